@@ -1,0 +1,48 @@
+"""Set up Tallygram in ./.venv if need be, then run its command or its tests. Needs only Python and pip.
+
+python run.py ngrams docs/ -n 3     runs `tallygram ngrams docs/ -n 3`
+python run.py test                  runs the tests
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = Path(os.environ.get("TALLYGRAM_VENV", ROOT / ".venv"))
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(extras: str) -> None:
+    """Install the project, unless it was installed with these extras and these requirements."""
+    requirements = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
+    stamp = ENVIRONMENT / f"installed-{extras}-{requirements}"
+    if stamp.exists():
+        return
+    print(f"Installing into {ENVIRONMENT} ...", file=sys.stderr)
+    if not PYTHON.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--editable", f"{ROOT}[{extras}]"], stdout=sys.stderr):
+        sys.exit("The install failed; see pip's message above.")
+    stamp.touch()
+
+
+def main(arguments: list[str]) -> int:
+    if arguments[:1] == ["test"]:
+        install("test")
+        # Bounds checks turn a kernel's stray index into a failure; they need a cache of their own.
+        checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ENVIRONMENT / "checked-kernels")}
+        return subprocess.call([PYTHON, "-m", "pytest", "-q", "-n", "2", *arguments[1:]], cwd=ROOT, env=checked)
+    install("web,excel")
+    return subprocess.call([PYTHON, "-m", "tallygram", *arguments])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

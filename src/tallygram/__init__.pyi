@@ -1,0 +1,14 @@
+from . import plots as plots
+from ._version import __version__ as __version__
+from .core.errors import TallygramError as TallygramError
+from .core.threads import threads as threads
+from .counts.table import ngrams as ngrams
+from .export.tables import write_table as write_table
+from .reading.corpus import Corpus as Corpus
+from .reading.corpus import read as read
+from .stats.distributions import line_lengths as line_lengths
+from .stats.distributions import rank_frequency as rank_frequency
+from .stats.distributions import word_lengths as word_lengths
+from .stats.summary import summary as summary
+from .tokens.tokenizer import tokenize as tokenize
+from .tokens.tokens import Tokens as Tokens

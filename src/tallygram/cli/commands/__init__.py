@@ -1,0 +1,1 @@
+"""The commands. Each module has an `app` with those of one subject."""

@@ -1,0 +1,123 @@
+"""Where a command's table and plot go."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+from tallygram.cli.options import option
+from tallygram.core.errors import OptionError, StorageError, check_at_least, check_choice
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+    from tallygram.export.tables import Tables
+
+SCREEN_ROWS = 20
+
+
+def check_folder(path: Path) -> None:
+    """Fail before the work, and not after it, if a file has nowhere to go."""
+    if not path.expanduser().parent.is_dir():
+        raise StorageError(f"Cannot write {path}: there is no folder {path.parent}; make it first.")
+
+
+@dataclass
+class Output:
+    top: Annotated[int | None, option("Output", "Keep only the first rows.", metavar="N")] = None
+    format: Annotated[
+        str | None,
+        option("Output", "A table on a terminal, else TSV, by default.", metavar="table|csv|tsv|json|jsonl"),
+    ] = None
+    output: Annotated[
+        Path | None,
+        option(
+            "Output",
+            "Write here, in the format of the extension; also .parquet or .xlsx.",
+            "-o",
+            "--output",
+            metavar="FILE",
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        from tallygram.export.tables import FORMATS, format_of
+
+        check_at_least("--top", self.top, 0)
+        if self.format is not None:
+            check_choice("format", self.format, ("table", *FORMATS))
+        if self.output is not None:
+            check_folder(self.output)
+            self.format = "table" if self.format == "table" else format_of(self.output, self.format)
+        elif self.format in {"parquet", "xlsx"}:
+            raise OptionError(f"The format {self.format} needs a file; give one with -o.")
+        self.format = self.format or ("table" if sys.stdout.isatty() else "tsv")
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether only the first rows will be shown, with a line that says how many there are."""
+        return self.top is None and self.output is None and self.format == "table" and sys.stdout.isatty()
+
+    @property
+    def rows_needed(self) -> int | None:
+        """For a command that can count its rows without making them all."""
+        return SCREEN_ROWS if self.is_preview else self.top
+
+    def write(self, table: "Tables", *, total: int | None = None, cut: bool = True) -> None:
+        """Write a table, or its parts as they come.
+
+        ``total`` is the number of rows, if ``table`` has only `rows_needed`. Without ``cut``, the
+        command has given ``--top`` a meaning of its own.
+        """
+        import polars as pl
+
+        from tallygram.cli.text_table import as_text
+        from tallygram.core.files import replacing
+        from tallygram.export.tables import write_to
+
+        if cut and self.top is not None:
+            table = table.head(self.top) if isinstance(table, pl.DataFrame) else _head(iter(table), self.top)
+        with replacing(self.output) if self.output else _standard_output() as file:
+            if self.format == "table":
+                parts = [table] if isinstance(table, pl.DataFrame) else table
+                file.write(as_text(parts, SCREEN_ROWS if self.is_preview else None, total).encode())
+            else:
+                write_to(table, file, str(self.format))
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    yield sys.stdout.buffer
+    sys.stdout.buffer.flush()
+
+
+def _head(parts: Iterator["pl.DataFrame"], rows: int) -> Iterator["pl.DataFrame"]:
+    for part in parts:
+        yield part.head(rows)
+        if (rows := rows - part.height) <= 0:
+            return
+
+
+@dataclass
+class Plot:
+    plot: Annotated[Path | None, option("Output", "Draw a plot here: .png, .svg or .pdf.", metavar="FILE")] = None
+
+    def __post_init__(self) -> None:
+        if self.plot is not None:
+            from tallygram.plots.canvas import format_of
+
+            format_of(self.plot)
+            check_folder(self.plot)
+
+    def __bool__(self) -> bool:
+        return self.plot is not None
+
+    def draw(self, figure: Callable[[], "Figure"]) -> None:
+        """Make and save the figure, if one was asked for."""
+        if self.plot is not None:
+            from tallygram.plots.canvas import save
+
+            save(figure(), self.plot)

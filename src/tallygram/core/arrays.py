@@ -1,0 +1,64 @@
+"""Array type names, and small operations on offset arrays."""
+
+import mmap
+import sys
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Ids = NDArray[np.uint32]
+Ints = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+Floats = NDArray[np.float64]
+
+A = TypeVar("A", bound=Array)
+
+
+def offsets_from(lengths: Array) -> Ints:
+    """Turn n lengths into the n + 1 bounds of consecutive pieces."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: Ints) -> Ids:
+    """For each element, the number of the piece that holds it."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.uint32), np.diff(offsets))
+
+
+def ranges(starts: Array, lengths: Array) -> Ints:
+    """Concatenate ``arange(start, start + length)`` for each pair."""
+    offsets = offsets_from(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def are_offsets(offsets: Array, total: int) -> bool:
+    """Whether these are ascending bounds from 0 to ``total``: the check before a kernel trusts them."""
+    if offsets.ndim != 1 or not len(offsets):
+        return False
+    return bool(offsets[0] == 0 and offsets[-1] == total and (offsets[1:] >= offsets[:-1]).all())
+
+
+def returnable(size: int, dtype: DTypeLike) -> Array:
+    """Zeros whose memory goes back to the system when they are dropped, which malloc does not promise."""
+    nbytes = size * np.dtype(dtype).itemsize
+    if nbytes < 1 << 16 or sys.platform != "linux":
+        return np.zeros(size, dtype)
+    is_huge = nbytes >= 1 << 22
+    memory = mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE | (0 if is_huge else mmap.MAP_POPULATE))
+    if is_huge:
+        with suppress(OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, dtype)
+
+
+def read_only(array: A) -> A:
+    """A read-only view. Numba compiles a kernel again for each mix of read-only and writable arguments."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,185 @@
+"""The one file format of indexes and models: named arrays, a kind, a version and settings.
+
+The layout is that of safetensors, so other tools can read it. That library copies arrays
+as it loads them; we map them instead, and write arrays that may not fit in memory.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import mmap
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import DTypeLike
+
+from tallygram.core.arrays import Array, are_offsets
+from tallygram.core.errors import StorageError, first_line
+from tallygram.core.files import PathLike, replacing
+from tallygram.core.strings import Strings
+
+_OPENING = b'{"__metadata__":{"tallygram":"'
+_CHECKSUM_DIGITS = 16
+_BLOCK_BYTES = 1 << 24
+_TYPE_CODES = {np.dtype(f"<{kind}{size}"): f"{kind.upper()}{8 * size}" for kind in "ui" for size in (1, 2, 4, 8)}
+_TYPE_CODES |= {np.dtype(f"<f{size}"): f"F{8 * size}" for size in (2, 4, 8)}
+
+
+def _raw(array: Array) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def save(
+    path: PathLike,
+    kind: str,
+    version: int,
+    settings: Mapping[str, Any],
+    arrays: Mapping[str, Array | Strings],
+) -> None:
+    """Write a container. ``settings`` is anything that JSON holds; ``kind`` is a noun such as "index"."""
+    flat: dict[str, Array] = {}
+    for name, item in arrays.items():
+        if isinstance(item, Strings):
+            flat |= {f"{name}.data": item.data, f"{name}.offsets": item.offsets}
+        else:
+            flat[name] = item
+    # The format allows no padding, so putting the widest types first is what aligns every array.
+    ordered = sorted(flat.items(), key=lambda entry: -entry[1].itemsize)
+    entries, end = {}, 0
+    for name, array in ordered:
+        span = [end, end := end + array.nbytes]
+        entries[name] = {"dtype": _TYPE_CODES[array.dtype], "shape": array.shape, "data_offsets": span}
+    metadata = {
+        "tallygram": "0" * _CHECKSUM_DIGITS,
+        "kind": kind,
+        "version": str(version),
+        "settings": json.dumps(settings),
+        "checksums": json.dumps({name: xxhash.xxh3_64_hexdigest(_raw(array)) for name, array in ordered}),
+    }
+    header = json.dumps({"__metadata__": metadata, **entries}, separators=(",", ":")).encode()
+    header += b" " * (-(len(header) + 8) % 64)
+    checked = header[len(_OPENING) + _CHECKSUM_DIGITS :]
+    with replacing(path) as file:
+        file.write(len(header).to_bytes(8, "little") + _OPENING)
+        file.write(xxhash.xxh3_64_hexdigest(checked).encode() + checked)
+        for _, array in ordered:
+            raw = _raw(array)
+            for start in range(0, len(raw), _BLOCK_BYTES):
+                file.write(raw[start : start + _BLOCK_BYTES])
+
+
+def starts_container(head: bytes) -> bool:
+    """Whether a file that begins with these bytes is one of ours."""
+    return head[8:].startswith(_OPENING)
+
+
+def is_container(path: PathLike) -> bool:
+    """Whether ``path`` names a file of ours, of any kind, whole or not."""
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            return starts_container(file.read(8 + len(_OPENING)))
+    except (OSError, ValueError):
+        return False
+
+
+def kind_of(path: PathLike) -> str | None:
+    """The kind of container at ``path``, or ``None`` if it is anything else."""
+    return Container(path).kind if is_container(path) else None
+
+
+def load(path: PathLike, kind: str, version: int) -> Container:
+    """Open a container that must be of this kind, and of this format version or an earlier one."""
+    container = Container(path)
+    if container.kind != kind:
+        raise StorageError(f"{path} is a saved {container.kind}; give a saved {kind} here.")
+    if container.version > version:
+        raise StorageError(
+            f"{path} has {kind} format {container.version}, and this Tallygram reads up to {version}; upgrade it."
+        )
+    return container
+
+
+class Container:
+    """An open container. Checksums catch accidents; callers still `check` what kernels rely on."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = path
+        try:
+            with Path(path).expanduser().open("rb") as file:
+                head = file.read(8 + len(_OPENING))
+                if not starts_container(head):
+                    raise StorageError(f"{path} is not a file that Tallygram saved; give an index or a model.")
+                size = os.fstat(file.fileno()).st_size
+                # Copy-on-write arrays count as writable, so they share compiled kernels with fresh ones.
+                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        except OSError as error:
+            raise StorageError(f"Cannot open {path}: {first_line(error)}; check the name.") from error
+        self._data_start = 8 + int.from_bytes(head[:8], "little")
+        self._check_size(size, self._data_start)
+        checked_from = len(head) + _CHECKSUM_DIGITS
+        checksum = xxhash.xxh3_64_hexdigest(memoryview(self._map)[checked_from : self._data_start])
+        self.check(checksum.encode() == self._map[len(head) : checked_from], "its header has changed")
+        with self.parsing():
+            self._entries = json.loads(self._map[8 : self._data_start])
+            metadata = self._entries.pop("__metadata__")
+            self.kind = str(metadata["kind"])
+            self.version = int(metadata["version"])
+            self.settings: dict[str, Any] = dict(json.loads(metadata["settings"]))
+            self._checksums = json.loads(metadata["checksums"])
+            data_size = max((entry["data_offsets"][1] for entry in self._entries.values()), default=0)
+            self._check_size(size, self._data_start + data_size)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries or f"{name}.data" in self._entries
+
+    def _check_size(self, size: int, needed: int) -> None:
+        if size < needed:
+            raise StorageError(f"{self.path} is cut short at {size:,} bytes; copy or make it again.")
+
+    def _damaged(self, cause: str) -> StorageError:
+        return StorageError(f"{self.path} is damaged: {cause}; copy or make it again.")
+
+    def check(self, sound: object, cause: str) -> None:
+        """Refuse the file as damaged, for this cause, unless ``sound``."""
+        if not sound:
+            raise self._damaged(cause)
+
+    @contextmanager
+    def parsing(self) -> Iterator[None]:
+        """Refuse the file as damaged if the block trips over a missing or ill-typed setting."""
+        try:
+            yield
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+            raise self._damaged("its contents make no sense") from error
+
+    def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> Array:
+        """Map an array, after checking its type, its number of dimensions and its checksum."""
+        with self.parsing():
+            entry = self._entries[name]
+            shape = tuple(entry["shape"])
+            start, end = entry["data_offsets"]
+            self.check(entry["dtype"] == _TYPE_CODES[np.dtype(dtype)] and len(shape) == ndim, f"{name} is ill-typed")
+            size = math.prod(shape)
+            self.check(0 <= start <= end == start + size * np.dtype(dtype).itemsize, f"{name} is misplaced")
+            array = np.frombuffer(self._map, dtype, size, self._data_start + start).reshape(shape)
+            self.check(array.flags.aligned, f"{name} is misplaced")
+            self.check(xxhash.xxh3_64_hexdigest(_raw(array)) == self._checksums[name], f"{name} has changed")
+        return array
+
+    def offsets(self, name: str, total: int) -> Array:
+        """Map an array of ascending bounds from 0 to ``total``."""
+        offsets = self.array(name, np.int64)
+        self.check(are_offsets(offsets, total), f"{name} is out of order")
+        return offsets
+
+    def strings(self, name: str) -> Strings:
+        data = self.array(f"{name}.data", np.uint8)
+        return Strings(data, self.offsets(f"{name}.offsets", len(data)))

@@ -1,0 +1,148 @@
+"""The decorators that compile hot loops, and the machine operations that Numba lacks.
+
+Numba's cache notices edits to a kernel's own file only. After changing an intrinsic here,
+delete the ``__pycache__`` folders.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+from tallygram.core.progress import notice
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _compile(function: F, **options: Any) -> F:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # No folder is writable.
+        return cast(F, numba.njit(**options)(function))
+
+
+def kernel(function: F) -> F:
+    """Compile a loop over arrays that the caller owns.
+
+    It cannot create or return arrays, which spares it Numba's reference counting.
+    """
+    return _compile(function, _nrt=False)
+
+
+def allocating_kernel(function: F) -> F:
+    """Compile a loop that creates arrays."""
+    return _compile(function)
+
+
+def inline(function: F) -> F:
+    """Compile a helper that only kernels in the same file call."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(error_model="numpy", **options)(function))
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Explains the one slow run after an install."""
+
+    def __init__(self) -> None:
+        self._unsaid = threading.Lock()
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("tallygram.")
+        if ours and self._unsaid.acquire(blocking=False):
+            notice("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompilation())
+
+
+def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(typer))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
+
+
+@_operation
+def load_u64(_: Any, array: Any, index: Any) -> Any:
+    """The eight bytes at element ``index`` of a contiguous array. All eight must be inside it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, ir.IntType(64)), align=1)
+
+    return types.uint64(array, types.int64), build
+
+
+@_operation
+def store_u64(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write eight bytes at element ``index`` of a contiguous array. All eight must be inside it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments, ir.IntType(64)), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, types.uint64), build
+
+
+@_operation
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching element ``index`` of a contiguous array, counted flat. Any index is safe."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        i32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, i32, i32, i32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, i32(0), i32(3), i32(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), build
+
+
+@_operation
+def trailing_zeros(_: Any, value: Any) -> Any:
+    """The number of zero bits below the lowest one of a 64-bit value; 64 for zero."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.uint64), build
+
+
+@_operation
+def count_ones(_: Any, value: Any) -> Any:
+    """The number of one bits in a 64-bit value."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), build
+
+
+@_operation
+def bytes_between(_: Any, text: Any, index: Any, low: Any, high: Any) -> Any:
+    """A mask with bit k set where ``low <= text[index + k] <= high``. All 64 bytes must be inside."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+
+        def spread(byte: Any) -> Any:
+            one = builder.insert_element(ir.Constant(vector, ir.Undefined), byte, ir.IntType(32)(0))
+            return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
+
+        block = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+        above = builder.sub(block, spread(arguments[2]))
+        inside = builder.icmp_unsigned("<=", above, spread(builder.sub(arguments[3], arguments[2])))
+        return builder.bitcast(inside, ir.IntType(64))
+
+    return types.uint64(text, types.int64, types.uint8, types.uint8), build

@@ -1,0 +1,55 @@
+"""Notices and progress. The library reports; the command and the web app decide how it looks."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class Reporter:
+    """Receives notices and progress. This one logs the notices and ignores the progress."""
+
+    def notice(self, message: str) -> None:
+        logging.getLogger("tallygram").warning("%s", message)
+
+    def progress(self, task: str, done: int, total: int | None) -> None:
+        """``done`` of ``total`` steps of ``task`` are finished; ``total`` may be unknown."""
+
+    def finish(self, task: str) -> None:
+        """``task`` has ended, well or badly."""
+
+
+_reporter: ContextVar[Reporter] = ContextVar("reporter", default=Reporter())  # noqa: B039 (stateless)
+
+
+@contextmanager
+def reporting(reporter: Reporter) -> Iterator[None]:
+    """Send the notices and progress of the work inside the block to ``reporter``."""
+    token = _reporter.set(reporter)
+    try:
+        yield
+    finally:
+        _reporter.reset(token)
+
+
+def notice(message: str) -> None:
+    """Tell the user something that is no error."""
+    _reporter.get().notice(message)
+
+
+@contextmanager
+def track(task: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with each number of steps that ``task`` has advanced."""
+    reporter = _reporter.get()
+    done = 0
+
+    def advance(steps: int) -> None:
+        nonlocal done
+        done += steps
+        reporter.progress(task, done, total)
+
+    try:
+        advance(0)
+        yield advance
+    finally:
+        reporter.finish(task)

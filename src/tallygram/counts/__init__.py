@@ -1,0 +1,1 @@
+"""The one counting engine: n-grams of any order, and counts by document or group."""

@@ -1,0 +1,105 @@
+"""Counts by document, sentence or group, as sparse rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from
+from tallygram.core.kernels import kernel
+from tallygram.core.threads import thread_map
+from tallygram.tokens.interning import ABSENT
+
+CHUNK_TOKENS = 1 << 17
+
+
+@dataclass(eq=False)
+class RowCounts:
+    """Row ``r`` holds ``counts[i]`` of ``columns[i]`` for ``i`` from ``offsets[r]`` to ``offsets[r + 1]``.
+
+    Columns ascend within a row. This is SciPy's CSR layout, without the cost of importing SciPy.
+    """
+
+    offsets: Ints
+    columns: Array
+    counts: Array
+    width: int
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def to_scipy(self) -> Any:
+        """A ``csr_array`` that shares these arrays."""
+        from scipy.sparse import csr_array
+
+        offsets = self.offsets.astype(np.int32) if self.offsets[-1] < 2**31 else self.offsets
+        return csr_array((self.counts, self.columns, offsets), shape=(len(self), self.width))
+
+    def spread(self) -> Ints:
+        """In how many rows each column occurs."""
+        return np.bincount(self.columns, minlength=self.width)
+
+    def summed(self, group_of: Ids, groups: int) -> RowCounts:
+        """Add up the rows of each group."""
+        from scipy.sparse import csr_array
+
+        members = csr_array((np.ones(len(self), np.int64), (group_of, np.arange(len(self)))), (groups, len(self)))
+        sums = members @ self.to_scipy()
+        sums.sort_indices()
+        return RowCounts(sums.indptr.astype(np.int64), sums.indices, sums.data, self.width)
+
+
+def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
+    """Count the numbers between each pair of bounds. All are below ``width``, or `ABSENT` and ignored."""
+
+    def count_chunk(rows: tuple[int, int]) -> tuple[Ints, Array, Array]:
+        part = bounds[rows[0] : rows[1] + 1]
+        keys = np.empty(part[-1] - part[0] + 1, np.uint64)
+        keys = keys[: _row_keys(numbers, part, keys)]
+        keys.sort()
+        sizes = np.zeros(len(part) - 1, np.int64)
+        columns, counts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+        found = _count_runs(keys, sizes, columns, counts)
+        return sizes, columns[:found], counts[:found]
+
+    cuts = np.searchsorted(bounds, np.arange(CHUNK_TOKENS, bounds[-1], CHUNK_TOKENS))
+    chunks = pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1}))
+    room = min(int(bounds[-1] - bounds[0]), (len(bounds) - 1) * width)
+    columns, counts = np.empty(room, np.int32), np.empty(room, np.int32)
+    sizes, size = [np.empty(0, np.int64)], 0
+    for chunk_sizes, chunk_columns, chunk_counts in thread_map(count_chunk, chunks):
+        end = size + len(chunk_columns)
+        columns[size:end], counts[size:end] = chunk_columns, chunk_counts
+        sizes.append(chunk_sizes)
+        size = end
+    columns.resize(size, refcheck=False)
+    counts.resize(size, refcheck=False)
+    return RowCounts(offsets_from(np.concatenate(sizes)), columns, counts, width)
+
+
+@kernel
+def _row_keys(numbers: Ids, bounds: Ints, keys: Keys) -> int:
+    size = 0
+    for row in range(len(bounds) - 1):
+        for at in range(bounds[row], bounds[row + 1]):
+            number = numbers[np.uint64(at)]
+            keys[np.uint64(size)] = np.uint64(row) << np.uint64(32) | np.uint64(number)
+            size += int(number != ABSENT)
+    return size
+
+
+@kernel
+def _count_runs(keys: Keys, sizes: Ints, columns: Array, counts: Array) -> int:
+    found, run, previous = 0, 0, ~np.uint64(0)
+    for index in range(len(keys)):
+        key = keys[index]
+        new = int(key != previous)
+        found += new
+        run = run * (1 - new) + 1
+        columns[np.uint64(found - 1)], counts[np.uint64(found - 1)] = key & np.uint64(0x7FFFFFFF), run
+        sizes[key >> np.uint64(32)] += new
+        previous = key
+    return found

@@ -1,0 +1,5 @@
+"""Plots of the library's tables. Each function returns a Matplotlib figure, and `save` writes it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

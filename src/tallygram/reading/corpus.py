@@ -1,0 +1,233 @@
+"""`read`, and the `Corpus` that it returns."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.container import is_container
+from tallygram.core.errors import InputError
+from tallygram.core.progress import notice
+from tallygram.reading import batches
+from tallygram.reading.contents import has_known_suffix
+from tallygram.reading.documents import Documents
+from tallygram.reading.files import STANDARD_INPUT, File, find_files
+from tallygram.reading.metadata import match_name, rows_where
+from tallygram.reading.options import ReadOptions, Where
+from tallygram.reading.patterns import check_pattern
+from tallygram.reading.shaping import shape
+from tallygram.reading.stored import open_index, stored_documents
+
+Reader = Callable[[], Iterable[Documents]]
+
+
+class Corpus:
+    """Documents with their original text and metadata. Files are read when the documents are asked for."""
+
+    def __init__(self, readers: Sequence[Reader], options: ReadOptions, files: Sequence[File] = ()) -> None:
+        self._readers = readers
+        self.options = options
+        self.files = files
+
+    @classmethod
+    def from_texts(cls, texts: Iterable[str | None], **options: Any) -> Corpus:
+        """A corpus of these very strings: none is ever taken for a file name."""
+        chosen = ReadOptions(**options)
+        return cls([_strings_reader(texts, chosen)], chosen)
+
+    @classmethod
+    def from_documents(cls, documents: Documents) -> Corpus:
+        return cls([partial(_in_batches, documents)], ReadOptions())
+
+    def batches(self) -> Iterator[Documents]:
+        """Yield the documents in order, a few megabytes at a time."""
+        unfiltered = chain.from_iterable(read_batches() for read_batches in self._readers)
+        return _filtered(unfiltered, self.options.where) if self.options.where else unfiltered
+
+    @cached_property
+    def documents(self) -> Documents:
+        """All the documents at once, kept in memory from then on."""
+        documents = Documents.concat(list(self.batches()))
+        self._readers = [partial(_in_batches, documents)]
+        return documents
+
+    @property
+    def meta(self) -> pl.DataFrame:
+        """A row for each document: ``document`` (its name), ``source`` and any other fields."""
+        return self.documents.meta
+
+    @property
+    def texts(self) -> pl.Series:
+        return self.documents.texts.to_series("text")
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+
+def read(*sources: Any, **options: Any) -> Corpus:
+    """Read files, folders, globs, tables, strings or a saved index.
+
+    A lone string is a path if it names a file or looks like one; otherwise it is one document.
+    In a list, `pathlib.Path` objects are files and strings are documents.
+
+    Parameters
+    ----------
+    text
+        The column of a table that holds the text. The others become metadata.
+    docs
+        ``"file"`` (also each row or string), ``"paragraph"`` or ``"line"``.
+    line_breaks
+        ``"wrap"`` or ``"end"`` (of a sentence); ``"auto"`` judges each file by its lines.
+    encoding, input_format
+        In place of what the content and the file's extension suggest.
+    where
+        Keep documents whose fields have these values, as in ``{"party": ["Whig", "none"]}``.
+    gutenberg
+        Drop a Project Gutenberg header and footer.
+    labels
+        Each line is a document that starts with a label such as ``E27:``, kept as the field ``label``.
+    dehyphenate
+        Rejoin words that are hyphenated at the end of a line.
+    remove
+        A regular expression whose matches are deleted from the text.
+
+    Examples
+    --------
+    >>> read(["Tea.", "Milk."]).meta["document"].to_list()
+    ['1', '2']
+    """
+    chosen = ReadOptions(**options)
+    if chosen.remove is not None:
+        check_pattern(chosen.remove)
+    readers: list[Reader] = []
+    files: list[File] = []
+    for kind, run in groupby(chain.from_iterable(map(_spread, sources)), _kind):
+        if kind == "path":
+            hidden: list[str] = []
+            found = find_files(list(run), hidden)
+            reader: Reader = partial(batches.from_files, found, hidden, chosen)
+            is_stream = any(
+                file.path == STANDARD_INPUT or (file.listed and not Path(file.path).is_file()) for file in found
+            )
+            readers.append(_once(reader) if is_stream else reader)
+            files += found
+        elif kind == "text":
+            readers.append(_strings_reader(list(run), chosen))
+        else:
+            readers += [_reader(source, kind, chosen) for source in run]
+    return Corpus(readers, chosen, files)
+
+
+def _spread(source: Any) -> Sequence[Any]:
+    """A collection of paths stands for its paths."""
+    if isinstance(source, Iterator):
+        first = next(source, ...)
+        if isinstance(first, os.PathLike):
+            return [first, *source]
+        return [[] if first is ... else chain([first], source)]
+    if isinstance(source, list | tuple | set) and source:
+        if all(isinstance(item, os.PathLike) for item in source):
+            return sorted(source) if isinstance(source, set) else source
+        if all(isinstance(item, str) and has_known_suffix(item) and os.path.lexists(item) for item in source):
+            raise InputError("A list of strings is a list of documents, but these name files; use read(*names).")
+    return [source]
+
+
+def _kind(source: Any) -> str:
+    if isinstance(source, str) and not _looks_like_path(source):
+        return "text"
+    if isinstance(source, str | os.PathLike):
+        return "index" if is_container(source) else "path"
+    return "object"
+
+
+def _looks_like_path(string: str) -> bool:
+    if "\n" in string or "\0" in string or len(string) > 4096:
+        return False
+    if os.path.lexists(string) or has_known_suffix(string):
+        return True
+    return bool(re.fullmatch(r"[\w~-]+(\.\w+)*|\S*[/\\*]\S*|(\.{0,2}/|~|[A-Z]:\\).*|.*[/\\]", string, re.ASCII))
+
+
+def _reader(source: Any, kind: str, options: ReadOptions) -> Reader:
+    if kind == "index":
+        return partial(_reshaped, partial(_in_batches, stored_documents(open_index(source))), options)
+    if isinstance(source, Corpus):
+        return partial(_reshaped, source.batches, options)
+    if isinstance(source, pl.LazyFrame):
+        source = source.collect()
+    if type(source).__module__.partition(".")[0] == "pandas":
+        source = _from_pandas(source)
+    if isinstance(source, pl.Series):
+        source = source.to_frame(options.text or "text")
+    if isinstance(source, dict):
+        if all(isinstance(text, str) for text in source.values()):
+            source = {"document": list(map(str, source)), "text": list(source.values())}
+        source = pl.DataFrame(source, strict=False)
+    if isinstance(source, pl.DataFrame):
+        return partial(batches.from_table, source, options)
+    if isinstance(source, Iterable) and not isinstance(source, bytes):
+        return _strings_reader(source, options)
+    raise InputError(f"Cannot read a {type(source).__name__}; give paths, strings or a data frame.")
+
+
+def _from_pandas(source: Any) -> pl.Series | pl.DataFrame:
+    """Goes through lists, since Polars' own conversion needs PyArrow."""
+    if source.ndim == 1:
+        return pl.Series(source.astype(object).where(source.notna(), None).tolist(), strict=False)
+    return pl.DataFrame({str(name): _from_pandas(column) for name, column in source.items()})
+
+
+def _strings_reader(texts: Iterable[Any], options: ReadOptions) -> Reader:
+    reader = partial(batches.from_strings, texts, options)
+    return _once(reader) if isinstance(texts, Iterator) else reader
+
+
+def _once(reader: Reader) -> Reader:
+    """A second pass over a stream would quietly find nothing, so it is refused."""
+    unused = [reader]
+
+    def read_once() -> Iterable[Documents]:
+        if not unused:
+            raise InputError("A generator or a pipe can be read only once; tokenize it, and use the tokens again.")
+        return unused.pop()()
+
+    return read_once
+
+
+def _in_batches(documents: Documents) -> Iterator[Documents]:
+    return map(documents.part, documents.texts.parts(batches.BATCH_BYTES))
+
+
+def _reshaped(reader: Reader, options: ReadOptions) -> Iterator[Documents]:
+    for batch in reader():
+        yield shape(batch.texts, batch.fields, options, batch.wrapped)
+
+
+def _filtered(unfiltered: Iterable[Documents], where: Where) -> Iterator[Documents]:
+    """A field need not be in every source, only in one."""
+    seen: dict[str, None] = {}
+    kept = 0
+    for batch in unfiltered:
+        meta = batch.meta
+        seen |= dict.fromkeys(meta.columns)
+        if all(match_name(name, meta.columns) for name in where):
+            rows = np.flatnonzero(rows_where(meta, where))
+            kept += len(rows)
+            if len(rows):
+                yield batch.take(rows)
+    if seen and not kept:
+        rows_where(pl.DataFrame(schema=dict.fromkeys(seen, pl.String)), where)
+        notice_none_kept(where)
+
+
+def notice_none_kept(where: Where) -> None:
+    notice("No document has " + " and ".join(f"{name}={value}" for name, value in where.items()) + ".")

@@ -1,0 +1,54 @@
+"""A batch of documents: the unit in which a corpus is read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Bools
+from tallygram.core.strings import Strings
+from tallygram.reading.metadata import stack
+
+STRINGS_SOURCE = "text"
+
+
+@dataclass(eq=False)
+class Documents:
+    texts: Strings
+    wrapped: Bools
+    """For each document, whether a single line break is only a wrap."""
+    fields: pl.DataFrame | range
+    """The metadata, or just the numbers of plain strings, since a frame costs more than ten short texts do."""
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @property
+    def meta(self) -> pl.DataFrame:
+        """A row for each document: ``document`` (its name), ``source`` and any other fields."""
+        return as_frame([self.fields])
+
+    def take(self, rows: Array) -> Documents:
+        return Documents(self.texts.take(rows), self.wrapped[rows], self.meta[rows])
+
+    def part(self, rows: slice) -> Documents:
+        return Documents(self.texts.part(rows.start, rows.stop), self.wrapped[rows], self.fields[rows])
+
+    @classmethod
+    def concat(cls, batches: Sequence[Documents]) -> Documents:
+        wrapped = np.concatenate([np.empty(0, np.bool_), *(batch.wrapped for batch in batches)])
+        fields = as_frame([batch.fields for batch in batches])
+        return cls(Strings.concat([batch.texts for batch in batches]), wrapped, fields)
+
+
+def as_frame(parts: Sequence[pl.DataFrame | range]) -> pl.DataFrame:
+    """The metadata of consecutive batches as one frame."""
+    return stack([_numbered(part) if isinstance(part, range) else part for part in parts])
+
+
+def _numbered(numbers: range) -> pl.DataFrame:
+    names = pl.int_range(numbers.start, numbers.stop).cast(pl.String)
+    return pl.select(document=names).with_columns(source=pl.lit(STRINGS_SOURCE))

@@ -1,0 +1,55 @@
+"""A table's rows as documents: choosing the text column, and naming each row."""
+
+import polars as pl
+
+from tallygram.core.errors import InputError, listing
+from tallygram.reading.metadata import free_name, match_name
+from tallygram.reading.tables import with_numbers
+
+USUAL_TEXT_COLUMNS = (
+    "text", "content", "body", "message", "tweet", "sentence", "review", "comment", "speech", "transcript",
+    "full_text",
+)  # fmt: skip
+_NAME_COLUMNS = ("document", "doc_id", "id")
+
+
+def _text_column(table: pl.DataFrame, wanted: str | None, name: str) -> str:
+    if found := match_name(wanted or "text", table.columns):
+        return found
+    if wanted is not None:
+        raise InputError(f"{name} has no column {wanted!r}; choose --text from {listing(table.columns)}.")
+    usual = [found for usual in USUAL_TEXT_COLUMNS if (found := match_name(usual, table.columns))]
+    candidates = usual or [column.name for column in with_numbers(table) if column.dtype == pl.String]
+    if len(candidates) != 1:
+        choices = listing(candidates or table.columns)
+        raise InputError(f"It is not clear which column of {name} holds the text; choose --text from {choices}.")
+    return candidates[0]
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """Metadata must be fit to group by and to write to CSV."""
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.Series(column.name, [None if v is None else str(v) for v in column.to_list()], pl.String)
+    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
+
+
+def split_table(
+    table: pl.DataFrame, text: str | None, name: str, source: str, *, typed: bool
+) -> tuple[pl.Series, pl.DataFrame]:
+    """Part a table into its texts and its metadata. Unless ``typed``, numbers are still spelled out."""
+    column = _text_column(table, text, name)
+    if table[column].dtype.is_nested():
+        raise InputError(f"The column {column!r} of {name} holds lists or records; choose --text from the others.")
+    fields = pl.DataFrame([_plain(other) for other in table if other.name != column])
+    fields = fields if typed else with_numbers(fields)
+    numbers = pl.int_range(1, table.height + 1, eager=True).cast(pl.String)
+    names = (f"{name}:" + numbers) if name != source else numbers
+    if naming := next((found for usual in _NAME_COLUMNS if (found := match_name(usual, fields.columns))), None):
+        names = fields[naming].cast(pl.String).fill_null(names)
+    meta = pl.DataFrame({"document": names}).with_columns(source=pl.lit(source))
+    for other in fields:
+        if other.name.casefold() == "source":
+            meta = meta.with_columns(source=other.cast(pl.String))
+        elif other.name.casefold() != "document":
+            meta = meta.with_columns(other.alias(free_name(other.name, meta.columns)))
+    return table[column].cast(pl.String), meta

@@ -1,0 +1,69 @@
+"""Applying the reading options to texts: cleaning them, cutting them up and filtering them."""
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Bools
+from tallygram.core.errors import InputError
+from tallygram.core.strings import Strings
+from tallygram.reading.documents import Documents
+from tallygram.reading.line_shape import is_wrapped
+from tallygram.reading.options import ReadOptions
+
+_GUTENBERG_HEADER = (
+    r"(?is)\A.*?(?:\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*{3}"
+    r"|\*END\*? ?THE SMALL PRINT[^\n]*)\s*"
+)
+_GUTENBERG_FOOTER = r"(?ism)\s*^[ *]*END OF (?:THE |THIS )?PROJECT GUTENBERG.*\z"
+# The line break moves to the end of the word, so that lines keep their number and shape.
+_BROKEN_WORD = r"(\p{L}\p{M}*)[-\u2010\u00ad][ \t]*\r?\n[ \t]*(\p{Ll}\S*)(?:[ \t]*\r?\n|[ \t]+)?"
+_LABELLED_LINE = r"(?s)^\s*(?<document>(?<label>\p{L}[\p{L}\p{M}_-]*)\d*)\s*:[ \t]?(?<text>.*)$"
+
+
+def shape(
+    texts: Strings, fields: pl.DataFrame | range, options: ReadOptions, wrapped: Bools | None = None
+) -> Documents:
+    """Make documents of whole files, cells or strings. ``wrapped`` is an earlier judgement of their lines."""
+    if options.gutenberg:
+        trimmed = texts.to_series().str.replace(_GUTENBERG_HEADER, "").str.replace(_GUTENBERG_FOOTER, "\n")
+        texts = Strings.from_series(trimmed)
+    if options.line_breaks != "auto":
+        wrapped = np.full(len(texts), options.line_breaks == "wrap")
+    documents = Documents(texts, is_wrapped(texts) if wrapped is None else wrapped, fields)
+    if options.dehyphenate:
+        documents.texts = Strings.from_series(texts.to_series().str.replace_all(_BROKEN_WORD, "${1}${2}\n"))
+    if options.labels:
+        documents = _take_labels(_split(documents, "line"))
+    elif options.docs != "file":
+        documents = _split(documents, options.docs)
+    if options.remove is not None:
+        documents.texts = Strings.from_series(documents.texts.to_series().str.replace_all(options.remove, ""))
+    return documents
+
+
+def _split(documents: Documents, unit: str) -> Documents:
+    """Blank lines are documents too, so that results line up with the input."""
+    text = pl.col("text")
+    if unit == "line":
+        pieces = text.str.replace_all("\r\n", "\n", literal=True).str.strip_suffix("\n").str.split("\n")
+    else:
+        pieces = text.str.extract_all(r"[^\n]*\S[^\n]*(?:\n[^\n]*\S[^\n]*)*")
+    whole = pl.DataFrame({"text": documents.texts.to_series()}).with_row_index("row").filter(text != "")
+    parts = whole.with_columns(pieces).filter(text.list.len() > 0)
+    parts = parts.with_columns(number=pl.int_ranges(1, text.list.len() + 1)).explode("text", "number")
+    meta = documents.meta[parts["row"]].with_columns(
+        document=pl.col("document") + ":" + parts["number"].cast(pl.String), **{unit: parts["number"]}
+    )
+    return Documents(Strings.from_series(parts["text"]), documents.wrapped[parts["row"].to_numpy()], meta)
+
+
+def _take_labels(lines: Documents) -> Documents:
+    texts = lines.texts.to_series()
+    filled = texts.str.contains(r"\S")
+    parts = texts.filter(filled).str.extract_groups(_LABELLED_LINE).struct.unnest()
+    meta = lines.meta.filter(filled)
+    if parts["label"].has_nulls():
+        name, _, line = meta["document"][parts["label"].is_null().arg_true()[0]].rpartition(":")
+        raise InputError(f"Line {line} of {name} does not start with a label such as 'E27: '; add one.")
+    meta = meta.with_columns(parts["document"], parts["label"])
+    return Documents(Strings.from_series(parts["text"]), lines.wrapped[filled.to_numpy()], meta)

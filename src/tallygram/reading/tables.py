@@ -1,0 +1,242 @@
+"""Table files as people save them, to data frames: CSV, TSV, xlsx, JSON, JSON Lines and Parquet."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from tallygram.core.errors import InputError, first_line, listing, require
+from tallygram.reading.contents import Content
+from tallygram.reading.metadata import free_name
+
+_SAMPLE_BYTES = 1 << 16
+_SAMPLE_ROWS = 50
+_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
+_DECIMAL_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$"
+
+Rows = Sequence[Sequence[str | None]]
+
+
+def read_table(content: Content, expected: Sequence[str] = (), *, header: bool = True) -> pl.DataFrame:
+    """Read a table. In CSV, TSV and xlsx every cell is a string or null, so "NA" stays a word.
+
+    A row that holds one of the ``expected`` column names is taken for the header, whatever is above it.
+    Without ``header``, every row is data.
+    """
+    try:
+        if content.format == "parquet":
+            return pl.read_parquet(content.data)
+        if content.format in {"json", "jsonl"}:
+            return _read_json(content)
+        cells = _read_sheet(content) if content.format == "xlsx" else _read_delimited(content, expected)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, RecursionError) as error:
+        raise _malformed(content, first_line(error)) from error
+    if cells.width:
+        cells = cells.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
+    return _promote_header(cells, expected) if header and cells.height else cells
+
+
+def with_numbers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Trim the cells of text columns, and make numbers of those that hold nothing else ("007" is text)."""
+    columns = []
+    for column in frame:
+        if column.dtype == pl.String:
+            column = column.str.strip_chars().replace("", None)
+            for pattern, dtype in ((_WHOLE_NUMBER, pl.Int64), (_DECIMAL_NUMBER, pl.Float64)):
+                if column.null_count() < len(column) and column.str.contains(pattern).all():
+                    column = column.cast(dtype)
+                    break
+        columns.append(column)
+    return pl.DataFrame(columns)
+
+
+def _malformed(content: Content, cause: str) -> InputError:
+    return InputError(f"{content.name} is not valid {content.format}: {cause}; mend it, or name its --input-format.")
+
+
+def _filled(row: Sequence[str | None]) -> list[str]:
+    return [cell.strip() for cell in row if cell and cell.strip()]
+
+
+def _named_row(rows: Rows, expected: Sequence[str]) -> int | None:
+    """The first row that names an expected column."""
+    wanted = {name.strip().casefold() for name in expected}
+    return next((at for at, row in enumerate(rows) if wanted & {cell.casefold() for cell in _filled(row)}), None)
+
+
+def _header_row(rows: Rows, expected: Sequence[str]) -> int:
+    """Titles and notes above a header fill fewer cells than the table has columns."""
+    widths = [len(_filled(row)) for row in rows]
+    usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
+    first_wide = next(at for at, width in enumerate(widths) if width >= min(usual, 2) and 2 * width >= usual)
+    named = _named_row(rows[: first_wide + 8], expected)
+    # Below a full row, an expected name is more likely a cell than a heading.
+    if named is None or (named > first_wide and 1 < usual <= widths[first_wide] == len(_filled(rows[named]))):
+        return first_wide
+    return named if named >= first_wide or 2 * widths[named] >= usual else first_wide
+
+
+def _promote_header(cells: pl.DataFrame, expected: Sequence[str]) -> pl.DataFrame:
+    at = _header_row(cells.head(_SAMPLE_ROWS).rows(), expected)
+    columns: dict[str, pl.Series] = {}
+    for number, (name, column) in enumerate(zip(cells.row(at), cells.slice(at + 1), strict=True), 1):
+        if name or column.null_count() < len(column):
+            columns[free_name((name or "").strip() or f"column_{number}", columns)] = column
+    return pl.DataFrame(columns)
+
+
+def _rows(text: str, separator: str, *, quoted: bool = True, strict: bool = False) -> Iterator[list[str]]:
+    quote = '"' if quoted else None
+    return csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict)
+
+
+def _sample_rows(sample: str, separator: str) -> list[list[str]]:
+    return list(islice(filter(_filled, _rows(sample, separator)), _SAMPLE_ROWS))
+
+
+def _separator(sample: str, default: str, expected: Sequence[str]) -> str:
+    """The separator that isolates an expected name, or else cuts most rows into equally many cells."""
+
+    def fit(separator: str) -> tuple[bool, bool, float, bool]:
+        rows = _sample_rows(sample, separator) or [[""]]
+        named = _named_row(rows[:10], expected)
+        width = len(rows[named]) if named is not None else Counter(map(len, rows)).most_common(1)[0][0]
+        share = sum(len(row) == width for row in rows) / len(rows)
+        return named is not None, width > 1, share, separator == default
+
+    return max(",\t;|", key=fit)
+
+
+def _read_delimited(content: Content, expected: Sequence[str]) -> pl.DataFrame:
+    data = re.sub(rb"\Asep=.\n", b"", content.data) if content.data.startswith(b"sep=") else content.data
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", " ")
+    separator = _separator(sample, "\t" if content.format == "tsv" else ",", expected)
+    rows = _sample_rows(sample, separator)
+    if not rows:
+        return pl.DataFrame()
+    header = rows[_header_row(rows, expected)]
+    quoting = _quoting(data, separator)
+    if quoting != "loose":
+        # Polars is much the faster, but it cannot skip a title that is wider than the table, or name a bad row.
+        with suppress(pl.exceptions.PolarsError):
+            return pl.read_csv(
+                data,
+                has_header=False,
+                separator=separator,
+                schema=_text_schema(len(header)),
+                quote_char='"' if quoting == "strict" else None,
+                truncate_ragged_lines=False,
+                missing_columns="insert",
+            )
+    return _read_row_by_row(content, data, separator, header, quoted=quoting != "none")
+
+
+def _text_schema(width: int) -> dict[str, Any]:
+    return {f"column_{number}": pl.String for number in range(1, width + 1)}
+
+
+def _quoting(data: bytes, separator: str) -> str:
+    """How a file uses quotation marks.
+
+    "strict": only around whole cells. "none": as ordinary characters, as most TSV does.
+    "loose": both ways, as typed by hand.
+    """
+    if b'"' not in data:
+        return "none"
+    mark = f"\\x{ord(separator):02x}"
+    cell = f'(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)'
+    if pl.Series([data]).cast(pl.String).str.contains(f"\\A{cell}(?:[{mark}\\n]{cell})*\\z").item():
+        return "strict"
+    return "none" if separator == "\t" else "loose"
+
+
+def _read_row_by_row(content: Content, data: bytes, separator: str, header: list[str], *, quoted: bool) -> pl.DataFrame:
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
+    width, in_table = len(header), False
+    rows: list[list[str | None]] = []
+    try:
+        for row in _rows(data.decode(), separator, quoted=quoted, strict=True):
+            in_table |= _filled(row) == _filled(header)
+            if len(row) > width and _filled(row[width:]):
+                if in_table:
+                    cause = f"row {len(rows) + 1} has more than the header's {width} cells (quote any {separator!r})"
+                    raise _malformed(content, cause)
+                row = []
+            rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
+    except csv.Error as error:
+        raise _malformed(content, f"row {len(rows) + 1} has a quotation mark out of place") from error
+    return pl.DataFrame(rows, _text_schema(width), orient="row")
+
+
+def _read_sheet(content: Content) -> pl.DataFrame:
+    fastexcel = require("fastexcel", "excel")
+    try:
+        book = fastexcel.read_excel(content.data)
+        sheets = {name: book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names}
+        filled = {name: sheet for name, sheet in sheets.items() if sheet.height and sheet.visible == "visible"}
+        if len(filled) > 1:
+            raise InputError(
+                f"{content.name} has data in several sheets ({listing(filled)}); save one as a file of its own."
+            )
+        cells: pl.DataFrame = next((sheet.to_polars() for sheet in filled.values()), pl.DataFrame())
+    except fastexcel.FastExcelError as error:
+        raise _malformed(content, first_line(error)) from error
+    return cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n"))
+
+
+def _read_json(content: Content) -> pl.DataFrame:
+    """Read one value or many in a row; each is a record, a string, or a list of those."""
+    text = content.data.decode()
+    decode, blank = json.JSONDecoder(strict=False).raw_decode, re.compile(r"[\s\ufeff]*").match
+    values = []
+    at = 0
+    try:
+        while (at := blank(text, at).end()) < len(text):  # type: ignore[union-attr]
+            value, at = decode(text, at)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise _malformed(content, f"line {error.lineno}: {error.msg}") from error
+    except ValueError as error:
+        raise _malformed(content, first_line(error)) from error
+    if len(values) == 1:
+        values = _records_in(values[0])
+    records = [value if isinstance(value, dict) else {"text": value} for value in values]
+    names = dict.fromkeys(name for record in records for name in record)
+    return pl.DataFrame([_json_column(name, [record.get(name) for record in records]) for name in names])
+
+
+def _records_in(value: Any) -> list[Any]:
+    """The records of a lone JSON value: a list, an object around a list, an object of columns, or one record."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    columns = list(value.values())
+    if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        if not all(key.isdigit() for key in columns[0]):
+            return [{"document": name, **record} for name, record in value.items()]
+        columns = [list(column.values()) for column in columns]
+    lists = [column for column in columns if isinstance(column, list)]
+    nested = [column for column in lists if column and isinstance(column[0], dict)]
+    if len(nested) == 1 and not any(name.casefold() == "text" for name in value):
+        return nested[0]
+    if len(lists) == len(columns) and len(set(map(len, lists))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    return [value]
+
+
+def _json_column(name: str, values: list[Any]) -> pl.Series:
+    """A column of one plain type; nested or mixed values become their JSON text."""
+    kinds = set(map(type, values)) - {type(None)}
+    try:
+        if kinds <= {str} or kinds in ({int}, {bool}, {float}, {int, float}):
+            return pl.Series(name, values, pl.Float64 if float in kinds else None)
+    except (UnicodeError, OverflowError, TypeError):
+        pass  # Half an emoji, or a huge number: the slower way below copes.
+    texts = (v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values)
+    return pl.Series(name, [text and text.encode(errors="replace").decode() for text in texts], pl.String)

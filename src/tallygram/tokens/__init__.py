@@ -1,0 +1,1 @@
+"""From a `Corpus` to `Tokens`: one array of ids, a vocabulary, and sentence and document bounds."""

@@ -1,0 +1,120 @@
+"""What happens once for each distinct spelling, not for each token: splitting, folding and stemming."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from tallygram.core.arrays import Bools, Ints
+from tallygram.core.errors import OptionError
+from tallygram.core.strings import Strings
+from tallygram.tokens import scanner
+from tallygram.tokens.languages import DOTLESS_I, ELISION, ENGLISH_CLITIC
+from tallygram.tokens.settings import TokenSettings
+
+_FOLDS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
+# Soft hyphens, the Arabic filler, direction marks and variation selectors change only how a word looks.
+_UNSEEN = "\u00ad\u034f\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"
+_LIGATURES = "\u0132\u0133\ufb00-\ufb17\ufb4f-\ufc5d\ufc64-\ufdef\ufe80-\ufefc"
+_IRREGULAR = re.compile(f"[{''.join(_FOLDS)}{_UNSEEN}{_LIGATURES}]")
+_IS_LIGATURE = re.compile(f"[{_LIGATURES}]").match
+# Inside a word, as in Persian, a joiner is part of the spelling.
+_FINAL_JOINERS = re.compile("(?<![\u200c\u200d])[\u200c\u200d]+(?=\0)")
+
+
+def _regular(match: re.Match[str]) -> str:
+    character = match[0]
+    return unicodedata.normalize("NFKC", character) if _IS_LIGATURE(character) else _FOLDS.get(character, "")
+
+
+def lower(text: str, settings: TokenSettings) -> str:
+    """Lower-case by the language's rules. The dot of a dotted capital I is not left behind as a mark."""
+    if settings.primary_language in DOTLESS_I:
+        text = text.replace("I", "\u0131")
+    return text.replace("\u0130", "i").lower()
+
+
+def fold(text: str, settings: TokenSettings) -> str:
+    """Give each word of ``text`` its one spelling, short of stemming."""
+    if settings.pretokenized:
+        return text
+    if text.isascii():
+        return text if settings.keep_case else lower(text, settings)
+    text = _IRREGULAR.sub(_regular, text)
+    if "\u200c" in text or "\u200d" in text:
+        text = _FINAL_JOINERS.sub("", text + "\0")[:-1]
+    text = unicodedata.normalize("NFC", text)
+    # Some letters compose with a mark only in lower case.
+    return text if settings.keep_case else unicodedata.normalize("NFC", lower(text, settings))
+
+
+def folded(strings: Strings, settings: TokenSettings) -> Strings:
+    return strings.rewrite(lambda text: fold(text, settings))
+
+
+def stemmed(strings: Strings, settings: TokenSettings) -> Strings:
+    """Snowball stems, in English unless the settings name a language."""
+    import Stemmer
+
+    language = {"": "en", "nb": "no", "nn": "no"}.get(settings.primary_language, settings.primary_language)
+    try:
+        stemmer = Stemmer.Stemmer(language, 0)
+    except KeyError as error:
+        raise OptionError(f"There is no stemmer for the language {language!r}; leave out stemming.") from error
+    words = strings.to_list()
+    return Strings.from_texts(stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True))
+
+
+def is_stop_word(words: Strings, settings: TokenSettings) -> Bools:
+    """Which of these folded words are on the stop list, in any case."""
+    listed = Strings.from_texts(word.replace("\0", "") for word in settings.stopwords)
+    forms = Strings.concat([listed, split(listed, settings, unspaced=False)])
+
+    def comparable(strings: Strings) -> list[str]:
+        return strings.rewrite(lambda text: lower(fold(text, settings), settings)).to_list()
+
+    stops = set(comparable(forms))
+    return np.fromiter(map(stops.__contains__, comparable(words)), np.bool_, len(words))
+
+
+def split(raw: Strings, settings: TokenSettings, *, unspaced: bool = True) -> Strings:
+    """Cut runs of unspaced script into words, and clitics off their hosts. The bytes stay as they are."""
+    if settings.pretokenized:
+        return raw
+    classes = scanner.classes_in(raw)
+    cuts = []
+    with_apostrophe = classes & 1 << scanner.APOSTROPHE
+    if settings.pattern is None:
+        if unspaced:
+            cuts.append(_cuts(raw, classes & 1 << scanner.UNSPACED, _cut_unspaced))
+        if elision := ELISION.get(settings.primary_language):
+            cuts.append(_cuts(raw, with_apostrophe, lambda text: elision.sub("\\g<0>\0", text)))
+    if settings.split_clitics:
+        cuts.append(_cuts(raw, with_apostrophe, lambda text: ENGLISH_CLITIC.sub("\0", text)))
+    if not any(map(len, cuts)):
+        return raw
+    is_bound = np.zeros(len(raw.data) + 1, np.bool_)
+    for positions in (raw.offsets, *cuts):
+        is_bound[positions] = True
+    return Strings(raw.data, np.flatnonzero(is_bound))
+
+
+def _cut_unspaced(text: str) -> str:
+    from icu4py.breakers import WordBreaker
+
+    # ICU makes each NUL a segment, so the ends of strings are cut more than once, which is harmless.
+    segments: Iterable[str] = WordBreaker(text, "")
+    return "\0".join(segments)
+
+
+def _cuts(raw: Strings, selected: Ints, mark_cuts: Callable[[str], str]) -> Ints:
+    """Where in ``raw.data`` the function puts NULs into the selected strings."""
+    rows = np.flatnonzero(selected)
+    if not len(rows):
+        return rows
+    chosen = raw.take(rows)
+    cuts = chosen.rewrite(mark_cuts).offsets
+    cuts_per_string = np.diff(np.searchsorted(cuts, chosen.offsets))
+    shifts = np.repeat(raw.offsets[rows] - chosen.offsets[:-1], cuts_per_string)
+    return np.add(cuts[: len(shifts)], shifts)

@@ -1,0 +1,167 @@
+"""The first pass: cutting batches into pieces, and finding and numbering each piece's raw tokens."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from threading import get_ident
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Bytes, Ids, Ints, read_only, returnable
+from tallygram.core.errors import LimitError
+from tallygram.core.strings import Strings
+from tallygram.reading.documents import Documents
+from tallygram.reading.patterns import match_spans
+from tallygram.tokens import scanner
+from tallygram.tokens.interning import Interner
+from tallygram.tokens.languages import DOTTED_ORDINALS, abbreviations
+from tallygram.tokens.scanner import GAP, SENTENCE, TOUCH
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.stream import Stream, no_spans
+
+PIECE_BYTES = 1 << 20
+LONGEST_TOKEN_BYTES = 1 << 24
+_LONGEST_DOCUMENT_BYTES = (1 << 32) - 2
+
+
+class Piece(NamedTuple):
+    """The bytes from ``low`` to ``high`` of a batch, which lie in the documents ``rows``."""
+
+    batch: Documents
+    rows: slice
+    low: int
+    high: int
+
+
+@dataclass(eq=False)
+class Scanned:
+    stream: Stream
+    """Its ``documents`` are the starts of those that begin in this piece."""
+    interner: Interner
+    last_break: int
+    lines: Ints
+    """For each document that begins in this piece, as is ``characters``."""
+    characters: Ints
+
+
+def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
+    """Cut a batch into pieces of about equal size, whatever the size of its documents."""
+    texts = batch.texts
+    if len(texts.data) > _LONGEST_DOCUMENT_BYTES:
+        raise LimitError("A document is larger than 4 GB; read it with --docs line or --docs paragraph.")
+    # A user's pattern may match across any place, so only whole documents are safe.
+    whole = settings.pattern is not None or settings.sentence_pattern is not None
+    low, first = 0, 0
+    while (target := low + PIECE_BYTES) < len(texts.data):
+        last = int(np.searchsorted(texts.offsets, target))
+        high = end = int(texts.offsets[last])
+        if not whole and end - target > PIECE_BYTES // 2:
+            high = scanner.next_cut(texts.data, target, end, scanner.character_classes(), settings.pretokenized)
+        yield Piece(batch, slice(first, last), low, high)
+        low, first = high, last if high == end else last - 1
+    if first < len(batch):
+        yield Piece(batch, slice(first, len(batch)), low, len(texts.data))
+
+
+class _Workspace:
+    """One thread's table of raw spellings, and buffers that it reuses from piece to piece."""
+
+    def __init__(self) -> None:
+        self.interner = Interner()
+        self._room = -1
+
+    def buffers(self, room: int) -> tuple[Ids, Ids, Bytes]:
+        if room > self._room:
+            self._room = room = room + room // 2
+            self._buffers = returnable(room, np.uint32), returnable(room, np.uint32), returnable(room, np.uint8)
+        return self._buffers
+
+
+class PieceScanner:
+    """Scans pieces on any number of threads."""
+
+    def __init__(self, settings: TokenSettings, *, spans: bool) -> None:
+        self._settings, self._spans = settings, spans
+        self._workspaces: dict[int, _Workspace] = {}
+
+    def __call__(self, piece: Piece) -> Scanned:
+        if get_ident() not in self._workspaces:
+            self._workspaces[get_ident()] = _Workspace()
+        workspace = self._workspaces[get_ident()]
+        text = piece.batch.texts.data
+        bounds = piece.batch.texts.offsets[piece.rows.start : piece.rows.stop + 1]
+        starts, ends, breaks, last_break = self._scan(piece, bounds, workspace)
+        if self._settings.pattern is not None or self._settings.sentence_pattern is not None:
+            starts, ends, breaks = _apply_patterns(piece, self._settings, starts, ends, breaks)
+            if self._settings.pattern is not None and not text[piece.low : piece.high].all():
+                text = read_only(np.where(text == 0, np.uint8(32), text))
+        if piece.high - piece.low > LONGEST_TOKEN_BYTES and (ends - starts).max(initial=0) > LONGEST_TOKEN_BYTES:
+            name = piece.batch.meta["document"][piece.rows.stop - 1]
+            raise LimitError(
+                f"{name} holds a token of more than {LONGEST_TOKEN_BYTES >> 20} MB; check that it is text."
+            )
+        firsts = np.searchsorted(starts, bounds.astype(np.uint32))
+        spans = no_spans()
+        if self._spans:
+            origins = np.repeat(bounds[:-1].astype(np.uint32), np.diff(firsts))
+            spans = returnable(2 * len(starts), np.uint32).reshape(-1, 2)
+            np.subtract(starts, origins, out=spans[:, 0])
+            np.subtract(ends, origins, out=spans[:, 1])
+        kept_breaks = returnable(len(breaks), np.uint8)
+        kept_breaks[:] = breaks
+        continued = int(bounds[0] < piece.low)
+        stream = Stream(workspace.interner.add_spans(text, starts, ends), kept_breaks, firsts[continued:-1], spans)
+        begun = piece.batch.texts.part(piece.rows.start + continued, piece.rows.stop)
+        return Scanned(stream, workspace.interner, last_break, *_lines_and_characters(begun))
+
+    def _scan(self, piece: Piece, bounds: Ints, workspace: _Workspace) -> tuple[Ids, Ids, Bytes, int]:
+        settings, text = self._settings, piece.batch.texts.data
+        starts, ends, breaks = workspace.buffers(piece.high - piece.low)
+        if settings.pretokenized:
+            count, last_break = scanner.scan_spaced(text, bounds, piece.low, piece.high, starts, ends, breaks)
+        else:
+            count, last_break = scanner.scan(
+                text, bounds, piece.batch.wrapped[piece.rows], piece.low, piece.high,
+                scanner.character_classes(), abbreviations(),
+                settings.punctuation or settings.pattern is not None,
+                settings.letters_only, settings.primary_language in DOTTED_ORDINALS,
+                starts, ends, breaks,
+            )  # fmt: skip
+        return starts[:count], ends[:count], breaks[:count], last_break
+
+
+def _lines_and_characters(texts: Strings) -> tuple[Ints, Ints]:
+    """A last line counts with or without its line break, and line breaks are not characters."""
+    line_breaks = texts.count_bytes(10, 10)
+    unfinished = texts.sizes > 0
+    unfinished[unfinished] = texts.data[texts.offsets[1:][unfinished] - 1] != 10
+    return line_breaks + unfinished, texts.lengths() - line_breaks
+
+
+def _apply_patterns(
+    piece: Piece, settings: TokenSettings, starts: Ids, ends: Ids, breaks: Bytes
+) -> tuple[Ids, Ids, Bytes]:
+    """Let the user's patterns overrule the tokens or the sentences that the built-in rules found."""
+    texts = piece.batch.texts.part(piece.rows.start, piece.rows.stop)
+
+    def matches(pattern: str) -> tuple[Ids, Ids]:
+        first, last = match_spans(texts, pattern)
+        return (first + piece.low).astype(np.uint32), (last + piece.low).astype(np.uint32)
+
+    sentence_starts = np.append(starts[breaks == SENTENCE], (texts.offsets + piece.low).astype(np.uint32))
+    if settings.pattern is not None:
+        starts, ends = matches(settings.pattern)
+        breaks = np.full(len(starts), TOUCH, np.uint8)
+        scanner.breaks_between(piece.batch.texts.data, starts, ends, scanner.character_classes(), breaks)
+    if settings.sentence_pattern is not None:
+        # A sentence end that the user overrules is just what lay between the tokens.
+        overruled = np.flatnonzero(breaks == SENTENCE)
+        between = np.full(len(starts), GAP, np.uint8)
+        scanner.breaks_between(piece.batch.texts.data, starts, ends, scanner.character_classes(), between)
+        breaks[overruled] = between[overruled]
+        sentence_starts, sentence_ends = matches(settings.sentence_pattern)
+        inside = np.searchsorted(sentence_starts, starts, "right") > np.searchsorted(sentence_ends, starts, "right")
+        starts, ends, breaks = starts[inside], ends[inside], breaks[inside]
+    firsts = np.searchsorted(starts, sentence_starts)
+    breaks[firsts[firsts < len(starts)]] = SENTENCE
+    return starts, ends, breaks

@@ -1,0 +1,353 @@
+"""The word and sentence rules: kernels that find where tokens start and end in UTF-8 text."""
+
+from functools import cache
+from importlib import resources
+
+import numpy as np
+
+from tallygram.core.arrays import Bools, Bytes, Ids, Ints, Keys
+from tallygram.core.kernels import bytes_between, inline, kernel, trailing_zeros
+from tallygram.core.strings import Strings
+
+# What stands between a token and the one before it. The strongest break wins.
+TOUCH, SPACE, GAP, SENTENCE = range(4)
+
+# Character classes; scripts/character_classes.py assigns them. The order serves range tests.
+LOWER, UPPER, CASELESS, DIGIT, UNSPACED, MARK, INVISIBLE, BLANK, NEWLINE = range(9)
+APOSTROPHE, HYPHEN, CLOSER, OPENER, SYMBOL = range(9, 14)
+TERMINAL = 14
+"""Ends a sentence only in some contexts, as a full stop does in English."""
+FULL_STOP = 15
+"""Always ends a sentence, as in Chinese or Hindi."""
+
+# What a full stop after an abbreviation means.
+NEVER_ENDS, ENDS_BEFORE_CAPITAL, LEADS_NUMBER = 1, 2, 3
+
+_LOOK_AHEAD = 64
+_HASH_FACTOR = 0x100000001B3
+
+
+@cache
+def character_classes() -> Bytes:
+    """The class of every code point."""
+    runs = np.array(resources.files(__package__).joinpath("character_classes.txt").read_text().split(), np.int64)
+    return np.repeat(runs[0::2].astype(np.uint8), runs[1::2])
+
+
+def abbreviation_table(meanings: dict[str, int]) -> Keys:
+    """Sorted hashes of abbreviations, with each one's meaning in the two lowest bits."""
+    keys = []
+    for word, meaning in meanings.items():
+        key = 0
+        for byte in word.encode():
+            key = (key + byte) * _HASH_FACTOR % 2**62
+        keys.append(key << 2 | meaning)
+    return np.array(sorted(keys), np.uint64)
+
+
+def classes_in(strings: Strings) -> Ints:
+    """For each string, a mask with bit k set if it holds a character of class k."""
+    masks = np.zeros(len(strings), np.int64)
+    _collect_classes(strings.data, strings.offsets, character_classes(), masks)
+    return masks
+
+
+@inline
+def _decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    # The code point at `at` and the position after it. Past `end` is a line break; bad bytes are safe.
+    if at >= end:
+        return 10, at
+    lead = int(text[at])
+    if lead < 0x80:
+        return lead, at + 1
+    if 0xC0 <= lead < 0xE0 and at + 2 <= end:
+        return (lead & 31) << 6 | text[at + 1] & 63, at + 2
+    if 0xE0 <= lead < 0xF0 and at + 3 <= end:
+        return (lead & 15) << 12 | (text[at + 1] & 63) << 6 | text[at + 2] & 63, at + 3
+    if lead >= 0xF0 and at + 4 <= end:
+        high = (lead & 7) << 18 | (text[at + 1] & 63) << 12
+        return min(high | (text[at + 2] & 63) << 6 | text[at + 3] & 63, 0x10FFFF), at + 4
+    return 0xFFFD, at + 1
+
+
+@kernel
+def _collect_classes(text: Bytes, offsets: Ints, classes: Bytes, masks: Ints) -> None:
+    for index in range(len(masks)):
+        at, end, mask = offsets[index], offsets[index + 1], 0
+        while at < end:
+            code, at = _decode(text, at, end)
+            mask |= 1 << classes[code]
+        masks[index] = mask
+
+
+@inline
+def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letters_only: bool) -> int:
+    # `at` is just past the word's first character, whose class is `first`.
+    last = first
+    while at < end:
+        code, after = _decode(text, at, end)
+        kind = int(classes[code])
+        if kind <= UNSPACED:
+            if (kind == UNSPACED) != (first == UNSPACED) or (letters_only and kind == DIGIT):
+                break
+            last = kind
+        elif kind > INVISIBLE:
+            if kind <= NEWLINE or letters_only or first == UNSPACED:
+                break
+            following = classes[_decode(text, after, end)[0]]
+            joins = (kind == APOSTROPHE or kind == HYPHEN) and following <= DIGIT
+            # The full stop, the comma, and their Arabic and full-width twins, inside a number.
+            separator = code == 46 or code == 44 or code == 0x66B or code == 0x66C or code == 0xFF0E
+            catalan = code == 0xB7 and text[at - 1] | 32 == 108 and following <= UPPER and text[after] | 32 == 108
+            if not (joins or catalan or (separator and last == DIGIT and following == DIGIT)):
+                break
+        at = after
+    return at
+
+
+@inline
+def _symbol_end(text: Bytes, at: int, end: int, classes: Bytes, first: int) -> int:
+    # One token: a run of full stops or hyphens, a flag, or a sign with its marks and joined emoji.
+    last = first
+    half_flag = 0x1F1E6 <= first <= 0x1F1FF
+    while at < end:
+        code, after = _decode(text, at, end)
+        kind = classes[code]
+        repeated = code == first and (first == 46 or first == 45)
+        joined = kind == SYMBOL and (last == 0x200D or (half_flag and 0x1F1E6 <= code <= 0x1F1FF))
+        if not (repeated or joined or kind == MARK or kind == INVISIBLE):
+            break
+        last, at, half_flag = code, after, False
+    return at
+
+
+@inline
+def _abbreviation(text: Bytes, start: int, end: int, table: Keys) -> int:
+    if end - start > 12:
+        return 0
+    key = np.uint64(0)
+    for at in range(start, end):
+        key = (key + np.uint64(text[at])) * np.uint64(_HASH_FACTOR)
+    key <<= np.uint64(2)
+    low, size = 0, len(table)
+    while size > 1:
+        half = size >> 1
+        low += half * int(table[low + half - 1] < key)
+        size -= half
+    return int(table[low] - key) if table[low] - key < 4 else 0
+
+
+@kernel
+def _judge_stop(
+    text: Bytes, begin: int, word: int, at: int, end: int, classes: Bytes, abbreviations: Keys, ordinals: bool
+) -> tuple[int, bool]:
+    # `at` is a terminal mark in the document from `begin` to `end`, and `word` starts the word that
+    # touches it (or equals `at`). Returns the end of the run of marks and closers, and the verdict.
+    stop, dots, marks, closed, certain = at, 0, 0, False, False
+    while stop < end:
+        code, after = _decode(text, stop, end)
+        kind = classes[code]
+        if kind >= TERMINAL:
+            certain |= kind == FULL_STOP
+            dots += 3 if code == 0x2026 else int(code == 46)
+            marks += int(code != 46 and code != 0x2026)
+        elif (kind == CLOSER or kind == APOSTROPHE) and not (certain and (code == 0x201C or code == 0x2018)):
+            closed = True
+        elif kind != INVISIBLE:
+            # French sets its closing guillemet off with a space; German opens with one.
+            mark, past = _decode(text, after, end)
+            if not (kind == BLANK and mark == 0xBB and classes[_decode(text, past, end)[0]] > UNSPACED):
+                break
+        stop = after
+    ahead, following, spaced = stop, NEWLINE, False
+    while ahead < min(end, stop + _LOOK_AHEAD):
+        code, after = _decode(text, ahead, end)
+        following = int(classes[code])
+        if following <= UNSPACED or following >= SYMBOL:
+            break
+        spaced |= ahead == stop and following <= NEWLINE
+        ahead = after
+    if certain or following == UNSPACED:
+        return stop, certain or spaced or marks > 0
+    if not spaced or following >= TERMINAL or (following == SYMBOL and code == 44):
+        return stop, False
+    if marks or closed:
+        return stop, following != LOWER or not closed
+    if dots > 1:
+        return stop, following == UPPER or following == CASELESS
+    if word == at:
+        return stop, True
+    meaning = _abbreviation(text, word, at, abbreviations)
+    first, second = _decode(text, word, at)
+    if meaning == LEADS_NUMBER:
+        return stop, following != DIGIT
+    if meaning:
+        return stop, meaning == ENDS_BEFORE_CAPITAL and following == UPPER
+    if classes[first] == DIGIT:
+        list_item = word == begin or text[word - 1] == 10
+        return stop, not (at - word <= 2 and (ordinals or list_item))
+    if second == at and classes[first] <= UPPER:
+        # An initial, or the last letter of "U.S." or "p.m."; but "I" is a word.
+        return stop, following == UPPER and (first == 73 or classes[first] == LOWER) and not _is_latin_aside(
+            text, begin, word
+        )
+    return stop, True
+
+
+@inline
+def _is_latin_aside(text: Bytes, begin: int, letter: int) -> bool:
+    # "e.g" or "i.e", which a name may follow.
+    if letter - begin < 2 or text[letter - 1] != 46:
+        return False
+    return bool(
+        (text[letter - 2] | 32 == 101 and text[letter] == 103) or (text[letter - 2] | 32 == 105 and text[letter] == 101)
+    )
+
+
+@inline
+def _plain_words(text: Bytes, at: int, wrapped: bool) -> tuple[np.uint64, np.uint64]:
+    # Looks at 64 bytes that start with a letter. Returns masks of the starts and ends of the words
+    # that are only common letters and end at a space, up to the first thing that needs the full rules.
+    one = np.uint64(1)
+    times_or_divide = bytes_between(text, at, np.uint8(0x97), np.uint8(0x97)) | bytes_between(
+        text, at, np.uint8(0xB7), np.uint8(0xB7)
+    )
+    leads = bytes_between(text, at, np.uint8(0xC3), np.uint8(0xC3)) & ~(times_or_divide >> one)
+    leads |= bytes_between(text, at, np.uint8(0xC4), np.uint8(0xC9)) | bytes_between(
+        text, at, np.uint8(0xD0), np.uint8(0xD1)
+    )
+    letters = bytes_between(text, at, np.uint8(97), np.uint8(122)) | bytes_between(text, at, np.uint8(65), np.uint8(90))
+    letters |= leads | leads << one
+    spaces = bytes_between(text, at, np.uint8(32), np.uint8(32))
+    if wrapped:
+        spaces |= bytes_between(text, at, np.uint8(10), np.uint8(10)) & (letters >> one)
+    other = ~(letters | spaces)
+    plain = (other - one) & ~other
+    return letters & ~(letters << one), ~letters & (letters << one) & plain
+
+
+@kernel
+def scan(
+    text: Bytes,
+    bounds: Ints,
+    wrapped: Bools,
+    low: int,
+    high: int,
+    classes: Bytes,
+    abbreviations: Keys,
+    punctuation: bool,
+    letters_only: bool,
+    ordinals: bool,
+    starts: Ids,
+    ends: Ids,
+    breaks: Bytes,
+) -> tuple[int, int]:
+    """Find the tokens from ``low`` to ``high``, each of which is a document bound or a `next_cut`.
+
+    The outputs have room for a token a byte. Returns the number of tokens and the break after the last.
+    """
+    count, pending = 0, TOUCH
+    for document in range(len(wrapped)):
+        begin, end = bounds[document], bounds[document + 1]
+        at, stop = max(begin, low), min(end, high)
+        pending = SENTENCE if begin >= low else TOUCH
+        word, word_end, judged, sentence_end, newlines = at, at, at, end + 1, 0
+        while at < stop:
+            code, after = _decode(text, at, end)
+            kind = int(classes[code])
+            if kind <= UNSPACED and not (letters_only and kind == DIGIT):
+                newlines = 0
+                if kind <= UPPER and at + 64 <= stop:
+                    firsts, lasts = _plain_words(text, at, wrapped[document])
+                    if lasts:
+                        while lasts:
+                            starts[np.uint64(count)] = at + trailing_zeros(firsts)
+                            after = at + trailing_zeros(lasts)
+                            ends[np.uint64(count)] = after
+                            breaks[np.uint64(count)] = pending
+                            count, pending = count + 1, SPACE
+                            firsts &= firsts - np.uint64(1)
+                            lasts &= lasts - np.uint64(1)
+                        at = after + 1
+                        continue
+                after = _word_end(text, after, stop, classes, kind, letters_only)
+                word, word_end = at, after
+                starts[count], ends[count], breaks[count] = at, after, pending
+                count, pending = count + 1, TOUCH
+            elif kind == BLANK:
+                pending = max(pending, SPACE)
+            elif kind == NEWLINE:
+                newlines += 1
+                pending = max(pending, SPACE if wrapped[document] and newlines == 1 else SENTENCE)
+            elif kind != INVISIBLE:
+                newlines = 0
+                if kind >= TERMINAL and at >= judged:
+                    touching = word if word_end == at else at
+                    judged, ended = _judge_stop(text, begin, touching, at, end, classes, abbreviations, ordinals)
+                    sentence_end = judged if ended else end + 1
+                after = _symbol_end(text, after, stop, classes, code)
+                if punctuation:
+                    starts[count], ends[count], breaks[count] = at, after, pending
+                    count, pending = count + 1, TOUCH
+                else:
+                    pending = max(pending, GAP)
+            at = after
+            if at >= sentence_end:
+                pending, sentence_end = SENTENCE, end + 1
+    return count, pending
+
+
+@kernel
+def scan_spaced(
+    text: Bytes, bounds: Ints, low: int, high: int, starts: Ids, ends: Ids, breaks: Bytes
+) -> tuple[int, int]:
+    """`scan` for text that is already tokenised: a sentence a line, split at space, tab, CR and NUL."""
+    count, pending = 0, TOUCH
+    separators = np.uint64(1 << 32 | 1 << 13 | 1 << 10 | 1 << 9 | 1)
+    for document in range(len(bounds) - 1):
+        at, stop = max(bounds[document], low), min(bounds[document + 1], high)
+        pending = SENTENCE if bounds[document] >= low else TOUCH
+        while at < stop:
+            start = at
+            while at < stop:
+                if at + 64 <= len(text):
+                    run = trailing_zeros(bytes_between(text, at, np.uint8(0), np.uint8(32)))
+                    at = min(at + run, stop)
+                    if run == 64 or at == stop:
+                        continue
+                if text[at] <= 32 and separators >> np.uint64(text[at]) & np.uint64(1):
+                    break
+                at += 1
+            if at > start:
+                starts[count], ends[count], breaks[count] = start, at, pending
+                count, pending = count + 1, TOUCH
+            if at < stop:
+                pending = max(pending, SENTENCE if text[at] == 10 else SPACE)
+            at += 1
+    return count, pending
+
+
+@kernel
+def next_cut(text: Bytes, at: int, end: int, classes: Bytes, spaces_only: bool) -> int:
+    """The first place from ``at`` where a long document can be parted with no effect on its tokens, or ``end``."""
+    while at < end and text[at] & 0xC0 == 0x80:
+        at += 1
+    open_place = False
+    while at < end:
+        code, after = _decode(text, at, end)
+        if open_place and classes[code] <= UNSPACED and classes[code] != DIGIT:
+            return at
+        open_place = code == 32 or code == 10 or (not spaces_only and (code == 0x3002 or code == 0xFF0C or code == 44))
+        at = after
+    return end
+
+
+@kernel
+def breaks_between(text: Bytes, starts: Ids, ends: Ids, classes: Bytes, breaks: Bytes) -> None:
+    """Judge what lies between tokens that a pattern found: nothing, white space, or something removed."""
+    for index in range(1, len(starts)):
+        at, end, found = int(ends[index - 1]), int(starts[index]), TOUCH
+        while at < end and found != GAP:
+            code, at = _decode(text, at, end)
+            found = SPACE if INVISIBLE <= classes[code] <= NEWLINE else GAP
+        breaks[index] = found

@@ -1,0 +1,201 @@
+"""A run of token ids with their breaks and positions, and the ways to rewrite one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from
+from tallygram.core.kernels import kernel
+from tallygram.core.threads import slices, thread_count, thread_each, thread_map
+from tallygram.tokens.interning import ABSENT
+from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
+
+SLICE_TOKENS = 1 << 20
+TOKEN_END = np.iinfo(np.int32).max
+"""As a part's end in `Parts`: wherever the token ends."""
+
+
+@dataclass(eq=False)
+class Stream:
+    ids: Ids
+    breaks: Bytes
+    """What stands before each token: `TOUCH`, `SPACE`, `GAP` or `SENTENCE`."""
+    documents: Ints
+    """Ascending token positions, which each rewrite keeps pointing at the same places."""
+    spans: Ids
+    """A row for each token, with its start and end in bytes from the start of its document; or no rows."""
+
+    def sliced(self) -> list[Stream]:
+        """Views that `expand` can work on in parallel."""
+        pieces = []
+        for part in slices(len(self.ids), SLICE_TOKENS) or [slice(0, 0)]:
+            first = np.searchsorted(self.documents, part.start)
+            last = np.searchsorted(self.documents, part.stop + (part.stop == len(self.ids)))
+            pieces.append(
+                Stream(
+                    self.ids[part],
+                    self.breaks[part],
+                    self.documents[first:last] - part.start,
+                    self.spans[part],
+                )
+            )
+        return pieces
+
+
+def no_spans() -> Ids:
+    return np.empty((0, 2), np.uint32)
+
+
+@dataclass(eq=False)
+class Parts:
+    """What each type turns into: ``ids[first[type]:first[type] + sizes[type]]``, one or more."""
+
+    first: Ids
+    sizes: Ids
+    ids: Ids
+    spans: Array
+    """Each part's start and end, as 32-bit distances in bytes from the start of its token."""
+
+    def for_types(self, types: Ids) -> Parts:
+        """The same parts, for a numbering in which type ``i`` is our ``types[i]``."""
+        return Parts(self.first[types], self.sizes[types], self.ids, self.spans)
+
+
+def expand(pieces: list[Stream], tables: Sequence[Parts]) -> Stream:
+    """Replace each token by its parts, and join the pieces. The list is emptied as it goes, to save memory."""
+    splits = {id(table): bool(table.sizes.max(initial=1) > 1) for table in {id(t): t for t in tables}.values()}
+
+    def measure(index: int) -> int:
+        ids, table = pieces[index].ids, tables[index]
+        return _total_size(ids, table.sizes) if splits[id(table)] else len(ids)
+
+    offsets = offsets_from(np.array(list(thread_map(measure, range(len(pieces)))), np.int64))
+    has_spans = any(len(piece.spans) for piece in pieces)
+    ids, breaks = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8)
+    spans = np.empty((offsets[-1] * has_spans, 2), np.uint32)
+    waiting = dict(enumerate(pieces))
+    pieces.clear()
+
+    def fill(index: int) -> Ints:
+        piece, table, out = waiting.pop(index), tables[index], slice(offsets[index], offsets[index + 1])
+        documents: Ints = np.append(piece.documents, len(piece.ids))
+        _expand(
+            piece.ids, piece.breaks, piece.spans, documents,
+            table.first, table.sizes, table.ids, table.spans, ids[out], breaks[out], spans[out],
+        )  # fmt: skip
+        return np.asarray(documents[:-1] + out.start)
+
+    return Stream(ids, breaks, np.concatenate(list(thread_map(fill, range(len(waiting))))), spans)
+
+
+def renumber(stream: Stream, new_ids: Ids, *, gaps: bool) -> Stream:
+    """Give each type a new id. Tokens whose new id is `ABSENT` go, leaving a gap if ``gaps``."""
+    ids, breaks = np.empty(len(stream.ids) + 1, np.uint32), np.empty(len(stream.ids) + 1, np.uint8)
+    spans = np.empty((len(stream.spans) + bool(len(stream.spans)), 2), np.uint32)
+    documents = stream.documents.copy()
+    _renumber(
+        stream.ids,
+        stream.breaks,
+        stream.spans,
+        documents,
+        new_ids,
+        GAP if gaps else SPACE,
+        ids,
+        breaks,
+        spans,
+    )
+    kept = documents[-1]
+    return Stream(ids[:kept], breaks[:kept], documents, spans[:kept])
+
+
+def close_gaps(stream: Stream) -> None:
+    """Turn each gap into a space."""
+
+    def close(part: slice) -> None:
+        stream.breaks[part] -= stream.breaks[part] == GAP
+
+    thread_each(close, slices(len(stream.ids), SLICE_TOKENS))
+
+
+def keep_ranges(stream: Stream, kept: Bools) -> Stream:
+    """Keep the documents that are marked."""
+    sizes = np.diff(stream.documents)
+    mask = np.repeat(kept, sizes)
+    spans = stream.spans[mask] if len(stream.spans) else stream.spans
+    return Stream(stream.ids[mask], stream.breaks[mask], offsets_from(sizes[kept]), spans)
+
+
+def frequencies(ids: Ids, types: int) -> Ints:
+    """How often each id occurs. All are below ``types``."""
+
+    def tally(part: slice) -> Ints:
+        counts = np.zeros(types, np.int64)
+        _tally(ids[part], counts)
+        return counts
+
+    size = min(max(SLICE_TOKENS, -(-len(ids) // thread_count())), 1 << 27)
+    return sum(thread_map(tally, slices(len(ids), size)), np.zeros(types, np.int64))
+
+
+@kernel
+def _tally(ids: Ids, counts: Ints) -> None:
+    for index in range(len(ids)):
+        counts[ids[index]] += 1
+
+
+@kernel
+def _total_size(ids: Ids, sizes: Ids) -> int:
+    total = 0
+    for index in range(len(ids)):
+        total += sizes[ids[index]]
+    return total
+
+
+@kernel
+def _expand(
+    ids: Ids, breaks: Bytes, spans: Ids, documents: Ints,
+    first: Ids, sizes: Ids, part_ids: Ids, part_spans: Array, out_ids: Ids, out_breaks: Bytes, out_spans: Ids,
+) -> None:  # fmt: skip
+    # `documents` ends with len(ids), and is rewritten in place.
+    one = np.uint64(1)
+    at, index = np.uint64(0), np.uint64(0)
+    splits = len(out_ids) > len(ids)
+    for document in range(len(documents)):
+        while index < np.uint64(documents[document]):
+            part = np.uint64(first[ids[index]])
+            last = part + np.uint64(sizes[ids[index]]) if splits else part + one
+            before = breaks[index]
+            while part < last:
+                out_ids[at], out_breaks[at] = part_ids[part], before
+                if len(spans):
+                    start, end = int(spans[index, 0]), int(spans[index, 1])
+                    out_spans[at, 0] = min(max(start + part_spans[part, 0], 0), end)
+                    out_spans[at, 1] = min(start + part_spans[part, 1], end)
+                before = np.uint8(TOUCH)
+                at += one
+                part += one
+            index += one
+        documents[document] = at
+
+
+@kernel
+def _renumber(
+    ids: Ids, breaks: Bytes, spans: Ids, documents: Ints, new_ids: Ids, left: int,
+    out_ids: Ids, out_breaks: Bytes, out_spans: Ids,
+) -> None:  # fmt: skip
+    # Every token is written and only the kept ones advance, so there is no branch to mispredict.
+    at, index, pending = np.uint64(0), np.uint64(0), SENTENCE
+    for document in range(len(documents)):
+        while index < np.uint64(documents[document]):
+            new = new_ids[ids[index]]
+            pending = max(pending, int(breaks[index]))
+            out_ids[at], out_breaks[at] = new, pending
+            if len(spans):
+                out_spans[at, 0], out_spans[at, 1] = spans[index, 0], spans[index, 1]
+            at += np.uint64(new != ABSENT)
+            pending = max(pending, left) * int(new == ABSENT)
+            index += np.uint64(1)
+        documents[document] = at

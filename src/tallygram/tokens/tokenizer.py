@@ -1,0 +1,164 @@
+"""`tokenize`: scanning a corpus, then settling each distinct spelling once."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.container import is_container
+from tallygram.core.strings import Strings
+from tallygram.core.threads import thread_map
+from tallygram.reading.corpus import Corpus, read
+from tallygram.reading.documents import Documents
+from tallygram.tokens import forms
+from tallygram.tokens.characters import parts_of, to_characters
+from tallygram.tokens.index import load_index
+from tallygram.tokens.interning import Interner, distinct
+from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renumber
+from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
+
+_DEFAULTS = TokenSettings()
+
+
+def tokenize(source: Any, settings: TokenSettings | None = None, *, keep_text: bool = True, **options: Any) -> Tokens:
+    """Turn anything that `read` takes into tokens.
+
+    Tokens and saved indexes come back as they are, unless an option differs from theirs; then their
+    text is tokenised again with that change.
+
+    Parameters
+    ----------
+    settings
+        Another `Tokens`' or a model's settings, to start from.
+    keep_text
+        Keep the text and each token's place in it, which concordances and indexes need.
+    unit
+        ``"word"`` or ``"char"``.
+    language
+        A code such as ``"fr"``, for elision, case rules and stemming.
+    keep_case, punctuation, stem
+        Keep capitals; count punctuation and symbols; reduce words to their Snowball stems.
+    stopwords
+        Words to remove: a language code, a file, or the words themselves.
+    gaps
+        If false, n-grams may span what was removed.
+    pattern, sentence_pattern
+        A regular expression that each token, or each sentence, matches. Other text is left out.
+    pretokenized
+        A sentence a line, split at spaces, with nothing changed.
+    letters_only, split_clitics
+        A word is a run of letters; ``priest's`` is ``priest`` and ``'s``.
+    numbers
+        If false, remove tokens that have digits and no letter.
+    min_word_count
+        Remove words that occur less often.
+    pad, within_words, spaces
+        For characters: underscores at each end of a sentence (or word); no n-gram spans two words;
+        if false, words are joined with nothing between.
+
+    Examples
+    --------
+    >>> tokenize(["We’ll go. Dr. Vale won't!"]).to_lists("sentence")
+    [["we'll", 'go'], ['dr', 'vale', "won't"]]
+    """
+    if isinstance(source, str | os.PathLike) and is_container(source):
+        stored = load_index(source, keep_text=keep_text)
+        wanted = (settings or stored.settings).changed(**options)
+        return stored if wanted == stored.settings else tokenize(read(source), wanted, keep_text=keep_text)
+    if isinstance(source, Tokens):
+        wanted = (settings or source.settings).changed(**options)
+        if wanted == source.settings:
+            return source
+        return tokenize(Corpus.from_documents(source.corpus), wanted, keep_text=keep_text)
+    wanted = (settings or _DEFAULTS).changed(**options)
+    corpus = source if isinstance(source, Corpus) else read(source)
+    return tokenize_batches(corpus.batches(), wanted, keep_text=keep_text)
+
+
+def as_tokens(source: Any, **options: Any) -> Tokens:
+    """`tokenize` for an analysis that has no use for the original text."""
+    return tokenize(source, keep_text=False, **options)
+
+
+def tokenize_batches(batches: Iterable[Documents], settings: TokenSettings, *, keep_text: bool = False) -> Tokens:
+    """Tokenise these batches as one corpus."""
+    fields: list[pl.DataFrame | range] = []
+    original: list[Documents] = []
+
+    def pieces() -> Iterator[Piece]:
+        for batch in batches:
+            fields.append(batch.fields)
+            if keep_text:
+                original.append(batch)
+            yield from cut(batch, settings)
+
+    scanned = list(thread_map(PieceScanner(settings, spans=keep_text), pieces())) or [_empty_piece()]
+    lines = np.concatenate([piece.lines for piece in scanned])
+    characters = np.concatenate([piece.characters for piece in scanned])
+    stream, vocabulary = _join(scanned, settings)
+    if not settings.gaps:
+        close_gaps(stream)
+    return _refine(Tokens(stream, vocabulary, settings, fields, lines, characters, original if keep_text else None))
+
+
+def _empty_piece() -> Scanned:
+    nothing = np.empty(0, np.int64)
+    stream = Stream(np.empty(0, np.uint32), np.empty(0, np.uint8), nothing, no_spans())
+    return Scanned(stream, Interner(), 0, nothing, nothing)
+
+
+def _join(scanned: list[Scanned], settings: TokenSettings) -> tuple[Stream, Vocabulary]:
+    """Make one stream, over one vocabulary, of the pieces. The list is emptied."""
+    carried = 0
+    for piece in scanned:
+        breaks = piece.stream.breaks
+        if len(breaks):
+            breaks[0], carried = max(breaks[0], carried), 0
+        carried = max(carried, piece.last_break)
+    spellings = {id(piece.interner): piece.interner.strings for piece in scanned}
+    numberings = [id(piece.interner) for piece in scanned]
+    streams = [piece.stream for piece in scanned]
+    del piece
+    scanned.clear()
+
+    raw = Strings.concat(list(spellings.values()))
+    raw, places = distinct(raw) if len(spellings) > 1 else (raw, np.arange(len(raw), dtype=np.uint32))
+    # Characters need no word bounds in unspaced scripts, unless an option is about words.
+    by_word = settings.unit == "word" or settings.within_words or settings.stopwords or settings.min_word_count > 1
+    parts = forms.split(raw, settings, unspaced=bool(by_word))
+    # Unspaced runs are nearly all different while their words are not, so each word is folded only once.
+    unique, repeats = (raw, slice(None)) if parts is raw else distinct(parts)
+    vocabulary, ids = Vocabulary.build(forms.folded(unique, settings))
+    table = parts_of(raw, parts, np.searchsorted(parts.offsets, raw.offsets), ids[repeats])
+    tables, start = {}, 0
+    for numbering, strings in spellings.items():
+        tables[numbering] = table.for_types(places[start : (start := start + len(strings))])
+    stream = expand(streams, [tables[numbering] for numbering in numberings])
+    stream.documents = np.append(stream.documents, len(stream.ids))
+    return stream, vocabulary
+
+
+def _refine(tokens: Tokens) -> Tokens:
+    """Apply the options that remove or rewrite whole types."""
+    settings, vocabulary = tokens.settings, tokens.vocabulary
+    dropped = vocabulary.strings.sizes == 0
+    if not settings.numbers:
+        dropped |= vocabulary.is_number
+    if settings.stopwords:
+        dropped |= forms.is_stop_word(vocabulary.strings, settings)
+    tokens = tokens.without(dropped)
+    if settings.stem:
+        stems, ids = Vocabulary.build(forms.stemmed(tokens.vocabulary.strings, settings))
+        tokens = replace(tokens, stream=renumber(tokens.stream, ids, gaps=settings.gaps), vocabulary=stems)
+    if settings.min_word_count > 1:
+        tokens = tokens.without(tokens.frequencies < settings.min_word_count)
+    if settings.unit == "char":
+        stream, characters = to_characters(tokens.stream, tokens.vocabulary, settings)
+        tokens = replace(tokens, stream=stream, vocabulary=characters)
+    return tokens

@@ -1,0 +1,175 @@
+"""`Tokens`: a corpus as integers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
+from tallygram.core.errors import InputError, check_choice
+from tallygram.core.files import PathLike
+from tallygram.core.strings import Strings, substrings
+from tallygram.reading.corpus import notice_none_kept
+from tallygram.reading.documents import Documents, as_frame
+from tallygram.reading.metadata import rows_where
+from tallygram.reading.options import Where
+from tallygram.tokens.interning import ABSENT
+from tallygram.tokens.scanner import SENTENCE
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.stream import Stream, frequencies, keep_ranges, renumber
+from tallygram.tokens.vocabulary import Vocabulary
+
+
+@dataclass(eq=False, repr=False)
+class Tokens:
+    """The tokens of a corpus, with their vocabulary, their bounds and the settings that made them.
+
+    Every type of the vocabulary occurs, and no sentence is empty.
+    """
+
+    stream: Stream
+    vocabulary: Vocabulary
+    settings: TokenSettings
+    fields: Sequence[pl.DataFrame | range]
+    """The metadata, batch by batch; `meta` joins it."""
+    lines: Ints
+    """For each document, as is ``characters``, which leaves out line breaks."""
+    characters: Ints
+    original: Sequence[Documents] | None
+    """The text, batch by batch, if it was kept; `corpus` joins it."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self):,} {self.settings.unit}s, {len(self.vocabulary):,} types"
+        return f"<Tokens: {sizes}, {self.document_count:,} documents>"
+
+    @property
+    def ids(self) -> Ids:
+        return self.stream.ids
+
+    @property
+    def breaks(self) -> Bytes:
+        """What stands before each token: nothing (0), a space (1), a gap (2) or a sentence end (3)."""
+        return self.stream.breaks
+
+    @property
+    def documents(self) -> Ints:
+        """Document ``d`` is ``ids[documents[d]:documents[d + 1]]``."""
+        return self.stream.documents
+
+    @property
+    def document_count(self) -> int:
+        return len(self.documents) - 1
+
+    @cached_property
+    def sentences(self) -> Ints:
+        """Sentence ``s`` is ``ids[sentences[s]:sentences[s + 1]]``."""
+        return np.append(np.flatnonzero(self.breaks == SENTENCE), len(self))
+
+    @cached_property
+    def frequencies(self) -> Ints:
+        """How often each type occurs."""
+        return frequencies(self.ids, len(self.vocabulary))
+
+    @cached_property
+    def meta(self) -> pl.DataFrame:
+        """A row for each document: ``document`` (its name), ``source`` and any other fields."""
+        return as_frame(self.fields)
+
+    @cached_property
+    def corpus(self) -> Documents:
+        """The original text of the documents."""
+        if self.original is None:
+            raise InputError("These tokens were made without their text; tokenize with keep_text=True.")
+        self.original = [Documents.concat(self.original)]
+        return self.original[0]
+
+    def document_of(self, positions: Array) -> Ints:
+        """The document that holds each token."""
+        return np.searchsorted(self.documents, positions, "right") - 1
+
+    def byte_spans(self, positions: Array) -> tuple[Ints, Ints]:
+        """Where each token starts and ends in ``corpus.texts.data``."""
+        offsets, documents = self.corpus.texts.offsets, self.document_of(positions)
+        # Clipping here spares a saved index a check of every span.
+        spans = np.minimum(self.stream.spans[positions] + offsets[documents, None], offsets[documents + 1, None])
+        return spans[:, 0], np.maximum(spans[:, 0], spans[:, 1])
+
+    def character_offsets(self, documents: Ints, places: Ints) -> Ints:
+        """Turn byte positions in ``corpus.texts.data`` into characters from the start of their documents."""
+        texts = self.corpus.texts
+        origins = texts.offsets[documents]
+        marks = np.unique(np.concatenate([origins, places]))
+        between = Strings(texts.data, marks).lengths() if len(marks) else marks
+        before = np.append(0, np.cumsum(between))
+        return np.asarray(before[np.searchsorted(marks, places)] - before[np.searchsorted(marks, origins)])
+
+    def locate(self, positions: Sequence[int] | Array | None = None) -> pl.DataFrame:
+        """Trace tokens (all, by default) to the text: ``document start end token original``, in characters.
+
+        Examples
+        --------
+        >>> from tallygram import tokenize
+        >>> tokenize(["Caf\u00e9, TEA"]).locate([1]).row(0)
+        ('1', 6, 9, 'tea', 'TEA')
+        """
+        at = np.arange(len(self)) if positions is None else np.asarray(positions, np.int64)
+        if len(at) and not 0 <= at.min() <= at.max() < len(self):
+            raise IndexError(f"token positions run from 0 to {len(self) - 1}")
+        documents, (starts, ends) = self.document_of(at), self.byte_spans(at)
+        return pl.DataFrame(
+            {
+                "document": self.meta["document"].gather(documents),
+                "start": self.character_offsets(documents, starts),
+                "end": self.character_offsets(documents, ends),
+                "token": self.vocabulary.series.gather(self.ids[at]),
+                "original": pl.Series(substrings(self.corpus.texts.data, starts, ends).to_list(), dtype=pl.String),
+            }
+        )
+
+    def to_lists(self, by: str = "document") -> list[list[str]]:
+        """The tokens as strings, in a list for each ``"document"`` or ``"sentence"``."""
+        check_choice("unit of text", by, ("document", "sentence"))
+        words = np.array(list(self.vocabulary), object)[self.ids].tolist()
+        bounds = self.documents if by == "document" else self.sentences
+        return [words[start:end] for start, end in pairwise(bounds.tolist())]
+
+    def where(self, conditions: Where) -> Tokens:
+        """The documents whose fields have these values, as in ``{"year": [1789, 1793]}``."""
+        kept = rows_where(self.meta, conditions)
+        if not kept.any():
+            notice_none_kept(conditions)
+        return self.select(kept)
+
+    def select(self, kept: Bools) -> Tokens:
+        """The documents that a mask marks."""
+        rows = np.flatnonzero(kept)
+        original = None if self.original is None else [self.corpus.take(rows)]
+        chosen = Tokens(
+            keep_ranges(self.stream, np.asarray(kept, np.bool_)), self.vocabulary, self.settings,
+            [self.meta[rows]], self.lines[rows], self.characters[rows], original,
+        )  # fmt: skip
+        return chosen.without(chosen.frequencies == 0)
+
+    def without(self, dropped: Bools) -> Tokens:
+        """Remove the types that a mask over the vocabulary marks."""
+        if not dropped.any():
+            return self
+        kept = np.flatnonzero(~dropped)
+        new_ids = np.full(len(self.vocabulary), ABSENT, np.uint32)
+        new_ids[kept] = np.arange(len(kept))
+        stream = renumber(self.stream, new_ids, gaps=self.settings.gaps)
+        return replace(self, stream=stream, vocabulary=self.vocabulary.take(kept))
+
+    def save(self, path: PathLike) -> None:
+        """Write an index, which every function and command takes in place of the text."""
+        from tallygram.tokens.index import save_index
+
+        save_index(self, path)

@@ -1,0 +1,48 @@
+import logging
+import os
+from pathlib import Path
+
+import pytest
+
+from tallygram.cli.main import run
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of reference data, which is not part of the project."""
+    folder = os.environ.get("TALLYGRAM_DATA")
+    if not folder:
+        pytest.skip("needs the reference data; set TALLYGRAM_DATA to its folder")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command in this process; returns its status, output and error text."""
+
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        return (status, *capfd.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def notices(caplog):
+    """A function that returns the library's notices so far, as one text."""
+    caplog.set_level(logging.WARNING, "tallygram")
+    return lambda: "\n".join(caplog.messages)
+
+
+@pytest.fixture
+def tiny_chunks(monkeypatch):
+    """Shrink every unit of work, so that small inputs cross many borders."""
+    for name, size in {
+        "reading.batches.BATCH_BYTES": 700,
+        "tokens.pieces.PIECE_BYTES": 150,
+        "tokens.stream.SLICE_TOKENS": 37,
+        "counts.sorting.BLOCK_TOKENS": 29,
+        "counts.sorting.SLICE_TOKENS": 41,
+        "counts.rows.CHUNK_TOKENS": 53,
+    }.items():
+        monkeypatch.setattr(f"tallygram.{name}", size)
