@@ -1,0 +1,1 @@
+"""Language identification: the built-in model, and models of any labels made the same way."""
