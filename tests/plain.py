@@ -3,8 +3,7 @@
 import random
 from collections import Counter
 
-WORDS = (
-    r"""
+WORDS = r"""
     the cat Sat on a mat I Dr etc No e.g U.S don't l’eau well-known 3.14 1,000 42 café ﬁne Привет мир ΟΔΟΣ İzmir
     किताबें שלום 안녕 我们喜欢 ภาษาไทย a_b donaudampfschifffahrtsgesellschaft donaudampfschifffahrtsgesellschafts × Ø÷
     . , ! ? ; : " ' ’ - ( ) 。 ， । … » ... -- 👩‍👩‍👧 🇫🇷
