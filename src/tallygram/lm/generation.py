@@ -1,0 +1,79 @@
+"""Writing text by drawing each token from a model."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallygram.core.arrays import Floats
+from tallygram.core.errors import OptionError
+from tallygram.lm.search import Context
+from tallygram.lm.smoothing import check_whole
+
+if TYPE_CHECKING:
+    from tallygram.lm.model import LanguageModel
+
+_GROUP = 512
+_LOOSE_SPACE = re.compile(r" (?=[,.;:!?%)\]}\u2026\u201d\u00bb])|(?<=[(\[{$\u201c\u00ab]) ")
+_QUOTED = re.compile(r'" (.*?) "')
+_FIRST_LETTER = re.compile(r"^(\W*)(\w)")
+
+
+def generate(
+    model: LanguageModel, prompt: str, sentences: int, seed: int | None, temperature: float, max_tokens: int
+) -> list[str]:
+    check_whole("The number of sentences", sentences, 0)
+    check_whole("The most tokens", max_tokens, 1)
+    if seed is not None:
+        check_whole("The seed", seed, 0)
+    if not 0 <= temperature < np.inf:
+        raise OptionError(f"The temperature must be 0 or more, not {temperature}.")
+    lexicon, context, random = model.lexicon, Context(model.trie, model.rule), np.random.default_rng(seed)
+    if prompt and not prompt[-1].isspace():
+        prompt += model.settings.separator
+    opening = lexicon.typed_ids(model.typing.read(prompt).history).tolist()
+    written = []
+    for _ in range(sentences):
+        history = list(opening)
+        while len(history) - len(opening) < max_tokens:
+            context.move_to(np.array(history[-model.order :], np.uint32))
+            weights = context.distribution()
+            weights[lexicon.unknown] = 0
+            weights[lexicon.end] *= history[-1] != lexicon.start
+            token = _draw(weights, temperature, random)
+            if token >= lexicon.end:
+                break
+            history.append(token)
+        words = [lexicon.usual[token] for token in history[len(opening) :]]
+        written.append(_spelled(model, prompt, words, opens=opening[-1] == lexicon.start))
+    return written
+
+
+def _draw(weights: Floats, temperature: float, random: np.random.Generator) -> int:
+    largest = weights.max()
+    if not 0 < largest < np.inf:
+        return len(weights)
+    if not temperature:
+        return int(weights.argmax())
+    if temperature != 1:
+        weights = (weights / largest) ** (1 / temperature)
+    # Choosing a group first spares a running sum over the whole vocabulary.
+    first = _GROUP * _pick(np.add.reduceat(weights, np.arange(0, len(weights), _GROUP)), random)
+    return first + _pick(weights[first : first + _GROUP], random)
+
+
+def _pick(weights: Floats, random: np.random.Generator) -> int:
+    sums = np.cumsum(weights)
+    return int(np.searchsorted(sums, (1 - random.random()) * sums[-1]))
+
+
+def _spelled(model: LanguageModel, prompt: str, words: list[str], *, opens: bool) -> str:
+    text = model.settings.separator.join(words)
+    if model.settings.unit == "word" and not model.settings.pretokenized:
+        if opens:
+            text = _FIRST_LETTER.sub(lambda match: match[1] + match[2].upper(), text)
+        text = _QUOTED.sub(r'"\1"', _LOOSE_SPACE.sub("", " " + text))
+        return (prompt.rstrip(" ") + text).strip(" ")
+    return (prompt + text).rstrip(" ")

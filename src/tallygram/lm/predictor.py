@@ -1,0 +1,245 @@
+"""`Predictor`: word suggestions for text as it is typed."""
+
+from __future__ import annotations
+
+import threading
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import repeat
+from os import PathLike as OsPath
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tallygram.core import container
+from tallygram.core.arrays import Bools, Floats, Ids
+from tallygram.core.errors import InputError
+from tallygram.core.files import PathLike
+from tallygram.core.progress import Reporter, reporting
+from tallygram.core.strings import Strings
+from tallygram.lm import recency as recency_rule
+from tallygram.lm.search import Context
+from tallygram.lm.smoothing import check_whole
+from tallygram.lm.typed import Typed
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.lists import read_word_list
+from tallygram.tokens import forms
+from tallygram.tokens.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from tallygram.lm.model import LanguageModel
+
+PREDICTOR_KIND = "predictor"
+PREDICTOR_VERSION = 1
+LEARNED_CHARACTERS = 1 << 20
+_LEARNED_ORDER = 3
+_LEARNED_SHARE = 0.25
+# With this many pairs of words learned, their words alone get half of the share.
+_HALF_TRUSTED_PAIRS = 1000
+_NO_IDS, _NO_BONUSES = np.empty(0, np.uint32), np.empty(0)
+
+
+class Suggestion(NamedTuple):
+    word: str
+    probability: float
+
+
+class _Silence(Reporter):
+    def notice(self, message: str) -> None:
+        pass
+
+
+class _Source:
+    """One model's answers about a typed text."""
+
+    def __init__(self, model: LanguageModel, block: frozenset[str], recency: bool) -> None:
+        self.model, self._recency, self._block = model, recency, block
+        self._lexicon, self._maxima = model.lexicon, model.maxima
+        self._context = Context(model.trie, model.rule)
+        self._unigrams = model.trie.values(0)
+        # The unknown word stands for the new words of the history.
+        self._allowed = np.append(self._suggestible(self._lexicon.vocabulary), [False, True, False])
+        self.words, self.usual, self.index = self._lexicon.words, self._lexicon.usual, self._lexicon.index
+
+    def _suggestible(self, words: Vocabulary) -> Bools:
+        settings, strings = self.model.settings, words.strings
+        allowed = np.ones(len(words), np.bool_)
+        if settings.unit == "word":
+            allowed = words.has_letter & (strings.data[strings.offsets[:-1]] != ord("<"))
+        if self._block:
+            allowed &= ~forms.is_stop_word(strings, replace(settings, stopwords=tuple(self._block)))
+        return allowed
+
+    def allows_new(self, word: str) -> bool:
+        if not any(map(str.isalpha, word)) or word[0] == "<":
+            return False
+        return not self._block or bool(self._suggestible(Vocabulary(Strings.from_texts([word])))[0])
+
+    def enter(self, typed: Typed) -> _Place:
+        history = self._lexicon.typed_ids(typed.history)
+        self._context.move_to(history)
+        if not self._recency or len(history) <= recency_rule.TUNING[6]:
+            return _Place(typed, _NO_IDS, _NO_BONUSES, 1.0)
+        in_context = self._context.probabilities(history)
+        bonuses, total = recency_rule.bonuses(history, in_context, self._unigrams, self._allowed)
+        return _Place(typed, history, bonuses, 1 / (1 + total))
+
+    def best(self, place: _Place, top: int) -> list[tuple[float, str, str]]:
+        """Rows of the negated probability, the word and its usual form, sorted."""
+        words, prefix = self.words, place.typed.prefix
+        low, high = self._range(prefix)
+        if low == high and not prefix.islower():
+            low, high = self._range(prefix.lower())
+        ids, scores = self._context.best(self._maxima, self._allowed, low, high, top, place.history, place.bonuses)
+        rows = [(-score * place.scale, words[at], self.usual[at]) for at, score in zip(ids, scores, strict=True)]
+        new = self._new_words(place)
+        return sorted(rows + new)[:top] if new else rows
+
+    def _range(self, prefix: str) -> tuple[int, int]:
+        if not prefix:
+            return 0, len(self.words)
+        low = bisect_left(self.words, prefix)
+        return low, bisect_left(self.words, prefix + "\U0010ffff", low)
+
+    def _new_words(self, place: _Place) -> list[tuple[float, str, str]]:
+        typed, found = place.typed, dict[str, tuple[float, str, str]]()
+        for at in (place.history == self._lexicon.unknown).nonzero()[0].tolist():
+            word = typed.history[at]
+            if word.startswith(typed.prefix) and place.bonuses[at] and self.allows_new(word):
+                earlier = found[word][0] if word in found else 0.0
+                found[word] = earlier - float(place.bonuses[at]) * place.scale, word, typed.originals[at]
+        return list(found.values())
+
+    def probabilities(self, place: _Place, words: list[str]) -> Floats:
+        """Zero for a word that is neither in the vocabulary nor in the history."""
+        ids = np.fromiter(map(self.index.get, words, repeat(self._lexicon.unknown)), np.uint32, len(words))
+        bonuses = dict.fromkeys(words, 0.0)
+        for word, bonus in zip(place.typed.history, place.bonuses.tolist(), strict=False):
+            if word in bonuses:
+                bonuses[word] += bonus
+        known = self._context.probabilities(ids) * (ids != self._lexicon.unknown)
+        return np.asarray((known + list(bonuses.values())) * place.scale)
+
+    def unknown_probability(self, place: _Place) -> float:
+        return float(self._context.probabilities(np.array([self._lexicon.unknown], np.uint32))[0]) * place.scale
+
+
+class _Place(NamedTuple):
+    typed: Typed
+    history: Ids
+    bonuses: Floats
+    scale: float
+    """What makes the probabilities and the bonuses sum to one."""
+
+
+class Predictor:
+    """Suggests the next word, or completions of the word under way. Safe to use from several threads.
+
+    Parameters
+    ----------
+    block
+        Words never to suggest, in any case: a file, or the words themselves.
+    recency
+        Favour words that occur earlier in the text. Without it, probabilities are exactly the model's.
+
+    Examples
+    --------
+    >>> from tallygram import LanguageModel
+    >>> predictor = Predictor(LanguageModel.train(["We drink tea in London.", "We drink milk."]), block=["milk"])
+    >>> [word for word, _ in predictor.predict("we drink ", top=1) + predictor.predict("tea in lo")]
+    ['tea', 'London']
+    """
+
+    def __init__(self, model: LanguageModel, *, block: PathLike | Iterable[str] = (), recency: bool = True) -> None:
+        self.model = model
+        self._block = frozenset(read_word_list(block) if isinstance(block, str | OsPath) else block)
+        self._main = _Source(model, self._block, recency)
+        self._learned: _Source | None = None
+        self._texts: list[str] = []
+        self._learning = threading.Lock()
+
+    def predict(self, text: str, top: int = 3) -> list[Suggestion]:
+        """The ``top`` likeliest words, best first, ties by code point.
+
+        After a space or a punctuation mark these are next words; otherwise they complete the last word,
+        and follow the capitals typed. If no known word starts so, the answer is the word as typed.
+        """
+        if type(top) is not int or top < 0:
+            check_whole("top", top, 0)
+        typed = self.model.typing.read(text)
+        place, learned = self._main.enter(typed), self._learned
+        rows = self._main.best(place, top) if learned is None else self._mixed(place, learned, top)
+        written = typed.written
+        if not rows and top and self._main.allows_new(typed.prefix):
+            return [Suggestion(written, self._main.unknown_probability(place))]
+        if written == typed.prefix:
+            return [Suggestion(usual, -negated) for negated, _, usual in rows]
+        return [Suggestion(_as_typed(usual, written), -negated) for negated, _, usual in rows]
+
+    def _mixed(self, place: _Place, learned: _Source, top: int) -> list[tuple[float, str, str]]:
+        """Ask both for more and more words, until no word that neither has named can be among the best."""
+        if not top:
+            return []
+        share = _LEARNED_SHARE
+        if learned.index.get(place.typed.history[-1], len(learned.words)) >= len(learned.words):
+            pairs = learned.model.trie.sizes[1]
+            share *= pairs / (pairs + _HALF_TRUSTED_PAIRS)
+        sources = ((self._main, place, 1 - share), (learned, learned.enter(place.typed), share))
+        asked = 2 * top
+        while True:
+            bound, usual = 0.0, dict[str, str]()
+            for source, at, weight in sources:
+                rows = source.best(at, asked)
+                bound -= weight * rows[-1][0] if len(rows) == asked else 0
+                usual |= {word: form for _, word, form in rows if form != word or word not in usual}
+            words = list(usual)
+            negated = np.sum([-weight * source.probabilities(at, words) for source, at, weight in sources], axis=0)
+            best = sorted(zip(negated.tolist(), words, map(self._usual, words, usual.values()), strict=True))[:top]
+            if not bound or -best[-1][0] > bound:
+                return best
+            asked *= 4
+
+    def _usual(self, word: str, form: str) -> str:
+        """A learned word may not yet have been seen where its case is its own."""
+        at = self._main.index.get(word)
+        return form if at is None or form != word else self._main.usual[at]
+
+    def learn(self, text: str | Iterable[str]) -> None:
+        """Take in what the user wrote: one text or several. The latest million characters are kept."""
+        with self._learning:
+            texts, room = [], LEARNED_CHARACTERS
+            for written in reversed([*self._texts, *([text] if isinstance(text, str) else text)]):
+                if room > 0 and written:
+                    texts.append(written[-room:])
+                    room -= len(written)
+            texts.reverse()
+            try:
+                with reporting(_Silence()):
+                    corpus = Corpus.from_texts(texts)
+                    model = self.model.train(corpus, _LEARNED_ORDER, **self.model.settings.to_json())
+            except InputError:  # There is no word yet.
+                return
+            self._texts, self._learned = texts, _Source(model, self._block, recency=False)
+
+    def save(self, path: PathLike) -> None:
+        """Write the block list and the learned text, which anyone with the file can read. The model is left out."""
+        arrays = {"texts": Strings.from_texts(self._texts), "block": Strings.from_texts(sorted(self._block))}
+        container.save(path, PREDICTOR_KIND, PREDICTOR_VERSION, {}, arrays)
+
+    @classmethod
+    def load(
+        cls, path: PathLike, model: LanguageModel, *, block: PathLike | Iterable[str] = (), recency: bool = True
+    ) -> Predictor:
+        """Open what `save` wrote, for use with any model. ``block`` adds to the saved list."""
+        file = container.load(path, PREDICTOR_KIND, PREDICTOR_VERSION)
+        more = read_word_list(block) if isinstance(block, str | OsPath) else block
+        predictor = cls(model, block=[*file.strings("block").to_list(), *more], recency=recency)
+        predictor.learn(file.strings("texts").to_list())
+        return predictor
+
+
+def _as_typed(word: str, written: str) -> str:
+    if len(written) > 1 and written.isupper() and written[1].isalpha():
+        return word.upper()
+    return written[0] + word[1:] if written[0].isupper() and word[0].islower() else word

@@ -1,0 +1,232 @@
+"""Scoring text in batches: the probability of each token, and sums over sentences, documents and groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, owners
+from tallygram.core.kernels import kernel
+from tallygram.core.progress import notice
+from tallygram.core.threads import slices, thread_each
+from tallygram.lm.lexicon import sentence_starts
+from tallygram.lm.smoothing import HAS_MARKERS, STUPID_BACKOFF, UNSEEN_WEIGHT, extend
+from tallygram.lm.trie import SIZE, VALUE, WEIGHT, find_children, number_at, scratch
+from tallygram.reading.corpus import Corpus, read
+from tallygram.reading.documents import Documents
+from tallygram.reading.metadata import field, free_name, groups, match_name, stack
+from tallygram.tokens.tokenizer import tokenize, tokenize_batches
+from tallygram.tokens.tokens import Tokens
+
+if TYPE_CHECKING:
+    from tallygram.lm.model import LanguageModel
+
+UNITS = ("document", "sentence", "token")
+# Each group of batches settles its own vocabulary, so larger groups are faster.
+GROUP_BYTES = 1 << 25
+CHUNK_TOKENS = 1 << 16
+_GROUP_DOCUMENTS = 1 << 19
+_TILE_TOKENS = 1024
+_OUTSIDE = -2
+"""In place of a node: the n-gram would reach back past the start of its sentence."""
+_SUMS = ("tokens", "unknown", "log_probability", "known_log_probability")
+
+
+def token_groups(model: LanguageModel, source: Any, *, keep_text: bool = False) -> Iterator[Tokens]:
+    """The source in the model's tokens, a bounded amount at a time. There is at least one group."""
+    if isinstance(source, Tokens):
+        yield tokenize(source, model.settings, keep_text=keep_text)
+        return
+    batches = (source if isinstance(source, Corpus) else read(source)).batches()
+    waiting = list(_first(batches))
+
+    def group() -> Iterator[Documents]:
+        size = documents = 0
+        while waiting and size < GROUP_BYTES and documents < _GROUP_DOCUMENTS:
+            size, documents = size + len(waiting[0].texts.data), documents + len(waiting[0])
+            yield waiting.pop()
+            waiting.extend(_first(batches))
+
+    yield tokenize_batches(group(), model.settings, keep_text=keep_text)
+    while waiting:
+        yield tokenize_batches(group(), model.settings, keep_text=keep_text)
+
+
+def _first(batches: Iterator[Documents]) -> list[Documents]:
+    batch = next(batches, None)
+    return [] if batch is None else [batch]
+
+
+def log_probabilities(model: LanguageModel, ids: Ids) -> Floats:
+    """In bits, for each of these marked ids; zero for the markers that are not predicted."""
+    trie, rule, lexicon = model.trie, model.rule.packed(), model.lexicon
+    found = np.empty(len(ids))
+
+    def score(part: slice) -> None:
+        room = _TILE_TOKENS + trie.order
+        _score(
+            trie.data, trie.layout, rule, lexicon.end, ids, part.start, found[part],
+            np.empty(room, np.int64), np.empty((2, room)), scratch(),
+        )  # fmt: skip
+        with np.errstate(all="ignore"):
+            np.log2(found[part], out=found[part])
+
+    thread_each(score, slices(len(ids), CHUNK_TOKENS))
+    return found
+
+
+@dataclass(eq=False)
+class _Scored:
+    """A group of documents. Its sentence ``s`` is ``ids[sentences[s]:sentences[s + 1]]``, with both markers."""
+
+    model: LanguageModel
+    tokens: Tokens
+
+    def __post_init__(self) -> None:
+        lexicon, tokens = self.model.lexicon, self.tokens
+        self.ids = lexicon.marked(tokens.ids, tokens.breaks, lexicon.ids_of(tokens.vocabulary.strings))
+        self.bits = log_probabilities(self.model, self.ids)
+        self.starts = np.append(np.flatnonzero(sentence_starts(tokens.breaks, tokens.settings)), len(tokens))
+        self.sentences = self.starts + 2 * np.arange(len(self.starts))
+        self.documents = np.searchsorted(self.starts, tokens.documents)
+
+    def sums(self, sentences: Ints) -> pl.DataFrame:
+        """The sums over the sentences between each pair of these bounds."""
+        bounds = self.sentences[sentences]
+        unknown, bits, known_bits = np.empty(len(bounds) - 1, np.int64), *np.empty((2, len(bounds) - 1))
+        _add_up(self.ids, self.bits, bounds, self.model.lexicon.unknown, unknown, bits, known_bits)
+        tokens = np.diff(bounds) - np.diff(sentences) * (2 - self.model.rule.has_markers)
+        return pl.DataFrame(dict(zip(_SUMS, (tokens, unknown, bits, known_bits), strict=True)))
+
+    def sentence_names(self) -> pl.DataFrame:
+        documents = owners(self.documents)
+        numbers = np.arange(1, len(documents) + 1) - self.documents[documents]
+        return pl.DataFrame({"document": self.tokens.meta["document"].gather(documents), "sentence": numbers})
+
+    def token_tables(self) -> Iterator[pl.DataFrame]:
+        lexicon, names = self.model.lexicon, self.sentence_names()
+        spellings = self.tokens.vocabulary.series.clone().append(pl.Series(["</s>"])).rename("token")
+        cuts = np.searchsorted(self.sentences, np.arange(0, len(self.ids), 8 * CHUNK_TOKENS))
+        for first, last in list(pairwise(np.unique(np.append(cuts, len(names))))) or [(0, 0)]:
+            part = slice(self.sentences[first], self.sentences[last])
+            ids = self.ids[part]
+            is_word = (ids != lexicon.start) & (ids != lexicon.end)
+            written = np.full(len(ids), len(spellings) - 1, np.uint32)
+            written[is_word] = self.tokens.ids[self.starts[first] : self.starts[last]]
+            rows = np.flatnonzero(ids != lexicon.start if self.model.rule.has_markers else is_word)
+            yield names[first + owners(self.sentences[first : last + 1])[rows]].with_columns(
+                spellings.gather(written[rows]),
+                pl.Series("unknown", ids[rows] == lexicon.unknown),
+                pl.Series(_log_name(self.model), self.bits[part][rows]),
+            )
+
+
+def score_parts(model: LanguageModel, source: Any, by: str | None) -> Iterator[pl.DataFrame]:
+    """The table of `LanguageModel.score` in consecutive parts."""
+    if model.smoothing == STUPID_BACKOFF:
+        notice("Stupid backoff gives scores, not probabilities, so there is no perplexity; use kneser-ney for one.")
+    scored = (_Scored(model, tokens) for tokens in token_groups(model, source))
+    if by not in UNITS:
+        yield _finished(model, _totals(scored, by))
+        return
+    for group in scored:
+        if by == "token":
+            yield from group.token_tables()
+        elif by == "sentence":
+            yield _finished(model, group.sentence_names().hstack(group.sums(np.arange(len(group.sentences)))))
+        else:
+            yield _finished(model, group.tokens.meta.select("document").hstack(group.sums(group.documents)))
+        del group
+
+
+def _totals(scored: Iterable[_Scored], by: str | None) -> pl.DataFrame:
+    """A field need not be in every source, only in one."""
+    parts, names = [], dict[str, Any]()
+    for group in scored:
+        if by is None:
+            parts.append(group.sums(group.documents[[0, -1]]))
+        else:
+            meta = group.tokens.meta
+            names |= dict.fromkeys(meta.columns, pl.String)
+            values = field(meta, by) if match_name(by, meta.columns) else pl.repeat(None, meta.height, eager=True)
+            parts.append(_summed(group.sums(group.documents).with_columns(group=values)))
+        del group
+    if by is None:
+        return pl.concat(parts).sum()
+    name = field(pl.DataFrame(schema=names), by).name
+    return _summed(stack(parts)).rename({"group": free_name(name, (*_SUMS, *_MEANS, "log_score"))})
+
+
+def _summed(sums: pl.DataFrame) -> pl.DataFrame:
+    values, group_of = groups(sums, "group")
+    totals = (pl.Series(name, np.bincount(group_of, sums[name].to_numpy(), len(values))) for name in _SUMS)
+    return pl.DataFrame([values, *(total.cast(sums.schema[total.name]) for total in totals)])
+
+
+def _log_name(model: LanguageModel) -> str:
+    return "log_score" if model.smoothing == STUPID_BACKOFF else "log_probability"
+
+
+def _mean_bits(total: str, tokens: pl.Expr) -> pl.Expr:
+    return pl.when(tokens > 0).then(0 - pl.col(total) / tokens)
+
+
+_MEANS = {
+    "cross_entropy": _mean_bits("log_probability", pl.col("tokens")),
+    "perplexity": 2 ** _mean_bits("log_probability", pl.col("tokens")),
+    "known_perplexity": 2 ** _mean_bits("known_log_probability", pl.col("tokens") - pl.col("unknown")),
+}
+
+
+def _finished(model: LanguageModel, sums: pl.DataFrame) -> pl.DataFrame:
+    if model.smoothing == STUPID_BACKOFF:
+        return sums.drop("known_log_probability").rename({"log_probability": _log_name(model)})
+    return sums.with_columns(**_MEANS).drop("known_log_probability")
+
+
+@kernel
+def _score(
+    data: Bytes, layout: Ints, rule: Floats, end: int, all_ids: Ids, offset: int, found: Floats,
+    nodes: Ints, numbers: Floats, room: Ints,
+) -> None:  # fmt: skip
+    # A tile goes up a level at a time. `nodes[i]` is the n-gram of that level that ends at token `i`.
+    order, start = len(layout), layout[0, SIZE] - 1
+    probabilities, weights = numbers[0], numbers[1]
+    for first in range(0, len(found), _TILE_TOKENS):
+        size, back = min(_TILE_TOKENS, len(found) - first), min(order - 1, offset + first)
+        ids = all_ids[offset + first - back : offset + first + size]
+        for at in range(len(ids)):
+            nodes[at] = _OUTSIDE if ids[at] == start and not rule[HAS_MARKERS] else np.int64(ids[at])
+            probabilities[at] = number_at(data, layout, 0, np.int64(ids[at]), VALUE)
+        for level in range(1, order):
+            context = _OUTSIDE
+            for at in range(len(ids)):
+                context, nodes[at] = nodes[at], _OUTSIDE if ids[at] == start else context
+                weight = number_at(data, layout, level - 1, max(nodes[at], 0), WEIGHT)
+                weights[at] = weight if nodes[at] >= 0 else rule[UNSEEN_WEIGHT]
+            find_children(data, layout, level, nodes[: len(ids)], ids, room)
+            for at in range(len(ids)):
+                node, lower = nodes[at], probabilities[at]
+                value = number_at(data, layout, level, max(node, 0), VALUE)
+                higher = extend(rule, lower, weights[at], value if node >= 0 else 0.0, node >= 0)
+                probabilities[at] = lower if node == _OUTSIDE else higher
+        for at in range(size):
+            word = ids[back + at]
+            is_free = (word == start) | ((word == end) & (rule[HAS_MARKERS] == 0))
+            found[first + at] = 1.0 if is_free else probabilities[back + at]
+
+
+@kernel
+def _add_up(ids: Ids, bits: Floats, bounds: Ints, unknown: int, unknowns: Array, sums: Floats, known: Floats) -> None:
+    for row in range(len(sums)):
+        count, total, known_total = 0, 0.0, 0.0
+        for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            count += int(ids[at] == unknown)
+            total += bits[at]
+            known_total += 0.0 if ids[at] == unknown else bits[at]
+        unknowns[row], sums[row], known[row] = count, total, known_total
