@@ -1,0 +1,109 @@
+"""Merging phrases into single tokens, for later analyses."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from
+from tallygram.core.errors import OptionError
+from tallygram.core.kernels import kernel
+from tallygram.core.progress import notice
+from tallygram.core.strings import Strings
+from tallygram.core.threads import slices, thread_each
+from tallygram.counts.finding import NgramFinder, Stretch
+from tallygram.counts.sorting import check_order
+from tallygram.stats.search import PHRASE_JOINER
+from tallygram.tokens import forms
+from tallygram.tokens.interning import ABSENT
+from tallygram.tokens.stream import Stream
+from tallygram.tokens.tokenizer import tokenize
+from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
+
+SLICE_TOKENS = 1 << 17
+
+
+def merge_phrases(source: Any, phrases: pl.DataFrame | str | Iterable[str], **token_options: Any) -> Tokens:
+    """Make each occurrence of a phrase one token, with underscores between its words.
+
+    ``phrases`` is a table from `collocations`, or the phrases themselves. Where two overlap, the one that
+    starts first wins, and then the longer. Tokenising the result again with other options undoes the merging.
+
+    Examples
+    --------
+    >>> merge_phrases(["New York is not new. York is."], ["new york"]).to_lists()
+    [['new_york', 'is', 'not', 'new', 'york', 'is']]
+    """
+    tokens = tokenize(source, **token_options)
+    if tokens.settings.unit != "word":
+        raise OptionError("Phrases are made of words; leave out the unit char.")
+    listed = (
+        phrases["ngram"] if isinstance(phrases, pl.DataFrame) else [phrases] if isinstance(phrases, str) else phrases
+    )
+    by_length = _as_ids(tokens, listed)
+    sizes = np.repeat([grams.shape[1] for grams in by_length], [len(grams) for grams in by_length]).astype(np.int64)
+    longest = _longest_matches(tokens, by_length)
+    ids, kept = tokens.ids.copy(), np.ones(len(tokens), np.bool_)
+    spans = tokens.stream.spans.copy()
+    _merge(longest, sizes, len(tokens.vocabulary), ids, spans, kept)
+    if kept.all():
+        notice("None of the phrases occurs, so nothing was merged.")
+        return tokens
+    words = tokens.vocabulary.strings
+    spelled = Strings.concat([words, *(words.join_rows(grams, PHRASE_JOINER) for grams in by_length)])
+    vocabulary, new_ids = Vocabulary.build(spelled)
+    documents = tokens.documents - np.searchsorted(np.flatnonzero(~kept), tokens.documents)
+    stream = Stream(new_ids[ids[kept]], tokens.breaks[kept], documents, spans.compress(kept[: len(spans)], axis=0))
+    merged = replace(tokens, stream=stream, vocabulary=vocabulary)
+    return merged.without(merged.frequencies == 0)
+
+
+def _as_ids(tokens: Tokens, phrases: Iterable[str]) -> list[Ids]:
+    """For each length, the phrases whose words all occur."""
+    by_length: dict[int, list[str]] = {}
+    for phrase in phrases:
+        if len(words := forms.fold(phrase, tokens.settings).split()) > 1:
+            check_order(len(words))
+            by_length.setdefault(len(words), []).extend(words)
+    found = []
+    for length, words in sorted(by_length.items()):
+        grams = tokens.vocabulary.ids_of(Strings.from_texts(words)).reshape(-1, length)
+        found.append(grams[(grams != ABSENT).all(axis=1)])
+    return found
+
+
+def _longest_matches(tokens: Tokens, by_length: list[Ids]) -> Ids:
+    """For each position, the number of the longest phrase that starts there, or `ABSENT`."""
+    firsts = offsets_from(np.array([len(grams) for grams in by_length], np.int64))
+    finders = [
+        NgramFinder(grams, len(tokens.vocabulary), np.arange(first, first + len(grams), dtype=np.uint32))
+        for grams, first in zip(by_length, firsts, strict=False)
+    ]
+    longest = np.full(len(tokens), ABSENT, np.uint32)
+
+    def find(part: slice) -> None:
+        stretch = Stretch(tokens.ids, tokens.breaks, part.start, part.stop, by_length[-1].shape[1])
+        for finder in finders:
+            found = finder.find(stretch)
+            np.copyto(longest[part], found, where=found != ABSENT)
+
+    thread_each(find, slices(len(tokens) if finders else 0, SLICE_TOKENS))
+    return longest
+
+
+@kernel
+def _merge(longest: Ids, sizes: Ints, types: int, ids: Ids, spans: Array, kept: Bools) -> None:
+    at = 0
+    while at < len(ids):
+        if longest[at] != ABSENT:
+            last = at + sizes[longest[at]] - 1
+            ids[at] = types + longest[at]
+            if len(spans):
+                spans[at, 1] = spans[last, 1]
+            while at < last:
+                at += 1
+                kept[at] = False
+        at += 1

@@ -1,0 +1,72 @@
+"""The best entries of each row of a sparse matrix."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from tallygram.core.arrays import Floats, Ints, offsets_from
+from tallygram.core.kernels import inline, kernel
+from tallygram.core.threads import thread_each
+
+CHUNK_ENTRIES = 1 << 18
+
+
+def row_chunks(offsets: Ints) -> list[slice]:
+    """Runs of whole rows, each with about the same number of entries."""
+    if offsets[-1] <= CHUNK_ENTRIES:
+        return [slice(0, len(offsets) - 1)]
+    cuts = np.searchsorted(offsets, np.arange(CHUNK_ENTRIES, offsets[-1], CHUNK_ENTRIES))
+    return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
+
+
+def best_in_rows(scores: Floats, offsets: Ints, top: int | None) -> tuple[Ints, Ints]:
+    """Each row's ``top`` entries from the highest score down, ties in their given order, and the rows' bounds.
+
+    No score is NaN.
+    """
+    bounds = offsets if top is None else offsets_from(np.minimum(np.diff(offsets), min(top, len(scores))))
+    entries = np.empty(bounds[-1], np.int64)
+
+    def select(rows: slice) -> None:
+        _select(scores, offsets[rows.start : rows.stop + 1], bounds[rows.start : rows.stop + 1], entries)
+
+    thread_each(select, row_chunks(offsets))
+    return entries, bounds
+
+
+@inline
+def _is_worse(scores: Floats, one: int, other: int) -> bool:
+    first, second = scores[np.uint64(one)], scores[np.uint64(other)]
+    return bool((first < second) | ((first == second) & (one > other)))
+
+
+@inline
+def _sink(scores: Floats, heap: Ints, size: int, place: int, entry: int) -> None:
+    # Puts `entry` at or below `place` in a heap that has its worst entry on top.
+    while 2 * place + 1 < size:
+        left = 2 * place + 1
+        child = left + int(_is_worse(scores, heap[min(left + 1, size - 1)], heap[left]))
+        if not _is_worse(scores, heap[child], entry):
+            break
+        heap[place] = heap[child]
+        place = child
+    heap[place] = entry
+
+
+@kernel
+def _select(scores: Floats, offsets: Ints, bounds: Ints, entries: Ints) -> None:
+    for row in range(len(offsets) - 1):
+        heap = entries[bounds[row] : bounds[row + 1]]
+        size, first = len(heap), offsets[row]
+        if not size:
+            continue
+        for place in range(size - 1, -1, -1):
+            _sink(scores, heap, size, place, first + place)
+        lowest = scores[heap[0]]
+        for entry in range(first + size, offsets[row + 1]):
+            if scores[np.uint64(entry)] > lowest:
+                _sink(scores, heap, size, 0, entry)
+                lowest = scores[heap[0]]
+        for last in range(size - 1, 0, -1):
+            entry, heap[last] = heap[last], heap[0]
+            _sink(scores, heap, last, 0, entry)
