@@ -48,7 +48,8 @@ def with_duckdb(path: Path, n: int, unit: str, top: int | None) -> dict[str, int
     import polars as pl
 
     parameters = {"files": list(map(str, files(path))), "run": RUN}
-    return head(pl.DataFrame(duckdb.connect().sql(duckdb_query(n, unit, top), params=parameters)), top)
+    connection = duckdb.connect().execute("SET enable_progress_bar = false")
+    return head(pl.DataFrame(connection.sql(duckdb_query(n, unit, top), params=parameters)), top)
 
 
 def with_polars(path: Path, n: int, unit: str, top: int | None) -> dict[str, int]:

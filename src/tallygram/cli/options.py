@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tallygram.cli.reporter import TerminalReporter
+from tallygram.core.budget import resources
 from tallygram.core.errors import OptionError
 from tallygram.core.progress import reporting
 from tallygram.core.threads import threads
@@ -102,13 +103,15 @@ class Reading:
         return read(*map(Path, inputs), **self.options)
 
     def source(self, inputs: list[str]) -> Any:
-        """What to hand the library: a lone index as it is, so that it is not tokenised again."""
+        """What to hand the library: indexes as they are, so that they are not tokenised again."""
         from tallygram.core.container import is_container
         from tallygram.tokens.tokenizer import tokenize
 
         options = self.options
         if len(inputs) == 1 and is_container(inputs[0]) and options.keys() <= {"where"}:
             return tokenize(inputs[0]).where(options["where"]) if options else Path(inputs[0])
+        if not options and all(map(is_container, inputs)):
+            return list(map(Path, inputs))
         return self.corpus(inputs)
 
 
@@ -156,12 +159,26 @@ class Running:
     threads: Annotated[int | None, option("Running", "How many threads to use; all cores by default.", metavar="N")] = (
         None
     )
+    memory: Annotated[
+        str | None, option("Running", "A budget such as 2G, past which work goes to disk.", metavar="SIZE")
+    ] = None
+    scheduler: Annotated[str | None, option("Running", "A Dask scheduler to run the shards on.", metavar="ADDRESS")] = (
+        None
+    )
+    scratch: Annotated[
+        str | None, option("Running", "A folder or fsspec URL for temporary files.", metavar="PLACE")
+    ] = None
     quiet: Annotated[bool, option("Running", "Show no progress or notices.", "--quiet", "-q")] = False
 
     def context(self) -> AbstractContextManager[object]:
         with ExitStack() as stack:
             stack.enter_context(reporting(stack.enter_context(TerminalReporter(quiet=self.quiet))))
             stack.enter_context(threads(self.threads))
+            stack.enter_context(resources(memory=self.memory, scratch=self.scratch))
+            if self.scheduler is not None:
+                from tallygram.core.cluster import connected
+
+                stack.enter_context(connected(self.scheduler))
             return stack.pop_all()
 
 

@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -55,6 +56,23 @@ def returnable(size: int, dtype: DTypeLike) -> Array:
         with suppress(OSError):
             memory.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(memory, dtype)
+
+
+def raw_bytes(array: Array) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def byte_blocks(array: Array) -> Iterator[memoryview]:
+    """An array's bytes in blocks small enough that writing one does not hold up Ctrl-C.
+
+    A mapped file's pages are let go as they are passed, so that they do not pile up in memory.
+    """
+    raw = raw_bytes(array)
+    mapped = getattr(array, "_mmap", None) if getattr(array, "mode", "c") != "c" else None
+    for start in range(0, len(raw), 1 << 22):
+        yield raw[start : start + (1 << 22)]
+        if mapped is not None and hasattr(mmap, "MADV_DONTNEED"):
+            mapped.madvise(mmap.MADV_DONTNEED)
 
 
 def read_only(array: A) -> A:

@@ -10,29 +10,46 @@ import json
 import math
 import mmap
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import xxhash
 from numpy.typing import DTypeLike
 
-from tallygram.core.arrays import Array, are_offsets
+from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes
 from tallygram.core.errors import StorageError, first_line
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.strings import Strings
 
+T = TypeVar("T")
+
 _OPENING = b'{"__metadata__":{"tallygram":"'
 _CHECKSUM_DIGITS = 16
-_BLOCK_BYTES = 1 << 24
 _TYPE_CODES = {np.dtype(f"<{kind}{size}"): f"{kind.upper()}{8 * size}" for kind in "ui" for size in (1, 2, 4, 8)}
 _TYPE_CODES |= {np.dtype(f"<f{size}"): f"F{8 * size}" for size in (2, 4, 8)}
 
 
-def _raw(array: Array) -> memoryview:
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+class Streamed(NamedTuple):
+    """An array that `save` gets in consecutive parts, so that it is never in memory whole."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    parts: Iterable[Array]
+
+
+def flattened(arrays: Mapping[str, T | Strings]) -> dict[str, T | Array]:
+    """Each `Strings` as its two arrays."""
+    flat: dict[str, T | Array] = {}
+    for name, item in arrays.items():
+        if isinstance(item, Strings):
+            flat |= {f"{name}.data": item.data, f"{name}.offsets": item.offsets}
+        else:
+            flat[name] = item
+    return flat
 
 
 def save(
@@ -40,38 +57,42 @@ def save(
     kind: str,
     version: int,
     settings: Mapping[str, Any],
-    arrays: Mapping[str, Array | Strings],
+    arrays: Mapping[str, Array | Strings | Streamed],
 ) -> None:
     """Write a container. ``settings`` is anything that JSON holds; ``kind`` is a noun such as "index"."""
-    flat: dict[str, Array] = {}
-    for name, item in arrays.items():
-        if isinstance(item, Strings):
-            flat |= {f"{name}.data": item.data, f"{name}.offsets": item.offsets}
-        else:
-            flat[name] = item
+    flat: dict[str, Array | Streamed] = flattened(arrays)
     # The format allows no padding, so putting the widest types first is what aligns every array.
-    ordered = sorted(flat.items(), key=lambda entry: -entry[1].itemsize)
+    ordered = sorted(flat.items(), key=lambda entry: -entry[1].dtype.itemsize)
     entries, end = {}, 0
     for name, array in ordered:
-        span = [end, end := end + array.nbytes]
-        entries[name] = {"dtype": _TYPE_CODES[array.dtype], "shape": array.shape, "data_offsets": span}
-    metadata = {
-        "tallygram": "0" * _CHECKSUM_DIGITS,
-        "kind": kind,
-        "version": str(version),
-        "settings": json.dumps(settings),
-        "checksums": json.dumps({name: xxhash.xxh3_64_hexdigest(_raw(array)) for name, array in ordered}),
-    }
-    header = json.dumps({"__metadata__": metadata, **entries}, separators=(",", ":")).encode()
-    header += b" " * (-(len(header) + 8) % 64)
-    checked = header[len(_OPENING) + _CHECKSUM_DIGITS :]
+        span = [end, end := end + int(math.prod(array.shape)) * array.dtype.itemsize]
+        entries[name] = {"dtype": _TYPE_CODES[array.dtype], "shape": list(map(int, array.shape)), "data_offsets": span}
+    checksums = dict.fromkeys(entries, "0" * _CHECKSUM_DIGITS)
+
+    def header() -> bytes:
+        metadata = {
+            "kind": kind,
+            "version": str(version),
+            "settings": json.dumps(settings),
+            "checksums": json.dumps(checksums),
+        }
+        text = json.dumps({"__metadata__": {"tallygram": "", **metadata}, **entries}, separators=(",", ":")).encode()
+        checked = text[len(_OPENING) :] + b" " * (-(len(text) + _CHECKSUM_DIGITS + 8) % 64)
+        whole = _OPENING + xxhash.xxh3_64_hexdigest(checked).encode() + checked
+        return len(whole).to_bytes(8, "little") + whole
+
     with replacing(path) as file:
-        file.write(len(header).to_bytes(8, "little") + _OPENING)
-        file.write(xxhash.xxh3_64_hexdigest(checked).encode() + checked)
-        for _, array in ordered:
-            raw = _raw(array)
-            for start in range(0, len(raw), _BLOCK_BYTES):
-                file.write(raw[start : start + _BLOCK_BYTES])
+        start = file.write(header())
+        for name, array in ordered:
+            checksum = xxhash.xxh3_64()
+            for block in chain.from_iterable(map(byte_blocks, array.parts if isinstance(array, Streamed) else [array])):
+                checksum.update(block)
+                file.write(block)
+            checksums[name] = checksum.hexdigest()
+        if file.seekable() and file.tell() not in {0, start + end}:
+            raise ValueError("the parts of an array do not add up to its shape")
+        file.seek(0)
+        file.write(header())
 
 
 def starts_container(head: bytes) -> bool:
@@ -171,7 +192,7 @@ class Container:
             self.check(0 <= start <= end == start + size * np.dtype(dtype).itemsize, f"{name} is misplaced")
             array = np.frombuffer(self._map, dtype, size, self._data_start + start).reshape(shape)
             self.check(array.flags.aligned, f"{name} is misplaced")
-            self.check(xxhash.xxh3_64_hexdigest(_raw(array)) == self._checksums[name], f"{name} has changed")
+            self.check(xxhash.xxh3_64_hexdigest(raw_bytes(array)) == self._checksums[name], f"{name} has changed")
         return array
 
     def offsets(self, name: str, total: int) -> Array:

@@ -27,6 +27,10 @@ class LimitError(TallygramError):
     """The input or the request is past a stated limit."""
 
 
+class ClusterError(TallygramError):
+    """A cluster cannot be reached, or cannot do the work."""
+
+
 class MissingExtraError(TallygramError, ImportError):
     """A feature needs an optional dependency."""
 

@@ -64,42 +64,42 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _FirstCompilation())
 
 
-def _operation(typer: Callable[..., Any]) -> Callable[..., Any]:
+def operation(typer: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(typer))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+def element_address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
-@_operation
+@operation
 def load_u64(_: Any, array: Any, index: Any) -> Any:
     """The eight bytes at element ``index`` of a contiguous array. All eight must be inside it."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, ir.IntType(64)), align=1)
+        return builder.load(element_address(context, builder, signature, arguments, ir.IntType(64)), align=1)
 
     return types.uint64(array, types.int64), build
 
 
-@_operation
+@operation
 def store_u64(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write eight bytes at element ``index`` of a contiguous array. All eight must be inside it."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, ir.IntType(64)), align=1)
+        builder.store(arguments[2], element_address(context, builder, signature, arguments, ir.IntType(64)), align=1)
         return context.get_dummy_value()
 
     return types.none(array, types.int64, types.uint64), build
 
 
-@_operation
+@operation
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start fetching element ``index`` of a contiguous array, counted flat. Any index is safe."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        address = element_address(context, builder, signature, arguments, ir.IntType(8))
         i32 = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, i32, i32, i32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -109,7 +109,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.none(array, types.int64), build
 
 
-@_operation
+@operation
 def trailing_zeros(_: Any, value: Any) -> Any:
     """The number of zero bits below the lowest one of a 64-bit value; 64 for zero."""
 
@@ -119,7 +119,7 @@ def trailing_zeros(_: Any, value: Any) -> Any:
     return types.int64(types.uint64), build
 
 
-@_operation
+@operation
 def count_ones(_: Any, value: Any) -> Any:
     """The number of one bits in a 64-bit value."""
 
@@ -129,7 +129,7 @@ def count_ones(_: Any, value: Any) -> Any:
     return types.int64(types.uint64), build
 
 
-@_operation
+@operation
 def bytes_between(_: Any, text: Any, index: Any, low: Any, high: Any) -> Any:
     """A mask with bit k set where ``low <= text[index + k] <= high``. All 64 bytes must be inside."""
 
@@ -140,7 +140,7 @@ def bytes_between(_: Any, text: Any, index: Any, low: Any, high: Any) -> Any:
             one = builder.insert_element(ir.Constant(vector, ir.Undefined), byte, ir.IntType(32)(0))
             return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
 
-        block = builder.load(_address(context, builder, signature, arguments, vector), align=1)
+        block = builder.load(element_address(context, builder, signature, arguments, vector), align=1)
         above = builder.sub(block, spread(arguments[2]))
         inside = builder.icmp_unsigned("<=", above, spread(builder.sub(arguments[3], arguments[2])))
         return builder.bitcast(inside, ir.IntType(64))

@@ -74,7 +74,7 @@ def count_ngrams(
         counts = np.diff(block.runs)
         rows = chosen_rows(counts)
         return (
-            _grams(tokens, block, rows, n),
+            block_grams(tokens.ids, block, rows, n),
             counts[rows],
             len(block.positions),
             int(np.count_nonzero(counts >= min_count)),
@@ -101,7 +101,7 @@ def number_ngrams(tokens: Tokens, n: int, *, min_count: int = 1) -> tuple[NgramC
 
     def tally(block: Block) -> tuple[Block, Ints, Ids]:
         rows = np.flatnonzero(np.diff(block.runs) >= min_count)
-        return block, rows, _grams(tokens, block, rows, n)
+        return block, rows, block_grams(tokens.ids, block, rows, n)
 
     def numbered() -> Iterable[tuple[Ids, Ints, int, int]]:
         first = 0
@@ -113,9 +113,10 @@ def number_ngrams(tokens: Tokens, n: int, *, min_count: int = 1) -> tuple[NgramC
     return _collect(tokens, n, numbered()), numbers
 
 
-def _grams(tokens: Tokens, block: Block, rows: Ints, n: int) -> Ids:
+def block_grams(ids: Ids, block: Block, rows: Ints, n: int) -> Ids:
+    """The ids of some of a block's distinct n-grams."""
     grams = np.empty((len(rows), n), np.uint32)
-    _copy_grams(tokens.ids, block.positions, block.runs, rows, grams)
+    _copy_grams(ids, block.positions, block.runs, rows, grams)
     return grams
 
 
@@ -124,12 +125,12 @@ def _collect(tokens: Tokens, n: int, tallies: Iterable[tuple[Ids, Ints, int, int
     room = min(len(tokens), len(tokens.vocabulary) ** n, (1 << 28) // n)
     grams, counts = np.empty((room, n), np.uint32), np.empty(room, np.int64)
     size = total = types = 0
-    for block_grams, block_counts, occurrences, distinct in tallies:
+    for some_grams, block_counts, occurrences, distinct in tallies:
         end = size + len(block_counts)
         if end > len(counts):
             grams.resize((end + end // 4, n), refcheck=False)
             counts.resize(len(grams), refcheck=False)
-        grams[size:end], counts[size:end] = block_grams, block_counts
+        grams[size:end], counts[size:end] = some_grams, block_counts
         size, total, types = end, total + occurrences, types + distinct
     grams.resize((size, n), refcheck=False)
     counts.resize(size, refcheck=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from
+from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import thread_map
 from tallygram.tokens.interning import ABSENT
@@ -31,12 +31,26 @@ class RowCounts:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @classmethod
+    def from_scipy(cls, matrix: Any) -> RowCounts:
+        rows = matrix.tocsr()
+        rows.sort_indices()
+        return cls(rows.indptr.astype(np.int64), rows.indices, rows.data, rows.shape[1])
+
     def to_scipy(self) -> Any:
         """A ``csr_array`` that shares these arrays."""
         from scipy.sparse import csr_array
 
         offsets = self.offsets.astype(np.int32) if self.offsets[-1] < 2**31 else self.offsets
         return csr_array((self.counts, self.columns, offsets), shape=(len(self), self.width))
+
+    def take(self, rows: Ints) -> RowCounts:
+        sizes = np.diff(self.offsets)[rows]
+        entries = ranges(self.offsets[rows], sizes)
+        return RowCounts(offsets_from(sizes), self.columns[entries], self.counts[entries], self.width)
+
+    def transposed(self) -> RowCounts:
+        return RowCounts.from_scipy(self.to_scipy().T)
 
     def spread(self) -> Ints:
         """In how many rows each column occurs."""
@@ -47,9 +61,7 @@ class RowCounts:
         from scipy.sparse import csr_array
 
         members = csr_array((np.ones(len(self), np.int64), (group_of, np.arange(len(self)))), (groups, len(self)))
-        sums = members @ self.to_scipy()
-        sums.sort_indices()
-        return RowCounts(sums.indptr.astype(np.int64), sums.indices, sums.data, self.width)
+        return RowCounts.from_scipy(members @ self.to_scipy())
 
 
 def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:

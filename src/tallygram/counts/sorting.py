@@ -48,7 +48,7 @@ def map_blocks(ids: Ids, breaks: Bytes, frequencies: Ints, n: int, work: Callabl
     dealt = deal(ids, breaks, frequencies, n)
 
     def sort_and_work(block: tuple[range, Ids]) -> R:
-        return work(_sort(ids, *block, n, bits))
+        return work(sort_block(ids, *block, n, bits))
 
     with track(f"Counting {n}-grams", len(dealt)) as advance:
         for result in thread_map(sort_and_work, dealt):
@@ -97,7 +97,8 @@ def _block_bounds(frequencies: Ints) -> Ints:
     return np.unique(np.concatenate([even, common, common + 1, [len(frequencies)]]))
 
 
-def _sort(ids: Ids, firsts: range, positions: Ids, n: int, bits: int) -> Block:
+def sort_block(ids: Ids, firsts: range, positions: Ids, n: int, bits: int) -> Block:
+    """Sort positions, at least one, by the ``n`` ids of ``bits`` bits from each; the first id is in ``firsts``."""
     size = len(positions)
     index_bits = (size - 1).bit_length()
     keys, runs = np.empty(size, np.uint64), np.empty(size + 1, np.int64)

@@ -1,24 +1,30 @@
 """`ngrams`: the table of n-gram counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ids, Ints
+from tallygram.core.arrays import Ids, Ints, owners
+from tallygram.core.budget import scalable
 from tallygram.core.errors import LimitError, OptionError, check_at_least, check_choice
 from tallygram.core.progress import notice
-from tallygram.counts.ngram_counts import count_ngrams, number_ngrams
+from tallygram.core.threads import slices, thread_map
+from tallygram.core.workspace import Stored
+from tallygram.counts.merging import Ranking, count_shards, ranked_table
+from tallygram.counts.ngram_counts import NgramCounts, count_ngrams, number_ngrams
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
+from tallygram.counts.shards import LEAST_BYTES_PER_TOKEN, Shards, tokens_or_shards
 from tallygram.counts.sorting import check_order
 from tallygram.reading.metadata import free_name, group_names, groups
-from tallygram.tokens.tokenizer import as_tokens
 from tallygram.tokens.tokens import Tokens
 
 MOST_GROUP_CELLS = 1 << 29
+_PART_CELLS = 1 << 19
 Orders = int | Iterable[int]
 
 
@@ -54,7 +60,22 @@ class NgramQuery:
         check_at_least("min_count", self.min_count, 1)
         check_choice("sort order", self.sort, ("commonest", "rarest", "ngram"))
 
+    @property
+    def needs_documents(self) -> bool:
+        return self.by is not None or self.document_frequency
 
+    @property
+    def bytes_per_token(self) -> float:
+        """The most that this takes in memory, which is when no n-gram repeats."""
+        orders = orders_of(self.n)
+        every_row = self.top is None or self.sort == "ngram" or self.needs_documents
+        rows = 1 / self.min_count if every_row else 0
+        # One order is spelled out a part at a time, while several are sorted as text.
+        row_bytes = [4 * n + 28 + (len(orders) > 1) * (120 + 16 * n) for n in orders if n > 1]
+        return LEAST_BYTES_PER_TOKEN + rows * sum(row_bytes) + 20 * len(orders) * self.needs_documents
+
+
+@scalable
 def ngrams(
     source: Any,
     n: Orders = 1,
@@ -83,6 +104,8 @@ def ngrams(
         Add that column, in bits.
     document_frequency
         Add the column ``documents``: how many hold the n-gram.
+    token_options
+        Those of `tokenize` and of `resources`.
 
     Examples
     --------
@@ -90,57 +113,117 @@ def ngrams(
     ('to be', 2, 0.4)
     """
     query = NgramQuery(n, top, min_count, sort, by, log_probability, document_frequency)
-    return ngram_table(as_tokens(source, **token_options), query)[0]
+    with ngram_table(source, query, **token_options) as (parts, _):
+        return pl.concat(parts, rechunk=False)
 
 
-def ngram_table(tokens: Tokens, query: NgramQuery) -> tuple[pl.DataFrame, int]:
-    """The table of `ngrams`, and how many rows it would have without ``top``."""
+@contextmanager
+def ngram_table(source: Any, query: NgramQuery, **token_options: Any) -> Iterator[tuple[Iterator[pl.DataFrame], int]]:
+    """Yield the table of `ngrams` in parts, at least one, and how many rows it would have without ``top``."""
     orders = orders_of(query.n)
-    tables, sizes = zip(*(_one_order(tokens, order, query) for order in orders), strict=True)
-    table = tables[0]
-    if len(orders) > 1:
-        numbered = zip(orders, tables, strict=True)
-        table = pl.concat(part.insert_column(1, pl.lit(order, pl.Int64).alias("n")) for order, part in numbered)
-        keys = ["ngram"] if query.sort == "ngram" else ["count", "ngram"]
-        table = table.sort(keys, descending=[key == "count" and query.sort == "commonest" for key in keys])[: query.top]
-    if len(tokens) and not any(sizes):
-        notice(f"No n-gram of that order occurs {query.min_count} or more times; lower the order or the minimum count.")
-    return table, sum(sizes)
+    with tokens_or_shards(source, query.bytes_per_token, **token_options) as found:
+        grouping = None
+        if query.by is not None:
+            grouping = groups(found.meta if isinstance(found, Tokens) else found.meta(query.by), query.by)
+        names = [] if grouping is None else group_names(grouping[0])
+        if isinstance(found, Tokens):
+            tabulate = _Tabulator(query, names, None if grouping is None else grouping[1])
+            parts, rows = _from_tokens(found, orders, tabulate)
+        else:
+            tabulate = _Tabulator(query, names, None if grouping is None else found.space.write(grouping[1]))
+            parts, rows = _from_shards(found, orders, tabulate)
+        shown = rows if query.top is None else min(rows, query.top)
+        if len(names) * max(shown, 10_000) > MOST_GROUP_CELLS:
+            raise LimitError(
+                f"{shown:,} n-grams by {len(names):,} groups are too many cells; give --top, or a coarser field."
+            )
+        if len(found) and not rows:
+            notice(
+                f"No n-gram of that order occurs {query.min_count} or more times; lower the order or the minimum count."
+            )
+        yield (parts if shown else iter([tabulate.empty(found)])), rows
 
 
-def _one_order(tokens: Tokens, n: int, query: NgramQuery) -> tuple[pl.DataFrame, int]:
-    grouping = None if query.by is None else groups(tokens.meta, query.by)
-    if grouping or query.document_frequency:
-        found, numbers = number_ngrams(tokens, n, min_count=query.min_count)
-        by_document = count_rows(numbers, tokens.documents, len(found))
-    else:
+def with_probabilities(table: pl.DataFrame, total: pl.Expr, *, logs: bool) -> pl.DataFrame:
+    # Polars divides by a constant through its reciprocal, which can be off in the last digit.
+    table = table.with_columns(
+        probability=pl.Series(table["count"].to_numpy() / table.select(total).to_series().to_numpy())
+    )
+    return table.with_columns(log_probability=pl.col("probability").log(2)) if logs else table
+
+
+@dataclass(frozen=True)
+class _Tabulator:
+    """Makes the rows of the table from counts, whether of a whole corpus or of a partition."""
+
+    query: NgramQuery
+    group_names: list[str]
+    group_of: Ids | Stored | None
+
+    def __call__(self, found: NgramCounts, by_document: RowCounts | None) -> pl.DataFrame:
+        return self.table(found, by_document, self.ranked(found))
+
+    def ranked(self, found: NgramCounts) -> Ints:
+        if self.query.sort == "ngram":
+            return np.arange(len(found))[: self.query.top]
+        return ranked_rows(-found.counts if self.query.sort == "rarest" else found.counts, self.query.top)
+
+    def table(self, found: NgramCounts, by_document: RowCounts | None, rows: Ints) -> pl.DataFrame:
+        order = {"n": np.full(len(rows), found.n)} if len(orders_of(self.query.n)) > 1 else {}
+        table = pl.DataFrame({"ngram": found.strings(rows), **order, "count": found.counts[rows]})
+        table = with_probabilities(table, pl.lit(found.total), logs=self.query.log_probability)
+        if by_document is None:
+            return table
+        chosen = by_document.take(rows)
+        if self.query.document_frequency:
+            table = table.with_columns(documents=np.diff(chosen.offsets))
+        return table.hstack(self._group_columns(chosen, {*table.columns, "n"}))
+
+    def _group_columns(self, by_document: RowCounts, taken: set[str]) -> list[pl.Series]:
+        if self.group_of is None:
+            return []
+        group_of = self.group_of.read() if isinstance(self.group_of, Stored) else self.group_of
+        cells = np.zeros((len(self.group_names), len(by_document)), np.int64)
+        np.add.at(cells, (group_of[by_document.columns], owners(by_document.offsets)), by_document.counts)
+        columns = []
+        for name, counts in zip(self.group_names, cells, strict=True):
+            columns.append(pl.Series(free_name(name, taken), counts))
+            taken.add(columns[-1].name)
+        return columns
+
+    def empty(self, found: Tokens | Shards) -> pl.DataFrame:
+        none = np.empty(0, np.int64)
+        nothing = NgramCounts(np.empty((0, 1), np.uint32), none, found.vocabulary, "", 0, 0)
+        return self(nothing, RowCounts(np.zeros(1, np.int64), none, none, 0))
+
+
+def _from_tokens(tokens: Tokens, orders: list[int], tabulate: _Tabulator) -> tuple[Iterator[pl.DataFrame], int]:
+    query = tabulate.query
+
+    def count(n: int) -> tuple[NgramCounts, RowCounts | None]:
+        if query.needs_documents:
+            found, numbers = number_ngrams(tokens, n, min_count=query.min_count)
+            return found, count_rows(numbers, tokens.documents, len(found)).transposed()
         top = None if query.sort == "ngram" else query.top
-        found = count_ngrams(tokens, n, min_count=query.min_count, top=top, rarest=query.sort == "rarest")
-    if query.sort == "ngram":
-        rows = np.arange(len(found))[: query.top]
-    else:
-        rows = ranked_rows(-found.counts if query.sort == "rarest" else found.counts, query.top)
-    counts = found.counts[rows]
-    table = pl.DataFrame({"ngram": found.strings(rows), "count": counts, "probability": counts / max(found.total, 1)})
-    if query.log_probability:
-        table = table.with_columns(log_probability=pl.col("probability").log(2))
-    if query.document_frequency:
-        table = table.with_columns(documents=by_document.spread()[rows])
-    if grouping:
-        table = table.hstack(_group_columns(by_document, rows, *grouping, taken=[*table.columns, "n"]))
-    return table, found.frequent_types
+        return count_ngrams(tokens, n, min_count=query.min_count, top=top, rarest=query.sort == "rarest"), None
+
+    counted = [count(n) for n in orders]
+
+    def parts() -> Iterator[pl.DataFrame]:
+        if len(counted) == 1:
+            rows = tabulate.ranked(counted[0][0])
+            size = max(_PART_CELLS // (4 + len(tabulate.group_names)), 1)
+            yield from thread_map(lambda part: tabulate.table(*counted[0], rows[part]), slices(len(rows), size))
+        else:
+            keys = ["ngram"] if query.sort == "ngram" else ["count", "ngram"]
+            descending = [key == "count" and query.sort == "commonest" for key in keys]
+            yield pl.concat(tabulate(*one) for one in counted).sort(keys, descending=descending)[: query.top]
+
+    return parts(), sum(found.frequent_types for found, _ in counted)
 
 
-def _group_columns(
-    by_document: RowCounts, rows: Ints, values: pl.Series, group_of: Ids, taken: list[str]
-) -> list[pl.Series]:
-    if len(values) * max(len(rows), 10_000) > MOST_GROUP_CELLS:
-        raise LimitError(
-            f"{len(rows):,} n-grams by {len(values):,} groups are too many cells; give --top, or a coarser field."
-        )
-    cells = by_document.summed(group_of, len(values)).to_scipy()[:, rows].toarray()
-    names, columns = set(taken), []
-    for name, counts in zip(group_names(values), cells, strict=True):
-        columns.append(pl.Series(free_name(name, names), counts))
-        names.add(columns[-1].name)
-    return columns
+def _from_shards(shards: Shards, orders: list[int], tabulate: _Tabulator) -> tuple[Iterator[pl.DataFrame], int]:
+    query = tabulate.query
+    counted = [(count_shards(shards, n, by_document=query.needs_documents), tabulate) for n in orders]
+    ranking = Ranking(None if query.sort == "ngram" else "count", query.sort == "commonest", query.top)
+    return ranked_table(shards, counted, ranking, min_count=query.min_count, row_bytes=24 * len(tabulate.group_names))

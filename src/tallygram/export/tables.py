@@ -12,12 +12,12 @@ import polars.selectors as cs
 from tallygram.core.errors import LimitError, OptionError, check_choice, listing, require
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.threads import thread_map
+from tallygram.reading.tables import FORMULA_START
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 _OTHER_EXTENSIONS = {"ndjson": "jsonl", "txt": "tsv", "tab": "tsv"}
 _ROWS_AT_ONCE = 1 << 17
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
-_FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@])"
 
 Tables = pl.DataFrame | Iterable[pl.DataFrame]
 """A table, or its consecutive parts, of which there is at least one."""
@@ -89,7 +89,7 @@ def _encode(number: int, part: pl.DataFrame, format: str) -> memoryview:
 def _as_text(part: pl.DataFrame) -> pl.DataFrame:
     columns = []
     for column in part.cast({cs.categorical() | cs.enum(): pl.String}):
-        if column.dtype == pl.String and (risky := column.str.contains(_FORMULA_START)).any():
+        if column.dtype == pl.String and (risky := column.str.contains(f"^{FORMULA_START}")).any():
             rows = risky.arg_true()
             column = column.scatter(rows, "'" + column.gather(rows))
         columns.append(column)

@@ -5,3 +5,6 @@ from .corpus import overview as overview
 from .corpus import top_ngrams as top_ngrams
 from .corpus import word_lengths as word_lengths
 from .corpus import zipf as zipf
+from .evaluation import accuracy_sweep as accuracy_sweep
+from .evaluation import confusion as confusion
+from .word_map import word_map as word_map

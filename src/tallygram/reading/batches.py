@@ -1,23 +1,32 @@
 """Reading each kind of source into batches of documents."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from tallygram.core.arrays import Bools
+from tallygram.core.budget import working_memory
 from tallygram.core.container import starts_container
 from tallygram.core.errors import InputError, listing
+from tallygram.core.files import PathLike
 from tallygram.core.progress import notice, track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import ordered_map, thread_count, thread_map
 from tallygram.reading.contents import Content, ignore_interrupts, open_all, open_files, split_name
 from tallygram.reading.documents import STRINGS_SOURCE, Documents
-from tallygram.reading.files import File
+from tallygram.reading.files import File, find_files
+from tallygram.reading.line_shape import is_wrapped
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.rows import USUAL_TEXT_COLUMNS, split_table
+from tallygram.reading.parts import after_blank_line, recut
+from tallygram.reading.rows import USUAL_TEXT_COLUMNS, split_table, text_column
 from tallygram.reading.shaping import shape
-from tallygram.reading.tables import read_table
+from tallygram.reading.tables import header_line, layout, read_large_parquet, read_table, whole_rows
 
 BATCH_BYTES = 1 << 21
 _BATCH_FILES = 500
@@ -30,21 +39,26 @@ _MANY_FILES = 4000
 
 def from_strings(texts: Iterable[object], options: ReadOptions) -> Iterator[Documents]:
     """``None`` and NaN, which pandas puts in empty cells, are empty documents."""
-    batch: list[bytes] = []
-    size, first = 0, 1
-    for text in texts:
-        if isinstance(text, str):
-            batch.append(text.encode(errors="replace"))
-        elif text is None or text != text:
-            batch.append(b"")
-        else:
-            raise InputError(f"Document {first + len(batch)} is of type {type(text).__name__}; give strings.")
-        size += len(batch[-1])
-        if size >= BATCH_BYTES or len(batch) >= _BATCH_STRINGS:
-            yield shape(Strings.from_bytes(batch), range(first, first + len(batch)), options)
-            batch, size, first = [], 0, first + len(batch)
-    if batch:
-        yield shape(Strings.from_bytes(batch), range(first, first + len(batch)), options)
+    remaining, first = iter(texts), 1
+    while True:
+        batch: list[bytes] = []
+        nulls, size = [], 0
+        for text in islice(remaining, _BATCH_STRINGS):
+            if isinstance(text, str):
+                encoded = text.encode(errors="replace")
+            elif text is None or (isinstance(text, float) and math.isnan(text)):
+                encoded = b""
+                nulls.append(len(batch))
+            else:
+                raise InputError(f"Document {first + len(batch)} is of type {type(text).__name__}; give strings.")
+            batch.append(encoded)
+            if (size := size + len(encoded)) >= BATCH_BYTES:
+                break
+        if not batch:
+            return
+        missing = np.isin(np.arange(len(batch)), nulls) if nulls else None
+        yield shape(Strings.from_bytes(batch), range(first, first + len(batch)), options, missing=missing)
+        first += len(batch)
 
 
 def from_table(
@@ -54,26 +68,30 @@ def from_table(
     source: str = STRINGS_SOURCE,
     *,
     typed: bool = True,
+    rows_before: int = 0,
 ) -> Iterator[Documents]:
     if not table.height:
         return
-    texts, meta = split_table(table, options.text, name, source, typed=typed)
+    texts, meta = split_table(table, options.text, name, source, typed=typed, rows_before=rows_before)
     batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
     start = 0
     for length in batch_numbers.rle().struct.field("len"):
-        yield shape(Strings.from_series(texts.slice(start, length)), meta.slice(start, length), options)
+        cells = texts.slice(start, length)
+        missing = cells.is_null().to_numpy() if cells.has_nulls() else None
+        yield shape(Strings.from_series(cells), meta.slice(start, length), options, missing=missing)
         start += length
 
 
 def from_files(files: Sequence[File], hidden: Sequence[str], options: ReadOptions) -> Iterator[Documents]:
     """Read files on all cores, keeping their order."""
-    groups = list(_groups(files))
+    groups = list(groups_of(files, BATCH_BYTES, _BATCH_FILES))
     skipped = list(hidden)
+    ahead = min(_READ_AHEAD_BYTES, working_memory() // (16 * thread_count())) if len(groups) > 1 else 0
 
     def read_ahead(contents: Iterable[Content]) -> Iterator[Documents]:
         batches = _from_contents(contents, options, skipped)
         ready, size = [], 0
-        while size < _READ_AHEAD_BYTES and (batch := next(batches, None)) is not None:
+        while size < ahead and (batch := next(batches, None)) is not None:
             ready.append(batch)
             size += len(batch.texts.data)
         return chain(iter(ready), batches)
@@ -86,11 +104,11 @@ def from_files(files: Sequence[File], hidden: Sequence[str], options: ReadOption
         notice(f"Skipped as hidden or not text: {listing(sorted(skipped))}.")
 
 
-def _groups(files: Sequence[File]) -> Iterator[list[File]]:
+def groups_of(files: Sequence[File], most_bytes: int, most_files: int) -> Iterator[list[File]]:
     group: list[File] = []
     size = 0
     for file in files:
-        if group and (size + file.size > BATCH_BYTES or len(group) == _BATCH_FILES):
+        if group and (size + file.size > most_bytes or len(group) == most_files):
             yield group
             group, size = [], 0
         group.append(file)
@@ -122,27 +140,91 @@ def _opened(groups: Sequence[Sequence[File]], options: ReadOptions) -> Iterator[
 def _from_contents(contents: Iterable[Content], options: ReadOptions, skipped: list[str]) -> Iterator[Documents]:
     plain: list[Content] = []
     size = 0
-    for content in contents:
+    following = iter(contents)
+    for content in following:
         if content.format is None or starts_container(content.data[:64]):
             skipped.append(content.name)
             continue
-        if plain and (content.format != "txt" or size + len(content.data) > BATCH_BYTES):
+        is_plain = content.format == "txt" and not content.unfinished
+        if plain and (not is_plain or size + len(content.data) > BATCH_BYTES):
             yield _from_plain(plain, options)
             plain, size = [], 0
-        if content.format == "txt":
+        if is_plain:
             plain.append(content)
             size += len(content.data)
+        elif content.format == "txt":
+            yield from _from_large_text(content, following, options)
         else:
-            table = read_table(content, [options.text] if options.text else USUAL_TEXT_COLUMNS)
-            typed = content.format in {"parquet", "json", "jsonl"}
-            yield from from_table(table, options, content.name, split_name(content.name)[0], typed=typed)
+            yield from _from_table_file(content, following, options)
     if plain:
         yield _from_plain(plain, options)
 
 
-def _from_plain(contents: Sequence[Content], options: ReadOptions) -> Documents:
+def _from_large_text(first: Content, following: Iterator[Content], options: ReadOptions) -> Iterator[Documents]:
+    """Its lines are judged by the first part, and each part ends where a sentence must."""
+    wrapped = is_wrapped(Strings.from_bytes([first.data])) if options.line_breaks == "auto" else None
+    wraps = options.line_breaks == "wrap" if wrapped is None else wrapped[0]
+    by_line = options.docs == "line" or options.labels
+    any_line = not options.dehyphenate and (by_line or (options.docs == "file" and not wraps))
+    before = 0
+    for number, content in enumerate(recut(first, following, len if any_line else after_blank_line)):
+        part = _from_plain([content], options, wrapped, before)
+        if by_line or options.docs == "paragraph":
+            before += content.data.count(b"\n") if by_line else len(part)
+            yield from map(part.part, part.texts.parts(BATCH_BYTES))
+        else:
+            yield replace(part, continued=number > 0, unfinished=content.unfinished)
+
+
+def _from_table_file(first: Content, following: Iterator[Content], options: ReadOptions) -> Iterator[Documents]:
+    rows_before = 0
+    for table in _tables(first, following, [options.text] if options.text else USUAL_TEXT_COLUMNS):
+        if table.height:
+            options = replace(options, text=text_column(table, options.text, first.name))
+        typed = first.format in {"parquet", "json", "jsonl"}
+        yield from from_table(
+            table, options, first.name, split_name(first.name)[0], typed=typed, rows_before=rows_before
+        )
+        rows_before += table.height
+
+
+def read_table_file(path: PathLike, expected: Sequence[str]) -> tuple[pl.DataFrame, str]:
+    """A whole table as `read_table` gives it, and its format. Plain text is taken for TSV."""
+    contents = open_files(find_files([Path(path)], []), ReadOptions())
+    first = next(contents, None)
+    if first is not None and first.format is not None:
+        format = "tsv" if first.format == "txt" else first.format
+        table = pl.concat(
+            _tables(first._replace(format=format), (c._replace(format=format) for c in contents), expected),
+            how="diagonal_relaxed",
+        )
+        if next(contents, None) is None:
+            return table, format
+    raise InputError(f"{path} is not a single table; name one file.")
+
+
+def _tables(first: Content, following: Iterator[Content], expected: Sequence[str]) -> Iterator[pl.DataFrame]:
+    if first.path is not None:
+        yield from read_large_parquet(first)
+        return
+    safe_cut: Callable[[bytes], int] = len
+    heading = b""
+    if first.unfinished and first.format != "jsonl":
+        separator, header = layout(first, expected)
+        safe_cut, heading = partial(whole_rows, separator=separator), header_line(separator, header)
+    lines_before = 0
+    for part in recut(first, following, safe_cut):
+        # The name keeps a row number in a message true.
+        later = part._replace(name=f"{part.name}, after line {lines_before:,},", data=heading + part.data)
+        yield read_table(later if lines_before else part, expected)
+        lines_before += part.data.count(b"\n") if part.unfinished else 0
+
+
+def _from_plain(
+    contents: Sequence[Content], options: ReadOptions, wrapped: Bools | None = None, before: int = 0
+) -> Documents:
     names = [content.name for content in contents]
     fields = {"document": names, "source": [split_name(name)[0] for name in names]}
     folders = [name.rpartition("/")[0] or None for name in names]
     meta = pl.DataFrame(fields | ({"folder": folders} if any(folders) else {}))
-    return shape(Strings.from_bytes([content.data for content in contents]), meta, options)
+    return shape(Strings.from_bytes([content.data for content in contents]), meta, options, wrapped, before)

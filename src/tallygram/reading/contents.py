@@ -17,6 +17,7 @@ from contextlib import nullcontext
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from tallygram.core.budget import working_memory
 from tallygram.core.errors import InputError, LimitError
 from tallygram.reading.decoding import NotTextError, to_utf8, unreadable
 from tallygram.reading.files import STANDARD_INPUT, File, is_hidden, printable
@@ -27,6 +28,8 @@ MOST_EXPANSION = 500
 _FREE_EXPANSION_BYTES = 1 << 27
 _MOST_NESTING = 4
 _BLOCK_BYTES = 1 << 22
+# A larger file is read in parts of about this size.
+PART_BYTES = 1 << 23
 
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
@@ -49,6 +52,10 @@ class Content(NamedTuple):
     """``None`` if it was skipped as hidden or binary."""
     data: bytes
     """UTF-8, except in Parquet and xlsx."""
+    unfinished: bool = False
+    """Whether this is whole lines of a large file, and the next content has more of them."""
+    path: str | None = None
+    """In place of ``data``, for a large Parquet file."""
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -129,7 +136,9 @@ class _Opener:
         try:
             if suffix in _DOCUMENT_FORMATS:
                 raise NotTextError(f"{name} is a {suffix} file, which we do not read; save it as plain text.")
-            if kind in {"parquet", "xlsx"}:
+            if kind == "parquet" and not depth and self._file.size > PART_BYTES:
+                yield Content(name, kind, b"", path=self._file.path)
+            elif kind in {"parquet", "xlsx"}:
                 yield Content(name, kind, stream.read())
             elif head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:263] in {b"ustar\0", b"ustar "}:
                 for member, inner in _zip_members(stream) if head[:3] in b"PK\3PK\5" else _tar_members(stream):
@@ -140,11 +149,43 @@ class _Opener:
                     else:
                         yield from self._open(self._unpacking(inner), inner_name, depth + 1, skippable=True)
             else:
-                yield Content(name, kind, to_utf8(stream.read(), name, self._options.encoding))
+                yield from self._read_text(stream, name, kind, whole=not depth and 0 < self._file.size <= PART_BYTES)
         except NotTextError:
             if not skippable:
                 raise
             yield Content(name, None, b"")
+
+    def _read_text(self, stream: io.BufferedReader, name: str, kind: str, *, whole: bool) -> Iterator[Content]:
+        # UTF-16 and UTF-32, which show themselves by their NULs, cannot be cut at an LF byte.
+        whole = whole or kind == "json" or self._options.gutenberg or b"\0" in stream.peek(1024)
+        blocks = iter([stream.read()]) if whole else _lines_in_blocks(stream, name)
+        block = next(blocks, b"")
+        text = to_utf8(block, name, self._options.encoding)
+        for block in blocks:
+            yield Content(name, kind, text, unfinished=True)
+            try:
+                text = to_utf8(block, name, self._options.encoding)
+            except NotTextError as error:
+                raise InputError(
+                    f"{name} starts as text and goes on as something else; name its --encoding."
+                ) from error
+        yield Content(name, kind, text)
+
+
+def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+    while True:
+        pieces, size = [], 0
+        while size < PART_BYTES and (piece := stream.read(min(_BLOCK_BYTES, PART_BYTES))):
+            pieces.append(piece)
+            size += len(piece)
+        if size >= PART_BYTES:
+            longest = max(working_memory() // 3, _BLOCK_BYTES)
+            pieces.append(stream.readline(longest))
+            if len(pieces[-1]) == longest:
+                raise LimitError(f"{name} has a line of more than {longest >> 20:,} MB; give a larger --memory.")
+        if not size:
+            return
+        yield b"".join(pieces)
 
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:

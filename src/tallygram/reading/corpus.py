@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -16,6 +17,7 @@ import polars as pl
 from tallygram.core.container import is_container
 from tallygram.core.errors import InputError
 from tallygram.core.progress import notice
+from tallygram.core.strings import Strings
 from tallygram.reading import batches
 from tallygram.reading.contents import has_known_suffix
 from tallygram.reading.documents import Documents
@@ -27,15 +29,25 @@ from tallygram.reading.shaping import shape
 from tallygram.reading.stored import open_index, stored_documents
 
 Reader = Callable[[], Iterable[Documents]]
+_SHARE_FILES = 20_000
+
+
+@dataclass
+class _Files:
+    files: Sequence[File]
+    hidden: Sequence[str]
+    options: ReadOptions
+
+    def __call__(self) -> Iterator[Documents]:
+        return batches.from_files(self.files, self.hidden, self.options)
 
 
 class Corpus:
     """Documents with their original text and metadata. Files are read when the documents are asked for."""
 
-    def __init__(self, readers: Sequence[Reader], options: ReadOptions, files: Sequence[File] = ()) -> None:
-        self._readers = readers
+    def __init__(self, readers: Sequence[Reader], options: ReadOptions, *, is_share: bool = False) -> None:
+        self._readers, self._is_share = readers, is_share
         self.options = options
-        self.files = files
 
     @classmethod
     def from_texts(cls, texts: Iterable[str | None], **options: Any) -> Corpus:
@@ -47,10 +59,26 @@ class Corpus:
     def from_documents(cls, documents: Documents) -> Corpus:
         return cls([partial(_in_batches, documents)], ReadOptions())
 
-    def batches(self) -> Iterator[Documents]:
-        """Yield the documents in order, a few megabytes at a time."""
-        unfiltered = chain.from_iterable(read_batches() for read_batches in self._readers)
-        return _filtered(unfiltered, self.options.where) if self.options.where else unfiltered
+    def batches(self, *, parts: bool = False) -> Iterator[Documents]:
+        """Yield the documents in order, a few megabytes at a time.
+
+        With ``parts``, a very large document comes in several batches, each ending at a sentence end.
+        """
+        found: Iterator[Documents] = chain.from_iterable(read_batches() for read_batches in self._readers)
+        if self.options.where:
+            found = _filtered(found, self.options.where, explain=not self._is_share)
+        return found if parts else _rejoined(found)
+
+    def shares(self, size: int) -> list[Corpus]:
+        """Consecutive corpora of about ``size`` bytes that other processes can read; none unless this is just files."""
+        readers = [reader for reader in self._readers if isinstance(reader, _Files)]
+        if len(readers) < len(self._readers):
+            return []
+        return [
+            Corpus([_Files(group, () if number else reader.hidden, self.options)], self.options, is_share=True)
+            for reader in readers
+            for number, group in enumerate(batches.groups_of(reader.files, size, _SHARE_FILES))
+        ]
 
     @cached_property
     def documents(self) -> Documents:
@@ -108,22 +136,20 @@ def read(*sources: Any, **options: Any) -> Corpus:
     if chosen.remove is not None:
         check_pattern(chosen.remove)
     readers: list[Reader] = []
-    files: list[File] = []
     for kind, run in groupby(chain.from_iterable(map(_spread, sources)), _kind):
         if kind == "path":
             hidden: list[str] = []
             found = find_files(list(run), hidden)
-            reader: Reader = partial(batches.from_files, found, hidden, chosen)
+            reader: Reader = _Files(found, hidden, chosen)
             is_stream = any(
                 file.path == STANDARD_INPUT or (file.listed and not Path(file.path).is_file()) for file in found
             )
             readers.append(_once(reader) if is_stream else reader)
-            files += found
         elif kind == "text":
             readers.append(_strings_reader(list(run), chosen))
         else:
             readers += [_reader(source, kind, chosen) for source in run]
-    return Corpus(readers, chosen, files)
+    return Corpus(readers, chosen)
 
 
 def _spread(source: Any) -> Sequence[Any]:
@@ -209,10 +235,23 @@ def _in_batches(documents: Documents) -> Iterator[Documents]:
 
 def _reshaped(reader: Reader, options: ReadOptions) -> Iterator[Documents]:
     for batch in reader():
-        yield shape(batch.texts, batch.fields, options, batch.wrapped)
+        yield shape(batch.texts, batch.fields, options, batch.wrapped, missing=batch.missing)
 
 
-def _filtered(unfiltered: Iterable[Documents], where: Where) -> Iterator[Documents]:
+def _rejoined(found: Iterable[Documents]) -> Iterator[Documents]:
+    parts: list[Strings] = []
+    for batch in found:
+        parts.append(batch.texts)
+        if batch.unfinished:
+            continue
+        if batch.continued:
+            data = Strings.concat(parts).data
+            batch = Documents(Strings(data, np.array([0, len(data)])), batch.wrapped, batch.fields)
+        parts.clear()
+        yield batch
+
+
+def _filtered(unfiltered: Iterable[Documents], where: Where, *, explain: bool) -> Iterator[Documents]:
     """A field need not be in every source, only in one."""
     seen: dict[str, None] = {}
     kept = 0
@@ -224,7 +263,7 @@ def _filtered(unfiltered: Iterable[Documents], where: Where) -> Iterator[Documen
             kept += len(rows)
             if len(rows):
                 yield batch.take(rows)
-    if seen and not kept:
+    if explain and seen and not kept:
         rows_where(pl.DataFrame(schema=dict.fromkeys(seen, pl.String)), where)
         notice_none_kept(where)
 

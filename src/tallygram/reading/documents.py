@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,12 @@ class Documents:
     """For each document, whether a single line break is only a wrap."""
     fields: pl.DataFrame | range
     """The metadata, or just the numbers of plain strings, since a frame costs more than ten short texts do."""
+    missing: Bools | None = None
+    """Which documents were null, and not just empty; ``None`` if none was."""
+    continued: bool = False
+    """Whether this is a later part of one large document. Only `Corpus.batches` with ``parts`` gives those."""
+    unfinished: bool = False
+    """Whether another part of that document follows."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -32,16 +38,23 @@ class Documents:
         return as_frame([self.fields])
 
     def take(self, rows: Array) -> Documents:
-        return Documents(self.texts.take(rows), self.wrapped[rows], self.meta[rows])
+        return self._subset(self.texts.take(rows), self.meta[rows], rows)
 
     def part(self, rows: slice) -> Documents:
-        return Documents(self.texts.part(rows.start, rows.stop), self.wrapped[rows], self.fields[rows])
+        return self._subset(self.texts.part(rows.start, rows.stop), self.fields[rows], rows)
+
+    def _subset(self, texts: Strings, fields: pl.DataFrame | range, rows: Array | slice) -> Documents:
+        missing = None if self.missing is None else self.missing[rows]
+        return replace(self, texts=texts, wrapped=self.wrapped[rows], fields=fields, missing=missing)
 
     @classmethod
     def concat(cls, batches: Sequence[Documents]) -> Documents:
         wrapped = np.concatenate([np.empty(0, np.bool_), *(batch.wrapped for batch in batches)])
+        missing = None
+        if any(batch.missing is not None for batch in batches):
+            missing = np.concatenate([np.zeros(len(b), np.bool_) if b.missing is None else b.missing for b in batches])
         fields = as_frame([batch.fields for batch in batches])
-        return cls(Strings.concat([batch.texts for batch in batches]), wrapped, fields)
+        return cls(Strings.concat([batch.texts for batch in batches]), wrapped, fields, missing)
 
 
 def as_frame(parts: Sequence[pl.DataFrame | range]) -> pl.DataFrame:

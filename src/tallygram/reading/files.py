@@ -28,7 +28,7 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
 
-def _natural_order(name: str) -> tuple[list[str | int], str]:
+def natural_order(name: str) -> tuple[list[str | int], str]:
     """Sorts "2.txt" before "10.txt"."""
     parts = re.split(r"([0-9]+)", name)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
@@ -39,7 +39,7 @@ def _walk(folder: str, skipped: list[str], seen: set[str]) -> Iterator[tuple[str
         return
     seen.add(real)
     with os.scandir(folder) as entries:
-        ordered = sorted(entries, key=lambda entry: _natural_order(entry.name))
+        ordered = sorted(entries, key=lambda entry: natural_order(entry.name))
     for entry in ordered:
         if is_hidden(entry.name):
             skipped.append(entry.name)
@@ -62,7 +62,7 @@ def find_files(paths: Sequence[PathLike], skipped: list[str]) -> list[File]:
             continue
         expanded = os.path.expanduser(given)  # noqa: PTH111 (a Path would turn "" into ".")
         listed = os.path.lexists(expanded)
-        matches = [expanded] if listed else sorted(glob.glob(expanded, recursive=True), key=_natural_order)  # noqa: PTH207
+        matches = [expanded] if listed else sorted(glob.glob(expanded, recursive=True), key=natural_order)  # noqa: PTH207
         if not matches:
             raise InputError(f"No file or folder matches {given!r}; check the name.")
         try:

@@ -13,7 +13,7 @@ USUAL_TEXT_COLUMNS = (
 _NAME_COLUMNS = ("document", "doc_id", "id")
 
 
-def _text_column(table: pl.DataFrame, wanted: str | None, name: str) -> str:
+def text_column(table: pl.DataFrame, wanted: str | None, name: str) -> str:
     if found := match_name(wanted or "text", table.columns):
         return found
     if wanted is not None:
@@ -34,15 +34,15 @@ def _plain(column: pl.Series) -> pl.Series:
 
 
 def split_table(
-    table: pl.DataFrame, text: str | None, name: str, source: str, *, typed: bool
+    table: pl.DataFrame, text: str | None, name: str, source: str, *, typed: bool, rows_before: int = 0
 ) -> tuple[pl.Series, pl.DataFrame]:
     """Part a table into its texts and its metadata. Unless ``typed``, numbers are still spelled out."""
-    column = _text_column(table, text, name)
+    column = text_column(table, text, name)
     if table[column].dtype.is_nested():
         raise InputError(f"The column {column!r} of {name} holds lists or records; choose --text from the others.")
     fields = pl.DataFrame([_plain(other) for other in table if other.name != column])
     fields = fields if typed else with_numbers(fields)
-    numbers = pl.int_range(1, table.height + 1, eager=True).cast(pl.String)
+    numbers = (pl.int_range(table.height, eager=True) + rows_before + 1).cast(pl.String)
     names = (f"{name}:" + numbers) if name != source else numbers
     if naming := next((found for usual in _NAME_COLUMNS if (found := match_name(usual, fields.columns))), None):
         names = fields[naming].cast(pl.String).fill_null(names)

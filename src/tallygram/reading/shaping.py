@@ -17,31 +17,40 @@ _GUTENBERG_HEADER = (
 _GUTENBERG_FOOTER = r"(?ism)\s*^[ *]*END OF (?:THE |THIS )?PROJECT GUTENBERG.*\z"
 # The line break moves to the end of the word, so that lines keep their number and shape.
 _BROKEN_WORD = r"(\p{L}\p{M}*)[-\u2010\u00ad][ \t]*\r?\n[ \t]*(\p{Ll}\S*)(?:[ \t]*\r?\n|[ \t]+)?"
-_LABELLED_LINE = r"(?s)^\s*(?<document>(?<label>\p{L}[\p{L}\p{M}_-]*)\d*)\s*:[ \t]?(?<text>.*)$"
+LABELLED_LINE = r"(?s)^\s*(?<document>(?<label>\p{L}[\p{L}\p{M}_-]*)\d*)\s*:[ \t]?(?<text>.*)$"
 
 
 def shape(
-    texts: Strings, fields: pl.DataFrame | range, options: ReadOptions, wrapped: Bools | None = None
+    texts: Strings,
+    fields: pl.DataFrame | range,
+    options: ReadOptions,
+    wrapped: Bools | None = None,
+    before: int = 0,
+    missing: Bools | None = None,
 ) -> Documents:
-    """Make documents of whole files, cells or strings. ``wrapped`` is an earlier judgement of their lines."""
+    """Make documents of whole files, cells or strings.
+
+    ``wrapped`` is an earlier judgement of their lines. ``before`` is how many lines or paragraphs of
+    the same file were read earlier.
+    """
     if options.gutenberg:
         trimmed = texts.to_series().str.replace(_GUTENBERG_HEADER, "").str.replace(_GUTENBERG_FOOTER, "\n")
         texts = Strings.from_series(trimmed)
     if options.line_breaks != "auto":
         wrapped = np.full(len(texts), options.line_breaks == "wrap")
-    documents = Documents(texts, is_wrapped(texts) if wrapped is None else wrapped, fields)
+    documents = Documents(texts, is_wrapped(texts) if wrapped is None else wrapped, fields, missing)
     if options.dehyphenate:
         documents.texts = Strings.from_series(texts.to_series().str.replace_all(_BROKEN_WORD, "${1}${2}\n"))
     if options.labels:
-        documents = _take_labels(_split(documents, "line"))
+        documents = _take_labels(_split(documents, "line", before))
     elif options.docs != "file":
-        documents = _split(documents, options.docs)
+        documents = _split(documents, options.docs, before)
     if options.remove is not None:
         documents.texts = Strings.from_series(documents.texts.to_series().str.replace_all(options.remove, ""))
     return documents
 
 
-def _split(documents: Documents, unit: str) -> Documents:
+def _split(documents: Documents, unit: str, before: int) -> Documents:
     """Blank lines are documents too, so that results line up with the input."""
     text = pl.col("text")
     if unit == "line":
@@ -50,7 +59,7 @@ def _split(documents: Documents, unit: str) -> Documents:
         pieces = text.str.extract_all(r"[^\n]*\S[^\n]*(?:\n[^\n]*\S[^\n]*)*")
     whole = pl.DataFrame({"text": documents.texts.to_series()}).with_row_index("row").filter(text != "")
     parts = whole.with_columns(pieces).filter(text.list.len() > 0)
-    parts = parts.with_columns(number=pl.int_ranges(1, text.list.len() + 1)).explode("text", "number")
+    parts = parts.with_columns(number=pl.int_ranges(before + 1, text.list.len() + before + 1)).explode("text", "number")
     meta = documents.meta[parts["row"]].with_columns(
         document=pl.col("document") + ":" + parts["number"].cast(pl.String), **{unit: parts["number"]}
     )
@@ -60,7 +69,7 @@ def _split(documents: Documents, unit: str) -> Documents:
 def _take_labels(lines: Documents) -> Documents:
     texts = lines.texts.to_series()
     filled = texts.str.contains(r"\S")
-    parts = texts.filter(filled).str.extract_groups(_LABELLED_LINE).struct.unnest()
+    parts = texts.filter(filled).str.extract_groups(LABELLED_LINE).struct.unnest()
     meta = lines.meta.filter(filled)
     if parts["label"].has_nulls():
         name, _, line = meta["document"][parts["label"].is_null().arg_true()[0]].rpartition(":")

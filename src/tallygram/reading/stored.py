@@ -21,13 +21,13 @@ def open_index(path: PathLike) -> Container:
 
 
 def document_arrays(documents: Documents) -> dict[str, Array | Strings]:
-    meta = io.BytesIO()
-    documents.meta.write_parquet(meta, compression="lz4")
-    return {
-        "texts": documents.texts,
-        "wrapped": documents.wrapped.view(np.uint8),
-        "meta": np.frombuffer(meta.getvalue(), np.uint8),
-    }
+    return {"texts": documents.texts, "wrapped": documents.wrapped.view(np.uint8), "meta": meta_array(documents.meta)}
+
+
+def meta_array(meta: pl.DataFrame) -> Array:
+    parquet = io.BytesIO()
+    meta.write_parquet(parquet, compression="lz4")
+    return np.frombuffer(parquet.getbuffer(), np.uint8)
 
 
 def stored_meta(index: Container) -> pl.DataFrame:

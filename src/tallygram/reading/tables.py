@@ -21,6 +21,9 @@ _SAMPLE_ROWS = 50
 _WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
 _DECIMAL_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$"
 
+# What makes a spreadsheet run a cell. Apostrophes count too, so that adding one can be undone.
+FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@])"
+
 Rows = Sequence[Sequence[str | None]]
 
 
@@ -114,14 +117,20 @@ def _separator(sample: str, default: str, expected: Sequence[str]) -> str:
     return max(",\t;|", key=fit)
 
 
-def _read_delimited(content: Content, expected: Sequence[str]) -> pl.DataFrame:
-    data = re.sub(rb"\Asep=.\n", b"", content.data) if content.data.startswith(b"sep=") else content.data
-    sample = data[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", " ")
+def layout(content: Content, expected: Sequence[str]) -> tuple[str, list[str]]:
+    """The separator and the header's cells of a CSV or TSV file."""
+    sample = content.data[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", " ")
+    sample = re.sub(r"\Asep=.\n", "", sample)
     separator = _separator(sample, "\t" if content.format == "tsv" else ",", expected)
     rows = _sample_rows(sample, separator)
-    if not rows:
+    return separator, rows[_header_row(rows, expected)] if rows else []
+
+
+def _read_delimited(content: Content, expected: Sequence[str]) -> pl.DataFrame:
+    data = re.sub(rb"\Asep=.\n", b"", content.data) if content.data.startswith(b"sep=") else content.data
+    separator, header = layout(content, expected)
+    if not header:
         return pl.DataFrame()
-    header = rows[_header_row(rows, expected)]
     quoting = _quoting(data, separator)
     if quoting != "loose":
         # Polars is much the faster, but it cannot skip a title that is wider than the table, or name a bad row.
@@ -142,6 +151,22 @@ def _text_schema(width: int) -> dict[str, Any]:
     return {f"column_{number}": pl.String for number in range(1, width + 1)}
 
 
+def _row(separator: str) -> str:
+    """The pattern of a row whose quotation marks stand only around whole cells."""
+    mark = f"\\x{ord(separator):02x}"
+    cell = f'(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)'
+    return f"{cell}(?:{mark}{cell})*"
+
+
+def whole_rows(data: bytes, separator: str) -> int:
+    """How many bytes, from the start of some lines, are sure to be whole rows."""
+    if b'"' not in data:
+        return len(data)
+    rows = pl.Series([data]).cast(pl.String).str.extract(f"\\A(?:{_row(separator)}\n)*", 0).str.len_bytes().item()
+    # Only the last row can have been cut short, so an early stop means that quotation marks are used freely.
+    return len(data) if separator == "\t" and 2 * rows < len(data) else int(rows)
+
+
 def _quoting(data: bytes, separator: str) -> str:
     """How a file uses quotation marks.
 
@@ -150,9 +175,7 @@ def _quoting(data: bytes, separator: str) -> str:
     """
     if b'"' not in data:
         return "none"
-    mark = f"\\x{ord(separator):02x}"
-    cell = f'(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)'
-    if pl.Series([data]).cast(pl.String).str.contains(f"\\A{cell}(?:[{mark}\\n]{cell})*\\z").item():
+    if pl.Series([data]).cast(pl.String).str.contains(f"\\A(?:{_row(separator)}\n)*{_row(separator)}\\z").item():
         return "strict"
     return "none" if separator == "\t" else "loose"
 
@@ -173,6 +196,19 @@ def _read_row_by_row(content: Content, data: bytes, separator: str, header: list
     except csv.Error as error:
         raise _malformed(content, f"row {len(rows) + 1} has a quotation mark out of place") from error
     return pl.DataFrame(rows, _text_schema(width), orient="row")
+
+
+def header_line(separator: str, header: Sequence[str]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, delimiter=separator, lineterminator="\n").writerow(header)
+    return line.getvalue().encode()
+
+
+def read_large_parquet(content: Content) -> Iterator[pl.DataFrame]:
+    try:
+        yield from pl.scan_parquet(str(content.path), glob=False).collect_batches()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise _malformed(content, first_line(error)) from error
 
 
 def _read_sheet(content: Content) -> pl.DataFrame:

@@ -1,23 +1,30 @@
 """Summary statistics of a corpus, whole or by group."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners, ranges
+from tallygram.core.budget import scalable
 from tallygram.core.threads import slices
+from tallygram.core.workspace import Stored
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
+from tallygram.counts.shards import Shard, Shards, tokens_or_shards
 from tallygram.reading.metadata import free_name, groups
 from tallygram.tokens.characters import spell
-from tallygram.tokens.tokenizer import as_tokens
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
+# For counts by group: a huge document is sorted as one, and tiny ones hardly repeat a word.
+_BYTES_PER_TOKEN = 40
 _CHARACTER_CELLS = 1 << 20
 
 
+@scalable
 def summary(source: Any, *, by: str | None = None, **token_options: Any) -> pl.DataFrame:
     """Describe a corpus in one row, or in a row for each value of the field ``by``.
 
@@ -33,26 +40,40 @@ def summary(source: Any, *, by: str | None = None, **token_options: Any) -> pl.D
     >>> summary(["To be, or not to be."]).select("tokens", "types", "hapaxes", "top_word").row(0)
     (6, 4, 2, 'be')
     """
-    tokens = as_tokens(source, **token_options)
-    sentences = np.diff(np.searchsorted(tokens.sentences, tokens.documents))
-    sizes = {"lines": tokens.lines, "characters": tokens.characters, "sentences": sentences}
-    return summarize(tokens.vocabulary, sizes, *counts_by(tokens, by))
+    with tokens_or_shards(source, 0 if by is None else _BYTES_PER_TOKEN, **token_options) as found:
+        if isinstance(found, Tokens):
+            sizes = {"lines": found.lines, "characters": found.characters, "sentences": found.sentence_counts}
+        else:
+            sizes = {name: found.by_document(name) for name in ("lines", "characters", "sentences")}
+        return _summarize(found.vocabulary, sizes, *counts_by(found, by))
 
 
-def counts_by(tokens: Tokens, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:
+def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:
     """Each group's word counts, the groups' values, and each document's group. No field makes one group."""
-    width = len(tokens.vocabulary)
+    width = len(found.vocabulary)
     if by is None:
-        whole = RowCounts(np.array([0, width]), np.arange(width, dtype=np.int32), tokens.frequencies, width)
-        return whole, None, np.zeros(tokens.document_count, np.uint32)
-    values, group_of = groups(tokens.meta, by)
-    counts = count_rows(tokens.ids, tokens.documents, width)
-    if not np.array_equal(group_of, np.arange(len(counts))):
-        counts = counts.summed(group_of, len(values))
-    return counts, values, group_of
+        whole = RowCounts(np.array([0, width]), np.arange(width, dtype=np.int32), found.frequencies, width)
+        return whole, None, np.zeros(found.document_count, np.uint32)
+    if isinstance(found, Tokens):
+        values, group_of = groups(found.meta, by)
+        return _group_counts(found.ids, found.documents, width, group_of, len(values)), values, group_of
+    values, group_of = groups(found.meta(by), by)
+    work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
+    return RowCounts.from_scipy(sum(part.to_scipy() for part in found.map("Counting groups", work))), values, group_of
 
 
-def summarize(
+def _group_counts(ids: Ids, documents: Ints, width: int, group_of: Ids, group_count: int) -> RowCounts:
+    counts = count_rows(ids, documents, width)
+    return counts if np.array_equal(group_of, np.arange(group_count)) else counts.summed(group_of, group_count)
+
+
+def _shard_group_counts(width: int, group_of: Stored, group_count: int, shard: Shard) -> RowCounts:
+    own = group_of.read(shard.first_document, shard.first_document + shard.document_count)
+    counts = _group_counts(shard.ids(), shard.arrays["documents"].read(), width, own, group_count)
+    return replace(counts, counts=counts.counts.astype(np.int64))
+
+
+def _summarize(
     vocabulary: Vocabulary,
     sizes: dict[str, Ints],
     counts: RowCounts,

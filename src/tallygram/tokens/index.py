@@ -1,15 +1,21 @@
 """Saving tokens as an index, and opening one."""
 
+import os
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from tallygram.core import container
 from tallygram.core.arrays import Array
+from tallygram.core.container import Streamed, is_container
+from tallygram.core.errors import InputError
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.reading.stored import (
     INDEX_KIND,
     INDEX_VERSION,
     document_arrays,
+    meta_array,
     open_index,
     stored_documents,
     stored_meta,
@@ -21,7 +27,7 @@ from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
 
-def save_index(tokens: Tokens, path: PathLike) -> None:
+def index_arrays(tokens: Tokens) -> dict[str, Array | Strings]:
     arrays: dict[str, Array | Strings] = {
         "ids": tokens.ids,
         "breaks": tokens.breaks,
@@ -31,13 +37,33 @@ def save_index(tokens: Tokens, path: PathLike) -> None:
         "lines": tokens.lines,
         "characters": tokens.characters,
     }
-    settings = {"tokens": tokens.settings.to_json()}
-    container.save(path, INDEX_KIND, INDEX_VERSION, settings, arrays | document_arrays(tokens.corpus))
+    return arrays | ({"meta": meta_array(tokens.meta)} if tokens.original is None else document_arrays(tokens.corpus))
+
+
+def write_index(path: PathLike, settings: TokenSettings, arrays: Mapping[str, Array | Strings | Streamed]) -> None:
+    container.save(path, INDEX_KIND, INDEX_VERSION, {"tokens": settings.to_json()}, arrays)
 
 
 def index_settings(index: container.Container) -> TokenSettings:
     with index.parsing():
         return TokenSettings.from_json(index.settings["tokens"])
+
+
+def are_indexes(source: object) -> bool:
+    """Whether this is a list of paths to saved files."""
+    return (
+        isinstance(source, list)
+        and bool(source)
+        and all(isinstance(p, os.PathLike) and is_container(p) for p in source)
+    )
+
+
+def shared_settings(indexes: Sequence[PathLike]) -> TokenSettings:
+    first, *others = (index_settings(open_index(index)) for index in indexes)
+    for index, settings in zip(indexes[1:], others, strict=True):
+        if settings != first:
+            raise InputError(f"{index} was made with other token options than {indexes[0]}; make them alike.")
+    return first
 
 
 def load_index(path: PathLike, *, keep_text: bool = True) -> Tokens:

@@ -27,6 +27,9 @@ class Interner:
         self._data = returnable(room, np.uint8)
         self._size = 0
 
+    def __len__(self) -> int:
+        return self._size
+
     @property
     def strings(self) -> Strings:
         """The distinct strings so far, by number."""

@@ -49,13 +49,11 @@ def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
     texts = batch.texts
     if len(texts.data) > _LONGEST_DOCUMENT_BYTES:
         raise LimitError("A document is larger than 4 GB; read it with --docs line or --docs paragraph.")
-    # A user's pattern may match across any place, so only whole documents are safe.
-    whole = settings.pattern is not None or settings.sentence_pattern is not None
     low, first = 0, 0
     while (target := low + PIECE_BYTES) < len(texts.data):
         last = int(np.searchsorted(texts.offsets, target))
         high = end = int(texts.offsets[last])
-        if not whole and end - target > PIECE_BYTES // 2:
+        if not settings.has_patterns and end - target > PIECE_BYTES // 2:
             high = scanner.next_cut(texts.data, target, end, scanner.character_classes(), settings.pretokenized)
         yield Piece(batch, slice(first, last), low, high)
         low, first = high, last if high == end else last - 1
@@ -91,7 +89,7 @@ class PieceScanner:
         text = piece.batch.texts.data
         bounds = piece.batch.texts.offsets[piece.rows.start : piece.rows.stop + 1]
         starts, ends, breaks, last_break = self._scan(piece, bounds, workspace)
-        if self._settings.pattern is not None or self._settings.sentence_pattern is not None:
+        if self._settings.has_patterns:
             starts, ends, breaks = _apply_patterns(piece, self._settings, starts, ends, breaks)
             if self._settings.pattern is not None and not text[piece.low : piece.high].all():
                 text = read_only(np.where(text == 0, np.uint8(32), text))

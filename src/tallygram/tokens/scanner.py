@@ -53,7 +53,7 @@ def classes_in(strings: Strings) -> Ints:
 
 
 @inline
-def _decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
+def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
     # The code point at `at` and the position after it. Past `end` is a line break; bad bytes are safe.
     if at >= end:
         return 10, at
@@ -75,7 +75,7 @@ def _collect_classes(text: Bytes, offsets: Ints, classes: Bytes, masks: Ints) ->
     for index in range(len(masks)):
         at, end, mask = offsets[index], offsets[index + 1], 0
         while at < end:
-            code, at = _decode(text, at, end)
+            code, at = decode(text, at, end)
             mask |= 1 << classes[code]
         masks[index] = mask
 
@@ -85,7 +85,7 @@ def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letter
     # `at` is just past the word's first character, whose class is `first`.
     last = first
     while at < end:
-        code, after = _decode(text, at, end)
+        code, after = decode(text, at, end)
         kind = int(classes[code])
         if kind <= UNSPACED:
             if (kind == UNSPACED) != (first == UNSPACED) or (letters_only and kind == DIGIT):
@@ -94,7 +94,7 @@ def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letter
         elif kind > INVISIBLE:
             if kind <= NEWLINE or letters_only or first == UNSPACED:
                 break
-            following = classes[_decode(text, after, end)[0]]
+            following = classes[decode(text, after, end)[0]]
             joins = (kind == APOSTROPHE or kind == HYPHEN) and following <= DIGIT
             # The full stop, the comma, and their Arabic and full-width twins, inside a number.
             separator = code == 46 or code == 44 or code == 0x66B or code == 0x66C or code == 0xFF0E
@@ -111,7 +111,7 @@ def _symbol_end(text: Bytes, at: int, end: int, classes: Bytes, first: int) -> i
     last = first
     half_flag = 0x1F1E6 <= first <= 0x1F1FF
     while at < end:
-        code, after = _decode(text, at, end)
+        code, after = decode(text, at, end)
         kind = classes[code]
         repeated = code == first and (first == 46 or first == 45)
         joined = kind == SYMBOL and (last == 0x200D or (half_flag and 0x1F1E6 <= code <= 0x1F1FF))
@@ -145,7 +145,7 @@ def _judge_stop(
     # touches it (or equals `at`). Returns the end of the run of marks and closers, and the verdict.
     stop, dots, marks, closed, certain = at, 0, 0, False, False
     while stop < end:
-        code, after = _decode(text, stop, end)
+        code, after = decode(text, stop, end)
         kind = classes[code]
         if kind >= TERMINAL:
             certain |= kind == FULL_STOP
@@ -155,13 +155,13 @@ def _judge_stop(
             closed = True
         elif kind != INVISIBLE:
             # French sets its closing guillemet off with a space; German opens with one.
-            mark, past = _decode(text, after, end)
-            if not (kind == BLANK and mark == 0xBB and classes[_decode(text, past, end)[0]] > UNSPACED):
+            mark, past = decode(text, after, end)
+            if not (kind == BLANK and mark == 0xBB and classes[decode(text, past, end)[0]] > UNSPACED):
                 break
         stop = after
     ahead, following, spaced = stop, NEWLINE, False
     while ahead < min(end, stop + _LOOK_AHEAD):
-        code, after = _decode(text, ahead, end)
+        code, after = decode(text, ahead, end)
         following = int(classes[code])
         if following <= UNSPACED or following >= SYMBOL:
             break
@@ -178,7 +178,7 @@ def _judge_stop(
     if word == at:
         return stop, True
     meaning = _abbreviation(text, word, at, abbreviations)
-    first, second = _decode(text, word, at)
+    first, second = decode(text, word, at)
     if meaning == LEADS_NUMBER:
         return stop, following != DIGIT
     if meaning:
@@ -253,7 +253,7 @@ def scan(
         pending = SENTENCE if begin >= low else TOUCH
         word, word_end, judged, sentence_end, newlines = at, at, at, end + 1, 0
         while at < stop:
-            code, after = _decode(text, at, end)
+            code, after = decode(text, at, end)
             kind = int(classes[code])
             if kind <= UNSPACED and not (letters_only and kind == DIGIT):
                 newlines = 0
@@ -334,7 +334,7 @@ def next_cut(text: Bytes, at: int, end: int, classes: Bytes, spaces_only: bool) 
         at += 1
     open_place = False
     while at < end:
-        code, after = _decode(text, at, end)
+        code, after = decode(text, at, end)
         if open_place and classes[code] <= UNSPACED and classes[code] != DIGIT:
             return at
         open_place = code == 32 or code == 10 or (not spaces_only and (code == 0x3002 or code == 0xFF0C or code == 44))
@@ -348,6 +348,6 @@ def breaks_between(text: Bytes, starts: Ids, ends: Ids, classes: Bytes, breaks: 
     for index in range(1, len(starts)):
         at, end, found = int(ends[index - 1]), int(starts[index]), TOUCH
         while at < end and found != GAP:
-            code, at = _decode(text, at, end)
+            code, at = decode(text, at, end)
             found = SPACE if INVISIBLE <= classes[code] <= NEWLINE else GAP
         breaks[index] = found

@@ -1,13 +1,14 @@
 """`tokenize`: scanning a corpus, then settling each distinct spelling once."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from tallygram.core.arrays import Bools
 from tallygram.core.container import is_container
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
@@ -15,7 +16,7 @@ from tallygram.reading.corpus import Corpus, read
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import parts_of, to_characters
-from tallygram.tokens.index import load_index
+from tallygram.tokens.index import are_indexes, load_index, shared_settings
 from tallygram.tokens.interning import Interner, distinct
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
 from tallygram.tokens.settings import TokenSettings
@@ -67,18 +68,32 @@ def tokenize(source: Any, settings: TokenSettings | None = None, *, keep_text: b
     >>> tokenize(["We’ll go. Dr. Vale won't!"]).to_lists("sentence")
     [["we'll", 'go'], ['dr', 'vale', "won't"]]
     """
+    found, wanted = resolve(source, settings, options, keep_text=keep_text)
+    if isinstance(found, Tokens):
+        return found
+    return tokenize_batches(batches_for(found, wanted, keep_text=keep_text), wanted, keep_text=keep_text)
+
+
+def resolve(
+    source: Any, settings: TokenSettings | None, options: dict[str, Any], *, keep_text: bool
+) -> tuple[Tokens | Corpus, TokenSettings]:
+    """The settings to use, and either tokens that have them already or the corpus to tokenise."""
     if isinstance(source, str | os.PathLike) and is_container(source):
         stored = load_index(source, keep_text=keep_text)
         wanted = (settings or stored.settings).changed(**options)
-        return stored if wanted == stored.settings else tokenize(read(source), wanted, keep_text=keep_text)
+        return stored if wanted == stored.settings else read(source), wanted
     if isinstance(source, Tokens):
         wanted = (settings or source.settings).changed(**options)
-        if wanted == source.settings:
-            return source
-        return tokenize(Corpus.from_documents(source.corpus), wanted, keep_text=keep_text)
+        return source if wanted == source.settings else Corpus.from_documents(source.corpus), wanted
+    if settings is None and are_indexes(source):
+        settings = shared_settings(source)
     wanted = (settings or _DEFAULTS).changed(**options)
-    corpus = source if isinstance(source, Corpus) else read(source)
-    return tokenize_batches(corpus.batches(), wanted, keep_text=keep_text)
+    return source if isinstance(source, Corpus) else read(source), wanted
+
+
+def batches_for(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Iterator[Documents]:
+    """Batches with large documents in parts, where that changes nothing."""
+    return corpus.batches(parts=not keep_text and not settings.has_patterns)
 
 
 def as_tokens(source: Any, **options: Any) -> Tokens:
@@ -88,20 +103,45 @@ def as_tokens(source: Any, **options: Any) -> Tokens:
 
 def tokenize_batches(batches: Iterable[Documents], settings: TokenSettings, *, keep_text: bool = False) -> Tokens:
     """Tokenise these batches as one corpus."""
+    return finish(find_words(batches, settings, keep_text=keep_text))
+
+
+def find_words(
+    batches: Iterable[Documents],
+    settings: TokenSettings,
+    *,
+    keep_text: bool,
+    watch: Callable[[Scanned], None] | None = None,
+) -> Tokens:
+    """The steps that need no view of the whole corpus; `finish` takes the rest. ``watch`` sees each piece."""
     fields: list[pl.DataFrame | range] = []
     original: list[Documents] = []
+    begins: list[bool] = []
 
     def pieces() -> Iterator[Piece]:
         for batch in batches:
-            fields.append(batch.fields)
+            is_later_part = batch.continued and bool(begins)
+            begins.extend([not is_later_part] * len(batch))
+            if not is_later_part:
+                fields.append(batch.fields)
             if keep_text:
                 original.append(batch)
             yield from cut(batch, settings)
 
-    scanned = list(thread_map(PieceScanner(settings, spans=keep_text), pieces())) or [_empty_piece()]
+    scanned = []
+    for piece in thread_map(PieceScanner(settings, spans=keep_text), pieces()):
+        scanned.append(piece)
+        if watch:
+            watch(piece)
+    piece = _empty_piece()
+    scanned = scanned or [piece]
     lines = np.concatenate([piece.lines for piece in scanned])
     characters = np.concatenate([piece.characters for piece in scanned])
     stream, vocabulary = _join(scanned, settings)
+    if not all(begins):
+        firsts = np.flatnonzero(begins)
+        lines, characters = np.add.reduceat(lines, firsts), np.add.reduceat(characters, firsts)
+        stream.documents = np.append(stream.documents[firsts], len(stream.ids))
     if not settings.gaps:
         close_gaps(stream)
     return _refine(Tokens(stream, vocabulary, settings, fields, lines, characters, original if keep_text else None))
@@ -156,8 +196,14 @@ def _refine(tokens: Tokens) -> Tokens:
     if settings.stem:
         stems, ids = Vocabulary.build(forms.stemmed(tokens.vocabulary.strings, settings))
         tokens = replace(tokens, stream=renumber(tokens.stream, ids, gaps=settings.gaps), vocabulary=stems)
+    return tokens
+
+
+def finish(tokens: Tokens, rare: Bools | None = None) -> Tokens:
+    """Remove rare words, by these tokens' own counts unless ``rare`` marks them, and spell out characters."""
+    settings = tokens.settings
     if settings.min_word_count > 1:
-        tokens = tokens.without(tokens.frequencies < settings.min_word_count)
+        tokens = tokens.without(tokens.frequencies < settings.min_word_count if rare is None else rare)
     if settings.unit == "char":
         stream, characters = to_characters(tokens.stream, tokens.vocabulary, settings)
         tokens = replace(tokens, stream=stream, vocabulary=characters)

@@ -73,6 +73,11 @@ class Tokens:
         """Sentence ``s`` is ``ids[sentences[s]:sentences[s + 1]]``."""
         return np.append(np.flatnonzero(self.breaks == SENTENCE), len(self))
 
+    @property
+    def sentence_counts(self) -> Ints:
+        """How many sentences each document has."""
+        return Strings(self.breaks, self.documents).count_bytes(SENTENCE, SENTENCE)
+
     @cached_property
     def frequencies(self) -> Ints:
         """How often each type occurs."""
@@ -86,10 +91,13 @@ class Tokens:
     @cached_property
     def corpus(self) -> Documents:
         """The original text of the documents."""
+        self.original = [Documents.concat(self._check_text())]
+        return self.original[0]
+
+    def _check_text(self) -> Sequence[Documents]:
         if self.original is None:
             raise InputError("These tokens were made without their text; tokenize with keep_text=True.")
-        self.original = [Documents.concat(self.original)]
-        return self.original[0]
+        return self.original
 
     def document_of(self, positions: Array) -> Ints:
         """The document that holds each token."""
@@ -170,6 +178,7 @@ class Tokens:
 
     def save(self, path: PathLike) -> None:
         """Write an index, which every function and command takes in place of the text."""
-        from tallygram.tokens.index import save_index
+        from tallygram.tokens.index import index_arrays, write_index
 
-        save_index(self, path)
+        self._check_text()
+        write_index(path, self.settings, index_arrays(self))

@@ -1,5 +1,7 @@
 """The commands `stats`, `ngrams` and `index`."""
 
+from itertools import chain
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,9 +27,11 @@ app = typer.Typer()
 @command(app)
 def stats(inputs: Inputs, reading: Reading, tokenizing: Tokenizing, output: Output, plot: Plot, by: By = None) -> None:
     """Describe a corpus: its size, vocabulary, lengths and entropy."""
-    tokens = tokenizing.tokens(reading.source(inputs), keep_text=bool(plot))
-    table = tg.summary(tokens, by=by)
-    plot.draw(lambda: tg.plots.overview(tokens, by=by))
+    source = reading.source(inputs)
+    if plot:
+        source = tokenizing.tokens(source, keep_text=True)
+    table = tg.summary(source, by=by, **tokenizing.options)
+    plot.draw(lambda: tg.plots.overview(source, by=by))
     output.write(table)
 
 
@@ -51,15 +55,30 @@ def ngrams(
     from tallygram.counts.table import NgramQuery, ngram_table
 
     query = NgramQuery(parse_orders(n), output.rows_needed, min_count, sort, by, log_probability, document_frequency)
-    table, rows = ngram_table(tokenizing.tokens(reading.source(inputs)), query)
-    plot.draw(lambda: tg.plots.top_ngrams(table, f"{sort.capitalize() if sort != 'ngram' else 'First'} n-grams"))
-    output.write(table, total=rows if output.is_preview else None)
+    with ngram_table(reading.source(inputs), query, **tokenizing.options) as (parts, rows):
+        first = next(parts)
+        plot.draw(lambda: tg.plots.top_ngrams(first, f"{sort.capitalize() if sort != 'ngram' else 'First'} n-grams"))
+        output.write(chain([first], parts), total=rows if output.is_preview else None)
 
 
 @command(app)
 def index(inputs: Inputs, output: SavedFile, reading: Reading, tokenizing: Tokenizing) -> None:
     """Save a corpus with its tokens, so that other commands open it at once."""
     check_folder(output)
-    tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
-    tokens.save(output)
-    notice(f"Saved {len(tokens):,} tokens of {tokens.document_count:,} documents to {output}.")
+    tokens, documents = tg.build_index(reading.source(inputs), output, **tokenizing.options)
+    notice(f"Saved {tokens:,} tokens of {documents:,} documents to {output}.")
+
+
+@command(app)
+def merge(
+    inputs: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Saved indexes, or tables from ngrams.")],
+    output: SavedFile,
+) -> None:
+    """Add together indexes, or count tables, that were made apart."""
+    from tallygram.core.container import is_container
+
+    check_folder(output)
+    if all(map(is_container, inputs)):
+        index(list(map(str, inputs)), output, Reading(), Tokenizing())
+    else:
+        Output(output=output).write(tg.merge_counts(*inputs))

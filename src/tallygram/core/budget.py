@@ -1,0 +1,109 @@
+"""What a job may use: a memory budget, a place for temporary files, and perhaps a cluster."""
+
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from tallygram.core.errors import OptionError
+from tallygram.core.files import PathLike
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Python, its libraries, compiled kernels and the batches being read.
+OVERHEAD_BYTES = 400 << 20
+LEAST_BYTES = 512 << 20
+_DEFAULT_SHARE = 0.7
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Resources:
+    memory: int | None = None
+    executor: Executor | None = None
+    scratch: str | None = None
+
+
+_resources: ContextVar[Resources] = ContextVar("resources", default=Resources())  # noqa: B039 (frozen)
+
+
+def parse_size(size: str | int) -> int:
+    """Bytes in a size such as ``"2G"`` or ``"1.5 GB"``. Units are powers of 1,024."""
+    match = re.fullmatch(r"(?i)\s*(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])i?)?b?\s*", str(size))
+    if not match:
+        raise OptionError(f"{size!r} is not a size; give one such as 800M or 2G.")
+    return int(float(match[1]) * (1 << 10 * " kmgt".index((match[2] or " ").lower())))
+
+
+@contextmanager
+def resources(
+    *, memory: str | int | None = None, executor: Executor | None = None, scratch: PathLike | None = None
+) -> Iterator[None]:
+    """Set what the work inside the block may use. Results do not depend on it.
+
+    Parameters
+    ----------
+    memory
+        A budget such as ``"2G"``; with an executor, for each of its tasks. Past it, work goes to disk.
+    executor
+        Runs the shards in place of this process's threads, as Dask's ``client.get_executor()`` does.
+    scratch
+        A folder or fsspec URL for temporary files, which an executor's workers must reach too.
+    """
+    budget = None if memory is None else parse_size(memory)
+    if budget is not None and budget < LEAST_BYTES:
+        raise OptionError(f"A memory budget of {memory} is too small to work in; give {LEAST_BYTES >> 20}M or more.")
+    given: dict[str, Any] = {"memory": budget, "executor": executor, "scratch": scratch and str(scratch)}
+    token = _resources.set(replace(current(), **{name: value for name, value in given.items() if value is not None}))
+    try:
+        yield
+    finally:
+        _resources.reset(token)
+
+
+def current() -> Resources:
+    return _resources.get()
+
+
+def scalable(function: F) -> F:
+    """Let a function that takes ``**options`` take those of `resources` too."""
+
+    @wraps(function)
+    def with_resources(*arguments: Any, **options: Any) -> Any:
+        with resources(**{name: options.pop(name, None) for name in ("memory", "executor", "scratch")}):
+            return function(*arguments, **options)
+
+    return cast(F, with_resources)
+
+
+def working_memory() -> int:
+    """How many bytes a job's own arrays may take. Ask once, at the start: the default follows what is free."""
+    return (current().memory or max(int(_DEFAULT_SHARE * available_memory()), LEAST_BYTES)) - OVERHEAD_BYTES
+
+
+def available_memory() -> int:
+    """The bytes that are free on this machine, or in this container if it has fewer."""
+    import psutil
+
+    return min(psutil.virtual_memory().available, *_container_room(), 1 << 62)
+
+
+def _container_room() -> Iterator[int]:
+    folders = {_CONTROL_GROUPS, _CONTROL_GROUPS / "memory"}
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controllers in {"", "memory"}:
+                own = Path(controllers, path.lstrip("/"))
+                folders |= {_CONTROL_GROUPS / level for level in (own, *own.parents)}
+    for folder in folders:
+        # The names in versions 2 and 1 of control groups. Cached files are left out, as they give way.
+        for limit, used in (("memory.max", "anon"), ("memory.limit_in_bytes", "total_rss")):
+            with suppress(OSError, ValueError, KeyError):
+                most = int((folder / limit).read_text())
+                yield most - int(dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))[used])
