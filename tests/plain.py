@@ -5,10 +5,11 @@ from collections import Counter
 
 WORDS = r"""
     the cat Sat on a mat I Dr etc No e.g U.S don't l’eau well-known 3.14 1,000 42 café ﬁne Привет мир ΟΔΟΣ İzmir
-    किताबें שלום 안녕 我们喜欢 ภาษาไทย a_b donaudampfschifffahrtsgesellschaft donaudampfschifffahrtsgesellschafts × Ø÷
+    किताबें मुझे ॐ ं ड़ ड़ १२ ॰ বাংলা
+    שלום 안녕 我们喜欢 ภาษาไทย a_b donaudampfschifffahrtsgesellschaft donaudampfschifffahrtsgesellschafts × Ø÷
     . , ! ? ; : " ' ’ - ( ) 。 ， । … » ... -- 👩‍👩‍👧 🇫🇷
 """.split()
-PIECES = [*WORDS, "cafe\u0301", "\r\n", "\n\n", *"\u00ad\u200d\u0301\0\n\t\u00a0"]
+PIECES = [*WORDS, "cafe\u0301", "ক\u09c7\u09be", "\u1112\u1161", "\r\n", "\n\n", *"\u00ad\u200d\u0301\0\n\t\u00a0"]
 
 
 def random_text(seed, pieces=300):

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 
 import numpy as np
 import plain
@@ -10,7 +11,9 @@ import regex
 
 import tallygram as tg
 from tallygram.core.strings import Strings
+from tallygram.tokens import forms
 from tallygram.tokens.interning import ABSENT, Interner
+from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
 UNSPACED = r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆]]"
@@ -97,8 +100,20 @@ def test_strings_that_share_long_prefixes_stay_apart_and_sort():
 def test_words_with_the_same_hash_are_not_merged():
     # The third word of the second string is chosen to cancel the difference in its second.
     def state(word):
-        mixed = word * 0x9E3779B97F4A7C15 % 2**64
+        mixed = word * 0xD6E8FEB86659FD93 * 0x9E3779B97F4A7C15 % 2**64
         return mixed ^ mixed >> 32
 
     pair = [np.array([1, second, state(second)], np.uint64).tobytes() for second in (2, 3)]
     assert Interner().add(Strings.from_bytes(pair * 2)).tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("options", [{}, {"keep_case": True}, {"language": "tr"}])
+def test_folding_by_table_equals_folding_each_word(options):
+    rng = random.Random(2)
+    # Every pair of characters that Unicode composes, and words of the awkward ones.
+    pairs = (unicodedata.decomposition(chr(code)).split() for code in range(0x12000))
+    words = ["".join(chr(int(part, 16)) for part in pair) for pair in pairs if pair and "<" not in pair[0]]
+    letters = [*set("".join(plain.PIECES)) - {"\0"}, *map(chr, range(0x900, 0xE00, 3))]
+    words += ["".join(rng.choices(letters, k=rng.randrange(1, 4))) for _ in range(20_000)]
+    settings = TokenSettings(**options)
+    assert forms.folded(Strings.from_texts(words), settings).to_list() == [forms.fold(word, settings) for word in words]

@@ -21,6 +21,13 @@ _IRREGULAR = re.compile(f"[{''.join(_FOLDS)}{_UNSEEN}{_LIGATURES}]")
 _IS_LIGATURE = re.compile(f"[{_LIGATURES}]").match
 # Inside a word, as in Persian, a joiner is part of the spelling.
 _FINAL_JOINERS = re.compile("(?<![\u200c\u200d])[\u200c\u200d]+(?=\0)")
+# Vowel signs and Hangul letters that, though not accents, combine with the character before them.
+_COMPOSING = re.compile(
+    "[\u09be\u09d7\u0b3e\u0b56\u0b57\u0bbe\u0bd7\u0cc2\u0cd5\u0cd6\u0d3e\u0d57\u0dca\u0dcf\u0ddf\u102e"
+    "\u1161-\u1175\u11a8-\u11c2\u1b35\U00010000-\U0001efff]"
+)
+_VIRAMA = 9
+_MANY_TYPES = 1000
 
 
 def _regular(match: re.Match[str]) -> str:
@@ -50,7 +57,33 @@ def fold(text: str, settings: TokenSettings) -> str:
 
 
 def folded(strings: Strings, settings: TokenSettings) -> Strings:
-    return strings.rewrite(lambda text: fold(text, settings))
+    """Fold each string. Where there are many, only the irregular ones go through Python."""
+    if settings.pretokenized:
+        return strings
+    if len(strings) < _MANY_TYPES:
+        return strings.rewrite(lambda text: fold(text, settings))
+    simple, irregular = _folded_simply(strings, settings)
+    rows = np.arange(len(strings))
+    rows[irregular] = len(strings) + np.arange(len(irregular))
+    return Strings.concat([simple, strings.take(irregular).rewrite(lambda text: fold(text, settings))]).take(rows)
+
+
+def _folded_simply(strings: Strings, settings: TokenSettings) -> tuple[Strings, Ints]:
+    """Fold by a table of characters that `fold` fills in. Also gives the strings where that is not enough."""
+    codes = scanner.characters_in(strings)
+    table = np.full(int(codes.max(initial=0)) + 1, -1, np.int32)
+    characters = list(map(chr, codes.tolist()))
+    for character, result in zip(characters, fold("\0".join(characters), settings).split("\0"), strict=True):
+        if len(result) == 1 and len(result.encode()) == len(character.encode()) and _stands_alone(character):
+            table[ord(character)] = ord(result)
+    return scanner.translated(strings, table)
+
+
+def _stands_alone(character: str) -> bool:
+    """Whether a character folds the same way whatever its neighbours are."""
+    if unicodedata.combining(character) and unicodedata.combining(character) != _VIRAMA:
+        return False
+    return character not in "\u03a3\u200c\u200d" and not _COMPOSING.match(character)
 
 
 def stemmed(strings: Strings, settings: TokenSettings) -> Strings:

@@ -12,6 +12,8 @@ from tallygram.core.strings import Strings
 ABSENT = np.uint32(0xFFFFFFFF)
 _INLINE_BYTES = 16
 _LOOK_AHEAD = 12
+# For each length, which bytes of two machine words belong to the string. A table costs no branch.
+_MASKS = (np.tri(_INLINE_BYTES + 1, _INLINE_BYTES, -1, np.uint8) * 255).view(np.uint64)
 
 
 class Interner:
@@ -36,9 +38,9 @@ class Interner:
         offsets = self._offsets[: self._size + 1]
         return Strings(self._data[: offsets[-1]], offsets)
 
-    def add_spans(self, text: Bytes, starts: Ids, ends: Ids) -> Ids:
-        """Number each ``text[start:end]``. The caller has checked the positions."""
-        ids = returnable(len(starts), np.uint32)
+    def add_spans(self, text: Bytes, starts: Ids, ends: Ids, ids: Ids | None = None) -> Ids:
+        """Number each ``text[start:end]``, into ``ids``. The caller has checked the positions."""
+        ids = np.empty(len(starts), np.uint32) if ids is None else ids
         done = 0
         while True:
             advanced, self._size = _intern(
@@ -93,15 +95,29 @@ def _spans(strings: Strings) -> tuple[Array, Array]:
 @inline
 def _word(text: Bytes, at: Any, size: Any) -> np.uint64:
     # The first `size` bytes from `at`, at most eight, as one number.
-    size = max(min(size, 8), 0)
     word = np.uint64(0)
-    if at + 8 <= len(text):
-        half = np.uint64(4 * size)
-        word = load_u64(text, at) & ~(~word << half << half)
-    else:
-        for byte in range(size):
-            word |= np.uint64(text[at + byte]) << np.uint64(8 * byte)
+    for byte in range(min(size, 8)):
+        word |= np.uint64(text[at + byte]) << np.uint64(8 * byte)
     return word
+
+
+@inline
+def _long_word(text: Bytes, at: Any, size: Any) -> np.uint64:
+    # For a string of over eight bytes, with `size` of them left from `at`: eight that end no later than it does.
+    return load_u64(text, at + min(size - 8, 0))  # type: ignore[no-any-return]
+
+
+@inline
+def _key(text: Bytes, start: Any, size: Any) -> tuple[np.uint64, np.uint64]:
+    if size > _INLINE_BYTES:
+        second, at = np.uint64(0), 8
+        while at < size:
+            second = _mix(second, _long_word(text, start + at, size - at))
+            at += 8
+        return load_u64(text, start), second
+    if start + _INLINE_BYTES > len(text):
+        return _word(text, start, size), _word(text, start + 8, size - 8)
+    return load_u64(text, start) & _MASKS[np.uint64(size), 0], load_u64(text, start + 8) & _MASKS[np.uint64(size), 1]
 
 
 @inline
@@ -128,16 +144,11 @@ def _intern(
     for index in range(len(starts)):
         ahead = np.uint64(min(index + _LOOK_AHEAD, len(starts) - 1))
         start = np.int64(starts[ahead])
-        size = np.int64(ends[ahead]) - start
-        place = _mix(_word(text, start, size), _word(text, start + 8, size - 8)) >> shift
-        prefetch(slots, np.int64(place & mask) * 3 + 1)
+        first, second = _key(text, start, np.int64(ends[ahead]) - start)
+        prefetch(slots, np.int64(_mix(first, second) >> shift & mask) * 3 + 1)
         start = np.int64(starts[index])
         size = np.int64(ends[index]) - start
-        first, second = _word(text, start, size), _word(text, start + 8, size - 8)
-        at = _INLINE_BYTES
-        while at < size:
-            second = _mix(second, _word(text, start + at, size - at))
-            at += 8
+        first, second = _key(text, start, size)
         place = _mix(first, second) >> shift
         while True:
             slot = (place & mask) * np.uint64(3)
@@ -148,7 +159,9 @@ def _intern(
                 # A long string's second word is only a hash, so its bytes must be compared.
                 if size > _INLINE_BYTES:
                     for at in range(8, size, 8):
-                        differences |= _word(text, start + at, size - at) ^ _word(data, offsets[found] + at, size - at)
+                        differences |= _long_word(text, start + at, size - at) ^ _long_word(
+                            data, offsets[found] + at, size - at
+                        )
                 if not differences:
                     ids[index] = found
                     break

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Bytes, Ids, Ints, read_only, returnable
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, read_only, returnable
 from tallygram.core.errors import LimitError
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
@@ -20,6 +20,7 @@ from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, no_spans
 
 PIECE_BYTES = 1 << 20
+_SLAB_BYTES = 1 << 23
 LONGEST_TOKEN_BYTES = 1 << 24
 _LONGEST_DOCUMENT_BYTES = (1 << 32) - 2
 
@@ -64,9 +65,20 @@ def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
 class _Workspace:
     """One thread's table of raw spellings, and buffers that it reuses from piece to piece."""
 
-    def __init__(self) -> None:
-        self.interner = Interner()
+    def __init__(self, first_bytes: int) -> None:
+        self.interner = Interner(min(first_bytes, PIECE_BYTES) // 40)
         self._room = -1
+        self._slab: Bytes = np.empty(0, np.uint8)
+        self._slabs = 0
+
+    def keep(self, size: int, dtype: type) -> Array:
+        """Room for a piece's results. Large slabs are quick to map, and still go back to the system soon."""
+        nbytes = size * np.dtype(dtype).itemsize
+        if nbytes > len(self._slab):
+            self._slabs += 1
+            self._slab = returnable(max(nbytes + 8, _SLAB_BYTES * (self._slabs > 6)), np.uint8)
+        kept, self._slab = self._slab[:nbytes], self._slab[-(-nbytes // 8) * 8 :]
+        return kept.view(dtype)
 
     def buffers(self, room: int) -> tuple[Ids, Ids, Bytes]:
         if room > self._room:
@@ -84,7 +96,7 @@ class PieceScanner:
 
     def __call__(self, piece: Piece) -> Scanned:
         if get_ident() not in self._workspaces:
-            self._workspaces[get_ident()] = _Workspace()
+            self._workspaces[get_ident()] = _Workspace(piece.high - piece.low)
         workspace = self._workspaces[get_ident()]
         text = piece.batch.texts.data
         bounds = piece.batch.texts.offsets[piece.rows.start : piece.rows.stop + 1]
@@ -102,13 +114,14 @@ class PieceScanner:
         spans = no_spans()
         if self._spans:
             origins = np.repeat(bounds[:-1].astype(np.uint32), np.diff(firsts))
-            spans = returnable(2 * len(starts), np.uint32).reshape(-1, 2)
+            spans = workspace.keep(2 * len(starts), np.uint32).reshape(-1, 2)
             np.subtract(starts, origins, out=spans[:, 0])
             np.subtract(ends, origins, out=spans[:, 1])
-        kept_breaks = returnable(len(breaks), np.uint8)
+        kept_breaks = workspace.keep(len(breaks), np.uint8)
         kept_breaks[:] = breaks
         continued = int(bounds[0] < piece.low)
-        stream = Stream(workspace.interner.add_spans(text, starts, ends), kept_breaks, firsts[continued:-1], spans)
+        ids = workspace.interner.add_spans(text, starts, ends, workspace.keep(len(starts), np.uint32))
+        stream = Stream(ids, kept_breaks, firsts[continued:-1], spans)
         begun = piece.batch.texts.part(piece.rows.start + continued, piece.rows.stop)
         return Scanned(stream, workspace.interner, last_break, *_lines_and_characters(begun))
 

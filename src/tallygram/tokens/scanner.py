@@ -5,7 +5,7 @@ from importlib import resources
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Bytes, Ids, Ints, Keys
+from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, Keys
 from tallygram.core.kernels import bytes_between, inline, kernel, trailing_zeros
 from tallygram.core.strings import Strings
 
@@ -52,6 +52,21 @@ def classes_in(strings: Strings) -> Ints:
     return masks
 
 
+def characters_in(strings: Strings) -> Ints:
+    """The distinct code points of valid text."""
+    seen = np.zeros(0x110000, np.bool_)
+    _mark_characters(strings.data, seen)
+    seen[0xD800:0xE000] = False
+    return np.flatnonzero(seen)
+
+
+def translated(strings: Strings, table: Array) -> tuple[Strings, Ints]:
+    """Replace each character by its entry, which is as long in UTF-8. Also gives the strings where one has none."""
+    data, failed = strings.data.copy(), np.zeros(len(strings), np.bool_)
+    _translate(strings.data, strings.offsets, table, data, failed)
+    return Strings(data, strings.offsets), np.flatnonzero(failed)
+
+
 @inline
 def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
     # The code point at `at` and the position after it. Past `end` is a line break; bad bytes are safe.
@@ -68,6 +83,31 @@ def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
         high = (lead & 7) << 18 | (text[at + 1] & 63) << 12
         return min(high | (text[at + 2] & 63) << 6 | text[at + 3] & 63, 0x10FFFF), at + 4
     return 0xFFFD, at + 1
+
+
+@kernel
+def _mark_characters(text: Bytes, seen: Bools) -> None:
+    at = 0
+    while at < len(text):
+        code, at = decode(text, at, len(text))
+        seen[code] = True
+
+
+@kernel
+def _translate(text: Bytes, offsets: Ints, table: Array, out: Bytes, failed: Bools) -> None:
+    for index in range(len(failed)):
+        at, end = offsets[index], offsets[index + 1]
+        while at < end:
+            code, after = decode(text, at, end)
+            new = table[code] if code < len(table) and code != 0xFFFD else -1
+            if new < 0:
+                failed[index] = True
+                break
+            for place in range(after - 1, at, -1):
+                out[place] = 0x80 | new & 63
+                new >>= 6
+            out[at] = new if after - at == 1 else 0xFF00 >> (after - at) & 0xFF | new
+            at = after
 
 
 @kernel
@@ -205,25 +245,38 @@ def _is_latin_aside(text: Bytes, begin: int, letter: int) -> bool:
 
 
 @inline
-def _plain_words(text: Bytes, at: int, wrapped: bool) -> tuple[np.uint64, np.uint64]:
-    # Looks at 64 bytes that start with a letter. Returns masks of the starts and ends of the words
-    # that are only common letters and end at a space, up to the first thing that needs the full rules.
+def _between(text: Bytes, at: int, low: int, high: int) -> np.uint64:
+    return bytes_between(text, at, np.uint8(low), np.uint8(high))  # type: ignore[no-any-return]
+
+
+@inline
+def _plain_words(text: Bytes, at: int, wrapped: bool, punctuation: bool) -> tuple[np.uint64, np.uint64, np.uint64]:
+    # Looks at 64 bytes that start with a letter, up to the first thing that needs the full rules. Returns
+    # masks of the starts and ends of the words that hold only common letters, and of the commas among them.
     one = np.uint64(1)
-    times_or_divide = bytes_between(text, at, np.uint8(0x97), np.uint8(0x97)) | bytes_between(
-        text, at, np.uint8(0xB7), np.uint8(0xB7)
-    )
-    leads = bytes_between(text, at, np.uint8(0xC3), np.uint8(0xC3)) & ~(times_or_divide >> one)
-    leads |= bytes_between(text, at, np.uint8(0xC4), np.uint8(0xC9)) | bytes_between(
-        text, at, np.uint8(0xD0), np.uint8(0xD1)
-    )
-    letters = bytes_between(text, at, np.uint8(97), np.uint8(122)) | bytes_between(text, at, np.uint8(65), np.uint8(90))
-    letters |= leads | leads << one
-    spaces = bytes_between(text, at, np.uint8(32), np.uint8(32))
+    letters = _between(text, at, 97, 122) | _between(text, at, 65, 90)
+    if _between(text, at, 0x80, 0xFF):
+        # Accented Latin less the two arithmetic signs, and Cyrillic; then Devanagari below its dandas.
+        signs = _between(text, at, 0x97, 0x97) | _between(text, at, 0xB7, 0xB7)
+        pairs = _between(text, at, 0xC3, 0xC3) & ~(signs >> one) | _between(text, at, 0xC4, 0xC9)
+        pairs |= _between(text, at, 0xD0, 0xD1)
+        below = _between(text, at, 0xA4, 0xA4) | _between(text, at, 0xA5, 0xA5) & _between(text, at, 0x80, 0xA1) >> one
+        triples = _between(text, at, 0xE0, 0xE0) & below >> one
+        letters |= pairs | pairs << one | triples | triples << one | triples << np.uint64(2)
+        marks = triples & ~(_between(text, at, 0xA4, 0xA4) >> one & _between(text, at, 0x84, 0xB9) >> np.uint64(2))
+        # A mark with no letter before it is no word.
+        letters &= ~(marks & ~(letters << one))
+    spaces = _between(text, at, 32, 32)
     if wrapped:
-        spaces |= bytes_between(text, at, np.uint8(10), np.uint8(10)) & (letters >> one)
-    other = ~(letters | spaces)
-    plain = (other - one) & ~other
-    return letters & ~(letters << one), ~letters & (letters << one) & plain
+        spaces |= _between(text, at, 10, 10) & letters >> one
+    commas = np.uint64(0) if punctuation else _between(text, at, 44, 44) & letters << one & spaces >> one
+    other = ~(letters | spaces | commas)
+    # The first other character ends a word too, if it is plain punctuation.
+    ending = (
+        _between(text, at, 0, 38) | _between(text, at, 40, 44) | _between(text, at, 46, 47) | _between(text, at, 58, 64)
+    )
+    plain = (other - one) & ~other | other & ~(other - one) & ending
+    return letters & ~(letters << one), ~letters & letters << one & plain, commas
 
 
 @kernel
@@ -257,18 +310,18 @@ def scan(
             kind = int(classes[code])
             if kind <= UNSPACED and not (letters_only and kind == DIGIT):
                 newlines = 0
-                if kind <= UPPER and at + 64 <= stop:
-                    firsts, lasts = _plain_words(text, at, wrapped[document])
-                    if lasts:
+                if (kind <= UPPER or 0x900 <= code < 0x980) and at + 64 <= stop:
+                    firsts, lasts, commas = _plain_words(text, at, wrapped[document], punctuation)
+                    if lasts and firsts & np.uint64(1):
                         while lasts:
-                            starts[np.uint64(count)] = at + trailing_zeros(firsts)
-                            after = at + trailing_zeros(lasts)
-                            ends[np.uint64(count)] = after
+                            word, last = at + trailing_zeros(firsts), trailing_zeros(lasts)
+                            word_end = at + last
+                            starts[np.uint64(count)], ends[np.uint64(count)] = word, word_end
                             breaks[np.uint64(count)] = pending
-                            count, pending = count + 1, SPACE
+                            count, pending = count + 1, SPACE + int(np.int64(commas >> np.uint64(last)) & 1)
                             firsts &= firsts - np.uint64(1)
                             lasts &= lasts - np.uint64(1)
-                        at = after + 1
+                        at, pending = word_end, TOUCH
                         continue
                 after = _word_end(text, after, stop, classes, kind, letters_only)
                 word, word_end = at, after
