@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,12 @@ class Timed(NamedTuple):
 
     seconds: float
     answer: Any
+
+
+def timed(work: Callable[[], Any]) -> Timed:
+    started = time.perf_counter()
+    answer = work()
+    return Timed(time.perf_counter() - started, answer)
 
 
 @dataclass
@@ -70,9 +77,8 @@ def _measure(name: str, contender: str, given: Any, small: Any, runs: int) -> Re
         job(small)
     times, peak, answer = [], 0.0, None
     while len(times) < runs and sum(times) < _SLOW_SECONDS:
-        started = time.perf_counter()
-        answer = job(given)
-        seconds, answer = answer if isinstance(answer, Timed) else (time.perf_counter() - started, answer)
+        whole = timed(partial(job, given))
+        seconds, answer = whole.answer if isinstance(whole.answer, Timed) else whole
         times.append(seconds)
         peak = peak or _peak_megabytes()
     return Result(min(times), peak, answer)

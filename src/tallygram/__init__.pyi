@@ -13,6 +13,7 @@ from .core.errors import TallygramError as TallygramError
 from .core.threads import threads as threads
 from .counts.adding import merge_counts as merge_counts
 from .counts.indexing import build_index as build_index
+from .counts.matrix import DocumentTermMatrix as DocumentTermMatrix
 from .counts.matrix import document_term_matrix as document_term_matrix
 from .counts.table import ngrams as ngrams
 from .export.tables import write_table as write_table
@@ -27,6 +28,7 @@ from .report.page import write_report as write_report
 from .semantics.space import WordSpace as WordSpace
 from .stats.collocations import collocations as collocations
 from .stats.comparison import compare as compare
+from .stats.concordance import Concordance as Concordance
 from .stats.concordance import kwic as kwic
 from .stats.dispersion import dispersion as dispersion
 from .stats.distributions import line_lengths as line_lengths
@@ -34,8 +36,10 @@ from .stats.distributions import rank_frequency as rank_frequency
 from .stats.distributions import word_lengths as word_lengths
 from .stats.diversity import diversity as diversity
 from .stats.keyness import keyness as keyness
+from .stats.phrases import merge_phrases as merge_phrases
 from .stats.summary import summary as summary
 from .stats.trends import trends as trends
 from .stats.weighting import tfidf as tfidf
+from .stats.weighting import weigh as weigh
 from .tokens.tokenizer import tokenize as tokenize
 from .tokens.tokens import Tokens as Tokens

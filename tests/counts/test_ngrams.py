@@ -70,6 +70,11 @@ def test_empty_input_gets_an_empty_table(source, options):
     assert table.columns[:4] == ["ngram", "n", "count", "probability"]
 
 
+def test_an_empty_corpus_can_be_grouped_by_anything():
+    assert tg.ngrams([], by="year").is_empty()
+    assert tg.summary([], by="year").is_empty()
+
+
 def test_a_planted_phrase_is_found_among_rare_ngrams():
     words = np.char.add("w", np.random.default_rng(0).integers(50_000, size=500_000).astype(str)).tolist()
     words[::5000] = ["red tin cup"] * 100

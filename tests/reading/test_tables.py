@@ -18,6 +18,7 @@ def rows(path, **options):
     ("name", "content"),
     [
         ("a.csv", CSV),
+        ("a.csv", f"```csv\n{CSV.replace('1999', '1999.0')}```\n"),
         ("a.CSV", "Survey, spring, all regions\n\n" + CSV.replace("text,year", " TEXT , Year ") + ",\n\n"),
         ("a.csv", "Survey,\n,\n" + CSV.replace("NA,", "\nNA,")),
         ("a.csv", 'sep=;\ntext;year;\nnull;1999;\n"Tea, ""hot""; milk";2000;\nNA;2001;'),

@@ -39,6 +39,7 @@ def sentences(text, **options):
         ("The priest's o'clock shouldn't've", {"split_clitics": True}, "the priest 's o'clock should n't 've"),
         ("don't r2d2 3", {"letters_only": True}, "don t r d"),
         ("3.14 r2d2 ३ tea", {"numbers": False}, "r2d2 tea"),
+        ("\x1b[1;31mred\x1b[0m tea", {}, "red tea"),
         ("running runs", {"stem": True}, "run run"),
         ("a b a c", {"min_word_count": 2}, "a a"),
         ("Wait... 👩‍👩‍👧🇫🇷🇩🇪!?", {"punctuation": True}, "wait ... 👩‍👩‍👧 🇫🇷 🇩🇪 ! ?"),

@@ -12,6 +12,7 @@ from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import thread_map
 from tallygram.tokens.interning import ABSENT
+from tallygram.tokens.stream import frequencies
 
 CHUNK_TOKENS = 1 << 17
 
@@ -54,7 +55,7 @@ class RowCounts:
 
     def spread(self) -> Ints:
         """In how many rows each column occurs."""
-        return np.bincount(self.columns, minlength=self.width)
+        return frequencies(self.columns.astype(np.int32, copy=False).view(np.uint32), self.width)
 
     def summed(self, group_of: Ids, groups: int) -> RowCounts:
         """Add up the rows of each group."""

@@ -1,3 +1,9 @@
+from .analysis import collocations as collocations
+from .analysis import dispersion as dispersion
+from .analysis import keyness as keyness
+from .analysis import similarity as similarity
+from .analysis import tfidf as tfidf
+from .analysis import trends as trends
 from .canvas import save as save
 from .corpus import coverage as coverage
 from .corpus import line_lengths as line_lengths

@@ -56,7 +56,7 @@ def groups(meta: pl.DataFrame, by: str) -> tuple[pl.Series, Ids]:
 
     By ``document``, each document is its own group, in input order.
     """
-    column = field(meta, by)
+    column = field(meta, by) if meta.height else pl.Series(by, [], pl.String)
     if column.name == "document":
         return column, np.arange(meta.height, dtype=np.uint32)
     values = column.unique().sort(nulls_last=True)

@@ -3,6 +3,7 @@
 import polars as pl
 
 from tallygram.core.errors import InputError, listing
+from tallygram.core.progress import notice
 from tallygram.reading.metadata import free_name, match_name
 from tallygram.reading.tables import with_numbers
 
@@ -23,6 +24,8 @@ def text_column(table: pl.DataFrame, wanted: str | None, name: str) -> str:
     if len(candidates) != 1:
         choices = listing(candidates or table.columns)
         raise InputError(f"It is not clear which column of {name} holds the text; choose --text from {choices}.")
+    if not usual and table.width > 1:
+        notice(f"Taking the column {candidates[0]!r} of {name} for the text; --text names another.")
     return candidates[0]
 
 

@@ -18,7 +18,7 @@ from tallygram.reading.metadata import free_name
 
 _SAMPLE_BYTES = 1 << 16
 _SAMPLE_ROWS = 50
-_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})$"
+_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})(\.0)?$"
 _DECIMAL_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$"
 
 # What makes a spreadsheet run a cell. Apostrophes count too, so that adding one can be undone.
@@ -36,6 +36,8 @@ def read_table(content: Content, expected: Sequence[str] = (), *, header: bool =
     try:
         if content.format == "parquet":
             return pl.read_parquet(content.data)
+        if content.data.startswith(b"```"):
+            content = content._replace(data=re.sub(rb"\A```\w*|```\s*\Z", b"", content.data))
         if content.format in {"json", "jsonl"}:
             return _read_json(content)
         cells = _read_sheet(content) if content.format == "xlsx" else _read_delimited(content, expected)
@@ -54,7 +56,7 @@ def with_numbers(frame: pl.DataFrame) -> pl.DataFrame:
             column = column.str.strip_chars().replace("", None)
             for pattern, dtype in ((_WHOLE_NUMBER, pl.Int64), (_DECIMAL_NUMBER, pl.Float64)):
                 if column.null_count() < len(column) and column.str.contains(pattern).all():
-                    column = column.cast(dtype)
+                    column = column.str.strip_suffix(".0").cast(dtype)
                     break
         columns.append(column)
     return pl.DataFrame(columns)
@@ -229,6 +231,12 @@ def _read_sheet(content: Content) -> pl.DataFrame:
 
 def _read_json(content: Content) -> pl.DataFrame:
     """Read one value or many in a row; each is a record, a string, or a list of those."""
+    if content.format == "jsonl" and content.data.count(b"\n") > 1:
+        # Polars is much the faster on regular records; anything else, or an error's line, takes the way below.
+        with suppress(pl.exceptions.PolarsError):
+            table = pl.read_ndjson(content.data, infer_schema_length=None)
+            if not any(dtype.is_nested() for dtype in table.dtypes):
+                return table
     text = content.data.decode()
     decode, blank = json.JSONDecoder(strict=False).raw_decode, re.compile(r"[\s\ufeff]*").match
     values = []

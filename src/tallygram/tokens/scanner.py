@@ -327,6 +327,12 @@ def scan(
                 word, word_end = at, after
                 starts[count], ends[count], breaks[count] = at, after, pending
                 count, pending = count + 1, TOUCH
+            elif code == 27 and after < stop and text[after] == 91:
+                # A terminal's colour code.
+                after += 1
+                while after < stop and 48 <= text[after] <= 59:
+                    after += 1
+                after += int(after < stop and (text[after] == 109 or text[after] == 75))
             elif kind == BLANK:
                 pending = max(pending, SPACE)
             elif kind == NEWLINE:
