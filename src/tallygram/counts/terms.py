@@ -88,39 +88,46 @@ class Terms:
 
         return list(thread_map(build, range(len(self.orders))))
 
+    def count_in(self, tokens: Tokens) -> tuple[RowCounts, Ints]:
+        """What `TermCounter` gives, for tokens with a vocabulary of their own."""
+        own_ids = np.minimum(self.vocabulary.ids_of(tokens.vocabulary.strings), len(self.vocabulary))
+        return self._counter(tokens.stream, own_ids)
+
     @cached_property
-    def counter(self) -> TermCounter:
-        """Kept for text that comes batch after batch."""
+    def _counter(self) -> TermCounter:
         return TermCounter(self)
 
 
 class TermCounter:
-    """Counts terms in streams over their vocabulary, where the id after its last stands for any other token."""
+    """Counts terms by document."""
 
     def __init__(self, terms: Terms) -> None:
         self._finders, self._width = terms.finders(), len(terms)
         self._orders = [order.n for order in terms.orders]
         self._orders_within = np.searchsorted(self._orders, np.arange(self._orders[-1] + 1), "right")
 
-    def __call__(self, stream: Stream) -> tuple[RowCounts, Ints]:
-        """Each document's counts, and how many n-grams of these orders it has, terms or not."""
+    def __call__(self, stream: Stream, own_ids: Ids | None = None) -> tuple[RowCounts, Ints]:
+        """Each document's counts, and how many n-grams of these orders it has, terms or not.
+
+        ``own_ids`` turns the stream's ids into those of the terms' vocabulary, or the one after its last.
+        """
         step = max(CHUNK_NGRAMS // len(self._orders), 1)
         documents = bounds = stream.documents
         if len(stream.ids) <= step:
-            return self._count(stream, bounds)
+            return self._count(stream, own_ids, bounds)
         for long in np.flatnonzero(np.diff(documents) > LONGEST_ROW)[::-1]:
             bounds = np.insert(bounds, long + 1, np.arange(*documents[long : long + 2], LONGEST_ROW)[1:])
-        counts, lengths = self._count_in_chunks(stream, bounds, step)
+        counts, lengths = self._count_in_chunks(stream, own_ids, bounds, step)
         if bounds is documents:
             return counts, lengths
         pieces = np.maximum(-(-np.diff(documents) // LONGEST_ROW), 1)
         owner = np.repeat(np.arange(len(pieces), dtype=np.uint32), pieces)
         return summed(counts, lengths, owner, len(pieces))
 
-    def _count_in_chunks(self, stream: Stream, bounds: Ints, step: int) -> tuple[RowCounts, Ints]:
+    def _count_in_chunks(self, stream: Stream, own_ids: Ids | None, bounds: Ints, step: int) -> tuple[RowCounts, Ints]:
         def count(rows: tuple[int, int]) -> tuple[RowCounts, Ints]:
             with threads(1):
-                return self._count(stream, bounds[rows[0] : rows[1] + 1])
+                return self._count(stream, own_ids, bounds[rows[0] : rows[1] + 1])
 
         cuts = np.searchsorted(bounds, np.arange(step, bounds[-1], step))
         chunks = list(pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})))
@@ -140,8 +147,10 @@ class TermCounter:
         counts.resize(offsets[-1], refcheck=False)
         return RowCounts(offsets, columns, counts, self._width), lengths
 
-    def _count(self, stream: Stream, bounds: Ints) -> tuple[RowCounts, Ints]:
+    def _count(self, stream: Stream, own_ids: Ids | None, bounds: Ints) -> tuple[RowCounts, Ints]:
         stretch = Stretch(stream.ids, stream.breaks, int(bounds[0]), int(bounds[-1]), self._orders[-1])
+        if own_ids is not None:
+            stretch.ids = own_ids.take(stretch.ids)
         numbers = np.empty((stretch.size, len(self._orders)), np.uint32)
         for column, finder in enumerate(self._finders):
             finder.find(stretch, numbers, column)

@@ -183,6 +183,11 @@ def tfidf_table(matrix: DocumentTermMatrix, scheme: str, top: int | None) -> pl.
     return with_documents(table, bounds, matrix.documents.alias("document"))[: 0 if top == 0 else None]
 
 
+def tfidf_size(matrix: DocumentTermMatrix) -> int:
+    """How many rows `tfidf_table` has without ``top``."""
+    return int(np.maximum(np.diff(matrix.cells.offsets), 1).sum())
+
+
 def with_documents(table: pl.DataFrame, bounds: Ints, names: pl.Series) -> pl.DataFrame:
     """Put each document's name before its rows. A document that has none gets one row of nulls."""
     row_of = owners(bounds)
