@@ -1,0 +1,152 @@
+"""The commands `similar` and `space`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import tallygram as tg
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, command, given, option
+from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.core.errors import OptionError, listing
+from tallygram.core.progress import notice
+
+if TYPE_CHECKING:
+    from tallygram.semantics.space import WordSpace
+
+app = typer.Typer()
+space = typer.Typer(help="Train, map, query and export word spaces.", no_args_is_help=True)
+app.add_typer(space, name="space")
+
+Source = Annotated[
+    list[str],
+    typer.Argument(metavar="INPUT_OR_SPACE...", help="A saved space, or text to make one of.", show_default=False),
+]
+Word = Annotated[str, typer.Argument(show_default=False)]
+Words = Annotated[str | None, typer.Option(metavar="A,B|FILE", help="These words.", show_default=False)]
+_PANEL = "Word space"
+
+
+@dataclass
+class Building:
+    context: Annotated[str, option(_PANEL, "What words share.", metavar="window|sentence|document")] = "window"
+    window: Annotated[int | None, option(_PANEL, "How far it reaches on each side (3).", metavar="N")] = None
+    no_downweight: Annotated[bool, option(_PANEL, "Count very common words in full.", "--no-downweight")] = False
+    min_count: Annotated[int | None, option(_PANEL, "Leave out rarer words (5).", metavar="K")] = None
+    max_words: Annotated[int | None, option(_PANEL, "Keep only the commonest words.", metavar="N")] = None
+    min_sentence_length: Annotated[int | None, option(_PANEL, "Leave out shorter sentences.", metavar="N")] = None
+    smoothing: Annotated[float | None, option(_PANEL, "The power of contexts' totals (0.9).", metavar="A")] = None
+    shift: Annotated[float | None, option(_PANEL, "Subtract log2(K) from PMI (1).", metavar="K")] = None
+    discount: Annotated[float | None, option(_PANEL, "Shrink the weights of low counts (1).", metavar="D")] = None
+    dimensions: Annotated[int | None, option(_PANEL, "Reduce to this many; 0 stays sparse.", metavar="N")] = None
+    seed: Annotated[int | None, option(_PANEL, "For the reduction.", metavar="N")] = None
+
+    def space(self, inputs: list[str], reading: Reading, tokenizing: Tokenizing) -> "WordSpace":
+        """Open a saved space, or train one."""
+        from tallygram.core.container import kind_of
+        from tallygram.semantics.stored import KIND
+
+        options = given(self) | tokenizing.options
+        if len(inputs) == 1 and kind_of(inputs[0]) == KIND:
+            if unused := options | reading.options:
+                raise OptionError(f"{inputs[0]} is trained already, so {listing(unused)} has no effect; give the text.")
+            return tg.WordSpace.load(inputs[0])
+        options["downweight"] = not options.pop("no_downweight", False)
+        return tg.WordSpace.train(reading.source(inputs), **options)
+
+
+def _listed(words: str) -> list[str]:
+    from tallygram.reading.lists import read_word_list
+
+    return read_word_list(words) if os.path.isfile(words) else words.replace(",", " ").split()  # noqa: PTH113
+
+
+@command(app)
+def similar(
+    word: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
+) -> None:
+    """Find the words that are used most like WORD."""
+    output.write(building.space(inputs, reading, tokenizing).similar(word, output.top))
+
+
+@command(space)
+def train(inputs: Inputs, output: SavedFile, building: Building, reading: Reading, tokenizing: Tokenizing) -> None:
+    """Make a word space and save it."""
+    check_folder(output)
+    trained = building.space(inputs, reading, tokenizing)
+    trained.save(output)
+    notice(f"Saved a space of {len(trained):,} words to {output}.")
+
+
+@command(space, "map")
+def word_map(
+    inputs: Source,
+    building: Building,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    output: Output,
+    plot: Plot,
+    words: Words = None,
+    power: Annotated[float, typer.Option(metavar="P", help="The distance is 1 - cosine^P.")] = 1.0,
+) -> None:
+    """Place the --top (200) commonest words, or chosen ones, so that similar words are close."""
+    chosen = _listed(words) if words is not None else 200 if output.top is None else output.top
+    places = building.space(inputs, reading, tokenizing).map(chosen, power=power)
+    plot.draw(lambda: tg.plots.word_map(places))
+    output.write(places)
+
+
+@command(space)
+def cosines(
+    words: Annotated[str, typer.Argument(help="Words parted by commas, or a file of them.", show_default=False)],
+    inputs: Source,
+    building: Building,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    output: Output,
+) -> None:
+    """Show the cosine of each pair of WORDS."""
+    output.write(building.space(inputs, reading, tokenizing).similarities(_listed(words)))
+
+
+@command(space)
+def analogy(
+    a: Word,
+    b: Word,
+    c: Word,
+    inputs: Source,
+    building: Building,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    output: Output,
+) -> None:
+    """A is to B as C is to what?"""
+    output.write(building.space(inputs, reading, tokenizing).analogy(a, b, c, output.top))
+
+
+@command(space)
+def why(
+    a: Word, b: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
+) -> None:
+    """Show the shared contexts that make A and B similar."""
+    output.write(building.space(inputs, reading, tokenizing).why(a, b, output.top))
+
+
+@command(space)
+def profile(
+    word: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
+) -> None:
+    """Show a word's contexts, with their counts and weights."""
+    output.write(building.space(inputs, reading, tokenizing).profile(word, output.top))
+
+
+@command(space)
+def export(
+    saved: Annotated[Path, typer.Argument(metavar="SPACE", help="A saved space.", show_default=False)],
+    output: SavedFile,
+) -> None:
+    """Write the vectors in word2vec's format: text, or binary if the name ends in .bin."""
+    check_folder(output)
+    tg.WordSpace.load(saved).export(output)

@@ -1,0 +1,1 @@
+"""Word spaces: which words are used alike."""

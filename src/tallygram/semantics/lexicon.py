@@ -1,0 +1,74 @@
+"""Finding the row of a word as a user typed it, or saying why it has none."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallygram.core.arrays import Ints
+from tallygram.core.errors import InputError, listing
+from tallygram.core.strings import Strings
+from tallygram.semantics.recipe import Recipe
+from tallygram.tokens import forms
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.vocabulary import Vocabulary
+
+_LONGEST_SHOWN = 60
+
+
+@dataclass(eq=False)
+class Lexicon:
+    seen: Vocabulary
+    """Every word of the text, those that were left out too."""
+    counts: Ints
+    kept: Ints
+    """The ascending ids in ``seen`` of the space's rows."""
+    settings: TokenSettings
+    recipe: Recipe
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.seen.strings.take(self.kept).to_list()
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    def _spellings(self, word: str) -> list[str]:
+        """Folded, which finds a stem copied from a result; then stemmed."""
+        folded = forms.fold(word.strip(), self.settings)
+        if self.settings.stem and folded:
+            return [folded, forms.stemmed(Strings.from_texts([folded]), self.settings)[0]]
+        return [folded]
+
+    def find(self, word: str) -> int | None:
+        return next((self._rows[spelling] for spelling in self._spellings(word) if spelling in self._rows), None)
+
+    def row(self, word: str) -> int:
+        if (row := self.find(word)) is not None:
+            return row
+        spelling = self._spellings(word)[-1]
+        close = difflib.get_close_matches(spelling[:_LONGEST_SHOWN], self.words, 4, 0.7)
+        cause, way_out = self._why_absent(word.strip(), spelling)
+        way_out += f", or try {listing(close)}" if close else ""
+        raise InputError(f"{word[:_LONGEST_SHOWN]!r} {cause}; {way_out}.")
+
+    def _why_absent(self, word: str, spelling: str) -> tuple[str, str]:
+        if (place := self.seen.id_of(spelling)) is None:
+            if (
+                self.settings.stopwords
+                and forms.is_stop_word(Strings.from_texts([word.replace("\0", "")]), self.settings)[0]
+            ):
+                return "is a stop word, so it was left out", "train without the stop list"
+            if len(word.split()) > 1:
+                return "is more than one word", "give one at a time"
+            return "was never seen in the text", "check its spelling"
+        count, recipe = int(self.counts[place]), self.recipe
+        if count < recipe.min_count:
+            times = "once" if count == 1 else f"{count} times"
+            return f"is too rare: it occurs {times}, and the minimum count is {recipe.min_count}", "lower that"
+        ahead = np.count_nonzero(self.counts[:place] >= count) + np.count_nonzero(self.counts[place:] > count)
+        if recipe.max_words is not None and ahead >= recipe.max_words:
+            return f"is not among the {recipe.max_words:,} commonest words", "raise the most words"
+        return f"occurs only in sentences with fewer than {recipe.min_sentence_length} words left", "lower that minimum"

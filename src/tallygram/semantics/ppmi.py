@@ -1,0 +1,61 @@
+"""Weighting counts by positive pointwise mutual information."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Floats, Ints, offsets_from, owners
+from tallygram.core.threads import thread_map
+from tallygram.counts.rows import RowCounts
+from tallygram.semantics.recipe import Recipe
+from tallygram.stats.association import pmi
+
+CHUNK_CELLS = 1 << 16
+
+
+def row_chunks(offsets: Ints, cells: int) -> list[slice]:
+    """Runs of whole rows with about this many cells each."""
+    cuts = np.searchsorted(offsets, np.arange(cells, offsets[-1], cells))
+    return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
+
+
+def rows_of(matrix: RowCounts, rows: slice) -> RowCounts:
+    """Consecutive rows, sharing their arrays."""
+    offsets = matrix.offsets[rows.start : rows.stop + 1]
+    cells = slice(offsets[0], offsets[-1])
+    return RowCounts(offsets - offsets[0], matrix.columns[cells], matrix.counts[cells], matrix.width)
+
+
+class Weighting:
+    """``weight = max(0, pmi - log2(shift)) * count / (count + discount)``, with smoothed context totals."""
+
+    def __init__(self, counts: RowCounts, recipe: Recipe) -> None:
+        self._counts, self._recipe = counts, recipe
+        totals = np.zeros(counts.width)
+        for rows in row_chunks(counts.offsets, max(CHUNK_CELLS, 4 * counts.width)):
+            part = rows_of(counts, rows)
+            totals += np.bincount(part.columns, part.counts, counts.width)
+        self._contexts: Floats = np.where(totals > 0, totals**recipe.smoothing, 0)
+        self._total = float(self._contexts.sum())
+
+    def rows(self, rows: slice) -> RowCounts:
+        """The positive weights of some rows."""
+        part = rows_of(self._counts, rows)
+        row_of, counts = owners(part.offsets), part.counts.astype(np.float64)
+        words = np.repeat(np.bincount(row_of, counts, len(part)), np.diff(part.offsets))
+        bits = pmi(counts, words, self._contexts.take(part.columns), self._total) - np.log2(self._recipe.shift)
+        # Rounding must not make a weight of what is exactly as common as chance.
+        kept = np.flatnonzero(bits > 1e-9)
+        weights: Array = (bits * counts / (counts + self._recipe.discount)).take(kept).astype(np.float32)
+        return RowCounts(np.searchsorted(kept, part.offsets), part.columns.take(kept), weights, part.width)
+
+    def all_rows(self) -> RowCounts:
+        room = len(self._counts.counts)
+        columns, weights, sizes, size = np.empty(room, np.int32), np.empty(room, np.float32), [], 0
+        for part in thread_map(self.rows, row_chunks(self._counts.offsets, CHUNK_CELLS)):
+            cells = slice(size, size := size + len(part.columns))
+            columns[cells], weights[cells] = part.columns, part.counts
+            sizes.append(np.diff(part.offsets))
+        columns.resize(size, refcheck=False)
+        weights.resize(size, refcheck=False)
+        return RowCounts(offsets_from(np.concatenate(sizes)), columns, weights, self._counts.width)

@@ -1,0 +1,112 @@
+"""Truncated SVD of sparse weights, by seeded subspace iteration (Halko, Martinsson and Tropp 2011).
+
+LAPACK does the decompositions. SciPy's sparse solvers multiply by one vector at a time, or on one
+core, and take several times as long as the whole of training does this way.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.errors import LimitError
+from tallygram.core.kernels import kernel
+from tallygram.core.progress import track
+from tallygram.core.threads import slices, thread_each
+from tallygram.counts.rows import RowCounts
+from tallygram.semantics.ppmi import row_chunks
+
+MOST_CELLS = 1 << 30
+ROUNDS = 3
+_EXTRA_DIMENSIONS = 20
+# A strip of this many columns stays in the cache while the whole matrix passes over it.
+_STRIP = 64
+_CHUNK_CELLS = 1 << 19
+_CHUNK_ROWS = 1 << 12
+# Directions weaker than this share of the strongest are rounding error in 32 bits.
+_NOISE = 1e-5
+
+
+class Factors(NamedTuple):
+    """The matrix is nearly ``left * strengths @ right.T``."""
+
+    left: Array
+    strengths: Floats
+    right: Array
+
+
+def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> Factors:
+    """The strongest ``dimensions`` directions, or as many as there are."""
+    width = -(-(dimensions + _EXTRA_DIMENSIONS) // _STRIP) * _STRIP
+    if max(len(matrix), matrix.width) * width > MOST_CELLS:
+        raise LimitError(
+            f"{len(matrix):,} words by {matrix.width:,} contexts are too many for {dimensions} dimensions; "
+            "ask for fewer, or for 0."
+        )
+    flipped = matrix.to_scipy().tocsc()
+    transposed = RowCounts(
+        flipped.indptr.astype(np.int64), flipped.indices.astype(np.int32, copy=False), flipped.data, len(matrix)
+    )
+    left = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
+    with track("Reducing", ROUNDS) as advance:
+        for _ in range(ROUNDS):
+            right = _product(transposed, left)
+            right = right @ _whitening(right)[0]
+            left = _product(matrix, right)
+            rotation, strengths = _whitening(left)
+            left = left @ rotation
+            advance(1)
+    rotation, strengths = rotation[:, :dimensions], strengths[:dimensions]
+    return Factors(left[:, :dimensions], strengths, right @ (rotation * strengths).astype(np.float32))
+
+
+def _whitening(block: Array) -> tuple[Array, Floats]:
+    """What turns a tall block into its left singular vectors, and its singular values."""
+    gram = np.zeros((block.shape[1],) * 2)
+    for rows in slices(len(block), _CHUNK_ROWS):
+        part = block[rows].astype(np.float64)
+        gram += part.T @ part
+    squares, axes = np.linalg.eigh(gram)
+    kept = np.flatnonzero(squares > _NOISE**2 * squares.max(initial=0))[::-1]
+    strengths = np.sqrt(squares[kept])
+    return (axes[:, kept] / strengths).astype(np.float32), strengths
+
+
+def _product(matrix: RowCounts, block: Array) -> Array:
+    product = np.empty((len(matrix), block.shape[1]), np.float32)
+    chunks = row_chunks(matrix.offsets, _CHUNK_CELLS)
+    strip, sums = _aligned(len(block)), _aligned(len(matrix))
+    for columns in slices(block.shape[1], _STRIP):
+        width = columns.stop - columns.start
+        strip[:, :width] = block[:, columns]
+        thread_each(
+            lambda rows: _multiply(matrix.offsets[rows.start :], matrix.columns, matrix.counts, strip, sums[rows]),
+            chunks,
+        )
+        product[:, columns] = sums[:, :width]
+    return product
+
+
+def _aligned(rows: int) -> Array:
+    """A strip whose rows start on cache lines."""
+    room = np.zeros(rows * _STRIP + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][: rows * _STRIP].reshape(rows, _STRIP)
+
+
+@kernel
+def _multiply(offsets: Ints, columns: Array, weights: Array, strip: Array, sums: Array) -> None:
+    # Four cells at a time, so that a row of sums is loaded and stored a quarter as often.
+    for row in range(len(sums)):
+        total, at, end = sums[row], offsets[row], offsets[row + 1]
+        for place in range(len(total)):
+            total[place] = 0
+        while at + 4 <= end:
+            a, b, c, d = strip[columns[at]], strip[columns[at + 1]], strip[columns[at + 2]], strip[columns[at + 3]]
+            wa, wb, wc, wd = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
+            for place in range(len(total)):
+                total[place] += (wa * a[place] + wb * b[place]) + (wc * c[place] + wd * d[place])
+            at += 4
+        for rest in range(at, end):
+            a, wa = strip[columns[rest]], weights[rest]
+            for place in range(len(total)):
+                total[place] += wa * a[place]

@@ -1,0 +1,290 @@
+"""`WordSpace`: which words are used like this one?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Floats
+from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least
+from tallygram.core.files import PathLike
+from tallygram.core.progress import notice
+from tallygram.counts.ranking import ranked_rows
+from tallygram.counts.rows import RowCounts
+from tallygram.reading.metadata import free_name
+from tallygram.semantics.geometry import DenseRows, SparseRows, unit_rows
+from tallygram.semantics.lexicon import Lexicon
+from tallygram.semantics.ppmi import Weighting
+from tallygram.semantics.recipe import Recipe, count_contexts
+from tallygram.semantics.reduction import truncated_svd
+from tallygram.semantics.scaling import flatten
+from tallygram.semantics.stored import Contexts, open_space, save_space
+from tallygram.semantics.word2vec import write_vectors
+from tallygram.tokens.tokenizer import as_tokens
+
+MOST_COMPARED = 5000
+_EXPORTED_DIMENSIONS = 100
+# Cosines that differ by rounding alone must tie, so that the spelling settles their order.
+_DECIMALS = 12
+
+
+class WordSpace:
+    """Words as rows of PPMI weights over their contexts, or as dense vectors reduced from those.
+
+    Examples
+    --------
+    >>> space = WordSpace.train(["I drink hot tea. I drink hot milk. Dogs chase cats."], min_count=1)
+    >>> space.similar("Tea", top=1)["word"].item()
+    'milk'
+    >>> space.why("tea", "milk")["context"].to_list()
+    ['hot', 'drink']
+    """
+
+    def __init__(self, lexicon: Lexicon, contexts: Callable[[], Contexts], vectors: Array | None) -> None:
+        self._lexicon, self._open_contexts = lexicon, contexts
+        self.vectors = vectors
+        """A row of length 1 for each of `words`; ``None`` if the space is not reduced."""
+
+    @classmethod
+    def train(
+        cls,
+        source: Any,
+        *,
+        context: str = Recipe.context,
+        window: int = Recipe.window,
+        downweight: bool = Recipe.downweight,
+        min_count: int = Recipe.min_count,
+        max_words: int | None = None,
+        min_sentence_length: int = Recipe.min_sentence_length,
+        smoothing: float = Recipe.smoothing,
+        shift: float = Recipe.shift,
+        discount: float = Recipe.discount,
+        dimensions: int | None = None,
+        seed: int = Recipe.seed,
+        **token_options: Any,
+    ) -> WordSpace:
+        """Count each word's contexts, weight them, and reduce the weights if there is text enough.
+
+        ``weight = max(0, pmi - log2(shift)) * n / (n + discount)`` for a count n, where
+        ``pmi = log2(p(context | word) / p(context))`` and ``p(context)`` is proportional to its total to the
+        power ``smoothing``. Textbook PPMI is ``smoothing=1, discount=0``.
+
+        Parameters
+        ----------
+        context
+            ``"window"`` (the words nearby), ``"sentence"`` or ``"document"``.
+        window, downweight
+            How far a window reaches on each side; whether very common words count for less, and take less room in it.
+        min_count, max_words
+            Leave out the words that occur less often, and all but this many of the commonest.
+        min_sentence_length
+            Leave out the sentences that then have fewer words.
+        dimensions
+            Reduce to this many by truncated SVD, or not at all if 0. By default a text under a million words
+            is not reduced, and a longer one gets 100 to 300.
+        """
+        if "min_word_count" in token_options:
+            # Dropping rare words here, and not in the tokeniser, lets a query say that a word was too rare.
+            min_count = token_options.pop("min_word_count")
+        recipe = Recipe(
+            context, window, downweight, min_count, max_words, min_sentence_length,
+            smoothing, shift, discount, dimensions, seed,
+        )  # fmt: skip
+        tokens = as_tokens(source, **token_options)
+        words, names, counts = count_contexts(tokens, recipe)
+        kept = tokens.vocabulary.ids_of(words.strings).astype(np.int64)
+        lexicon = Lexicon(tokens.vocabulary, tokens.frequencies, kept, tokens.settings, recipe)
+        wanted = recipe.dimensions_for(len(tokens))
+        del tokens
+        return cls(lexicon, lambda: (names, counts), _reduced(counts, recipe, wanted) if wanted else None)
+
+    @classmethod
+    def load(cls, path: PathLike) -> WordSpace:
+        return cls(*open_space(path))
+
+    def save(self, path: PathLike) -> None:
+        save_space(path, self._lexicon, self._contexts, self.vectors)
+
+    def export(self, path: PathLike) -> None:
+        """Write the vectors in word2vec's format, commonest word first: binary if the name ends in ``.bin``."""
+        vectors = self.vectors
+        if vectors is None:
+            left, strengths, _ = truncated_svd(
+                self._weighting.all_rows(), _EXPORTED_DIMENSIONS, self._lexicon.recipe.seed
+            )
+            _check_directions(len(strengths))
+            vectors = unit_rows(left * strengths)
+            notice(f"This space is sparse, so it was reduced to {len(strengths)} dimensions; cosines will differ.")
+        order = ranked_rows(self._frequencies)
+        write_vectors([self.words[row] for row in order], vectors[order], path)
+
+    def __len__(self) -> int:
+        return len(self._lexicon.kept)
+
+    def __contains__(self, word: str) -> bool:
+        return self._lexicon.find(word) is not None
+
+    def __repr__(self) -> str:
+        shape = "sparse" if self.vectors is None else f"{self.vectors.shape[1]} dimensions"
+        return f"<WordSpace: {len(self):,} words, {shape}>"
+
+    @property
+    def words(self) -> list[str]:
+        """The names of the rows, in code-point order."""
+        return self._lexicon.words
+
+    @property
+    def contexts(self) -> list[str]:
+        """The names of the columns: words, documents, or the first counted words of each sentence."""
+        return self._contexts[0].to_list()
+
+    @property
+    def counts(self) -> Any:
+        """A SciPy sparse array of `words` by `contexts`."""
+        return self._contexts[1].to_scipy()
+
+    @property
+    def weights(self) -> Any:
+        """The PPMI weights of `counts`, as a SciPy sparse array."""
+        return self._weighting.all_rows().to_scipy()
+
+    def profile(self, word: str, top: int | None = 10) -> pl.DataFrame:
+        """A word's row with its labels: ``context count weight``, the heaviest first."""
+        check_at_least("top", top, 0)
+        row, counts = self._lexicon.row(word), self._contexts[1]
+        cells, positive = slice(*counts.offsets[row : row + 2]), self._weights_of(row)
+        columns = counts.columns[cells]
+        weights = np.zeros(len(columns))
+        weights[np.isin(columns, positive.columns)] = positive.counts
+        best = ranked_rows(weights, top)
+        seen = counts.counts[cells][best].astype(np.float64)
+        return pl.DataFrame({"context": self._context_names(columns[best]), "count": seen, "weight": weights[best]})
+
+    def similar(self, word: str, top: int | None = 10) -> pl.DataFrame:
+        """The other words with the highest cosine: ``word similarity``."""
+        return self._nearest([self._lexicon.row(word)], [1], top)
+
+    def analogy(self, a: str, b: str, c: str, top: int | None = 10) -> pl.DataFrame:
+        """``a`` is to ``b`` as ``c`` is to what? The other words nearest to ``b - a + c``, each at length 1."""
+        return self._nearest([self._lexicon.row(word) for word in (a, b, c)], [-1, 1, 1], top)
+
+    def similarity(self, a: str, b: str) -> float | None:
+        """The cosine of two words, or ``None`` if either has no positive weight."""
+        cosine = float(self._cosines([self._lexicon.row(a), self._lexicon.row(b)])[0, 1])
+        return None if np.isnan(cosine) else cosine
+
+    def similarities(self, words: Iterable[str]) -> pl.DataFrame:
+        """The cosines of these words: the column ``word``, then a column for each."""
+        rows = self._rows_of(words)
+        names = [self.words[row] for row in rows]
+        columns = (pl.Series(*column, nan_to_null=True) for column in zip(names, self._cosines(rows), strict=True))
+        return pl.DataFrame([pl.Series(free_name("word", names), names, pl.String), *columns])
+
+    def why(self, a: str, b: str, top: int | None = 10) -> pl.DataFrame:
+        """The shared contexts that add most to a pair's cosine: ``context weight_a weight_b contribution``.
+
+        ``contribution = weight_a * weight_b / (|a| * |b|)``. All of them sum to the cosine of the PPMI rows,
+        which in a reduced space is not that of the vectors.
+        """
+        check_at_least("top", top, 0)
+        first, second = (self._weights_of(self._lexicon.row(word)) for word in (a, b))
+        shared, in_first, in_second = np.intersect1d(first.columns, second.columns, return_indices=True)
+        weights_a, weights_b = first.counts.astype(np.float64), second.counts.astype(np.float64)
+        lengths = np.linalg.norm(weights_a) * np.linalg.norm(weights_b)
+        parts = weights_a[in_first] * weights_b[in_second] / lengths
+        best = ranked_rows(parts, top)
+        return pl.DataFrame(
+            {
+                "context": self._context_names(shared[best]),
+                "weight_a": weights_a[in_first[best]],
+                "weight_b": weights_b[in_second[best]],
+                "contribution": parts[best],
+            }
+        )
+
+    def map(self, words: int | Iterable[str] = 200, *, power: float = 1.0) -> pl.DataFrame:
+        """Place this many of the commonest words, or these words, in a plane: ``word x y count``.
+
+        This is classical multidimensional scaling of the distance ``1 - cosine ** power``. A power below 1
+        spreads out the small cosines of a sparse space.
+        """
+        if not 0 < power < np.inf:
+            raise OptionError(f"power must be above 0, not {power}.")
+        if isinstance(words, int | np.integer):
+            check_at_least("The number of words", words, 1)
+            rows = ranked_rows(self._frequencies, int(words)).tolist()
+        else:
+            rows = self._rows_of(words)
+        cosines = self._cosines(rows)
+        placed = np.flatnonzero(~np.isnan(cosines.diagonal()))
+        points = np.full((len(rows), 2), np.nan)
+        points[placed] = flatten(cosines[np.ix_(placed, placed)], power)
+        columns = {
+            "word": pl.Series([self.words[row] for row in rows], dtype=pl.String),
+            "x": points[:, 0],
+            "y": points[:, 1],
+        }
+        return pl.DataFrame(columns | {"count": self._frequencies[rows]}, nan_to_null=True)
+
+    @cached_property
+    def _contexts(self) -> Contexts:
+        return self._open_contexts()
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        return Weighting(self._contexts[1], self._lexicon.recipe)
+
+    @cached_property
+    def _geometry(self) -> SparseRows | DenseRows:
+        return SparseRows(self._weighting.all_rows()) if self.vectors is None else DenseRows(self.vectors)
+
+    @property
+    def _frequencies(self) -> Array:
+        return self._lexicon.counts[self._lexicon.kept]
+
+    def _weights_of(self, row: int) -> RowCounts:
+        return self._weighting.rows(slice(row, row + 1))
+
+    def _context_names(self, columns: Array) -> pl.Series:
+        return pl.Series(self._contexts[0].take(columns).to_list(), dtype=pl.String)
+
+    def _rows_of(self, words: Iterable[str]) -> list[int]:
+        return list(dict.fromkeys(map(self._lexicon.row, [words] if isinstance(words, str) else words)))
+
+    def _cosines(self, rows: Sequence[int]) -> Floats:
+        if len(rows) > MOST_COMPARED:
+            raise LimitError(f"{len(rows):,} words are too many to compare at once; give at most {MOST_COMPARED:,}.")
+        return np.asarray(np.clip(self._geometry.cosines(rows), -1, 1))
+
+    def _nearest(self, rows: list[int], signs: list[int], top: int | None) -> pl.DataFrame:
+        check_at_least("top", top, 0)
+        found, cosines = self._geometry.near(rows, signs, len(self) if top is None else top + len(rows))
+        others = ~np.isin(found, rows)
+        found, cosines = found[others], cosines[others].round(_DECIMALS).clip(-1, 1)
+        best = ranked_rows(np.where(np.isnan(cosines), -2, cosines), top)
+        words = pl.Series("word", [self.words[row] for row in found[best].tolist()], pl.String)
+        return pl.DataFrame([words, pl.Series("similarity", cosines[best], nan_to_null=True)])
+
+
+def _check_directions(count: int) -> None:
+    if not count:
+        raise InputError("No word is commoner in any context than by chance; give more text, or a lower shift.")
+
+
+def _reduced(counts: RowCounts, recipe: Recipe, dimensions: int) -> Array:
+    weights = Weighting(counts, recipe).all_rows()
+    left, strengths, right = truncated_svd(weights, dimensions, recipe.seed)
+    _check_directions(len(strengths))
+    if recipe.dimensions and len(strengths) < dimensions:
+        raise OptionError(
+            f"{len(counts):,} words in {counts.width:,} contexts allow only {len(strengths)} dimensions here, "
+            f"not {dimensions}; ask for fewer, or for 0."
+        )
+    if recipe.context == "window":
+        # Each word is a context too, and the two estimates together are better than either.
+        left = left + right * (np.diff(weights.offsets) > 0)[:, None]
+    return unit_rows(left)

@@ -1,0 +1,69 @@
+"""A word space in the shared container."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+
+from tallygram.core import container
+from tallygram.core.arrays import Array
+from tallygram.core.files import PathLike
+from tallygram.core.strings import Strings
+from tallygram.counts.rows import RowCounts
+from tallygram.semantics.lexicon import Lexicon
+from tallygram.semantics.recipe import MOST_DIMENSIONS, Recipe
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.vocabulary import Vocabulary
+
+KIND, VERSION = "word space", 1
+Contexts = tuple[Strings, RowCounts]
+"""The names of the contexts, and each word's counts in them."""
+
+
+def save_space(path: PathLike, lexicon: Lexicon, contexts: Contexts, vectors: Array | None) -> None:
+    names, counts = contexts
+    arrays: dict[str, Array | Strings] = {
+        "vocabulary": lexicon.seen.strings,
+        "frequencies": lexicon.counts,
+        "words": lexicon.kept,
+        "contexts": names,
+        "offsets": counts.offsets,
+        "columns": counts.columns,
+        "counts": counts.counts,
+    }
+    settings = {"tokens": lexicon.settings.to_json(), "space": asdict(lexicon.recipe)}
+    container.save(path, KIND, VERSION, settings, arrays | ({} if vectors is None else {"vectors": vectors}))
+
+
+def open_space(path: PathLike) -> tuple[Lexicon, Callable[[], Contexts], Array | None]:
+    """The counts are most of the file and few queries need them, so they are checked when first used."""
+    file = container.load(path, KIND, VERSION)
+    seen, frequencies, kept = (
+        Vocabulary.stored(file),
+        file.array("frequencies", np.int64),
+        file.array("words", np.int64),
+    )
+    file.check(len(frequencies) == len(seen) and frequencies.min(initial=0) >= 0, "its words disagree")
+    file.check(len(kept) and 0 <= kept.min() <= kept.max() < len(seen), "a word is not in its vocabulary")
+    with file.parsing():
+        recipe = Recipe(**file.settings["space"])
+        file.check(
+            type(recipe.seed) is int
+            and None not in (recipe.smoothing, recipe.shift, recipe.discount, recipe.min_count),
+            "its options make no sense",
+        )
+        lexicon = Lexicon(seen, frequencies, kept, TokenSettings.from_json(file.settings["tokens"]), recipe)
+    vectors = file.array("vectors", np.float32, 2) if "vectors" in file else None
+    if vectors is not None:
+        file.check(len(vectors) == len(kept) and 0 < vectors.shape[1] <= MOST_DIMENSIONS, "its vectors are misshapen")
+        file.check(-1.001 < vectors.min() <= vectors.max() < 1.001, "its vectors are too long")
+
+    def contexts() -> Contexts:
+        names, columns, counts = file.strings("contexts"), file.array("columns", np.int32), file.array("counts", "f4")
+        offsets = file.offsets("offsets", len(columns))
+        file.check(len(offsets) == len(kept) + 1 and len(counts) == len(columns) > 0, "its counts disagree")
+        file.check(0 <= columns.min() <= columns.max() < len(names), "a context has no name")
+        file.check(0 < counts.min() <= counts.max() < np.inf, "a count is not positive")
+        return names, RowCounts(offsets, columns, counts, len(names))
+
+    return lexicon, contexts, vectors
