@@ -53,7 +53,7 @@ def generate(
 
 def _draw(weights: Floats, temperature: float, random: np.random.Generator) -> int:
     largest = weights.max()
-    if not 0 < largest < np.inf:
+    if not (weights.min() >= 0 and 0 < largest * len(weights) < np.inf):
         return len(weights)
     if not temperature:
         return int(weights.argmax())

@@ -26,6 +26,7 @@ from tallygram.tokens.settings import TokenSettings
 
 if TYPE_CHECKING:
     from tallygram.core.arrays import Array
+    from tallygram.lm.tuning import Tuning
 
 MODEL_KIND = "language model"
 MODEL_VERSION = 1
@@ -117,6 +118,25 @@ class LanguageModel:
         given = GivenCounts.read(counts, TokenSettings().changed(**token_options))
         recipe = Recipe(given.order if order is None else order, smoothing, k, min_count, vocabulary_size, quantize)
         return cls(*given.estimate(recipe), smoothing, has_markers=given.has_markers)
+
+    @staticmethod
+    def tune(
+        source: Any,
+        *,
+        orders: Iterable[int] = (2, 3, 4, 5),
+        min_counts: Iterable[int] = (1, 2, 3, 5),
+        max_size: str | int | None = None,
+        sample: int = 5000,
+        **token_options: Any,
+    ) -> Tuning:
+        """Try each order and cut-off on ``sample`` held-out words. Returns a ``table`` and the chosen ``model``.
+
+        That is the one that saves most keystrokes in a file of at most ``max_size``, such as ``"10MB"``.
+        A model that is too large is quantised; if none fits, the vocabulary is cut too.
+        """
+        from tallygram.lm.tuning import tune
+
+        return tune(source, orders, min_counts, max_size, sample, token_options)
 
     @classmethod
     def load(cls, path: PathLike, **token_options: Any) -> LanguageModel:
@@ -226,6 +246,10 @@ class LanguageModel:
     def predict(self, text: str, top: int = 3) -> list[Suggestion]:
         """What a default `Predictor` suggests: pairs of ``word`` and ``probability``, best first."""
         return self._predictor.predict(text, top)
+
+    def evaluate(self, source: Any, *, sample: int | None = None) -> pl.DataFrame:
+        """`Predictor.evaluate` for the default predictor."""
+        return self._predictor.evaluate(source, sample=sample)
 
     def generate(
         self,

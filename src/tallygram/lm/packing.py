@@ -13,7 +13,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import inline, kernel
-from tallygram.core.workspace import _unusable as unusable
+from tallygram.core.workspace import unusable as unusable
 from tallygram.lm import trie
 from tallygram.lm.trie import BLOCK, FULL_BITS, PLACE_BITS, Trie
 
@@ -154,10 +154,10 @@ class TrieWriter:
 
 
 def pack(levels: Sequence[Nodes]) -> Trie:
-    """A tree of whole levels."""
+    """A tree of whole levels. Any weights of the last are left out."""
     writer = TrieWriter([len(nodes.words) for nodes in levels])
     for level, nodes in enumerate(levels):
-        writer.add(level, nodes)
+        writer.add(level, nodes if level + 1 < len(levels) else nodes._replace(codes=nodes.codes[:, :1].copy()))
     return writer.finish()
 
 

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import repeat
 from os import PathLike as OsPath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from tallygram.core import container
 from tallygram.core.arrays import Bools, Floats, Ids
@@ -19,6 +20,7 @@ from tallygram.core.files import PathLike
 from tallygram.core.progress import Reporter, reporting
 from tallygram.core.strings import Strings
 from tallygram.lm import recency as recency_rule
+from tallygram.lm.evaluation import cases, simulate
 from tallygram.lm.search import Context
 from tallygram.lm.smoothing import check_whole
 from tallygram.lm.typed import Typed
@@ -45,7 +47,9 @@ class Suggestion(NamedTuple):
     probability: float
 
 
-class _Silence(Reporter):
+class Silence(Reporter):
+    """For models that the user never sees, whose notices would only puzzle."""
+
     def notice(self, message: str) -> None:
         pass
 
@@ -205,6 +209,16 @@ class Predictor:
         at = self._main.index.get(word)
         return form if at is None or form != word else self._main.usual[at]
 
+    def evaluate(self, source: Any, *, sample: int | None = None) -> pl.DataFrame:
+        """Type a held-out text, or an evenly spaced ``sample`` of its words, and measure the suggestions.
+
+        ``top1`` and ``top3`` are the shares of ``words`` that are suggested before their first letter.
+        ``keystroke_savings`` is the share of keys spared when three suggestions are shown, one key accepts
+        a word with its space, and a word that was passed over is not offered again. Case is ignored.
+        ``median_us`` and ``p99_us`` are microseconds for one call of `predict`.
+        """
+        return simulate(self.predict, *cases(source, self.model.settings, sample), self.model.settings)
+
     def learn(self, text: str | Iterable[str]) -> None:
         """Take in what the user wrote: one text or several. The latest million characters are kept."""
         with self._learning:
@@ -215,7 +229,7 @@ class Predictor:
                     room -= len(written)
             texts.reverse()
             try:
-                with reporting(_Silence()):
+                with reporting(Silence()):
                     corpus = Corpus.from_texts(texts)
                     model = self.model.train(corpus, _LEARNED_ORDER, **self.model.settings.to_json())
             except InputError:  # There is no word yet.

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import islice, pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from tallygram.lm.trie import SIZE, VALUE, WEIGHT, find_children, number_at, scr
 from tallygram.reading.corpus import Corpus, read
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata import field, free_name, groups, match_name, stack
-from tallygram.tokens.tokenizer import tokenize, tokenize_batches
+from tallygram.tokens.tokenizer import batches_for, tokenize, tokenize_batches
 from tallygram.tokens.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -37,40 +38,35 @@ _OUTSIDE = -2
 _SUMS = ("tokens", "unknown", "log_probability", "known_log_probability")
 
 
-def token_groups(model: LanguageModel, source: Any, *, keep_text: bool = False) -> Iterator[Tokens]:
-    """The source in the model's tokens, a bounded amount at a time. There is at least one group."""
+def token_groups(model: LanguageModel, source: Any) -> Iterator[tuple[Tokens, bool]]:
+    """The source in the model's tokens, in at least one group; with each, whether its last document goes on."""
     if isinstance(source, Tokens):
-        yield tokenize(source, model.settings, keep_text=keep_text)
+        yield source if source.original is None else tokenize(source, model.settings, keep_text=False), False
         return
-    batches = (source if isinstance(source, Corpus) else read(source)).batches()
-    waiting = list(_first(batches))
+    batches = batches_for(source if isinstance(source, Corpus) else read(source), model.settings, keep_text=False)
+    waiting = list(islice(batches, 1))
 
     def group() -> Iterator[Documents]:
         size = documents = 0
         while waiting and size < GROUP_BYTES and documents < _GROUP_DOCUMENTS:
             size, documents = size + len(waiting[0].texts.data), documents + len(waiting[0])
             yield waiting.pop()
-            waiting.extend(_first(batches))
+            waiting.extend(islice(batches, 1))
 
-    yield tokenize_batches(group(), model.settings, keep_text=keep_text)
-    while waiting:
-        yield tokenize_batches(group(), model.settings, keep_text=keep_text)
-
-
-def _first(batches: Iterator[Documents]) -> list[Documents]:
-    batch = next(batches, None)
-    return [] if batch is None else [batch]
+    while True:
+        yield tokenize_batches(group(), model.settings), bool(waiting) and waiting[0].continued
+        if not waiting:
+            return
 
 
 def log_probabilities(model: LanguageModel, ids: Ids) -> Floats:
     """In bits, for each of these marked ids; zero for the markers that are not predicted."""
-    trie, rule, lexicon = model.trie, model.rule.packed(), model.lexicon
+    trie, room = model.trie, _TILE_TOKENS + model.order
     found = np.empty(len(ids))
 
     def score(part: slice) -> None:
-        room = _TILE_TOKENS + trie.order
         _score(
-            trie.data, trie.layout, rule, lexicon.end, ids, part.start, found[part],
+            trie.data, trie.layout, model.rule.packed(), model.lexicon.end, ids, part.start, found[part],
             np.empty(room, np.int64), np.empty((2, room)), scratch(),
         )  # fmt: skip
         with np.errstate(all="ignore"):
@@ -86,6 +82,8 @@ class _Scored:
 
     model: LanguageModel
     tokens: Tokens
+    goes_on: bool
+    """Whether the next group has more of its last document."""
 
     def __post_init__(self) -> None:
         lexicon, tokens = self.model.lexicon, self.tokens
@@ -103,13 +101,14 @@ class _Scored:
         tokens = np.diff(bounds) - np.diff(sentences) * (2 - self.model.rule.has_markers)
         return pl.DataFrame(dict(zip(_SUMS, (tokens, unknown, bits, known_bits), strict=True)))
 
-    def sentence_names(self) -> pl.DataFrame:
+    def sentence_names(self, earlier: int) -> pl.DataFrame:
+        """``earlier`` sentences of the first document were in other groups."""
         documents = owners(self.documents)
-        numbers = np.arange(1, len(documents) + 1) - self.documents[documents]
+        numbers = np.arange(1, len(documents) + 1) - self.documents[documents] + earlier * (documents == 0)
         return pl.DataFrame({"document": self.tokens.meta["document"].gather(documents), "sentence": numbers})
 
-    def token_tables(self) -> Iterator[pl.DataFrame]:
-        lexicon, names = self.model.lexicon, self.sentence_names()
+    def token_tables(self, earlier: int) -> Iterator[pl.DataFrame]:
+        lexicon, names = self.model.lexicon, self.sentence_names(earlier)
         spellings = self.tokens.vocabulary.series.clone().append(pl.Series(["</s>"])).rename("token")
         cuts = np.searchsorted(self.sentences, np.arange(0, len(self.ids), 8 * CHUNK_TOKENS))
         for first, last in list(pairwise(np.unique(np.append(cuts, len(names))))) or [(0, 0)]:
@@ -130,17 +129,24 @@ def score_parts(model: LanguageModel, source: Any, by: str | None) -> Iterator[p
     """The table of `LanguageModel.score` in consecutive parts."""
     if model.smoothing == STUPID_BACKOFF:
         notice("Stupid backoff gives scores, not probabilities, so there is no perplexity; use kneser-ney for one.")
-    scored = (_Scored(model, tokens) for tokens in token_groups(model, source))
+    scored = starmap(partial(_Scored, model), token_groups(model, source))
     if by not in UNITS:
         yield _finished(model, _totals(scored, by))
         return
+    earlier, carried = 0, None
     for group in scored:
         if by == "token":
-            yield from group.token_tables()
+            yield from group.token_tables(earlier)
         elif by == "sentence":
-            yield _finished(model, group.sentence_names().hstack(group.sums(np.arange(len(group.sentences)))))
+            yield _finished(model, group.sentence_names(earlier).hstack(group.sums(np.arange(len(group.sentences)))))
         else:
-            yield _finished(model, group.tokens.meta.select("document").hstack(group.sums(group.documents)))
+            sums = group.sums(group.documents)
+            if carried is not None:
+                sums = pl.concat([carried + sums.head(1), sums.slice(1)])
+            carried = sums.tail(1) if group.goes_on else None
+            yield _finished(model, group.tokens.meta.select("document").hstack(sums).head(sums.height - group.goes_on))
+        sentences = np.diff(group.documents)
+        earlier = int(sentences[-1]) + earlier * (len(sentences) == 1) if group.goes_on else 0
         del group
 
 

@@ -1,0 +1,184 @@
+"""Training, importing and scoring language models, beside KenLM.
+
+We train from the raw books. KenLM cannot, so it is given our tokens, a sentence a line, at no charge.
+For scoring, both have the same model of four fifths of the books, and read the same tokens of the rest.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import tallygram as tg
+from benchmarks import inputs
+from benchmarks.harness import Comparison, Timed, UnavailableError
+
+BUDGET = "2G"
+BINARIES = {"probing": ["probing"], "trie": ["trie"], "8-bit trie": ["-q", "8", "-b", "8", "-a", "22", "trie"]}
+
+
+def program(name: str, *arguments: object, **streams) -> subprocess.CompletedProcess:
+    if not shutil.which(name):
+        raise UnavailableError(f"{name} is not on the PATH")
+    return subprocess.run([name, *map(str, arguments)], check=True, capture_output=True, text=True, **streams)
+
+
+def tokenized(name: str, files: Callable[[], list[Path]]) -> Path:
+    def write(path: Path) -> None:
+        with path.open("w") as out:
+            for file in files():
+                for sentence in tg.tokenize(file, punctuation=True, keep_text=False).to_lists("sentence"):
+                    out.write(" ".join(sentence) + "\n")
+
+    return inputs.prepared(f"{name}.tokens.txt", write)
+
+
+def with_tokens(folder: Callable[[], Path]) -> tuple[Path, Path]:
+    return folder(), tokenized(folder().name, lambda: sorted(folder().iterdir()))
+
+
+def train(given: tuple[Path, Path], order: int, memory: str | None = None) -> list[int]:
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        model = tg.LanguageModel.train(given[0], order, memory=memory)
+        model.save(Path(folder, "model"))
+        return model.ngram_counts
+
+
+def train_by_command(given: tuple[Path, Path], order: int) -> None:
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        program(sys.executable, "-m", "tallygram", "lm", "train", given[0], "--order", order, "-o", Path(folder, "m"))
+
+
+def lmplz(given: tuple[Path, Path], order: int, binary: bool) -> Timed:
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        arpa, started = Path(folder, "model.arpa"), time.perf_counter()
+        options = ["-o", order, "-S", BUDGET, "-T", folder, "--discount_fallback"]
+        program("lmplz", *options, "--text", given[1], "--arpa", arpa)
+        if binary:
+            program("build_binary", arpa, Path(folder, "model.bin"))
+        seconds = time.perf_counter() - started
+        with arpa.open("rb") as file:
+            return Timed(seconds, [int(count) for count in re.findall(rb"ngram \d+=(\d+)", file.read(500))])
+
+
+def books_part(held_out: bool) -> Path:
+    books = sorted(inputs.books().iterdir())
+    chosen = [book for number, book in enumerate(books) if (number % 5 == 0) == held_out]
+    return tokenized("books-test" if held_out else "books-train", lambda: chosen)
+
+
+def models(order: int, small: bool = False) -> tuple[Path, Path]:
+    """A folder with one model in each format, and a text to score."""
+    text = with_tokens(inputs.one_book)[1] if small else books_part(held_out=False)
+
+    def make(folder: Path) -> None:
+        folder.mkdir()
+        model = tg.LanguageModel.train(text, order, pretokenized=True)
+        model.save(folder / "ours")
+        model.quantized(8).save(folder / "ours 8-bit")
+        model.export(folder / "model.arpa")
+
+    return inputs.prepared(f"{text.stem}-order-{order}", make), text if small else books_part(held_out=True)
+
+
+def binary(folder: Path, kind: str) -> Path:
+    make = partial(program, "build_binary", "-S", BUDGET, *BINARIES[kind], folder / "model.arpa")
+    return inputs.prepared(f"{folder.name}-{kind}.bin", make)
+
+
+def score(given: tuple[Path, Path], name: str = "ours") -> tuple[float, int]:
+    return tg.LanguageModel.load(given[0] / name).perplexity(given[1]), (given[0] / name).stat().st_size
+
+
+def score_lines(given: tuple[Path, Path]) -> Timed:
+    model, lines = tg.LanguageModel.load(given[0] / "ours"), given[1].read_text().splitlines()
+    started = time.perf_counter()
+    table = model.score(lines, by="document")
+    return Timed(time.perf_counter() - started, (2 ** (-table["log_probability"].sum() / table["tokens"].sum()), 0))
+
+
+def score_by_command(given: tuple[Path, Path]) -> tuple[float, int]:
+    names, values = program(
+        sys.executable, "-m", "tallygram", "lm", "score", given[0] / "ours", given[1]
+    ).stdout.splitlines()
+    return float(values.split("\t")[names.split("\t").index("perplexity")]), 0
+
+
+def query(given: tuple[Path, Path], kind: str) -> Timed:
+    model = binary(given[0], kind)
+    with given[1].open() as text:
+        started = time.perf_counter()
+        output = program("query", "-v", "summary", model, stdin=text).stdout
+    return Timed(time.perf_counter() - started, (float(output.split()[3]), model.stat().st_size))
+
+
+def kenlm_module(given: tuple[Path, Path]) -> Timed:
+    import kenlm
+
+    model, lines = kenlm.Model(str(binary(given[0], "probing"))), given[1].read_text().splitlines()
+    started = time.perf_counter()
+    logs = list(map(model.score, lines))
+    seconds = time.perf_counter() - started
+    return Timed(seconds, (10 ** (-sum(logs) / sum(len(line.split(" ")) + 1 for line in lines)), 0))
+
+
+def import_arpa(given: tuple[Path, Path]) -> None:
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        tg.LanguageModel.load(given[0] / "model.arpa").save(Path(folder, "model"))
+
+
+def build_binary(given: tuple[Path, Path]) -> None:
+    with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
+        program("build_binary", given[0] / "model.arpa", Path(folder, "model"))
+
+
+def scoring(name: str, order: int, ours: Callable, peers: dict[str, Callable], within: float = 1e-4) -> Comparison:
+    return Comparison(
+        f"{name}, order {order}",
+        partial(models, order),
+        ours,
+        peers,
+        agree=lambda ours, theirs: abs(ours[0] / theirs[0] - 1) < within,
+        warm_up=partial(models, order, small=True),
+        describe=lambda answer: f"perplexity {answer[0]:.3f}" + f", {answer[1] / 2**20:.1f} MB" * bool(answer[1]),
+    )
+
+
+def of_order(order: int) -> list[Comparison]:
+    books, one_book = partial(with_tokens, inputs.books), partial(with_tokens, inputs.one_book)
+    trainers = {name: partial(lmplz, order=order, binary="+" in name) for name in ("lmplz", "lmplz + build_binary")}
+    queries = {f"query, {kind}": partial(query, kind=kind) for kind in BINARIES}
+    eight_bit = {"query, 8-bit trie": queries.pop("query, 8-bit trie")}
+    return [
+        Comparison(f"lm train, order {order}", books, partial(train, order=order), trainers, warm_up=one_book),
+        Comparison(f"lm command train, order {order}", books, partial(train_by_command, order=order), warm_up=one_book),
+        scoring("lm score file", order, score, queries),
+        scoring("lm score lines", order, score_lines, {"kenlm module": kenlm_module}),
+        scoring("lm score 8-bit", order, partial(score, name="ours 8-bit"), eight_bit, within=0.01),
+        scoring("lm command score", order, score_by_command, {"query, probing": queries["query, probing"]}),
+        Comparison(
+            f"lm import, order {order}",
+            partial(models, order),
+            import_arpa,
+            {"build_binary": build_binary},
+            warm_up=partial(models, order, small=True),
+        ),
+    ]
+
+
+COMPARISONS = [
+    *of_order(3),
+    *of_order(5),
+    Comparison(
+        f"lm 100 million words, order 5, {BUDGET}",
+        partial(with_tokens, inputs.synthetic),
+        partial(train, order=5, memory=BUDGET),
+        {"lmplz + build_binary": partial(lmplz, order=5, binary=True)},
+        warm_up=partial(with_tokens, inputs.one_book),
+    ),
+]

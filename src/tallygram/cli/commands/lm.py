@@ -1,0 +1,212 @@
+"""The commands `lm train`, `export`, `score`, `predict`, `generate`, `eval` and `tune`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import tallygram as tg
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, command, option, parse_orders
+from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.reporter import printable
+from tallygram.core.errors import OptionError
+from tallygram.core.progress import notice
+
+if TYPE_CHECKING:
+    from tallygram.lm.model import LanguageModel
+    from tallygram.lm.predictor import Predictor
+
+app = typer.Typer()
+lm = typer.Typer(help="Train language models, score text and predict words.", no_args_is_help=True)
+app.add_typer(lm, name="lm")
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model or an ARPA file.", show_default=False)]
+NoPunctuation = Annotated[bool, option("Tokens", "Leave out punctuation, which models keep.", "--no-punctuation")]
+Sample = Annotated[int | None, typer.Option(metavar="N", help="Type only this many evenly spaced words.")]
+
+
+def _numbers(name: str, text: str) -> list[int]:
+    if not re.fullmatch(r"\d{1,9}([, ]+\d{1,9})*", text.strip()):
+        raise OptionError(f"{name} {text!r} is not a list of numbers; give one such as 2, or 1,2,3.")
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def _token_options(tokenizing: Tokenizing, no_punctuation: bool) -> dict[str, Any]:
+    return tokenizing.options | ({"punctuation": False} if no_punctuation else {})
+
+
+def _save(model: "LanguageModel", path: Path) -> None:
+    (model.export if path.suffix.lower() == ".arpa" else model.save)(path)
+    notice(f"Saved an order-{model.order} model of {sum(model.ngram_counts):,} n-grams to {path}.")
+
+
+@dataclass
+class Suggesting:
+    block: Annotated[Path | None, option("Prediction", "Never suggest the words in this file.", metavar="FILE")] = None
+    learn: Annotated[
+        Path | None, option("Prediction", "Text that the user wrote, or a saved predictor.", metavar="FILE")
+    ] = None
+    no_recency: Annotated[bool, option("Prediction", "Do not favour words typed earlier.", "--no-recency")] = False
+
+    def predictor(self, model: "LanguageModel") -> "Predictor":
+        from tallygram.core.container import is_container
+
+        options: dict[str, Any] = {"block": self.block or (), "recency": not self.no_recency}
+        if self.learn is not None and is_container(self.learn):
+            return tg.Predictor.load(self.learn, model, **options)
+        predictor = tg.Predictor(model, **options)
+        if self.learn is not None:
+            predictor.learn(tg.read(self.learn).texts)
+        return predictor
+
+
+@command(lm)
+def train(
+    inputs: Inputs,
+    output: SavedFile,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    order: Annotated[int | None, typer.Option("--order", "-n", metavar="N", help="4, or that of the counts.")] = None,
+    smoothing: Annotated[
+        str, typer.Option(metavar="NAME", help="kneser-ney, mle, add-k or stupid-backoff.")
+    ] = "kneser-ney",
+    k: Annotated[float | None, typer.Option("--k", "-k", help="What add-k adds to each count; 1 by default.")] = None,
+    min_count: Annotated[
+        str, typer.Option(metavar="K[,K...]", help="Drop rarer n-grams; a list has a count for each order from 1.")
+    ] = "1",
+    vocabulary_size: Annotated[int | None, typer.Option(metavar="N", help="Keep only the commonest words.")] = None,
+    quantize: Annotated[int | None, typer.Option(metavar="BITS", help="Bits to a number, such as 8.")] = None,
+    counts: Annotated[bool, typer.Option("--counts", help="INPUT is a table of n-grams and their counts.")] = False,
+    no_punctuation: NoPunctuation = False,
+) -> None:
+    """Train a model. A file name that ends in .arpa gets that format."""
+    from tallygram.lm.model import DEFAULT_ORDER
+
+    check_folder(output)
+    least = _numbers("--min-count", min_count)
+    options = _token_options(tokenizing, no_punctuation) | {
+        "smoothing": smoothing,
+        "k": k,
+        "min_count": least if len(least) > 1 else least[0],
+        "vocabulary_size": vocabulary_size,
+        "quantize": quantize,
+    }
+    if not counts:
+        model = tg.LanguageModel.train(reading.source(inputs), DEFAULT_ORDER if order is None else order, **options)
+    elif len(inputs) > 1 or reading.options:
+        raise OptionError("--counts takes one file and no reading options; join the tables first.")
+    else:
+        model = tg.LanguageModel.from_counts(Path(inputs[0]), order, **options)
+    _save(model, output)
+
+
+@command(lm)
+def export(
+    model: Model,
+    output: SavedFile,
+    tokenizing: Tokenizing,
+    quantize: Annotated[int | None, typer.Option(metavar="BITS", help="Bits to a number, such as 8.")] = None,
+) -> None:
+    """Convert a model: to ARPA if the file name ends in .arpa, and otherwise to our format."""
+    check_folder(output)
+    if ".arpa" in output.name.lower() and output.suffix.lower() != ".arpa":
+        raise OptionError(f"Cannot tell what format {output} should have; end its name in .arpa, or leave that out.")
+    loaded = tg.LanguageModel.load(model, **tokenizing.options)
+    _save(loaded if quantize is None else loaded.quantized(quantize), output)
+
+
+@command(lm)
+def score(
+    model: Model,
+    inputs: Inputs,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    output: Output,
+    by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="A row for each document, sentence, token or value of a field.")
+    ] = None,
+) -> None:
+    """Give the log probability, cross-entropy and perplexity of text."""
+    output.write(tg.LanguageModel.load(model, **tokenizing.options).score_batches(reading.corpus(inputs), by=by))
+
+
+@command(lm)
+def predict(
+    model: Model,
+    suggesting: Suggesting,
+    tokenizing: Tokenizing,
+    output: Output,
+    plot: Plot,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What has been typed.", show_default=False)] = "",
+) -> None:
+    """Suggest the next word if TEXT ends in a space, and otherwise complete its last word."""
+    import polars as pl
+
+    predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing.options))
+    rows = predictor.predict(text, 3 if output.top is None else output.top)
+    plot.draw(lambda: tg.plots.suggestions(rows))
+    output.write(pl.DataFrame(rows, {"word": pl.String, "probability": pl.Float64}, orient="row"))
+
+
+@command(lm)
+def generate(
+    model: Model,
+    prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="How each sentence starts.", show_default=False)] = "",
+    sentences: Annotated[int, typer.Option(metavar="N", help="How many to write.")] = 1,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same text.")] = None,
+    temperature: Annotated[float, typer.Option(help="Lower is tamer; 0 always takes the likeliest token.")] = 1.0,
+    max_tokens: Annotated[int, typer.Option(metavar="N", help="The most tokens in a sentence.")] = 100,
+) -> None:
+    """Write random sentences, one to a line."""
+    loaded = tg.LanguageModel.load(model)
+    for line in loaded.generate(prompt, sentences=sentences, seed=seed, temperature=temperature, max_tokens=max_tokens):
+        print(printable(line))
+
+
+@command(lm, "eval")
+def evaluate(
+    model: Model,
+    inputs: Inputs,
+    suggesting: Suggesting,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    output: Output,
+    sample: Sample = None,
+) -> None:
+    """Measure prediction on held-out text: top-1, top-3, keystrokes saved and latency."""
+    predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing.options))
+    output.write(predictor.evaluate(reading.corpus(inputs), sample=sample))
+
+
+@command(lm)
+def tune(
+    inputs: Inputs,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    output: Output,
+    plot: Plot,
+    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Write the chosen model here.")] = None,
+    max_size: Annotated[str | None, typer.Option(metavar="SIZE", help="The largest file, such as 10MB.")] = None,
+    orders: Annotated[str, typer.Option(metavar="N-M", help="The orders to try.")] = "2-5",
+    min_counts: Annotated[str, typer.Option(metavar="K,K...", help="The cut-offs to try.")] = "1,2,3,5",
+    sample: Annotated[int, typer.Option(metavar="N", help="How many held-out words each model is tried on.")] = 5000,
+    no_punctuation: NoPunctuation = False,
+) -> None:
+    """Try orders and cut-offs on held-out text, and choose the best model under a size limit."""
+    if save is not None:
+        check_folder(save)
+    lowest, highest = parse_orders(orders)
+    table, model = tg.LanguageModel.tune(
+        reading.source(inputs),
+        orders=range(lowest, min(highest, lowest + 100) + 1),
+        min_counts=_numbers("--min-counts", min_counts),
+        max_size=max_size,
+        sample=sample,
+        **_token_options(tokenizing, no_punctuation),
+    )
+    if save is not None:
+        _save(model, save)
+    plot.draw(lambda: tg.plots.tuning(table))
+    output.write(table)

@@ -1,0 +1,123 @@
+"""Choosing an order and a cut-off by how many keystrokes they save on held-out text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.budget import parse_size
+from tallygram.core.errors import InputError, LimitError, OptionError
+from tallygram.core.progress import reporting, track
+from tallygram.core.strings import Strings
+from tallygram.lm.evaluation import cases, simulate
+from tallygram.lm.model import LanguageModel
+from tallygram.lm.predictor import Silence
+from tallygram.lm.smoothing import Recipe
+from tallygram.lm.training import model_settings
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.documents import Documents
+from tallygram.tokens.tokenizer import tokenize
+from tallygram.tokens.tokens import Tokens
+
+HELD_OUT_SHARE = 20
+_PASSAGE_SENTENCES = 5
+_BITS = 8
+
+
+class Tuning(NamedTuple):
+    table: pl.DataFrame
+    """A row for each model tried."""
+    model: LanguageModel
+    """The chosen one, trained on all the text."""
+
+
+class _Choice(NamedTuple):
+    order: int
+    min_count: int
+    vocabulary_size: int | None = None
+
+
+def tune(
+    source: Any,
+    orders: Iterable[int],
+    min_counts: Iterable[int],
+    max_size: str | int | None,
+    sample: int,
+    token_options: dict[str, Any],
+) -> Tuning:
+    limit = np.inf if max_size is None else parse_size(max_size)
+    grid = product(sorted(set(orders)), sorted(set(min_counts)))
+    choices = [_Choice(order, least) for order, least in grid]
+    if not choices:
+        raise OptionError("There is nothing to try; give at least one order and one minimum count.")
+    for choice in choices:
+        Recipe(choice.order, min_count=choice.min_count)
+    settings, _, least = model_settings(source, token_options)
+    options = settings.to_json() | {"min_word_count": least}
+    everything = tokenize(source, settings)
+    kept, held_out = _split(everything)
+    total, words = cases(held_out, settings, sample)
+    typed, training = list(words), tokenize(kept, settings, keep_text=False)
+    # The final model has a little more text than those that are tried.
+    growth = len(everything) / len(training)
+
+    def trained(text: Tokens, choice: _Choice) -> LanguageModel:
+        return LanguageModel.train(text, **choice._asdict(), **options)
+
+    def tried(choice: _Choice) -> pl.DataFrame:
+        with reporting(Silence()):
+            model = trained(training, choice)
+            model = _shrunk(model) if model.size * growth > limit else model
+            bits = _BITS if model.trie.bits == _BITS else None
+            model.predict("")
+            facts = choice._asdict() | {"bits": bits, "ngrams": sum(model.ngram_counts), "size": model.size}
+            measures = simulate(model.predict, total, typed, settings).drop("words")
+        return pl.DataFrame(facts).cast(pl.Int64).hstack(measures)
+
+    rows = []
+    with track("Tuning", len(choices)) as advance:
+        for choice in choices:
+            rows.append(tried(choice))
+            advance(1)
+    smaller = _Choice(min(3, max(choices).order), max(choices).min_count, len(training.vocabulary))
+    while True:
+        table = pl.concat(rows)
+        fitting = table.with_row_index().filter(pl.col("size") <= limit)
+        for row in fitting.sort("keystroke_savings", "size", descending=[True, False]).iter_rows(named=True):
+            model = trained(everything, choices[row["index"]])
+            model = _shrunk(model) if row["bits"] or model.size > limit else model
+            if model.size <= limit:
+                return Tuning(table.with_columns(chosen=pl.int_range(pl.len()) == row["index"]), model)
+        if smaller.vocabulary_size == 1:
+            raise LimitError(
+                f"No model fits in {max_size}, as the smallest takes {table['size'].min()!s} bytes; allow more."
+            )
+        words_left = max((smaller.vocabulary_size or 1) * 2 // 3, 1)
+        smaller = smaller._replace(min_count=-(-3 * smaller.min_count // 2), vocabulary_size=words_left)
+        choices.append(smaller)
+        rows.append(tried(smaller))
+
+
+def _shrunk(model: LanguageModel) -> LanguageModel:
+    """The tables of a quantised model outweigh what it saves if there are few n-grams."""
+    return min(model, model.quantized(_BITS), key=lambda version: version.size)
+
+
+def _split(tokens: Tokens) -> tuple[Corpus, Corpus]:
+    """Cut the text into passages of a few sentences, and hold out every twentieth."""
+    sentences = tokens.sentences[:-1]
+    if len(sentences) < 2:
+        raise InputError("Tuning needs text to hold out; give at least two sentences, and better thousands.")
+    step = _PASSAGE_SENTENCES if len(sentences) >= 100 * HELD_OUT_SHARE else 1
+    firsts = np.union1d(sentences[::step], tokens.documents[tokens.documents < len(tokens)])
+    texts, wrapped = tokens.corpus.texts, tokens.corpus.wrapped[tokens.document_of(firsts)]
+    bounds = np.concatenate([[0], tokens.byte_spans(firsts)[0][1:], [len(texts.data)]])
+    passages = Documents(Strings(texts.data, bounds), wrapped, range(1, len(firsts) + 1))
+    every = min(HELD_OUT_SHARE, len(firsts))
+    is_held = np.arange(len(firsts)) % every == every - 1
+    kept, held = (Corpus.from_documents(passages.take(np.flatnonzero(rows))) for rows in (~is_held, is_held))
+    return kept, held
