@@ -45,7 +45,7 @@ def squeeze(monkeypatch, tmp_path):
 
     def start():
         monkeypatch.setattr("tallygram.counts.shards.working_memory", lambda: 30_000)
-        monkeypatch.setattr("tallygram.counts.merging._partition_rows", lambda *_: 300)
+        monkeypatch.setattr("tallygram.counts.merging.PARTITION_ROWS", 300)
         monkeypatch.setattr("tallygram.counts.shards.TASK_BYTES", 3000)
         monkeypatch.setattr("tallygram.reading.contents.PART_BYTES", 900)
         monkeypatch.setattr("tallygram.reading.batches.BATCH_BYTES", 900)

@@ -33,12 +33,17 @@ class Run(NamedTuple):
     pages: list[Page]
 
 
-def write_run(parts: Iterable[pl.DataFrame], keys: Sequence[str], page_rows: int, space: Workspace) -> Run:
+def page_rows(range_rows: int, runs: int) -> int:
+    """A range can overrun by a page of each run, so pages shrink as runs multiply."""
+    return max(range_rows // max(2 * runs, 8), min(range_rows // 4, 2048), 1)
+
+
+def write_run(parts: Iterable[pl.DataFrame], keys: Sequence[str], page_size: int, space: Workspace) -> Run:
     pages: list[Page] = []
 
     def encoded() -> Iterator[Array]:
         for part in parts:
-            for page in part.iter_slices(page_rows):
+            for page in part.iter_slices(page_size):
                 buffer = io.BytesIO()
                 # The older layout of strings holds only this page's text.
                 page.write_ipc(buffer, compat_level=pl.CompatLevel.oldest())

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from tallygram.core.errors import LimitError, OptionError, check_at_least, check
 from tallygram.core.progress import notice
 from tallygram.core.threads import slices, thread_map
 from tallygram.core.workspace import Stored
-from tallygram.counts.merging import Ranking, count_shards, ranked_table
+from tallygram.counts.merging import count_shards, merge, partition_rows
 from tallygram.counts.ngram_counts import NgramCounts, count_ngrams, number_ngrams
+from tallygram.counts.ranked_runs import Ranker
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.counts.shards import LEAST_BYTES_PER_TOKEN, Shards, tokens_or_shards
 from tallygram.counts.sorting import check_order
+from tallygram.counts.spill import Run
 from tallygram.reading.metadata import free_name, group_names, groups
 from tallygram.tokens.tokens import Tokens
 
@@ -224,6 +227,16 @@ def _from_tokens(tokens: Tokens, orders: list[int], tabulate: _Tabulator) -> tup
 
 def _from_shards(shards: Shards, orders: list[int], tabulate: _Tabulator) -> tuple[Iterator[pl.DataFrame], int]:
     query = tabulate.query
-    counted = [(count_shards(shards, n, by_document=query.needs_documents), tabulate) for n in orders]
-    ranking = Ranking(None if query.sort == "ngram" else "count", query.sort == "commonest", query.top)
-    return ranked_table(shards, counted, ranking, min_count=query.min_count, row_bytes=24 * len(tabulate.group_names))
+    rows = partition_rows(shards, 16 * max(orders) + 24 * len(tabulate.group_names))
+    counted = [count_shards(shards, n, rows, by_document=query.needs_documents) for n in orders]
+    column, partitions = None if query.sort == "ngram" else "count", sum(len(order.partitions) for order in counted)
+    ranker = Ranker(column, query.sort == "commonest", len(orders) > 1, partitions, rows, shards.space)
+    visit = partial(_ranked_partition, tabulate, ranker)
+    ranked = [result for order in counted for result in merge(shards, order, query.min_count, visit)]
+    return ranker.merged([run for run, _ in ranked], query.top), sum(size for _, size in ranked)
+
+
+def _ranked_partition(
+    tabulate: _Tabulator, ranker: Ranker, number: int, found: NgramCounts, by_document: RowCounts | None
+) -> tuple[Run, int]:
+    return ranker.write(number, tabulate(found, by_document)), len(found)

@@ -1,0 +1,105 @@
+"""Regenerate docs/commands.md and docs/api.md from the command's help and the docstrings."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import typer
+
+import tallygram as tg
+from tallygram.cli.main import app
+from tallygram.cli.options import Reading, Running, Tokenizing
+from tallygram.cli.output import Output
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+GENERATED = "`scripts/reference.py` writes this page from the code."
+GROUPS = {"Reading": Reading, "Token": Tokenizing, "Output": Output, "Running": Running}
+
+
+def _leaves(command: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if not hasattr(command, "commands"):
+        yield name, command
+    for own_name, inner in getattr(command, "commands", {}).items():
+        yield from _leaves(inner, f"{name} {own_name}")
+
+
+def _is_option(parameter: Any) -> bool:
+    return parameter.param_type_name == "option"
+
+
+def _table(parameters: list[Any]) -> str:
+    rows = ["| Option | Effect |", "| --- | --- |"]
+    for parameter in parameters:
+        is_flag = getattr(parameter, "is_flag", False)
+        value = "" if is_flag else parameter.metavar or parameter.name.upper()
+        names = ", ".join([*parameter.opts, *parameter.secondary_opts]) if _is_option(parameter) else ""
+        default = "" if is_flag or parameter.default is None else f" Default: `{parameter.default}`."
+        cells = (f"`{f'{names} {value}'.strip()}`", f"{parameter.help or ''}{default}")
+        rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+    return "\n".join(rows)
+
+
+def commands() -> str:
+    sections, shared = [], {}
+    for name, command in _leaves(typer.main.get_command(app), "tallygram"):
+        own, used = list(command.params), []
+        for title, group in GROUPS.items():
+            names = {field.name for field in fields(group)}
+            if names <= {parameter.name for parameter in own}:
+                shared[title] = [parameter for parameter in own if parameter.name in names]
+                own = [parameter for parameter in own if parameter.name not in names]
+                used.append(f"[{title.lower()}](#{title.lower()}-options)")
+        arguments = "".join(f" {p.metavar or p.name.upper()}" for p in own if not _is_option(p))
+        usage = f"`{name}{arguments}`: {inspect.cleandoc(command.help)}"
+        sections += [f"## {name.removeprefix('tallygram ')}", usage, _table(own), f"Shared options: {', '.join(used)}."]
+    for title in GROUPS:
+        sections += [f"## {title} options", _table(shared[title])]
+    return "\n\n".join(["# Command reference", GENERATED, *sections]) + "\n"
+
+
+def _signature(function: Any) -> str:
+    parameters = inspect.signature(function).parameters.values()
+    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return str(inspect.Signature(plain))
+
+
+def _summary(item: Any) -> str:
+    first = (inspect.getdoc(item) or "").split("\n\n")[0]
+    return re.sub(r"\s+", " ", first).replace("``", "`")
+
+
+def _entries(module: Any, prefix: str, manual: str) -> Iterator[str]:
+    for name in module.__all__:
+        item = getattr(module, name)
+        if inspect.isfunction(item):
+            yield f"- `{prefix}.{name}{_signature(item)}`  \n  {_summary(item)}"
+        elif inspect.isclass(item):
+            yield f"- `{prefix}.{name}`  \n  {_summary(item)}"
+            # A member is public once the manual shows it.
+            for member, value in vars(item).items():
+                if member[0] != "_" and re.search(rf"[.`]{member}\b", manual):
+                    is_property = isinstance(value, property | cached_property)
+                    if is_property or callable(bound := getattr(item, member)):
+                        call = "" if is_property else _signature(bound)
+                        yield f"  - `{member}{call}` {_summary(value)}".rstrip()
+
+
+def api() -> str:
+    manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md") if page.stem not in {"api", "commands"})
+    introduction = (
+        f"{GENERATED} `import tallygram as tg`; `help()` gives each entry's options, formula and an example. "
+        "A `source` is [anything that `read` takes](inputs.md), and tables are Polars data frames."
+    )
+    library, plots = ("\n".join(_entries(*where, manual)) for where in ((tg, "tg"), (tg.plots, "tg.plots")))
+    return "\n\n".join(["# API reference", introduction, "## Library", library, "## Plots", plots]) + "\n"
+
+
+PAGES = {"commands.md": commands, "api.md": api}
+
+if __name__ == "__main__":
+    for page, text in PAGES.items():
+        (DOCS / page).write_text(text(), "utf-8")

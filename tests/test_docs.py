@@ -1,0 +1,62 @@
+"""The manual's examples run, its links lead somewhere, and its generated pages are current."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import tallygram as tg
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"(?ms)^```(python|sh)\n(.*?)^```")
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    """The files that the examples name."""
+    shutil.copytree(ROOT / "examples/sample", tmp_path / "books")
+    texts = tg.read(tmp_path / "books").texts
+    years = pl.int_range(len(texts), eager=True) * 12 + 1909
+    speeches = pl.DataFrame({"year": years, "text": texts}).with_columns(
+        doc_id=pl.format("speech-{}", "year"),
+        party=pl.when(pl.col("year") % 24 == 13).then(pl.lit("Red")).otherwise(pl.lit("Blue")),
+        period=pl.when(pl.col("year") >= 1945).then(pl.lit("post")).otherwise(pl.lit("pre")),
+    )
+    speeches.write_csv(tmp_path / "speeches.csv")
+    (tmp_path / "notes.txt").write_text(texts[0], "utf-8")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_the_examples_run(page, desk, cli):
+    names = {"tg": tg}
+    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            if line.startswith("tallygram "):
+                status, _, error = cli(*shlex.split(line, comments=True)[1:])
+                assert status == 0, f"{line}: {error}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", EXAMPLE.sub("", page.read_text("utf-8"))):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_references_are_current():
+    for page, text in runpy.run_path(str(ROOT / "scripts/reference.py"))["PAGES"].items():
+        assert (ROOT / "docs" / page).read_text("utf-8") == text(), "run scripts/reference.py"
