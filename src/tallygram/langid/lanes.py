@@ -1,0 +1,137 @@
+"""Machine operations for the identifier's kernels: 32 scores at a time, bucket search and stack arrays.
+
+LLVM lowers the vectors to whatever the processor has.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import models, register_model
+from numba.np.arrayobj import populate_array
+
+from tallygram.core.kernels import element_address, operation
+
+LANES = 32
+BUCKET = 16
+"""Entries of 32 bits in a cache line."""
+
+_I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_I16, LANES)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("tallygram_lanes")
+
+
+_lanes = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _repeated(builder: Any, value: Any, count: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, count), ir.Undefined)
+    one = builder.insert_element(empty, value, _I32(0))
+    return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(_I32, count), None))
+
+
+@operation
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The 32 elements from ``index`` of an array of uint8 or int16. All must be inside it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        stored = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
+        values = builder.load(element_address(context, builder, signature, arguments, stored), align=1)
+        return values if stored == _VECTOR else builder.zext(values, _VECTOR)
+
+    return _lanes(array, types.int64), build
+
+
+@operation
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Write 32 elements from ``index`` of an array of int16. All must be inside it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], element_address(context, builder, signature, arguments, _VECTOR), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64, _lanes), build
+
+
+@operation
+def spread(_: Any, value: Any) -> Any:
+    """One value in every lane."""
+    return _lanes(types.int16), lambda context, builder, signature, arguments: _repeated(builder, arguments[0], LANES)
+
+
+def _call(builder: Any, name: str, result: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [_VECTOR] * len(arguments))
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v32i16"), arguments)
+
+
+def _lane_by_lane(name: str) -> Callable[..., Any]:
+    def typer(_: Any, left: Any, right: Any) -> Any:
+        return _lanes(_lanes, _lanes), lambda context, builder, signature, pair: _call(builder, name, _VECTOR, pair)
+
+    return operation(typer)
+
+
+# Sums and differences stop at the ends of the range, and do not wrap.
+add, subtract, larger = map(_lane_by_lane, ("sadd.sat", "ssub.sat", "smax"))
+
+
+@operation
+def largest(_: Any, values: Any) -> Any:
+    """The largest value in any lane."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sext(_call(builder, "vector.reduce.smax", _I16, arguments), _I64)
+
+    return types.int64(_lanes), build
+
+
+@operation
+def at_least(_: Any, values: Any, floors: Any) -> Any:
+    """A mask with bit k set where lane k reaches its floor."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.icmp_signed(">=", *arguments), _I32), _I64)
+
+    return types.uint64(_lanes, _lanes), build
+
+
+@operation
+def marked(_: Any, table: Any, index: Any, mark: Any, shift: Any) -> Any:
+    """A mask with bit k set where ``table[index + k] >> shift == mark``, for a whole bucket of uint32."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        entries = builder.load(
+            element_address(context, builder, signature, arguments, ir.VectorType(_I32, BUCKET)), align=1
+        )
+        marks, shifts = (_repeated(builder, value, BUCKET) for value in arguments[2:])
+        found = builder.icmp_unsigned("==", builder.lshr(entries, shifts), marks)
+        return builder.zext(builder.bitcast(found, _I16), _I64)
+
+    return types.uint64(table, types.int64, types.uint32, types.uint32), build
+
+
+@operation
+def on_stack(_: Any, size: Any, dtype: Any) -> Any:
+    """An unset array of constant size, which lasts until the calling kernel returns."""
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    kind = types.Array(dtype.instance_type, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        element = context.get_data_type(kind.dtype)
+        with builder.goto_entry_block():
+            memory = builder.alloca(element, size.literal_value)
+            memory.align = 64
+        array = context.make_array(kind)(context, builder)
+        step = _I64(context.get_abi_sizeof(element))
+        populate_array(array, memory, [_I64(size.literal_value)], [step], step, None)
+        return array._getvalue()
+
+    return kind(size, dtype), build

@@ -1,0 +1,46 @@
+"""An identifier's file. Loading checks all that the kernels rely on; they clamp row numbers themselves."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from tallygram.core import container
+from tallygram.core.files import PathLike
+from tallygram.langid.calibration import Calibration
+from tallygram.langid.lanes import BUCKET
+from tallygram.langid.letters import KINDS
+from tallygram.langid.tables import FIRST, LABELS, MOST_LABELS, MOST_ORDER, SPELLING_ROWS, Tables, padded
+
+KIND = "language identifier"
+_VERSION = 1
+_MOST_BYTES = 1 << 32
+
+
+def save(path: PathLike, labels: Sequence[str], tables: Tables, calibration: Calibration) -> None:
+    settings = {"labels": labels, "order": tables.order, "calibration": asdict(calibration)}
+    # In this order, every bucket starts on a cache line.
+    arrays = {"scripts": tables.scripts, "words": tables.words, "spellings": tables.spellings, "rows": tables.rows}
+    container.save(path, KIND, _VERSION, settings, arrays)
+
+
+def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
+    file = container.load(path, KIND, _VERSION)
+    with file.parsing():
+        labels, order = list(file.settings["labels"]), int(file.settings["order"])
+        calibration = Calibration(**file.settings["calibration"])
+        is_text = all(isinstance(label, str) and label.encode() for label in labels)
+    file.check(is_text and 2 <= len(labels) == len(set(labels)) <= MOST_LABELS, "its labels make no sense")
+    file.check(1 <= order <= MOST_ORDER, "its order is out of range")
+    scripts, rows = file.array("scripts", np.int64, 2), file.array("rows", np.uint8)
+    words, spellings = file.array("words", np.uint32), file.array("spellings", np.uint32)
+    for table in (words, spellings):
+        file.check(len(table) % BUCKET == 0 and 2 * BUCKET <= len(table) < _MOST_BYTES, "a table has the wrong size")
+    file.check(scripts.shape == (KINDS, SPELLING_ROWS + 1), "its scripts have the wrong size")
+    file.check(0 <= scripts.min() <= scripts.max() < _MOST_BYTES, "a script is out of range")
+    file.check(
+        (scripts[:, FIRST] + np.maximum(scripts[:, LABELS], 1)).max() <= len(labels), "a script has no such label"
+    )
+    widest = int(scripts[:, LABELS].max())
+    file.check(widest <= 1 or padded(widest) <= len(rows), "its rows are missing")
+    return labels, Tables(scripts, words, spellings, rows, order), calibration

@@ -1,0 +1,85 @@
+"""The arrays of a trained identifier, and the hash buckets that index them.
+
+Scores are whole numbers of `UNIT`s to the nat. Labels are sorted by script, so that a row holds only the
+labels written in one script, padded to whole vectors.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
+from tallygram.core.kernels import inline, kernel
+from tallygram.langid.lanes import BUCKET, LANES, marked
+from tallygram.langid.words import HASH_FACTOR
+
+UNIT = 8
+CAP = 9 * UNIT
+"""The most that one word can count for one label against another."""
+MOST_ORDER = 5
+
+# An entry of a bucket is a fingerprint over a payload. A spelling entry's payload is a row number. A word has
+# either one entry with `IS_ROW` and a row number, or up to `MOST_ENTRIES` with a label and a cost each.
+PAYLOAD_BITS = 17
+IS_ROW = 1 << 16
+COST_BITS = 6
+COST_STEP = 3
+MOST_ENTRIES = 8
+MOST_LABELS = IS_ROW >> COST_BITS
+
+# The columns of `Tables.scripts`: the script's first label, how many there are from it to the last, and where
+# its two kinds of row start. A script with a single label needs no rows.
+FIRST, LABELS, WORD_ROWS, SPELLING_ROWS = range(4)
+# Spelling rows with a fixed place.
+UNSEEN_ROW, OPENING_ROW = range(2)
+
+
+class Tables(NamedTuple):
+    scripts: Ints
+    words: Ids
+    """Buckets of words, and one spare so that `MOST_ENTRIES` can be copied from anywhere."""
+    spellings: Ids
+    """Buckets of letter n-grams, and one spare."""
+    rows: Bytes
+    """For a word, each label's gain; for an n-gram, each label's cost of its last letter."""
+    order: int
+
+
+def padded(labels: int) -> int:
+    """The width of a row."""
+    return labels + LANES - 1 & -LANES
+
+
+_padded = inline(padded)
+
+
+@inline
+def width_of(tables: Tables, script: int) -> int:
+    return _padded(tables.scripts[script, LABELS])
+
+
+@inline
+def locate(table: Ids, key: int) -> tuple[int, int]:
+    # The start of a key's bucket, and its fingerprint, which is never that of an empty entry.
+    mixed = (np.uint64(key) ^ np.uint64(key) >> np.uint64(29)) * HASH_FACTOR
+    bucket = (mixed >> np.uint64(32)) * np.uint64((len(table) >> 4) - 1) >> np.uint64(32)
+    return np.int64(bucket) * BUCKET, max(np.int64(mixed >> np.uint64(PAYLOAD_BITS)) & 0x7FFF, 1)
+
+
+def bucketed(keys: Keys, starts: Array, sizes: Array, payloads: Ids, most_bytes: int) -> Ids:
+    """Buckets that give each key its run of payloads. Earlier keys go first; one that finds no room is left out."""
+    count = min(2 * int(sizes.sum()) // BUCKET + 1, most_bytes // (4 * BUCKET))
+    table = np.zeros((count + 1) * BUCKET, np.uint32)
+    _fill(keys, starts.astype(np.int64), sizes.astype(np.int64), payloads, table, np.zeros(count, np.uint8))
+    return table
+
+
+@kernel
+def _fill(keys: Keys, starts: Ints, sizes: Ints, payloads: Ids, table: Ids, filled: Bytes) -> None:
+    for index in range(len(keys)):
+        bucket, mark = locate(table, keys[index])
+        used = filled[bucket // BUCKET]
+        if used + sizes[index] <= BUCKET and not marked(table, bucket, mark, PAYLOAD_BITS):
+            for entry in range(sizes[index]):
+                table[bucket + used + entry] = mark << PAYLOAD_BITS | payloads[starts[index] + entry]
+            filled[bucket // BUCKET] += sizes[index]

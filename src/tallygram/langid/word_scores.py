@@ -1,0 +1,119 @@
+"""Kernels that score one word for every label, by its spelling and by the word table."""
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Ids
+from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
+from tallygram.langid.lanes import LANES, add, larger, largest, load, marked, on_stack, spread, store, subtract
+from tallygram.langid.tables import (
+    CAP,
+    COST_BITS,
+    COST_STEP,
+    FIRST,
+    IS_ROW,
+    LABELS,
+    MOST_ORDER,
+    OPENING_ROW,
+    PAYLOAD_BITS,
+    SPELLING_ROWS,
+    UNSEEN_ROW,
+    WORD_ROWS,
+    Tables,
+    locate,
+    width_of,
+)
+from tallygram.langid.words import HASH_FACTOR, LONGEST_WORD, Words
+
+_MOST_ROWS = LONGEST_WORD + 1
+
+
+@inline
+def row_start(tables: Tables, base: int, number: int, width: int) -> int:
+    # Clamped, since a false match or a forged file may name a row that is not there.
+    return min(base + number * width, len(tables.rows) - width)
+
+
+@inline
+def label_and_cost(entry: int) -> tuple[int, int]:
+    return (entry & IS_ROW - 1) >> COST_BITS, (entry & (1 << COST_BITS) - 1) * COST_STEP
+
+
+@inline
+def _longer(spellings: Ids, key: int, shorter: int) -> int:
+    # The row of this n-gram if it has one. Without a match, the entry that is read is in the next bucket.
+    bucket, mark = locate(spellings, key)
+    found = marked(spellings, bucket, mark, PAYLOAD_BITS)
+    row = np.int64(spellings[np.uint64(bucket + trailing_zeros(found | np.uint64(1 << 16)))]) & (1 << PAYLOAD_BITS) - 1
+    return shorter + (row - shorter) * (found != 0)
+
+
+@inline
+def _spell(tables: Tables, words: Words, word: int, scores: Array, at: int) -> None:
+    # Writes each label's log probability of the spelling. The script's number stands for both ends of the word.
+    script = words.scripts[word]
+    width, base = width_of(tables, script), tables.scripts[script, SPELLING_ROWS]
+    start, length = words.bounds[word], words.bounds[word + 1] - words.bounds[word]
+    rows = on_stack(_MOST_ROWS, np.int64)
+    one, two, three, four = np.uint64(script), HASH_FACTOR, HASH_FACTOR, HASH_FACTOR
+    for index in range(length + 1):
+        symbol = np.uint64(words.symbols[np.uint64(start + index)] if index < length else script)
+        five = four * HASH_FACTOR + symbol
+        four, three, two, one = (
+            three * HASH_FACTOR + symbol,
+            two * HASH_FACTOR + symbol,
+            one * HASH_FACTOR + symbol,
+            symbol,
+        )
+        row = _longer(tables.spellings, one, UNSEEN_ROW)
+        row = _longer(tables.spellings, two, row)
+        row = _longer(tables.spellings, three, row)
+        row = _longer(tables.spellings, four, row)
+        if tables.order == MOST_ORDER:
+            row = _longer(tables.spellings, five, row)
+        rows[index] = row = row_start(tables, base, row, width)
+        prefetch(tables.rows, row)
+        prefetch(tables.rows, row + width - 1)
+    for lane in range(0, width, LANES):
+        cost = load(tables.rows, row_start(tables, base, OPENING_ROW, width) + lane)
+        for index in range(length + 1):
+            cost = add(cost, load(tables.rows, rows[index] + lane))
+        store(scores, at + lane, subtract(spread(0), cost))
+
+
+@kernel
+def spell_all(tables: Tables, words: Words, first: int, stop: int, scores: Array) -> None:
+    # The words are all of one script, and `scores` has a row of its width for each.
+    for word in range(first, stop):
+        _spell(tables, words, word, scores, (word - first) * width_of(tables, words.scripts[word]))
+
+
+@kernel
+def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, int]:
+    # Writes gains from 0 to CAP, the best label's, for the labels of the word's script. Returns the first of those
+    # labels, and how many lanes were written. `gains` has room for MOST_LABELS.
+    script = words.scripts[word]
+    first, width = tables.scripts[script, FIRST], width_of(tables, script)
+    if tables.scripts[script, LABELS] <= 1:
+        store(gains, 0, spread(0))
+        gains[0] = CAP
+        return first, width
+    bucket, mark = locate(tables.words, words.hashes[word])
+    found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
+    entry = bucket + trailing_zeros(found)
+    if found and tables.words[entry] & IS_ROW:
+        row = row_start(tables, tables.scripts[script, WORD_ROWS], tables.words[entry] & IS_ROW - 1, width)
+        for lane in range(0, width, LANES):
+            store(gains, lane, load(tables.rows, row + lane))
+        return first, width
+    _spell(tables, words, word, gains, 0)
+    for index in range(entry, entry + count_ones(found)):
+        label, cost = label_and_cost(tables.words[index])
+        if first <= label < first + width:
+            gains[label - first] = max(gains[label - first], -cost)
+    best = load(gains, 0)
+    for lane in range(LANES, width, LANES):
+        best = larger(best, load(gains, lane))
+    floor = spread(largest(best) - CAP)
+    for lane in range(0, width, LANES):
+        store(gains, lane, larger(subtract(load(gains, lane), floor), spread(0)))
+    return first, width
