@@ -1,0 +1,76 @@
+"""The commands `report` and `serve`."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tallygram as tg
+from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing, command, given
+from tallygram.cli.output import check_folder
+from tallygram.core.errors import InputError, OptionError, require
+from tallygram.core.progress import notice
+
+app = typer.Typer()
+
+
+@command(app)
+def report(
+    inputs: Inputs,
+    output: SavedFile,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    by: By = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading; the input's name by default.")] = None,
+) -> None:
+    """Describe a corpus in one self-contained web page."""
+    from tallygram.report import page
+    from tallygram.views.markup import title_of
+
+    check_folder(output)
+    page.check_name(output)
+    tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
+    page.save(page.report_html(tokens, title or title_of(inputs), by=by, reading=reading.options), output)
+    notice(f"Wrote {output}; open it in a browser.")
+
+
+@command(app)
+def serve(
+    reading: Reading,
+    tokenizing: Tokenizing,
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="[INPUT]...", help="Text or an index to open.", show_default=False)
+    ] = None,
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8000,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A language model for the typing box, in place of the text.")
+    ] = None,
+) -> None:
+    """Explore text in a web app that runs on this computer only."""
+    for module in ("fastapi", "uvicorn", "python_multipart"):
+        require(module, "web")
+    from tallygram.core.container import is_container
+    from tallygram.web import server
+    from tallygram.web.app import create_app
+    from tallygram.web.corpus import OpenCorpus, warmed
+    from tallygram.web.origin import Origin
+    from tallygram.web.state import State
+
+    if not inputs and (given(reading) or given(tokenizing)):
+        raise OptionError("Reading and token options apply to INPUT; name it, or choose them when you open files.")
+    with server.listen(port) as listener, closing(State()) as state:
+        if model is not None:
+            state.given = str(model), warmed(tg.Predictor(tg.LanguageModel.load(model)))
+        if inputs:
+            tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
+            if not len(tokens):
+                raise InputError("The input holds no words; check the files and the options.")
+            options = reading.options
+            where = options.pop("where", {})
+            origin = Origin(inputs, options, given(tokenizing), where, is_index=is_container(inputs[0]))
+            state.corpus = OpenCorpus(tokens, origin)
+            del tokens
+        print(f"Tallygram is at {server.address_of(listener)} (Ctrl-C stops it)", flush=True)
+        with suppress(KeyboardInterrupt):
+            server.run(create_app(state), listener)
