@@ -29,6 +29,7 @@ OPTIONS = [
     {"letters_only": True, "stopwords": "en", "min_word_count": 2},
     {"language": "fr", "split_clitics": True, "numbers": False, "gaps": False, "stem": True},
     {"pattern": r"\S+", "sentence_pattern": "[^.]+"},
+    {"pattern": r"^.|[a-c]+"},
     {"unit": "char"},
     {"unit": "char", "pad": 2, "within_words": True, "punctuation": True},
 ]

@@ -96,6 +96,11 @@ class Strings:
     def take(self, indices: Array) -> Strings:
         return self.join_rows(np.asarray(indices).reshape(-1, 1))
 
+    def lines(self) -> Strings:
+        """The same bytes, cut on both sides of each line break too."""
+        breaks = np.flatnonzero(self.data == 10)
+        return Strings(self.data, np.sort(np.concatenate([self.offsets, breaks, breaks + 1]), kind="stable"))
+
     def join_rows(self, rows: Array, separator: str = "", *, end: str = "") -> Strings:
         """One string for each row of indices: its strings with ``separator`` between and ``end`` after.
 
@@ -135,7 +140,10 @@ class Strings:
         series = pl.Series(name, [], pl.String)
         for rows in self.parts(_SERIES_BYTES):
             part = self.part(rows.start, rows.stop)
-            cut = pl.lit(part.data.tobytes()).bin.slice(pl.Series(part.offsets[:-1]), pl.Series(part.sizes))
+            # A literal of plain bytes takes several times as long.
+            cut = pl.lit(pl.Series([part.data.tobytes()])).bin.slice(
+                pl.Series(part.offsets[:-1]), pl.Series(part.sizes)
+            )
             try:
                 series.append(pl.select(cut.cast(pl.String)).to_series())
             except pl.exceptions.ComputeError as error:

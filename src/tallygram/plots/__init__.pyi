@@ -13,4 +13,6 @@ from .corpus import word_lengths as word_lengths
 from .corpus import zipf as zipf
 from .evaluation import accuracy_sweep as accuracy_sweep
 from .evaluation import confusion as confusion
+from .lm import suggestions as suggestions
+from .lm import tuning as tuning
 from .word_map import word_map as word_map

@@ -29,11 +29,12 @@ def check_pattern(pattern: str) -> None:
 
 def match_spans(texts: Strings, pattern: str) -> tuple[Ints, Ints]:
     """The start and end, in ``texts.data``, of each match that is not empty."""
-    # Polars reports no positions, so matches are fenced with NULs, which the text is first cleared of.
-    cleared = Strings(np.where(texts.data == 0, np.uint8(32), texts.data), texts.offsets)
+    # Polars reports no positions. So each match is replaced by a NUL, which the text is first cleared
+    # of, and the matches' lengths give the rest.
+    data = texts.data if texts.data.all() else np.where(texts.data == 0, np.uint8(32), texts.data)
+    text = pl.lit(Strings(data, texts.offsets).to_series())
     with _explaining(pattern):
-        fenced = cleared.to_series().str.replace_all(f"(?:{pattern})", "\0${0}\0")
-    fences = np.flatnonzero(Strings.from_series(fenced).data == 0)
-    fences -= np.arange(len(fences))
-    starts, ends = fences[0::2], fences[1::2]
-    return starts[ends > starts], ends[ends > starts]
+        found = pl.select(rest=text.str.replace_all(pattern, "\0"), matches=text.str.extract_all(pattern))
+    sizes = found["matches"].explode().drop_nulls().str.len_bytes().to_numpy().astype(np.int64)
+    ends = np.flatnonzero(Strings.from_series(found["rest"]).data == 0) + np.cumsum(sizes - 1) + 1
+    return (ends - sizes)[sizes > 0], ends[sizes > 0]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.reading.metadata import field
 from tallygram.stats.summary import zipf_line
@@ -51,11 +50,9 @@ def line_lengths(source: Any, *, by: str = "source") -> pl.DataFrame:
 
     def measure(rows: slice) -> pl.DataFrame:
         texts = documents.texts.part(rows.start, rows.stop)
-        line_starts = np.flatnonzero(texts.data == 10) + 1
-        bounds = np.sort(np.concatenate([texts.offsets, line_starts]), kind="stable")
-        lines = Strings(texts.data, bounds)
+        lines = texts.lines()
         lengths = lines.lengths() - lines.count_bytes(10, 10)
-        owner = np.searchsorted(texts.offsets, bounds[:-1][lengths > 0], "right") - 1
+        owner = np.searchsorted(texts.offsets, lines.offsets[:-1][lengths > 0], "right") - 1
         found = pl.DataFrame({"group": group.gather(owner + rows.start), "length": lengths[lengths > 0]})
         return found.group_by("group", "length").len("lines")
 

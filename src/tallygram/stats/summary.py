@@ -1,15 +1,15 @@
 """Summary statistics of a corpus, whole or by group."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners, ranges
+from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.budget import scalable
-from tallygram.core.threads import slices
+from tallygram.core.kernels import kernel
 from tallygram.core.workspace import Stored
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
@@ -21,7 +21,6 @@ from tallygram.tokens.vocabulary import Vocabulary
 
 # For counts by group: a huge document is sorted as one, and tiny ones hardly repeat a word.
 _BYTES_PER_TOKEN = 40
-_CHARACTER_CELLS = 1 << 20
 
 
 @scalable
@@ -135,12 +134,14 @@ class _Ranked:
         self.counts, self.columns = rows.counts[order].astype(np.int64), rows.columns[order]
         self.totals = self.sum(self.counts).astype(np.int64)
 
-    @property
+    @cached_property
     def ranks(self) -> Ints:
         return np.arange(1, len(self.counts) + 1) - self.offsets[self.row_of]
 
     def sum(self, values: Array) -> Floats:
-        return np.bincount(self.row_of, values, len(self.types)).astype(np.float64)
+        sums, filled = np.zeros(len(self.types)), np.flatnonzero(self.types)
+        sums[filled] = np.add.reduceat(values, self.offsets[filled], dtype=np.float64)
+        return sums
 
     def entropy(self) -> Floats:
         shares = self.counts / self.totals[self.row_of]
@@ -149,9 +150,10 @@ class _Ranked:
     def zipf(self) -> tuple[Floats, Floats, Floats]:
         """Each row's exponent, its R squared, and its fitted count at rank 1."""
         weights = 1 / self.ranks
+        weight = self.sum(weights)
 
         def mean(values: Array) -> Floats:
-            return self.sum(values * weights) / self.sum(weights)
+            return self.sum(values * weights) / weight
 
         # Measuring from the top count keeps a flat distribution's variance at exactly zero.
         tops = np.append(self.counts, 0)[self.offsets[:-1]]
@@ -184,20 +186,32 @@ class _Ranked:
 def _character_counts(vocabulary: Vocabulary, words: RowCounts) -> tuple[Vocabulary, RowCounts]:
     spelled, bounds = spell(vocabulary.strings)
     characters, ids = Vocabulary.build(spelled)
-    width, lengths = max(len(characters), 1), np.diff(bounds)
-    found, counts = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    for rows in slices(len(words), max(_CHARACTER_CELLS // width, 1)):
-        offsets = words.offsets[rows.start : rows.stop + 1]
-        entries = slice(offsets[0], offsets[-1])
-        columns = words.columns[entries]
-        cells = (
-            np.repeat(owners(offsets).astype(np.int64) * width, lengths[columns])
-            + ids[ranges(bounds[columns], lengths[columns])]
-        )
-        dense = np.bincount(cells, np.repeat(words.counts[entries], lengths[columns]))
-        filled = np.flatnonzero(dense)
-        found.append(filled + rows.start * width)
-        counts.append(dense[filled].astype(np.int64))
-    cells = np.concatenate(found)
-    offsets = np.searchsorted(cells, np.arange(len(words) + 1) * width)
-    return characters, RowCounts(offsets, cells % width, np.concatenate(counts), width)
+    room = min(int(np.diff(bounds)[words.columns].sum()), len(words) * len(characters)) + 1
+    offsets, columns, counts = np.zeros(len(words) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int64)
+    tally = np.zeros(len(characters), np.int64)
+    _spell_rows(
+        words.offsets, words.columns, words.counts.astype(np.int64), bounds, ids, tally, offsets, columns, counts
+    )
+    return characters, RowCounts(offsets, columns[: offsets[-1]], counts[: offsets[-1]], len(characters))
+
+
+@kernel
+def _spell_rows(
+    rows: Ints, words: Array, word_counts: Ints, bounds: Ints, ids: Ids, tally: Ints,
+    offsets: Ints, columns: Array, counts: Ints,
+) -> None:  # fmt: skip
+    # Only the commonest character's place in a row matters later, so the first of any that tie comes first.
+    size = 0
+    for row in range(len(rows) - 1):
+        first = size
+        for entry in range(rows[row], rows[row + 1]):
+            for at in range(bounds[words[entry]], bounds[words[entry] + 1]):
+                columns[size] = ids[at]
+                size += int(tally[ids[at]] == 0)
+                tally[ids[at]] += word_counts[entry]
+        for entry in range(first, size):
+            if (-tally[columns[entry]], columns[entry]) < (-tally[columns[first]], columns[first]):
+                columns[first], columns[entry] = columns[entry], columns[first]
+        for entry in range(first, size):
+            counts[entry], tally[columns[entry]] = tally[columns[entry]], 0
+        offsets[row + 1] = size

@@ -15,7 +15,7 @@ from tallygram.reading.patterns import match_spans
 from tallygram.tokens import scanner
 from tallygram.tokens.interning import Interner
 from tallygram.tokens.languages import DOTTED_ORDINALS, abbreviations
-from tallygram.tokens.scanner import GAP, SENTENCE, TOUCH
+from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, no_spans
 
@@ -54,12 +54,20 @@ def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
     while (target := low + PIECE_BYTES) < len(texts.data):
         last = int(np.searchsorted(texts.offsets, target))
         high = end = int(texts.offsets[last])
-        if not settings.has_patterns and end - target > PIECE_BYTES // 2:
-            high = scanner.next_cut(texts.data, target, end, scanner.character_classes(), settings.pretokenized)
+        # A sentence pattern may match across any place, so it needs whole documents.
+        if settings.sentence_pattern is None and end - target > PIECE_BYTES // 2:
+            high = scanner.next_cut(texts.data, target, end, scanner.character_classes(), _safe_marks(settings))
         yield Piece(batch, slice(first, last), low, high)
         low, first = high, last if high == end else last - 1
     if first < len(batch):
         yield Piece(batch, slice(first, len(batch)), low, len(texts.data))
+
+
+def _safe_marks(settings: TokenSettings) -> tuple[int, int, int, int, int]:
+    """The characters after which a document can be parted with no effect on its tokens."""
+    if settings.pattern is not None:
+        return 10, 10, 10, 10, 10
+    return (10, 32, 32, 32, 32) if settings.pretokenized else (10, 32, ord(","), ord("。"), ord("，"))
 
 
 class _Workspace:
@@ -101,10 +109,12 @@ class PieceScanner:
         text = piece.batch.texts.data
         bounds = piece.batch.texts.offsets[piece.rows.start : piece.rows.stop + 1]
         starts, ends, breaks, last_break = self._scan(piece, bounds, workspace)
-        if self._settings.has_patterns:
-            starts, ends, breaks = _apply_patterns(piece, self._settings, starts, ends, breaks)
-            if self._settings.pattern is not None and not text[piece.low : piece.high].all():
+        if self._settings.pattern is not None:
+            starts, ends, breaks, last_break = _match_tokens(piece, self._settings.pattern, starts, breaks, last_break)
+            if not text[piece.low : piece.high].all():
                 text = read_only(np.where(text == 0, np.uint8(32), text))
+        if self._settings.sentence_pattern is not None:
+            starts, ends, breaks = _match_sentences(piece, self._settings.sentence_pattern, starts, ends, breaks)
         if piece.high - piece.low > LONGEST_TOKEN_BYTES and (ends - starts).max(initial=0) > LONGEST_TOKEN_BYTES:
             name = piece.batch.meta["document"][piece.rows.stop - 1]
             raise LimitError(
@@ -149,30 +159,47 @@ def _lines_and_characters(texts: Strings) -> tuple[Ints, Ints]:
     return line_breaks + unfinished, texts.lengths() - line_breaks
 
 
-def _apply_patterns(
-    piece: Piece, settings: TokenSettings, starts: Ids, ends: Ids, breaks: Bytes
-) -> tuple[Ids, Ids, Bytes]:
-    """Let the user's patterns overrule the tokens or the sentences that the built-in rules found."""
-    texts = piece.batch.texts.part(piece.rows.start, piece.rows.stop)
+def _texts(piece: Piece) -> Strings:
+    bounds = piece.batch.texts.offsets[piece.rows.start : piece.rows.stop + 1]
+    return Strings(piece.batch.texts.data[piece.low : piece.high], bounds.clip(piece.low, piece.high) - piece.low)
 
-    def matches(pattern: str) -> tuple[Ids, Ids]:
-        first, last = match_spans(texts, pattern)
-        return (first + piece.low).astype(np.uint32), (last + piece.low).astype(np.uint32)
 
-    sentence_starts = np.append(starts[breaks == SENTENCE], (texts.offsets + piece.low).astype(np.uint32))
-    if settings.pattern is not None:
-        starts, ends = matches(settings.pattern)
-        breaks = np.full(len(starts), TOUCH, np.uint8)
-        scanner.breaks_between(piece.batch.texts.data, starts, ends, scanner.character_classes(), breaks)
-    if settings.sentence_pattern is not None:
-        # A sentence end that the user overrules is just what lay between the tokens.
-        overruled = np.flatnonzero(breaks == SENTENCE)
-        between = np.full(len(starts), GAP, np.uint8)
-        scanner.breaks_between(piece.batch.texts.data, starts, ends, scanner.character_classes(), between)
-        breaks[overruled] = between[overruled]
-        sentence_starts, sentence_ends = matches(settings.sentence_pattern)
-        inside = np.searchsorted(sentence_starts, starts, "right") > np.searchsorted(sentence_ends, starts, "right")
-        starts, ends, breaks = starts[inside], ends[inside], breaks[inside]
-    firsts = np.searchsorted(starts, sentence_starts)
-    breaks[firsts[firsts < len(starts)]] = SENTENCE
+def _between(piece: Piece, starts: Ids, ends: Ids) -> Bytes:
+    breaks = np.full(len(starts), GAP, np.uint8)
+    scanner.breaks_between(piece.batch.texts.data, starts, ends, scanner.character_classes(), breaks)
+    return breaks
+
+
+def _match_tokens(
+    piece: Piece, pattern: str, starts: Ids, breaks: Bytes, last_break: int
+) -> tuple[Ids, Ids, Bytes, int]:
+    """Put a pattern's matches in place of the built-in tokens, and keep the built-in sentences."""
+    texts = _texts(piece)
+    first, last = match_spans(texts.lines(), pattern)
+    on_line = texts.data[first] != 10
+    # An empty token at each end of the piece collects what stands before the first match and after the last.
+    new_starts, new_ends = (
+        np.concatenate([[0], places[on_line], [len(texts.data)]]).astype(np.uint32) + np.uint32(piece.low)
+        for places in (first, last)
+    )
+    new_breaks = _between(piece, new_starts, new_ends)[1:]
+    new_breaks[np.searchsorted(new_starts[1:], starts[breaks == SENTENCE])] = SENTENCE
+    begun = piece.batch.texts.offsets[piece.rows]
+    new_breaks[np.searchsorted(new_starts[1:], begun[begun >= piece.low])] = SENTENCE
+    return (
+        new_starts[1:-1],
+        new_ends[1:-1],
+        new_breaks[:-1],
+        SENTENCE if last_break == SENTENCE else int(new_breaks[-1]),
+    )
+
+
+def _match_sentences(piece: Piece, pattern: str, starts: Ids, ends: Ids, breaks: Bytes) -> tuple[Ids, Ids, Bytes]:
+    """Put a pattern's matches in place of the built-in sentences, and drop the tokens outside them."""
+    breaks = np.where(breaks == SENTENCE, _between(piece, starts, ends), breaks)
+    first, last = (places + piece.low for places in match_spans(_texts(piece), pattern))
+    inside = np.searchsorted(first, starts, "right") > np.searchsorted(last, starts, "right")
+    starts, ends, breaks = starts[inside], ends[inside], breaks[inside]
+    openers = np.searchsorted(starts, first)
+    breaks[openers[openers < len(starts)]] = SENTENCE
     return starts, ends, breaks

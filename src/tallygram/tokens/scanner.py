@@ -387,17 +387,16 @@ def scan_spaced(
 
 
 @kernel
-def next_cut(text: Bytes, at: int, end: int, classes: Bytes, spaces_only: bool) -> int:
-    """The first place from ``at`` where a long document can be parted with no effect on its tokens, or ``end``."""
+def next_cut(text: Bytes, at: int, end: int, classes: Bytes, after: tuple[int, int, int, int, int]) -> int:
+    """The first letter from ``at`` that follows one of the characters ``after``, or ``end``."""
     while at < end and text[at] & 0xC0 == 0x80:
         at += 1
     open_place = False
     while at < end:
-        code, after = decode(text, at, end)
+        code, following = decode(text, at, end)
         if open_place and classes[code] <= UNSPACED and classes[code] != DIGIT:
             return at
-        open_place = code == 32 or code == 10 or (not spaces_only and (code == 0x3002 or code == 0xFF0C or code == 44))
-        at = after
+        open_place, at = code in after, following
     return end
 
 

@@ -66,11 +66,6 @@ class TokenSettings:
         """What stands between the tokens of a written n-gram."""
         return " " if self.unit == "word" else ""
 
-    @property
-    def has_patterns(self) -> bool:
-        """A user's pattern may match across any place, so it needs whole documents."""
-        return self.pattern is not None or self.sentence_pattern is not None
-
     def changed(self, **options: Any) -> TokenSettings:
         """These settings with some replaced. ``stopwords`` may be a language code, a file or the words."""
         if not options:

@@ -50,7 +50,7 @@ def tokenize(source: Any, settings: TokenSettings | None = None, *, keep_text: b
     gaps
         If false, n-grams may span what was removed.
     pattern, sentence_pattern
-        A regular expression that each token, or each sentence, matches. Other text is left out.
+        A regular expression that each token (within a line), or each sentence, matches. Other text is left out.
     pretokenized
         A sentence a line, split at spaces, with nothing changed.
     letters_only, split_clitics
@@ -93,7 +93,7 @@ def resolve(
 
 def batches_for(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Iterator[Documents]:
     """Batches with large documents in parts, where that changes nothing."""
-    return corpus.batches(parts=not keep_text and not settings.has_patterns)
+    return corpus.batches(parts=not keep_text and settings.sentence_pattern is None)
 
 
 def as_tokens(source: Any, **options: Any) -> Tokens:
