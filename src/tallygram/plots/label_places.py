@@ -12,7 +12,7 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 def place_labels(points: Floats, sizes: Floats, frame: tuple[float, float], gap: float = 3) -> Floats:
-    """The centre of each label, or NaN where there is no room. Earlier labels get the nearer places.
+    """The centre of each label, or NaN where there is no room.
 
     ``points`` and ``sizes`` have a row (x, y) for each label, in the units of ``frame``, which starts at 0.
     """
@@ -20,7 +20,9 @@ def place_labels(points: Floats, sizes: Floats, frame: tuple[float, float], gap:
     # The points are obstacles too.
     centres = np.concatenate([points, np.full((count, 2), np.nan)])
     halves = np.concatenate([np.full((count, 2), gap / 2), sizes / 2])
-    for index, (point, half) in enumerate(zip(points, sizes / 2, strict=True)):
+    # Working outwards from the middle of the crowd moves many labels a little, and none a long way.
+    for index in np.argsort(np.hypot(*(points - np.median(points, axis=0)).T), kind="stable"):
+        point, half = points[index], sizes[index] / 2
         for first in range(0, _RINGS, _RINGS_AT_ONCE):
             distances = gap + half[1] * np.arange(first, first + _RINGS_AT_ONCE)
             beside = _DIRECTIONS / np.abs(_DIRECTIONS).max(axis=1, keepdims=True) * half

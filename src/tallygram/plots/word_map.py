@@ -1,6 +1,7 @@
 """The plot of a word map."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,7 @@ _TITLE_INCHES = 0.45
 def word_map(places: pl.DataFrame, title: str = "Word map") -> Figure:
     """Draw the table of `WordSpace.map`. The figure grows with the number of words, and no labels overlap."""
     places = places.drop_nulls(["x", "y"])
-    width = float(np.clip(0.8 * places.height**0.5, 6, 17))
+    width = float(np.clip(places.height**0.5, 6, 20))
     height = 0.78 * width
     figure = Figure(figsize=(width, height + _TITLE_INCHES))
     axes = new_axes(title, on=figure.add_axes((0.02, 0, 0.98, height / (height + _TITLE_INCHES))))
@@ -35,7 +36,7 @@ def word_map(places: pl.DataFrame, title: str = "Word map") -> Figure:
     points = points - (points.min(axis=0) + points.max(axis=0)) / 2
     scale = ((np.array(frame) - 2 * _MARGIN) / np.maximum(np.ptp(points, axis=0), 1e-9)).min()
     points = points * scale + np.array(frame) / 2
-    axes.scatter(*points.T, s=9, color=COLOURS[0], linewidths=0, zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], s=9, color=COLOURS[0], linewidths=0, zorder=3)
 
     shown = points[:MOST_LABELS]
     texts = [
@@ -43,7 +44,7 @@ def word_map(places: pl.DataFrame, title: str = "Word map") -> Figure:
         for word in places["word"][:MOST_LABELS]
     ]
     as_written(figure)
-    measure = RendererAgg(1, 1, _POINTS_PER_INCH).get_text_width_height_descent  # type: ignore[no-untyped-call]
+    measure: Any = RendererAgg(1, 1, _POINTS_PER_INCH).get_text_width_height_descent  # type: ignore[no-untyped-call]
     with warnings.catch_warnings():
         # Saving reports missing fonts once, in plain words.
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -4,8 +4,6 @@ LAPACK does the decompositions. SciPy's sparse solvers multiply by one vector at
 core, and take several times as long as the whole of training does this way.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints
@@ -27,16 +25,8 @@ _CHUNK_ROWS = 1 << 12
 _NOISE = 1e-5
 
 
-class Factors(NamedTuple):
-    """The matrix is nearly ``left * strengths @ right.T``."""
-
-    left: Array
-    strengths: Floats
-    right: Array
-
-
-def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> Factors:
-    """The strongest ``dimensions`` directions, or as many as there are."""
+def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> tuple[Array, Floats]:
+    """The first ``dimensions`` left singular vectors and singular values, or as many as there are."""
     width = -(-(dimensions + _EXTRA_DIMENSIONS) // _STRIP) * _STRIP
     if max(len(matrix), matrix.width) * width > MOST_CELLS:
         raise LimitError(
@@ -47,21 +37,18 @@ def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> Factors:
     transposed = RowCounts(
         flipped.indptr.astype(np.int64), flipped.indices.astype(np.int32, copy=False), flipped.data, len(matrix)
     )
-    left = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
+    block = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
     with track("Reducing", ROUNDS) as advance:
         for _ in range(ROUNDS):
-            right = _product(transposed, left)
-            right = right @ _whitening(right)[0]
-            left = _product(matrix, right)
-            rotation, strengths = _whitening(left)
-            left = left @ rotation
+            for factor in (transposed, matrix):
+                block = _product(factor, block)
+                block, strengths = _singular(block)
             advance(1)
-    rotation, strengths = rotation[:, :dimensions], strengths[:dimensions]
-    return Factors(left[:, :dimensions], strengths, right @ (rotation * strengths).astype(np.float32))
+    return block[:, :dimensions], strengths[:dimensions]
 
 
-def _whitening(block: Array) -> tuple[Array, Floats]:
-    """What turns a tall block into its left singular vectors, and its singular values."""
+def _singular(block: Array) -> tuple[Array, Floats]:
+    """A tall block's left singular vectors and singular values."""
     gram = np.zeros((block.shape[1],) * 2)
     for rows in slices(len(block), _CHUNK_ROWS):
         part = block[rows].astype(np.float64)
@@ -69,7 +56,7 @@ def _whitening(block: Array) -> tuple[Array, Floats]:
     squares, axes = np.linalg.eigh(gram)
     kept = np.flatnonzero(squares > _NOISE**2 * squares.max(initial=0))[::-1]
     strengths = np.sqrt(squares[kept])
-    return (axes[:, kept] / strengths).astype(np.float32), strengths
+    return block @ (axes[:, kept] / strengths).astype(np.float32), strengths
 
 
 def _product(matrix: RowCounts, block: Array) -> Array:

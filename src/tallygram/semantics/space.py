@@ -41,7 +41,7 @@ class WordSpace:
     >>> space.similar("Tea", top=1)["word"].item()
     'milk'
     >>> space.why("tea", "milk")["context"].to_list()
-    ['hot', 'drink']
+    ['hot', 'drink', 'i']
     """
 
     def __init__(self, lexicon: Lexicon, contexts: Callable[[], Contexts], vectors: Array | None) -> None:
@@ -113,9 +113,7 @@ class WordSpace:
         """Write the vectors in word2vec's format, commonest word first: binary if the name ends in ``.bin``."""
         vectors = self.vectors
         if vectors is None:
-            left, strengths, _ = truncated_svd(
-                self._weighting.all_rows(), _EXPORTED_DIMENSIONS, self._lexicon.recipe.seed
-            )
+            left, strengths = truncated_svd(self._weighting.all_rows(), _EXPORTED_DIMENSIONS, self._lexicon.recipe.seed)
             _check_directions(len(strengths))
             vectors = unit_rows(left * strengths)
             notice(f"This space is sparse, so it was reduced to {len(strengths)} dimensions; cosines will differ.")
@@ -276,15 +274,11 @@ def _check_directions(count: int) -> None:
 
 
 def _reduced(counts: RowCounts, recipe: Recipe, dimensions: int) -> Array:
-    weights = Weighting(counts, recipe).all_rows()
-    left, strengths, right = truncated_svd(weights, dimensions, recipe.seed)
+    left, strengths = truncated_svd(Weighting(counts, recipe).all_rows(), dimensions, recipe.seed)
     _check_directions(len(strengths))
     if recipe.dimensions and len(strengths) < dimensions:
         raise OptionError(
             f"{len(counts):,} words in {counts.width:,} contexts allow only {len(strengths)} dimensions here, "
             f"not {dimensions}; ask for fewer, or for 0."
         )
-    if recipe.context == "window":
-        # Each word is a context too, and the two estimates together are better than either.
-        left = left + right * (np.diff(weights.offsets) > 0)[:, None]
     return unit_rows(left)

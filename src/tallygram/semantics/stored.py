@@ -63,6 +63,7 @@ def open_space(path: PathLike) -> tuple[Lexicon, Callable[[], Contexts], Array |
         offsets = file.offsets("offsets", len(columns))
         file.check(len(offsets) == len(kept) + 1 and len(counts) == len(columns) > 0, "its counts disagree")
         file.check(0 <= columns.min() <= columns.max() < len(names), "a context has no name")
+        file.check(np.isin(np.flatnonzero(columns[1:] <= columns[:-1]) + 1, offsets).all(), "a row is out of order")
         file.check(0 < counts.min() <= counts.max() < np.inf, "a count is not positive")
         return names, RowCounts(offsets, columns, counts, len(names))
 
