@@ -1,0 +1,1 @@
+"""Models that learn labels from examples, their features, and their evaluation."""

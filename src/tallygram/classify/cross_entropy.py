@@ -1,0 +1,149 @@
+"""`CrossEntropyModel`: the character model that is least surprised wins."""
+
+from __future__ import annotations
+
+import unicodedata
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.classify.count_files import bad_line, counted_lines
+from tallygram.classify.examples import check_labels, training_set
+from tallygram.classify.linear import (
+    LabelCounts,
+    LinearModel,
+    document_sums,
+    has_letters,
+    letter_settings,
+    look_up,
+    occurrences,
+    softmax,
+)
+from tallygram.core import container
+from tallygram.core.arrays import Bools, Floats, Ints
+from tallygram.core.errors import InputError, OptionError, check_choice, listing
+from tallygram.core.files import PathLike
+from tallygram.core.strings import Strings
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.decoding import read_text
+from tallygram.reading.documents import Documents
+from tallygram.reading.files import find_files
+from tallygram.tokens.characters import PADDING
+from tallygram.tokens.forms import fold
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.tokenizer import as_tokens
+
+KIND, VERSION = "cross-entropy model", 1
+HIGHEST_ORDER = 10
+_UNSEEN_RULES = ("add-one", "skip")
+
+
+class CrossEntropyModel(LinearModel):
+    """``H = mean(-log2 p)`` over a document's letters, with ``p = (c(h, x) + 1) / (c(h) + V)``.
+
+    ``h`` is the ``order - 1`` characters before ``x`` in its word, and V is the size of all the labels'
+    alphabet. At order 1 the letters' order plays no part, so scrambled text is identified too.
+    With ``unseen="skip"``, ``p = c(h, x) / c(h)``, and what a label never saw is left out of its mean.
+
+    Examples
+    --------
+    >>> model = CrossEntropyModel.train({"a": "aaab", "b": "abbb"})
+    >>> [round(bits, 3) for bits in model.scores(["aa"]).row(0)[1:]]
+    [0.585, 1.585]
+    """
+
+    def __init__(self, counts: LabelCounts, settings: TokenSettings, order: int, unseen: str) -> None:
+        check_choice("rule for unseen letters", unseen, _UNSEEN_RULES)
+        counts.check_filled("letters")
+        self._counts, self.labels = counts, counts.labels
+        self.settings, self.order, self.unseen = settings, order, unseen
+
+    @classmethod
+    def train(
+        cls, source: Any, *, label: str | None = None, order: int = 1, unseen: str = "add-one", **token_options: Any
+    ) -> CrossEntropyModel:
+        """Count each label's letters. Above order 1, the end of each word is predicted too."""
+        if not 1 <= order <= HIGHEST_ORDER:
+            raise OptionError(f"The order must be from 1 to {HIGHEST_ORDER}, not {order}.")
+        settings = letter_settings(**token_options | {"pad": order - 1})
+        documents, labels, label_of = training_set(source, label)
+        found = LabelCounts.of(
+            as_tokens(Corpus.from_documents(documents), settings=settings), [order], labels, label_of
+        )
+        return cls(found.take(_is_event(found.ngrams.series)), settings, order, unseen)
+
+    @classmethod
+    def from_counts(cls, *paths: PathLike, unseen: str = "add-one") -> CrossEntropyModel:
+        """Build an order-1 model from files, folders or globs. A file's name is its label; its lines are ``e 2144``.
+
+        Capitals are added to their small letters, and characters that are not letters are left out.
+        """
+        settings = letter_settings()
+        entries: list[tuple[str, str, int]] = []
+        for file in find_files(paths, []):
+            label, before = PurePosixPath(file.name).stem, len(entries)
+            for number, line, (written,), count in counted_lines(read_text(file.path), file.name, "e 2144"):
+                letter = fold(written, settings)
+                if len(letter) > 1:
+                    raise bad_line(file.name, number, line, "does not start with a single letter")
+                if letter and unicodedata.category(letter)[0] in "LM":
+                    entries.append((label, letter, count))
+            if len(entries) == before:
+                raise InputError(f"{file.name} counts no letters; give lines such as 'e 2144'.")
+        counts = LabelCounts.from_entries(entries)
+        check_labels(counts.labels, listing(map(str, paths)))
+        return cls(counts, settings, 1, unseen)
+
+    def save(self, path: PathLike) -> None:
+        settings = {"tokens": self.settings.to_json(), "order": self.order, "unseen": self.unseen}
+        container.save(path, KIND, VERSION, settings, self._counts.arrays())
+
+    @classmethod
+    def load(cls, path: PathLike) -> CrossEntropyModel:
+        file = container.load(path, KIND, VERSION)
+        counts = LabelCounts.stored(file)
+        with file.parsing():
+            order = file.settings["order"]
+            file.check(type(order) is int and 1 <= order <= HIGHEST_ORDER, "its order makes no sense")
+            return cls(counts, TokenSettings.from_json(file.settings["tokens"]), order, file.settings["unseen"])
+
+    @cached_property
+    def _contexts(self) -> LabelCounts:
+        return LabelCounts.summed(self._context_of(self._counts.ngrams.series), self.labels, self._counts.counts)
+
+    @cached_property
+    def _alphabet_size(self) -> int:
+        return self._counts.ngrams.series.str.tail(1).n_unique()
+
+    def _context_of(self, ngrams: pl.Series) -> Strings:
+        return Strings.from_series(ngrams.str.slice(0, self.order - 1))
+
+    def _judge(self, documents: Documents, columns: Ints) -> tuple[Floats, Floats]:
+        tokens = self._tokens(documents)
+        ngrams, numbers = occurrences(tokens, self.order)
+        spelled = ngrams.to_series()
+        joint = look_up(self._counts.counts, self._counts.ngrams, ngrams)[:, columns]
+        context = look_up(self._contexts.counts, self._contexts.ngrams, self._context_of(spelled))[:, columns]
+        is_event, is_seen = _is_event(spelled)[:, None], joint > 0
+        is_familiar = is_seen.any(axis=1, keepdims=True)
+        if self.unseen == "add-one":
+            counted, joint, context = is_event, joint + 1, context + self._alphabet_size
+        else:
+            counted = is_seen
+        bits = np.log2(np.maximum(context, 1) / np.maximum(joint, 1)) * counted
+        sums = document_sums(numbers, tokens.documents, np.hstack([bits, counted, is_event, is_familiar]))
+        total, size, events, familiar = np.split(sums, [len(columns), -2, -1], axis=1)
+        with np.errstate(invalid="ignore"):
+            entropies = np.where(has_letters(documents)[:, None], total / size, np.nan)
+            shares = softmax(np.nan_to_num(-entropies * events, nan=-np.inf))
+        # Letters that no label has would otherwise go to the label with the least text.
+        shares[familiar[:, 0] == 0] = np.nan
+        return entropies, shares
+
+
+def _is_event(ngrams: pl.Series) -> Bools:
+    """A word ends once, however much padding follows it."""
+    return (~ngrams.str.ends_with(2 * PADDING)).to_numpy()

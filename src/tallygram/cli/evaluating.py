@@ -1,0 +1,115 @@
+"""What `lang eval` and `classify eval` share: their options, and running and showing an evaluation."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import tallygram as tg
+from tallygram.cli.options import Reading, option
+from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.core.errors import OptionError, listing
+from tallygram.core.progress import notice
+
+if TYPE_CHECKING:
+    from tallygram.classify.models import Model
+
+Label = Annotated[
+    str | None,
+    typer.Option(metavar="FIELD", help="The field that holds the labels, if it is not obvious.", show_default=False),
+]
+_PANEL = "Evaluation"
+
+
+def save_model(model: Any, path: Path) -> None:
+    model.save(path)
+    notice(f"Saved a model of {len(model.labels):,} labels ({listing(model.labels)}) to {path}.")
+
+
+@dataclass
+class Evaluating:
+    model: Annotated[Path | None, option(_PANEL, "Test this saved model.", metavar="FILE")] = None
+    train: Annotated[list[str] | None, option(_PANEL, "Train on this, and test on INPUT.", metavar="INPUT")] = None
+    folds: Annotated[int | None, option(_PANEL, "Cross-validate on INPUT.", metavar="K")] = None
+    sweep: Annotated[
+        str | None, option(_PANEL, "Try several values of an option, as in order=1,2,3.", metavar="OPTION=A,B")
+    ] = None
+    confusion: Annotated[bool, option(_PANEL, "Show the confusion matrix.", "--confusion")] = False
+    guesses: Annotated[Path | None, option(_PANEL, "Also write lines such as '[E] E27: text'.", metavar="FILE")] = None
+    from_guesses: Annotated[bool, option(_PANEL, "INPUT is such lines; score them.", "--from-guesses")] = False
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.train or self.folds is not None or self.sweep is not None)
+
+    def run(
+        self,
+        inputs: list[str],
+        reading: Reading,
+        output: Output,
+        plot: Plot,
+        *,
+        label: str | None,
+        kind: Any,
+        options: dict[str, Any],
+        sweepable: dict[str, tuple[str, Callable[[str], Any]]],
+        built_in: "Callable[[], Model] | None" = None,
+        languages: list[str] | None = None,
+    ) -> None:
+        """``kind.train`` takes ``options``; ``sweepable`` gives the keyword and the parser for each option's name."""
+        from tallygram.classify.evaluation import Evaluation, cross_validate, evaluate, sweep, train_on
+        from tallygram.classify.models import load_model
+
+        self._check(options, has_built_in=built_in is not None)
+        if languages is not None and (self.folds is not None or self.sweep is not None or self.from_guesses):
+            raise OptionError("--languages narrows one model; use it alone, or with --model or --train.")
+        folds = 5 if self.folds is None else self.folds
+        if self.sweep is not None:
+            sources = [reading.corpus(names) for names in (self.train, inputs) if names]
+            table = sweep(kind, *self._values(sweepable), *sources, label=label, folds=folds, **options)
+            plot.draw(lambda: tg.plots.accuracy_sweep(table))
+            return output.write(table)
+        if self.from_guesses:
+            result = Evaluation.from_guesses(*inputs)
+        elif self.model is None and self.train is None and (self.folds is not None or built_in is None):
+            result = cross_validate(kind, reading.corpus(inputs), label=label, folds=folds, **options)
+        else:
+            if self.train:
+                model = train_on(kind, reading.corpus(self.train), label, options)
+            else:
+                model = built_in() if self.model is None and built_in else load_model(str(self.model))
+            result = evaluate(model, reading.corpus(inputs), label=label, languages=languages)
+        if self.guesses is not None:
+            result.write_guesses(self.guesses)
+        plot.draw(lambda: tg.plots.confusion(result.confusion()))
+        output.write(result.confusion() if self.confusion else result.by_label())
+
+    def _check(self, options: dict[str, Any], *, has_built_in: bool) -> None:
+        ways = {
+            "--model": self.model,
+            "--train": self.train,
+            "--folds": self.folds,
+            "--from-guesses": self.from_guesses,
+        }
+        chosen = [name for name, value in ways.items() if value is not None and value is not False]
+        if len(chosen) > 1:
+            raise OptionError(f"{' and '.join(chosen)} are different ways to evaluate; give one of them.")
+        if self.sweep is not None and (self.model or self.from_guesses or self.guesses or self.confusion):
+            raise OptionError("--sweep trains a model for each value; use it with --train or --folds alone.")
+        if options and (self.model or self.from_guesses or (has_built_in and not self.trains)):
+            raise OptionError(f"Nothing is trained here, so {listing(options)} has no effect; give --train or --folds.")
+        if self.guesses is not None:
+            check_folder(self.guesses)
+
+    def _values(self, sweepable: dict[str, tuple[str, Callable[[str], Any]]]) -> tuple[str, list[Any]]:
+        name, _, values = str(self.sweep).partition("=")
+        try:
+            keyword, parse = sweepable[name.strip().lstrip("-")]
+            return keyword, [parse(value) for value in re.split(r"[,\s]+", values.strip(", "))]
+        except (KeyError, ValueError) as error:
+            raise OptionError(
+                f"Cannot sweep {self.sweep!r}; write it as OPTION=1,2,3 with one of {listing(sweepable)}."
+            ) from error
