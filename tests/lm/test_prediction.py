@@ -51,7 +51,7 @@ def test_top_k_equals_brute_force(tmp_path, monkeypatch, options):
         model.export(tmp_path / "a.arpa")
         model = LanguageModel.load(tmp_path / "a.arpa")
     blocked = set(sentences[0])
-    predictor = Predictor(model, block=blocked, recency=False)
+    predictor = Predictor(model, block=blocked, plain=True)
     vocabulary = [word for word in model.lexicon.words if word.isalpha() and word not in blocked]
     for before, prefix in queries(sentences, 1):
         candidates = [word for word in vocabulary if word.startswith(prefix)]
@@ -71,9 +71,11 @@ def test_a_short_text_gets_the_plain_kneser_ney_probabilities():
         assert probability == pytest.approx(plain_model.probability(word, sentences[0][:2]), rel=1e-5)
 
 
-def test_with_recency_and_learning_the_top_is_still_the_start_of_the_whole_ranking():
-    sentences = random_sentences(3, 600, 400)
+def test_with_recency_classes_and_learning_the_top_is_still_the_start_of_the_whole_ranking(monkeypatch):
+    monkeypatch.setattr("tallygram.lm.model.LEAST_TRIGRAMS", 1000)
+    sentences = random_sentences(3, 3000, 3000)
     predictor = Predictor(LanguageModel.train(as_text(sentences), 3))
+    assert predictor.model.word_classes is not None
     for learned in ([], as_text(random_sentences(4, 100, 100))):
         predictor.learn(learned)
         for before, prefix in queries(sentences, 2):
@@ -126,7 +128,24 @@ def test_blocked_words_are_never_suggested(model, tmp_path):
 def test_words_typed_earlier_are_favoured_even_if_new(model):
     text = "Zorba had some rum and then went home with "
     assert words(model.predict(text + "z", 1)) == ["Zorba"]
-    assert dict(model.predict(text, 99))["rum"] > dict(Predictor(model, recency=False).predict(text, 99))["rum"]
+    assert dict(model.predict(text, 99))["rum"] > dict(Predictor(model, plain=True).predict(text, 99))["rum"]
+
+
+def test_word_classes_carry_what_follows_a_word_to_its_like(monkeypatch):
+    monkeypatch.setattr("tallygram.lm.model.LEAST_TRIGRAMS", 1000)
+    rng = random.Random(1)
+
+    def pair():
+        kind = rng.choice("ab")
+        return f"x{kind}{rng.randrange(400)} y{kind}{rng.randrange(400)}"
+
+    model = LanguageModel.train([f"{pair()} {pair()}" for _ in range(6000)], 3)
+    shares = []
+    for predictor in (Predictor(model, plain=True), Predictor(model)):
+        rows = predictor.predict("xb3 yb2 xa7 ", 2000)
+        assert sum(row.probability for row in rows) <= 1
+        shares.append(sum(row.probability for row in rows if row.word.startswith("ya")))
+    assert shares[1] > shares[0] + 0.1
 
 
 def test_a_predictor_learns_and_saves_that(model, tmp_path):

@@ -15,13 +15,15 @@ from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.lexicon import Lexicon
+from tallygram.lm.maxima import Maxima
 from tallygram.lm.predictor import Predictor, Suggestion
 from tallygram.lm.quantizing import quantized
 from tallygram.lm.scoring import score_parts
-from tallygram.lm.search import Context, Maxima
+from tallygram.lm.search import Context
 from tallygram.lm.smoothing import IMPORTED, KNESER_NEY, METHODS, STUPID_BACKOFF, Recipe, Rule, check_whole
 from tallygram.lm.trie import FULL_BITS, HIGHEST_ORDER, MOST_NGRAMS, Trie, plan
 from tallygram.lm.typed import TypingReader
+from tallygram.lm.word_classes import LEAST_TRIGRAMS, WordClasses
 from tallygram.tokens.settings import TokenSettings
 
 if TYPE_CHECKING:
@@ -275,6 +277,13 @@ class LanguageModel:
     @cached_property
     def maxima(self) -> Maxima:
         return Maxima(self.trie)
+
+    @cached_property
+    def word_classes(self) -> WordClasses | None:
+        suits = self.smoothing in {KNESER_NEY, IMPORTED} and self.settings.unit == "word" and self.order >= 3
+        return (
+            WordClasses.of(self.trie, self.trie.values(0)) if suits and self.trie.sizes[2] >= LEAST_TRIGRAMS else None
+        )
 
     @cached_property
     def _context(self) -> Context:

@@ -14,14 +14,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.core import container
-from tallygram.core.arrays import Bools, Floats, Ids
+from tallygram.core.arrays import Bools, Floats
 from tallygram.core.errors import InputError
 from tallygram.core.files import PathLike
 from tallygram.core.progress import Reporter, reporting
 from tallygram.core.strings import Strings
-from tallygram.lm import recency as recency_rule
 from tallygram.lm.evaluation import cases, simulate
-from tallygram.lm.search import Context
+from tallygram.lm.recency import NEAR_TOKENS, to_bonuses
+from tallygram.lm.search import Bonuses, Candidates, Context
 from tallygram.lm.smoothing import check_whole
 from tallygram.lm.typed import Typed
 from tallygram.reading.corpus import Corpus
@@ -39,7 +39,7 @@ _LEARNED_ORDER = 3
 _LEARNED_SHARE = 0.25
 # With this many pairs of words learned, their words alone get half of the share.
 _HALF_TRUSTED_PAIRS = 1000
-_NO_IDS, _NO_BONUSES = np.empty(0, np.uint32), np.empty(0)
+_NO_BONUSES = Bonuses()
 
 
 class Suggestion(NamedTuple):
@@ -57,13 +57,15 @@ class Silence(Reporter):
 class _Source:
     """One model's answers about a typed text."""
 
-    def __init__(self, model: LanguageModel, block: frozenset[str], recency: bool) -> None:
-        self.model, self._recency, self._block = model, recency, block
-        self._lexicon, self._maxima = model.lexicon, model.maxima
+    def __init__(self, model: LanguageModel, block: frozenset[str], plain: bool) -> None:
+        self.model, self._plain, self._block = model, plain, block
+        self._lexicon, self._classes = model.lexicon, None if plain else model.word_classes
         self._context = Context(model.trie, model.rule)
         self._unigrams = model.trie.values(0)
         # The unknown word stands for the new words of the history.
         self._allowed = np.append(self._suggestible(self._lexicon.vocabulary), [False, True, False])
+        class_of = self._classes and self._classes.class_of
+        self._candidates = Candidates(model.maxima, self._allowed, self._unigrams, class_of)
         self.words, self.usual, self.index = self._lexicon.words, self._lexicon.usual, self._lexicon.index
 
     def _suggestible(self, words: Vocabulary) -> Bools:
@@ -82,12 +84,15 @@ class _Source:
 
     def enter(self, typed: Typed) -> _Place:
         history = self._lexicon.typed_ids(typed.history)
-        self._context.move_to(history)
-        if not self._recency or len(history) <= recency_rule.TUNING[6]:
-            return _Place(typed, _NO_IDS, _NO_BONUSES, 1.0)
-        in_context = self._context.probabilities(history)
-        bonuses, total = recency_rule.bonuses(history, in_context, self._unigrams, self._allowed)
-        return _Place(typed, history, bonuses, 1 / (1 + total))
+        context, (repeated, amounts, lifts), total = self._context, _NO_BONUSES, 1.0
+        context.move_to(history)
+        if not self._plain and len(history) > NEAR_TOKENS:
+            repeated, amounts = history, context.probabilities(history)
+            total += to_bonuses(history, amounts, self._unigrams, self._allowed)
+        if self._classes is not None:
+            lifts, share = self._classes.lifts(history, context.weights, context.depth)
+            total += share
+        return _Place(typed, Bonuses(repeated, amounts, lifts), 1 / total)
 
     def best(self, place: _Place, top: int) -> list[tuple[float, str, str]]:
         """Rows of the negated probability, the word and its usual form, sorted."""
@@ -95,7 +100,7 @@ class _Source:
         low, high = self._range(prefix)
         if low == high and not prefix.islower():
             low, high = self._range(prefix.lower())
-        ids, scores = self._context.best(self._maxima, self._allowed, low, high, top, place.history, place.bonuses)
+        ids, scores = self._context.best(self._candidates, low, high, top, place.bonuses)
         rows = [(-score * place.scale, words[at], self.usual[at]) for at, score in zip(ids, scores, strict=True)]
         new = self._new_words(place)
         return sorted(rows + new)[:top] if new else rows
@@ -108,21 +113,24 @@ class _Source:
 
     def _new_words(self, place: _Place) -> list[tuple[float, str, str]]:
         typed, found = place.typed, dict[str, tuple[float, str, str]]()
-        for at in (place.history == self._lexicon.unknown).nonzero()[0].tolist():
+        for at in (place.bonuses.words == self._lexicon.unknown).nonzero()[0].tolist():
             word = typed.history[at]
-            if word.startswith(typed.prefix) and place.bonuses[at] and self.allows_new(word):
+            if word.startswith(typed.prefix) and place.bonuses.amounts[at] and self.allows_new(word):
                 earlier = found[word][0] if word in found else 0.0
-                found[word] = earlier - float(place.bonuses[at]) * place.scale, word, typed.originals[at]
+                found[word] = earlier - float(place.bonuses.amounts[at]) * place.scale, word, typed.originals[at]
         return list(found.values())
 
     def probabilities(self, place: _Place, words: list[str]) -> Floats:
         """Zero for a word that is neither in the vocabulary nor in the history."""
         ids = np.fromiter(map(self.index.get, words, repeat(self._lexicon.unknown)), np.uint32, len(words))
         bonuses = dict.fromkeys(words, 0.0)
-        for word, bonus in zip(place.typed.history, place.bonuses.tolist(), strict=False):
+        for word, bonus in zip(place.typed.history, place.bonuses.amounts.tolist(), strict=False):
             if word in bonuses:
                 bonuses[word] += bonus
-        known = self._context.probabilities(ids) * (ids != self._lexicon.unknown)
+        known = self._context.probabilities(ids)
+        if self._classes is not None:
+            known += place.bonuses.lifts[self._classes.class_of[ids]] * self._unigrams[ids]
+        known *= ids != self._lexicon.unknown
         return np.asarray((known + list(bonuses.values())) * place.scale)
 
     def unknown_probability(self, place: _Place) -> float:
@@ -131,8 +139,7 @@ class _Source:
 
 class _Place(NamedTuple):
     typed: Typed
-    history: Ids
-    bonuses: Floats
+    bonuses: Bonuses
     scale: float
     """What makes the probabilities and the bonuses sum to one."""
 
@@ -144,8 +151,9 @@ class Predictor:
     ----------
     block
         Words never to suggest, in any case: a file, or the words themselves.
-    recency
-        Favour words that occur earlier in the text. Without it, probabilities are exactly the model's.
+    plain
+        Give exactly the model's probabilities. Otherwise words that occur earlier in the text are
+        favoured, and a large model is mixed with a model of word classes.
 
     Examples
     --------
@@ -155,10 +163,10 @@ class Predictor:
     ['tea', 'London']
     """
 
-    def __init__(self, model: LanguageModel, *, block: PathLike | Iterable[str] = (), recency: bool = True) -> None:
+    def __init__(self, model: LanguageModel, *, block: PathLike | Iterable[str] = (), plain: bool = False) -> None:
         self.model = model
         self._block = frozenset(read_word_list(block) if isinstance(block, str | OsPath) else block)
-        self._main = _Source(model, self._block, recency)
+        self._main = _Source(model, self._block, plain)
         self._learned: _Source | None = None
         self._texts: list[str] = []
         self._learning = threading.Lock()
@@ -234,7 +242,7 @@ class Predictor:
                     model = self.model.train(corpus, _LEARNED_ORDER, **self.model.settings.to_json())
             except InputError:  # There is no word yet.
                 return
-            self._texts, self._learned = texts, _Source(model, self._block, recency=False)
+            self._texts, self._learned = texts, _Source(model, self._block, plain=True)
 
     def save(self, path: PathLike) -> None:
         """Write the block list and the learned text, which anyone with the file can read. The model is left out."""
@@ -243,12 +251,12 @@ class Predictor:
 
     @classmethod
     def load(
-        cls, path: PathLike, model: LanguageModel, *, block: PathLike | Iterable[str] = (), recency: bool = True
+        cls, path: PathLike, model: LanguageModel, *, block: PathLike | Iterable[str] = (), plain: bool = False
     ) -> Predictor:
         """Open what `save` wrote, for use with any model. ``block`` adds to the saved list."""
         file = container.load(path, PREDICTOR_KIND, PREDICTOR_VERSION)
         more = read_word_list(block) if isinstance(block, str | OsPath) else block
-        predictor = cls(model, block=[*file.strings("block").to_list(), *more], recency=recency)
+        predictor = cls(model, block=[*file.strings("block").to_list(), *more], plain=plain)
         predictor.learn(file.strings("texts").to_list())
         return predictor
 

@@ -2,27 +2,26 @@
 
 A probability is a sum over the levels of a context's children. The search takes children from the top
 of each level, works out each one's whole probability, and stops once the tops of all levels together
-cannot beat what it has (Fagin's threshold algorithm). A tree of maxima finds the top of any run of
+cannot beat what it has (Fagin's threshold algorithm). `Maxima` finds the top of any run of
 children, so the words that share a prefix cost no more than all do.
 """
 
 from __future__ import annotations
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys, offsets_from
+from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys
 from tallygram.core.kernels import inline, kernel
-from tallygram.core.threads import thread_each
+from tallygram.lm.maxima import Maxima, node_of, pop_node, push_run
 from tallygram.lm.smoothing import HAS_MARKERS, UNIFORM, UNSEEN_WEIGHT, Rule, extend
 from tallygram.lm.trie import (
     SIZE,
     VALUE,
     WEIGHT,
     Trie,
-    code_at,
     find_among,
     first_child,
     lower_bound,
@@ -30,21 +29,28 @@ from tallygram.lm.trie import (
     word_at,
 )
 
-_FAN_BITS = 4
-_FAN = 1 << _FAN_BITS
-_TIERS = 8
-_LOW_HALF = 0xFFFFFFFF
 _FIRST_ROOM = 1024
+# With word classes, the n-grams are searched until what is left of them is this share of the score to beat.
+_NGRAM_SHARE = 0.7
 
 
-class Maxima:
-    """For each level and tier, the best node of every ``16 ** tier`` in a row, as a `_key`."""
+class Bonuses(NamedTuple):
+    """What is added to the model's probabilities."""
 
-    def __init__(self, trie: Trie) -> None:
-        sizes = [[size >> _FAN_BITS * tier if tier else 0 for tier in range(_TIERS)] for size in trie.sizes]
-        bounds = offsets_from(np.ravel(sizes))
-        self.starts, self.keys = bounds[:-1].reshape(-1, _TIERS), np.empty(bounds[-1], np.uint64)
-        thread_each(lambda level: _fill(trie.data, trie.layout, level, self.starts, self.keys), range(trie.order)[::-1])
+    words: Ids = np.empty(0, np.uint32)
+    """A word may be listed more than once."""
+    amounts: Floats = np.empty(0)
+    lifts: Floats = np.empty(0)
+    """For each class, the bonus of its words as a multiple of their unigram probabilities; or nothing."""
+
+
+class Candidates:
+    """What searches of one model share."""
+
+    def __init__(self, maxima: Maxima, allowed: Bools, unigrams: Floats, class_of: Bytes | None) -> None:
+        by_unigram = np.empty(0, np.int64) if class_of is None else np.argsort(-unigrams)
+        classes = np.empty(0, np.uint8) if class_of is None else class_of
+        self.arrays = maxima.starts, maxima.keys, allowed, unigrams, classes, by_unigram
 
 
 class Context(threading.local):
@@ -79,12 +85,9 @@ class Context(threading.local):
         return found
 
     def best(
-        self, maxima: Maxima, allowed: Bools, low: int, high: int, top: int, favoured: Ids, bonuses: Floats
+        self, candidates: Candidates, low: int, high: int, top: int, bonuses: Bonuses
     ) -> tuple[list[int], list[float]]:
-        """The ``top`` allowed ids from ``low`` to ``high`` and their probabilities, best first, ties by id.
-
-        Each bonus is added to the probability of its ``favoured`` id, which may be listed more than once.
-        """
+        """The ``top`` allowed ids from ``low`` to ``high``, best first, ties by id; and their scores."""
         trie, top = self._trie, min(top, high - low)
         if top <= 0:
             return [], []
@@ -92,8 +95,8 @@ class Context(threading.local):
         while True:
             self._stamp += 1
             count = _search(
-                trie.data, trie.layout, self._rule, self.spans, self.weights, self.depth, maxima.starts, maxima.keys,
-                allowed, low, high, favoured, bonuses, self._bonuses, self._seen, self._stamp,
+                trie.data, trie.layout, self._rule, self.spans, self.weights, self.depth, *candidates.arrays,
+                low, high, *bonuses, self._bonuses, self._seen, self._stamp,
                 self._heaps, self._sizes, self._tops, words, scores,
             )  # fmt: skip
             if count >= 0:
@@ -157,73 +160,6 @@ def _spread(data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Float
 
 
 @inline
-def _key(data: Bytes, layout: Ints, level: Any, node: Any) -> np.uint64:
-    # Orders nodes by value, and equal values by word, the first highest.
-    return np.uint64(code_at(data, layout, level, node, VALUE)) << np.uint64(32) | np.uint64(_LOW_HALF - node)
-
-
-@inline
-def _node_of(key: Any) -> int:
-    return int(_LOW_HALF - np.int64(key & np.uint64(_LOW_HALF)))
-
-
-@inline
-def _scan(data: Bytes, layout: Ints, level: Any, starts: Ints, keys: Keys, tier: Any, low: Any, high: Any) -> np.uint64:
-    best = np.uint64(0)
-    if tier == 0:
-        for node in range(low, high):
-            best = max(best, _key(data, layout, level, node))
-    else:
-        for index in range(starts[level, tier] + low, starts[level, tier] + high):
-            best = max(best, keys[np.uint64(index)])
-    return best
-
-
-@kernel
-def _fill(data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys) -> None:
-    for tier in range(1, _TIERS):
-        for index in range(layout[level, SIZE] >> _FAN_BITS * tier):
-            low = index * _FAN
-            keys[starts[level, tier] + index] = _scan(data, layout, level, starts, keys, tier - 1, low, low + _FAN)
-
-
-@kernel
-def _push(
-    data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys, low: int, high: int, heaps: Keys, sizes: Ints
-) -> None:
-    # Adds a run of nodes to the level's heap, under the key of its best.
-    if low >= high:
-        return
-    run = np.uint64(low) << np.uint64(32) | np.uint64(high)
-    key, tier = np.uint64(0), 0
-    while high - low > 2 * _FAN:
-        inner_low, inner_high = (low + _FAN - 1) >> _FAN_BITS, high >> _FAN_BITS
-        key = max(key, _scan(data, layout, level, starts, keys, tier, low, inner_low * _FAN))
-        key = max(key, _scan(data, layout, level, starts, keys, tier, inner_high * _FAN, high))
-        low, high, tier = inner_low, inner_high, tier + 1
-    key = max(key, _scan(data, layout, level, starts, keys, tier, low, high))
-    heap, at = heaps[level], sizes[level]
-    sizes[level] += 1
-    while at and heap[(at - 1) >> 1, 0] < key:
-        heap[at, 0], heap[at, 1] = heap[(at - 1) >> 1, 0], heap[(at - 1) >> 1, 1]
-        at = (at - 1) >> 1
-    heap[at, 0], heap[at, 1] = key, run
-
-
-@inline
-def _drop_first(heap: Keys, size: Any) -> None:
-    # `size` is that after the removal, so the entry to place is just past the end.
-    key, run, at = heap[size, 0], heap[size, 1], 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        child += int(child + 1 < size and heap[child + 1, 0] > heap[child, 0])
-        if heap[child, 0] < key:
-            break
-        heap[at, 0], heap[at, 1], at = heap[child, 0], heap[child, 1], child
-    heap[at, 0], heap[at, 1] = key, run
-
-
-@inline
 def _offer(word: Any, score: Any, words: Ints, scores: Floats, count: int) -> int:
     at = count
     while at and (scores[at - 1] < score or (scores[at - 1] == score and words[at - 1] > word)):
@@ -237,20 +173,27 @@ def _offer(word: Any, score: Any, words: Ints, scores: Floats, count: int) -> in
 
 @kernel
 def _search(
-    data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Floats, depth: int, starts: Ints, keys: Keys,
-    allowed: Bools, low: int, high: int, favoured: Ids, bonuses: Floats, summed: Floats, seen: Array, stamp: int,
+    data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Floats, depth: int,
+    starts: Ints, keys: Keys, allowed: Bools, unigrams: Floats, class_of: Bytes, by_unigram: Ints,
+    low: int, high: int, favoured: Ids, amounts: Floats, lifts: Floats, summed: Floats, seen: Array, stamp: int,
     heaps: Keys, sizes: Ints, tops: Floats, words: Ints, scores: Floats,
 ) -> int:  # fmt: skip
     # Returns how many words were found, or -1 if the heaps need more room. `summed` is left all zeros.
+
+    def consider(word: Any, bonus: float, count: int) -> int:
+        if not low <= word < high or seen[word] == stamp or not allowed[word]:
+            return count
+        seen[word] = stamp
+        bonus += lifts[class_of[word]] * unigrams[word] if len(lifts) else 0.0
+        return _offer(word, _probability(data, layout, rule, spans, weights, depth, word) + bonus, words, scores, count)
+
     count = 0
     for index in range(len(favoured)):
-        summed[favoured[index]] += bonuses[index]
+        summed[favoured[index]] += amounts[index]
     for index in range(len(favoured)):
         word = np.int64(favoured[index])
-        if low <= word < high and summed[word] and allowed[word]:
-            score = _probability(data, layout, rule, spans, weights, depth, word) + summed[word]
-            seen[word], count = stamp, _offer(word, score, words, scores, count)
-        summed[word] = 0
+        if summed[word]:
+            count, summed[word] = consider(word, summed[word], count), 0
     # The levels under a weight of zero, or under the uniform distribution, add nothing.
     lowest = depth - 1
     while lowest and weights[lowest] and not rule[UNIFORM]:
@@ -261,13 +204,13 @@ def _search(
             first = lower_bound(data, layout, level, spans[level, 0], spans[level, 1], low)
             last = lower_bound(data, layout, level, first, spans[level, 1], high)
         sizes[level] = 0
-        _push(data, layout, level, starts, keys, first, last if level >= lowest else first, heaps, sizes)
+        push_run(data, layout, level, starts, keys, first, last if level >= lowest else first, heaps, sizes)
     while True:
         bound, chosen, largest, factor, first_word = 0.0, -1, 0.0, 1.0, high
         for level in range(depth - 1, -1, -1):
             tops[level] = 0
             if sizes[level]:
-                node = _node_of(heaps[level, 0, 0])
+                node = node_of(heaps[level, 0, 0])
                 tops[level] = number_at(data, layout, level, node, VALUE)
                 first_word = min(first_word, word_at(data, layout, level, node))
                 if factor * tops[level] > largest:
@@ -279,25 +222,37 @@ def _search(
         for level in range(1, depth):
             stored = extend(rule, bound, weights[level], tops[level], True)
             bound = max(stored, extend(rule, bound, weights[level], 0.0, False))
-        if count == len(words) and (scores[-1] > bound or (scores[-1] == bound and words[-1] < first_word)):
-            return count
+        if count == len(words):
+            to_beat = scores[-1] * (_NGRAM_SHARE if len(lifts) else 1.0)
+            if to_beat > bound or (to_beat == bound and words[-1] < first_word):
+                break
         if sizes[chosen] == heaps.shape[1]:
             return -1
-        node, run = _node_of(heaps[chosen, 0, 0]), heaps[chosen, 0, 1]
-        sizes[chosen] -= 1
-        _drop_first(heaps[chosen], sizes[chosen])
-        _push(data, layout, chosen, starts, keys, np.int64(run >> np.uint64(32)), node, heaps, sizes)
-        _push(data, layout, chosen, starts, keys, node + 1, np.int64(run & np.uint64(_LOW_HALF)), heaps, sizes)
-        word = word_at(data, layout, chosen, node)
-        if low <= word < high and seen[word] != stamp and allowed[word]:
-            score = _probability(data, layout, rule, spans, weights, depth, word)
-            seen[word], count = stamp, _offer(word, score, words, scores, count)
-    # All the other words are equally likely, so only the first few can matter.
-    needed = len(words)
-    for word in range(low, high):
-        if seen[word] != stamp and allowed[word]:
-            count = _offer(word, _probability(data, layout, rule, spans, weights, depth, word), words, scores, count)
-            needed -= 1
-            if not needed:
-                break
+        node = pop_node(data, layout, chosen, starts, keys, heaps, sizes)
+        count = consider(word_at(data, layout, chosen, node), 0.0, count)
+    if chosen < 0:
+        # All the other words are equally likely, so only the first few can matter.
+        needed, word = len(words), low
+        while needed and word < high:
+            needed -= int(seen[word] != stamp and allowed[word])
+            count, word = consider(word, 0.0, count), word + 1
+    elif len(lifts):
+        # Any other word needs the rest from its class. It is among the commonest, and it is in the range.
+        largest_lift = 0.0
+        for lift in lifts:
+            largest_lift = max(largest_lift, lift)
+        common = _count_at_least(unigrams, by_unigram, (scores[-1] - bound) / largest_lift)
+        for index in range(min(common, high - low)):
+            word = by_unigram[index] if common < high - low else low + index
+            if lifts[class_of[word]] * unigrams[word] >= scores[-1] - bound:
+                count = consider(word, 0.0, count)
     return count
+
+
+@inline
+def _count_at_least(numbers: Floats, descending: Ints, least: float) -> int:
+    low, high = 0, len(descending)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if numbers[descending[middle]] >= least else (low, middle)
+    return low

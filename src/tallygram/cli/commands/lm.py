@@ -48,12 +48,12 @@ class Suggesting:
     learn: Annotated[
         Path | None, option("Prediction", "Text that the user wrote, or a saved predictor.", metavar="FILE")
     ] = None
-    no_recency: Annotated[bool, option("Prediction", "Do not favour words typed earlier.", "--no-recency")] = False
+    plain: Annotated[bool, option("Prediction", "The model alone: no recency and no word classes.", "--plain")] = False
 
     def predictor(self, model: "LanguageModel") -> "Predictor":
         from tallygram.core.container import is_container
 
-        options: dict[str, Any] = {"block": self.block or (), "recency": not self.no_recency}
+        options: dict[str, Any] = {"block": self.block or (), "plain": self.plain}
         if self.learn is not None and is_container(self.learn):
             return tg.Predictor.load(self.learn, model, **options)
         predictor = tg.Predictor(model, **options)
