@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 
-from tallygram.core.progress import notice
+from tallygram.core.progress import COMPILING, notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,7 +55,7 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("tallygram.")
         if ours and self._unsaid.acquire(blocking=False):
-            notice("Compiling for this machine; later runs skip this.")
+            notice(COMPILING)
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+COMPILING = "Compiling for this machine; later runs skip this."
+
 
 class Reporter:
     """Receives notices and progress. This one logs the notices and ignores the progress."""

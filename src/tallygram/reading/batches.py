@@ -39,26 +39,34 @@ _MANY_FILES = 4000
 
 def from_strings(texts: Iterable[object], options: ReadOptions) -> Iterator[Documents]:
     """``None`` and NaN, which pandas puts in empty cells, are empty documents."""
-    remaining, first = iter(texts), 1
+    remaining, first, step = iter(texts), 1, 16
     while True:
         batch: list[bytes] = []
-        nulls, size = [], 0
-        for text in islice(remaining, _BATCH_STRINGS):
-            if isinstance(text, str):
-                encoded = text.encode(errors="replace")
-            elif text is None or (isinstance(text, float) and math.isnan(text)):
-                encoded = b""
-                nulls.append(len(batch))
-            else:
-                raise InputError(f"Document {first + len(batch)} is of type {type(text).__name__}; give strings.")
-            batch.append(encoded)
-            if (size := size + len(encoded)) >= BATCH_BYTES:
-                break
+        nulls: list[int] = []
+        size = 0
+        while size < BATCH_BYTES and len(batch) < _BATCH_STRINGS and (some := list(islice(remaining, step))):
+            try:
+                # With no Python code for each text, the other threads are not kept waiting for the lock.
+                encoded = list(map(str.encode, some))  # type: ignore[arg-type]
+            except (TypeError, UnicodeError):
+                encoded = [_encode(text, first + at) for at, text in enumerate(some, len(batch))]
+                nulls += [at for at, text in enumerate(some, len(batch)) if not isinstance(text, str)]
+            batch += encoded
+            size += (added := sum(map(len, encoded)))
+            step = min(2 * step, 1024, 1 + len(some) * BATCH_BYTES // (8 * added + 1))
         if not batch:
             return
         missing = np.isin(np.arange(len(batch)), nulls) if nulls else None
         yield shape(Strings.from_bytes(batch), range(first, first + len(batch)), options, missing=missing)
         first += len(batch)
+
+
+def _encode(text: object, number: int) -> bytes:
+    if isinstance(text, str):
+        return text.encode(errors="replace")
+    if text is None or (isinstance(text, float) and math.isnan(text)):
+        return b""
+    raise InputError(f"Document {number} is of type {type(text).__name__}; give strings.")
 
 
 def from_table(
@@ -78,7 +86,9 @@ def from_table(
     for length in batch_numbers.rle().struct.field("len"):
         cells = texts.slice(start, length)
         missing = cells.is_null().to_numpy() if cells.has_nulls() else None
-        yield shape(Strings.from_series(cells), meta.slice(start, length), options, missing=missing)
+        batch = shape(Strings.from_series(cells), meta.slice(start, length), options, missing=missing)
+        is_by_row = options.docs == "file" and not options.labels
+        yield replace(batch, rows=table.slice(start, length)) if is_by_row else batch
         start += length
 
 

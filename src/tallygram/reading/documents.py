@@ -24,6 +24,8 @@ class Documents:
     """The metadata, or just the numbers of plain strings, since a frame costs more than ten short texts do."""
     missing: Bools | None = None
     """Which documents were null, and not just empty; ``None`` if none was."""
+    rows: pl.DataFrame | None = None
+    """The rows of a table as they were read, if the documents are those."""
     continued: bool = False
     """Whether this is a later part of one large document. Only `Corpus.batches` with ``parts`` gives those."""
     unfinished: bool = False
@@ -45,7 +47,8 @@ class Documents:
 
     def _subset(self, texts: Strings, fields: pl.DataFrame | range, rows: Array | slice) -> Documents:
         missing = None if self.missing is None else self.missing[rows]
-        return replace(self, texts=texts, wrapped=self.wrapped[rows], fields=fields, missing=missing)
+        table = None if self.rows is None else self.rows[rows]
+        return replace(self, texts=texts, wrapped=self.wrapped[rows], fields=fields, missing=missing, rows=table)
 
     @classmethod
     def concat(cls, batches: Sequence[Documents]) -> Documents:

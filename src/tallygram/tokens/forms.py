@@ -12,6 +12,7 @@ from tallygram.core.strings import Strings
 from tallygram.tokens import scanner
 from tallygram.tokens.languages import DOTLESS_I, ELISION, ENGLISH_CLITIC
 from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.translation import characters_in, translated
 
 _FOLDS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
 # Soft hyphens, the Arabic filler, direction marks and variation selectors change only how a word looks.
@@ -70,13 +71,13 @@ def folded(strings: Strings, settings: TokenSettings) -> Strings:
 
 def _folded_simply(strings: Strings, settings: TokenSettings) -> tuple[Strings, Ints]:
     """Fold by a table of characters that `fold` fills in. Also gives the strings where that is not enough."""
-    codes = scanner.characters_in(strings)
+    codes = characters_in(strings)
     table = np.full(int(codes.max(initial=0)) + 1, -1, np.int32)
     characters = list(map(chr, codes.tolist()))
     for character, result in zip(characters, fold("\0".join(characters), settings).split("\0"), strict=True):
         if len(result) == 1 and len(result.encode()) == len(character.encode()) and _stands_alone(character):
             table[ord(character)] = ord(result)
-    return scanner.translated(strings, table)
+    return translated(strings, table)
 
 
 def _stands_alone(character: str) -> bool:

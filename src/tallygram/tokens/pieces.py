@@ -17,6 +17,7 @@ from tallygram.tokens.interning import Interner
 from tallygram.tokens.languages import DOTTED_ORDINALS, abbreviations
 from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.spaced import scan_spaced
 from tallygram.tokens.stream import Stream, no_spans
 
 PIECE_BYTES = 1 << 20
@@ -139,7 +140,7 @@ class PieceScanner:
         settings, text = self._settings, piece.batch.texts.data
         starts, ends, breaks = workspace.buffers(piece.high - piece.low)
         if settings.pretokenized:
-            count, last_break = scanner.scan_spaced(text, bounds, piece.low, piece.high, starts, ends, breaks)
+            count, last_break = scan_spaced(text, bounds, piece.low, piece.high, starts, ends, breaks)
         else:
             count, last_break = scanner.scan(
                 text, bounds, piece.batch.wrapped[piece.rows], piece.low, piece.high,

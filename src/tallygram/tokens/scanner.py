@@ -5,7 +5,7 @@ from importlib import resources
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, Keys
+from tallygram.core.arrays import Bools, Bytes, Ids, Ints, Keys
 from tallygram.core.kernels import bytes_between, inline, kernel, trailing_zeros
 from tallygram.core.strings import Strings
 
@@ -52,21 +52,6 @@ def classes_in(strings: Strings) -> Ints:
     return masks
 
 
-def characters_in(strings: Strings) -> Ints:
-    """The distinct code points of valid text."""
-    seen = np.zeros(0x110000, np.bool_)
-    _mark_characters(strings.data, seen)
-    seen[0xD800:0xE000] = False
-    return np.flatnonzero(seen)
-
-
-def translated(strings: Strings, table: Array) -> tuple[Strings, Ints]:
-    """Replace each character by its entry, which is as long in UTF-8. Also gives the strings where one has none."""
-    data, failed = strings.data.copy(), np.zeros(len(strings), np.bool_)
-    _translate(strings.data, strings.offsets, table, data, failed)
-    return Strings(data, strings.offsets), np.flatnonzero(failed)
-
-
 @inline
 def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
     # The code point at `at` and the position after it. Past `end` is a line break; bad bytes are safe.
@@ -83,31 +68,6 @@ def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
         high = (lead & 7) << 18 | (text[at + 1] & 63) << 12
         return min(high | (text[at + 2] & 63) << 6 | text[at + 3] & 63, 0x10FFFF), at + 4
     return 0xFFFD, at + 1
-
-
-@kernel
-def _mark_characters(text: Bytes, seen: Bools) -> None:
-    at = 0
-    while at < len(text):
-        code, at = decode(text, at, len(text))
-        seen[code] = True
-
-
-@kernel
-def _translate(text: Bytes, offsets: Ints, table: Array, out: Bytes, failed: Bools) -> None:
-    for index in range(len(failed)):
-        at, end = offsets[index], offsets[index + 1]
-        while at < end:
-            code, after = decode(text, at, end)
-            new = table[code] if code < len(table) and code != 0xFFFD else -1
-            if new < 0:
-                failed[index] = True
-                break
-            for place in range(after - 1, at, -1):
-                out[place] = 0x80 | new & 63
-                new >>= 6
-            out[at] = new if after - at == 1 else 0xFF00 >> (after - at) & 0xFF | new
-            at = after
 
 
 @kernel
@@ -353,36 +313,6 @@ def scan(
             at = after
             if at >= sentence_end:
                 pending, sentence_end = SENTENCE, end + 1
-    return count, pending
-
-
-@kernel
-def scan_spaced(
-    text: Bytes, bounds: Ints, low: int, high: int, starts: Ids, ends: Ids, breaks: Bytes
-) -> tuple[int, int]:
-    """`scan` for text that is already tokenised: a sentence a line, split at space, tab, CR and NUL."""
-    count, pending = 0, TOUCH
-    separators = np.uint64(1 << 32 | 1 << 13 | 1 << 10 | 1 << 9 | 1)
-    for document in range(len(bounds) - 1):
-        at, stop = max(bounds[document], low), min(bounds[document + 1], high)
-        pending = SENTENCE if bounds[document] >= low else TOUCH
-        while at < stop:
-            start = at
-            while at < stop:
-                if at + 64 <= len(text):
-                    run = trailing_zeros(bytes_between(text, at, np.uint8(0), np.uint8(32)))
-                    at = min(at + run, stop)
-                    if run == 64 or at == stop:
-                        continue
-                if text[at] <= 32 and separators >> np.uint64(text[at]) & np.uint64(1):
-                    break
-                at += 1
-            if at > start:
-                starts[count], ends[count], breaks[count] = start, at, pending
-                count, pending = count + 1, TOUCH
-            if at < stop:
-                pending = max(pending, SENTENCE if text[at] == 10 else SPACE)
-            at += 1
     return count, pending
 
 

@@ -86,14 +86,13 @@ class TokenSettings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> TokenSettings:
         """Raises `TypeError` or `ValueError` for anything but what `to_json` gave."""
-        settings = cls(**{**stored, "stopwords": tuple(stored["stopwords"])})
-        mistyped = any(
-            field.default is not None and type(getattr(settings, field.name)) is not type(field.default)
-            for field in fields(cls)
-        )
-        if mistyped or not all(isinstance(word, str) for word in settings.stopwords):
-            raise TypeError("ill-typed token settings")
-        return settings
+        values = {**stored, "stopwords": tuple(stored["stopwords"])}
+        for field in fields(cls):
+            if type(values[field.name]) not in ((str, type(None)) if field.default is None else (type(field.default),)):
+                raise TypeError(f"{field.name} is ill-typed")
+        # Fails unless all the text is valid.
+        "".join([*values["stopwords"], *(value for value in values.values() if isinstance(value, str))]).encode()
+        return cls(**values)
 
 
 _NAMES = [field.name for field in fields(TokenSettings)]
