@@ -71,6 +71,7 @@ def report_html(
         .get_template("report.html")
         .render(
             title=title,
+            language=sections.language,
             style=Markup(stylesheet()),
             tiles=shape.tiles(sections.totals, shape.unit_of(tokens)),
             sections=made,

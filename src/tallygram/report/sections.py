@@ -1,14 +1,17 @@
-"""The sections of the report. Each shows a fixed number of rows, so the page stays small whatever the corpus."""
+"""The sections of the report. Each shows a bounded number of rows, so the page stays small whatever the corpus."""
 
 from functools import cached_property
 
 import numpy as np
 import polars as pl
+from markupsafe import Markup
 
+from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError
 from tallygram.core.progress import Reporter, reporting
 from tallygram.counts.table import ngrams
 from tallygram.langid.names import language_name
+from tallygram.lm.predictor import Predictor
 from tallygram.reading.metadata import field, group_names, groups
 from tallygram.semantics.space import WordSpace
 from tallygram.stats.collocations import collocations
@@ -23,8 +26,10 @@ from tallygram.views.prediction import next_word_model
 from tallygram.views.shape import Panel, Section, panels
 from tallygram.views.word_map import MAP_GUIDE, MAP_POWER, MAP_SPACE, MAP_WORDS, word_map
 
-_MOST_GROUPS = MOST_IN_HEAT_MAP
-_LARGEST_GROUPS = 24
+_MOST_LISTED, _LONGEST_LISTED = 500, 100
+_LONGEST_IN_HEAT_MAP = 24
+_MOST_PANELS = 12
+_MOST_BESIDE_PAIRS = 8
 _DISTINCTIVE_WORDS = 8
 _BARS = 15
 _PAIRS = 12
@@ -38,8 +43,8 @@ _SUMMARY_COLUMNS = {
     "tokens": "{unit}s",
     "types": "different {unit}s",
     "hapaxes": "used once",
-    "mean_sentence_length": "{unit}s a sentence",
-    "entropy": "variety (bits)",
+    "mean_sentence_length": "sentence length",
+    "entropy": "variety in bits",
 }
 
 
@@ -54,6 +59,7 @@ class Sections:
     def __init__(self, tokens: Tokens, by: str | None) -> None:
         self.tokens, self.unit = tokens, shape.unit_of(tokens)
         self.by = usual_field(tokens.meta) if by is None else field(tokens.meta, by).name
+        self._is_usual = by is None
         self.totals = summary(tokens).row(0, named=True)
         self.settings: list[tuple[str, str]] = []
         """How each section was made, filled in as it is."""
@@ -70,10 +76,13 @@ class Sections:
             self.predictions,
         ]
         self.values, self.group_of = groups(tokens.meta, self.by)
-        sizes = np.bincount(self.group_of, np.diff(tokens.documents), len(self.values))
-        largest = np.argsort(-sizes, kind="stable")[: _LARGEST_GROUPS if len(sizes) > _MOST_GROUPS else None]
-        self.shown = np.sort(largest)
-        """The groups that get a row, a panel and a place in the heat map."""
+        self._sizes = np.bincount(self.group_of, np.diff(tokens.documents), len(self.values))
+        self.shown = self._longest(_MOST_LISTED, _LONGEST_LISTED)
+        """The groups that are listed and compared."""
+
+    def _longest(self, most: int, count: int) -> Ints:
+        """All the groups, in their order; or, if there are more than ``most``, the ``count`` longest."""
+        return np.sort(np.argsort(-self._sizes, kind="stable")[: count if len(self._sizes) > most else None])
 
     @cached_property
     def language_shares(self) -> dict[str, float]:
@@ -115,17 +124,20 @@ class Sections:
         return Section("languages", "Languages", guide, panels([Panel(None, languages.share_bars(shares))]))
 
     def sizes(self) -> Section:
-        table = summary(self.shown_tokens, by=self.by)
+        # Of very many documents from one source, a few would say less than their total.
+        is_lone_source = self._is_usual and self.by == "document" and bool(self.which_shown)
+        by, tokens = ("source", self.tokens) if is_lone_source else (self.by, self.shown_tokens)
+        table = summary(tokens, by=by)
         columns = {name: heading.format(unit=self.unit) for name, heading in _SUMMARY_COLUMNS.items()}
         if (table["documents"] == 1).all():
             del columns["documents"]
         names = pl.Series("name", group_names(table.to_series()))
         table = table.select(names, *columns)
-        heads = [head._replace(text=columns.get(head.name, self.by)) for head in tables.headings(table)]
+        heads = [head._replace(text=columns.get(head.name, by)) for head in tables.headings(table)]
         self.settings.append(("Groups", f"By {label(self.by)}."))
         guide = "How long each is, and how varied: one more bit of variety is like having twice as many words in use."
         body = tables.table(table, heads=heads)
-        return Section("sizes", f"Summary by {label(self.by, 40)}", guide + self.which_shown, body)
+        return Section("sizes", f"Summary by {label(by, 40)}", guide + self.which_shown * (not is_lone_source), body)
 
     def collocations(self) -> Section | None:
         if self.unit != "word":
@@ -153,37 +165,35 @@ class Sections:
             return None
         with reporting(_Silence()):
             table = tfidf(self.tokens, by=self.by, top=_DISTINCTIVE_WORDS)
-        names = self.values.gather(self.shown)
-        table = table.filter(pl.col("score") > 0, pl.col("document").is_in(names.implode(), nulls_equal=True))
-        shown = [
-            Panel(
-                label(rows["document"][0]),
-                charts.bars(rows.select("ngram", "score").rows()[:_DISTINCTIVE_WORDS], spell=lambda _: ""),
-            )
-            for rows in table.partition_by("document")
-        ]
-        if not shown:
+        names = self.values.gather(self.shown).implode()
+        table = table.filter(pl.col("score") > 0, pl.col("document").is_in(names, nulls_equal=True))
+        found = [(rows["document"][0], rows.head(_DISTINCTIVE_WORDS)) for rows in table.partition_by("document")]
+        if not found:
             return None
+        if len(found) > _MOST_PANELS:
+            body = part("word_lists", [(name, rows["ngram"]) for name, rows in found])
+        else:
+            bars = [charts.bars(rows.select("ngram", "score").rows(), spell=lambda _: "") for _, rows in found]
+            body = panels([Panel(label(name), bar) for (name, _), bar in zip(found, bars, strict=True)], narrow=True)
         self.settings.append(("Distinctive words", f"TF-IDF, scheme textbook, over all {self.group_noun}s."))
-        guide = f"The {self.unit}s that each {self.group_noun} uses often and the others seldom do."
-        return Section("distinctive", f"Distinctive {self.unit}s", guide + self.which_shown, panels(shown, narrow=True))
+        guide = f"The {self.unit}s that each {self.group_noun} uses often and the others seldom do, most telling first."
+        return Section("distinctive", f"Distinctive {self.unit}s", guide + self.which_shown, body)
 
     def similarity(self) -> Section | None:
-        names = self.values.gather(self.shown)
-        if (
-            len(names) < 2
-            or not (
-                pairs := compare(self.shown_tokens, by=self.by, scheme=SIMILARITY_SCHEME).drop_nulls("similarity")
-            ).height
-        ):
+        if len(self.shown) < 2:
+            return None
+        pairs = compare(self.shown_tokens, by=self.by, scheme=SIMILARITY_SCHEME).drop_nulls("similarity")
+        if not pairs.height:
             return None
         closest = [(f"{label(a, 28)} and {label(b, 28)}", value) for a, b, value in pairs.head(_PAIRS).rows()]
         shown = [Panel("Most alike", charts.bars(closest, spell="{:.2f}".format, names=True))]
-        if len(names) > 2 and not names.is_duplicated().any():
-            shown.insert(0, Panel("Every pair", similarity_map(pairs, names.to_list())))
-        self.settings.append(("Similarity", f"Cosine of TF-IDF, scheme {SIMILARITY_SCHEME}, among those shown."))
+        names = self.values.gather(self._longest(MOST_IN_HEAT_MAP, _LONGEST_IN_HEAT_MAP))
+        if len(names) > 2 and not self.values.gather(self.shown).is_duplicated().any():
+            title = "Every pair" if len(names) == len(self.shown) else f"Every pair of the {len(names)} longest"
+            shown.insert(0, Panel(title, similarity_map(pairs, names.to_list())))
+        self.settings.append(("Similarity", f"Cosine of TF-IDF, scheme {SIMILARITY_SCHEME}, among those listed."))
         guide = "How much vocabulary two texts share, from 0 for none to 1 for all; a stronger colour is more alike."
-        body = panels(shown) if len(names) <= 8 else panels(shown[:1]) + panels(shown[1:])
+        body = panels(shown) if len(names) <= _MOST_BESIDE_PAIRS else Markup().join(panels([one]) for one in shown)
         return Section("similarity", "Similarity between texts", guide + self.which_shown, body)
 
     def word_map(self) -> Section | None:
@@ -204,14 +214,15 @@ class Sections:
             return None
         with reporting(_Silence()):
             openings = ngrams(self.tokens, 3, top=200)["ngram"].str.split(" ").list.head(2).to_list()
-            model = next_word_model(self.tokens)
+            # Openings have two words, so a higher order would add nothing.
+            predictor = Predictor(next_word_model(self.tokens, 3), plain=True)
         prompts, used = list[str](), set[str]()
         for words in openings:
             if len(prompts) < _PROMPTS and used.isdisjoint(words):
                 prompts.append(" ".join(words))
                 used.update(words)
-        if not (rows := [(prompt, model.predict(prompt + " ", 5)) for prompt in prompts]):
+        if not (rows := [(prompt, predictor.predict(prompt + " ", 5)) for prompt in prompts]):
             return None
-        self.settings.append(("Predictions", f"A Kneser-Ney model of order {model.order}, trained on this text."))
+        self.settings.append(("Predictions", "A Kneser-Ney model of order 3, trained on this text."))
         guide = "After each opening, the words that this text makes likeliest, each with its chance."
         return Section("predictions", "What comes next?", guide, panels([Panel(None, part("predictions", rows))]))

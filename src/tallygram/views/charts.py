@@ -50,6 +50,7 @@ class Axis:
     high: float
     ticks: Sequence[tuple[float, str]]
     logarithmic: bool = False
+    is_named: bool = False
 
     def place(self, value: float) -> float:
         """From 0 to 100."""
@@ -81,7 +82,7 @@ def shares(title: str, high: float) -> Axis:
 def named(title: str, names: Sequence[str]) -> Axis:
     """An axis whose places are 0, 1 and so on, with as many names as have room."""
     step = -(-len(names) // _MOST_NAMED_TICKS)
-    return Axis(title, -0.5, len(names) - 0.5, list(enumerate(names))[step // 2 :: step])
+    return Axis(title, -0.5, len(names) - 0.5, list(enumerate(names))[step // 2 :: step], is_named=True)
 
 
 def logarithmic(title: str, high: float) -> Axis:

@@ -23,6 +23,7 @@ def usual_field(meta: pl.DataFrame) -> str:
 
 
 def similarity_map(pairs: pl.DataFrame, names: Sequence[object]) -> Markup:
-    """All the pairs of `compare` as a square, in the order of ``names``, which are distinct."""
-    found = {(a, b): value for a, b, value in pairs.rows()}
+    """Pairs from `compare` as a square, in the order of ``names``, which are distinct."""
+    wanted = set(names)
+    found = {(a, b): value for a, b, value in pairs.iter_rows() if a in wanted and b in wanted}
     return charts.heat_map(names, [[found.get((a, b), found.get((b, a))) for b in names] for a in names])

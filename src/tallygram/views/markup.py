@@ -1,5 +1,6 @@
 """Templates, and putting values into words. Users' text reaches a page only through Jinja's escaping."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -31,9 +32,14 @@ def number(value: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
+    """
+    >>> percent(0.417), percent(0.00042)
+    ('41.7%', '0.042%')
+    """
     if share is None:
         return "–"
-    return f"{share:.1%}" if share >= 0.01 or not share else f"{share * 100:.{2 if share >= 0.001 else 5}f}%"
+    decimals = max(-1 - math.floor(math.log10(share)), 1) if share > 0 else 1
+    return f"{share:.{decimals}%}"
 
 
 def shorten(value: object, most: int = LONGEST_TEXT) -> str:

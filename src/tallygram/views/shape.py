@@ -20,7 +20,7 @@ from tallygram.views.charts import Point, Series, WordLink
 from tallygram.views.markup import counted, number, part, percent
 from tallygram.views.tables import Row
 
-_BARS = 15
+_BARS = 10
 _CURVE_POINTS = 160
 _LONGEST_WORD = 20
 _LINE_BINS = 30
@@ -86,7 +86,7 @@ def commonest(tokens: Tokens, content: Tokens | None, link: WordLink | None = No
             ranking = zip(found.strings(rows), found.counts[rows].tolist(), strict=True)
             shown.append(Panel(title, charts.bars(ranking, link, colour=int(source is content))))
     guide = f"The {unit}s, and the runs of two and three, that occur most often. No run crosses the end of a sentence."
-    return Section("commonest", f"Commonest {unit}s and phrases", guide, panels(shown, narrow=True)) if shown else None
+    return Section("commonest", f"Commonest {unit}s and phrases", guide, panels(shown)) if shown else None
 
 
 def lengths(tokens: Tokens, totals: Row, by: str) -> Section | None:

@@ -66,6 +66,7 @@ def headings(
     sort_link: Callable[[str], str] | None = None,
     order: Mapping[str, str] | None = None,
 ) -> list[Heading]:
+    """Columns named in ``fields`` are users' metadata, and are shown as they are."""
     return [
         Heading(
             name,
@@ -79,25 +80,37 @@ def headings(
     ]
 
 
+def _spelling(column: pl.Series) -> Callable[[float | None], str]:
+    """A column's large numbers share their decimals, so that they line up."""
+    if column.name in _SHARES:
+        return percent
+    largest = max(column.drop_nulls().abs(), default=0)
+    if not column.dtype.is_float() or largest <= 1:
+        return number
+    return lambda value: number(None) if value is None else f"{value:,.{1 if largest >= 1000 else 2}f}"
+
+
 def table(
     frame: pl.DataFrame,
     *,
-    fields: Container[str] = (),
     links: Mapping[str, RowLink] | None = None,
     heads: list[Heading] | None = None,
     measured: str | None = None,
+    as_record: bool = False,
 ) -> Markup:
-    """Every row of ``frame``. Columns named in ``fields`` are users' metadata, and are shown as they are.
+    """Every row of ``frame``.
 
-    The cells of the column ``measured`` get bars.
+    The cells of the column ``measured`` get bars. A single wide row reads better ``as_record``.
     """
-    heads, links = heads or headings(frame, fields), links or {}
+    heads, links = heads or headings(frame), links or {}
     longest = max(frame[measured].drop_nulls(), default=0) if measured else 0
+
+    spellings = {head.name: _spelling(frame[head.name]) for head in heads if head.style == "number"}
 
     def cell(row: Row, name: str, style: str) -> Cell:
         value = row[name]
         if style == "number":
-            text = percent(value) if name in _SHARES else number(value)
+            text = spellings[name](value)
         else:
             text = "–" if value is None else label(value)
         href = links[name](row) if name in links and value is not None else None
@@ -105,4 +118,4 @@ def table(
         return Cell(text, style, href, bar)
 
     rows = [[cell(row, head.name, head.style) for head in heads] for row in frame.iter_rows(named=True)]
-    return part("table", heads, rows)
+    return part("record", heads, *rows) if as_record else part("table", heads, rows, measured)

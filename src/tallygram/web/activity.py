@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 import anyio.to_thread
 
-from tallygram.core.progress import Reporter, reporting
-from tallygram.core.threads import thread_count, threads
+from tallygram.core.progress import COMPILING, Reporter, reporting
 
 T = TypeVar("T")
 Tasks = dict[object, tuple[str, float | None]]
@@ -19,7 +19,8 @@ class _Listener(Reporter):
         self.notices: list[str] = []
 
     def notice(self, message: str) -> None:
-        if message not in self.notices:
+        # Notices are kept with their results, and compiling happens only once.
+        if message not in self.notices and message != COMPILING:
             self.notices.append(message)
 
     def progress(self, task: str, done: int, total: int | None) -> None:
@@ -46,12 +47,15 @@ class Lane:
     """Threads for one kind of work, so that it never queues behind another kind."""
 
     def __init__(self, width: int) -> None:
-        self._limiter, self._threads = anyio.CapacityLimiter(width), thread_count()
+        # The context holds what --threads and --memory set.
+        self._limiter, self._context = anyio.CapacityLimiter(width), copy_context()
 
     async def run(self, work: Callable[[], T]) -> T:
         def prepared() -> T:
-            with threads(self._threads), listening():
+            with listening():
                 return work()
 
         # Abandoning the thread lets Ctrl-C stop the server at once.
-        return await anyio.to_thread.run_sync(prepared, limiter=self._limiter, abandon_on_cancel=True)
+        return await anyio.to_thread.run_sync(
+            self._context.copy().run, prepared, limiter=self._limiter, abandon_on_cancel=True
+        )

@@ -48,6 +48,7 @@ class OpenCorpus:
         self.results, self.pages = Memo(_RESULT_BYTES), Memo(_PAGE_BYTES)
         # Joins the batches of text now, so that no two threads do so later.
         self.meta = tokens.corpus.meta
+        self.language = tokens.settings.primary_language or languages.main_language(languages.shares(tokens))
         self.value_counts = {column.name: column.n_unique() for column in self.meta}
         self.predictors, self._spaces = Memo(1), Memo(_KEPT_SPACES)
 
@@ -61,15 +62,14 @@ class OpenCorpus:
         return languages.stop_list_names(first=self.language)
 
     @cached_property
-    def language(self) -> str | None:
-        return self.tokens.settings.primary_language or languages.main_language(languages.shares(self.tokens))
-
-    @cached_property
     def group_fields(self) -> list[str]:
-        """The fields that tell documents apart. Of a file's two names, one is enough."""
-        counts = self.value_counts
-        twins = counts["source"] == self.meta.height
-        return [name for name, count in counts.items() if count > 1 and not (twins and name == "document")]
+        """The fields that tell documents apart. Of a document's several names, one is enough."""
+        counts, names = self.value_counts, self.meta["document"]
+        if counts["source"] == self.meta.height:
+            twins = ["document"]
+        else:
+            twins = [column.name for column in self.meta.drop("document") if column.cast(pl.String).equals(names)]
+        return [name for name, count in counts.items() if count > 1 and name not in twins]
 
     @cached_property
     def listed_fields(self) -> dict[str, list[str]]:

@@ -48,4 +48,4 @@ def choice(
 
 
 def min_count(default: int) -> Control:
-    return Control("min_count", "Minimum count", "number", default)
+    return Control("min_count", "Least count", "number", default)

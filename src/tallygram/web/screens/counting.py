@@ -37,6 +37,9 @@ class Overview(Screen):
     def find(self, top: int | None) -> Found:
         return whole(summary(self.tokens, by=self.by))
 
+    def is_one_record(self) -> bool:
+        return self.by is None
+
     def fields(self) -> list[str]:
         return self.found().table.columns[: self.by is not None]
 
@@ -106,8 +109,8 @@ class Documents(Screen):
 class Ngrams(Screen):
     name, title, command_name = "ngrams", "N-grams", "ngrams"
     guide = "Words and runs of words, by how often they occur. Click one to see it in the text."
-    measured_column = "count"
-    own_sorts: ClassVar = {("count", True): "commonest", ("count", False): "rarest", ("ngram", False): "ngram"}
+    measured_column = ranked_by = "count"
+    own_sorts: ClassVar = {("count", False): "rarest", ("ngram", False): "ngram"}
 
     def own_controls(self) -> list[Control]:
         return [Control("n", "Length", "number", 1, most=limits.NGRAM_ORDER), min_count(1)]

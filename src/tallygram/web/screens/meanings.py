@@ -13,7 +13,7 @@ from tallygram.web import limits
 from tallygram.web.screens.controls import Control, min_count
 from tallygram.web.screens.screen import Found, Screen, whole
 
-_MAPPED_NEIGHBOURS = 40
+_MAPPED_NEIGHBOURS = 30
 
 
 class _OfSpace(Screen):
@@ -27,7 +27,7 @@ class SimilarWords(_OfSpace):
     name, title, command_name = "similar", "Similar words", "similar"
     guide = "The words that occur in the same surroundings as yours. They are often its synonyms, or its opposites."
     prompt = "Name a word. The first search learns from the whole text, which takes a while if it is long."
-    hides_stop_words, measured_column = False, "similarity"
+    hides_stop_words, measured_column, ranked_by = False, "similarity", "similarity"
 
     def own_controls(self) -> list[Control]:
         return [

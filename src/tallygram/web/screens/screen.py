@@ -51,6 +51,8 @@ class Screen:
     needs_text: ClassVar[bool] = False
     measured_column: ClassVar[str | None] = None
     """The column whose cells get a bar."""
+    ranked_by: ClassVar[str | None] = None
+    """The column from whose highest value the library's rows descend."""
     hidden_columns: ClassVar[tuple[str, ...]] = ()
     own_sorts: ClassVar[Mapping[tuple[str, bool], str]] = {}
     """For a column and whether it descends, the value of ``--sort`` by which the library gives that order."""
@@ -59,7 +61,9 @@ class Screen:
         self.corpus = corpus
         self.given = dict(parameters)
         self.filters = list(dict.fromkeys(value for name, value in parameters if name == "where" and value))
-        self.sort, self.descending = self.given.get("sort") or None, self.given.get("order") == "descending"
+        self.sort = self.given.get("sort") or self.ranked_by
+        self.descending = self.given.get("order") == "descending" if self.given.get("sort") else bool(self.ranked_by)
+        self._tokens: Tokens | None = None
 
     # What each view fills in.
 
@@ -135,9 +139,12 @@ class Screen:
         options = {"stopwords": self.settings.get("stopwords"), "language": self.given.get("language")}
         return {name: value for name, value in options.items() if value}
 
-    @cached_property
+    @property
     def tokens(self) -> Tokens:
-        return self.corpus.narrowed(self.where, self.token_options, keep_text=self.needs_text)
+        # Python 3.11's cached_property has one lock for all instances, so a slow visit would hold up the others.
+        if self._tokens is None:
+            self._tokens = self.corpus.narrowed(self.where, self.token_options, keep_text=self.needs_text)
+        return self._tokens
 
     @property
     def own_sort(self) -> str | None:
@@ -145,7 +152,8 @@ class Screen:
 
     @property
     def is_resorted(self) -> bool:
-        return self.sort is not None and self.own_sort is None
+        is_usual = self.sort is None or (self.sort == self.ranked_by and self.descending)
+        return not is_usual and self.own_sort is None
 
     @property
     def page(self) -> int:
@@ -236,6 +244,9 @@ class Screen:
         """The columns of the table that are users' metadata."""
         return []
 
+    def is_one_record(self) -> bool:
+        return False
+
     def table(self, rows: pl.DataFrame) -> Markup:
         fields = self.fields()
         heads = tables.headings(
@@ -244,7 +255,9 @@ class Screen:
             lambda name: self.sort_address(name, descending_first=rows.schema[name].is_numeric()),
             {self.sort or "": "descending" if self.descending else "ascending"},
         )
-        return tables.table(rows, links=self.links(), heads=heads, measured=self.measured_column)
+        return tables.table(
+            rows, links=self.links(), heads=heads, measured=self.measured_column, as_record=self.is_one_record()
+        )
 
 
 def reads_as_itself(tokens: Tokens, phrase: str) -> bool:

@@ -16,7 +16,7 @@ from tallygram.stats.keyness import keyness
 from tallygram.stats.trends import trends
 from tallygram.views import charts
 from tallygram.views.charts import Point, Series
-from tallygram.views.markup import counted, environment, label, number
+from tallygram.views.markup import counted, environment, label, number, part
 from tallygram.views.shape import Panel, panels
 from tallygram.views.tables import Row, RowLink
 from tallygram.web import limits
@@ -36,6 +36,8 @@ _MEASURES = {
 }
 _SYNTAXES = {"wildcard": "Words, * and ?", "regex": "Regular expression", "exact": "Exact tokens"}
 _KEY_BARS = 12
+# Differences that luck would give more often than this get no bar.
+_CHANCE = 0.05
 _STRIP_PARTS = 120
 _MOST_PLOTTED_GROUPS = 1000
 _MOST_COLUMN_GROUPS = 8
@@ -95,7 +97,7 @@ class Concordance(Screen):
         counts = np.bincount(starts * _STRIP_PARTS // len(self.tokens), minlength=_STRIP_PARTS)
         documents = np.count_nonzero(np.diff(np.searchsorted(starts, self.tokens.documents)))
         note = (
-            f"In {documents:,} of {counted(self.tokens.document_count, 'document')}, from the first word to the last."
+            f"In {documents:,} of {counted(self.tokens.document_count, 'document')}. The strip runs through the text."
         )
         return charts.strip(counts.tolist(), note)
 
@@ -111,7 +113,7 @@ class Concordance(Screen):
 class Collocations(Screen):
     name, title, command_name = "collocations", "Collocations", "collocations"
     guide = "Words that keep company more often than chance would have it. Name a word to rank those found near it."
-    measured_column, hides_stop_words_at_first = "score", True
+    measured_column, ranked_by, hides_stop_words_at_first = "score", "score", True
 
     def own_controls(self) -> list[Control]:
         size = (
@@ -133,7 +135,7 @@ class Collocations(Screen):
 class Keyness(Screen):
     name, title, command_name = "keyness", "Keyness", "keyness"
     guide = "The words that one group of documents uses more, or less, than the others do."
-    prompt = NEEDS_GROUPS
+    prompt, ranked_by = NEEDS_GROUPS, "g2"
 
     def own_controls(self) -> list[Control]:
         if not (fields := self.corpus.group_fields):
@@ -174,7 +176,10 @@ class Keyness(Screen):
         return links
 
     def figure(self) -> Markup:
-        scores, target = self.found().table.select("ngram", "g2").drop_nulls(), label(self.settings["target"], 50)
+        scores, target = (
+            self.found().table.filter(pl.col("p_uncorrected") < _CHANCE).select("ngram", "g2"),
+            label(self.settings["target"], 50),
+        )
         more = scores.head(_KEY_BARS).filter(pl.col("g2") > 0).rows()
         less = scores.tail(_KEY_BARS).reverse().filter(pl.col("g2") < 0).rows()
         longest = max((abs(score) for _, score in more + less), default=None)
@@ -231,7 +236,7 @@ class Trends(Screen):
         field = self.fields()[0]
         parts = self.found().table.drop_nulls(field).partition_by("ngram")[: charts.MOST_SERIES]
         if not parts or parts[0].height > _MOST_PLOTTED_GROUPS:
-            return None
+            return part("notices", [f"There is no plot of more than {_MOST_PLOTTED_GROUPS:,} groups."] * bool(parts))
         values, style = parts[0][field], "line"
         if values.dtype.is_numeric() and len(values) > 1 and values.is_finite().all():
             places = values.to_list()
@@ -240,14 +245,14 @@ class Trends(Screen):
             places, x = list(range(len(values))), charts.named(field, values.cast(pl.String).to_list())
             style = "columns" if len(values) <= _MOST_COLUMN_GROUPS else "line"
 
-        def points(part: pl.DataFrame) -> list[Point]:
+        def points(rows: pl.DataFrame) -> list[Point]:
             return [
                 Point(place, rate, f"{row[field]}: {row['ngram']}, {number(rate)} per million", self._matches(row))
-                for place, row in zip(places, part.iter_rows(named=True), strict=True)
+                for place, row in zip(places, rows.iter_rows(named=True), strict=True)
                 if (rate := row["per_million"]) is not None
             ]
 
-        series = [Series(part["ngram"][0], points(part), style) for part in parts]
+        series = [Series(rows["ngram"][0], points(rows), style) for rows in parts]
         highest = max((point.y for one in series for point in one.points), default=0)
         plot = charts.plot(
             "Frequency by group", x, charts.linear("Per million", 0, highest, padded=True), series, tall=True

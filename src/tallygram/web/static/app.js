@@ -117,4 +117,5 @@ for (const form of document.querySelectorAll("form.settings")) {
 }
 
 document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
-document.querySelector("#match")?.scrollIntoView({ block: "center" });
+const match = document.getElementById("match");
+if (match?.getBoundingClientRect().bottom > 0.8 * innerHeight) match.scrollIntoView({ block: "center" });

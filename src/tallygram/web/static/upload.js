@@ -12,6 +12,9 @@ async function filesBelow(entry) {
 }
 
 const uploadForm = document.getElementById("upload");
+// Choosing files sends them, so the button is needed only to try again.
+const retry = uploadForm.querySelector("button");
+retry.hidden = true;
 let chosenFiles = [];
 
 function upload() {
@@ -22,14 +25,14 @@ function upload() {
     working.stop();
     showError(message);
     uploadForm.querySelector("details").open = true;
-    uploadForm.querySelector("button").disabled = false;
+    retry.hidden = false;
   };
   const most = Number(uploadForm.dataset.mostBytes);
   if (chosenFiles.reduce((size, [file]) => size + file.size, 0) > most) {
     return fail(`That is more than ${most / 1e9} GB; name the files after tallygram serve.`);
   }
   showError(null);
-  uploadForm.querySelector("button").disabled = true;
+  retry.hidden = true;
   const request = new XMLHttpRequest();
   request.upload.onprogress = ({ loaded, total }) => working.show("Uploading", loaded / (total || 1));
   request.upload.onload = () => working.follow("Counting");
