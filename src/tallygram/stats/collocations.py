@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.arrays import Array, Floats
 from tallygram.core.errors import LimitError, OptionError, check_at_least, check_choice
 from tallygram.core.progress import notice
 from tallygram.counts.ngram_counts import NgramCounts, count_ngrams
-from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.table import Orders, orders_of
 from tallygram.stats import association
 from tallygram.stats.concordance import check_window
 from tallygram.stats.margins import Margins, count_around, phrase_margins
+from tallygram.stats.row_ranking import ranked_by_score
 from tallygram.stats.search import Search, check_query
 from tallygram.tokens.tokenizer import as_tokens
 from tallygram.tokens.tokens import Tokens
@@ -173,11 +173,6 @@ def ranked_phrases(
     if not (size := sum(len(phrases) for phrases, _ in parts)):
         notice(f"No phrase of that length occurs {query.min_count} or more times; lower the minimum count.")
     return table, size
-
-
-def ranked_by_score(scores: Floats, top: int | None) -> Ints:
-    """Rows from the highest score down, with the undefined last."""
-    return ranked_rows(np.where(np.isnan(scores), -np.inf, scores), top)
 
 
 def _ranked(found: NgramCounts, columns: dict[str, Array], top: int | None) -> pl.DataFrame:

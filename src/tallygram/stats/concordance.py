@@ -9,7 +9,7 @@ import polars as pl
 from tallygram.core.arrays import Bytes, Ids, Ints
 from tallygram.core.errors import LimitError, check_at_least, check_choice
 from tallygram.core.kernels import kernel, prefetch
-from tallygram.core.strings import substrings
+from tallygram.core.strings import Strings, substrings
 from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.ranking import best_rows
 from tallygram.reading.metadata import free_name
@@ -21,7 +21,8 @@ from tallygram.tokens.tokens import Tokens
 SORTS = ("position", "left", "right", "match")
 WIDEST_WINDOW = 1000
 LINES_AT_ONCE = 1 << 16
-_EDGE_BYTES = 24
+_EDGE_BYTES = 12
+_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _OPENING_MARKS = r"""[\p{Ps}\p{Pi}"'¿¡]*$"""
 _CLOSING_MARKS = r"^[^\w\s\p{Ps}]*"
 
@@ -124,8 +125,8 @@ class Concordance:
             if len(keys) == 1 and top < len(starts):
                 contenders = np.flatnonzero(keys[0] >= keys[0][best_rows(keys[0], top)].min())
                 starts, keys = starts[contenders], [keys[0][contenders]]
-        order = pl.select(pl.arg_sort_by(map(pl.Series, keys), descending=True, maintain_order=True))
-        return np.asarray(starts[order.to_series().head(top).to_numpy()])
+        table = pl.DataFrame([*keys, starts], orient="col")
+        return np.array(table.sort(table.columns[:-1], descending=True, maintain_order=True)[:top, -1])
 
     def _keys(self, starts: Ints, places: range) -> Ints:
         tokens, keys = self.tokens, np.empty(len(starts), np.int64)
@@ -146,18 +147,19 @@ class Concordance:
         last = np.minimum(lasts + self._window, tokens.documents[rows + 1] - 1)
         if self._within_sentence:
             _cut_at_sentences(tokens.breaks, starts, lasts, first, last)
-        left, start = tokens.byte_spans(first)[0], tokens.byte_spans(starts)[0]
-        end, right = tokens.byte_spans(lasts)[1], tokens.byte_spans(last)[1]
+        (left, _), (start, _), (_, end), (_, right) = map(tokens.byte_spans, (first, starts, lasts, last))
+        if tokens.settings.unit == "char":
+            # Folding may have changed a word's bytes, and with them the places of its characters.
+            left, start = (_on_character(texts.data, places, -1) for places in (left, start))
+            end, right = (_on_character(texts.data, places, 1) for places in (end, right))
         end = np.maximum(start, end)
         left, right = np.minimum(left, start), np.maximum(right, end)
         if self._window and not tokens.settings.punctuation:
             # The quotation marks and stops that touch the outermost words belong to the line.
-            before = _text(texts.data, self._on_character(np.maximum(left - _EDGE_BYTES, texts.offsets[rows])), left)
-            after = _text(
-                texts.data, right, self._on_character(np.minimum(right + _EDGE_BYTES, texts.offsets[rows + 1]))
-            )
-            left = left - before.str.extract(_OPENING_MARKS, 0).str.len_bytes().to_numpy()
-            right = right + after.str.extract(_CLOSING_MARKS, 0).str.len_bytes().to_numpy()
+            low = _on_character(texts.data, np.maximum(left - _EDGE_BYTES, texts.offsets[rows]), -1)
+            high = _on_character(texts.data, np.minimum(right + _EDGE_BYTES, texts.offsets[rows + 1]), 1)
+            left = left - _text(texts.data, low, left).str.extract(_OPENING_MARKS, 0).str.len_bytes().to_numpy()
+            right = right + _text(texts.data, right, high).str.extract(_CLOSING_MARKS, 0).str.len_bytes().to_numpy()
         match, offsets = _text(texts.data, start, end), tokens.character_offsets(rows, start)
         meta = tokens.meta[rows]
         columns = {
@@ -173,19 +175,18 @@ class Concordance:
             columns[free_name(column.name, columns)] = column
         return pl.DataFrame(columns)
 
-    def _on_character(self, places: Ints) -> Ints:
-        """Move byte positions back to the starts of their characters."""
-        data = self.tokens.corpus.texts.data
-        for _ in range(3 * bool(len(data))):
-            places = places - ((data.take(places, mode="clip") & 0xC0 == 0x80) & (places < len(data)) & (places > 0))
-        return places
+
+def _on_character(data: Bytes, places: Ints, step: int) -> Ints:
+    """Move byte positions that lie inside a character to its start (-1) or its end (1)."""
+    for _ in range(3 * bool(len(data))):
+        places = places + step * ((data.take(places, mode="clip") & 0xC0 == 0x80) & (places < len(data)) & (places > 0))
+    return places
 
 
 def _text(data: Bytes, starts: Ints, ends: Ints) -> pl.Series:
+    """These stretches of the text, with line breaks and tabs as spaces."""
     pieces = substrings(data, starts, np.maximum(starts, ends))
-    pieces.data = np.where(pieces.data - np.uint8(9) < 5, np.uint8(32), pieces.data)
-    pieces.data.flags.writeable = False
-    return pieces.to_series()
+    return Strings(np.frombuffer(pieces.data.tobytes().translate(_SPACES), np.uint8), pieces.offsets).to_series()
 
 
 @kernel

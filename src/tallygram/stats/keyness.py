@@ -14,8 +14,8 @@ from tallygram.counts.matrix import DocumentTermMatrix, Trimming, count_matrix
 from tallygram.counts.sorting import check_order
 from tallygram.reading.metadata import MISSING_GROUP, field, group_names, matches
 from tallygram.stats import association
-from tallygram.stats.collocations import ranked_by_score
 from tallygram.stats.frequency_lists import counts_in_list, frequency_list
+from tallygram.stats.row_ranking import ranked_by_score
 from tallygram.tokens.tokenizer import as_tokens, tokenize
 from tallygram.tokens.tokens import Tokens
 

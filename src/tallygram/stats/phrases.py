@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from
+from tallygram.core.arrays import Bytes, Ids, Ints, offsets_from
 from tallygram.core.errors import OptionError
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import notice
@@ -18,7 +18,7 @@ from tallygram.counts.sorting import check_order
 from tallygram.stats.search import PHRASE_JOINER
 from tallygram.tokens import forms
 from tallygram.tokens.interning import ABSENT
-from tallygram.tokens.stream import Stream
+from tallygram.tokens.stream import Stream, frequencies
 from tallygram.tokens.tokenizer import tokenize
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
@@ -45,20 +45,20 @@ def merge_phrases(source: Any, phrases: pl.DataFrame | str | Iterable[str], **to
     )
     by_length = _as_ids(tokens, listed)
     sizes = np.repeat([grams.shape[1] for grams in by_length], [len(grams) for grams in by_length]).astype(np.int64)
-    longest = _longest_matches(tokens, by_length)
-    ids, kept = tokens.ids.copy(), np.ones(len(tokens), np.bool_)
-    spans = tokens.stream.spans.copy()
-    _merge(longest, sizes, len(tokens.vocabulary), ids, spans, kept)
-    if kept.all():
+    old, words = tokens.stream, tokens.vocabulary.strings
+    ids, documents = _longest_matches(tokens, by_length), old.documents.copy()
+    breaks, spans = np.empty_like(old.breaks), np.empty_like(old.spans)
+    size = _merge(old.ids, old.breaks, old.spans, documents, sizes, len(words), ids, breaks, spans)
+    if size == len(tokens):
         notice("None of the phrases occurs, so nothing was merged.")
         return tokens
-    words = tokens.vocabulary.strings
+    ids = ids[:size]
     spelled = Strings.concat([words, *(words.join_rows(grams, PHRASE_JOINER) for grams in by_length)])
-    vocabulary, new_ids = Vocabulary.build(spelled)
-    documents = tokens.documents - np.searchsorted(np.flatnonzero(~kept), tokens.documents)
-    stream = Stream(new_ids[ids[kept]], tokens.breaks[kept], documents, spans.compress(kept[: len(spans)], axis=0))
-    merged = replace(tokens, stream=stream, vocabulary=vocabulary)
-    return merged.without(merged.frequencies == 0)
+    used = np.flatnonzero(frequencies(ids, len(spelled)))
+    new_ids = np.empty(len(spelled), np.uint32)
+    vocabulary, new_ids[used] = Vocabulary.build(spelled.take(used))
+    thread_each(lambda part: new_ids.take(ids[part], out=ids[part]), slices(size, SLICE_TOKENS))
+    return replace(tokens, stream=Stream(ids, breaks[:size], documents, spans[:size]), vocabulary=vocabulary)
 
 
 def _as_ids(tokens: Tokens, phrases: Iterable[str]) -> list[Ids]:
@@ -95,15 +95,20 @@ def _longest_matches(tokens: Tokens, by_length: list[Ids]) -> Ids:
 
 
 @kernel
-def _merge(longest: Ids, sizes: Ints, types: int, ids: Ids, spans: Array, kept: Bools) -> None:
-    at = 0
-    while at < len(ids):
-        if longest[at] != ABSENT:
-            last = at + sizes[longest[at]] - 1
-            ids[at] = types + longest[at]
+def _merge(
+    ids: Ids, breaks: Bytes, spans: Ids, documents: Ints, sizes: Ints, types: int,
+    out_ids: Ids, out_breaks: Bytes, out_spans: Ids,
+) -> int:  # fmt: skip
+    # `out_ids` comes in as the longest matches, and is written no further than it has been read.
+    at = count = 0
+    for document in range(len(documents)):
+        while at < documents[document]:
+            phrase, last = out_ids[at], at
+            out_ids[count], out_breaks[count] = ids[at], breaks[at]
+            if phrase != ABSENT:
+                out_ids[count], last = types + phrase, at + sizes[phrase] - 1
             if len(spans):
-                spans[at, 1] = spans[last, 1]
-            while at < last:
-                at += 1
-                kept[at] = False
-        at += 1
+                out_spans[count, 0], out_spans[count, 1] = spans[at, 0], spans[last, 1]
+            at, count = last + 1, count + 1
+        documents[document] = count
+    return count

@@ -11,9 +11,9 @@ from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_map, threads
-from tallygram.counts.ranking import best_rows, ranked_rows
+from tallygram.counts.ranking import best_rows
 from tallygram.counts.rows import RowCounts
-from tallygram.stats.row_ranking import best_in_rows
+from tallygram.stats.row_ranking import best_in_rows, ranked_by_score
 from tallygram.tokens.stream import frequencies
 
 BLOCK_CELLS = 1 << 18
@@ -99,7 +99,7 @@ class Similarities:
                 lowest = parts[0].scores.min(initial=np.inf)
         pairs = Pairs.concat(parts)
         parts.clear()
-        return pairs.take(ranked_rows(pairs.scores, top)).with_nans()
+        return pairs.take(ranked_by_score(pairs.scores, top)).with_nans()
 
     def _pairs(self, rows: slice, scores: Floats, bounds: Ints, entries: Ints) -> Pairs:
         row = np.searchsorted(bounds, entries, "right") - 1
