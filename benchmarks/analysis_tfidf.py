@@ -17,7 +17,7 @@ from benchmarks import inputs
 from benchmarks.harness import Comparison, Timed
 
 # The order, the unit, and how many of the 239 books; scikit-learn needs minutes and many gigabytes for more.
-JOBS = {"words": ((1, 1), "word", 239), "word 1-2-grams": ((1, 2), "word", 120), "characters 3-5": ((3, 5), "char", 60)}
+JOBS = {"words": ((1, 1), "word", 239), "word 1-2-grams": ((1, 2), "word", 239), "characters 3-5": ((3, 5), "char", 60)}
 
 
 def paragraphs(folder: Path, books: int | None = None) -> Iterator[str]:
@@ -43,6 +43,8 @@ def digest(matrix) -> tuple:
 
 
 def same_matrix(found: tuple, expected: tuple) -> bool:
+    if len(expected) == 1:
+        return found[:1] == expected
     return found[:3] == expected[:3] and bool(np.isclose(found[3], expected[3], rtol=1e-9))
 
 
@@ -53,10 +55,10 @@ def fit_transform(folder: Path, make, books: int) -> Timed:
 
 
 def transform(folder: Path, make, books: int) -> Timed:
-    """Fitted on ten other books, untimed."""
-    vectorizer = make().fit(text for file in sorted(folder.iterdir())[-10:] for text in [file.read_text("utf-8")])
+    """Fitted on three of the books, untimed; a quarter as many books as for `fit_transform`."""
+    vectorizer = make().fit(file.read_text("utf-8") for file in sorted(folder.iterdir())[-3:])
     started = time.perf_counter()
-    matrix = vectorizer.transform(paragraphs(folder, books))
+    matrix = vectorizer.transform(paragraphs(folder, -(-books // 4)))
     return Timed(time.perf_counter() - started, digest(matrix))
 
 
@@ -67,15 +69,22 @@ def ten_short_texts(folder: Path, make, books: int) -> Timed:
     return Timed(seconds, digest(vectorizer.transform(texts)))
 
 
+def with_our_rules(folder: Path, work, **job) -> Timed:
+    seconds, answer = work(folder, **job)
+    return Timed(seconds, answer[:1])
+
+
 def comparisons() -> Iterator[Comparison]:
     for step, work in (("fit", fit_transform), ("transform", transform), ("ten texts", ten_short_texts)):
         for name, (n, unit, books) in JOBS.items():
-            peer = {"scikit-learn": partial(work, make=partial(theirs, n, unit), books=books)}
-            for rules, agree in (("sklearn", same_matrix), ("tallygram", lambda a, b: a[0] == b[0])):
-                job = partial(work, make=partial(ours, n, unit, rules), books=books)
-                yield Comparison(
-                    f"tfidf {rules} rules, {step}, {name}", inputs.books, job, peer, agree, inputs.one_book
-                )
+            peers = {
+                "Tallygram, its own rules": partial(
+                    with_our_rules, work=work, make=partial(ours, n, unit, "tallygram"), books=books
+                ),
+                "scikit-learn": partial(work, make=partial(theirs, n, unit), books=books),
+            }
+            job = partial(work, make=partial(ours, n, unit, "sklearn"), books=books)
+            yield Comparison(f"tfidf {step}, {name}", inputs.books, job, peers, same_matrix, inputs.one_book)
 
 
 COMPARISONS = list(comparisons())

@@ -76,6 +76,7 @@ def test_a_group_a_corpus_and_its_saved_list_are_the_same_reference(prose, tmp_p
         ("a.txt", "#Word Types: 5\n#Word Tokens: 36243\n", "{rank}\t{count}\t{word}\t\n", "utf-8"),
         ("a.txt", "", "{word}\t{count}\n\n", "utf-8"),
         ("a.txt", "word count\n", "{word} {count}\n", "utf-8"),
+        ("a.csv", "word,count\nTotal,36243\n", "{word},{count:.4E}\n", "utf-8"),
         ("counts", "", "{count:7} {word}\n", "utf-8"),
     ],
 )
@@ -120,6 +121,8 @@ def test_text_with_numbers_is_not_taken_for_a_list(tmp_path, name, content):
         ("tea,12.5\nrum,3.25\n", "whole counts"),
         ("word,count\ntea,1.250\nrum,3.125\n", "whole counts"),
         ("word,count\ntea,5\nrum,\ngin,2\n", "'rum'"),
+        ("tea,n/a\nrum,5\ngin,2\n", "'tea'"),
+        ("word,count\ntea,\nrum,5\ngin,2\n", "'tea'"),
         ("tea,5,9\nrum,7,3\n", "several columns"),
         ("ngram,count\nhot tea,5\n", "2-grams"),
     ],

@@ -116,7 +116,7 @@ class TermCounter:
         if len(stream.ids) <= step:
             return self._count(stream, own_ids, bounds)
         for long in np.flatnonzero(np.diff(documents) > LONGEST_ROW)[::-1]:
-            bounds = np.insert(bounds, long + 1, np.arange(*documents[long : long + 2], LONGEST_ROW)[1:])
+            bounds = np.insert(bounds, long + 1, np.arange(documents[long], documents[long + 1], LONGEST_ROW)[1:])
         counts, lengths = self._count_in_chunks(stream, own_ids, bounds, step)
         if bounds is documents:
             return counts, lengths

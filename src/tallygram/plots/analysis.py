@@ -137,7 +137,7 @@ def similarity(table: pl.DataFrame, *, on: Axes | None = None) -> Figure:
         _name_ticks(axes, "y", rows.to_list())
         if max(cells.shape) <= _MOST_NUMBERED_TEXTS:
             for row, column in np.argwhere(~np.isnan(cells)):
-                colour = "white" if image.norm(cells[row, column]) > 0.5 else INK
+                colour = "white" if 2 * cells[row, column] > np.nanmin(cells) + np.nanmax(cells) else INK
                 axes.text(column, row, f"{cells[row, column]:.2f}", ha="center", va="center", color=colour, size=8)
     return figure_of(axes)
 

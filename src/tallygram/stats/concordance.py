@@ -21,6 +21,7 @@ from tallygram.tokens.tokens import Tokens
 SORTS = ("position", "left", "right", "match")
 WIDEST_WINDOW = 1000
 LINES_AT_ONCE = 1 << 16
+_DEEPEST_SORT = 20
 _EDGE_BYTES = 12
 _SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _OPENING_MARKS = r"""[\p{Ps}\p{Pi}"'¿¡]*$"""
@@ -114,8 +115,9 @@ class Concordance:
     def _sorted(self, top: int) -> Ints:
         """The first ``top`` starts. Each key holds a few tokens, and later keys are made only for the contenders."""
         starts = self.starts
-        side = {"left": range(-1, -self._window - 1, -1), "right": range(self._length, self._length + self._window)}
-        places = side.get(self._sort, range(self._length + self._window))
+        reach = min(self._window, _DEEPEST_SORT)
+        side = {"left": range(-1, -reach - 1, -1), "right": range(self._length, self._length + reach)}
+        places = side.get(self._sort, range(self._length + reach))
         if self._sort == "position" or not top or not places or not len(starts):
             return starts[:top]
         depth = 63 // len(self.tokens.vocabulary).bit_length()

@@ -13,10 +13,12 @@ import polars as pl
 
 from tallygram.core.container import is_container
 from tallygram.core.errors import InputError, listing
+from tallygram.core.progress import notice
 from tallygram.counts.matrix import count_matrix
 from tallygram.reading.contents import Content, open_files
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.files import find_files
+from tallygram.reading.metadata import free_name
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tables import read_table
 from tallygram.tokens import forms
@@ -26,6 +28,9 @@ from tallygram.tokens.tokenizer import tokenize
 _WORD_NAMES = ("ngram", "word", "words", "type", "token", "term", "feature", "lemma", "item", "form")
 _COUNT_NAMES = ("count", "counts", "frequency", "freq", "n", "occurrences", "freqcount", "total")
 _NUMBER = r"\d[\d.,'\u2019\u00a0\u202f ]*(?:[eE][+-]?\d+)?"
+# A failed number counts too, so that its row is reported and not taken for a header.
+_NUMBER_CELL = rf"(?i)^(?:-?{_NUMBER}|nan|n/?a|-?inf(?:inity)?|#\S+[!?]|#n/a)$"
+_TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all)\W*$"
 _GROUPED = r"^[1-9]\d{0,2}(?:[.,'\u2019\u00a0\u202f ]\d{3})+$"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 14, 2000
 _LONGEST_ENTRY = 40
@@ -86,15 +91,18 @@ def _spaced(content: Content, *, count_first: bool) -> pl.DataFrame:
 
 
 def _with_header(cells: pl.DataFrame) -> pl.DataFrame:
-    """The data starts at the first row with a number beside something else; a full row above it names the columns."""
+    """The data starts at the first row with a number beside something else, or below a row of usual names."""
     head = [[(cell or "").strip() for cell in row] for row in cells.head(50).rows()]
-    filled = [[cell for cell in row if cell] for row in head]
-    numbered = (at for at, row in enumerate(filled) if len(row) > 1 and any(re.fullmatch(_NUMBER, c) for c in row))
-    first = next(numbered, 0)
-    names = head[first - 1] if first and len(filled[first - 1]) > 1 else [""] * cells.width
-    if len(set(filter(None, names))) == len(list(filter(None, names))):
-        cells.columns = [name or f"column_{number}" for number, name in enumerate(names, 1)]
-    return cells.slice(first)
+    wide = [at for at, row in enumerate(head) if sum(map(bool, row)) > 1]
+    first = next((at for at in wide if any(re.search(_NUMBER_CELL, cell) for cell in head[at])), len(head))
+    above = [at for at in wide if at < first]
+    named = [at for at in above if _named(head[at], (*_WORD_NAMES, *_COUNT_NAMES, "text"))]
+    if not (candidates := named[:1] or above[-1:]):
+        return cells.slice(first)
+    names: list[str] = []
+    for number, name in enumerate(head[candidates[0]], 1):
+        names.append(free_name(name or f"column_{number}", names))
+    return cells.rename(dict(zip(cells.columns, names, strict=True))).slice(candidates[0] + 1)
 
 
 def _entries(table: pl.DataFrame, name: str, n: int) -> pl.DataFrame | None:
@@ -121,7 +129,8 @@ def _entries(table: pl.DataFrame, name: str, n: int) -> pl.DataFrame | None:
         counts = numbers[0]
     entries = table.select(ngram=pl.nth(table.columns.index(words)), count=pl.nth(table.columns.index(counts)))
     entries = entries.filter(pl.col("ngram").is_not_null())
-    return entries.with_columns(count=_whole_numbers(entries, name))
+    entries = entries.with_columns(count=_whole_numbers(entries, name))
+    return entries.filter(~(pl.col("ngram").str.contains(_TOTAL) & (2 * pl.col("count") == pl.sum("count"))))
 
 
 def _named(columns: list[str], names: tuple[str, ...]) -> str | None:
@@ -134,13 +143,11 @@ def _whole_numbers(entries: pl.DataFrame, name: str) -> pl.Series:
     # Where every number has three digits after one mark, those may as well be decimals.
     if not spelled.str.contains(r"^\d+[.,]\d{3}$").all() or spelled.str.contains(",").all():
         spelled = spelled.str.replace_all(r"\D", "").zip_with(is_grouped, spelled)
-    counts = spelled.str.replace(r"^(\d+)[.,]0+$", "${1}").cast(pl.Int64, strict=False)
-    if (is_bad := counts.is_null() | (counts < 0) | (counts > 1 << 48)).any():
+    counts = spelled.str.replace(",", ".").cast(pl.Float64, strict=False)
+    if (is_bad := ~(counts.is_between(0, 1 << 48) & (counts == counts.round())).fill_null(False)).any():
         word, count = entries.filter(is_bad).row(0)
-        raise InputError(
-            f"{name} gives {word!r} the count {count or ''!r}; keyness needs whole counts, not rates or blanks."
-        )
-    return counts
+        raise InputError(f"{name} gives {word!r} the count {count or ''!r}; give whole counts, not rates or blanks.")
+    return counts.cast(pl.Int64)
 
 
 def counts_in_list(entries: pl.DataFrame, n: int, settings: TokenSettings) -> pl.DataFrame:
@@ -158,4 +165,6 @@ def counts_in_list(entries: pl.DataFrame, n: int, settings: TokenSettings) -> pl
         table = pl.DataFrame({"ngram": matrix.terms, "count": entries["count"].to_numpy() @ matrix.counts})
     if len(lengths) and not (lengths == n).any():
         raise InputError(f"The frequency list holds {lengths.mode().min()!s}-grams, not {n}-grams; give that order.")
+    if others := (lengths != n).sum():
+        notice(f"Left out {others:,} of the frequency list's entries, which are not {n}-grams.")
     return table.filter(pl.col("count") > 0)

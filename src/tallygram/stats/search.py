@@ -25,6 +25,7 @@ from tallygram.tokens.tokens import Tokens
 
 SYNTAXES = ("wildcard", "regex", "exact")
 LONGEST_QUERY = 2000
+MOST_QUERY_WORDS = 100
 PHRASE_JOINER = "_"
 SLICE_TOKENS = 1 << 21
 _BLOCK = 64
@@ -99,8 +100,10 @@ def check_query(query: str, syntax: str) -> None:
     check_choice("query syntax", syntax, SYNTAXES)
     if not isinstance(query, str) or not query:
         raise OptionError(f"The query is {query!r}; give a word or a phrase, after the text to search.")
-    if len(query) > LONGEST_QUERY:
-        raise LimitError(f"The query has {len(query):,} characters; give at most {LONGEST_QUERY:,}.")
+    if len(query) > LONGEST_QUERY or len(query.split()) > MOST_QUERY_WORDS:
+        raise LimitError(
+            f"The query is too long; give at most {MOST_QUERY_WORDS} words and {LONGEST_QUERY:,} characters."
+        )
     if syntax == "regex":
         for pattern in query.split():
             check_pattern(pattern)

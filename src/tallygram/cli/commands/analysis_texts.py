@@ -76,13 +76,17 @@ def compare(
     by: By = None,
 ) -> None:
     """Measure how alike texts are. With a range of orders, --top is per order."""
-    from tallygram.stats.comparison import ComparisonQuery, comparison_table
+    from tallygram.stats.comparison import ComparisonQuery, check_pairs, comparison_table
 
     query = ComparisonQuery(parse_orders(n), measure, scheme, profile, rarest, nearest, output.top, by)
-    unknown = replace(reading, where=None).source(mystery) if mystery else None
-    table = comparison_table(tokenizing.tokens(reading.source(inputs)), query, unknown)
+    tokens, unknown, total = tokenizing.tokens(reading.source(inputs)), None, None
+    if mystery:
+        unknown = replace(reading, where=None).source(mystery)
+    elif output.is_preview and nearest is None and not plot:
+        total, query = check_pairs(tokens, query), replace(query, top=SCREEN_ROWS)
+    table = comparison_table(tokens, query, unknown)
     plot.draw(lambda: tg.plots.similarity(table))
-    output.write(table, cut=False)
+    output.write(table, total=total, cut=False)
 
 
 @command(app)

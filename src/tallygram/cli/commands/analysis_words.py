@@ -47,6 +47,8 @@ def kwic(
     syntax: Syntax = "wildcard",
 ) -> None:
     """Show each match of a query in its context."""
+    import polars as pl
+
     from tallygram.stats.concordance import Concordance
 
     options = {"window": window, "sort": sort, "within_sentence": within_sentence, "syntax": syntax}
@@ -54,7 +56,8 @@ def kwic(
     plot.draw(lambda: tg.plots.dispersion(found.tokens, query, syntax=syntax))
     parts = found.parts(output.rows_needed)
     if output.format == "table":
-        parts = (part.select("document", "start", "left", "match", "right") for part in parts)
+        line = pl.col("left", "match", "right").str.replace_all(r"\s+", " ")
+        parts = (part.select("document", "start", line) for part in parts)
     output.write(parts, total=len(found) if output.is_preview else None)
 
 
