@@ -80,14 +80,14 @@ def headings(
     ]
 
 
-def _spelling(column: pl.Series) -> Callable[[float | None], str]:
+def _spelling(column: pl.Series) -> Callable[[float], str]:
     """A column's large numbers share their decimals, so that they line up."""
     if column.name in _SHARES:
         return percent
     largest = max(column.drop_nulls().abs(), default=0)
     if not column.dtype.is_float() or largest <= 1:
         return number
-    return lambda value: number(None) if value is None else f"{value:,.{1 if largest >= 1000 else 2}f}"
+    return lambda value: f"{value:,.{1 if largest >= 1000 else 2}f}"
 
 
 def table(
@@ -109,10 +109,7 @@ def table(
 
     def cell(row: Row, name: str, style: str) -> Cell:
         value = row[name]
-        if style == "number":
-            text = spellings[name](value)
-        else:
-            text = "–" if value is None else label(value)
+        text = number(None) if value is None else spellings.get(name, label)(value)
         href = links[name](row) if name in links and value is not None else None
         bar = 100 * max(value or 0, 0) / longest if name == measured and longest > 0 else None
         return Cell(text, style, href, bar)

@@ -42,6 +42,7 @@ class Upload:
         self._folder = tempfile.TemporaryDirectory(prefix="tallygram-", ignore_cleanup_errors=True)
         self._paths: dict[str, Path] = {}
         self._options: dict[str, str] = {}
+        self._is_whole = False
 
     def discard(self) -> None:
         self._folder.cleanup()
@@ -50,6 +51,7 @@ class Upload:
         try:
             headers = {"Content-Type": request.headers.get("content-type", "").encode("latin-1")}
             parser = create_form_parser(headers, self._take_field, self._take_file)
+            parser.on_end = self._end
             pending = bytearray()
             async for chunk in request.stream():
                 pending += chunk
@@ -63,6 +65,11 @@ class Upload:
             raise InputError(f"The upload is not a form with files ({first_line(error)}); send it again.") from error
         if not self._paths:
             raise InputError("No file came with the upload; choose at least one.")
+        if not self._is_whole:
+            raise InputError("The upload was cut short; send it again.")
+
+    def _end(self) -> None:
+        self._is_whole = True
 
     def _take_field(self, field: Field) -> None:
         name = (field.field_name or b"").decode(errors="replace")

@@ -1,0 +1,168 @@
+import csv
+import shutil
+import threading
+from contextlib import closing, contextmanager
+from html.parser import HTMLParser
+from pathlib import Path
+
+import httpx
+import pytest
+
+import tallygram as tg
+from tallygram.web import server
+from tallygram.web.app import create_app
+from tallygram.web.corpus import OpenCorpus
+from tallygram.web.origin import Origin
+from tallygram.web.state import State
+
+_VOID = {"meta", "link", "input", "br"}
+_CHROMIUM_FLAGS = [
+    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync",
+]  # fmt: skip
+
+
+class Element:
+    def __init__(self, tag, attributes=()):
+        self.tag, self.attributes, self.children = tag, dict(attributes), []
+
+    def all(self, tag=None, style=None):
+        for child in self.children:
+            if isinstance(child, Element):
+                if tag in (None, child.tag) and style in [None, *(child.attributes.get("class") or "").split()]:
+                    yield child
+                yield from child.all(tag, style)
+
+    def one(self, tag=None, style=None):
+        return next(self.all(tag, style))
+
+    @property
+    def text(self):
+        return "".join(child if isinstance(child, str) else child.text for child in self.children)
+
+    def rows(self):
+        return [[cell.text for cell in row.all("td")] for row in self.one("tbody").all("tr")]
+
+
+class _Parser(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.open = [Element("root")]
+
+    def handle_starttag(self, tag, attributes):
+        self.open[-1].children.append(element := Element(tag, attributes))
+        if tag not in _VOID:
+            self.open.append(element)
+
+    def handle_endtag(self, tag):
+        assert self.open.pop().tag == tag
+
+    def handle_data(self, data):
+        self.open[-1].children.append(data)
+
+
+@pytest.fixture(scope="session")
+def parse():
+    """HTML as a tree, which must be well nested."""
+
+    def tree(html):
+        parser = _Parser()
+        parser.feed(html)
+        (root,) = parser.open
+        return root
+
+    return tree
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return Path(__file__).parents[2] / "examples" / "sample"
+
+
+@pytest.fixture(scope="session")
+def notes(sample, tmp_path_factory):
+    """The sample as a table with metadata."""
+    topics = ["bicycles", "kitchen", "garden", "bicycles", "sky", "kitchen", "garden", "sky"]
+    path = tmp_path_factory.mktemp("tables") / "my notes.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerow(["doc_id", "year", "topic", "text"])
+        for number, (text, topic) in enumerate(zip(sorted(sample.iterdir()), topics, strict=True)):
+            rows.writerow([text.stem, 2001 + number // 2, topic, text.read_text("utf-8")])
+    return path
+
+
+@pytest.fixture(scope="session")
+def markup():
+    """Text that would run, or be typeset, if it were not kept as text."""
+    return """<script>window.ran=1</script>"'><img/src=x/onerror=window.ran=1>$x${{7*7}}"""
+
+
+@pytest.fixture(scope="session")
+def hostile(markup, sample, tmp_path_factory):
+    """A table with that text in its words, its names, its fields and their values. Read it as pretokenized."""
+    path = tmp_path_factory.mktemp("tables") / "<script>$x$.csv"
+    words = (sample / "soup.txt").read_text("utf-8").split()
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerow(["doc_id", f"f{markup}".replace("=", ""), "text"])
+        for number in range(4):
+            text = " ".join(f"{word} {markup}" if at % 4 == number else word for at, word in enumerate(words[number:]))
+            rows.writerow([f"{number}{markup}", f"{markup}{number % 2}", f"{text} <b>{number}</b>"])
+    return path
+
+
+@contextmanager
+def _serving(path=None, **token_options):
+    corpus = path and OpenCorpus(tg.tokenize(path, **token_options), Origin([str(path)], {}, token_options))
+    with server.listen(0) as listener, closing(State(corpus)) as state:
+        running = server.server_for(create_app(state))
+        thread = threading.Thread(target=running.run, args=([listener],))
+        with httpx.Client(base_url=server.address_of(listener), timeout=150, trust_env=False) as client:
+            client.state = state
+            thread.start()
+            try:
+                yield client
+            finally:
+                running.should_exit = running.force_exit = True
+                thread.join()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """Run the app on a free port for a block, which gets a client of it."""
+    return _serving
+
+
+@pytest.fixture(scope="module")
+def app(notes):
+    """An app with the notes open. Tests must leave them open."""
+    with _serving(notes) as client:
+        yield client
+
+
+@pytest.fixture
+def empty_app():
+    with _serving() as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (program := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        pytest.skip("needs a browser; put chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in which no script may fail, and nothing may be asked of another machine."""
+    with closing(browser.new_context()) as context:
+        tab, faults = context.new_page(), []
+        tab.set_default_timeout(120_000)
+        own = ("http://127.0.0.1:", "file:", "blob:")
+        tab.on("pageerror", faults.append)
+        tab.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        yield tab
+        assert not faults
