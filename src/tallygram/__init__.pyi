@@ -19,7 +19,9 @@ from .counts.table import ngrams as ngrams
 from .export.tables import write_table as write_table
 from .langid.detection import detect_language as detect_language
 from .langid.detection import detect_languages as detect_languages
+from .langid.identifier import Detection as Detection
 from .langid.identifier import LanguageIdentifier as LanguageIdentifier
+from .langid.identifier import Span as Span
 from .lm.model import LanguageModel as LanguageModel
 from .lm.predictor import Predictor as Predictor
 from .reading.corpus import Corpus as Corpus

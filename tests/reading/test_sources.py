@@ -87,11 +87,21 @@ def test_many_files_are_read_by_worker_processes_in_order(tmp_path, monkeypatch)
         lambda: pd.Series(["tea", None, "NA"]),
         lambda: pd.DataFrame({"n": [1, 2, 3], "words": ["tea", None, "NA"]}),
         lambda: pl.LazyFrame({"Text": ["tea", None, "NA"], "other": list("abc")}),
+        lambda: tg.tokenize(["tea", "", "NA"]),
         lambda: {"a": "tea", "b": "", "c": "NA"},
     ],
 )
 def test_python_objects(source):
     assert texts(source()) == ["tea", "", "NA"]
+
+
+@pytest.mark.parametrize(("odd", "text", "null"), [(None, "", True), (float("nan"), "", True), ("\ud83d", "?", False)])
+def test_odd_items_among_many_strings(odd, text, null):
+    documents = tg.read(["tea"] * 1000 + [odd]).documents
+    assert documents.texts.to_list() == ["tea"] * 1000 + [text]
+    assert (documents.missing is not None and documents.missing[-1]) == null
+    with pytest.raises(tg.TallygramError, match="Document 1001 is of type int"):
+        texts(["tea"] * 1000 + [3])
 
 
 def test_a_lone_string_is_one_document_unless_it_looks_like_a_path():

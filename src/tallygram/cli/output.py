@@ -79,7 +79,7 @@ class Output:
         from tallygram.export.tables import write_to
 
         if cut and self.top is not None:
-            table = table.head(self.top) if isinstance(table, pl.DataFrame) else _head(iter(table), self.top)
+            table = table.head(self.top) if isinstance(table, pl.DataFrame) else head(iter(table), self.top)
         with replacing(self.output) if self.output else _standard_output() as file:
             if self.format == "table":
                 parts = [table] if isinstance(table, pl.DataFrame) else table
@@ -94,7 +94,7 @@ def _standard_output() -> Iterator[BinaryIO]:
     sys.stdout.buffer.flush()
 
 
-def _head(parts: Iterator["pl.DataFrame"], rows: int) -> Iterator["pl.DataFrame"]:
+def head(parts: Iterator["pl.DataFrame"], rows: int) -> Iterator["pl.DataFrame"]:
     for part in parts:
         yield part.head(rows)
         if (rows := rows - part.height) <= 0:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -31,6 +32,7 @@ from tallygram.reading.tables import header_line, layout, read_large_parquet, re
 BATCH_BYTES = 1 << 21
 _BATCH_FILES = 500
 _BATCH_STRINGS = 1 << 16
+_FEW_STRINGS = 500
 # How much of an archive a thread unpacks before the consumer has asked for it.
 _READ_AHEAD_BYTES = 1 << 25
 # Opening and decoding a small file holds Python's lock, so this many are worth starting processes for.
@@ -39,26 +41,31 @@ _MANY_FILES = 4000
 
 def from_strings(texts: Iterable[object], options: ReadOptions) -> Iterator[Documents]:
     """``None`` and NaN, which pandas puts in empty cells, are empty documents."""
-    remaining, first, step = iter(texts), 1, 16
-    while True:
-        batch: list[bytes] = []
-        nulls: list[int] = []
-        size = 0
-        while size < BATCH_BYTES and len(batch) < _BATCH_STRINGS and (some := list(islice(remaining, step))):
-            try:
-                # With no Python code for each text, the other threads are not kept waiting for the lock.
-                encoded = list(map(str.encode, some))  # type: ignore[arg-type]
-            except (TypeError, UnicodeError):
-                encoded = [_encode(text, first + at) for at, text in enumerate(some, len(batch))]
-                nulls += [at for at, text in enumerate(some, len(batch)) if not isinstance(text, str)]
-            batch += encoded
-            size += (added := sum(map(len, encoded)))
-            step = min(2 * step, 1024, 1 + len(some) * BATCH_BYTES // (8 * added + 1))
-        if not batch:
-            return
-        missing = np.isin(np.arange(len(batch)), nulls) if nulls else None
-        yield shape(Strings.from_bytes(batch), range(first, first + len(batch)), options, missing=missing)
-        first += len(batch)
+    remaining, first, step = iter(texts), 1, 32
+    while some := list(islice(remaining, step)):
+        strings, missing = _encoded(some, first)
+        batch = shape(strings, range(first, first + len(some)), options, missing=missing)
+        yield from (
+            map(batch.part, batch.texts.parts(2 * BATCH_BYTES)) if len(strings.data) > 2 * BATCH_BYTES else [batch]
+        )
+        first += len(some)
+        # The next batch is sized by this one, since measuring each text would cost as much as the rest.
+        step = min(64 * step, _BATCH_STRINGS, 1 + len(some) * BATCH_BYTES // (len(strings.data) + 1))
+
+
+def _encoded(texts: list[object], first: int) -> tuple[Strings, Bools | None]:
+    """The texts, and which are null."""
+    if len(texts) > _FEW_STRINGS and isinstance(texts[0], str):
+        # Polars is the faster on many, but refuses NaN and half an emoji.
+        with suppress(TypeError, UnicodeError):
+            return _from_series(pl.Series(texts, dtype=pl.String))
+    missing = [not isinstance(text, str) for text in texts]
+    encoded = Strings.from_bytes([_encode(text, number) for number, text in enumerate(texts, first)])
+    return encoded, np.array(missing) if any(missing) else None
+
+
+def _from_series(texts: pl.Series) -> tuple[Strings, Bools | None]:
+    return Strings.from_series(texts), texts.is_null().to_numpy() if texts.has_nulls() else None
 
 
 def _encode(text: object, number: int) -> bytes:
@@ -84,9 +91,8 @@ def from_table(
     batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
     start = 0
     for length in batch_numbers.rle().struct.field("len"):
-        cells = texts.slice(start, length)
-        missing = cells.is_null().to_numpy() if cells.has_nulls() else None
-        batch = shape(Strings.from_series(cells), meta.slice(start, length), options, missing=missing)
+        cells, missing = _from_series(texts.slice(start, length))
+        batch = shape(cells, meta.slice(start, length), options, missing=missing)
         is_by_row = options.docs == "file" and not options.labels
         yield replace(batch, rows=table.slice(start, length)) if is_by_row else batch
         start += length

@@ -188,6 +188,8 @@ def _reader(source: Any, kind: str, options: ReadOptions) -> Reader:
         return partial(_reshaped, partial(_in_batches, stored_documents(open_index(source))), options)
     if isinstance(source, Corpus):
         return partial(_reshaped, source.batches, options)
+    if isinstance(documents := getattr(source, "corpus", None), Documents):
+        return partial(_reshaped, partial(_in_batches, documents), options)
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if type(source).__module__.partition(".")[0] == "pandas":
