@@ -57,28 +57,25 @@ def saved_space() -> Path:
     return inputs.prepared("books.space", lambda path: tg.WordSpace.train(inputs.books()).save(path))
 
 
-def queries(ask: Callable[[str], Any], count: int) -> Timed:
+def queries(vectors: Any, ask: Callable[[str], Any]) -> Timed:
     """Both sides answer one query first, in which they prepare their vectors."""
-    words = [word for word, _, _ in rated_pairs()["SimLex-999"] if word.isalpha()][:count]
+    words = [word for word, _, _ in rated_pairs()["SimLex-999"] if word in vectors][:QUERIES]
     ask("house")
     started = time.perf_counter()
     sizes = [len(ask(word)) for word in words]
     return Timed(time.perf_counter() - started, sizes)
 
 
-def gensim_queries(count: int) -> Timed:
+def our_queries(path: Path) -> Timed:
+    space = tg.WordSpace.load(path)
+    return queries(space, space.similar)
+
+
+def gensim_queries(_: Path) -> Timed:
     from gensim.models import KeyedVectors
 
-    return queries(KeyedVectors.load(str(kept_vectors())).most_similar, count)
-
-
-def querying(count: int) -> Comparison:
-    return Comparison(
-        f"space: {count} neighbour queries",
-        saved_space,
-        lambda path: queries(tg.WordSpace.load(path).similar, count),
-        {"gensim most_similar": lambda _: gensim_queries(count)},
-    )
+    vectors = KeyedVectors.load(str(kept_vectors()))
+    return queries(vectors, vectors.most_similar)
 
 
 COMPARISONS = [
@@ -91,6 +88,7 @@ COMPARISONS = [
         inputs.one_book,
         describe,
     ),
-    querying(10),
-    querying(QUERIES),
+    Comparison(
+        f"space: {QUERIES} neighbour queries", saved_space, our_queries, {"gensim most_similar": gensim_queries}
+    ),
 ]

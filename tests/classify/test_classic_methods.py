@@ -172,6 +172,14 @@ def test_letter_counts_are_folded_and_checked(tmp_path):
         tg.CrossEntropyModel.from_counts(tmp_path)
 
 
+@pytest.mark.parametrize("extension", ["csv", "tsv", "json", "xlsx"])
+def test_our_own_tables_of_characters_serve_as_letter_counts(tmp_path, extension):
+    for label, text in TEXTS.items():
+        tg.write_table(tg.ngrams([text + " a-b"], unit="char"), tmp_path / f"{label}.{extension}")
+    trained = tg.CrossEntropyModel.train({label: text + " a-b" for label, text in TEXTS.items()})
+    assert tg.CrossEntropyModel.from_counts(tmp_path).scores(["café"]).equals(trained.scores(["café"]))
+
+
 def test_the_english_or_dutch_study(data, tmp_path, monkeypatch):
     found = run_example(monkeypatch, "english_or_dutch.py", data / "studies", tmp_path)
     assert found["features"].select("capitals", "blog_words").rows() == [(0, 5), (1, 3), (5, 0), (10, 1), (10, 0)]

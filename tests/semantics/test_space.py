@@ -121,7 +121,7 @@ def test_coded_queries_give_the_exact_neighbours():
     vectors = geometry.unit_rows(rng.normal(size=(30, 70)).repeat(50, axis=0) + 0.02 * rng.normal(size=(1500, 70)))
     vectors[7] = 0
     rows = geometry.DenseRows(vectors)
-    for row in range(10, 10 + 3 * geometry.QUERIES_BEFORE_CODING):
+    for row in range(10, 1500, 30):
         found, cosines = rows.near([row], [1], 10)
         assert len(found) < 200
         assert (

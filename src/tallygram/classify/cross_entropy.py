@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.count_files import bad_line, counted_lines
+from tallygram.classify.count_files import letter_counts
 from tallygram.classify.examples import check_labels, training_set
 from tallygram.classify.linear import (
     LabelCounts,
@@ -24,15 +24,13 @@ from tallygram.classify.linear import (
 )
 from tallygram.core import container
 from tallygram.core.arrays import Bools, Floats, Ints
-from tallygram.core.errors import InputError, OptionError, check_choice, listing
+from tallygram.core.errors import OptionError, check_choice, listing
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.decoding import read_text
 from tallygram.reading.documents import Documents
 from tallygram.reading.files import find_files
 from tallygram.tokens.characters import PADDING
-from tallygram.tokens.forms import fold
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import as_tokens
 
@@ -84,15 +82,8 @@ class CrossEntropyModel(LinearModel):
         settings = letter_settings()
         entries: list[tuple[str, str, int]] = []
         for file in find_files(paths, []):
-            label, before = PurePosixPath(file.name).stem, len(entries)
-            for number, line, (written,), count in counted_lines(read_text(file.path), file.name, "e 2144"):
-                letter = fold(written, settings)
-                if len(letter) > 1:
-                    raise bad_line(file.name, number, line, "does not start with a single letter")
-                if letter and unicodedata.category(letter)[0] in "LM":
-                    entries.append((label, letter, count))
-            if len(entries) == before:
-                raise InputError(f"{file.name} counts no letters; give lines such as 'e 2144'.")
+            label = unicodedata.normalize("NFC", PurePosixPath(file.name).stem)
+            entries += [(label, letter, count) for letter, count in letter_counts(file, settings)]
         counts = LabelCounts.from_entries(entries)
         check_labels(counts.labels, listing(map(str, paths)))
         return cls(counts, settings, 1, unseen)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys, offsets_from
-from tallygram.core.kernels import kernel, prefetch, trailing_zeros
+from tallygram.core.kernels import inline, kernel, prefetch, trailing_zeros
 from tallygram.counts.rows import RowCounts
 from tallygram.counts.sorting import Block, map_blocks
 from tallygram.tokens.scanner import SENTENCE
@@ -55,15 +55,23 @@ def _stacked(blocks: list[tuple[Ints, Array, Array]], width: int) -> RowCounts:
     return RowCounts(offsets_from(sizes), columns, counts, width)
 
 
+@inline
+def _mark(marks: Keys, coarse_marks: Keys, column: np.uint64) -> None:
+    one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
+    marks[column >> six] |= one << (column & low)
+    coarse_marks[column >> six >> six] |= one << (column >> six & low)
+
+
 @kernel
 def _count_windows(
     ids: Ids, breaks: Bytes, positions: Ids, runs: Ints, window: float, presence: Floats,
     sums: Array, marks: Keys, coarse_marks: Keys, sizes: Ints, columns: Array, counts: Array,
 ) -> int:  # fmt: skip
     # A type's row is summed densely. Two levels of bits mark its columns, which gives them back in order unsorted.
-    one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
-    found = 0
+    one, found = np.uint64(1), 0
     for row in range(len(sizes)):
+        # A common type's row is so full that looking at every column is quicker than marking.
+        is_rare = runs[row + 1] - runs[row] < len(sums) // 2
         for index in range(runs[row], runs[row + 1]):
             ahead = positions[min(index + _LOOK_AHEAD, len(positions) - 1)]
             prefetch(ids, ahead - 4)
@@ -79,8 +87,12 @@ def _count_windows(
                     column = np.uint64(ids[np.uint64(at)])
                     sums[column] += left
                     left -= presence[column]
-                    marks[column >> six] |= one << (column & low)
-                    coarse_marks[column >> six >> six] |= one << (column >> six & low)
+                    if is_rare:
+                        _mark(marks, coarse_marks, column)
+        if not is_rare:
+            for filled in range(len(sums)):
+                if sums[filled]:
+                    _mark(marks, coarse_marks, np.uint64(filled))
         first, scale = found, presence[ids[positions[runs[row]]]] / window
         for coarse in range(len(coarse_marks)):
             while coarse_marks[coarse]:

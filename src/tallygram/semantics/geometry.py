@@ -7,13 +7,11 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, owners
 from tallygram.core.kernels import kernel
-from tallygram.core.threads import slices
+from tallygram.core.threads import slices, thread_map
 from tallygram.counts.ranking import best_rows
 from tallygram.counts.rows import RowCounts
 
 _CHUNK_ROWS = 1 << 10
-# Coding the vectors costs about as much as this many queries.
-QUERIES_BEFORE_CODING = 20
 _ROUNDING = 1e-4
 
 
@@ -48,14 +46,14 @@ class SparseRows:
 
 
 class DenseRows:
-    """Many queries are first run on 8-bit copies, a quarter of the size, which bound each cosine.
+    """A query is first run on 8-bit copies, a quarter of the size, which bound each cosine.
 
-    Only the rows that could be among the nearest are then measured, so the answers are exact either way.
+    Only the rows that could be among the nearest are then measured, so the answers are exact.
     """
 
     def __init__(self, unit: Array) -> None:
-        self._unit, self._queries = unit, 0
-        self._blanks = np.where(unit.any(axis=1), 0, np.nan)
+        self._unit = unit
+        self._blanks = np.where(np.einsum("ij,ij->i", unit, unit) > 0, 0, np.nan)
         self._blank_rows = np.flatnonzero(self._blanks)
 
     def cosines(self, rows: Sequence[int]) -> Floats:
@@ -76,9 +74,6 @@ class DenseRows:
 
     def _estimates(self, query: Floats) -> tuple[Array, float]:
         """Every row's cosine, and the most that any is off by."""
-        self._queries += 1
-        if self._queries <= QUERIES_BEFORE_CODING:
-            return self._unit @ query.astype(np.float32), _ROUNDING
         codes, steps, error = self._coded
         code, step, query_error = _code(query[None], codes.shape[1], np.int16, 8000)
         rough = np.empty(len(codes), np.float32)
@@ -88,7 +83,9 @@ class DenseRows:
     @cached_property
     def _coded(self) -> tuple[Array, Array, float]:
         width = -(-self._unit.shape[1] // 64) * 64
-        parts = (_code(self._unit[rows], width, np.int8, 127) for rows in slices(len(self._unit), _CHUNK_ROWS))
+        parts = thread_map(
+            lambda rows: _code(self._unit[rows], width, np.int8, 127), slices(len(self._unit), _CHUNK_ROWS)
+        )
         codes, steps, errors = zip(*parts, strict=True)
         return np.concatenate(codes), np.concatenate(steps), max(errors)
 
@@ -96,10 +93,12 @@ class DenseRows:
 def _code(vectors: Array, width: int, dtype: type, most: int) -> tuple[Array, Array, float]:
     """Rows as whole numbers of steps, padded to ``width``; each one's step; and the longest error."""
     steps = np.maximum(np.abs(vectors).max(axis=1), 1e-9).astype(np.float32) / most
-    whole = np.rint(vectors / steps[:, None])
+    scaled = vectors / steps[:, None]
+    whole = np.rint(scaled)
     codes: Array = np.zeros((len(vectors), width), dtype)
     codes[:, : vectors.shape[1]] = whole
-    return codes, steps, float(np.linalg.norm(vectors - whole * steps[:, None], axis=1).max())
+    scaled -= whole
+    return codes, steps, float((np.sqrt(np.einsum("ij,ij->i", scaled, scaled)) * steps).max())
 
 
 @kernel

@@ -28,23 +28,25 @@ _NOISE = 1e-5
 def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> tuple[Array, Floats]:
     """The first ``dimensions`` left singular vectors and singular values, or as many as there are."""
     width = -(-(dimensions + _EXTRA_DIMENSIONS) // _STRIP) * _STRIP
-    if max(len(matrix), matrix.width) * width > MOST_CELLS:
+    if len(matrix) * width > MOST_CELLS:
         raise LimitError(
-            f"{len(matrix):,} words by {matrix.width:,} contexts are too many for {dimensions} dimensions; "
-            "ask for fewer, or for 0."
+            f"{len(matrix):,} words are too many for {dimensions} dimensions; raise the minimum count, or "
+            "ask for fewer."
         )
     flipped = matrix.to_scipy().tocsc()
     transposed = RowCounts(
         flipped.indptr.astype(np.int64), flipped.indices.astype(np.int32, copy=False), flipped.data, len(matrix)
     )
     block = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
+    if len(matrix) < 4 * width:
+        # Random columns are nearly at right angles only if they are long.
+        block = _singular(block)[0]
     with track("Reducing", ROUNDS) as advance:
         for _ in range(ROUNDS):
-            for factor in (transposed, matrix):
-                block = _product(factor, block)
-                block, strengths = _singular(block)
+            _there_and_back(matrix, transposed, block)
+            block, squares = _singular(block)
             advance(1)
-    return block[:, :dimensions], strengths[:dimensions]
+    return block[:, :dimensions], np.sqrt(squares[:dimensions])
 
 
 def _singular(block: Array) -> tuple[Array, Floats]:
@@ -59,19 +61,22 @@ def _singular(block: Array) -> tuple[Array, Floats]:
     return block @ (axes[:, kept] / strengths).astype(np.float32), strengths
 
 
-def _product(matrix: RowCounts, block: Array) -> Array:
-    product = np.empty((len(matrix), block.shape[1]), np.float32)
-    chunks = row_chunks(matrix.offsets, _CHUNK_CELLS)
-    strip, sums = _aligned(len(block)), _aligned(len(matrix))
+def _there_and_back(matrix: RowCounts, transposed: RowCounts, block: Array) -> None:
+    """Multiply the block by ``matrix @ transposed`` in place. Contexts may be millions, so they get only a strip."""
+    words, contexts = _aligned(len(matrix)), _aligned(len(transposed))
     for columns in slices(block.shape[1], _STRIP):
         width = columns.stop - columns.start
-        strip[:, :width] = block[:, columns]
-        thread_each(
-            lambda rows: _multiply(matrix.offsets[rows.start :], matrix.columns, matrix.counts, strip, sums[rows]),
-            chunks,
-        )
-        product[:, columns] = sums[:, :width]
-    return product
+        words[:, :width], words[:, width:] = block[:, columns], 0
+        _product(transposed, words, contexts)
+        _product(matrix, contexts, words)
+        block[:, columns] = words[:, :width]
+
+
+def _product(matrix: RowCounts, strip: Array, sums: Array) -> None:
+    thread_each(
+        lambda rows: _multiply(matrix.offsets[rows.start :], matrix.columns, matrix.counts, strip, sums[rows]),
+        row_chunks(matrix.offsets, _CHUNK_CELLS),
+    )
 
 
 def _aligned(rows: int) -> Array:
