@@ -145,7 +145,7 @@ def scoring(name: str, order: int, ours: Callable, peers: dict[str, Callable], w
         peers,
         agree=lambda ours, theirs: abs(ours[0] / theirs[0] - 1) < within,
         warm_up=partial(models, order, small=True),
-        describe=lambda answer: f"perplexity {answer[0]:.3f}" + f", {answer[1] / 2**20:.1f} MB" * bool(answer[1]),
+        describe=lambda answer: f"perplexity {answer[0]:.3f}" + f", {answer[1] / 1e6:.1f} MB" * bool(answer[1]),
     )
 
 

@@ -61,7 +61,7 @@ def test_tune_saves_the_chosen_model_and_a_plot(rows, text, tmp_path):
     files = ["--save", tmp_path / "best", "--plot", tmp_path / "a.png"]
     table = rows("tune", text, "--orders", "2-3", "--min-counts", "1,2", "--max-size", "6KB", *files)
     assert [(row["order"], row["min_count"]) for row in table][:4] == [(2, 1), (2, 2), (3, 1), (3, 2)]
-    assert (tmp_path / "best").stat().st_size <= 6 * 1024
+    assert (tmp_path / "best").stat().st_size <= 6000
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 

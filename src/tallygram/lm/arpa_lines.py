@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from tallygram.reading.contents import open_files
 from tallygram.reading.decoding import NotTextError, unreadable
 from tallygram.reading.files import find_files
 from tallygram.reading.options import ReadOptions
-from tallygram.tokens.scanner import SENTENCE, scan_spaced
+from tallygram.tokens.scanner import SENTENCE
+from tallygram.tokens.spaced import scan_spaced
 
 SETTINGS_COMMENT = b"# tallygram "
 """Starts a line, above the header, that says how the model tokenises text."""
@@ -36,7 +37,7 @@ _HEADING = re.compile(rb"(?i)\\(?:(data|end)\\|(\d{1,9})-grams:)[ \t]*(?:\n|\Z)"
 _COUNT = re.compile(rb"(?i)ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 _FEW_FIELDS, _MANY_FIELDS, _BAD_PROBABILITY, _BAD_BACKOFF = range(1, 5)
 _LARGEST_LOG = 300.0
-_TENS = 10.0 ** np.arange(-308, 309)
+_TENS = np.array([float(f"1e{power}") for power in range(-308, 309)])
 
 
 class Piece(NamedTuple):
@@ -175,7 +176,7 @@ def _stretches(block: bytes) -> Iterator[tuple[int, int, re.Match[bytes] | None]
 
 
 @inline
-def _number(text: Bytes, at: int, end: int, tens: Floats) -> float:
+def _number(text: Bytes, at: Any, end: Any, tens: Floats) -> float:
     # NaN for anything but a decimal number or minus infinity.
     sign = -1.0 if text[at] == 45 else 1.0
     at += int(text[at] == 45 or text[at] == 43)
@@ -186,7 +187,7 @@ def _number(text: Bytes, at: int, end: int, tens: Floats) -> float:
         if text[at] == 46:
             in_fraction = 1
         elif whole < 10**17:
-            whole, power, digits = 10 * whole + np.int64(text[at]) - 48, power - in_fraction, 1
+            whole, power, digits = 10 * whole + int(text[at] & 15), power - in_fraction, 1
         else:
             power += 1 - in_fraction
         at += 1
@@ -194,7 +195,7 @@ def _number(text: Bytes, at: int, end: int, tens: Floats) -> float:
         direction, exponent = -1 if text[at + 1] == 45 else 1, 0
         at += 1 + int(at + 2 < end and (text[at + 1] == 45 or text[at + 1] == 43))
         while at < end and 48 <= text[at] <= 57:
-            exponent, at = min(10 * exponent + np.int64(text[at]) - 48, 9999), at + 1
+            exponent, at = min(10 * exponent + int(text[at] & 15), 9999), at + 1
         power += direction * exponent
     return float(sign * whole * tens[min(max(power, -308), 308) + 308]) if digits and at == end else np.nan
 

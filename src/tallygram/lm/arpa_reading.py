@@ -101,8 +101,8 @@ class _Reader:
 
     def _settings(self) -> tuple[TokenSettings, bool]:
         if self.file.comment is None:
-            settings = TokenSettings().changed(**self._token_options or {"pretokenized": True})
-            return settings, True
+            options = self._token_options or {"pretokenized": True}
+            return TokenSettings(punctuation=not options.get("pretokenized")).changed(**options), True
         try:
             stored = json.loads(self.file.comment)
             settings, has_markers = TokenSettings.from_json(stored["tokens"]), bool(stored["markers"])

@@ -14,7 +14,7 @@ import polars as pl
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.progress import track
 from tallygram.lm.smoothing import check_whole
-from tallygram.lm.typed import WINDOW_CHARACTERS
+from tallygram.lm.typed import WINDOW_CHARACTERS, caseless
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize
@@ -60,25 +60,25 @@ def cases(source: Any, settings: TokenSettings, sample: int | None) -> tuple[int
 
 def simulate(suggest: Suggest, total: int, words: Iterable[Case], settings: TokenSettings) -> pl.DataFrame:
     """The row of `Predictor.evaluate`."""
-    caseless = replace(settings, keep_case=False, pretokenized=False)
+    folding = caseless(settings)
     firsts = shown_at_once = keys = all_keys = 0
     nanoseconds = []
     with track("Typing", total) as advance:
         for before, word in words:
-            wanted, passed, typed = forms.fold(word, caseless), set[str](), 0
+            wanted, passed, typed = forms.fold(word, folding), set[str](), 0
             while typed < len(word):
                 text, asked = before + word[:typed], SHOWN + len(passed)
                 started = time.perf_counter_ns()
                 rows = suggest(text, asked)
                 nanoseconds.append(time.perf_counter_ns() - started)
-                offered = [forms.fold(row[0], caseless) for row in rows]
+                offered = [forms.fold(row[0], folding) for row in rows]
                 shown = [other for other in offered if other not in passed][:SHOWN]
                 if wanted in shown:
                     firsts += not typed and shown[0] == wanted
                     shown_at_once += not typed
                     break
                 typed += 1
-                start = forms.fold(word[:typed], caseless)
+                start = forms.fold(word[:typed], folding)
                 passed = {other for other in (*passed, *shown) if other.startswith(start)}
             keys, all_keys = keys + typed + 1, all_keys + len(word) + 1
             advance(1)

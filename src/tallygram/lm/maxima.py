@@ -58,7 +58,7 @@ def _fill(data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys) -> No
 
 @kernel
 def push_run(
-    data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys, low: int, high: int, heaps: Keys, sizes: Ints
+    data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys, low: Any, high: Any, heaps: Keys, sizes: Ints
 ) -> None:
     # Adds a run of nodes to the level's heap, under the key of its best.
     if low >= high:

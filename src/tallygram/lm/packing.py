@@ -36,7 +36,8 @@ class _Store:
         # Room that is never written costs no memory, and the file goes even if the process is killed.
         self._memory = np.zeros(0 if folder else room, np.uint8)
         with _disk_errors(folder):
-            self._folder, self._file = folder, folder and tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+            self._file = tempfile.TemporaryFile(dir=folder) if folder else None  # noqa: SIM115
+        self._folder = folder
 
     def write(self, at: int, array: Array) -> None:
         raw = array.reshape(-1).view(np.uint8)

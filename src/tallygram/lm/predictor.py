@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from bisect import bisect_left
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import repeat
 from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,7 +22,7 @@ from tallygram.lm.evaluation import cases, simulate
 from tallygram.lm.recency import NEAR_TOKENS, to_bonuses
 from tallygram.lm.search import Bonuses, Candidates, Context
 from tallygram.lm.smoothing import check_whole
-from tallygram.lm.typed import Typed
+from tallygram.lm.typed import Typed, caseless
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.lists import read_word_list
 from tallygram.tokens import forms
@@ -58,13 +57,14 @@ class _Source:
     """One model's answers about a typed text."""
 
     def __init__(self, model: LanguageModel, block: frozenset[str], plain: bool) -> None:
-        self.model, self._plain, self._block = model, plain, block
+        self.model, self._plain, self._caseless = model, plain, caseless(model.settings)
+        self._block = {forms.fold(word.strip(), self._caseless) for word in block}
         self._lexicon, self._classes = model.lexicon, None if plain else model.word_classes
         self._context = Context(model.trie, model.rule)
         self._unigrams = model.trie.values(0)
         # The unknown word stands for the new words of the history.
         self._allowed = np.append(self._suggestible(self._lexicon.vocabulary), [False, True, False])
-        class_of = self._classes and self._classes.class_of
+        class_of = self._classes.class_of if self._classes else None
         self._candidates = Candidates(model.maxima, self._allowed, self._unigrams, class_of)
         self.words, self.usual, self.index = self._lexicon.words, self._lexicon.usual, self._lexicon.index
 
@@ -74,13 +74,12 @@ class _Source:
         if settings.unit == "word":
             allowed = words.has_letter & (strings.data[strings.offsets[:-1]] != ord("<"))
         if self._block:
-            allowed &= ~forms.is_stop_word(strings, replace(settings, stopwords=tuple(self._block)))
+            spellings = forms.folded(strings, self._caseless).to_list()
+            allowed &= ~np.fromiter(map(self._block.__contains__, spellings), np.bool_, len(words))
         return allowed
 
     def allows_new(self, word: str) -> bool:
-        if not any(map(str.isalpha, word)) or word[0] == "<":
-            return False
-        return not self._block or bool(self._suggestible(Vocabulary(Strings.from_texts([word])))[0])
+        return any(map(str.isalpha, word)) and word[0] != "<" and forms.fold(word, self._caseless) not in self._block
 
     def enter(self, typed: Typed) -> _Place:
         history = self._lexicon.typed_ids(typed.history)

@@ -15,6 +15,7 @@ from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, owners
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import notice
 from tallygram.core.threads import slices, thread_each
+from tallygram.lm.choosing import choose
 from tallygram.lm.lexicon import sentence_starts
 from tallygram.lm.smoothing import HAS_MARKERS, STUPID_BACKOFF, UNSEEN_WEIGHT, extend
 from tallygram.lm.trie import SIZE, VALUE, WEIGHT, find_children, number_at, scratch
@@ -41,7 +42,7 @@ _SUMS = ("tokens", "unknown", "log_probability", "known_log_probability")
 def token_groups(model: LanguageModel, source: Any) -> Iterator[tuple[Tokens, bool]]:
     """The source in the model's tokens, in at least one group; with each, whether its last document goes on."""
     if isinstance(source, Tokens):
-        yield source if source.original is None else tokenize(source, model.settings, keep_text=False), False
+        yield tokenize(source, model.settings, keep_text=False), False
         return
     batches = batches_for(source if isinstance(source, Corpus) else read(source), model.settings, keep_text=False)
     waiting = list(islice(batches, 1))
@@ -212,15 +213,15 @@ def _score(
         for level in range(1, order):
             context = _OUTSIDE
             for at in range(len(ids)):
-                context, nodes[at] = nodes[at], _OUTSIDE if ids[at] == start else context
+                context, nodes[at] = nodes[at], choose(ids[at] == start, _OUTSIDE, context)
                 weight = number_at(data, layout, level - 1, max(nodes[at], 0), WEIGHT)
-                weights[at] = weight if nodes[at] >= 0 else rule[UNSEEN_WEIGHT]
+                weights[at] = choose(nodes[at] >= 0, weight, rule[UNSEEN_WEIGHT])
             find_children(data, layout, level, nodes[: len(ids)], ids, room)
             for at in range(len(ids)):
                 node, lower = nodes[at], probabilities[at]
                 value = number_at(data, layout, level, max(node, 0), VALUE)
-                higher = extend(rule, lower, weights[at], value if node >= 0 else 0.0, node >= 0)
-                probabilities[at] = lower if node == _OUTSIDE else higher
+                higher = extend(rule, lower, weights[at], value * np.float64(node >= 0), node >= 0)
+                probabilities[at] = choose(node == _OUTSIDE, lower, higher)
         for at in range(size):
             word = ids[back + at]
             is_free = (word == start) | ((word == end) & (rule[HAS_MARKERS] == 0))

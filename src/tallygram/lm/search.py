@@ -108,7 +108,7 @@ class Context(threading.local):
 def _locate(data: Bytes, layout: Ints, rule: Floats, history: Ids, spans: Ints, weights: Floats) -> int:
     start, size = layout[0, SIZE] - 1, len(history)
     for level in range(1, min(len(layout), size + 1)):
-        node = np.int64(history[size - level])
+        node: Any = np.int64(history[size - level])
         if (node == start and not rule[HAS_MARKERS]) or (level > 1 and history[size - level + 1] == start):
             return level
         low = high = 0
@@ -191,7 +191,7 @@ def _search(
     for index in range(len(favoured)):
         summed[favoured[index]] += amounts[index]
     for index in range(len(favoured)):
-        word = np.int64(favoured[index])
+        word: Any = np.int64(favoured[index])
         if summed[word]:
             count, summed[word] = consider(word, summed[word], count), 0
     # The levels under a weight of zero, or under the uniform distribution, add nothing.

@@ -23,6 +23,7 @@ from tallygram.core.arrays import Array, Floats, Ids, Ints
 from tallygram.core.errors import OptionError, check_choice, listing
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.progress import notice
+from tallygram.lm.choosing import choose
 from tallygram.lm.trie import HIGHEST_ORDER
 
 KNESER_NEY, MAXIMUM_LIKELIHOOD, ADD_K, STUPID_BACKOFF = METHODS = ("kneser-ney", "mle", "add-k", "stupid-backoff")
@@ -63,7 +64,7 @@ BACKS_OFF, UNIFORM, UNSEEN_WEIGHT, HAS_MARKERS = range(4)
 def extend(rule: Floats, lower: Any, weight: Any, value: Any, is_stored: Any) -> float:
     """One step of the recurrence. ``value`` is zero for an n-gram that is not stored."""
     passed = weight * (rule[UNIFORM] if rule[UNIFORM] else lower)
-    return float(value + (0.0 if is_stored & (rule[BACKS_OFF] > 0) else passed))
+    return float(value + choose(is_stored & (rule[BACKS_OFF] > 0), 0.0, passed))
 
 
 def outcomes(words: int, has_markers: bool) -> int:
@@ -101,7 +102,7 @@ class Recipe:
         if self.quantize is not None:
             check_whole("The bits to quantise to", self.quantize, 2, 16)
         least = list(self.min_count) if isinstance(self.min_count, Iterable) else [self.min_count]
-        for count in least or [None]:
+        for count in least or [0]:
             check_whole("A minimum count", count, 1)
         if not isinstance(self.min_count, Iterable) and self.order > 1:
             least.insert(0, 1)
@@ -157,7 +158,7 @@ class Estimator:
         values, weight = np.empty((len(counts), 1)), np.empty((1, 2))
         _weigh(counts, np.array([len(counts)], np.uint32), counts[:0], self._discounts[0], self._added, values, weight)
         if self._method == STUPID_BACKOFF:
-            return np.maximum(values[:, 0], 1 / counts.sum())
+            return values[:, 0].clip(1 / int(counts.sum()))
         return np.asarray(values[:, 0] + weight[0, 1] / self._outcomes)
 
     def numbers(self, counts: Sequence[Array], degrees: Sequence[Ids], lost: Sequence[Array]) -> list[Floats]:

@@ -19,6 +19,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
 from tallygram.core.kernels import inline, kernel, load_u64, prefetch
+from tallygram.lm.choosing import choose
 
 HIGHEST_ORDER = 64
 MOST_NGRAMS = (1 << 32) - 1
@@ -33,7 +34,7 @@ ABSENT_NODE = -1
 # Where children start is stored in blocks of 64 nodes. A block's head has its base above the place of its deltas.
 BLOCK = 64
 PLACE_BITS = 30
-_TILE = 256
+_TILE = 128
 
 
 def encode(numbers: Floats) -> Ids:
@@ -183,7 +184,7 @@ def lower_bound(data: Bytes, layout: Ints, level: Any, low: Any, high: Any, word
         return int(low)
     while size > 1:
         half = size >> 1
-        low += half * int(_field(data, start, width, low + half - 1) < word)
+        low = choose(_field(data, start, width, low + half - 1) < word, low + half, low)
         size -= half
     return int(low + int(_field(data, start, width, low) < word))
 
@@ -215,7 +216,7 @@ def find_children(data: Bytes, layout: Ints, level: int, nodes: Ints, words: Ids
             slot = np.uint64(active[index])
             low = first_child(data, layout, level - 1, tile[slot])
             size = first_child(data, layout, level - 1, tile[slot] + 1) - low
-            tile[slot], sizes[slot] = low if size > 0 else ABSENT_NODE, size
+            tile[slot], sizes[slot] = choose(size > 0, low, ABSENT_NODE), size
             prefetch(data, start + ((low + (size >> 1)) * width >> 3))
             active[np.uint64(searching)] = slot
             searching += int(size > 0)
@@ -225,7 +226,7 @@ def find_children(data: Bytes, layout: Ints, level: int, nodes: Ints, words: Ids
                 slot = np.uint64(active[index])
                 low, size = tile[slot], sizes[slot]
                 half = size >> 1
-                low += half * int(_field(data, start, width, low + half) <= wanted[slot])
+                low = choose(_field(data, start, width, low + half) <= wanted[slot], low + half, low)
                 size -= half
                 tile[slot], sizes[slot] = low, size
                 prefetch(data, start + ((low + (size >> 1)) * width >> 3))
@@ -233,8 +234,8 @@ def find_children(data: Bytes, layout: Ints, level: int, nodes: Ints, words: Ids
                 searching += int(size > 1)
         for at in range(len(tile)):
             node = tile[at]
-            missing = int(_field(data, start, width, max(node, 0)) != wanted[at]) & int(node >= 0)
-            tile[at] = node | -missing
+            is_other = (_field(data, start, width, max(node, 0)) != wanted[at]) & (node >= 0)
+            tile[at] = choose(is_other, ABSENT_NODE, node)
             prefetch(data, layout[level, NUMBERS] + (max(tile[at], 0) * number_width >> 3))
 
 

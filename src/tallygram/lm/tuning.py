@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from itertools import product
 from typing import Any, NamedTuple
@@ -49,7 +50,7 @@ def tune(
     sample: int,
     token_options: dict[str, Any],
 ) -> Tuning:
-    limit = np.inf if max_size is None else parse_size(max_size)
+    limit = np.inf if max_size is None else _file_size(max_size)
     grid = product(sorted(set(orders)), sorted(set(min_counts)))
     choices = [_Choice(order, least) for order, least in grid]
     if not choices:
@@ -57,7 +58,7 @@ def tune(
     for choice in choices:
         Recipe(choice.order, min_count=choice.min_count)
     settings, _, least = model_settings(source, token_options)
-    options = settings.to_json() | {"min_word_count": least}
+    options: dict[str, Any] = settings.to_json() | {"min_word_count": least}
     everything = tokenize(source, settings)
     kept, held_out = _split(everything)
     total, words = cases(held_out, settings, sample)
@@ -66,7 +67,7 @@ def tune(
     growth = len(everything) / len(training)
 
     def trained(text: Tokens, choice: _Choice) -> LanguageModel:
-        return LanguageModel.train(text, **choice._asdict(), **options)
+        return LanguageModel.train(text, **(choice._asdict() | options))
 
     def tried(choice: _Choice) -> pl.DataFrame:
         with reporting(Silence()):
@@ -100,6 +101,13 @@ def tune(
         smaller = smaller._replace(min_count=-(-3 * smaller.min_count // 2), vocabulary_size=words_left)
         choices.append(smaller)
         rows.append(tried(smaller))
+
+
+def _file_size(size: str | int) -> int:
+    """Files are measured in thousands, so that "10MB" fits however it is read; "10MiB" is in powers of 1,024."""
+    unit = re.search(r"(?i)([kmgt])b?\s*$", str(size))
+    power = " kmgt".index(unit[1].lower()) if unit else 0
+    return int(parse_size(size) * (1000 / 1024) ** power)
 
 
 def _shrunk(model: LanguageModel) -> LanguageModel:

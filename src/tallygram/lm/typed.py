@@ -18,6 +18,7 @@ from tallygram.tokens import forms, scanner
 from tallygram.tokens.languages import DOTTED_ORDINALS, ELISION, abbreviations
 from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.spaced import scan_spaced
 from tallygram.tokens.tokenizer import tokenize
 
 WINDOW_CHARACTERS = 1000
@@ -38,6 +39,11 @@ class Typed(NamedTuple):
     """The prefix as it was typed."""
     originals: list[str]
     """The history as it was typed."""
+
+
+def caseless(settings: TokenSettings) -> TokenSettings:
+    """Settings that fold a word to the spelling by which people would call two words the same."""
+    return TokenSettings(language=settings.language)
 
 
 def sentence_break(settings: TokenSettings) -> int:
@@ -74,7 +80,7 @@ class TypingReader(threading.local):
         data = np.frombuffer(raw, np.uint8)
         self._bounds[1] = len(raw)
         if self._settings.pretokenized:
-            count, _ = scanner.scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
+            count, _ = scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
         else:
             count, _ = scanner.scan(data, self._bounds, self._wrapped, 0, len(raw), *self._rules, *self._buffers)
         joined = np.empty(len(raw) + 2 * count, np.uint8)

@@ -46,7 +46,7 @@ class WordClasses:
         keys = class_of[first].astype(np.uint32) << 16 | class_of[second].astype(np.uint32) << 8 | class_of[third]
         keys, counts = np.unique(keys, return_counts=True)
         pairs = np.bincount(keys & 0xFFFF, minlength=CLASSES**2).reshape(CLASSES, CLASSES) + _PRIOR
-        masses = np.bincount(class_of, unigrams, CLASSES)
+        masses = np.bincount(class_of, unigrams, CLASSES).astype(np.float64)
         pairs *= masses > 0
         starts = offsets_from(np.bincount(keys >> 8, minlength=CLASSES**2))
         with np.errstate(all="ignore"):

@@ -15,7 +15,7 @@ def tuning(table: pl.DataFrame) -> Figure:
     left, right = figure.subplots(1, 2, sharey=True)
     new_axes("Accuracy and size", "Megabytes (labels: minimum count)", "Keystrokes saved", on=left)
     new_axes("Accuracy and speed", "Median microseconds for a prediction", on=right)
-    table = table.with_columns(pl.col("size") / 2**20)
+    table = table.with_columns(pl.col("size") / 1e6)
     for (order,), rows in table.sort("order", "min_count").group_by("order", maintain_order=True):
         left.plot(rows["size"], rows["keystroke_savings"], marker="o", label=f"Order {order}")
         right.plot(rows["median_us"], rows["keystroke_savings"], marker="o", linestyle="")

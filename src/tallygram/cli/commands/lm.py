@@ -86,7 +86,7 @@ def train(
 
     check_folder(output)
     least = _numbers("--min-count", min_count)
-    options = _token_options(tokenizing, no_punctuation) | {
+    options: dict[str, Any] = _token_options(tokenizing, no_punctuation) | {
         "smoothing": smoothing,
         "k": k,
         "min_count": least if len(least) > 1 else least[0],
