@@ -10,7 +10,9 @@ import numpy as np
 from tallygram.langid.judging import EXCLUDED, Rules
 from tallygram.langid.tables import UNIT, padded
 
-_LIMIT = 1000.0
+_LIMIT = 500.0
+_MOST_STRANGENESS = (1.0, 7.0)
+"""The log odds of an unknown language that make the answer ``und``: with open candidates, and with named ones."""
 NO_SHORTCUT = (_LIMIT, 0.0, _LIMIT)
 NEVER_STRANGE = (-50.0, 0.0, 0.0, 0.0)
 
@@ -23,6 +25,8 @@ class Calibration:
     """Scores are divided by ``a + b * sqrt(words)`` before they become probabilities."""
     priors: Mapping[str, float] = field(default_factory=dict)
     """What a label starts with when every label is a candidate."""
+    allowances: Mapping[str, float] = field(default_factory=dict)
+    """What a label always starts with, to make up for having little training text."""
     strangeness: Sequence[float] = NEVER_STRANGE
     """The log odds of an unknown language: a constant, and weights for shortfall, unlisted words and short ones."""
     label_strangeness: Mapping[str, float] = field(default_factory=dict)
@@ -31,7 +35,7 @@ class Calibration:
 
     def __post_init__(self) -> None:
         numbers = [*self.temperature, *self.strangeness, *self.shortcut]
-        numbers += [*self.priors.values(), *self.label_strangeness.values()]
+        numbers += [*self.priors.values(), *self.allowances.values(), *self.label_strangeness.values()]
         sizes = len(self.temperature), len(self.strangeness), len(self.shortcut)
         if sizes != (2, 4, 3) or not all(abs(number) <= _LIMIT for number in numbers):
             raise ValueError("a calibration has the wrong numbers")
@@ -39,13 +43,13 @@ class Calibration:
             raise ValueError("a temperature must be positive")
 
     def rules(self, labels: Sequence[str], candidates: Collection[str] | None) -> Rules:
-        """Named candidates start equal: whoever names them expects each."""
+        """Whoever names candidates expects each of them, and hardly anything else, so they have no priors."""
         biases = np.full(padded(len(labels)), EXCLUDED, np.int16)
-        if candidates is None:
-            biases[: len(labels)] = [round(UNIT * self.priors.get(label, 0)) for label in labels]
-        else:
-            biases[np.flatnonzero([label in candidates for label in labels])] = 0
+        priors = self.priors if candidates is None else {}
+        for lane, label in enumerate(labels):
+            if candidates is None or label in candidates:
+                biases[lane] = round(UNIT * (priors.get(label, 0) + self.allowances.get(label, 0)))
         strangeness = np.zeros(len(biases))
         strangeness[: len(labels)] = [self.label_strangeness.get(label, 0) for label in labels]
         numbers = (tuple(map(float, group)) for group in (self.temperature, self.strangeness, self.shortcut))
-        return Rules(biases, strangeness, *numbers)  # type: ignore[arg-type]
+        return Rules(biases, strangeness, *numbers, _MOST_STRANGENESS[candidates is not None])  # type: ignore[arg-type]

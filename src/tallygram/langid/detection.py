@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tallygram.core.threads import thread_map
 from tallygram.langid.identifier import Detection, LanguageIdentifier, Languages
@@ -13,8 +13,13 @@ if TYPE_CHECKING:
 
     from tallygram.reading.documents import Documents
 
+T = TypeVar("T")
+
 
 class Detector(Protocol):
+    @property
+    def labels(self) -> Sequence[str]: ...
+
     def detect_batch(self, documents: Documents, languages: Any = None) -> pl.DataFrame: ...
 
 
@@ -63,24 +68,41 @@ def detect_languages(
 
     from tallygram.reading.corpus import read
 
-    batches = read(source, **options).batches()
-    return pl.concat([table for _, table in detections(batches, model or LanguageIdentifier.built_in(), languages)])
+    model = model or LanguageIdentifier.built_in()
+    batches = read(source, **reading_options(model, options)).batches()
+    wanted = languages if languages is None or isinstance(languages, str) else list(languages)
+    return pl.concat(in_order(lambda documents: detection_table(model, documents, wanted), batches))
 
 
-def detections(
-    batches: Iterable[Documents], model: Detector, languages: Languages
-) -> Iterator[tuple[Documents, pl.DataFrame]]:
-    """Each batch with its table, in order and in bounded memory. There is at least one, though it may be empty."""
+def reading_options(model: Detector, options: dict[str, Any]) -> dict[str, Any]:
+    """An identifier knows no sentences, so it is spared the judging of line breaks."""
+    return ({"line_breaks": "end"} if isinstance(model, LanguageIdentifier) else {}) | options
+
+
+def detection_table(model: Detector, documents: Documents, languages: Languages) -> pl.DataFrame:
+    return model.detect_batch(documents, languages).insert_column(0, documents.meta["document"])
+
+
+def span_table(model: LanguageIdentifier, documents: Documents, languages: Languages) -> pl.DataFrame:
+    """A row for each span of each document, with its text."""
+    import polars as pl
+
+    rows = [
+        (name, *span, text[span.start : span.end])
+        for name, text in zip(documents.meta["document"], documents.texts.to_list(), strict=True)
+        for span in model.spans(text, languages)
+    ]
+    schema = {"document": str, "start": int, "end": int, "language": str, "confidence": float, "text": str}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def in_order(work: Callable[[Documents], T], batches: Iterable[Documents]) -> Iterator[T]:
+    """The result for each batch, made on all cores in bounded memory. No batch at all counts as an empty one."""
     from tallygram.reading.documents import Documents
 
-    wanted = languages if languages is None or isinstance(languages, str) else list(languages)
-
-    def detect(documents: Documents) -> tuple[Documents, pl.DataFrame]:
-        return documents, model.detect_batch(documents, wanted).insert_column(0, documents.meta["document"])
-
     is_empty = True
-    for result in thread_map(detect, batches):
+    for result in thread_map(work, batches):
         is_empty = False
         yield result
     if is_empty:
-        yield detect(Documents.concat([]))
+        yield work(Documents.concat([]))

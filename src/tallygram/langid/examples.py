@@ -16,7 +16,7 @@ from tallygram.langid.calibration import Calibration
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.judging import WORDS
 from tallygram.langid.lexicon import Lexicon
-from tallygram.langid.tables import MOST_LABELS, MOST_ORDER
+from tallygram.langid.tables import MOST_LABELS, MOST_ORDER, Tables
 from tallygram.langid.training import build_tables
 from tallygram.reading.corpus import read
 from tallygram.reading.metadata import field
@@ -43,11 +43,15 @@ def train(source: Any, label: str, order: int) -> LanguageIdentifier:
         raise InputError(f"There are no words under the label {listing(map(repr, wordless))}; add text or drop it.")
     calibration = Calibration()
     if held.height >= _LEAST_HELD_BACK and all(map(len, rest.values())):
-        probe = LanguageIdentifier(*build_tables(rest, order), Calibration((PROBE_TEMPERATURE, 0)))
+        probe = LanguageIdentifier(*_tables(rest, order), Calibration((PROBE_TEMPERATURE, 0)))
         # Short texts need a calibration too, whatever the lengths of the examples.
         tests = pl.concat([held, *(held.with_columns(pl.col("text").str.extract(cut, 0)) for cut in _OPENINGS)])
         calibration = Calibration(fitted_temperature(*probed(probe, tests)))
-    return LanguageIdentifier(*build_tables(lexicons, order), calibration)
+    return LanguageIdentifier(*_tables(lexicons, order), calibration)
+
+
+def _tables(counts: dict[str, Lexicon], order: int) -> tuple[list[str], Tables]:
+    return build_tables({label: lexicon.discounted() for label, lexicon in counts.items()}, order)
 
 
 def _lines(source: Any, label: str) -> pl.DataFrame:

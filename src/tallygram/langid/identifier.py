@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import numba
 import numpy as np
 
-from tallygram.core.arrays import Floats, offsets_from
+from tallygram.core.arrays import Bools, Floats, Ints, offsets_from
 from tallygram.core.errors import InputError, check_at_least
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_each
+from tallygram.core.threads import slices, thread_each
 from tallygram.langid import storage
 from tallygram.langid.calibration import Calibration
-from tallygram.langid.judging import EVIDENCE, Rules, judge
+from tallygram.langid.judging import EVIDENCE, UNKNOWN, Rules, judge
 from tallygram.langid.letters import letters
 from tallygram.langid.names import UNDETERMINED, language_name, resolve
 from tallygram.langid.tables import Tables
@@ -28,8 +29,9 @@ if TYPE_CHECKING:
     from tallygram.reading.documents import Documents
 
 BUILT_IN = Path(__file__).with_name("languages.model")
-DEFAULT_ORDER = 5
+DEFAULT_ORDER = 4
 CHUNK_BYTES = 1 << 21
+_RANKED_AT_ONCE = 1 << 12
 _NO_SHARES = np.empty((1, 0))
 
 Languages = str | Iterable[str] | None
@@ -122,17 +124,14 @@ class LanguageIdentifier:
         """
         data = np.frombuffer(_encoded(text), np.uint8)
         answers = np.empty((1, 2))
-        judge(data, np.array((0, len(data))), self._letters, self._tables, self._rules(languages), answers, _NO_SHARES)
+        rules = self._rules(languages)
+        self._judge(data, np.array((0, len(data))), self._letters, self._tables, rules, answers, _NO_SHARES)
         return Detection(self._answers[int(answers.item(0))], answers.item(1))
 
     def rank(self, text: str, languages: Languages = None, *, top: int | None = 5) -> list[Detection]:
-        """The candidates for one text, likeliest first. Those without a chance are left out; ``und`` has no rivals."""
-        check_at_least("top", top, 1)
-        answers, shares = self.examine(Strings.from_bytes([_encoded(text)]), languages)
-        if (best := self._answers[int(answers[0, 0])]) == UNDETERMINED:
-            return [Detection(UNDETERMINED, 0.0)]
-        found = [Detection(*pair) for pair in zip(self.labels, shares[0].tolist(), strict=True) if pair[1]]
-        return sorted(found, key=lambda one: (one.language != best, -one.confidence))[:top]
+        """The candidates for one text, likeliest first. ``und`` has no rivals."""
+        _, lanes, shares = self._ranked(Strings.from_bytes([_encoded(text)]), languages, top)
+        return [Detection(self._answers[lane], share) for lane, share in zip(lanes, shares.tolist(), strict=True)]
 
     def spans(self, text: str, languages: Languages = None) -> list[Span]:
         """Cut mixed text into stretches of one language each. Together they cover the text.
@@ -160,20 +159,33 @@ class LanguageIdentifier:
 
     def detect_batch(self, documents: Documents, languages: Languages = None) -> pl.DataFrame:
         """A row for each document: ``language`` and ``confidence``, both null if the document was."""
+        answers = self._judged(documents.texts, self._rules(languages))
+        return self._table(answers[:, 0].astype(np.int64), answers[:, 1], documents.missing, slice(None))
+
+    def rank_batch(self, documents: Documents, languages: Languages = None, *, top: int | None = 5) -> pl.DataFrame:
+        """`rank` for each document: ``document``, ``rank`` from 1, ``language`` and ``confidence``."""
         import polars as pl
 
-        answers = self._judged(documents.texts, self._rules(languages))
-        places = answers[:, 0].astype(np.int64) % len(self._answers)
-        table = pl.DataFrame([self._answer_series.gather(places), pl.Series("confidence", answers[:, 1])])
-        if documents.missing is None:
-            return table
-        return table.select(pl.when(~pl.Series(documents.missing)).then(pl.all()))
+        parts = []
+        for part in slices(len(documents), _RANKED_AT_ONCE) or [slice(0, 0)]:
+            rows, lanes, shares = self._ranked(documents.texts.part(part.start, part.stop), languages, top)
+            ranks = np.arange(1, len(rows) + 1) - np.searchsorted(rows, rows)
+            table = self._table(lanes, shares, documents.missing, rows := rows + part.start)
+            parts.append(documents.meta.select("document")[rows].with_columns(pl.Series("rank", ranks), *table))
+        return pl.concat(parts)
 
     def examine(self, texts: Strings, languages: Languages = None) -> tuple[Floats, Floats]:
         """For ranking and calibration: the kernel's answers with their evidence, and a probability for each label."""
         answers, shares = np.empty((len(texts), 2 + EVIDENCE)), np.zeros((len(texts), len(self._lanes)))
         judge(texts.data, texts.offsets, self._letters, self._tables, self._rules(languages), answers, shares)
         return answers, shares[:, self._label_lanes]
+
+    @cached_property
+    def _judge(self) -> Callable[..., None]:
+        """The kernel for `detect`'s types. Finding those at each call would take longer than judging a sentence."""
+        data, offsets = np.frombuffer(b"", np.uint8), np.array((0, 0))
+        arguments = data, offsets, self._letters, self._tables, self._open_rules, _NO_SHARES, _NO_SHARES
+        return cast(Callable[..., None], cast(Any, judge).compile(tuple(map(numba.typeof, arguments))))
 
     @cached_property
     def _label_lanes(self) -> list[int]:
@@ -184,6 +196,24 @@ class LanguageIdentifier:
         import polars as pl
 
         return pl.Series("language", self._answers)
+
+    def _table(self, lanes: Ints, confidences: Floats, missing: Bools | None, rows: Ints | slice) -> pl.DataFrame:
+        import polars as pl
+
+        table = pl.DataFrame([self._answer_series.gather(lanes), pl.Series("confidence", confidences)])
+        return table if missing is None else table.select(pl.when(pl.Series(~missing[rows])).then(pl.all()))
+
+    def _ranked(self, texts: Strings, languages: Languages, top: int | None) -> tuple[Ints, Ints, Floats]:
+        """For each candidate of each text, in order: the text's number, the lane and the confidence."""
+        check_at_least("top", top, 1)
+        answers, shares = self.examine(texts, languages)
+        rows, places = np.nonzero(shares)
+        unknown = np.flatnonzero(answers[:, 0] == UNKNOWN)
+        lanes = np.append(np.array(self._label_lanes)[places], np.full(len(unknown), UNKNOWN))
+        confidences, rows = np.append(shares[rows, places], np.zeros(len(unknown))), np.append(rows, unknown)
+        order = np.lexsort((lanes != answers[rows, 0], -confidences, rows))
+        order = order[np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < (top or len(order))]
+        return rows[order], lanes[order], confidences[order]
 
     def _rules(self, languages: Languages) -> Rules:
         if languages is None:

@@ -1,7 +1,7 @@
 """The kernel that gives each document a label and a confidence.
 
 A document is read in windows of words. A glance at the word table settles most windows; in the rest, every word
-is weighed in full. The next window is read before this one is scored, which hides the wait for memory.
+is weighed in full. The next window is read while this one waits for memory.
 """
 
 import math
@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bytes, Floats, Ints
+from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
 from tallygram.core.kernels import count_ones, inline, kernel, load_u64, prefetch, store_u64, trailing_zeros
 from tallygram.langid.lanes import (
+    BUCKET,
     LANES,
+    RUN,
     add,
     at_least,
+    halvings,
     larger,
     largest,
     load,
@@ -48,7 +51,7 @@ EXCLUDED = -(1 << 15)
 SWITCH = 16 * UNIT
 """What a change of language between two words must gain."""
 
-# The columns of the evidence. The last three count only in windows that a glance did not settle.
+# The columns of the evidence. A window that a glance settles has no shortfall.
 WORDS, FOREIGN, FIT, SHORTFALL, UNLISTED, SHORT_UNLISTED = range(6)
 EVIDENCE = 6
 STEADY_WORDS = 30
@@ -56,14 +59,12 @@ STEADY_WORDS = 30
 
 _WINDOW = 64
 _SLOTS = _WINDOW + 1
-_WINDOW_SYMBOLS = _WINDOW * LONGEST_WORD
+_WINDOW_SYMBOLS = _WINDOW * LONGEST_WORD + RUN
 _BOTH_SLOTS, _BOTH_SYMBOLS, _LISTED = 2 * _SLOTS, 2 * _WINDOW_SYMBOLS, _SLOTS * MOST_ENTRIES
 _ROOM = MOST_LABELS + LANES
 _SHORT_WORD = 6
 _GLANCE_FLOOR = 21 * UNIT
 """At a glance, the cost of a word in a label that does not list it."""
-_NEGLIGIBLE = 16
-"""A label this many nats behind, after tempering, gets no share."""
 
 
 class Rules(NamedTuple):
@@ -74,6 +75,7 @@ class Rules(NamedTuple):
     temperature: tuple[float, float]
     strangeness: tuple[float, float, float, float]
     shortcut: tuple[float, float, float]
+    most_strangeness: float
 
 
 @inline
@@ -90,42 +92,37 @@ def _best(scores: Array, biases: Array) -> tuple[int, int]:
 
 
 @inline
-def _reaching(scores: Array, biases: Array, lane: int, floor: float) -> int:
-    return at_least(add(load(scores, lane), load(biases, lane)), spread(np.int64(max(floor, EXCLUDED / 2))))
-
-
-@inline
 def _clear(scores: Array, lanes: int) -> None:
     for lane in range(0, lanes, LANES):
         store(scores, lane, spread(0))
 
 
 @inline
-def _glance(tables: Tables, words: Words, first: int, stop: int, scores: Array) -> tuple[int, int, int]:
-    # Adds up what the word table holds. Counts the words in no label's script, the unlisted, and the short ones of
-    # those. Matches are queued without a branch, since no processor could predict it.
-    listed, in_rows = on_stack(_LISTED, np.uint32), on_stack(_SLOTS, np.int64)
-    entries = rows = foreign = unlisted = short = 0
+def _look_up(
+    tables: Tables, words: Words, first: int, stop: int, scores: Array, evidence: Ints, listed: Ids, in_rows: Ints
+) -> int:
+    # Adds the entries of the window's words to `scores`, and queues their rows; returns how many. Telling the two
+    # apart takes no branch, since no processor could predict it.
+    entries = rows = unlisted = short = 0
     for word in range(first, stop):
         script = words.scripts[np.uint64(word)]
         labels = tables.scripts[script, LABELS]
         if labels <= 1:
-            foreign += 1 - labels
+            evidence[FOREIGN] += 1 - labels
             scores[tables.scripts[script, FIRST]] += CAP * labels
             continue
         bucket, mark = locate(tables.words, words.hashes[np.uint64(word)])
         found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
-        at = bucket + trailing_zeros(found | np.uint64(1 << 16))
+        at = bucket + trailing_zeros(found | np.uint64(1 << BUCKET))
         entry = np.int64(tables.words[np.uint64(at)])
-        is_row = np.int64(found != 0) & entry >> 16
+        is_row = np.int64(found != 0) & np.int64(entry & IS_ROW != 0)
         for pair in range(0, MOST_ENTRIES, 2):
             store_u64(listed, entries + pair, load_u64(tables.words, at + pair))
         entries += min(count_ones(found), MOST_ENTRIES) & is_row - 1
-        row = row_start(
-            tables, tables.scripts[script, WORD_ROWS], entry & IS_ROW - 1 & -is_row, width_of(tables, script)
-        )
+        number = entry & IS_ROW - 1 & -is_row
+        row = row_start(tables, tables.scripts[script, WORD_ROWS], number, width_of(tables, script))
         prefetch(tables.rows, row)
-        prefetch(tables.rows, row + 64)
+        prefetch(tables.rows, row + labels - 1)
         in_rows[np.uint64(rows)] = row << 8 | script
         rows += is_row
         unlisted += found == 0
@@ -133,19 +130,35 @@ def _glance(tables: Tables, words: Words, first: int, stop: int, scores: Array) 
     for index in range(entries):
         label, cost = label_and_cost(listed[index])
         scores[np.uint64(label)] += min(max(_GLANCE_FLOOR - cost, 0), CAP)
+    evidence[WORDS] += stop - first
+    evidence[UNLISTED] += unlisted
+    evidence[SHORT_UNLISTED] += short
+    return rows
+
+
+@inline
+def _add_rows(tables: Tables, in_rows: Ints, rows: int, scores: Array) -> None:
     for index in range(rows):
         row, script = in_rows[index] >> 8, in_rows[index] & 255
         label = tables.scripts[script, FIRST]
         for lane in range(0, width_of(tables, script), LANES):
             store(scores, label + lane, add(load(scores, label + lane), load(tables.rows, row + lane)))
-    return foreign, unlisted, short
 
 
 @inline
-def _weigh_window(tables: Tables, words: Words, first: int, stop: int, scores: Array) -> int:
-    # Adds up every word's gains. Returns those of the best path through the labels, which may switch between them.
+def _is_settled(rules: Rules, scores: Array, label: int, top: int, count: int) -> bool:
+    lead, lead_per_word, gain_per_word = rules.shortcut
+    floor = spread(np.int64(max(top - UNIT * (lead + lead_per_word * count), EXCLUDED / 2)))
+    contenders = 0
+    for lane in range(0, len(rules.biases), LANES):
+        contenders += count_ones(at_least(add(load(scores, lane), load(rules.biases, lane)), floor))
+    return bool(contenders == 1 and scores[label] >= UNIT * gain_per_word * count)
+
+
+@inline
+def _weigh_window(tables: Tables, words: Words, first: int, stop: int, scores: Array, evidence: Ints) -> None:
+    # Adds up every word's gains. The fit is that of the best path through the labels, which may switch between them.
     gains, lags = on_stack(_ROOM, np.int16), on_stack(_ROOM, np.int16)
-    fit = 0
     for word in range(first, stop):
         label, width = weigh(tables, words, word, gains)
         if word == first or words.scripts[word] != words.scripts[word - 1]:
@@ -156,90 +169,44 @@ def _weigh_window(tables: Tables, words: Words, first: int, stop: int, scores: A
             store(lags, lane, add(load(lags, lane), load(gains, lane)))
             tops = larger(tops, load(lags, lane))
         step = largest(tops)
-        fit += step
+        evidence[FIT] += step
+        evidence[SHORTFALL] += CAP - step if width else 0
         for lane in range(0, width, LANES):
             store(lags, lane, larger(subtract(load(lags, lane), spread(step)), spread(-SWITCH)))
-    return fit
 
 
 @inline
-def _score_window(
-    tables: Tables, rules: Rules, words: Words, first: int, stop: int, scores: Array, evidence: Ints
-) -> None:
-    count, lanes = stop - first, len(rules.biases)
-    _clear(scores, lanes + LANES)
-    foreign, unlisted, short = _glance(tables, words, first, stop, scores)
-    label, top = _best(scores, rules.biases)
-    lead, lead_per_word, gain_per_word = rules.shortcut
-    contenders = 0
-    for lane in range(0, lanes, LANES):
-        contenders += count_ones(_reaching(scores, rules.biases, lane, top - UNIT * (lead + lead_per_word * count)))
-    evidence[WORDS] += count
-    evidence[FOREIGN] += foreign
-    if contenders == 1 and scores[label] >= UNIT * gain_per_word * count:
-        evidence[FIT] += scores[label]
-        return
-    _clear(scores, lanes + LANES)
-    fit = _weigh_window(tables, words, first, stop, scores)
-    evidence[FIT] += fit
-    evidence[SHORTFALL] += (count - foreign) * CAP - fit
-    evidence[UNLISTED] += unlisted
-    evidence[SHORT_UNLISTED] += short
-
-
-@inline
-def _decide(rules: Rules, scores: Array, scale: float, evidence: Ints, shares: Floats) -> tuple[int, float]:
+def _decide(
+    rules: Rules, scores: Array, scale: float, label: int, top: int, evidence: Ints, shares: Floats
+) -> tuple[int, float]:
     # The document's scores are `scale` times `scores`. `shares` may be empty.
-    count = evidence[WORDS]
-    label, top = _best(scores, rules.biases)
-    if scores[label] <= 0 or top < EXCLUDED // 2 or 2 * evidence[FOREIGN] > count:
+    count, odds = evidence[WORDS], on_stack(_ROOM, np.float32)
+    if scores[label] <= 0 or 2 * evidence[FOREIGN] > count:
         return UNKNOWN, 0.0
-    temperature = UNIT * (rules.temperature[0] + rules.temperature[1] * math.sqrt(count)) / scale
+    rate = scale / (UNIT * math.log(2) * (rules.temperature[0] + rules.temperature[1] * math.sqrt(count)))
     total = 0.0
     for lane in range(0, len(rules.biases), LANES):
-        close = _reaching(scores, rules.biases, lane, top - _NEGLIGIBLE * temperature)
-        while close:
-            other = lane + trailing_zeros(close)
-            close &= close - np.uint64(1)
-            behind = top - scores[other] - rules.biases[other]
-            share = math.exp(-behind / temperature) if behind else 1.0
-            total += share
-            if other < len(shares):
-                shares[other] = share
+        total += halvings(subtract(spread(top), add(load(scores, lane), load(rules.biases, lane))), rate, odds, lane)
     base, by_shortfall, by_unlisted, by_short = rules.strangeness
     signs = by_shortfall * evidence[SHORTFALL] / UNIT + by_unlisted * evidence[UNLISTED]
     signs += by_short * evidence[SHORT_UNLISTED]
     strangeness = base + math.sqrt(min(count, STEADY_WORDS)) * (signs / count + rules.label_strangeness[label])
-    known = 1 / (1 + math.exp(strangeness))
+    if strangeness > rules.most_strangeness:
+        return UNKNOWN, 0.0
     # In mixed text, or with the true language excluded, the label explains only a part.
     explained = min((scores[label] * scale + SWITCH) / max(evidence[FIT], 1), 1.0)
-    confidence = known * explained / total
+    confidence = explained / (total * (1 + math.exp(strangeness)))
     for other in range(len(shares)):
-        shares[other] *= confidence
-    return (label, confidence) if strangeness <= 0 else (UNKNOWN, 0.0)
-
-
-@inline
-def _averaged(totals: Ints, windows: int, rules: Rules, scores: Array) -> float:
-    # Fits a long document's totals into `scores` with all the precision there is. Biases no longer matter much.
-    scale = max(windows / 3, 1.0)
-    for label in range(len(rules.biases)):
-        scores[label] = totals[label] / scale
-    return scale
+        shares[other] = odds[other] * confidence if rules.biases[other] != EXCLUDED else 0.0
+    return label, confidence
 
 
 @kernel
 def judge(
-    text: Bytes,
-    offsets: Ints,
-    alphabet: Letters,
-    tables: Tables,
-    rules: Rules,
-    answers: Floats,
-    shares: Floats,
+    text: Bytes, offsets: Ints, alphabet: Letters, tables: Tables, rules: Rules, answers: Floats, shares: Floats
 ) -> None:
     # `answers` gets a row for each document: its label, its confidence and, if there is room, its evidence.
-    # `shares` is zeros, with a row for each document that is empty or has a column for each label.
+    # `shares` has a row for each document, which is empty or has a column for each label; `UNKNOWN` leaves it alone.
     words = Words(
         on_stack(_BOTH_SLOTS, np.uint64),
         on_stack(_BOTH_SLOTS, np.uint8),
@@ -248,12 +215,20 @@ def judge(
         on_stack(_BOTH_SYMBOLS, np.uint32),
     )
     scores, totals, evidence = on_stack(_ROOM, np.int16), on_stack(_ROOM, np.int64), on_stack(EVIDENCE, np.int64)
-    documents = len(offsets) - 1
+    listed, in_rows = on_stack(_LISTED, np.uint32), on_stack(_SLOTS, np.int64)
+    documents, lanes = len(offsets) - 1, len(rules.biases)
     reading, at, half = 0, offsets[0], 0
-    document, first, stop, windows = -1, 0, 0, 0
-    while document < documents:
+    next_document, next_first, next_stop, windows = -1, 0, 0, 0
+    while next_document < documents:
+        document, first, stop = next_document, next_first, next_stop
+        if windows == 0:
+            for column in range(EVIDENCE):
+                evidence[column] = 0
+        _clear(scores, lanes + LANES)
+        rows = _look_up(tables, words, first, stop, scores, evidence, listed, in_rows)
+
+        half = 1 - half
         next_document, next_first = reading, half * _SLOTS
-        next_stop = next_first
         if reading < documents:
             words.bounds[next_first] = half * _WINDOW_SYMBOLS
             end = offsets[reading + 1]
@@ -261,20 +236,30 @@ def judge(
             reading += at == end
             for word in range(next_first, next_stop):
                 prefetch(tables.words, locate(tables.words, words.hashes[np.uint64(word)])[0])
-        if document >= 0:
-            if windows == 0:
-                for column in range(EVIDENCE):
-                    evidence[column] = 0
-            _score_window(tables, rules, words, first, stop, scores, evidence)
-            windows += 1
-            is_last = next_document != document
-            if windows > 1 or not is_last:
-                for label in range(len(rules.biases)):
-                    totals[label] = scores[label] + (totals[label] if windows > 1 else 0)
-            if is_last:
-                scale = _averaged(totals, windows, rules, scores) if windows > 1 else 1.0
-                answers[document, 0], answers[document, 1] = _decide(rules, scores, scale, evidence, shares[document])
-                for column in range(answers.shape[1] - 2):
-                    answers[document, 2 + column] = evidence[column]
-                windows = 0
-        document, first, stop, half = next_document, next_first, next_stop, 1 - half
+        if document < 0:
+            continue
+
+        _add_rows(tables, in_rows, rows, scores)
+        label, top = _best(scores, rules.biases)
+        if _is_settled(rules, scores, label, top, stop - first):
+            evidence[FIT] += scores[label]
+        else:
+            _clear(scores, lanes + LANES)
+            _weigh_window(tables, words, first, stop, scores, evidence)
+            label, top = _best(scores, rules.biases)
+        windows += 1
+        # A long document's totals are scaled to fit the lanes. Its biases then weigh more, but still little.
+        scale, is_last = max(windows / 2, 1.0), next_document != document
+        if windows > 1 or not is_last:
+            for lane in range(lanes):
+                totals[lane] = scores[lane] + (totals[lane] if windows > 1 else 0)
+        if is_last:
+            if windows > 1:
+                for lane in range(lanes):
+                    scores[lane] = totals[lane] / scale
+                label, top = _best(scores, rules.biases)
+            answer = _decide(rules, scores, scale, label, top, evidence, shares[document])
+            answers[document, 0], answers[document, 1] = answer
+            for column in range(answers.shape[1] - 2):
+                answers[document, 2 + column] = evidence[column]
+            windows = 0

@@ -3,9 +3,11 @@
 LLVM lowers the vectors to whatever the processor has.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -17,6 +19,9 @@ from tallygram.core.kernels import element_address, operation
 LANES = 32
 BUCKET = 16
 """Entries of 32 bits in a cache line."""
+RUN = 16
+"""Letters that are read or hashed at once."""
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 _I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_I16, LANES)
@@ -103,6 +108,37 @@ def at_least(_: Any, values: Any, floors: Any) -> Any:
 
 
 @operation
+def halvings(_: Any, values: Any, rate: Any, array: Any, index: Any) -> Any:
+    """Write ``2 ** -(value * rate)`` for each lane from ``index`` of an array of float32, and return their sum.
+
+    No value is negative. Results are right to five digits, and none is below ``2 ** -120``.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        single = ir.FloatType()
+        floats, wholes = ir.VectorType(single, LANES), ir.VectorType(_I32, LANES)
+        powers = builder.fmul(builder.sitofp(arguments[0], floats), _repeated(builder, arguments[1], LANES))
+        most = floats([120.0] * LANES)
+        powers = builder.select(builder.fcmp_ordered("<", powers, most), powers, most)
+        whole = builder.fptosi(powers, wholes)
+        fraction = builder.fsub(powers, builder.sitofp(whole, floats))
+        result = floats([0.0] * LANES)
+        for term in range(7, -1, -1):
+            coefficient = float(np.float32((-math.log(2)) ** term / math.factorial(term)))
+            result = builder.fadd(builder.fmul(result, fraction), floats([coefficient] * LANES))
+        exponents = builder.shl(whole, wholes([23] * LANES))
+        result = builder.bitcast(builder.sub(builder.bitcast(result, wholes), exponents), floats)
+        builder.store(result, element_address(context, builder, types.none(array), arguments[2:], floats), align=1)
+        # Adding half to half fixes the order of the sum, so every processor gives the same one.
+        while (count := result.type.count // 2) >= 1:
+            sides = (ir.VectorType(_I32, count)(list(range(start, start + count))) for start in (0, count))
+            result = builder.fadd(*(builder.shuffle_vector(result, result, side) for side in sides))
+        return builder.extract_element(result, _I32(0))
+
+    return types.float32(_lanes, types.float32, array, types.int64), build
+
+
+@operation
 def marked(_: Any, table: Any, index: Any, mark: Any, shift: Any) -> Any:
     """A mask with bit k set where ``table[index + k] >> shift == mark``, for a whole bucket of uint32."""
 
@@ -115,6 +151,40 @@ def marked(_: Any, table: Any, index: Any, mark: Any, shift: Any) -> Any:
         return builder.zext(builder.bitcast(found, _I16), _I64)
 
     return types.uint64(table, types.int64, types.uint32, types.uint32), build
+
+
+@operation
+def copy_lowered(_: Any, text: Any, index: Any, symbols: Any, place: Any) -> Any:
+    """Copy `RUN` bytes to uint32 as if all were ASCII letters to lower-case; a mask of those that are not."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow, wide = ir.VectorType(ir.IntType(8), RUN), ir.VectorType(_I32, RUN)
+        block = builder.load(element_address(context, builder, signature, arguments, narrow), align=1)
+        lowered = builder.or_(block, narrow([32] * RUN))
+        target = element_address(context, builder, types.none(symbols), arguments[2:], wide)
+        builder.store(builder.zext(lowered, wide), target, align=1)
+        others = builder.icmp_unsigned(">=", builder.sub(lowered, narrow([97] * RUN)), narrow([26] * RUN))
+        return builder.zext(builder.bitcast(others, _I16), _I64)
+
+    return types.uint64(text, types.int64, symbols, types.int64), build
+
+
+@operation
+def weighted_sum(_: Any, symbols: Any, index: Any, count: Any) -> Any:
+    """A hash of at most `RUN` uint32: each times its own power of `HASH_FACTOR`. All `RUN` must be inside."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow, wide = ir.VectorType(_I32, RUN), ir.VectorType(_I64, RUN)
+        values = builder.load(element_address(context, builder, signature, arguments, narrow), align=1)
+        inside = builder.icmp_signed("<", narrow(list(range(RUN))), _repeated(builder, arguments[2], RUN))
+        values = builder.zext(builder.select(inside, values, narrow(None)), wide)
+        products = builder.mul(values, wide([pow(int(HASH_FACTOR), place + 1, 1 << 64) for place in range(RUN)]))
+        kind = ir.FunctionType(_I64, [wide])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v16i64"), [products]
+        )
+
+    return types.uint64(symbols, types.int64, types.int32), build
 
 
 @operation

@@ -19,6 +19,7 @@ VALUE_MASK = (1 << VALUE_BITS) - 1
 SEPARATOR, LINK_SIGN, MARK, SEVERAL, CJK = range(5)
 LAST_UNSPACED = CJK + 4
 """Thai, Lao, Khmer and Myanmar follow `CJK`."""
+LATIN = LAST_UNSPACED + 1
 KINDS = 64
 MORE = 1 << 31
 """Set on each part of a letter such as "ß" but the last."""

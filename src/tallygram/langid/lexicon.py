@@ -12,12 +12,15 @@ from tallygram.core.strings import Strings
 from tallygram.langid.words import Words, split_words
 
 _CHUNK_BYTES = 1 << 21
+_DISCOUNT = 0.7
 
 
 @dataclass(eq=False)
 class Lexicon:
     words: Words
     weights: Floats
+    unseen: float = 0.0
+    """The weight of all other words together."""
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -38,7 +41,7 @@ class Lexicon:
         hashes, scripts, _, _, symbols = zip(*(part.words for part in parts), strict=True)
         bounds = offsets_from(np.concatenate([part.lengths for part in parts]))
         words = Words(np.concatenate(hashes), np.concatenate(scripts), bounds[:0], bounds, np.concatenate(symbols))
-        return cls(words, np.concatenate([part.weights for part in parts]))
+        return cls(words, np.concatenate([part.weights for part in parts]), sum(part.unseen for part in parts))
 
     @classmethod
     def sum(cls, parts: Sequence[Lexicon]) -> Lexicon:
@@ -49,24 +52,31 @@ class Lexicon:
         return np.diff(self.words.bounds)
 
     def take(self, indices: Array) -> Lexicon:
-        words, lengths = self.words, self.lengths[indices]
-        symbols = words.symbols[ranges(words.bounds[indices], lengths)]
-        bounds = offsets_from(lengths)
-        return Lexicon(
-            Words(words.hashes[indices], words.scripts[indices], bounds[:0], bounds, symbols), self.weights[indices]
-        )
+        hashes, scripts, _, bounds, symbols = self.words
+        lengths = self.lengths[indices]
+        symbols, bounds = symbols[ranges(bounds[indices], lengths)], offsets_from(lengths)
+        words = Words(hashes[indices], scripts[indices], bounds[:0], bounds, symbols)
+        return Lexicon(words, self.weights[indices], self.unseen)
 
     def distinct(self) -> Lexicon:
         """Each word once with its summed weight, in the order of the hashes."""
         order, starts = runs(self.words.hashes)
         return replace(self.take(order[starts]), weights=np.add.reduceat(self.weights[order], starts))
 
+    def discounted(self) -> Lexicon:
+        """Take a little from each count, for the words that more text would bring."""
+        return Lexicon(self.words, self.weights - _DISCOUNT, self.unseen + _DISCOUNT * len(self))
+
     def scaled(self, total: float) -> Lexicon:
-        """The same, with weights that add up to ``total``."""
-        return replace(self, weights=self.weights * (total / (self.weights.sum() or 1)))
+        """The same, with weights that add up to ``total``, that of the unseen included."""
+        factor = total / (self.weights.sum() + self.unseen or 1)
+        return Lexicon(self.words, self.weights * factor, self.unseen * factor)
 
     def commonest(self, count: int) -> Lexicon:
-        return self if len(self) <= count else self.take(np.argsort(-self.weights, kind="stable")[:count])
+        if len(self) <= count:
+            return self
+        order = np.argsort(-self.weights, kind="stable")
+        return replace(self.take(np.sort(order[:count])), unseen=self.unseen + self.weights[order[count:]].sum())
 
     def in_script(self, script: int) -> Lexicon:
         return self.take(np.flatnonzero(self.words.scripts == script))

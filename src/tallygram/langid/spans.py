@@ -37,12 +37,13 @@ def _cut_between(data: Bytes, previous: int, word: int) -> int:
 @inline
 def _has_punctuation(text: Bytes, start: int, stop: int) -> bool:
     for at in range(start, stop):
-        # The last two tests find curly double quotes, and Chinese and Japanese stops.
+        # A line break, or one of ! " ( ) . : ; ?
         if text[at] in (10, 33, 34, 40, 41, 46, 58, 59, 63):
             return True
-        if at + 2 < stop and text[at + 1] == 0x80:
-            if (text[at] == 0xE2 and text[at + 2] >= 0x9C) or text[at] == 0xE3:
-                return True
+        # Curly double quotes and the ellipsis, or Chinese and Japanese stops.
+        is_general = at + 2 < stop and text[at] == 0xE2 and text[at + 2] >= 0x9C
+        if at + 2 < stop and text[at + 1] == 0x80 and (is_general or text[at] == 0xE3):
+            return True
     return False
 
 

@@ -7,17 +7,15 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Keys, ranges
 from tallygram.core.threads import thread_map
+from tallygram.langid.lanes import HASH_FACTOR
 from tallygram.langid.lexicon import Lexicon, runs
 from tallygram.langid.tables import UNIT
-from tallygram.langid.words import HASH_FACTOR
 
-_MOST_WORDS = 60_000
-_DISCOUNT = 0.85
+_MOST_WORDS = 100_000
+_DISCOUNT = 0.9
 _ALPHABET = 2000
 """How many symbols share what is left for one that was never seen."""
-SPELLED_SHARE = 0.2
-"""The probability that a word is spelled out, and not drawn from the label's lexicon."""
-_WEIGHT_POWER = 0.3
+_WEIGHT_POWER = 0.1
 
 
 class _Grams(NamedTuple):
@@ -97,9 +95,9 @@ def _chosen(models: Sequence[list[_Level]], most: int) -> list[_Grams]:
     return [grams.take(part) for grams, part in zip(merged, parts, strict=True)]
 
 
-def _costs(levels: list[_Level], chosen: list[_Grams]) -> Bytes:
+def _costs(levels: list[_Level], unseen: float, chosen: list[_Grams]) -> Bytes:
     """One label's column: the two fixed rows, then a row for each chosen n-gram."""
-    columns = [np.array([levels[0].backoffs[0] / _ALPHABET, SPELLED_SHARE])]
+    columns = [np.array([levels[0].backoffs[0] / _ALPHABET, unseen])]
     shorter, probabilities = np.zeros(1, np.uint64), np.array([1 / _ALPHABET])
     for level, grams in zip(levels, chosen, strict=True):
         lower = probabilities[np.searchsorted(shorter, grams.suffixes)]
@@ -114,5 +112,5 @@ def spelling_rows(lexicons: Sequence[Lexicon], script: int, order: int, most: in
     """The keys of at most ``most`` n-grams, and a column of costs for each lexicon, which is all in ``script``."""
     models = list(thread_map(lambda lexicon: _levels(lexicon.commonest(_MOST_WORDS), script, order), lexicons))
     chosen = _chosen(models, most)
-    columns = list(thread_map(lambda levels: _costs(levels, chosen), models))
+    columns = list(thread_map(lambda at: _costs(models[at], lexicons[at].unseen, chosen), range(len(models))))
     return np.concatenate([grams.keys for grams in chosen]), np.column_stack(columns)

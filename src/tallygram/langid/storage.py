@@ -6,6 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from tallygram.core import container
+from tallygram.core.arrays import Array, returnable
 from tallygram.core.files import PathLike
 from tallygram.langid.calibration import Calibration
 from tallygram.langid.lanes import BUCKET
@@ -19,9 +20,15 @@ _MOST_BYTES = 1 << 32
 
 def save(path: PathLike, labels: Sequence[str], tables: Tables, calibration: Calibration) -> None:
     settings = {"labels": labels, "order": tables.order, "calibration": asdict(calibration)}
-    # In this order, every bucket starts on a cache line.
     arrays = {"scripts": tables.scripts, "words": tables.words, "spellings": tables.spellings, "rows": tables.rows}
     container.save(path, KIND, _VERSION, settings, arrays)
+
+
+def _in_large_pages(array: Array) -> Array:
+    """Look-ups land anywhere, and a mapped file has small pages, which makes them a tenth slower."""
+    copy = returnable(len(array), array.dtype)
+    copy[:] = array
+    return copy
 
 
 def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
@@ -43,4 +50,4 @@ def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
     )
     widest = int(scripts[:, LABELS].max())
     file.check(widest <= 1 or padded(widest) <= len(rows), "its rows are missing")
-    return labels, Tables(scripts, words, spellings, rows, order), calibration
+    return labels, Tables(scripts, *map(_in_large_pages, (words, spellings, rows)), order), calibration

@@ -10,8 +10,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
 from tallygram.core.kernels import inline, kernel
-from tallygram.langid.lanes import BUCKET, LANES, marked
-from tallygram.langid.words import HASH_FACTOR
+from tallygram.langid.lanes import BUCKET, HASH_FACTOR, LANES, marked
 
 UNIT = 8
 CAP = 9 * UNIT

@@ -10,7 +10,7 @@ from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_map
 from tallygram.langid.letters import KINDS
 from tallygram.langid.lexicon import Lexicon, runs
-from tallygram.langid.spelling import SPELLED_SHARE, spelling_rows
+from tallygram.langid.spelling import spelling_rows
 from tallygram.langid.tables import (
     CAP,
     COST_BITS,
@@ -30,16 +30,15 @@ from tallygram.langid.tables import (
 from tallygram.langid.word_scores import spell_all
 
 # A model stays under 40 MB, whatever it is trained on.
-_WORD_BYTES = 24_000_000
-_WORD_ROW_BYTES = 3_500_000
-_SPELLING_ROW_BYTES = 10_500_000
+_WORD_BYTES = 26_000_000
+_WORD_ROW_BYTES = 3_000_000
+_SPELLING_ROW_BYTES = 9_500_000
 _MOST_SPELLING_ROWS = 1 << 17
 
 _LEAST_SCRIPT_SHARE = 0.1
 """A label is written in the scripts that have this share of its words."""
 _WORDS_AT_ONCE = 1 << 12
 _NOT_IN_SCRIPT = 255
-_BASE_WORTH = 1.0
 
 
 class _Script(NamedTuple):
@@ -64,7 +63,7 @@ class _Entries(NamedTuple):
 
 
 def build_tables(lexicons: Mapping[str, Lexicon], order: int) -> tuple[list[str], Tables]:
-    """The labels in the order of their lanes, and the tables. No lexicon may be empty."""
+    """The labels in the order of their lanes, and the tables. Each lexicon has words, and unseen weight."""
     shares = {
         label: np.bincount(lexicon.words.scripts, lexicon.weights, KINDS) / lexicon.weights.sum()
         for label, lexicon in lexicons.items()
@@ -131,7 +130,7 @@ def _word_scores(tables: Tables, script: _Script, member: int) -> Array:
     for words in slices(len(lexicon), _WORDS_AT_ONCE):
         spelled = _spelled(tables, script, lexicon, words)
         scores[1:, words] = spelled[:, lane], spelled.max(axis=1)
-    scores[0] = np.rint(UNIT * np.logaddexp(np.log((1 - SPELLED_SHARE) * lexicon.weights), scores[1] / UNIT))
+    scores[0] = np.rint(UNIT * np.logaddexp(np.log(lexicon.weights), scores[1] / UNIT))
     return scores
 
 
@@ -150,9 +149,7 @@ def _words(tables: Tables, script: _Script, most_rows: int) -> tuple[Bytes, _Ent
     best = np.maximum(score[starts], best_spelled[starts])[word_of]
     # A pair matters as far as it lifts its label above where spelling leaves it.
     is_useful = (score > best - CAP) & (score > spelled + COST_STEP)
-    worth = np.add.reduceat(
-        weights * is_useful * (_BASE_WORTH + np.minimum(best_spelled - spelled + UNIT, CAP) / UNIT), starts
-    )
+    worth = np.add.reduceat(weights * is_useful * np.minimum(best_spelled - spelled + UNIT, CAP), starts)
     sizes = np.add.reduceat(is_useful, starts, dtype=np.int64)
     candidates = np.flatnonzero(sizes > 2)
     claims = (np.add.reduceat(weights, starts) * sizes**2)[candidates]

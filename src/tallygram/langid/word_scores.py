@@ -4,7 +4,19 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Ids
 from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
-from tallygram.langid.lanes import LANES, add, larger, largest, load, marked, on_stack, spread, store, subtract
+from tallygram.langid.lanes import (
+    HASH_FACTOR,
+    LANES,
+    add,
+    larger,
+    largest,
+    load,
+    marked,
+    on_stack,
+    spread,
+    store,
+    subtract,
+)
 from tallygram.langid.tables import (
     CAP,
     COST_BITS,
@@ -22,7 +34,7 @@ from tallygram.langid.tables import (
     locate,
     width_of,
 )
-from tallygram.langid.words import HASH_FACTOR, LONGEST_WORD, Words
+from tallygram.langid.words import LONGEST_WORD, Words
 
 _MOST_ROWS = LONGEST_WORD + 1
 
@@ -54,20 +66,18 @@ def _spell(tables: Tables, words: Words, word: int, scores: Array, at: int) -> N
     width, base = width_of(tables, script), tables.scripts[script, SPELLING_ROWS]
     start, length = words.bounds[word], words.bounds[word + 1] - words.bounds[word]
     rows = on_stack(_MOST_ROWS, np.int64)
-    one, two, three, four = np.uint64(script), HASH_FACTOR, HASH_FACTOR, HASH_FACTOR
+    # Near the start, a key repeats that of the longest n-gram there is.
+    one = two = three = four = np.uint64(script)
     for index in range(length + 1):
         symbol = np.uint64(words.symbols[np.uint64(start + index)] if index < length else script)
         five = four * HASH_FACTOR + symbol
-        four, three, two, one = (
-            three * HASH_FACTOR + symbol,
-            two * HASH_FACTOR + symbol,
-            one * HASH_FACTOR + symbol,
-            symbol,
-        )
-        row = _longer(tables.spellings, one, UNSEEN_ROW)
-        row = _longer(tables.spellings, two, row)
-        row = _longer(tables.spellings, three, row)
-        row = _longer(tables.spellings, four, row)
+        four = three * HASH_FACTOR + symbol
+        three = two * HASH_FACTOR + symbol
+        two = one * HASH_FACTOR + symbol
+        one = symbol
+        row = _longer(tables.spellings, four, _longer(tables.spellings, three, UNSEEN_ROW))
+        if row == UNSEEN_ROW:
+            row = _longer(tables.spellings, two, _longer(tables.spellings, one, UNSEEN_ROW))
         if tables.order == MOST_ORDER:
             row = _longer(tables.spellings, five, row)
         rows[index] = row = row_start(tables, base, row, width)
