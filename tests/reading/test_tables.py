@@ -73,6 +73,11 @@ def test_fields_of_several_files_line_up(tmp_path):
     assert tg.read(tmp_path).meta.select("year", "code").rows() == [("1", "007"), ("unknown", None), (None, None)]
 
 
+def test_a_field_may_be_named_like_a_pattern():
+    table = pl.DataFrame({"text": ["tea"], "^a.*$": ["*"]})
+    assert tg.ngrams(table, by="^a.*$_").columns[-1] == "*_"
+
+
 def test_word_lists(tmp_path):
     (tmp_path / "stop.txt").write_text('# mine\nthe, "and";of\r\n#tag | a note\n1,000\n', "utf-16")
     assert read_word_list(tmp_path / "stop.txt") == ["the", "and", "of", "#tag", "1,000"]

@@ -70,8 +70,8 @@ def group_names(values: pl.Series) -> list[str]:
 
 
 def free_name(name: str, taken: Container[str]) -> str:
-    """``name``, with underscores added until it is not among ``taken``."""
-    while name in taken:
+    """``name``, with underscores added until it is not among ``taken`` and Polars cannot take it for a pattern."""
+    while name in taken or name == "*" or (name.startswith("^") and name.endswith("$")):
         name += "_"
     return name
 

@@ -40,6 +40,10 @@ def split_table(
     table: pl.DataFrame, text: str | None, name: str, source: str, *, typed: bool, rows_before: int = 0
 ) -> tuple[pl.Series, pl.DataFrame]:
     """Part a table into its texts and its metadata. Unless ``typed``, numbers are still spelled out."""
+    table = table.clone()
+    table.columns = [
+        column if free_name(column, ()) == column else free_name(column, table.columns) for column in table.columns
+    ]
     column = text_column(table, text, name)
     if table[column].dtype.is_nested():
         raise InputError(f"The column {column!r} of {name} holds lists or records; choose --text from the others.")
