@@ -39,7 +39,8 @@ def theirs(n: tuple[int, int], unit: str):
 
 def digest(matrix) -> tuple:
     """The shape, the filled cells, and a sum that any misplaced weight would change."""
-    return *matrix.shape, matrix.nnz, float((matrix @ np.cos(np.arange(matrix.shape[1]))).sum())
+    mix = np.arange(matrix.shape[1], dtype=np.float64)
+    return *matrix.shape, matrix.nnz, float((matrix @ np.cos(mix, out=mix)).sum())
 
 
 def same_matrix(found: tuple, expected: tuple) -> bool:

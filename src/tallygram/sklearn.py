@@ -94,7 +94,8 @@ class NgramVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
     def transform(self, texts: Iterable[str]) -> Any:
         """A row for each text. N-grams that `fit` did not keep are left out."""
         self._check_fitted()
-        return self._matrix(*self.terms_.count_in(_tokenize(texts, self.settings_, self.rules_)))
+        terms = self.terms_
+        return self._matrix(*terms.count_in(_tokenize(texts, self.settings_, self.rules_, terms.orders[-1].n)))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The n-gram of each column."""
@@ -135,7 +136,7 @@ class NgramVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         check_choice("dtype", np.dtype(self.dtype).name, ("float64", "float32"))
         if self.scheme is not None:
             check_scheme(self.scheme)
-        matrix = count_matrix(_tokenize(texts, settings, self.rules), orders, trimming=trimming)
+        matrix = count_matrix(_tokenize(texts, settings, self.rules, orders[-1]), orders, trimming=trimming)
         if not matrix.shape[1]:
             raise InputError("No n-gram is left to make a column; give more text, lower the order, or trim less.")
         self.settings_, self.rules_, self.terms_ = settings, self.rules, matrix.columns
@@ -151,12 +152,14 @@ class NgramVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         return matrix if get_config().get("sparse_interface") == "sparray" else csr_matrix(matrix)
 
 
-def _tokenize(texts: Any, settings: TokenSettings, rules: str) -> Tokens:
+def _tokenize(texts: Any, settings: TokenSettings, rules: str, highest_order: int) -> Tokens:
     if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1 or hasattr(texts, "columns"):
         raise InputError(f"Cannot take a {type(texts).__name__} for the texts; give a list or one column of strings.")
+    # Judging each text's line breaks takes time, and serves only to find where sentences end.
+    needs_sentences = rules == "tallygram" and (highest_order > 1 or settings.unit == "char")
+    batches = Corpus.from_texts(texts, line_breaks="auto" if needs_sentences else "wrap").batches()
     if rules == "tallygram":
-        return tokenize_batches(Corpus.from_texts(texts).batches(), settings)
-    batches = Corpus.from_texts(texts, line_breaks="wrap").batches()
+        return tokenize_batches(batches, settings)
     if settings.unit == "char":
         return sklearn_characters(batches, settings.keep_case)
     return sklearn_words(batches, settings.keep_case, settings.stopwords)

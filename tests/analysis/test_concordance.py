@@ -36,6 +36,7 @@ def test_lines_show_the_source():
         ("L’eau et une eau", "l'eau", {"language": "fr"}, ["L’eau"]),
         ("我们喜欢学习中文，你呢？", "喜欢学习", {}, ["喜欢学习"]),
         ("The cat sat", "?at s", {"unit": "char"}, ["cat s"]),
+        ("a_b a b", "a b", {"pretokenized": True}, ["a b"]),
         ("bread or butter", "bread and butter", {"stopwords": "en"}, []),
     ],
 )

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bytes, Ids, Keys
+from tallygram.core.arrays import Array, Bytes, Ids, Keys, returnable
 from tallygram.core.kernels import inline, kernel, load_u64, prefetch, store_u64
 from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import GAP
 
 _LOOK_AHEAD = 16
+_MANY_ROWS = 1 << 21
 
 
 class Stretch:
@@ -52,8 +53,9 @@ class NgramFinder:
             keys = self.found_as.astype(np.uint64)
             for place in now:
                 _append(keys, np.ascontiguousarray(grams[:, place]), self._bits)
-            # A slot is a key and its number plus one. Half the slots stay empty.
-            slots = np.zeros(3 * (2 * len(grams) + 1), np.uint32)
+            # A slot is a key and its number plus one. Small tables can afford to be emptier.
+            spare = len(grams) if len(grams) < _MANY_ROWS else len(grams) // 2
+            slots = returnable(3 * (len(grams) + spare + 1), np.uint32)
             _insert(slots, keys, rows if left else numbers, self.found_as)
             self._rounds.append((now, slots))
 

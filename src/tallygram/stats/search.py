@@ -57,6 +57,9 @@ class Search:
             terms = _characters(tokens, query)
         else:
             terms = _words(tokens, query)
+            merged = _spelled(tokens, PHRASE_JOINER.join(forms.fold(query, tokens.settings).split()))
+            if len(terms) > 1 and len(merged.ids) and not len(cls(tokens, query, terms)._find()):
+                terms = [merged]
         return cls(tokens, query, terms or [_Term(np.empty(0, np.int64))])
 
     def __len__(self) -> int:
@@ -65,6 +68,11 @@ class Search:
 
     def starts(self) -> Ints:
         """Where each match starts, ascending. Matches may overlap, as n-grams do."""
+        if not len(found := self._find()):
+            notice(f"Nothing matches {self.query!r}{self._cause()}.")
+        return found
+
+    def _find(self) -> Ints:
         found = np.empty(0, np.int64)
         if all(len(term.ids) for term in self.terms):
             ids, breaks = self.tokens.ids, self.tokens.breaks
@@ -80,8 +88,6 @@ class Search:
                 return starts
 
             found = np.concatenate([found, *thread_map(scan, slices(len(ids) - len(self) + 1, SLICE_TOKENS))])
-        if not len(found):
-            notice(f"Nothing matches {self.query!r}{self._cause()}.")
         return found
 
     def _cause(self) -> str:
@@ -140,11 +146,8 @@ def _characters(tokens: Tokens, query: str) -> list[_Term]:
 def _words(tokens: Tokens, query: str) -> list[_Term]:
     """Words go through the corpus's own rules. Where the query has punctuation, the text may have a gap."""
     settings, terms = tokens.settings, []
-    words = forms.fold(query, settings).split()
-    if len(words) > 1 and PHRASE_JOINER.join(words) in tokens.vocabulary:
-        return [_spelled(tokens, PHRASE_JOINER.join(words))]
     before = SPACE
-    for word in words:
+    for word in forms.fold(query, settings).split():
         if "*" in word or "?" in word:
             parts = re.split(r"([*?])", word)
             pattern = "".join({"*": ".*", "?": "."}.get(part) or pl.escape_regex(part) for part in parts)

@@ -22,7 +22,7 @@ from tallygram.stats.row_ranking import best_in_rows, row_chunks
 
 _COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)
 _BM25_K1, _BM25_B = 1.2, 0.75
-_CHUNKS_BETWEEN_RELEASES = 32
+_CHUNKS_BETWEEN_RELEASES = 8
 
 
 class Scheme(NamedTuple):
