@@ -161,14 +161,14 @@ def test_fuzzed_vote_models_load_or_are_refused(tmp_path):
 
 def test_letter_counts_are_folded_and_checked(tmp_path):
     (tmp_path / "a.csv").write_text("Letter,Count\r\nA,1\r\na,2\r\nb,1\r\n.,50\r\n")
-    (tmp_path / "b.txt").write_text("a 1\nb\t3\n \t70\n,\t9\n")
+    (tmp_path / "b.txt").write_text("a\t1\nb\t3\n \t70\n,\t9\n")
     assert tg.CrossEntropyModel.from_counts(tmp_path).scores(["aa"]).row(0)[1:] == pytest.approx(
         (math.log2(6 / 4), math.log2(6 / 2))
     )
     with pytest.raises(tg.TallygramError, match="only the label 'b'"):
         tg.CrossEntropyModel.from_counts(tmp_path / "b.txt")
     (tmp_path / "c.txt").write_text("a 1\nab 2\n")
-    with pytest.raises(tg.TallygramError, match=r"Line 2 of c\.txt"):
+    with pytest.raises(tg.TallygramError, match=r"c\.txt counts 'ab'"):
         tg.CrossEntropyModel.from_counts(tmp_path)
 
 

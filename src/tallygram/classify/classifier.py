@@ -148,7 +148,7 @@ class Classifier(LinearModel):
             return cls(counts, sizes, orders, settings, float(stored["smoothing"]), features, feature_counts)
 
     def _log_probabilities(self, counts: Ints) -> Floats:
-        smoothed: Floats = counts + self.smoothing
+        smoothed = counts + self.smoothing
         smoothed /= smoothed.sum(axis=0)
         return np.asarray(np.log2(smoothed, out=smoothed))
 

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.count_files import letter_counts
 from tallygram.classify.examples import check_labels, training_set
 from tallygram.classify.linear import (
     LabelCounts,
@@ -24,13 +23,15 @@ from tallygram.classify.linear import (
 )
 from tallygram.core import container
 from tallygram.core.arrays import Bools, Floats, Ints
-from tallygram.core.errors import OptionError, check_choice, listing
+from tallygram.core.errors import InputError, OptionError, check_choice, listing
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.files import find_files
+from tallygram.reading.files import File, find_files
+from tallygram.stats.frequency_lists import frequency_list
 from tallygram.tokens.characters import PADDING
+from tallygram.tokens.forms import fold
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import as_tokens
 
@@ -83,7 +84,7 @@ class CrossEntropyModel(LinearModel):
         entries: list[tuple[str, str, int]] = []
         for file in find_files(paths, []):
             label = unicodedata.normalize("NFC", PurePosixPath(file.name).stem)
-            entries += [(label, letter, count) for letter, count in letter_counts(file, settings)]
+            entries += [(label, letter, count) for letter, count in _letter_counts(file, settings)]
         counts = LabelCounts.from_entries(entries)
         check_labels(counts.labels, listing(map(str, paths)))
         return cls(counts, settings, 1, unseen)
@@ -133,6 +134,19 @@ class CrossEntropyModel(LinearModel):
         # Letters that no label has would otherwise go to the label with the least text.
         shares[familiar[:, 0] == 0] = np.nan
         return entropies, shares
+
+
+def _letter_counts(file: File, settings: TokenSettings) -> list[tuple[str, int]]:
+    listed, letters = frequency_list(file.path, 1), []
+    for written, count in [] if listed is None else listed.rows():
+        letter = fold(written.strip(), settings)
+        if any(unicodedata.category(character)[0] in "LM" for character in letter):
+            if len(letter) > 1:
+                raise InputError(f"{file.name} counts {written[:40]!r}, which is not a single letter; remove it.")
+            letters.append((letter, count))
+    if not letters:
+        raise InputError(f"{file.name} is not a list of letter counts; give lines such as 'e 2144'.")
+    return letters
 
 
 def _is_event(ngrams: pl.Series) -> Bools:

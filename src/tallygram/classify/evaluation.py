@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from tallygram.classify.count_files import bad_line
 from tallygram.classify.examples import labelled, training_set
 from tallygram.classify.linear import UNKNOWN
+from tallygram.classify.plain_lines import bad_line
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.progress import notice, track

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.count_files import bad_line, counted_lines, is_comment
 from tallygram.classify.examples import check_labels, training_set
 from tallygram.classify.linear import (
     LabelCounts,
@@ -21,6 +20,7 @@ from tallygram.classify.linear import (
     look_up,
     occurrences,
 )
+from tallygram.classify.plain_lines import bad_line, counted_lines, is_comment
 from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.container import kind_of
 from tallygram.core.errors import InputError, StorageError, check_at_least, check_choice
@@ -115,7 +115,7 @@ class VoteModel(LinearModel):
             raise StorageError(f"{path} is a saved {kind}; give a vote model here.")
         text = unicodedata.normalize("NFC", read_text(path))
         entries: list[tuple[str, str, int]] = []
-        for number, line, (label, ngram), count in counted_lines(text, path, "D een 167"):
+        for number, line, (label, ngram), count in counted_lines(text, path):
             if not (label and count and 0 < len(ngram) <= HIGHEST_ORDER) or "\0" in ngram or " " in ngram:
                 raise bad_line(path, number, line, "needs a label, some letters and a count above 0")
             if entries and len(ngram) != len(entries[0][1]):
