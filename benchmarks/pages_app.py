@@ -118,9 +118,9 @@ def crowd(port: int) -> bool:
             if time.monotonic() > deadline:
                 break
             path, text = request
-            if text is None and not number % 10 and path.startswith(("/ngrams", "/concordance")):
+            if text is None and not number % 10 and path.startswith(("/ngrams?", "/concordance?")):
                 # An address that is new to the app, so that it makes the page afresh.
-                path += "&" * ("?" in path) + "?" * ("?" not in path) + "&" * (first + CLIENTS * (number % 97))
+                path += "&" * (1 + first + CLIENTS * (number % 97))
             right.append(client.ask(path, text) == expected[request])
         return right
 
@@ -128,6 +128,15 @@ def crowd(port: int) -> bool:
         right = [answer for answers in pool.map(browse, range(CLIENTS)) for answer in answers]
     print(f"{CLIENTS} clients for {LOAD_SECONDS} s: {len(right):,} answers, {right.count(False)} wrong, no errors")
     return all(right)
+
+
+def upload(port: int, folder: Path) -> None:
+    import httpx
+
+    files = [("files", (file.name, file.read_bytes())) for file in folder.iterdir()]
+    started = time.perf_counter()
+    httpx.post(f"http://127.0.0.1:{port}/open", files=files, timeout=None, trust_env=False).raise_for_status()
+    print(f"Uploading and opening the same files: {time.perf_counter() - started:.2f} s")
 
 
 def measure(name: str, make: Callable[[], Path]) -> bool:
@@ -141,7 +150,9 @@ def measure(name: str, make: Callable[[], Path]) -> bool:
         print()
         repeated(port)
         typing_meanwhile(port)
-        return crowd(port)
+        is_right = crowd(port)
+        upload(port, path)
+        return is_right
 
 
 if __name__ == "__main__":

@@ -69,6 +69,15 @@ def test_typing_and_accepting_suggestions(page, app):
     expect(page.get_by_role("button", name="Copy")).to_be_focused()
 
 
+def test_a_long_wait_shows_progress_until_it_ends(page, app):
+    held = []
+    page.route("**/api/predict", lambda route: held.append(route))
+    page.goto(f"{app.base_url}typing")
+    expect(page.locator("#working")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator("#working")).to_be_hidden()
+
+
 def test_chinese_words_are_accepted_without_spaces(page, serving, tmp_path):
     (path := tmp_path / "zh.txt").write_text("我们喜欢学习中文。\n" * 5, "utf-8")
     with serving(path) as app:

@@ -42,6 +42,7 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
         ws="none",
         proxy_headers=False,
         server_header=False,
+        timeout_keep_alive=75,
         timeout_graceful_shutdown=1,
     )
     return uvicorn.Server(config)

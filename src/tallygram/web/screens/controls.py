@@ -35,7 +35,7 @@ class Control:
                 )
             return int(digits)
         if self.kind == "choice":
-            check_choice(f"{self.name.replace('_', ' ')} setting", given, filter(None, self.choices))
+            check_choice("choice", given, filter(None, self.choices))
         return given not in {"0", "false"} if self.kind == "switch" else given
 
 

@@ -183,10 +183,13 @@ class Screen:
         syntax = None if reads_as_itself(self.corpus.tokens, phrase) else "exact"
         return self.address_of("concordance", *filters, query=phrase, syntax=syntax, language=language)
 
-    @staticmethod
-    def filter_for(field: str, value: object) -> list[str] | None:
+    def filter_for(self, field: str, value: object) -> list[str] | None:
         """The filter that picks one group, if there is one: none picks the documents that lack a value."""
-        return None if value is None else [f"{field}={pl.Series([value]).cast(pl.String)[0]}"]
+        return (
+            None
+            if value is None
+            else [f"{field}={pl.Series([value], dtype=self.corpus.meta.schema[field]).cast(pl.String)[0]}"]
+        )
 
     def sort_address(self, column: str, *, descending_first: bool = False) -> str:
         descending = not self.descending if column == self.sort else descending_first
@@ -207,7 +210,7 @@ class Screen:
 
         def resort(_: object) -> Found:
             whole = self.found()
-            check_choice("column", self.sort, whole.table.columns)
+            check_choice("column", self.sort, whole.table.drop(self.hidden_columns).columns)
             table = whole.table.sort(
                 pl.nth(whole.table.columns.index(str(self.sort))),
                 descending=self.descending,

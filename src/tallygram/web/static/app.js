@@ -56,7 +56,7 @@ function percent(share) {
   return share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }
 
-addEventListener("pageshow", () => working.stop());
+addEventListener("pageshow", (event) => event.persisted && working.stop());
 addEventListener("keydown", (event) => event.key === "Escape" && working.stop());
 
 document.addEventListener("click", async (event) => {
@@ -82,6 +82,7 @@ async function download(link) {
   try {
     const reply = await fetch(link.href).catch(() => Promise.reject(new Error(NO_ANSWER)));
     if (!reply.ok) throw await failure(reply);
+    if (reply.redirected) return location.assign(reply.url);
     const href = URL.createObjectURL(await reply.blob());
     element("a", { href, download: link.pathname.split("/").pop() }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
