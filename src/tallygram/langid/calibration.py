@@ -51,5 +51,5 @@ class Calibration:
                 biases[lane] = round(UNIT * (priors.get(label, 0) + self.allowances.get(label, 0)))
         strangeness = np.zeros(len(biases))
         strangeness[: len(labels)] = [self.label_strangeness.get(label, 0) for label in labels]
-        numbers = (tuple(map(float, group)) for group in (self.temperature, self.strangeness, self.shortcut))
-        return Rules(biases, strangeness, *numbers, _MOST_STRANGENESS[candidates is not None])  # type: ignore[arg-type]
+        numbers = [tuple(map(float, group)) for group in (self.temperature, self.strangeness, self.shortcut)]
+        return Rules._make([biases, strangeness, *numbers, _MOST_STRANGENESS[candidates is not None]])

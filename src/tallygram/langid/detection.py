@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tallygram.core.threads import thread_map
 from tallygram.langid.identifier import Detection, LanguageIdentifier, Languages
+from tallygram.langid.names import UNDETERMINED
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from tallygram.reading.corpus import Corpus
     from tallygram.reading.documents import Documents
 
 T = TypeVar("T")
@@ -69,9 +72,9 @@ def detect_languages(
     from tallygram.reading.corpus import read
 
     model = model or LanguageIdentifier.built_in()
-    batches = read(source, **reading_options(model, options)).batches()
+    corpus = read(source, **reading_options(model, options))
     wanted = languages if languages is None or isinstance(languages, str) else list(languages)
-    return pl.concat(in_order(lambda documents: detection_table(model, documents, wanted), batches))
+    return pl.concat(detection_tables(model, corpus, wanted))
 
 
 def reading_options(model: Detector, options: dict[str, Any]) -> dict[str, Any]:
@@ -81,6 +84,28 @@ def reading_options(model: Detector, options: dict[str, Any]) -> dict[str, Any]:
 
 def detection_table(model: Detector, documents: Documents, languages: Languages) -> pl.DataFrame:
     return model.detect_batch(documents, languages).insert_column(0, documents.meta["document"])
+
+
+def detection_tables(model: Detector, corpus: Corpus, languages: Languages) -> Iterator[pl.DataFrame]:
+    """The table in parts. A document too large for memory is judged a part at a time, and the parts vote."""
+    import polars as pl
+
+    votes: defaultdict[str, float] = defaultdict(float)
+    length = 0
+    batches = corpus.batches(parts=isinstance(model, LanguageIdentifier))
+    for documents, table in in_order(lambda batch: (batch, detection_table(model, batch, languages)), batches):
+        if not (documents.continued or documents.unfinished):
+            yield table
+            continue
+        _, language, confidence = table.row(0)
+        characters = int(documents.texts.lengths()[0])
+        votes[language] += characters * (1 if language == UNDETERMINED else confidence)
+        length += characters
+        if not documents.unfinished:
+            winner = max(votes, key=votes.__getitem__)
+            share = 0.0 if winner == UNDETERMINED else votes[winner] / max(length, 1)
+            yield table.with_columns(language=pl.lit(winner), confidence=pl.lit(share, pl.Float64))
+            votes, length = defaultdict(float), 0
 
 
 def span_table(model: LanguageIdentifier, documents: Documents, languages: Languages) -> pl.DataFrame:

@@ -166,7 +166,7 @@ class LanguageIdentifier:
         """`rank` for each document: ``document``, ``rank`` from 1, ``language`` and ``confidence``."""
         import polars as pl
 
-        parts = []
+        parts: list[pl.DataFrame] = []
         for part in slices(len(documents), _RANKED_AT_ONCE) or [slice(0, 0)]:
             rows, lanes, shares = self._ranked(documents.texts.part(part.start, part.stop), languages, top)
             ranks = np.arange(1, len(rows) + 1) - np.searchsorted(rows, rows)

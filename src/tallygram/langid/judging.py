@@ -10,22 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
-from tallygram.core.kernels import count_ones, inline, kernel, load_u64, prefetch, store_u64, trailing_zeros
+from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.langid.lanes import (
     BUCKET,
     LANES,
     RUN,
     add,
     at_least,
+    copy_marked,
     halvings,
     larger,
     largest,
     load,
     marked,
     on_stack,
+    signed,
     spread,
     store,
     subtract,
+    unsigned,
 )
 from tallygram.langid.letters import Letters
 from tallygram.langid.tables import (
@@ -33,12 +36,12 @@ from tallygram.langid.tables import (
     FIRST,
     IS_ROW,
     LABELS,
-    MOST_ENTRIES,
     MOST_LABELS,
     PAYLOAD_BITS,
     UNIT,
     WORD_ROWS,
     Tables,
+    first_marked,
     locate,
     width_of,
 )
@@ -60,7 +63,7 @@ STEADY_WORDS = 30
 _WINDOW = 64
 _SLOTS = _WINDOW + 1
 _WINDOW_SYMBOLS = _WINDOW * LONGEST_WORD + RUN
-_BOTH_SLOTS, _BOTH_SYMBOLS, _LISTED = 2 * _SLOTS, 2 * _WINDOW_SYMBOLS, _SLOTS * MOST_ENTRIES
+_BOTH_SLOTS, _BOTH_SYMBOLS, _LISTED = 2 * _SLOTS, 2 * _WINDOW_SYMBOLS, _SLOTS * BUCKET
 _ROOM = MOST_LABELS + LANES
 _SHORT_WORD = 6
 _GLANCE_FLOOR = 21 * UNIT
@@ -105,31 +108,30 @@ def _look_up(
     # apart takes no branch, since no processor could predict it.
     entries = rows = unlisted = short = 0
     for word in range(first, stop):
-        script = words.scripts[np.uint64(word)]
+        script = words.scripts[unsigned(word)]
         labels = tables.scripts[script, LABELS]
         if labels <= 1:
             evidence[FOREIGN] += 1 - labels
             scores[tables.scripts[script, FIRST]] += CAP * labels
             continue
-        bucket, mark = locate(tables.words, words.hashes[np.uint64(word)])
+        bucket, mark = locate(tables.words, words.hashes[unsigned(word)])
         found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
-        at = bucket + trailing_zeros(found | np.uint64(1 << BUCKET))
-        entry = np.int64(tables.words[np.uint64(at)])
-        is_row = np.int64(found != 0) & np.int64(entry & IS_ROW != 0)
-        for pair in range(0, MOST_ENTRIES, 2):
-            store_u64(listed, entries + pair, load_u64(tables.words, at + pair))
-        entries += min(count_ones(found), MOST_ENTRIES) & is_row - 1
+        entry = first_marked(tables.words, bucket, found)
+        is_row = signed(found != 0) & signed(entry & IS_ROW != 0)
+        copy_marked(tables.words, bucket, found, listed, entries)
+        entries += count_ones(found) & is_row - 1
         number = entry & IS_ROW - 1 & -is_row
         row = row_start(tables, tables.scripts[script, WORD_ROWS], number, width_of(tables, script))
         prefetch(tables.rows, row)
+        prefetch(tables.rows, row + labels // 2)
         prefetch(tables.rows, row + labels - 1)
-        in_rows[np.uint64(rows)] = row << 8 | script
+        in_rows[unsigned(rows)] = row << 8 | script
         rows += is_row
         unlisted += found == 0
-        short += (found == 0) & (words.bounds[np.uint64(word + 1)] - words.bounds[np.uint64(word)] <= _SHORT_WORD)
+        short += (found == 0) & (words.bounds[unsigned(word + 1)] - words.bounds[unsigned(word)] <= _SHORT_WORD)
     for index in range(entries):
         label, cost = label_and_cost(listed[index])
-        scores[np.uint64(label)] += min(max(_GLANCE_FLOOR - cost, 0), CAP)
+        scores[unsigned(label)] += min(max(_GLANCE_FLOOR - cost, 0), CAP)
     evidence[WORDS] += stop - first
     evidence[UNLISTED] += unlisted
     evidence[SHORT_UNLISTED] += short
@@ -138,17 +140,25 @@ def _look_up(
 
 @inline
 def _add_rows(tables: Tables, in_rows: Ints, rows: int, scores: Array) -> None:
-    for index in range(rows):
-        row, script = in_rows[index] >> 8, in_rows[index] & 255
+    # Rows of one script are summed in a register.
+    first = 0
+    while first < rows:
+        script, stop = in_rows[first] & 255, first + 1
+        while stop < rows and in_rows[unsigned(stop)] & 255 == script:
+            stop += 1
         label = tables.scripts[script, FIRST]
         for lane in range(0, width_of(tables, script), LANES):
-            store(scores, label + lane, add(load(scores, label + lane), load(tables.rows, row + lane)))
+            total = load(scores, label + lane)
+            for index in range(first, stop):
+                total = add(total, load(tables.rows, (in_rows[unsigned(index)] >> 8) + lane))
+            store(scores, label + lane, total)
+        first = stop
 
 
 @inline
 def _is_settled(rules: Rules, scores: Array, label: int, top: int, count: int) -> bool:
     lead, lead_per_word, gain_per_word = rules.shortcut
-    floor = spread(np.int64(max(top - UNIT * (lead + lead_per_word * count), EXCLUDED / 2)))
+    floor = spread(signed(max(top - UNIT * (lead + lead_per_word * count), EXCLUDED / 2)))
     contenders = 0
     for lane in range(0, len(rules.biases), LANES):
         contenders += count_ones(at_least(add(load(scores, lane), load(rules.biases, lane)), floor))
@@ -235,7 +245,7 @@ def judge(
             next_stop, at = read_words(text, at, end, alphabet, words, next_first, next_first + _WINDOW)
             reading += at == end
             for word in range(next_first, next_stop):
-                prefetch(tables.words, locate(tables.words, words.hashes[np.uint64(word)])[0])
+                prefetch(tables.words, locate(tables.words, words.hashes[unsigned(word)])[0])
         if document < 0:
             continue
 

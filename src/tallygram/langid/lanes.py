@@ -5,7 +5,7 @@ LLVM lowers the vectors to whatever the processor has.
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -21,7 +21,12 @@ BUCKET = 16
 """Entries of 32 bits in a cache line."""
 RUN = 16
 """Letters that are read or hashed at once."""
-HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+HASH_FACTOR = cast(int, np.uint64(0x9E3779B97F4A7C15))
+
+# Casts for kernels, typed as the plain integers that they are there. An unsigned index spares Numba's test for a
+# negative one, which is much of a tight loop.
+signed = cast(Callable[[Any], int], np.int64)
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 _I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_I16, LANES)
@@ -72,8 +77,8 @@ def spread(_: Any, value: Any) -> Any:
 
 
 def _call(builder: Any, name: str, result: Any, arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [_VECTOR] * len(arguments))
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v32i16"), arguments)
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
 
 
 def _lane_by_lane(name: str) -> Callable[..., Any]:
@@ -84,7 +89,7 @@ def _lane_by_lane(name: str) -> Callable[..., Any]:
 
 
 # Sums and differences stop at the ends of the range, and do not wrap.
-add, subtract, larger = map(_lane_by_lane, ("sadd.sat", "ssub.sat", "smax"))
+add, subtract, larger = map(_lane_by_lane, ("sadd.sat.v32i16", "ssub.sat.v32i16", "smax.v32i16"))
 
 
 @operation
@@ -92,7 +97,7 @@ def largest(_: Any, values: Any) -> Any:
     """The largest value in any lane."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sext(_call(builder, "vector.reduce.smax", _I16, arguments), _I64)
+        return builder.sext(_call(builder, "vector.reduce.smax.v32i16", _I16, arguments), _I64)
 
     return types.int64(_lanes), build
 
@@ -154,6 +159,21 @@ def marked(_: Any, table: Any, index: Any, mark: Any, shift: Any) -> Any:
 
 
 @operation
+def copy_marked(_: Any, table: Any, index: Any, mask: Any, target: Any, place: Any) -> Any:
+    """Copy the entries of a bucket that ``mask`` marks, next to each other. ``target`` has room for a whole bucket."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bucket, flags = ir.VectorType(_I32, BUCKET), ir.VectorType(ir.IntType(1), BUCKET)
+        entries = builder.load(element_address(context, builder, signature, arguments, bucket), align=1)
+        chosen = builder.bitcast(builder.trunc(arguments[2], _I16), flags)
+        packed = _call(builder, "experimental.vector.compress.v16i32", bucket, [entries, chosen, bucket(None)])
+        builder.store(packed, element_address(context, builder, types.none(target), arguments[3:], bucket), align=1)
+        return context.get_dummy_value()
+
+    return types.none(table, types.int64, types.uint64, target, types.int64), build
+
+
+@operation
 def copy_lowered(_: Any, text: Any, index: Any, symbols: Any, place: Any) -> Any:
     """Copy `RUN` bytes to uint32 as if all were ASCII letters to lower-case; a mask of those that are not."""
 
@@ -179,10 +199,7 @@ def weighted_sum(_: Any, symbols: Any, index: Any, count: Any) -> Any:
         inside = builder.icmp_signed("<", narrow(list(range(RUN))), _repeated(builder, arguments[2], RUN))
         values = builder.zext(builder.select(inside, values, narrow(None)), wide)
         products = builder.mul(values, wide([pow(int(HASH_FACTOR), place + 1, 1 << 64) for place in range(RUN)]))
-        kind = ir.FunctionType(_I64, [wide])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.add.v16i64"), [products]
-        )
+        return _call(builder, "vector.reduce.add.v16i64", _I64, [products])
 
     return types.uint64(symbols, types.int64, types.int32), build
 

@@ -69,7 +69,7 @@ def _levels(lexicon: Lexicon, script: int, order: int) -> list[_Level]:
         kept = 1 - _DISCOUNT / np.diff(starts, append=len(places))
         distinct, owners = np.unique(grams.contexts, return_inverse=True)
         own = mass * kept / np.bincount(owners, mass)[owners]
-        backoffs = 1 - np.bincount(owners, own)
+        backoffs: Array = 1 - np.bincount(owners, own)
         lower = _look_up(shorter, probabilities, grams.suffixes, 1 / _ALPHABET)
         shorter, probabilities = grams.keys, own + backoffs[owners] * lower
         worth = mass * kept / mass.sum() * np.abs(np.log(probabilities / lower))

@@ -20,7 +20,7 @@ _MOST_BYTES = 1 << 32
 
 def save(path: PathLike, labels: Sequence[str], tables: Tables, calibration: Calibration) -> None:
     settings = {"labels": labels, "order": tables.order, "calibration": asdict(calibration)}
-    arrays = {"scripts": tables.scripts, "words": tables.words, "spellings": tables.spellings, "rows": tables.rows}
+    arrays = {name: getattr(tables, name) for name in ("scripts", "words", "spellings", "rows")}
     container.save(path, KIND, _VERSION, settings, arrays)
 
 
@@ -42,7 +42,7 @@ def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
     scripts, rows = file.array("scripts", np.int64, 2), file.array("rows", np.uint8)
     words, spellings = file.array("words", np.uint32), file.array("spellings", np.uint32)
     for table in (words, spellings):
-        file.check(len(table) % BUCKET == 0 and 2 * BUCKET <= len(table) < _MOST_BYTES, "a table has the wrong size")
+        file.check(len(table) % BUCKET == 0 and BUCKET <= len(table) < _MOST_BYTES, "a table has the wrong size")
     file.check(scripts.shape == (KINDS, SPELLING_ROWS + 1), "its scripts have the wrong size")
     file.check(0 <= scripts.min() <= scripts.max() < _MOST_BYTES, "a script is out of range")
     file.check(
@@ -50,4 +50,5 @@ def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
     )
     widest = int(scripts[:, LABELS].max())
     file.check(widest <= 1 or padded(widest) <= len(rows), "its rows are missing")
-    return labels, Tables(scripts, *map(_in_large_pages, (words, spellings, rows)), order), calibration
+    words, spellings, rows = map(_in_large_pages, (words, spellings, rows))
+    return labels, Tables(scripts, words, spellings, rows, order), calibration

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
-from tallygram.core.kernels import inline, kernel
-from tallygram.langid.lanes import BUCKET, HASH_FACTOR, LANES, marked
+from tallygram.core.kernels import inline, kernel, trailing_zeros
+from tallygram.langid.lanes import BUCKET, HASH_FACTOR, LANES, marked, signed, unsigned
 
 UNIT = 8
 CAP = 9 * UNIT
@@ -25,6 +25,8 @@ COST_BITS = 6
 COST_STEP = 3
 MOST_ENTRIES = 8
 MOST_LABELS = IS_ROW >> COST_BITS
+_ROOMY_ENTRIES = 1 << 18
+"""A table up to this size is a quarter full, so that no bucket overflows. A larger one is half full or more."""
 
 # The columns of `Tables.scripts`: the script's first label, how many there are from it to the last, and where
 # its two kinds of row start. A script with a single label needs no rows.
@@ -36,9 +38,9 @@ UNSEEN_ROW, OPENING_ROW = range(2)
 class Tables(NamedTuple):
     scripts: Ints
     words: Ids
-    """Buckets of words, and one spare so that `MOST_ENTRIES` can be copied from anywhere."""
+    """Buckets of words."""
     spellings: Ids
-    """Buckets of letter n-grams, and one spare."""
+    """Buckets of letter n-grams."""
     rows: Bytes
     """For a word, each label's gain; for an n-gram, each label's cost of its last letter."""
     order: int
@@ -60,15 +62,22 @@ def width_of(tables: Tables, script: int) -> int:
 @inline
 def locate(table: Ids, key: int) -> tuple[int, int]:
     # The start of a key's bucket, and its fingerprint, which is never that of an empty entry.
-    mixed = (np.uint64(key) ^ np.uint64(key) >> np.uint64(29)) * HASH_FACTOR
-    bucket = (mixed >> np.uint64(32)) * np.uint64((len(table) >> 4) - 1) >> np.uint64(32)
-    return np.int64(bucket) * BUCKET, max(np.int64(mixed >> np.uint64(PAYLOAD_BITS)) & 0x7FFF, 1)
+    mixed = (unsigned(key) ^ unsigned(key) >> unsigned(29)) * HASH_FACTOR
+    bucket = (mixed >> unsigned(32)) * unsigned(len(table) >> 4) >> unsigned(32)
+    return signed(bucket) * BUCKET, max(signed(mixed >> unsigned(PAYLOAD_BITS)) & 0x7FFF, 1)
+
+
+@inline
+def first_marked(table: Ids, bucket: int, found: int) -> int:
+    # Without a match, any entry of the bucket.
+    return signed(table[unsigned(bucket + (trailing_zeros(found) & BUCKET - 1))])
 
 
 def bucketed(keys: Keys, starts: Array, sizes: Array, payloads: Ids, most_bytes: int) -> Ids:
     """Buckets that give each key its run of payloads. Earlier keys go first; one that finds no room is left out."""
-    count = min(2 * int(sizes.sum()) // BUCKET + 1, most_bytes // (4 * BUCKET))
-    table = np.zeros((count + 1) * BUCKET, np.uint32)
+    entries = int(sizes.sum())
+    count = min(max(2 * entries, min(4 * entries, _ROOMY_ENTRIES)) // BUCKET + 1, most_bytes // (4 * BUCKET))
+    table = np.zeros(count * BUCKET, np.uint32)
     _fill(keys, starts.astype(np.int64), sizes.astype(np.int64), payloads, table, np.zeros(count, np.uint8))
     return table
 

@@ -1,5 +1,6 @@
 """From a lexicon for each label to the tables of an identifier."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ _LEAST_SCRIPT_SHARE = 0.1
 """A label is written in the scripts that have this share of its words."""
 _WORDS_AT_ONCE = 1 << 12
 _NOT_IN_SCRIPT = 255
+_CACHE_LINE = 64
 
 
 class _Script(NamedTuple):
@@ -68,20 +70,23 @@ def build_tables(lexicons: Mapping[str, Lexicon], order: int) -> tuple[list[str]
         label: np.bincount(lexicon.words.scripts, lexicon.weights, KINDS) / lexicon.weights.sum()
         for label, lexicon in lexicons.items()
     }
-    labels = sorted(lexicons, key=lambda label: (shares[label].argmax(), label))
+    main = {label: int(share.argmax()) for label, share in shares.items()}
+    # The script with most labels goes first, where its vectors fall on cache lines.
+    crowds = Counter(main.values())
+    labels = sorted(lexicons, key=lambda label: (-crowds[main[label]], main[label], label))
     uses = np.array([shares[label] >= min(_LEAST_SCRIPT_SHARE, shares[label].max()) for label in labels])
     layout = np.zeros((KINDS, SPELLING_ROWS + 1), np.int64)
     shared = []
-    for number in np.flatnonzero(uses.any(axis=0)).tolist():
+    for number in sorted(np.flatnonzero(uses.any(axis=0)).tolist(), key=lambda number: -crowds[number]):
         members = np.flatnonzero(uses[:, number])
         layout[number, [FIRST, LABELS]] = members[0], members[-1] - members[0] + 1
         if len(members) > 1:
-            own = thread_map(lambda at, script=number: lexicons[labels[at]].in_script(script).scaled(1), members)
-            shared.append(_Script(number, members, list(own)))
+            own = [lexicons[labels[at]].in_script(number).scaled(1) for at in members]
+            shared.append(_Script(number, members, own))
     with track("Training", 2 * sum(len(script.labels) for script in shared)) as advance:
         tables = _with_spellings(layout, shared, order)
         advance(sum(len(script.labels) for script in shared))
-        rows, entries = [tables.rows], []
+        rows, entries = [np.pad(tables.rows, (0, -len(tables.rows) % _CACHE_LINE))], []
         for script, most in zip(shared, _row_allowances(shared, _WORD_ROW_BYTES, IS_ROW), strict=True):
             layout[script.number, WORD_ROWS] = sum(map(len, rows))
             word_rows, script_entries = _words(tables, script, most)

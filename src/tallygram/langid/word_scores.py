@@ -13,9 +13,11 @@ from tallygram.langid.lanes import (
     load,
     marked,
     on_stack,
+    signed,
     spread,
     store,
     subtract,
+    unsigned,
 )
 from tallygram.langid.tables import (
     CAP,
@@ -31,6 +33,7 @@ from tallygram.langid.tables import (
     UNSEEN_ROW,
     WORD_ROWS,
     Tables,
+    first_marked,
     locate,
     width_of,
 )
@@ -52,11 +55,11 @@ def label_and_cost(entry: int) -> tuple[int, int]:
 
 @inline
 def _longer(spellings: Ids, key: int, shorter: int) -> int:
-    # The row of this n-gram if it has one. Without a match, the entry that is read is in the next bucket.
+    # The row of this n-gram if it has one.
     bucket, mark = locate(spellings, key)
     found = marked(spellings, bucket, mark, PAYLOAD_BITS)
-    row = np.int64(spellings[np.uint64(bucket + trailing_zeros(found | np.uint64(1 << 16)))]) & (1 << PAYLOAD_BITS) - 1
-    return shorter + (row - shorter) * (found != 0)
+    row = first_marked(spellings, bucket, found) & (1 << PAYLOAD_BITS) - 1
+    return shorter + (row - shorter) * signed(found != 0)
 
 
 @inline
@@ -67,9 +70,9 @@ def _spell(tables: Tables, words: Words, word: int, scores: Array, at: int) -> N
     start, length = words.bounds[word], words.bounds[word + 1] - words.bounds[word]
     rows = on_stack(_MOST_ROWS, np.int64)
     # Near the start, a key repeats that of the longest n-gram there is.
-    one = two = three = four = np.uint64(script)
+    one = two = three = four = unsigned(script)
     for index in range(length + 1):
-        symbol = np.uint64(words.symbols[np.uint64(start + index)] if index < length else script)
+        symbol = unsigned(words.symbols[unsigned(start + index)] if index < length else script)
         five = four * HASH_FACTOR + symbol
         four = three * HASH_FACTOR + symbol
         three = two * HASH_FACTOR + symbol
@@ -82,6 +85,7 @@ def _spell(tables: Tables, words: Words, word: int, scores: Array, at: int) -> N
             row = _longer(tables.spellings, five, row)
         rows[index] = row = row_start(tables, base, row, width)
         prefetch(tables.rows, row)
+        prefetch(tables.rows, row + width // 2)
         prefetch(tables.rows, row + width - 1)
     for lane in range(0, width, LANES):
         cost = load(tables.rows, row_start(tables, base, OPENING_ROW, width) + lane)

@@ -10,7 +10,7 @@ import numpy as np
 from tallygram.core.arrays import Bytes, Ids, Ints, Keys
 from tallygram.core.kernels import inline, kernel, trailing_zeros
 from tallygram.core.strings import Strings
-from tallygram.langid.lanes import HASH_FACTOR, RUN, copy_lowered, weighted_sum
+from tallygram.langid.lanes import HASH_FACTOR, RUN, copy_lowered, signed, unsigned, weighted_sum
 from tallygram.langid.letters import (
     CJK,
     DOT_ABOVE,
@@ -51,7 +51,7 @@ def split_words(texts: Strings) -> Words:
     """All the words of some texts, in a row."""
     # No character gives more than two symbols a byte, and memory that is not touched costs nothing.
     room = 2 * len(texts.data) + RUN + 1
-    words = Words(*(np.empty(room, dtype) for dtype in (np.uint64, np.uint8, np.int64, np.int64, np.uint32)))
+    words = Words._make(np.empty(room, dtype) for dtype in (np.uint64, np.uint8, np.int64, np.int64, np.uint32))
     count = _read_all(texts.data, texts.offsets, letters(), words)
     hashes, scripts, positions, bounds, symbols = words
     return Words(hashes[:count], scripts[:count], positions[:count], bounds[: count + 1], symbols[: bounds[count]])
@@ -136,23 +136,23 @@ def _read_run(
     text: Bytes, at: int, end: int, entries: Ids, script: int, symbols: Ids, filled: int, full: int
 ) -> tuple[int, int]:
     # The letters and marks of two or three bytes that continue a word. A mark takes no branch of its own.
-    last = np.int64(symbols[np.uint64(filled - 1)])
+    last = signed(symbols[unsigned(filled - 1)])
     while at + 3 <= end and filled < full:
-        lead, second = np.int64(text[np.uint64(at)]), np.int64(text[np.uint64(at + 1)]) & 63
+        lead, second = signed(text[unsigned(at)]), signed(text[unsigned(at + 1)]) & 63
         if lead >> 5 == 6:
             code, size = (lead & 31) << 6 | second, 2
         elif lead >> 4 == 14:
-            code, size = (lead & 15) << 12 | second << 6 | np.int64(text[np.uint64(at + 2)]) & 63, 3
+            code, size = (lead & 15) << 12 | second << 6 | signed(text[unsigned(at + 2)]) & 63, 3
         else:
             break
-        entry = np.int64(entries[np.uint64(code)])
+        entry = signed(entries[unsigned(code)])
         kind = entry >> VALUE_BITS
         if min(kind ^ script, kind ^ MARK):
             break
-        is_mark = np.int64(kind == MARK)
+        is_mark = signed(kind == MARK)
         last = (last & -is_mark) + (entry & VALUE_MASK)
         filled += 1 - is_mark
-        symbols[np.uint64(filled - 1)] = last
+        symbols[unsigned(filled - 1)] = last
         at += size
     return at, filled
 
@@ -162,26 +162,26 @@ def read_words(
     text: Bytes, at: int, end: int, alphabet: Letters, words: Words, first: int, limit: int
 ) -> tuple[int, int]:
     # Fills `words` from index `first`, whose bound is set, to `limit` at most. Returns the next index and byte.
-    # `symbols` has `RUN` to spare. Unsigned indices spare the hot loop Numba's test for negative ones.
+    # `symbols` has `RUN` to spare.
     entries, symbols = alphabet.entries, words.symbols
     floor, count, filled = at, first, words.bounds[first]
     script, full, part = _NO_SCRIPT, 0, 0
     while at < end:
         here = at
-        code = np.int64(text[np.uint64(at)])
+        code = signed(text[unsigned(at)])
         at += 1
         if code >= 0x80:
             code, at = decode(text, here, end)
             code = min(code, len(entries) - 1)
-        entry = np.int64(entries[np.uint64(code)])
+        entry = signed(entries[unsigned(code)])
         if entry >> VALUE_BITS == SEVERAL:
-            entry = np.int64(alphabet.parts[(entry & VALUE_MASK) + part])
+            entry = signed(alphabet.parts[(entry & VALUE_MASK) + part])
             part, at = (part + 1, here) if entry & MORE else (0, at)
             entry &= MORE - 1
         kind, value = entry >> VALUE_BITS, entry & VALUE_MASK
         if kind == MARK:
-            if script != _NO_SCRIPT and not (value == DOT_ABOVE and symbols[np.uint64(filled - 1)] == 105):
-                symbols[np.uint64(filled - 1)] += value
+            if script != _NO_SCRIPT and not (value == DOT_ABOVE and symbols[unsigned(filled - 1)] == 105):
+                symbols[unsigned(filled - 1)] += value
             continue
         if kind < CJK:
             script = _NO_SCRIPT
@@ -196,31 +196,31 @@ def read_words(
             if count == limit:
                 at = here
                 break
-            words.scripts[np.uint64(count)] = script = kind
-            words.positions[np.uint64(count)] = here
-            words.bounds[np.uint64(count)] = filled
+            words.scripts[unsigned(count)] = script = kind
+            words.positions[unsigned(count)] = here
+            words.bounds[unsigned(count)] = filled
             count += 1
             full = filled + (LONGEST_WORD if kind > LAST_UNSPACED else 1 if kind == CJK else _UNSPACED_WORD)
-        symbols[np.uint64(filled)] = value
+        symbols[unsigned(filled)] = value
         filled += 1
         # The rest is only a faster way through what usually follows: more letters, and then a space.
         if kind != LATIN:
             at, filled = _read_run(text, at, end, entries, script, symbols, filled, full)
         elif at + RUN <= len(text):
             run = trailing_zeros(
-                copy_lowered(text, at, symbols, filled) | np.uint64(1 << min(end - at, full - filled, RUN))
+                copy_lowered(text, at, symbols, filled) | unsigned(1 << min(end - at, full - filled, RUN))
             )
             at += run
             filled += run
-        if at < end and text[np.uint64(at)] == 32:
+        if at < end and text[unsigned(at)] == 32:
             at += 1
             script = _NO_SCRIPT
     words.bounds[count] = filled
     for word in range(first, count):
-        start = words.bounds[np.uint64(word)]
-        length = words.bounds[np.uint64(word + 1)] - start
+        start = words.bounds[unsigned(word)]
+        length = words.bounds[unsigned(word + 1)] - start
         key = weighted_sum(symbols, start, length)
         if length > RUN:
-            key += (key >> np.uint64(32)) * HASH_FACTOR + weighted_sum(symbols, start + RUN, length - RUN)
-        words.hashes[np.uint64(word)] = key
+            key += (key >> unsigned(32)) * HASH_FACTOR + weighted_sum(symbols, start + RUN, length - RUN)
+        words.hashes[unsigned(word)] = key
     return count, at

@@ -1,6 +1,8 @@
 """The commands `lang detect` and `lang list`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +17,7 @@ from tallygram.langid.names import NAMES, UNDETERMINED, resolve
 if TYPE_CHECKING:
     import polars as pl
 
-    from tallygram.reading.documents import Documents
+    from tallygram.reading.corpus import Corpus
 
 app = typer.Typer()
 lang = typer.Typer(help="Identify languages, or train an identifier.", no_args_is_help=True)
@@ -44,15 +46,18 @@ class Answers:
         if self.keep is not None and self.names:
             raise OptionError("--keep writes the input as it came, so --names has no effect; leave it out.")
 
-    def table(self, model: Any, documents: "Documents", languages: list[str] | None) -> "pl.DataFrame":
-        import polars as pl
-
-        from tallygram.langid.detection import detection_table, span_table
+    def tables(self, model: Any, corpus: "Corpus", languages: list[str] | None) -> "Iterator[pl.DataFrame]":
+        from tallygram.langid.detection import detection_tables, in_order, span_table
 
         if self.candidates is not None:
-            table: pl.DataFrame = model.rank_batch(documents, languages, top=self.candidates)
-        else:
-            table = (span_table if self.spans else detection_table)(model, documents, languages)
+            return in_order(partial(model.rank_batch, languages=languages, top=self.candidates), corpus.batches())
+        if self.spans:
+            return in_order(partial(span_table, model, languages=languages), corpus.batches())
+        return detection_tables(model, corpus, languages)
+
+    def finished(self, table: "pl.DataFrame") -> "pl.DataFrame":
+        import polars as pl
+
         if self.min_confidence:
             is_doubtful = pl.col("confidence") < self.min_confidence
             if self.candidates is not None:
@@ -83,7 +88,7 @@ def detect(
 ) -> None:
     """Say which language each document is in; und means none, or one that the model does not know."""
     from tallygram.cli.keeping import write_kept
-    from tallygram.langid.detection import in_order, reading_options
+    from tallygram.langid.detection import reading_options
 
     chosen = _model(model)
     if (answers.spans or answers.candidates is not None) and not isinstance(chosen, tg.LanguageIdentifier):
@@ -91,11 +96,13 @@ def detect(
     wanted = None if languages is None else sorted(resolve(languages, chosen.labels))
     corpus = tg.read(*map(Path, inputs), **reading_options(chosen, reading.options))
     if answers.keep is None:
-        return output.write(in_order(lambda documents: answers.table(chosen, documents, wanted), corpus.batches()))
+        return output.write(map(answers.finished, answers.tables(chosen, corpus, wanted)))
     kept = sorted(resolve(answers.keep, [*chosen.labels, UNDETERMINED]))
     if wanted and (never := set(kept) - {*wanted, UNDETERMINED}):
         raise OptionError(f"--keep {min(never)} would keep nothing, as it is not among --languages; add it there.")
-    write_kept(corpus, lambda documents: answers.table(chosen, documents, wanted)["language"].is_in(kept), output)
+    write_kept(
+        corpus, lambda batch: answers.finished(chosen.detect_batch(batch, wanted))["language"].is_in(kept), output
+    )
 
 
 @command(lang, "list")
