@@ -81,6 +81,15 @@ def test_groups_follow_the_field_and_settings_name_the_options(cli, notes, tmp_p
     assert str(notes.parent) not in html
 
 
+def test_what_was_removed_is_not_given_away_by_the_settings(report):
+    sections = report(tg.read(["Tea for patient seventeen."], remove="patient"), stopwords=["seventeen"])
+    assert not re.search("patient|seventeen", " ".join(section.text for section in sections.values()))
+
+
+def test_tokens_without_their_text_get_all_that_does_not_need_it(report, sample):
+    assert list(report(tg.tokenize(sample, keep_text=False))) == SECTIONS[1:]
+
+
 def test_many_documents_and_giant_words_make_a_small_page(report, tmp_path):
     texts = [f"note {number} about {'tea' if number % 3 else 'rum'}" for number in range(3000)] + ["x" * 200_000]
     sections = report({"document": ["n" * 5000 + str(number) for number in range(len(texts))], "text": texts})

@@ -18,7 +18,7 @@ from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import shape
-from tallygram.views.markup import environment, stylesheet, title_of
+from tallygram.views.markup import counted, environment, stylesheet, title_of
 
 
 def write_report(
@@ -66,6 +66,9 @@ def report_html(
                 made.append(section)
             advance(1)
     chosen = {**reading, **_changed(tokens.settings, TokenSettings())}
+    # What was taken out may be just what the page's readers should not see, such as names.
+    withheld = {"remove": "matches of a pattern", "stopwords": counted(len(tokens.settings.stopwords), "word")}
+    chosen |= {name: text for name, text in withheld.items() if name in chosen}
     return (
         environment("tallygram.report")
         .get_template("report.html")
