@@ -65,6 +65,24 @@ def test_ngrams_from_shards_equal_those_in_memory(folder, query, line_breaks, sq
     assert tg.ngrams(corpus, **query).equals(expected)
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        {},
+        {"n": 3, "measure": "lambda", "min_count": 1},
+        {"n": (2, 3), "measure": "log-likelihood", "top": 40},
+        {"node": "the ca*", "measure": "t-score"},
+        {"node": "absent"},
+        {"n": (2, 3), "min_count": 10**6},
+    ],
+)
+def test_collocations_from_shards_equal_those_in_memory(folder, query, squeeze):
+    corpus = tg.read(folder, line_breaks="wrap")
+    expected = tg.collocations(corpus, **query)
+    squeeze()
+    assert tg.collocations(corpus, **query).equals(expected)
+
+
 def test_a_small_budget_does_make_shards(folder, squeeze):
     squeeze()
     with tg.threads(1), tokens_or_shards(folder, 100) as found:

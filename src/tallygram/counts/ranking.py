@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ints
+from tallygram.core.arrays import Array, Ints, offsets_from
 
 
 def best_rows(scores: Array, top: int) -> Ints:
@@ -35,12 +35,14 @@ def ranked_rows(scores: Array, top: int | None = None) -> Ints:
     if not len(scores):
         return np.empty(0, np.int64)
     row_bits = len(scores).bit_length()
-    if scores.dtype.kind != "i" or (int(scores.max()) - int(scores.min())).bit_length() + row_bits > 63:
-        return np.argsort(-scores, kind="stable")
-    # Sorting plain integers is several times faster than any argsort.
-    keys: Ints = np.subtract(scores.max(), scores, dtype=np.int64)
+    if scores.dtype.kind == "i" and (int(scores.max()) - int(scores.min())).bit_length() + row_bits <= 63:
+        rows, keys = np.arange(len(scores)), np.subtract(scores.max(), scores, dtype=np.int64)
+    else:
+        rows = np.argsort(scores)[::-1]
+        keys = offsets_from(scores[rows[1:]] != scores[rows[:-1]])
+    # Sorting plain integers, with the row in their low bits, is several times faster than a stable argsort.
     keys <<= row_bits
-    keys |= np.arange(len(scores))
+    keys |= rows
     keys.sort()
     keys &= (1 << row_bits) - 1
-    return keys
+    return np.asarray(keys)

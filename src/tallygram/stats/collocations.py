@@ -1,34 +1,29 @@
 """Collocations: phrases whose words keep company, and the collocates of one word."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Floats
+from tallygram.core.arrays import Ints
+from tallygram.core.budget import scalable
 from tallygram.core.errors import LimitError, OptionError, check_at_least, check_choice
 from tallygram.core.progress import notice
 from tallygram.counts.ngram_counts import NgramCounts, count_ngrams
+from tallygram.counts.shards import LEAST_BYTES_PER_TOKEN, Shards, tokens_or_shards
 from tallygram.counts.table import Orders, orders_of
-from tallygram.stats import association
+from tallygram.stats import phrase_shards
 from tallygram.stats.concordance import check_window
-from tallygram.stats.margins import Margins, count_around, phrase_margins
-from tallygram.stats.row_ranking import ranked_by_score
+from tallygram.stats.margins import count_around, phrase_margins
+from tallygram.stats.phrase_scores import MEASURES, ranked, row_bytes, score_phrases, subsets_needed, table_scores
 from tallygram.stats.search import Search, check_query
-from tallygram.tokens.tokenizer import as_tokens
+from tallygram.tokens.tokenizer import tokenize
 from tallygram.tokens.tokens import Tokens
 
-_TABLE_MEASURES: dict[str, Callable[..., Floats]] = {
-    "pmi": association.pmi,
-    "npmi": association.npmi,
-    "log-likelihood": association.log_likelihood,
-    "t-score": association.t_score,
-    "logdice": association.log_dice,
-    "chi-squared": association.chi_squared,
-}
-MEASURES = (*_TABLE_MEASURES, "lambda")
 _OTHER_NAMES = {"g2": "log-likelihood", "llr": "log-likelihood", "chi2": "chi-squared", "log-dice": "logdice"}
 LONGEST_PHRASE = 20
 # Its table has 2ⁿ cells, and each takes a pass over the text.
@@ -69,10 +64,18 @@ class CollocationQuery:
                 raise OptionError("The collocates of a node are single tokens; leave out the order.")
 
     @property
+    def bytes_per_token(self) -> float:
+        """About the most that this takes in memory. Real text has under one repeated phrase to five tokens."""
+        rows = 0 if self.node is not None else 1 if self.min_count == 1 else 0.4 / self.min_count
+        spelled = 80 * (self.top is None)
+        return LEAST_BYTES_PER_TOKEN + rows * sum(row_bytes(self.measure, n) + spelled for n in orders_of(self.n))
+
+    @property
     def sides(self) -> tuple[int, int]:
         return (self.window[0], self.window[1]) if isinstance(self.window, tuple | list) else (self.window, self.window)
 
 
+@scalable
 def collocations(
     source: Any,
     n: Orders = 2,
@@ -111,87 +114,70 @@ def collocations(
     ('new york', 2.03)
     """
     query = CollocationQuery(n, measure, min_count, top, node, window, syntax)
-    return collocation_table(as_tokens(source, **token_options), query)[0]
+    with collocation_parts(source, query, **token_options) as (parts, _):
+        return pl.concat(parts, rechunk=False)
+
+
+@contextmanager
+def collocation_parts(
+    source: Any, query: CollocationQuery, **token_options: Any
+) -> Iterator[tuple[Iterator[pl.DataFrame], int]]:
+    """Yield the table of `collocations` in parts, at least one, and how many rows it would have without ``top``."""
+    with tokens_or_shards(source, query.bytes_per_token, **token_options) as found:
+        if isinstance(found, Tokens):
+            table, size = collocation_table(found, query)
+            yield iter([table]), size
+            return
+        if query.node is None:
+            parts, size = phrase_shards.ranked_phrases(
+                found, orders_of(query.n), query.measure, query.min_count, query.top
+            )
+            table = _phrases(tokenize([], found.settings), query)[0]
+            _notice_if_none(size, query)
+        else:
+            around = phrase_shards.counts_around(found, query.node, query.syntax, query.sides)
+            if not around[2].any():
+                notice(f"Nothing matches {query.node!r}.")
+            parts, (table, size) = iter(()), _collocates(found, around, query)
+        yield chain([next(parts, table)], parts), size
 
 
 def collocation_table(tokens: Tokens, query: CollocationQuery) -> tuple[pl.DataFrame, int]:
-    """The table of `collocations`, and how many rows it would have without ``top``."""
+    """The table of `collocations` from tokens in memory, and how many rows it would have without ``top``."""
     if query.node is not None:
-        return _collocates(tokens, query, query.node)
-    parts = []
-    for n in orders_of(query.n):
-        phrases = count_ngrams(tokens, n, min_count=query.min_count)
-        margins = phrase_margins(tokens, phrases, subsets_needed(query.measure, n))
-        parts.append((phrases, score_phrases(phrases, margins, query.measure)))
-    return ranked_phrases(parts, query)
-
-
-def subsets_needed(measure: str, n: int) -> list[int]:
-    """The margins that `score_phrases` needs, each a set of a phrase's positions as bits."""
-    whole = (1 << n) - 1
-    if measure == "lambda":
-        return list(range(1, whole))
-    heads = [] if measure == "pmi" else [(1 << cut) - 1 for cut in range(1, n)]
-    return [*heads, *(whole - head for head in heads)]
-
-
-def score_phrases(phrases: NgramCounts, margins: Margins, measure: str) -> dict[str, Floats]:
-    """The score columns for some n-grams. No text is needed, and each row is scored on its own."""
-    counts, total, matching = phrases.counts, phrases.total, margins.matching
-    whole = (1 << phrases.n) - 1
-    if measure == "pmi":
-        # Sorting the factors gives phrases with the same counts the very same score, so that they tie.
-        frequencies = np.sort(margins.frequencies[phrases.grams], axis=1).astype(np.float64)
-        tokens = max(float(margins.frequencies.sum()), 1)
-        return {"score": association.pmi(counts, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), tokens)}
-    if measure == "lambda":
-        return _scores(measure, [total, *(matching[subset] for subset in range(1, whole)), counts])
-    heads = [(1 << cut) - 1 for cut in range(1, phrases.n)]
-    cuts = [_scores(measure, [total, matching[head], matching[whole - head], counts])["score"] for head in heads]
-    return {"score": np.min(cuts, axis=0)}
-
-
-def _scores(measure: str, matching: list[Any]) -> dict[str, Floats]:
-    if measure == "lambda":
-        return dict(zip(("score", "z"), association.interaction(matching), strict=True))
-    total, first, second, joint = matching
-    return {"score": _TABLE_MEASURES[measure](joint, first, second, total)}
-
-
-def ranked_phrases(
-    parts: list[tuple[NgramCounts, dict[str, Floats]]], query: CollocationQuery
-) -> tuple[pl.DataFrame, int]:
-    """One ranking of each order's phrases with their scores, and its size without ``top``."""
-    tables = [_ranked(phrases, scores, query.top) for phrases, scores in parts]
-    table = tables[0]
-    if len(parts) > 1:
-        table = pl.concat(
-            part.insert_column(1, pl.lit(phrases.n, pl.Int64).alias("n"))
-            for part, (phrases, _) in zip(tables, parts, strict=True)
-        )
-        table = table.sort("score", "ngram", descending=[True, False], nulls_last=True)[: query.top]
-    if not (size := sum(len(phrases) for phrases, _ in parts)):
-        notice(f"No phrase of that length occurs {query.min_count} or more times; lower the minimum count.")
+        search = Search.parse(tokens, query.node, query.syntax)
+        return _collocates(tokens, count_around(tokens, search.starts(), len(search), *query.sides), query)
+    table, size = _phrases(tokens, query)
+    _notice_if_none(size, query)
     return table, size
 
 
-def _ranked(found: NgramCounts, columns: dict[str, Array], top: int | None) -> pl.DataFrame:
-    rows = ranked_by_score(columns["score"], top)
-    chosen = {name: column[rows] for name, column in columns.items()}
-    return pl.DataFrame({"ngram": found.strings(rows), "count": found.counts[rows], **chosen}, nan_to_null=True)
+def _notice_if_none(size: int, query: CollocationQuery) -> None:
+    if not size:
+        notice(f"No phrase of that length occurs {query.min_count} or more times; lower the minimum count.")
 
 
-def _collocates(tokens: Tokens, query: CollocationQuery, node: str) -> tuple[pl.DataFrame, int]:
-    search = Search.parse(tokens, node, query.syntax)
-    starts = search.starts()
-    left, right, inside = count_around(tokens, starts, len(search), *query.sides)
+def _phrases(tokens: Tokens, query: CollocationQuery) -> tuple[pl.DataFrame, int]:
+    orders, tables, size = orders_of(query.n), [], 0
+    for n in orders:
+        phrases = count_ngrams(tokens, n, min_count=query.min_count)
+        margins = phrase_margins(tokens, phrases, subsets_needed(query.measure, n))
+        tables.append(ranked(phrases, score_phrases(phrases, margins, query.measure), query.top, len(orders) > 1))
+        size += len(phrases)
+    if len(orders) == 1:
+        return tables[0], size
+    return pl.concat(tables).sort("score", "ngram", descending=[True, False], nulls_last=True)[: query.top], size
+
+
+def _collocates(text: Tokens | Shards, around: Ints, query: CollocationQuery) -> tuple[pl.DataFrame, int]:
+    left, right, inside = around
     counts = left + right
     ids = np.flatnonzero(counts >= query.min_count)
-    frequencies = tokens.frequencies[ids]
-    outside = len(tokens) - int(inside.sum())
-    scores = _scores(query.measure, [outside, int(counts.sum()), frequencies - inside[ids], counts[ids]])
-    found = NgramCounts(ids.reshape(-1, 1), counts[ids], tokens.vocabulary, "", outside, len(ids))  # type: ignore[arg-type]
-    if len(starts) and not len(ids):
-        notice(f"No word occurs {query.min_count} or more times near {node!r}; lower the minimum count.")
+    frequencies = text.frequencies[ids]
+    outside = len(text) - int(inside.sum())
+    scores = table_scores(query.measure, [outside, int(counts.sum()), frequencies - inside[ids], counts[ids]])
+    found = NgramCounts(ids.astype(np.uint32).reshape(-1, 1), counts[ids], text.vocabulary, "", outside, len(ids))
+    if inside.any() and not len(ids):
+        notice(f"No word occurs {query.min_count} or more times near {query.node!r}; lower the minimum count.")
     columns = {**scores, "left": left[ids], "right": right[ids], "frequency": frequencies}
-    return _ranked(found, columns, query.top), len(ids)
+    return ranked(found, columns, query.top), len(ids)

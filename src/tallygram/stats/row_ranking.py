@@ -14,18 +14,7 @@ CHUNK_ENTRIES = 1 << 18
 
 def ranked_by_score(scores: Floats, top: int | None) -> Ints:
     """Rows from the highest score down, ties in their given order, and the undefined last."""
-    scores = np.where(np.isnan(scores), -np.inf, scores)
-    if top is not None and top < len(scores):
-        return ranked_rows(scores, top)
-    # A vectorised sort, and then one of integers to settle the ties, beat NumPy's stable sort.
-    order, row_bits = np.argsort(scores)[::-1], len(scores).bit_length()
-    ordered = scores[order]
-    keys = offsets_from(ordered[1:] != ordered[:-1])[: len(order)]
-    keys <<= row_bits
-    keys |= order
-    keys.sort()
-    keys &= (1 << row_bits) - 1
-    return keys
+    return ranked_rows(np.where(np.isnan(scores), -np.inf, scores), top)
 
 
 def row_chunks(offsets: Ints) -> list[slice]:

@@ -58,7 +58,7 @@ class Search:
         else:
             terms = _words(tokens, query)
             merged = _spelled(tokens, PHRASE_JOINER.join(forms.fold(query, tokens.settings).split()))
-            if len(terms) > 1 and len(merged.ids) and not len(cls(tokens, query, terms)._find()):
+            if len(terms) > 1 and len(merged.ids) and not len(cls(tokens, query, terms).find()):
                 terms = [merged]
         return cls(tokens, query, terms or [_Term(np.empty(0, np.int64))])
 
@@ -68,11 +68,12 @@ class Search:
 
     def starts(self) -> Ints:
         """Where each match starts, ascending. Matches may overlap, as n-grams do."""
-        if not len(found := self._find()):
+        if not len(found := self.find()):
             notice(f"Nothing matches {self.query!r}{self._cause()}.")
         return found
 
-    def _find(self) -> Ints:
+    def find(self) -> Ints:
+        """`starts` without the notice."""
         found = np.empty(0, np.int64)
         if all(len(term.ids) for term in self.terms):
             ids, breaks = self.tokens.ids, self.tokens.breaks

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -81,7 +82,9 @@ def collocations(
     ] = None,
 ) -> None:
     """Rank the phrases whose words keep company, or the collocates of one word."""
-    from tallygram.stats.collocations import CollocationQuery, collocation_table
+    import polars as pl
+
+    from tallygram.stats.collocations import CollocationQuery, collocation_parts
 
     if merge is not None:
         check_folder(merge)
@@ -89,13 +92,15 @@ def collocations(
             raise OptionError("Only adjacent words can be merged; leave out --node.")
     top = output.rows_needed if merge is None else output.top
     query = CollocationQuery(parse_orders(n), measure, min_count, top, node, _parse_window(window), syntax)
-    tokens = tokenizing.tokens(reading.source(inputs), keep_text=merge is not None)
-    table, rows = collocation_table(tokens, query)
-    if merge is not None:
-        tg.merge_phrases(tokens, table).save(merge)
-        notice(f"Saved the text to {merge}, with {table.height:,} phrases as single tokens.")
-    plot.draw(lambda: tg.plots.collocations(table, query.measure))
-    output.write(table, total=rows if output.is_preview else None)
+    source = reading.source(inputs) if merge is None else tokenizing.tokens(reading.source(inputs), keep_text=True)
+    with collocation_parts(source, query, **tokenizing.options) as (parts, rows):
+        first = next(parts)
+        if merge is not None:
+            first = pl.concat([first, *parts])
+            tg.merge_phrases(source, first).save(merge)
+            notice(f"Saved the text to {merge}, with {first.height:,} phrases as single tokens.")
+        plot.draw(lambda: tg.plots.collocations(first, query.measure))
+        output.write(chain([first], parts), total=rows if output.is_preview else None)
 
 
 @command(app)
