@@ -102,17 +102,17 @@ class Series(NamedTuple):
     name: str
     points: Sequence[Point]
     style: str = "line"
-    """``line``, ``dashed``, ``area``, ``dots`` or ``columns``."""
+    """``line``, ``dashed``, ``area`` or ``columns``."""
 
 
 def plot(
     description: str, x: Axis, y: Axis, series: Sequence[Series], *, step: float = 1, tall: bool = False
 ) -> Markup:
-    """Lines, dots or columns. The columns of all series share a width of ``step`` on the x axis."""
+    """Lines or columns. The columns of all series share a width of ``step`` on the x axis."""
     drawn = []
     for name, points, style in series:
         placed = [point._replace(x=x.place(point.x), y=round(100 - y.place(point.y), 2)) for point in points]
-        marked = style in {"dots", "columns"} or len(placed) <= _MOST_MARKED_POINTS
+        marked = style == "columns" or len(placed) <= _MOST_MARKED_POINTS
         drawn.append((name, style, placed, [point for point in placed if point.tip and marked]))
     width = 0 if x.logarithmic else 80 * step / ((x.high - x.low) or 1) / max(len(series), 1)
     return part("plot", description, x, y, drawn, width, tall)
