@@ -20,12 +20,12 @@ from tallygram.langid.tables import UNIT, Tables
 
 # In nats: roughly, how much text is written in a language. The rest get 0.
 PRIORS = {
-    4.0: "en",
+    5.0: "en",
     3.0: "ar de es fr ja pt ru zh",
     2.5: "fa hi id it ko nl pl tr vi",
-    2.0: "bg bn cs da el fi he hr hu nb ro sk sv th uk zh-Hant",
+    2.0: "bg bn cs da el fi he hr hu nb ro sk sv th uk",
     1.5: "az bs ca et lt lv mr ms sl sr sr-Latn sw tl ur",
-    1.0: "af am be cy eu ga gl ha is kk la mk mn ne sq so uz xh yo zu",
+    1.0: "af am be cy eu ga gl ha is kk la mk mn ne sq so uz xh yo zh-Hant zu",
 }
 SHORTCUT = (6.0, 0.15, 4.8)
 # FLORES names varieties that our labels cover.
@@ -34,8 +34,10 @@ UNKNOWN_WEIGHT = 0.35
 """Of a text in an unknown language, against one in a known language."""
 LEAST_EXAMPLES = 300
 RIDGE = 30.0
-# FLORES has as many close relatives of Hindi as it has Hindi. Real text does not, and a word or two prove nothing.
-MOST_OFFSET, MOST_BASE = 0.7, -5.0
+# FLORES has far more of a language's close relatives than real text does, above all of Hindi's.
+MOST_OFFSET, MOST_OFFSETS = 0.7, {"hi": 0.2}
+MOST_BASE = -5.0
+"""A word or two prove nothing."""
 
 
 def development_sets(folder: Path) -> pl.DataFrame:
@@ -67,10 +69,8 @@ def fitted_strangeness(probe: LanguageIdentifier, lanes: list[str], tests: pl.Da
     signs = evidence[:, [SHORTFALL, UNLISTED, SHORT_UNLISTED]] / [UNIT, 1, 1] / evidence[:, [WORDS]]
     features = np.column_stack([np.ones(len(reach)), signs * reach[:, None], reach])
     # A label with no examples of its own would learn only to be strange.
-    has_examples = (
-        np.bincount(winners[tests["label"].to_numpy()[answered] == np.array(lanes)[winners]], minlength=len(lanes))
-        >= LEAST_EXAMPLES
-    )
+    is_right = tests["label"].to_numpy()[answered] == np.array(lanes)[winners]
+    has_examples = np.bincount(winners[is_right], minlength=len(lanes)) >= LEAST_EXAMPLES
     weights, own_reach = np.where(unknown, UNKNOWN_WEIGHT, 1), reach * has_examples[winners]
 
     def loss(numbers: Floats) -> tuple[float, Floats]:
@@ -81,7 +81,11 @@ def fitted_strangeness(probe: LanguageIdentifier, lanes: list[str], tests: pl.Da
         total = weights @ (np.logaddexp(0, odds) - unknown * odds) + RIDGE * offsets @ offsets
         return total, np.concatenate([errors @ features, slopes])
 
-    bounds = [(None, MOST_BASE), *[(None, None)] * 4, *[(None, MOST_OFFSET)] * len(lanes)]
+    bounds = [
+        (None, MOST_BASE),
+        *[(None, None)] * 4,
+        *((None, MOST_OFFSETS.get(label, MOST_OFFSET)) for label in lanes),
+    ]
     numbers = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
     offsets = np.where(has_examples, numbers[5:], np.quantile(numbers[5:][has_examples], 0.25))
     return numbers[:4].round(3).tolist(), (numbers[4] + offsets).round(3)

@@ -1,4 +1,4 @@
-"""Training the letter models: interpolated Kneser-Ney over each label's distinct words, cut down to shared rows."""
+"""Training the letter models on each label's distinct words, by interpolated absolute discounting, as shared rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

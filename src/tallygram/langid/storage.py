@@ -39,7 +39,7 @@ def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
         is_text = all(isinstance(label, str) and label.encode() for label in labels)
     file.check(is_text and 2 <= len(labels) == len(set(labels)) <= MOST_LABELS, "its labels make no sense")
     file.check(1 <= order <= MOST_ORDER, "its order is out of range")
-    scripts, rows = file.array("scripts", np.int64, 2), file.array("rows", np.uint8)
+    scripts, rows = file.array("scripts", np.int64, 2).copy(), file.array("rows", np.uint8)
     words, spellings = file.array("words", np.uint32), file.array("spellings", np.uint32)
     for table in (words, spellings):
         file.check(len(table) % BUCKET == 0 and BUCKET <= len(table) < _MOST_BYTES, "a table has the wrong size")
