@@ -17,8 +17,8 @@ UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{M
 RULES = [
     (scanner.NEWLINE, r"\n"),
     (scanner.BLANK, r"[\p{White_Space}\p{Cc}\u200b]"),
-    (scanner.INVISIBLE, r"[\p{Default_Ignorable_Code_Point}\u0640]"),
-    (scanner.APOSTROPHE, r"['\u2018\u2019\u02bc\u05f3]"),
+    (scanner.INVISIBLE, r"[\p{Default_Ignorable_Code_Point}\u0640\u055b\u055c\u055e]"),
+    (scanner.APOSTROPHE, r"['\u2018\u2019\u00b4\u02bc\u05f3]"),
     (scanner.HYPHEN, r"[\-\u2010\u2011\u05f4]"),
     (scanner.MARK, r"[\p{M}\p{Emoji_Modifier}]"),
     (scanner.DIGIT, r"\p{Nd}"),

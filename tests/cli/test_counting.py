@@ -63,6 +63,18 @@ def test_an_error_is_one_line_that_names_the_cause(cli, text, arguments, cause):
     assert cause in error
 
 
+def test_an_input_is_never_written_over(cli, text):
+    before = text.read_text()
+    for name in ("ngrams", "index"):
+        assert "would be lost" in cli(name, text, "-o", text)[2]
+    assert text.read_text() == before
+
+
+def test_an_index_keeps_its_token_options_with_reading_options(cli, text, tmp_path):
+    cli("index", text, "--stopwords", "en", "-o", tmp_path / "saved")
+    assert cli("ngrams", tmp_path / "saved", "--docs", "line")[1] == cli("ngrams", text, "--stopwords", "en")[1]
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys, tallygram.cli.main as m; m.run(['--help']); print(sorted(sys.modules), file=sys.stderr)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr

@@ -145,6 +145,11 @@ def test_a_table_that_was_cut_short_is_not_added():
         tg.merge_counts(tg.ngrams(["a a b"], top=1), tg.ngrams(["b"]))
 
 
+def test_tables_of_different_orders_are_not_added():
+    with pytest.raises(tg.TallygramError, match="different orders"):
+        tg.merge_counts(tg.ngrams(["a bb ccc"]), tg.ngrams(["a bb ccc"], 2))
+
+
 def test_a_full_disk_leaves_nothing_behind(folder, tmp_path, squeeze, cli, monkeypatch):
     calls = iter(range(60))
 

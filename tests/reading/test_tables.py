@@ -38,6 +38,30 @@ def test_tables_as_people_save_them(tmp_path, name, content, encoding):
     assert rows(tmp_path / name) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "options", "expected"),
+    [
+        ("a.csv", "id,kind,note\n1,other,x\n3,comment,\n4,review,y\n", {"text": "note"}, ["x", "", "y"]),
+        ("a.csv", "who,type,body,file\nann,text,x,\nbob,image,y,f\ncy,text,z,\n", {}, ["x", "y", "z"]),
+        ("a.csv", ",answer\n0,x\n1,y\n", {}, ["x", "y"]),
+        ("a.csv", "Report,2024\nid,text\n1,x\n2,y\n", {}, ["x", "y"]),
+        ("a.csv", "review,words\n5,x\n2,y\n", {}, ["x", "y"]),
+        ("a.tsv", "I love tea\t1\nno\t0\n", {"header": False}, ["I love tea", "no"]),
+        ("a.tsv", 'id\ttext\n1\t"I am\n2\tx\n3\t5"\n', {}, ['"I am', "x", '5"']),
+        ("a.tsv", 'id\ttext\n1\t"Hi\nthere"\n2\t5" disk\n', {}, ["Hi\nthere", '5" disk']),
+        ("a.json", '[{"tweet":{"full_text":"x","tags":["a",{"b":1}]}}]', {}, ["x"]),
+    ],
+)
+def test_no_row_is_lost_and_the_right_column_is_read(tmp_path, name, content, options, expected):
+    (tmp_path / name).write_text(content)
+    assert tg.read(tmp_path / name, **options).texts.to_list() == expected
+
+
+def test_numbers_that_only_look_equal_stay_apart(tmp_path):
+    (tmp_path / "a.csv").write_text("id,text\n1.10,a\n1.1,b\n2,c")
+    assert tg.read(tmp_path).meta.select("document", "id").rows() == [("1.10", "1.10"), ("1.1", "1.1"), ("2", "2")]
+
+
 def test_parquet_and_xlsx(tmp_path):
     pl.DataFrame(ROWS, ["text", "year"], orient="row").write_parquet(tmp_path / "a.parquet")
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
@@ -56,6 +80,9 @@ def test_parquet_and_xlsx(tmp_path):
         ("a.csv", "id,text\n1,a\n2,b,,c\n3,d\n", {}, "row 3 has more than"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', {}, "row 2 has a quotation mark"),
         ("a.jsonl", '{"text":"a"}\n{"text":}\n', {}, "line 2"),
+        ("a.csv", "I love tea\nI hate milk\n", {}, "--no-header"),
+        ("a.jsonl", '{"text":["a","b"]}\n{"text":["c"]}\n', {}, "holds lists"),
+        ("a.txt", "id,text\n1,tea\n", {"text": "text"}, "--input-format"),
         ("a.parquet", "tea", {}, "not valid parquet"),
         ("a.xlsx", "tea", {}, "not valid xlsx"),
     ],

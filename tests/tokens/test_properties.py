@@ -17,9 +17,9 @@ from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
 UNSPACED = r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆]]"
-TRAILING = r"[\p{M}\p{Emoji_Modifier}\p{Default_Ignorable_Code_Point}\u0640--\u200b]"
+TRAILING = r"[\p{M}\p{Emoji_Modifier}\p{Default_Ignorable_Code_Point}\u0640\u055b\u055c\u055e--\u200b]"
 BASE = rf"[[\p{{L}}\p{{Nl}}\p{{Nd}}]--{UNSPACED}--{TRAILING}--\u02bc]"
-JOINER = rf"['‘’ʼ׳\-‐‑״](?={BASE})|(?<=\p{{Nd}}{TRAILING}*)[.,٫٬．](?=\p{{Nd}})"
+JOINER = rf"['‘’´ʼ׳\-‐‑״](?={BASE})|(?<=[\u05c0-\u05ff])\x22(?=[א-ת])|(?<=\p{{Nd}}{TRAILING}*)[.,٫٬．](?=\p{{Nd}})"
 WORD = regex.compile(rf"{BASE}(?:{BASE}|{TRAILING}|{JOINER})*", regex.V1)
 
 OPTIONS = [

@@ -40,6 +40,7 @@ def sentences(text, **options):
         ("don't r2d2 3", {"letters_only": True}, "don t r d"),
         ("3.14 r2d2 ३ tea", {"numbers": False}, "r2d2 tea"),
         ("\x1b[1;31mred\x1b[0m tea", {}, "red tea"),
+        ('צה"ל Ինչպե՞ս don´t', {}, "צה\"ל ինչպես don't"),
         ("running runs", {"stem": True}, "run run"),
         ("a b a c", {"min_word_count": 2}, "a a"),
         ("Wait... 👩‍👩‍👧🇫🇷🇩🇪!?", {"punctuation": True}, "wait ... 👩‍👩‍👧 🇫🇷 🇩🇪 ! ?"),
@@ -57,6 +58,11 @@ def test_words(text, options, expected):
         ("cats sleep\ndogs bark", ["cats sleep", "dogs bark"]),
         ('"Stop!" said J. Vale. "Now." So did I. Good', ["stop said j vale", "now", "so did i", "good"]),
         ("See fig. 2, e.g. London. No. It ends", ["see fig 2 e g london", "no", "it ends"]),
+        (
+            "I love this phone\nbattery is great\nwould buy again!",
+            ["i love this phone", "battery is great", "would buy again"],
+        ),
+        ("Hello.[1] Great!😀 Das ist z. B. gut. Τι; Καλά", ["hello 1", "great", "das ist z b gut", "τι", "καλά"]),
         ("好。不好！", ["好", "不好"]),
         ("ठीक है। नहीं", ["ठीक है", "नहीं"]),
     ],
@@ -71,6 +77,12 @@ def test_closing_marks_stay_with_their_sentence():
 
 def test_a_sentence_pattern_overrules_the_rules():
     assert sentences("A b. C d; e f; rest", sentence_pattern="[^;]+;") == ["a b c d", "e f"]
+
+
+def test_wrapped_chinese_keeps_its_words():
+    tokens = tg.tokenize(tg.read(["我们喜\n欢学习\n中文\n\n你"], line_breaks="wrap"))
+    assert tokens.to_lists("sentence") == [["我们", "喜欢", "学习", "中文"], ["你"]]
+    assert tokens.locate([1])["original"].item() == "喜\n欢"
 
 
 def test_line_breaks_can_be_overruled():

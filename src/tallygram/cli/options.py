@@ -5,8 +5,9 @@ fields into options, and hands the command the filled-in group.
 """
 
 import inspect
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
@@ -53,13 +54,15 @@ def parse_orders(text: str) -> tuple[int, int]:
 
 
 def given(group: Any) -> dict[str, Any]:
-    """The options of a group that differ from their defaults."""
-    return {field.name: value for field in fields(group) if (value := getattr(group, field.name)) != field.default}
+    """The options of a group that differ from their defaults. A flag ``no_x`` becomes ``x=False``."""
+    values = {field.name: value for field in fields(group) if (value := getattr(group, field.name)) != field.default}
+    return {name.removeprefix("no_"): False if name.startswith("no_") else value for name, value in values.items()}
 
 
 @dataclass
 class Reading:
     text: Annotated[str | None, option("Reading", "The column that holds the text.", metavar="COLUMN")] = None
+    no_header: Annotated[bool, option("Reading", "A table's first row is data.", "--no-header")] = False
     docs: Annotated[str, option("Reading", "What a document is.", metavar="file|paragraph|line")] = "file"
     line_breaks: Annotated[
         str, option("Reading", "Whether a line break is a wrap or ends a sentence.", metavar="wrap|end")
@@ -100,6 +103,8 @@ class Reading:
     def corpus(self, inputs: list[str]) -> "Corpus":
         from tallygram.reading.corpus import read
 
+        if "" in inputs:
+            raise OptionError("An input's name is empty; give a file, a folder or -.")
         return read(*map(Path, inputs), **self.options)
 
     def source(self, inputs: list[str]) -> Any:
@@ -144,9 +149,7 @@ class Tokenizing:
     @property
     def options(self) -> dict[str, Any]:
         """The keyword options for `tallygram.tokenize`: only those that the user gave."""
-        return {
-            name.removeprefix("no_"): False if name.startswith("no_") else value for name, value in given(self).items()
-        }
+        return given(self)
 
     def tokens(self, source: Any, *, keep_text: bool = False) -> "Tokens":
         from tallygram.tokens.tokenizer import tokenize
@@ -182,6 +185,24 @@ class Running:
             return stack.pop_all()
 
 
+def _check_outputs(values: dict[str, Any], command_name: str) -> None:
+    """Refuse to write over a file that the command reads, unless its job is to add to that file."""
+    from tallygram.core.signature import starts_container
+
+    def files(names: Iterable[str]) -> list[Path]:
+        given = (
+            item for name in names for item in (values[name] if isinstance(values[name], list) else [values[name]])
+        )
+        return [Path(item) for item in given if isinstance(item, str | Path) and os.path.isfile(item)]  # noqa: PTH113
+
+    written = values.keys() & {"output", "plot", "merge"}
+    for output in files(written):
+        if command_name != "merge" and any(map(output.samefile, files(values.keys() - written))):
+            with output.open("rb") as file:
+                if not (command_name == "index" and starts_container(file.read(64))):
+                    raise OptionError(f"{output} is an input too, and would be lost; write to another file.")
+
+
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command. Its parameters may be option groups, and it gets `Running` unasked."""
 
@@ -195,6 +216,7 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
 
         @wraps(function)
         def run(**values: Any) -> None:
+            _check_outputs(values, function.__name__)
             for key, group in groups.items():
                 values[key] = group(**{field.name: values.pop(field.name) for field in fields(group)})
             with values.pop("running").context():

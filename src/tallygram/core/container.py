@@ -23,11 +23,11 @@ from numpy.typing import DTypeLike
 from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes
 from tallygram.core.errors import StorageError, first_line
 from tallygram.core.files import PathLike, replacing
+from tallygram.core.signature import OPENING, starts_container
 from tallygram.core.strings import Strings
 
 T = TypeVar("T")
 
-_OPENING = b'{"__metadata__":{"tallygram":"'
 _CHECKSUM_DIGITS = 16
 _TYPE_CODES = {np.dtype(f"<{kind}{size}"): f"{kind.upper()}{8 * size}" for kind in "ui" for size in (1, 2, 4, 8)}
 _TYPE_CODES |= {np.dtype(f"<f{size}"): f"F{8 * size}" for size in (2, 4, 8)}
@@ -77,8 +77,8 @@ def save(
             "checksums": json.dumps(checksums),
         }
         text = json.dumps({"__metadata__": {"tallygram": "", **metadata}, **entries}, separators=(",", ":")).encode()
-        checked = text[len(_OPENING) :] + b" " * (-(len(text) + _CHECKSUM_DIGITS + 8) % 64)
-        whole = _OPENING + xxhash.xxh3_64_hexdigest(checked).encode() + checked
+        checked = text[len(OPENING) :] + b" " * (-(len(text) + _CHECKSUM_DIGITS + 8) % 64)
+        whole = OPENING + xxhash.xxh3_64_hexdigest(checked).encode() + checked
         return len(whole).to_bytes(8, "little") + whole
 
     with replacing(path) as file:
@@ -95,18 +95,13 @@ def save(
         file.write(header())
 
 
-def starts_container(head: bytes) -> bool:
-    """Whether a file that begins with these bytes is one of ours."""
-    return head[8:].startswith(_OPENING)
-
-
 def is_container(path: PathLike) -> bool:
     """Whether ``path`` names a file of ours, of any kind, whole or not."""
     try:
         if not Path(path).is_file():
             return False
         with Path(path).open("rb") as file:
-            return starts_container(file.read(8 + len(_OPENING)))
+            return starts_container(file.read(8 + len(OPENING)))
     except (OSError, ValueError):
         return False
 
@@ -135,7 +130,7 @@ class Container:
         self.path = path
         try:
             with Path(path).expanduser().open("rb") as file:
-                head = file.read(8 + len(_OPENING))
+                head = file.read(8 + len(OPENING))
                 if not starts_container(head):
                     raise StorageError(f"{path} is not a file that Tallygram saved; give an index or a model.")
                 size = os.fstat(file.fileno()).st_size

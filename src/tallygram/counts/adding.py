@@ -32,6 +32,9 @@ def merge_counts(*tables: Any) -> pl.DataFrame:
     for column in ("n", "documents"):
         if len({column in frame.columns for frame in frames}) > 1:
             raise InputError(f"Only some of the tables have the column {column}; make them with the same options.")
+    orders = {order for frame in frames if "n" not in frame.columns and (order := _order(frame["ngram"]))}
+    if len(orders) > 1:
+        raise InputError("The tables hold n-grams of different orders; make them with the same -n.")
     stacked = pl.concat([frame.drop(_DERIVED, strict=False) for frame in frames], how="diagonal")
     keys = [key for key in ("ngram", "n") if key in stacked.columns]
     table = stacked.group_by(keys).sum().sort("count", "ngram", descending=[True, False])
@@ -39,6 +42,14 @@ def merge_counts(*tables: Any) -> pl.DataFrame:
     logs = any("log_probability" in frame.columns for frame in frames)
     first = with_probabilities(table.select(*keys, "count"), total, logs=logs)
     return first.hstack(table.drop(*keys, "count"))
+
+
+def _order(ngrams: pl.Series) -> int | None:
+    """The order of word or of character n-grams, where it shows."""
+    lengths, words = ngrams.str.len_chars().unique(), ngrams.str.count_matches(" ").unique() + 1
+    if len(lengths) == 1 and (len(words) > 1 or len(ngrams) > 20):
+        return int(lengths.item())
+    return int(words.item()) if len(words) == 1 and len(lengths) > 1 else None
 
 
 def _read(path: PathLike) -> pl.DataFrame:

@@ -13,7 +13,6 @@ import polars as pl
 
 from tallygram.core.arrays import Bools
 from tallygram.core.budget import working_memory
-from tallygram.core.container import starts_container
 from tallygram.core.errors import InputError, listing
 from tallygram.core.files import PathLike
 from tallygram.core.progress import notice, track
@@ -158,7 +157,7 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, skipped: l
     size = 0
     following = iter(contents)
     for content in following:
-        if content.format is None or starts_container(content.data[:64]):
+        if content.format is None:
             skipped.append(content.name)
             continue
         is_plain = content.format == "txt" and not content.unfinished
@@ -194,7 +193,9 @@ def _from_large_text(first: Content, following: Iterator[Content], options: Read
 
 def _from_table_file(first: Content, following: Iterator[Content], options: ReadOptions) -> Iterator[Documents]:
     rows_before = 0
-    for table in _tables(first, following, [options.text] if options.text else USUAL_TEXT_COLUMNS):
+    for table in _tables(
+        first, following, [options.text] if options.text else USUAL_TEXT_COLUMNS, header=options.header
+    ):
         if table.height:
             options = replace(options, text=text_column(table, options.text, first.name))
         typed = first.format in {"parquet", "json", "jsonl"}
@@ -219,20 +220,22 @@ def read_table_file(path: PathLike, expected: Sequence[str]) -> tuple[pl.DataFra
     raise InputError(f"{path} is not a single table; name one file.")
 
 
-def _tables(first: Content, following: Iterator[Content], expected: Sequence[str]) -> Iterator[pl.DataFrame]:
+def _tables(
+    first: Content, following: Iterator[Content], expected: Sequence[str], *, header: bool = True
+) -> Iterator[pl.DataFrame]:
     if first.path is not None:
         yield from read_large_parquet(first)
         return
     safe_cut: Callable[[bytes], int] = len
     heading = b""
     if first.unfinished and first.format != "jsonl":
-        separator, header = layout(first, expected)
-        safe_cut, heading = partial(whole_rows, separator=separator), header_line(separator, header)
+        separator, names = layout(first, expected)
+        safe_cut, heading = partial(whole_rows, separator=separator), header_line(separator, names) * header
     lines_before = 0
     for part in recut(first, following, safe_cut):
         # The name keeps a row number in a message true.
         later = part._replace(name=f"{part.name}, after line {lines_before:,},", data=heading + part.data)
-        yield read_table(later if lines_before else part, expected)
+        yield read_table(later if lines_before else part, expected, header=header)
         lines_before += part.data.count(b"\n") if part.unfinished else 0
 
 

@@ -7,6 +7,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import signal
 import sys
 import tarfile
@@ -19,8 +20,9 @@ from typing import IO, Any, NamedTuple
 
 from tallygram.core.budget import working_memory
 from tallygram.core.errors import InputError, LimitError
+from tallygram.core.signature import starts_container
 from tallygram.reading.decoding import NotTextError, to_utf8, unreadable
-from tallygram.reading.files import STANDARD_INPUT, File, is_hidden, printable
+from tallygram.reading.files import STANDARD_INPUT, File, is_hidden, natural_order, printable
 from tallygram.reading.options import ReadOptions
 
 # Text shrinks about fivefold, and logs or padded tables perhaps fiftyfold.
@@ -58,6 +60,10 @@ class Content(NamedTuple):
     """In place of ``data``, for a large Parquet file."""
 
 
+def malformed(content: Content, cause: str) -> InputError:
+    return InputError(f"{content.name} is not valid {content.format}: {cause}; mend it, or name its --input-format.")
+
+
 def split_name(name: str) -> tuple[str, str]:
     """Part "a/b.csv.gz" into "a/b" and "csv"."""
     while True:
@@ -68,6 +74,11 @@ def split_name(name: str) -> tuple[str, str]:
         if suffix not in _PACKING_SUFFIXES:
             return (stem, suffix) if suffix in _FORMATS or suffix in _DOCUMENT_FORMATS else (name, "")
         name = stem
+
+
+def may_hold_table(name: str) -> bool:
+    suffix = split_name(name)[1]
+    return _FORMATS.get(suffix, "txt") != "txt" or bool(re.search(r"(?i)\.(zip|tar|t[gbx]z2?)\b", name))
 
 
 def has_known_suffix(name: str) -> bool:
@@ -134,6 +145,8 @@ class _Opener:
                 yield from self._open(self._unpacking(decompress(stream)), name, depth + 1, skippable=skippable)
                 return
         try:
+            if starts_container(head):
+                raise NotTextError(f"{name} is a saved index or model; give it as a file of its own.")
             if suffix in _DOCUMENT_FORMATS:
                 raise NotTextError(f"{name} is a {suffix} file, which we do not read; save it as plain text.")
             if kind == "parquet" and not depth and self._file.size > PART_BYTES:
@@ -190,7 +203,7 @@ def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
 
 def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     with zipfile.ZipFile(stream if stream.seekable() else io.BytesIO(stream.read())) as archive:
-        for member in archive.infolist():
+        for member in sorted(archive.infolist(), key=lambda member: natural_order(member.filename)):
             if member.flag_bits & 1:
                 raise InputError(f"{member.filename} is locked with a password; unpack its zip file first.")
             if not member.is_dir():

@@ -15,11 +15,12 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.container import is_container
-from tallygram.core.errors import InputError
+from tallygram.core.errors import InputError, listing
+from tallygram.core.files import PathLike
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.reading import batches
-from tallygram.reading.contents import has_known_suffix
+from tallygram.reading.contents import has_known_suffix, may_hold_table
 from tallygram.reading.documents import Documents
 from tallygram.reading.files import STANDARD_INPUT, File, find_files
 from tallygram.reading.metadata import match_name, rows_where
@@ -45,9 +46,18 @@ class _Files:
 class Corpus:
     """Documents with their original text and metadata. Files are read when the documents are asked for."""
 
-    def __init__(self, readers: Sequence[Reader], options: ReadOptions, *, is_share: bool = False) -> None:
+    def __init__(
+        self,
+        readers: Sequence[Reader],
+        options: ReadOptions,
+        *,
+        is_share: bool = False,
+        indexes: Sequence[PathLike] = (),
+    ) -> None:
         self._readers, self._is_share = readers, is_share
         self.options = options
+        self.indexes = indexes
+        """The saved indexes among its sources, whose token options it goes on using."""
 
     @classmethod
     def from_texts(cls, texts: Iterable[str | None], **options: Any) -> Corpus:
@@ -110,6 +120,8 @@ def read(*sources: Any, **options: Any) -> Corpus:
     ----------
     text
         The column of a table that holds the text. The others become metadata.
+    header
+        If false, a table's first row is data, and its columns are ``column_1`` and so on.
     docs
         ``"file"`` (also each row or string), ``"paragraph"`` or ``"line"``.
     line_breaks
@@ -136,11 +148,14 @@ def read(*sources: Any, **options: Any) -> Corpus:
     if chosen.remove is not None:
         check_pattern(chosen.remove)
     readers: list[Reader] = []
+    indexes: list[PathLike] = []
+    needs_table = chosen.text is not None and chosen.input_format is None
     for kind, run in groupby(chain.from_iterable(map(_spread, sources)), _kind):
         if kind == "path":
             hidden: list[str] = []
             found = find_files(list(run), hidden)
             reader: Reader = _Files(found, hidden, chosen)
+            needs_table &= not any(may_hold_table(file.name) for file in found)
             is_stream = any(
                 file.path == STANDARD_INPUT or (file.listed and not Path(file.path).is_file()) for file in found
             )
@@ -148,8 +163,13 @@ def read(*sources: Any, **options: Any) -> Corpus:
         elif kind == "text":
             readers.append(_strings_reader(list(run), chosen))
         else:
-            readers += [_reader(source, kind, chosen) for source in run]
-    return Corpus(readers, chosen)
+            given = list(run)
+            readers += [_reader(source, kind, chosen) for source in given]
+            indexes += given if kind == "index" else []
+            needs_table = False
+    if needs_table:
+        raise InputError("--text names a column, but the input is plain text; if it is a table, give --input-format.")
+    return Corpus(readers, chosen, indexes=indexes)
 
 
 def _spread(source: Any) -> Sequence[Any]:
@@ -271,4 +291,7 @@ def _filtered(unfiltered: Iterable[Documents], where: Where, *, explain: bool) -
 
 
 def notice_none_kept(where: Where) -> None:
-    notice("No document has " + " and ".join(f"{name}={value}" for name, value in where.items()) + ".")
+    wanted = (
+        f"{name}={listing(value) if isinstance(value, list | tuple | set) else value}" for name, value in where.items()
+    )
+    notice(f"No document has {' and '.join(wanted)}; stats --by FIELD lists the values.")

@@ -37,11 +37,22 @@ def to_utf8(data: bytes, name: str, encoding: str | None = None) -> bytes:
         cut = _CUT_CHARACTER.search(data, max(len(data) - 3, 0))
         data = data[: cut.start()] if cut else data
     else:
+        if not encoding:
+            _refuse_damaged_utf8(data, name)
         try:
             data = data.decode(found).removeprefix("\ufeff").encode(errors="replace")
         except UnicodeError as error:
             raise InputError(f"{name} is not valid {found} ({first_line(error)}); name its --encoding.") from error
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _refuse_damaged_utf8(data: bytes, name: str) -> None:
+    """Taking such a file for a legacy encoding would garble all of it, for the sake of a few bytes."""
+    text = data.decode(errors="replace")
+    bad = text.count("\ufffd")
+    if bad and len(text) - len(text.encode("ascii", "ignore")) - bad > 4 * bad:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise InputError(f"{name} is UTF-8 but for a stray byte in line {line}; mend it, or name its --encoding.")
 
 
 def unreadable(name: object, error: BaseException) -> InputError:

@@ -66,7 +66,7 @@ def find_files(paths: Sequence[PathLike], skipped: list[str]) -> list[File]:
         if not matches:
             raise InputError(f"No file or folder matches {given!r}; check the name.")
         try:
-            for match in (Path(match).absolute() for match in matches):
+            for match in (Path(os.path.abspath(match)) for match in matches):  # noqa: PTH100 (links keep their names)
                 if match.is_dir():
                     folders.append(str(match))
                     for path, size in _walk(str(match), skipped, seen):

@@ -12,6 +12,7 @@ from tallygram.core.strings import Strings
 
 _WIDEST_WRAP = 200
 _NARROWEST_USUAL_WRAP = 40
+_ENOUGH_LINES = 8
 # A long text is judged on this many evenly spread windows.
 _WINDOWS = 16
 _WINDOW_BYTES = 1024
@@ -24,7 +25,7 @@ def is_wrapped(texts: Strings) -> Bools:
     _judge(
         texts.data,
         texts.offsets,
-        np.empty((_MOST_LINES, 3), np.int64),
+        np.empty((_MOST_LINES, 4), np.int64),
         np.empty(_WIDEST_WRAP + 2, np.int64),
         wrapped,
     )
@@ -64,7 +65,8 @@ def _starts_capital(text: Bytes, at: int, end: int) -> bool:
 @inline
 def _measure_breaks(text: Bytes, at: int, stop: int, end: int, breaks: Ints, count: int) -> int:
     # Adds a row for each single line break: the line's width, its width with the next word, and
-    # whether the sentence seems to run on. `at` is the start of a line.
+    # whether its sentence is open, and whether the next line starts without a capital.
+    # `at` is the start of a line.
     while at < stop:
         start, width = at, 0
         while at < end and text[at] != 10 and width <= _WIDEST_WRAP:
@@ -86,9 +88,22 @@ def _measure_breaks(text: Bytes, at: int, stop: int, end: int, breaks: Ints, cou
             word += int(text[index] & 0xC0 != 0x80)
         breaks[count, 0] = width
         breaks[count, 1] = width + 1 + word
-        breaks[count, 2] = not _ends_sentence(text, start, line_end) and not _starts_capital(text, first, end)
+        breaks[count, 2] = not _ends_sentence(text, start, line_end)
+        breaks[count, 3] = not _starts_capital(text, first, end)
         count += 1
     return count
+
+
+@inline
+def _survey(text: Bytes, start: int, end: int) -> tuple[int, bool]:
+    # The longest line, and whether a sentence ends inside a line.
+    longest, width, has_inner_stop = 0, 0, False
+    for at in range(start, end):
+        if width and text[at] != 10 and (text[at] == 32 or text[at] >= 0xE0):
+            has_inner_stop |= _ends_sentence(text, max(at - 3, start), at)
+        width = 0 if text[at] == 10 else width + int(text[at] & 0xC0 != 0x80)
+        longest = max(longest, width)
+    return longest, has_inner_stop
 
 
 @kernel
@@ -96,13 +111,13 @@ def _judge(text: Bytes, offsets: Ints, breaks: Ints, widths: Ints, wrapped: Bool
     for index in range(len(wrapped)):
         start, end = offsets[index], offsets[index + 1]
         windows = 1 if end - start <= _MOST_LINES else _WINDOWS
-        count, punctuated = np.int64(0), False
+        count, punctuated = int(np.int64(0)), False
         for window in range(windows):
             at = start + (end - start) * window // windows
             stop = end if windows == 1 else at + _WINDOW_BYTES
             while window and at < stop and text[at - 1] != 10:
                 at += 1
-            count = _measure_breaks(text, at, stop, end, breaks, count)  # type: ignore[arg-type,assignment]
+            count = _measure_breaks(text, at, stop, end, breaks, count)
             while count and not punctuated and at < stop:
                 at += 1
                 punctuated = _ends_sentence(text, max(at - 3, start), at)
@@ -117,13 +132,32 @@ def _judge(text: Bytes, offsets: Ints, breaks: Ints, widths: Ints, wrapped: Bool
         while within * 10 < count * 9:
             margin += 1
             within += widths[margin]
-        total, running_on, tight = 0, 0, 0
+        total, running_on, unended, tight = 0, 0, 0, 0
         for row in range(count):
             total += breaks[row, 0]
-            running_on += breaks[row, 0] * breaks[row, 2] * (breaks[row, 1] * 10 > margin * 8)
-            tight += (breaks[row, 1] * 20 > margin * 19) * (breaks[row, 0] <= margin + 2)
+            running_on += breaks[row, 0] * breaks[row, 2] * breaks[row, 3] * (breaks[row, 1] * 10 > margin * 8)
+            unended += breaks[row, 2]
+            tight += (breaks[row, 1] * 10 > margin * 9) * (breaks[row, 0] <= margin + 4)
         usual = margin >= _NARROWEST_USUAL_WRAP
-        # A few short lines prove little, so they must also look like a sentence.
+        filled = usual and tight * 10 >= count * 8 and unended * 10 >= count * 5
         prose = punctuated and (usual or not 97 <= text[start] <= 122)
-        filled = usual and count >= 6 and tight * 10 >= count * 9 and running_on * 10 >= total * 7
-        wrapped[index] = margin <= _WIDEST_WRAP and (filled or (prose and running_on * 10 >= total * 4))
+        if count >= _ENOUGH_LINES or windows > 1:
+            # Filled lines have no need of punctuation or lower case; ragged ones have.
+            verdict = (filled and count >= _ENOUGH_LINES) or (
+                prose and running_on * 10 >= total * 4 and tight * 2 >= count
+            )
+        else:
+            # Any few lines have a widest, so they must also look like sentences in a narrow column.
+            longest, has_inner_stop = _survey(text, start, end)
+            if usual:
+                ended = _ends_sentence(text, start, end) or running_on == total
+                verdict = (
+                    prose
+                    and ended
+                    and tight * 4 >= count * 3
+                    and unended * 2 >= count
+                    and longest <= min(margin + 12, 100)
+                )
+            else:
+                verdict = prose and running_on == total and (count == 1 or has_inner_stop) and longest <= 2 * margin
+        wrapped[index] = margin <= _WIDEST_WRAP and verdict

@@ -40,7 +40,7 @@ def matches(column: pl.Series, wanted: object) -> Bools:
     else:
         spelled = spelled.str.to_lowercase() if column.dtype == pl.Boolean else spelled
         found = column.cast(pl.String).is_in(spelled.implode())
-    return found.fill_null(False).to_numpy()
+    return (found.fill_null(False) | (column.is_null() & (MISSING_GROUP in spelled))).to_numpy()
 
 
 def rows_where(meta: pl.DataFrame, where: Where) -> Bools:

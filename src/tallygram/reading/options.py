@@ -13,6 +13,7 @@ class ReadOptions:
     """The keyword options of `tallygram.read`, which describes them."""
 
     text: str | None = None
+    header: bool = True
     docs: str = "file"
     line_breaks: str = "auto"
     encoding: str | None = None

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,11 +12,14 @@ from typing import Any
 import polars as pl
 
 from tallygram.core.errors import InputError, first_line, listing, require
-from tallygram.reading.contents import Content
+from tallygram.reading.contents import Content, malformed
 from tallygram.reading.metadata import free_name
+from tallygram.reading.records import read_json
 
 _SAMPLE_BYTES = 1 << 16
 _SAMPLE_ROWS = 50
+_TITLE_ROWS = 8
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 _WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})(\.0)?$"
 _DECIMAL_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$"
 
@@ -39,10 +41,10 @@ def read_table(content: Content, expected: Sequence[str] = (), *, header: bool =
         if content.data.startswith(b"```"):
             content = content._replace(data=re.sub(rb"\A```\w*|```\s*\Z", b"", content.data))
         if content.format in {"json", "jsonl"}:
-            return _read_json(content)
+            return read_json(content)
         cells = _read_sheet(content) if content.format == "xlsx" else _read_delimited(content, expected)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, RecursionError) as error:
-        raise _malformed(content, first_line(error)) from error
+        raise malformed(content, first_line(error)) from error
     if cells.width:
         cells = cells.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
     return _promote_header(cells, expected) if header and cells.height else cells
@@ -56,14 +58,13 @@ def with_numbers(frame: pl.DataFrame) -> pl.DataFrame:
             column = column.str.strip_chars().replace("", None)
             for pattern, dtype in ((_WHOLE_NUMBER, pl.Int64), (_DECIMAL_NUMBER, pl.Float64)):
                 if column.null_count() < len(column) and column.str.contains(pattern).all():
-                    column = column.str.strip_suffix(".0").cast(dtype)
+                    numbers = column.str.strip_suffix(".0").cast(dtype)
+                    # Versions or verses 1.1 and 1.10 must not become one.
+                    if dtype == pl.Int64 or numbers.n_unique() == column.str.strip_suffix(".0").n_unique():
+                        column = numbers
                     break
         columns.append(column)
     return pl.DataFrame(columns)
-
-
-def _malformed(content: Content, cause: str) -> InputError:
-    return InputError(f"{content.name} is not valid {content.format}: {cause}; mend it, or name its --input-format.")
 
 
 def _filled(row: Sequence[str | None]) -> list[str]:
@@ -78,14 +79,20 @@ def _named_row(rows: Rows, expected: Sequence[str]) -> int | None:
 
 def _header_row(rows: Rows, expected: Sequence[str]) -> int:
     """Titles and notes above a header fill fewer cells than the table has columns."""
-    widths = [len(_filled(row)) for row in rows]
+    # pandas leaves the cell above its index empty.
+    widths = [len(_filled(row)) + (len(_filled(row)) == len(row) - 1 and not row[0]) for row in rows]
     usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
-    first_wide = next(at for at, width in enumerate(widths) if width >= min(usual, 2) and 2 * width >= usual)
-    named = _named_row(rows[: first_wide + 8], expected)
-    # Below a full row, an expected name is more likely a cell than a heading.
-    if named is None or (named > first_wide and 1 < usual <= widths[first_wide] == len(_filled(rows[named]))):
-        return first_wide
-    return named if named >= first_wide or 2 * widths[named] >= usual else first_wide
+    wide = next(at for at, width in enumerate(widths) if width >= min(usual, 2) and 2 * width >= usual)
+    named = _named_row(rows[: wide + 8], expected if usual > 1 else expected[:1])
+    if named is None or named <= wide:
+        return named if named is not None and 2 * widths[named] >= usual else wide
+
+    def has_number(at: int) -> bool:
+        return any(re.match(_DECIMAL_NUMBER, cell) for cell in _filled(rows[at]))
+
+    # Below a row that could be the header, a name such as "text" or "comment" is only a cell.
+    is_title = usual == 1 or has_number(wide) or widths[wide] < widths[named] or len(rows[wide]) != len(rows[named])
+    return named if is_title and not has_number(named) else wide
 
 
 def _promote_header(cells: pl.DataFrame, expected: Sequence[str]) -> pl.DataFrame:
@@ -177,9 +184,19 @@ def _quoting(data: bytes, separator: str) -> str:
     """
     if b'"' not in data:
         return "none"
-    if pl.Series([data]).cast(pl.String).str.contains(f"\\A(?:{_row(separator)}\n)*{_row(separator)}\\z").item():
+    text = pl.Series([data]).cast(pl.String)
+    if separator == "\t":
+        lines = text.str.split("\n").explode()
+        tabs = (
+            lines.filter(lines != "").str.count_matches("\t", literal=True).tail(-1 - _TITLE_ROWS * (len(lines) > 99))
+        )
+        if tabs.n_unique() == 1 and tabs[0]:
+            # Every line is a whole row, so no quotation mark can open a cell of several lines.
+            return "strict" if lines.str.contains(f"^{_row(separator)}$").all() else "none"
+    if text.str.contains(f"\\A(?:{_row(separator)}\n)*{_row(separator)}\\z").item():
         return "strict"
-    return "none" if separator == "\t" else "loose"
+    is_free = separator == "\t" and not text.str.contains('(?:^|[\t\n])"[^"\t\n]*\n[^"\t]*"(?:[\t\n]|$)').item()
+    return "none" if is_free else "loose"
 
 
 def _read_row_by_row(content: Content, data: bytes, separator: str, header: list[str], *, quoted: bool) -> pl.DataFrame:
@@ -192,11 +209,11 @@ def _read_row_by_row(content: Content, data: bytes, separator: str, header: list
             if len(row) > width and _filled(row[width:]):
                 if in_table:
                     cause = f"row {len(rows) + 1} has more than the header's {width} cells (quote any {separator!r})"
-                    raise _malformed(content, cause)
+                    raise malformed(content, cause)
                 row = []
             rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
     except csv.Error as error:
-        raise _malformed(content, f"row {len(rows) + 1} has a quotation mark out of place") from error
+        raise malformed(content, f"row {len(rows) + 1} has a quotation mark out of place") from error
     return pl.DataFrame(rows, _text_schema(width), orient="row")
 
 
@@ -210,7 +227,7 @@ def read_large_parquet(content: Content) -> Iterator[pl.DataFrame]:
     try:
         yield from pl.scan_parquet(str(content.path), glob=False).collect_batches()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _malformed(content, first_line(error)) from error
+        raise malformed(content, first_line(error)) from error
 
 
 def _read_sheet(content: Content) -> pl.DataFrame:
@@ -225,62 +242,5 @@ def _read_sheet(content: Content) -> pl.DataFrame:
             )
         cells: pl.DataFrame = next((sheet.to_polars() for sheet in filled.values()), pl.DataFrame())
     except fastexcel.FastExcelError as error:
-        raise _malformed(content, first_line(error)) from error
-    return cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n"))
-
-
-def _read_json(content: Content) -> pl.DataFrame:
-    """Read one value or many in a row; each is a record, a string, or a list of those."""
-    if content.format == "jsonl" and content.data.count(b"\n") > 1:
-        # Polars is much the faster on regular records; anything else, or an error's line, takes the way below.
-        with suppress(pl.exceptions.PolarsError):
-            table = pl.read_ndjson(content.data, infer_schema_length=None)
-            if not any(dtype.is_nested() for dtype in table.dtypes):
-                return table
-    text = content.data.decode()
-    decode, blank = json.JSONDecoder(strict=False).raw_decode, re.compile(r"[\s\ufeff]*").match
-    values = []
-    at = 0
-    try:
-        while (at := blank(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = decode(text, at)
-            values.append(value)
-    except json.JSONDecodeError as error:
-        raise _malformed(content, f"line {error.lineno}: {error.msg}") from error
-    except ValueError as error:
-        raise _malformed(content, first_line(error)) from error
-    if len(values) == 1:
-        values = _records_in(values[0])
-    records = [value if isinstance(value, dict) else {"text": value} for value in values]
-    names = dict.fromkeys(name for record in records for name in record)
-    return pl.DataFrame([_json_column(name, [record.get(name) for record in records]) for name in names])
-
-
-def _records_in(value: Any) -> list[Any]:
-    """The records of a lone JSON value: a list, an object around a list, an object of columns, or one record."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else [value]
-    columns = list(value.values())
-    if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
-        if not all(key.isdigit() for key in columns[0]):
-            return [{"document": name, **record} for name, record in value.items()]
-        columns = [list(column.values()) for column in columns]
-    lists = [column for column in columns if isinstance(column, list)]
-    nested = [column for column in lists if column and isinstance(column[0], dict)]
-    if len(nested) == 1 and not any(name.casefold() == "text" for name in value):
-        return nested[0]
-    if len(lists) == len(columns) and len(set(map(len, lists))) == 1:
-        return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
-    return [value]
-
-
-def _json_column(name: str, values: list[Any]) -> pl.Series:
-    """A column of one plain type; nested or mixed values become their JSON text."""
-    kinds = set(map(type, values)) - {type(None)}
-    try:
-        if kinds <= {str} or kinds in ({int}, {bool}, {float}, {int, float}):
-            return pl.Series(name, values, pl.Float64 if float in kinds else None)
-    except (UnicodeError, OverflowError, TypeError):
-        pass  # Half an emoji, or a huge number: the slower way below copes.
-    texts = (v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values)
-    return pl.Series(name, [text and text.encode(errors="replace").decode() for text in texts], pl.String)
+        raise malformed(content, first_line(error)) from error
+    return cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n").str.replace(_MIDNIGHT, "${1}"))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from tallygram.tokens.languages import DOTLESS_I, ELISION, ENGLISH_CLITIC
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.translation import characters_in, translated
 
-_FOLDS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u2010": "-", "\u2011": "-"}
-# Soft hyphens, the Arabic filler, direction marks and variation selectors change only how a word looks.
-_UNSEEN = "\u00ad\u034f\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"
+_FOLDS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u00b4": "'", "\u05f4": '"', "\u2010": "-", "\u2011": "-"}
+# Wraps, Armenian intonation, soft hyphens, the Arabic filler, direction marks and variation selectors spell nothing.
+_UNSEEN = "\n\u055b\u055c\u055e"
+_UNSEEN += "\u00ad\u034f\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"
 _LIGATURES = "\u0132\u0133\ufb00-\ufb17\ufb4f-\ufc5d\ufc64-\ufdef\ufe80-\ufefc"
 _IRREGULAR = re.compile(f"[{''.join(_FOLDS)}{_UNSEEN}{_LIGATURES}]")
 _IS_LIGATURE = re.compile(f"[{_LIGATURES}]").match
@@ -47,7 +48,7 @@ def fold(text: str, settings: TokenSettings) -> str:
     """Give each word of ``text`` its one spelling, short of stemming."""
     if settings.pretokenized:
         return text
-    if text.isascii():
+    if text.isascii() and "\n" not in text:
         return text if settings.keep_case else lower(text, settings)
     text = _IRREGULAR.sub(_regular, text)
     if "\u200c" in text or "\u200d" in text:
@@ -138,8 +139,13 @@ def _cut_unspaced(text: str) -> str:
     from icu4py.breakers import WordBreaker
 
     # ICU makes each NUL a segment, so the ends of strings are cut more than once, which is harmless.
-    segments: Iterable[str] = WordBreaker(text, "")
-    return "\0".join(segments)
+    marked = "\0".join(WordBreaker(text.replace("\n", ""), ""))
+    if "\n" not in text:
+        return marked
+    # Each wrap goes back after the character that it followed.
+    old, new = (np.frombuffer(string.encode("utf-32-le"), np.uint32) for string in (text, marked))
+    letters_before = np.cumsum((old != 0) & (old != 10))[old == 10]
+    return np.insert(new, np.flatnonzero(new)[letters_before - 1] + 1, 10).tobytes().decode("utf-32-le")
 
 
 def _cuts(raw: Strings, selected: Ints, mark_cuts: Callable[[str], str]) -> Ints:

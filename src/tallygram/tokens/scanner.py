@@ -81,7 +81,7 @@ def _collect_classes(text: Bytes, offsets: Ints, classes: Bytes, masks: Ints) ->
 
 
 @inline
-def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letters_only: bool) -> int:
+def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letters_only: bool, wrapped: bool) -> int:
     # `at` is just past the word's first character, whose class is `first`.
     last = first
     while at < end:
@@ -91,6 +91,10 @@ def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letter
             if (kind == UNSPACED) != (first == UNSPACED) or (letters_only and kind == DIGIT):
                 break
             last = kind
+        elif kind == NEWLINE and wrapped and first == UNSPACED:
+            # These scripts wrap anywhere, in the middle of a word too.
+            if classes[decode(text, after, end)[0]] != UNSPACED:
+                break
         elif kind > INVISIBLE:
             if kind <= NEWLINE or letters_only or first == UNSPACED:
                 break
@@ -99,7 +103,8 @@ def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letter
             # The full stop, the comma, and their Arabic and full-width twins, inside a number.
             separator = code == 46 or code == 44 or code == 0x66B or code == 0x66C or code == 0xFF0E
             catalan = code == 0xB7 and text[at - 1] | 32 == 108 and following <= UPPER and text[after] | 32 == 108
-            if not (joins or catalan or (separator and last == DIGIT and following == DIGIT)):
+            hebrew = code == 34 and text[at - 2] == 0xD7 and following == CASELESS and text[after] == 0xD7
+            if not (joins or catalan or hebrew or (separator and last == DIGIT and following == DIGIT)):
                 break
         at = after
     return at
@@ -137,6 +142,15 @@ def _abbreviation(text: Bytes, start: int, end: int, table: Keys) -> int:
     return int(table[low] - key) if table[low] - key < 4 else 0
 
 
+@inline
+def _footnote_end(text: Bytes, at: int, end: int) -> int:
+    # Just past the "]" if a short number follows the "[" before `at`; otherwise 0.
+    for place in range(at, min(at + 4, end)):
+        if not 48 <= text[place] <= 57:
+            return place + 1 if place > at and text[place] == 93 else 0
+    return 0
+
+
 @kernel
 def _judge_stop(
     text: Bytes, begin: int, word: int, at: int, end: int, classes: Bytes, abbreviations: Keys, ordinals: bool
@@ -147,12 +161,16 @@ def _judge_stop(
     while stop < end:
         code, after = decode(text, stop, end)
         kind = classes[code]
-        if kind >= TERMINAL:
+        if kind >= TERMINAL or stop == at:
             certain |= kind == FULL_STOP
             dots += 3 if code == 0x2026 else int(code == 46)
             marks += int(code != 46 and code != 0x2026)
         elif (kind == CLOSER or kind == APOSTROPHE) and not (certain and (code == 0x201C or code == 0x2018)):
             closed = True
+        elif code == 91 and _footnote_end(text, after, end):
+            after = _footnote_end(text, after, end)
+        elif marks and code >= 0x2600 and (kind == SYMBOL or kind == MARK):
+            pass  # An emoji belongs to the exclamation before it.
         elif kind != INVISIBLE:
             # French sets its closing guillemet off with a space; German opens with one.
             mark, past = decode(text, after, end)
@@ -187,6 +205,9 @@ def _judge_stop(
         list_item = word == begin or text[word - 1] == 10
         return stop, not (at - word <= 2 and (ordinals or list_item))
     if second == at and classes[first] <= UPPER:
+        mark = decode(text, ahead, end)[1]
+        if mark < end and text[mark] == 46:
+            return stop, False  # The first half of "z. B."
         # An initial, or the last letter of "U.S." or "p.m."; but "I" is a word.
         return stop, following == UPPER and (first == 73 or classes[first] == LOWER) and not _is_latin_aside(
             text, begin, word
@@ -283,7 +304,7 @@ def scan(
                             lasts &= lasts - np.uint64(1)
                         at, pending = word_end, TOUCH
                         continue
-                after = _word_end(text, after, stop, classes, kind, letters_only)
+                after = _word_end(text, after, stop, classes, kind, letters_only, wrapped[document])
                 word, word_end = at, after
                 starts[count], ends[count], breaks[count] = at, after, pending
                 count, pending = count + 1, TOUCH
@@ -300,7 +321,8 @@ def scan(
                 pending = max(pending, SPACE if wrapped[document] and newlines == 1 else SENTENCE)
             elif kind != INVISIBLE:
                 newlines = 0
-                if kind >= TERMINAL and at >= judged:
+                is_greek_question = code == 59 and word_end == at > word + 1 and text[at - 2] | 1 == 0xCF
+                if (kind >= TERMINAL or is_greek_question) and at >= judged:
                     touching = word if word_end == at else at
                     judged, ended = _judge_stop(text, begin, touching, at, end, classes, abbreviations, ordinals)
                     sentence_end = judged if ended else end + 1
@@ -324,7 +346,8 @@ def next_cut(text: Bytes, at: int, end: int, classes: Bytes, after: tuple[int, i
     open_place = False
     while at < end:
         code, following = decode(text, at, end)
-        if open_place and classes[code] <= UNSPACED and classes[code] != DIGIT:
+        kind = classes[code]
+        if open_place and (kind < DIGIT or (kind == UNSPACED and text[at - 1] != 10)):
             return at
         open_place, at = code in after, following
     return end

@@ -16,7 +16,7 @@ from tallygram.reading.corpus import Corpus, read
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import parts_of, to_characters
-from tallygram.tokens.index import are_indexes, load_index, shared_settings
+from tallygram.tokens.index import load_index, shared_settings
 from tallygram.tokens.interning import Interner, distinct
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
 from tallygram.tokens.settings import TokenSettings
@@ -85,10 +85,10 @@ def resolve(
     if isinstance(source, Tokens):
         wanted = (settings or source.settings).changed(**options)
         return source if wanted == source.settings else Corpus.from_documents(source.corpus), wanted
-    if settings is None and are_indexes(source):
-        settings = shared_settings(source)
-    wanted = (settings or _DEFAULTS).changed(**options)
-    return source if isinstance(source, Corpus) else read(source), wanted
+    corpus = source if isinstance(source, Corpus) else read(source)
+    if settings is None and corpus.indexes:
+        settings = shared_settings(corpus.indexes)
+    return corpus, (settings or _DEFAULTS).changed(**options)
 
 
 def batches_for(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Iterator[Documents]:
