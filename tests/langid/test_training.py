@@ -108,7 +108,7 @@ def test_hundreds_of_labels():
         ({"label": ["cat", "cat"], "text": ["a", "b"]}, {}, "only the label 'cat'"),
         ({"label": ["cat", "dog"], "text": ["purr", "123"]}, {}, "no words under the label 'dog'"),
         ({"label": ["cat", "dog"], "text": ["purr", None]}, {}, "no words under the label 'dog'"),
-        ({"label": range(2000), "text": ["a"] * 2000}, {}, "2,000 values"),
+        ({"label": range(2000), "text": ["a"] * 2000}, {}, "2,000 labels"),
         (PETS, {"label": "kind"}, "no field 'kind'"),
         (PETS, {"order": 6}, "from 1 to 5"),
         ([], {}, "no documents"),

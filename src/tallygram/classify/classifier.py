@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.examples import training_set
 from tallygram.classify.features import FeatureSet, FeatureSource
 from tallygram.classify.linear import LabelCounts, LinearModel, document_sums, look_up, occurrences, softmax
 from tallygram.core import container
@@ -22,6 +21,7 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.table import Orders, orders_of
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
+from tallygram.reading.labels import training_set
 from tallygram.reading.stored import open_index
 from tallygram.tokens.index import index_settings
 from tallygram.tokens.settings import TokenSettings

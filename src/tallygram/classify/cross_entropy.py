@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.examples import check_labels, training_set
 from tallygram.classify.linear import (
     LabelCounts,
     LinearModel,
@@ -29,6 +28,7 @@ from tallygram.core.strings import Strings
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.files import File, find_files
+from tallygram.reading.labels import check_labels, training_set
 from tallygram.stats.frequency_lists import frequency_list
 from tallygram.tokens.characters import PADDING
 from tallygram.tokens.forms import fold

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from tallygram.classify.examples import labelled, training_set
 from tallygram.classify.linear import UNKNOWN
 from tallygram.classify.plain_lines import bad_line
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
@@ -20,6 +19,7 @@ from tallygram.core.progress import notice, track
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.decoding import read_text
 from tallygram.reading.documents import Documents
+from tallygram.reading.labels import labelled, training_set
 from tallygram.reading.metadata import free_name
 
 if TYPE_CHECKING:

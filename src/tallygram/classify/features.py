@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.examples import as_corpus
 from tallygram.core.arrays import Bools, Ids, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, first_line
 from tallygram.core.threads import thread_map
-from tallygram.reading.corpus import Corpus
+from tallygram.reading.corpus import Corpus, as_corpus
 from tallygram.reading.decoding import read_text
 from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.lists import read_word_list

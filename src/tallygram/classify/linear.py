@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.examples import as_corpus
 from tallygram.core.arrays import Array, Bools, Floats, Ids, Ints
 from tallygram.core.container import Container
 from tallygram.core.errors import InputError, LimitError, OptionError, check_choice
@@ -18,6 +17,7 @@ from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.counts.ngram_counts import number_ngrams
+from tallygram.reading.corpus import as_corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata import free_name
 from tallygram.tokens.interning import ABSENT

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.examples import check_labels, training_set
 from tallygram.classify.linear import (
     LabelCounts,
     LinearModel,
@@ -30,6 +29,7 @@ from tallygram.counts.sorting import HIGHEST_ORDER, check_order
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.decoding import read_text
 from tallygram.reading.documents import Documents
+from tallygram.reading.labels import check_labels, training_set
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import as_tokens
 

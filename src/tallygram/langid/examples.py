@@ -9,7 +9,6 @@ import xxhash
 
 from tallygram.core.arrays import Floats, Ints
 from tallygram.core.errors import InputError, LimitError, OptionError, listing
-from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.langid.calibration import Calibration
@@ -18,8 +17,7 @@ from tallygram.langid.judging import WORDS
 from tallygram.langid.lexicon import Lexicon
 from tallygram.langid.tables import MOST_LABELS, MOST_ORDER, Tables
 from tallygram.langid.training import build_tables
-from tallygram.reading.corpus import read
-from tallygram.reading.metadata import field
+from tallygram.reading.labels import training_set
 
 _HELD_BACK = 6
 """One line in this many is held back, up to `_MOST_HELD_BACK` for all labels together."""
@@ -31,7 +29,7 @@ PROBE_TEMPERATURE = 12.0
 """High enough that labels far behind still get a share, from which their scores can be read back."""
 
 
-def train(source: Any, label: str, order: int) -> LanguageIdentifier:
+def train(source: Any, label: str | None, order: int) -> LanguageIdentifier:
     if not 1 <= order <= MOST_ORDER:
         raise OptionError(f"order must be from 1 to {MOST_ORDER}, not {order}.")
     lines = _lines(source, label)
@@ -54,23 +52,13 @@ def _tables(counts: dict[str, Lexicon], order: int) -> tuple[list[str], Tables]:
     return build_tables({label: lexicon.discounted() for label, lexicon in counts.items()}, order)
 
 
-def _lines(source: Any, label: str) -> pl.DataFrame:
+def _lines(source: Any, label: str | None) -> pl.DataFrame:
     """Columns ``label``, ``text`` and ``held``. Which lines are held back does not depend on their order."""
-    documents = read(source).documents
-    if not len(documents):
-        raise InputError("There are no documents; give text with labels.")
-    labels = field(documents.meta, label).cast(pl.String).str.strip_chars().replace("", None)
-    if labels.has_nulls():
-        notice(f"Left out for having no label: {listing(documents.meta['document'].filter(labels.is_null()))}.")
-    names = labels.drop_nulls().unique().sort()
-    if len(names) < 2:
-        found = f"only the label {names[0]!r}" if len(names) else "no label"
-        where = listing(documents.meta["source"].unique(maintain_order=True))
-        raise InputError(f"There is {found} in {where}; a model needs two or more to choose between.")
+    documents, names, _ = training_set(source, label)
     if len(names) > MOST_LABELS:
-        raise LimitError(f"{label!r} has {len(names):,} values, and a model holds {MOST_LABELS:,}; choose another.")
+        raise LimitError(f"There are {len(names):,} labels, and a model holds {MOST_LABELS:,}; choose another field.")
     pieces = documents.texts.to_series().str.extract_all(_PIECE)
-    lines = pl.DataFrame({"label": labels, "text": pieces}).drop_nulls("label")
+    lines = pl.DataFrame({"label": documents.meta["label"], "text": pieces})
     lines = lines.explode("text", empty_as_null=True).fill_null("")
     hashes = np.array([xxhash.xxh32_intdigest(text.encode()) for text in lines["text"]])
     return lines.with_columns(held=hashes < 2**32 * min(1 / _HELD_BACK, _MOST_HELD_BACK / lines.height))

@@ -94,13 +94,13 @@ class LanguageIdentifier:
         return cls(*storage.load(path))
 
     @classmethod
-    def train(cls, source: Any, *, label: str = "label", order: int = DEFAULT_ORDER) -> LanguageIdentifier:
+    def train(cls, source: Any, *, label: str | None = None, order: int = DEFAULT_ORDER) -> LanguageIdentifier:
         """Learn any labels from anything that `tallygram.read` takes.
 
         Parameters
         ----------
         label
-            The metadata field that holds each document's label; ``"source"`` for a file per label.
+            The metadata field that holds each document's label; by default it is found as for `Classifier`.
         order
             The longest letter n-grams, from 1 to 5.
         """

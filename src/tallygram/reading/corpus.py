@@ -172,6 +172,10 @@ def read(*sources: Any, **options: Any) -> Corpus:
     return Corpus(readers, chosen, indexes=indexes)
 
 
+def as_corpus(source: Any) -> Corpus:
+    return source if isinstance(source, Corpus) else read(source)
+
+
 def _spread(source: Any) -> Sequence[Any]:
     """A collection of paths stands for its paths."""
     if isinstance(source, Iterator):

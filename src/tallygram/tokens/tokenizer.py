@@ -12,7 +12,7 @@ from tallygram.core.arrays import Bools
 from tallygram.core.container import is_container
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
-from tallygram.reading.corpus import Corpus, read
+from tallygram.reading.corpus import Corpus, as_corpus, read
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import parts_of, to_characters
@@ -85,7 +85,7 @@ def resolve(
     if isinstance(source, Tokens):
         wanted = (settings or source.settings).changed(**options)
         return source if wanted == source.settings else Corpus.from_documents(source.corpus), wanted
-    corpus = source if isinstance(source, Corpus) else read(source)
+    corpus = as_corpus(source)
     if settings is None and corpus.indexes:
         settings = shared_settings(corpus.indexes)
     return corpus, (settings or _DEFAULTS).changed(**options)

@@ -10,23 +10,15 @@ import polars as pl
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, listing
 from tallygram.core.progress import notice
-from tallygram.reading.corpus import Corpus, read
+from tallygram.reading.corpus import as_corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata import field, match_name
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.shaping import LABELLED_LINE, shape
-from tallygram.tokens.tokens import Tokens
 
 _USUAL_FIELDS = ("label", "language", "lang", "class", "category")
 _PLAIN_FIELDS = {"document", "source", "folder", "line", "paragraph"}
 _SAMPLE_DOCUMENTS, _SAMPLE_BYTES = 200, 20_000
-
-
-def as_corpus(source: Any) -> Corpus:
-    """`read`, which also takes tokens."""
-    if isinstance(source, Tokens):
-        return Corpus.from_documents(source.corpus)
-    return source if isinstance(source, Corpus) else read(source)
 
 
 def labelled(source: Any, label: str | None = None) -> Documents:
