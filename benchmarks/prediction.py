@@ -18,7 +18,7 @@ from benchmarks.lm import program
 from tallygram.lm.evaluation import cases, simulate
 from tallygram.tokens.settings import TokenSettings
 
-SAMPLE = 4500
+SAMPLE = 1500
 LETTERS = TokenSettings(letters_only=True)
 # Presage's own weights, with its n-gram and recency predictors, and nothing learned or written.
 PRESAGE_SETTINGS = """<Presage>

@@ -134,7 +134,7 @@ class LanguageModel:
         """Try each order and cut-off on ``sample`` held-out words. Returns a ``table`` and the chosen ``model``.
 
         That is the one that saves most keystrokes in a file of at most ``max_size``, such as ``"10MB"``.
-        A model that is too large is quantised; if none fits, the vocabulary is cut too.
+        With a limit, models are quantised; if none fits, the vocabulary is cut too.
         """
         from tallygram.lm.tuning import tune
 

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from functools import partial
+from itertools import islice, pairwise, starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,7 @@ import polars as pl
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, owners
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import notice
-from tallygram.core.threads import ordered_map, slices, thread_count, thread_each
+from tallygram.core.threads import slices, thread_each
 from tallygram.lm.choosing import choose
 from tallygram.lm.lexicon import sentence_starts
 from tallygram.lm.smoothing import HAS_MARKERS, STUPID_BACKOFF, UNSEEN_WEIGHT, extend
@@ -30,10 +29,10 @@ if TYPE_CHECKING:
     from tallygram.lm.model import LanguageModel
 
 UNITS = ("document", "sentence", "token")
-# Each group of batches settles its own vocabulary, which smaller groups would do too often.
-GROUP_BYTES = 1 << 23
+# Each group of batches settles its own vocabulary, so larger groups are faster.
+GROUP_BYTES = 1 << 25
 CHUNK_TOKENS = 1 << 16
-_GROUP_DOCUMENTS = 1 << 18
+_GROUP_DOCUMENTS = 1 << 19
 _TILE_TOKENS = 1024
 _OUTSIDE = -2
 """In place of a node: the n-gram would reach back past the start of its sentence."""
@@ -127,19 +126,11 @@ class _Scored:
             )
 
 
-def _scored_groups(model: LanguageModel, source: Any) -> Iterator[_Scored]:
-    """A group is scored while the next is read, as reading alone leaves cores idle."""
-    context = copy_context()
-    with ThreadPoolExecutor(1) as pool:
-        pending, ahead = token_groups(model, source), int(thread_count() > 1)
-        yield from ordered_map(pool, lambda group: context.run(_Scored, model, *group), pending, ahead)
-
-
 def score_parts(model: LanguageModel, source: Any, by: str | None) -> Iterator[pl.DataFrame]:
     """The table of `LanguageModel.score` in consecutive parts."""
     if model.smoothing == STUPID_BACKOFF:
         notice("Stupid backoff gives scores, not probabilities, so there is no perplexity; use kneser-ney for one.")
-    scored = _scored_groups(model, source)
+    scored = starmap(partial(_Scored, model), token_groups(model, source))
     if by not in UNITS:
         yield _finished(model, _totals(scored, by))
         return

@@ -63,8 +63,6 @@ def tune(
     kept, held_out = _split(everything)
     total, words = cases(held_out, settings, sample)
     typed, training = list(words), tokenize(kept, settings, keep_text=False)
-    # The final model has a little more text than those that are tried.
-    growth = len(everything) / len(training)
 
     def trained(text: Tokens, choice: _Choice) -> LanguageModel:
         return LanguageModel.train(text, **(choice._asdict() | options))
@@ -72,7 +70,7 @@ def tune(
     def tried(choice: _Choice) -> pl.DataFrame:
         with reporting(Silence()):
             model = trained(training, choice)
-            model = _shrunk(model) if model.size * growth > limit else model
+            model = model if max_size is None else _shrunk(model)
             bits = _BITS if model.trie.bits == _BITS else None
             model.predict("")
             facts = choice._asdict() | {"bits": bits, "ngrams": sum(model.ngram_counts), "size": model.size}
@@ -90,7 +88,7 @@ def tune(
         fitting = table.with_row_index().filter(pl.col("size") <= limit)
         for row in fitting.sort("keystroke_savings", "size", descending=[True, False]).iter_rows(named=True):
             model = trained(everything, choices[row["index"]])
-            model = _shrunk(model) if row["bits"] or model.size > limit else model
+            model = model if max_size is None else _shrunk(model)
             if model.size <= limit:
                 return Tuning(table.with_columns(chosen=pl.int_range(pl.len()) == row["index"]), model)
         if smaller.vocabulary_size == 1:

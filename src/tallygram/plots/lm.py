@@ -33,7 +33,7 @@ def tuning(table: pl.DataFrame) -> Figure:
     left.xaxis.set_major_formatter(number)
     left.xaxis.set_minor_formatter(NullFormatter())
     left.yaxis.set_major_formatter(PercentFormatter(1))
-    left.legend(frameon=False, fontsize=9)
+    left.legend(loc="lower right", frameon=False, fontsize=9)
     return figure
 
 
