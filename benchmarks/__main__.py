@@ -9,11 +9,12 @@ if __name__ == "__main__":
     parser.add_argument("--list", action="store_true", help="only list the comparisons")
     parser.add_argument("--no-peers", action="store_true", help="time Tallygram alone")
     options = parser.parse_args()
-    chosen = [c for c in harness.comparisons() if c.name.startswith(tuple(options.names) or "")]
+    every = list(harness.comparisons())
+    chosen = [(module, job) for module, job in every if job.name.startswith(tuple(options.names) or "")]
     if options.list or not chosen:
-        print(*(comparison.name for comparison in chosen or harness.comparisons()), sep="\n")
+        print(*(job.name for _, job in chosen or every), sep="\n")
         sys.exit(not chosen)
     print("| Job | Contender | Seconds | Peak MB | We are faster by | Our share of its memory | Answer |")
     print("| --- | --- | --: | --: | --: | --: | --- |")
-    agreed = [harness.run(comparison, with_peers=not options.no_peers) for comparison in chosen]
+    agreed = [harness.run(module, job, with_peers=not options.no_peers) for module, job in chosen]
     sys.exit(not all(agreed))

@@ -1,11 +1,12 @@
 """From raw files to n-gram counts, beside DuckDB and Polars.
 
 The peers get a simpler job: no encoding detection, normalisation or sentence rules. So the answers
-agree if each of our commonest n-grams has, within 3%, the peer's count.
+agree if each of our five commonest n-grams has, within 3%, the peer's count.
 """
 
 import subprocess
 import sys
+import unicodedata
 from functools import partial
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def with_polars(path: Path, n: int, unit: str, top: int | None) -> dict[str, int
 
 
 def similar_counts(found: dict[str, int], theirs: dict[str, int]) -> bool:
+    theirs = {unicodedata.normalize("NFC", ngram): count for ngram, count in theirs.items()}
     return all(abs(theirs.get(ngram, 0) - count) <= max(0.03 * count, 2) for ngram, count in list(found.items())[:5])
 
 

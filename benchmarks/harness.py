@@ -4,7 +4,6 @@ import importlib
 import multiprocessing
 import pkgutil
 import resource
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -57,21 +56,32 @@ class Result(NamedTuple):
     answer: Any
 
 
-def comparisons() -> Iterator[Comparison]:
-    """The `COMPARISONS` of every module in this folder."""
+def comparisons() -> Iterator[tuple[str, Comparison]]:
+    """The `COMPARISONS` of every module in this folder, each with its module's name."""
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         if not module.name.startswith("_"):
-            yield from getattr(importlib.import_module(f"benchmarks.{module.name}"), "COMPARISONS", [])
+            yield from ((module.name, comparison) for comparison in _comparisons_of(module.name))
+
+
+def _comparisons_of(module: str) -> list[Comparison]:
+    return getattr(importlib.import_module(f"benchmarks.{module}"), "COMPARISONS", [])
+
+
+def _find(place: tuple[str, str]) -> Comparison:
+    """Imports only the one module, so that no contender is charged for another's imports."""
+    module, name = place
+    return next(comparison for comparison in _comparisons_of(module) if comparison.name == name)
 
 
 def _peak_megabytes() -> float:
     """Of this process or of the largest program that it ran, with the interpreter and its imports."""
-    unit = 1 << (20 if sys.platform == "darwin" else 10)
-    return max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)) / unit
+    # The process's own getrusage figure would start from its parent's.
+    own = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1024
 
 
-def _measure(name: str, contender: str, given: Any, small: Any, runs: int) -> Result:
-    comparison = next(comparison for comparison in comparisons() if comparison.name == name)
+def _measure(place: tuple[str, str], contender: str, given: Any, small: Any, runs: int) -> Result:
+    comparison = _find(place)
     job = comparison.ours if contender == OURS else comparison.peers[contender]
     if small is not None:
         job(small)
@@ -89,22 +99,22 @@ def _in_new_process(work: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(work, *arguments).result()
 
 
-def _inputs(name: str) -> tuple[Any, Any]:
-    comparison = next(comparison for comparison in comparisons() if comparison.name == name)
+def _inputs(place: tuple[str, str]) -> tuple[Any, Any]:
+    comparison = _find(place)
     return comparison.input(), comparison.warm_up and comparison.warm_up()
 
 
-def run(comparison: Comparison, *, with_peers: bool = True) -> bool:
+def run(module: str, comparison: Comparison, *, with_peers: bool = True) -> bool:
     """Print a row for each contender. Returns whether the answers agree."""
-    # A child's peak starts from its parent's, so this process does no work itself.
-    given, small = _in_new_process(_inputs, comparison.name)
+    place = module, comparison.name
+    given, small = _in_new_process(_inputs, place)
     if small is not None:
         # Compiling takes memory that no later run needs.
-        _in_new_process(_measure, comparison.name, OURS, small, None, 1)
+        _in_new_process(_measure, place, OURS, small, None, 1)
     agreed = True
     for contender in [OURS, *(comparison.peers if with_peers else ())]:
         try:
-            result = _in_new_process(_measure, comparison.name, contender, given, small, _RUNS)
+            result = _in_new_process(_measure, place, contender, given, small, _RUNS)
         except (ImportError, UnavailableError) as error:
             print(f"| {comparison.name} | {contender} | skipped: {error} | | | | |", flush=True)
             continue

@@ -38,6 +38,8 @@ Languages = str | Iterable[str] | None
 
 
 class Detection(NamedTuple):
+    """A language's code, and the chance that it is right."""
+
     language: str
     """A BCP 47 code, a label of your own model, or ``und``."""
     confidence: float
