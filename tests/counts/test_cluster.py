@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import plain
 import pytest
+from safetensors.numpy import load_file
 
 import tallygram as tg
 from tallygram.core.progress import Reporter, reporting
@@ -64,6 +65,16 @@ def test_commands_give_the_same_table_on_a_cluster(cluster, folder, cli, command
     status, expected, _ = cli(*command, folder)
     assert cli(*command, folder, *there)[:2] == (0, expected)
     assert (status, len(expected) > 1000) == (0, True)
+
+
+@pytest.mark.parametrize("command", [("lm", "train", "--order", 3), ("index",)])
+def test_files_made_on_a_cluster_hold_the_same_arrays(cluster, folder, cli, command):
+    there = ("--scheduler", cluster[0].scheduler.address, "--scratch", folder.parent / "scratch")
+    assert cli(*command, folder, "-o", folder.parent / "local")[0] == 0
+    assert cli(*command, folder, "-o", folder.parent / "remote", *there)[0] == 0
+    local, remote = (load_file(folder.parent / name) for name in ("local", "remote"))
+    assert local.keys() == remote.keys()
+    assert [name for name in local.keys() - {"meta"} if local[name].tobytes() != remote[name].tobytes()] == []
 
 
 def test_a_worker_with_another_version_is_refused(cluster, folder, cli, monkeypatch):
