@@ -70,7 +70,7 @@ def _link(before: Ids, firsts: Ids, start: int, latest: Ids, earlier: Array) -> 
     # which spares clearing it: an entry counts only if the occurrence it names bears it out.
     for index in range(len(before)):
         word = before[index]
-        other = min(np.int64(latest[word]), index)
+        other = min(int(np.int64(latest[word])), index)
         valid = int(other < index) & int(before[np.uint64(other)] == word) & int(firsts[index] != start)
         earlier[index] = (other + 1) * valid - 1
         latest[word] = index
