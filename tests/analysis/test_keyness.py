@@ -131,3 +131,9 @@ def test_an_ambiguous_list_is_refused(tmp_path, content, cause):
     (tmp_path / "a.csv").write_text(content)
     with pytest.raises(tg.TallygramError, match=cause):
         tg.keyness(TEXT, reference=tmp_path / "a.csv")
+
+
+def test_a_line_without_its_count_is_named(tmp_path):
+    (tmp_path / "list.txt").write_text("tea 5\nmilk\nrum 2\ngin 1\n")
+    with pytest.raises(tg.TallygramError, match=r"Line 2 of list\.txt"):
+        tg.keyness(["tea"], reference=tmp_path / "list.txt")

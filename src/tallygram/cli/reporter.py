@@ -46,7 +46,7 @@ class TerminalReporter(Reporter):
         self._write(printable(message) + "\n")
 
     def progress(self, task: str, done: int, total: int | None) -> None:
-        if (now := time.monotonic()) < self._next_time:
+        if (now := time.monotonic()) < self._next_time or not (done or self._terminal):
             return
         self._next_time = now + (_REDRAW_SECONDS if self._terminal else _LOG_SECONDS)
         share = min(done / total, 1) if total else 0

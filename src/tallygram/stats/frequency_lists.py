@@ -87,6 +87,10 @@ def _spaced(content: Content, *, count_first: bool) -> pl.DataFrame:
     lines = pl.Series("line", content.data.decode().split("\n")).str.strip_chars()
     pattern = r"^(?<count>\S+) +(?<ngram>.+)$" if count_first else r"^(?<ngram>.+?) +(?<count>\S+)$"
     cells = lines.str.extract_groups(pattern).struct.unnest()
+    # Above the list, a line of one word is a title; inside it, a lost count.
+    is_entry = cells["ngram"].is_not_null()
+    if (is_lone := ~is_entry & is_entry.cum_max() & lines.str.contains(r"\w")).any():
+        raise InputError(f"Line {is_lone.arg_true()[0] + 1} of {content.name} lacks a word or its count; mend it.")
     return _with_header(cells.drop_nulls().rename({"ngram": "column_1", "count": "column_2"}))
 
 
