@@ -65,6 +65,7 @@ def test_numbers_that_only_look_equal_stay_apart(tmp_path):
 def test_parquet_and_xlsx(tmp_path):
     pl.DataFrame(ROWS, ["text", "year"], orient="row").write_parquet(tmp_path / "a.parquet")
     with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        book.add_worksheet("Read me").write(0, 0, "About this file")
         sheet = book.add_worksheet()
         for number, row in enumerate([["A title"], [], ["Text", "Year"], *ROWS]):
             sheet.write_row(number, 1, row)

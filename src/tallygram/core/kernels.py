@@ -41,7 +41,7 @@ def allocating_kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """Compile a helper that only kernels in the same file call."""
+    """Compile a helper that only kernels call."""
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(F, numba.njit(error_model="numpy", **options)(function))
 

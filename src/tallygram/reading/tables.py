@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from tallygram.core.errors import InputError, first_line, listing, require
+from tallygram.core.progress import notice
 from tallygram.reading.contents import Content, malformed
 from tallygram.reading.metadata import free_name
 from tallygram.reading.records import read_json
@@ -42,7 +43,7 @@ def read_table(content: Content, expected: Sequence[str] = (), *, header: bool =
             content = content._replace(data=re.sub(rb"\A```\w*|```\s*\Z", b"", content.data))
         if content.format in {"json", "jsonl"}:
             return read_json(content)
-        cells = _read_sheet(content) if content.format == "xlsx" else _read_delimited(content, expected)
+        cells = _read_sheet(content, expected) if content.format == "xlsx" else _read_delimited(content, expected)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, RecursionError) as error:
         raise malformed(content, first_line(error)) from error
     if cells.width:
@@ -230,17 +231,24 @@ def read_large_parquet(content: Content) -> Iterator[pl.DataFrame]:
         raise malformed(content, first_line(error)) from error
 
 
-def _read_sheet(content: Content) -> pl.DataFrame:
+def _read_sheet(content: Content, expected: Sequence[str]) -> pl.DataFrame:
     fastexcel = require("fastexcel", "excel")
     try:
         book = fastexcel.read_excel(content.data)
-        sheets = {name: book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names}
-        filled = {name: sheet for name, sheet in sheets.items() if sheet.height and sheet.visible == "visible"}
-        if len(filled) > 1:
-            raise InputError(
-                f"{content.name} has data in several sheets ({listing(filled)}); save one as a file of its own."
-            )
-        cells: pl.DataFrame = next((sheet.to_polars() for sheet in filled.values()), pl.DataFrame())
+        loaded = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
+        sheets: dict[str, pl.DataFrame] = {
+            sheet.name: sheet.to_polars() for sheet in loaded if sheet.height and sheet.visible == "visible"
+        }
     except fastexcel.FastExcelError as error:
         raise malformed(content, first_line(error)) from error
+    # A sheet of notes names no expected column, or has only one.
+    named = [name for name, cells in sheets.items() if _named_row(cells.head(_TITLE_ROWS).rows(), expected) is not None]
+    tables = named or [name for name, cells in sheets.items() if cells.width > 1] or list(sheets)
+    if len(tables) > 1:
+        raise InputError(
+            f"{content.name} has data in several sheets ({listing(tables)}); save one as a file of its own."
+        )
+    if len(sheets) > 1:
+        notice(f"Reading only the sheet {tables[0]!r} of {content.name}.")
+    cells = sheets[tables[0]] if tables else pl.DataFrame()
     return cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n").str.replace(_MIDNIGHT, "${1}"))
