@@ -24,9 +24,11 @@ class Interner:
 
     def _reset(self, slots: int, room: int) -> None:
         # A slot is two words of key, then the length and the id plus one. Half the slots stay empty.
-        self._slots = returnable(3 * slots, np.uint64)
-        self._offsets = returnable(slots // 2 + 1, np.int64)
-        self._data = returnable(room, np.uint8)
+        # Malloc reuses a small table's memory, which is quicker than mapping it afresh.
+        zeros = np.zeros if slots <= 1 << 17 else returnable
+        self._slots = zeros(3 * slots, np.uint64)
+        self._offsets = zeros(slots // 2 + 1, np.int64)
+        self._data = zeros(room, np.uint8)
         self._size = 0
 
     def __len__(self) -> int:

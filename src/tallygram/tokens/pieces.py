@@ -85,14 +85,17 @@ class _Workspace:
         nbytes = size * np.dtype(dtype).itemsize
         if nbytes > len(self._slab):
             self._slabs += 1
-            self._slab = returnable(max(nbytes + 8, _SLAB_BYTES * (self._slabs > 6)), np.uint8)
+            is_small_job = self._slabs <= 6
+            self._slab = (
+                np.empty(nbytes + 8, np.uint8) if is_small_job else returnable(max(nbytes + 8, _SLAB_BYTES), np.uint8)
+            )
         kept, self._slab = self._slab[:nbytes], self._slab[-(-nbytes // 8) * 8 :]
         return kept.view(dtype)
 
     def buffers(self, room: int) -> tuple[Ids, Ids, Bytes]:
         if room > self._room:
             self._room = room = room + room // 2
-            self._buffers = returnable(room, np.uint32), returnable(room, np.uint32), returnable(room, np.uint8)
+            self._buffers = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8)
         return self._buffers
 
 
