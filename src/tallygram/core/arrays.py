@@ -4,6 +4,7 @@ import mmap
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,6 +37,12 @@ def ranges(starts: Array, lengths: Array) -> Ints:
     """Concatenate ``arange(start, start + length)`` for each pair."""
     offsets = offsets_from(lengths)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def row_chunks(offsets: Ints, size: int) -> list[slice]:
+    """Runs of whole rows with about ``size`` elements each; none if there are no rows."""
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist() if offsets[-1] > size else []
+    return [slice(*pair) for pair in pairwise(sorted({0, *cuts, len(offsets) - 1}))]
 
 
 def are_offsets(offsets: Array, total: int) -> bool:

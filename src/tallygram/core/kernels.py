@@ -19,25 +19,16 @@ from tallygram.core.progress import COMPILING, notice
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _compile(function: F, **options: Any) -> F:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No folder is writable.
-        return cast(F, numba.njit(**options)(function))
-
-
 def kernel(function: F) -> F:
     """Compile a loop over arrays that the caller owns.
 
     It cannot create or return arrays, which spares it Numba's reference counting.
     """
-    return _compile(function, _nrt=False)
-
-
-def allocating_kernel(function: F) -> F:
-    """Compile a loop that creates arrays."""
-    return _compile(function)
+    options = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(F, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # No folder is writable.
+        return cast(F, numba.njit(**options)(function))
 
 
 def inline(function: F) -> F:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bytes, Ints, offsets_from, read_only
+from tallygram.core.arrays import Array, Bytes, Ints, offsets_from, read_only, row_chunks
 from tallygram.core.errors import InputError
 from tallygram.core.kernels import bytes_between, count_ones, kernel, load_u64, prefetch, store_u64
 
@@ -88,10 +88,7 @@ class Strings:
 
     def parts(self, size: int) -> list[slice]:
         """Cut into runs of whole strings, each of about ``size`` bytes."""
-        if len(self.data) <= size:
-            return [slice(0, len(self))] if len(self) else []
-        cuts = np.searchsorted(self.offsets, np.arange(0, len(self.data), size))
-        return [slice(*pair) for pair in pairwise(np.unique(np.append(cuts, len(self))).tolist())]
+        return row_chunks(self.offsets, size)
 
     def take(self, indices: Array) -> Strings:
         return self.join_rows(np.asarray(indices).reshape(-1, 1))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges
+from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges, row_chunks
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import thread_map
 from tallygram.tokens.interning import ABSENT
@@ -68,8 +67,8 @@ class RowCounts:
 def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
     """Count the numbers between each pair of bounds. All are below ``width``, or `ABSENT` and ignored."""
 
-    def count_chunk(rows: tuple[int, int]) -> tuple[Ints, Array, Array]:
-        part = bounds[rows[0] : rows[1] + 1]
+    def count_chunk(rows: slice) -> tuple[Ints, Array, Array]:
+        part = bounds[rows.start : rows.stop + 1]
         keys = np.empty(part[-1] - part[0] + 1, np.uint64)
         keys = keys[: _row_keys(numbers, part, keys)]
         keys.sort()
@@ -78,12 +77,10 @@ def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
         found = _count_runs(keys, sizes, columns, counts)
         return sizes, columns[:found], counts[:found]
 
-    cuts = np.searchsorted(bounds, np.arange(CHUNK_TOKENS, bounds[-1], CHUNK_TOKENS))
-    chunks = pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1}))
     room = min(int(bounds[-1] - bounds[0]), (len(bounds) - 1) * width)
     columns, counts = np.empty(room, np.int32), np.empty(room, np.int32)
     sizes, size = [np.empty(0, np.int64)], 0
-    for chunk_sizes, chunk_columns, chunk_counts in thread_map(count_chunk, chunks):
+    for chunk_sizes, chunk_columns, chunk_counts in thread_map(count_chunk, row_chunks(bounds, CHUNK_TOKENS)):
         end = size + len(chunk_columns)
         columns[size:end], counts[size:end] = chunk_columns, chunk_counts
         sizes.append(chunk_sizes)

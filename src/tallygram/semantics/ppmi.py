@@ -1,22 +1,14 @@
 """Weighting counts by positive pointwise mutual information."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, Ints, offsets_from, owners
+from tallygram.core.arrays import Array, Floats, offsets_from, owners, row_chunks
 from tallygram.core.threads import thread_map
 from tallygram.counts.rows import RowCounts
 from tallygram.semantics.recipe import Recipe
 from tallygram.stats.association import pmi
 
 CHUNK_CELLS = 1 << 16
-
-
-def row_chunks(offsets: Ints, cells: int) -> list[slice]:
-    """Runs of whole rows with about this many cells each."""
-    cuts = np.searchsorted(offsets, np.arange(cells, offsets[-1], cells))
-    return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
 
 
 def rows_of(matrix: RowCounts, rows: slice) -> RowCounts:

@@ -6,13 +6,12 @@ core, and take several times as long as the whole of training does this way.
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.arrays import Array, Floats, Ints, row_chunks
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each
 from tallygram.counts.rows import RowCounts
-from tallygram.semantics.ppmi import row_chunks
 
 MOST_CELLS = 1 << 30
 ROUNDS = 3
@@ -33,10 +32,7 @@ def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> tuple[Array,
             f"{len(matrix):,} words are too many for {dimensions} dimensions; raise the minimum count, or "
             "ask for fewer."
         )
-    flipped = matrix.to_scipy().tocsc()
-    transposed = RowCounts(
-        flipped.indptr.astype(np.int64), flipped.indices.astype(np.int32, copy=False), flipped.data, len(matrix)
-    )
+    transposed = matrix.transposed()
     block = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
     if len(matrix) < 4 * width:
         # Random columns are nearly at right angles only if they are long.

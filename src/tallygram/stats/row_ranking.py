@@ -1,10 +1,8 @@
 """Ranking by scores that are not whole numbers: a table's rows, or the entries of each row of a sparse matrix."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from tallygram.core.arrays import Floats, Ints, offsets_from
+from tallygram.core.arrays import Floats, Ints, offsets_from, row_chunks
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.threads import thread_each
 from tallygram.counts.ranking import ranked_rows
@@ -17,12 +15,9 @@ def ranked_by_score(scores: Floats, top: int | None) -> Ints:
     return ranked_rows(np.where(np.isnan(scores), -np.inf, scores), top)
 
 
-def row_chunks(offsets: Ints) -> list[slice]:
-    """Runs of whole rows, each with about the same number of entries."""
-    if offsets[-1] <= CHUNK_ENTRIES:
-        return [slice(0, len(offsets) - 1)]
-    cuts = np.searchsorted(offsets, np.arange(CHUNK_ENTRIES, offsets[-1], CHUNK_ENTRIES))
-    return [slice(*pair) for pair in pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))]
+def entry_chunks(offsets: Ints) -> list[slice]:
+    """A matrix's rows in at least one chunk."""
+    return row_chunks(offsets, CHUNK_ENTRIES) or [slice(0, 0)]
 
 
 def best_in_rows(scores: Floats, offsets: Ints, top: int | None) -> tuple[Ints, Ints]:
@@ -36,7 +31,7 @@ def best_in_rows(scores: Floats, offsets: Ints, top: int | None) -> tuple[Ints, 
     def select(rows: slice) -> None:
         _select(scores, offsets[rows.start : rows.stop + 1], bounds[rows.start : rows.stop + 1], entries)
 
-    thread_each(select, row_chunks(offsets))
+    thread_each(select, entry_chunks(offsets))
     return entries, bounds
 
 

@@ -18,7 +18,7 @@ from tallygram.core.threads import slices, thread_each
 from tallygram.counts.matrix import DocumentTermMatrix, document_term_matrix
 from tallygram.counts.rows import RowCounts
 from tallygram.counts.table import Orders
-from tallygram.stats.row_ranking import best_in_rows, row_chunks
+from tallygram.stats.row_ranking import best_in_rows, entry_chunks
 
 _COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)
 _BM25_K1, _BM25_B = 1.2, 0.75
@@ -83,7 +83,7 @@ class Weighting:
                 SCHEMES[self.scheme].tf, self.mean_length, self.idf, unit_rows, weights,
             )  # fmt: skip
 
-        chunks = row_chunks(cells.offsets)
+        chunks = entry_chunks(cells.offsets)
         if len(chunks) == 1:
             apply(chunks[0])
             return weights

@@ -128,13 +128,12 @@ def find_words(
                 original.append(batch)
             yield from cut(batch, settings)
 
-    scanned = []
-    for piece in thread_map(PieceScanner(settings, spans=keep_text), pieces()):
-        scanned.append(piece)
+    def watched(piece: Scanned) -> Scanned:
         if watch:
             watch(piece)
-    piece = _empty_piece()
-    scanned = scanned or [piece]
+        return piece
+
+    scanned = list(map(watched, thread_map(PieceScanner(settings, spans=keep_text), pieces()))) or [_empty_piece()]
     lines = np.concatenate([piece.lines for piece in scanned])
     characters = np.concatenate([piece.characters for piece in scanned])
     stream, vocabulary = _join(scanned, settings)
