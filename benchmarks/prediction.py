@@ -15,7 +15,7 @@ import tallygram as tg
 from benchmarks import inputs
 from benchmarks.harness import Comparison, Timed, UnavailableError
 from benchmarks.lm import program
-from tallygram.lm.evaluation import cases, simulate
+from tallygram.lm.prediction.evaluation import cases, simulate
 from tallygram.tokens.settings import TokenSettings
 
 SAMPLE = 1500

@@ -12,7 +12,7 @@ from benchmarks import inputs
 from benchmarks.counting import RUN, TOP, duckdb_query, files, head, similar_counts
 from benchmarks.harness import Comparison, Timed, timed
 from tallygram.core import workspace
-from tallygram.counts.table import NgramQuery, ngram_table
+from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
 
 BUDGET = "2G"
 

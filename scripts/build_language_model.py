@@ -20,8 +20,8 @@ from tallygram.core.arrays import Floats, Keys
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.langid.identifier import BUILT_IN, DEFAULT_ORDER
-from tallygram.langid.lexicon import Lexicon
-from tallygram.langid.training import build_tables
+from tallygram.langid.training.table_building import build_tables
+from tallygram.langid.training.word_weights import Lexicon
 
 TEXT, RANKED, FREQUENCIES = "text", "tesseract-words", "wordfreq"
 SHARES = {TEXT: 0.3, RANKED: 0.3, FREQUENCIES: 0.4}

@@ -13,10 +13,10 @@ from tallygram.core.arrays import Floats
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.langid.calibration import Calibration
-from tallygram.langid.examples import PROBE_TEMPERATURE, fitted_temperature, probed
 from tallygram.langid.identifier import LanguageIdentifier
-from tallygram.langid.judging import SHORT_UNLISTED, SHORTFALL, STEADY_WORDS, UNLISTED, WORDS
+from tallygram.langid.scoring.decision import SHORT_UNLISTED, SHORTFALL, STEADY_WORDS, UNLISTED, WORDS
 from tallygram.langid.tables import UNIT, Tables
+from tallygram.langid.training.from_documents import PROBE_TEMPERATURE, fitted_temperature, probed
 
 # In nats: roughly, how much text is written in a language. The rest get 0.
 PRIORS = {

@@ -48,7 +48,7 @@ def commands() -> str:
     for name, command in _leaves(typer.main.get_command(app), "tallygram"):
         own, used = list(command.params), []
         for title, group in GROUPS.items():
-            names = {field.name for field in fields(group)}
+            names = {field.name for field in getattr(group, "declared", None) or fields(group)}
             if names <= {parameter.name for parameter in own}:
                 shared[title] = [parameter for parameter in own if parameter.name in names]
                 own = [parameter for parameter in own if parameter.name not in names]

@@ -41,8 +41,8 @@ def tiny_chunks(monkeypatch):
         "reading.batches.BATCH_BYTES": 700,
         "tokens.pieces.PIECE_BYTES": 150,
         "tokens.stream.SLICE_TOKENS": 37,
-        "counts.sorting.BLOCK_TOKENS": 29,
-        "counts.sorting.SLICE_TOKENS": 41,
-        "counts.rows.CHUNK_TOKENS": 53,
+        "counts.ngrams.sorting.BLOCK_TOKENS": 29,
+        "counts.ngrams.sorting.SLICE_TOKENS": 41,
+        "counts.matrices.rows.CHUNK_TOKENS": 53,
     }.items():
         monkeypatch.setattr(f"tallygram.{name}", size)

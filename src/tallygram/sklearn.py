@@ -10,11 +10,11 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, require
-from tallygram.counts.matrix import Trimming, count_matrix
-from tallygram.counts.rows import RowCounts
-from tallygram.counts.table import Orders, orders_of
+from tallygram.counts.matrices.document_term import Trimming, count_matrix
+from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.tables.ngram_table import Orders, orders_of
 from tallygram.reading.corpus import Corpus
-from tallygram.stats.weighting import Weighting, check_scheme
+from tallygram.stats.keywords.weighting import Weighting, check_scheme
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.sklearn_rules import sklearn_characters, sklearn_words
 from tallygram.tokens.tokenizer import tokenize_batches

@@ -11,16 +11,16 @@ def tiny_analysis_chunks(request, monkeypatch):
     """Tests that ask for `tiny_chunks` get the analyses' units of work shrunk too."""
     if "tiny_chunks" in request.fixturenames:
         for name, size in {
-            "counts.terms.CHUNK_NGRAMS": 60,
-            "counts.terms.LONGEST_ROW": 70,
+            "counts.matrices.terms.CHUNK_NGRAMS": 60,
+            "counts.matrices.terms.LONGEST_ROW": 70,
             "stats.row_ranking.CHUNK_ENTRIES": 7,
-            "stats.search.SLICE_TOKENS": 150,
-            "stats.concordance.LINES_AT_ONCE": 9,
-            "stats.margins.SLICE_TOKENS": 33,
-            "stats.margins.FEW_MATCHES": 2,
-            "stats.phrases.SLICE_TOKENS": 31,
-            "stats.diversity.FEW_TOKENS": 20,
-            "stats.similarity.BLOCK_CELLS": 40,
+            "query.search.SLICE_TOKENS": 150,
+            "query.concordance.LINES_AT_ONCE": 9,
+            "stats.collocation.margins.SLICE_TOKENS": 33,
+            "stats.collocation.margins.FEW_MATCHES": 2,
+            "stats.collocation.merged_phrases.SLICE_TOKENS": 31,
+            "stats.description.diversity.FEW_TOKENS": 20,
+            "stats.likeness.similarity.BLOCK_CELLS": 40,
         }.items():
             monkeypatch.setattr(f"tallygram.{name}", size)
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chi2_contingency
 
 import tallygram as tg
-from tallygram.stats.phrase_scores import MEASURES
+from tallygram.stats.collocation.phrase_scores import MEASURES
 
 
 def from_table(measure, both, first, second, total):

@@ -41,7 +41,7 @@ def grams(lines, n, before="", after=""):
 
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_votes_equal_a_plain_count(monkeypatch, order):
-    monkeypatch.setattr("tallygram.classify.linear._BATCH_CELLS", 20)
+    monkeypatch.setattr("tallygram.classify.count_model._BATCH_CELLS", 20)
     training, texts, lines = random_set(order)
     model = tg.VoteModel.train(texts, triples=4, order=order, default="y")
     best = {

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.reading.labels import labelled
+from tallygram.sources.labels import labelled
 
 PAIRS = [
     ("D", "een steen alleen"), ("D", "geen been meer"), ("D", "een kleine steen"),

@@ -97,15 +97,3 @@ def test_ctrl_c_ends_quietly(tmp_path):
     with (tmp_path / "pipe").open("w"):
         process.send_signal(signal.SIGINT)
     assert (process.communicate()[1], process.returncode) == (b"", 130)
-
-
-def test_it_runs_where_no_cache_can_be_written():
-    code = (
-        "import tempfile\n"
-        "def refuse(*a, **k): raise PermissionError\n"
-        "tempfile.TemporaryFile = refuse\n"
-        "from tallygram.core.strings import Strings\n"
-        "print(Strings.from_texts(['café']).lengths())"
-    )
-    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert (result.stdout, result.stderr.count("Compiling")) == ("[4]\n", 1)

@@ -46,8 +46,8 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("tallygram.counts.shards.TASK_BYTES", 2000)
-    monkeypatch.setattr("tallygram.counts.merging.PARTITION_ROWS", 400)
+    monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 2000)
+    monkeypatch.setattr("tallygram.counts.spilling.merged_counts.PARTITION_ROWS", 400)
     (tmp_path / "text").mkdir()
     (tmp_path / "scratch").mkdir()
     for number in range(20):

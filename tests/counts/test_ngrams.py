@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.counts.sorting import map_blocks
+from tallygram.counts.ngrams.sorting import map_blocks
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 5, 12])

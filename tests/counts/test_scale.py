@@ -10,7 +10,7 @@ import pytest
 
 import tallygram as tg
 from tallygram.core import budget, workspace
-from tallygram.counts.shards import Shards, tokens_or_shards
+from tallygram.sources.shards import Shards, tokens_or_shards
 
 QUERIES = [
     {"n": 1},
@@ -44,10 +44,10 @@ def squeeze(monkeypatch, tmp_path):
     """From the call on, every job needs many shards and partitions."""
 
     def start():
-        monkeypatch.setattr("tallygram.counts.shards.working_memory", lambda: 30_000)
-        monkeypatch.setattr("tallygram.counts.merging.PARTITION_ROWS", 300)
-        monkeypatch.setattr("tallygram.counts.shards.TASK_BYTES", 3000)
-        monkeypatch.setattr("tallygram.reading.contents.PART_BYTES", 900)
+        monkeypatch.setattr("tallygram.sources.shards.working_memory", lambda: 30_000)
+        monkeypatch.setattr("tallygram.counts.spilling.merged_counts.PARTITION_ROWS", 300)
+        monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 3000)
+        monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 900)
         monkeypatch.setattr("tallygram.reading.batches.BATCH_BYTES", 900)
         monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
 

@@ -117,7 +117,7 @@ def test_a_long_document_is_judged_on_all_its_length():
 
 
 def test_a_file_too_large_for_memory_is_judged_in_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr("tallygram.reading.contents.PART_BYTES", 2000)
+    monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 2000)
     (tmp_path / "a.txt").write_text(f"{SENTENCES['en']}\n" * 100 + f"{SENTENCES['fr']}\n" * 300, "utf-8")
     (tmp_path / "b.txt").write_text(f"{SENTENCES['nl']}\n" * 100, "utf-8")
     first, second = tg.detect_languages(tmp_path).rows()

@@ -10,11 +10,11 @@ import tallygram as tg
 from tallygram.core import container
 from tallygram.core.strings import Strings
 from tallygram.langid import storage
-from tallygram.langid.lexicon import Lexicon
+from tallygram.langid.scoring.word_scores import spell_all
+from tallygram.langid.scoring.words import split_words
 from tallygram.langid.tables import UNIT
-from tallygram.langid.training import build_tables
-from tallygram.langid.word_scores import spell_all
-from tallygram.langid.words import split_words
+from tallygram.langid.training.table_building import build_tables
+from tallygram.langid.training.word_weights import Lexicon
 
 PETS = {"label": ["cat", "dog"], "text": ["purr meow hiss", "woof bark growl"]}
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.identifier"

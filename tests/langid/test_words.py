@@ -5,7 +5,7 @@ import pytest
 import regex
 
 from tallygram.core.strings import Strings
-from tallygram.langid.words import split_words
+from tallygram.langid.scoring.words import split_words
 
 
 def words(text):

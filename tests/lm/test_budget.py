@@ -10,9 +10,9 @@ TEXTS = ["We saw London, at last.", *as_text(random_sentences(1, 1500, 200)), ""
 
 @pytest.fixture
 def tight(monkeypatch, tiny_chunks):
-    monkeypatch.setattr("tallygram.counts.shards.working_memory", lambda: 300_000)
-    monkeypatch.setattr("tallygram.counts.sorting.BLOCK_TOKENS", 300)
-    monkeypatch.setattr("tallygram.lm.spilling._LEAST_PARTITION_TOKENS", 4000)
+    monkeypatch.setattr("tallygram.sources.shards.working_memory", lambda: 300_000)
+    monkeypatch.setattr("tallygram.counts.ngrams.sorting.BLOCK_TOKENS", 300)
+    monkeypatch.setattr("tallygram.lm.training.spilling._LEAST_PARTITION_TOKENS", 4000)
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_training_through_disk_gives_the_same_file(tmp_path, request, options, o
     (scratch := tmp_path / "scratch").mkdir()
     request.getfixturevalue("tight")
     if options.get("unit"):
-        request.getfixturevalue("monkeypatch").setattr("tallygram.lm.spilling._LEAST_PARTITION_TOKENS", 20_000)
+        request.getfixturevalue("monkeypatch").setattr("tallygram.lm.training.spilling._LEAST_PARTITION_TOKENS", 20_000)
     with ThreadPoolExecutor(2) as pool:
         model = LanguageModel.train(TEXTS, scratch=scratch, executor=pool if on_executor else None, **options)
     model.save(tmp_path / "disk")

@@ -100,14 +100,14 @@ def test_a_missing_unknown_word_and_a_positive_logarithm_are_read_as_kenlm_does(
     ],
 )
 def test_a_malformed_arpa_file_gets_its_line_and_the_cause(tmp_path, monkeypatch, old, new, message):
-    monkeypatch.setattr("tallygram.lm.arpa_lines.PIECE_BYTES", 20)
+    monkeypatch.setattr("tallygram.lm.arpa.syntax.PIECE_BYTES", 20)
     with pytest.raises(tg.TallygramError, match=message):
         load(tmp_path, ARPA.replace(old, new))
 
 
 @pytest.mark.parametrize("options", [{}, {"unit": "char"}, {"smoothing": "mle"}, {"min_count": 2}, {"order": 1}])
 def test_an_exported_model_comes_back_with_its_token_settings(tmp_path, monkeypatch, options):
-    monkeypatch.setattr("tallygram.reading.contents.PART_BYTES", 5000)
+    monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 5000)
     texts = ["The Cat, the hat.", *as_text(random_sentences(4, 300, 200))]
     model = LanguageModel.train(texts, **options)
     model.export(tmp_path / "a.arpa")

@@ -8,8 +8,8 @@ from plain_lm import PlainModel, as_text, random_sentences
 
 import tallygram as tg
 from tallygram import LanguageModel, Predictor
-from tallygram.lm.evaluation import Case, simulate
-from tallygram.lm.typed import TypingReader
+from tallygram.lm.prediction.evaluation import Case, simulate
+from tallygram.lm.prediction.typed_text import TypingReader
 from tallygram.tokens.settings import TokenSettings
 
 TEXTS = [
@@ -42,7 +42,7 @@ def queries(sentences, seed):
     ids=str,
 )
 def test_top_k_equals_brute_force(tmp_path, monkeypatch, options):
-    monkeypatch.setattr("tallygram.lm.search._FIRST_ROOM", 2)
+    monkeypatch.setattr("tallygram.lm.prediction.search._FIRST_ROOM", 2)
     sentences = random_sentences(11, 3000, 3000)
     model = LanguageModel.train(
         as_text(sentences), pretokenized=True, **{k: v for k, v in options.items() if k != "arpa"}

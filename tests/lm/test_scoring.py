@@ -47,7 +47,7 @@ def test_streaming_in_small_groups_changes_nothing(model, tmp_path, monkeypatch,
     for name, size in {
         "lm.scoring.GROUP_BYTES": 900,
         "lm.scoring.CHUNK_TOKENS": 23,
-        "reading.contents.PART_BYTES": 500,
+        "reading.files.contents.PART_BYTES": 500,
     }.items():
         monkeypatch.setattr(f"tallygram.{name}", size)
     parts = list(model.score_batches(tmp_path, by=by))

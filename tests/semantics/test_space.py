@@ -10,7 +10,7 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import tallygram as tg
-from tallygram.counts.cooccurrence import window_counts
+from tallygram.counts.matrices.cooccurrence import window_counts
 from tallygram.semantics import geometry
 from tallygram.semantics.scaling import flatten
 
@@ -105,7 +105,7 @@ def test_the_reduction_finds_the_exact_singular_vectors():
 
 def test_vectors_depend_on_the_seed_but_not_on_threads(monkeypatch):
     monkeypatch.setattr("tallygram.semantics.reduction._CHUNK_CELLS", 500)
-    monkeypatch.setattr("tallygram.counts.sorting.BLOCK_TOKENS", 500)
+    monkeypatch.setattr("tallygram.counts.ngrams.sorting.BLOCK_TOKENS", 500)
 
     def vectors(threads, seed):
         with tg.threads(threads):

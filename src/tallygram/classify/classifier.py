@@ -3,30 +3,26 @@
 from __future__ import annotations
 
 import math
-import os
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from tallygram.classify.count_model import LabelCounts, LinearModel, document_sums, look_up, occurrences, softmax
 from tallygram.classify.features import FeatureSet, FeatureSource
-from tallygram.classify.linear import LabelCounts, LinearModel, document_sums, look_up, occurrences, softmax
 from tallygram.core import container
 from tallygram.core.arrays import Floats, Ints
 from tallygram.core.errors import InputError, OptionError, check_at_least
 from tallygram.core.files import PathLike
 from tallygram.core.threads import thread_map
 from tallygram.counts.ranking import ranked_rows
-from tallygram.counts.table import Orders, orders_of
+from tallygram.counts.tables.ngram_table import Orders, orders_of
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.labels import training_set
-from tallygram.reading.stored import open_index
-from tallygram.tokens.index import index_settings
+from tallygram.sources.labels import training_set
+from tallygram.sources.opening import as_tokens, source_settings
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokenizer import as_tokens
-from tallygram.tokens.tokens import Tokens
 
 KIND, VERSION = "classifier", 1
 
@@ -89,7 +85,7 @@ class Classifier(LinearModel):
         chosen = None if features is None else FeatureSet.of(features)
         if not orders and chosen is None:
             raise OptionError("There is nothing to learn from; give an n-gram order, features or both.")
-        settings = _settings_of(source).changed(**token_options)
+        settings = source_settings(source).changed(**token_options)
         documents, labels, label_of = training_set(source, label)
         corpus = Corpus.from_documents(documents)
         counts = LabelCounts.of(as_tokens(corpus, settings=settings), orders, labels, label_of, min_count)
@@ -176,12 +172,6 @@ class Classifier(LinearModel):
 def _check_smoothing(smoothing: float) -> None:
     if not 0 < smoothing < math.inf:
         raise OptionError(f"smoothing must be above 0, not {smoothing}.")
-
-
-def _settings_of(source: Any) -> TokenSettings:
-    if isinstance(source, str | os.PathLike) and container.is_container(source):
-        return index_settings(open_index(source))
-    return source.settings if isinstance(source, Tokens) else TokenSettings()
 
 
 def _feature_names(features: FeatureSet | None, orders: list[int]) -> list[str]:

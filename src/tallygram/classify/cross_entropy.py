@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.linear import (
+from tallygram.classify.count_model import (
     LabelCounts,
     LinearModel,
     document_sums,
@@ -27,13 +27,13 @@ from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.files import File, find_files
-from tallygram.reading.labels import check_labels, training_set
-from tallygram.stats.frequency_lists import frequency_list
+from tallygram.reading.files.paths import File, find_files
+from tallygram.sources.labels import check_labels, training_set
+from tallygram.sources.opening import as_tokens
+from tallygram.stats.keywords.frequency_lists import frequency_list
 from tallygram.tokens.characters import PADDING
 from tallygram.tokens.forms import fold
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokenizer import as_tokens
 
 KIND, VERSION = "cross-entropy model", 1
 HIGHEST_ORDER = 10

@@ -11,16 +11,16 @@ import numpy as np
 import polars as pl
 import xxhash
 
-from tallygram.classify.linear import UNKNOWN
+from tallygram.classify.count_model import UNKNOWN
 from tallygram.classify.plain_lines import bad_line
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.progress import notice, track
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.decoding import read_text
 from tallygram.reading.documents import Documents
-from tallygram.reading.labels import labelled, training_set
-from tallygram.reading.metadata import free_name
+from tallygram.reading.files.decoding import read_text
+from tallygram.reading.metadata.fields import free_name
+from tallygram.sources.labels import labelled, training_set
 
 if TYPE_CHECKING:
     from tallygram.classify.models import Model

@@ -16,15 +16,16 @@ import polars as pl
 from tallygram.core.arrays import Bools, Ids, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, first_line
 from tallygram.core.threads import thread_map
-from tallygram.reading.corpus import Corpus, as_corpus
-from tallygram.reading.decoding import read_text
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
+from tallygram.reading.files.decoding import read_text
 from tallygram.reading.lists import read_word_list
-from tallygram.reading.metadata import free_name, groups
+from tallygram.reading.metadata.fields import free_name, groups
 from tallygram.reading.patterns import check_pattern
+from tallygram.sources.opening import as_corpus, as_tokens
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokenizer import as_tokens, tokenize_batches
+from tallygram.tokens.tokenizer import tokenize_batches
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 

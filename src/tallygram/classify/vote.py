@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.classify.linear import (
+from tallygram.classify.count_model import (
     LabelCounts,
     LinearModel,
     document_sums,
@@ -24,14 +24,14 @@ from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.container import kind_of
 from tallygram.core.errors import InputError, StorageError, check_at_least, check_choice
 from tallygram.core.files import PathLike, replacing
+from tallygram.counts.ngrams.sorting import HIGHEST_ORDER, check_order
 from tallygram.counts.ranking import best_rows
-from tallygram.counts.sorting import HIGHEST_ORDER, check_order
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.decoding import read_text
 from tallygram.reading.documents import Documents
-from tallygram.reading.labels import check_labels, training_set
+from tallygram.reading.files.decoding import read_text
+from tallygram.sources.labels import check_labels, training_set
+from tallygram.sources.opening import as_tokens
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokenizer import as_tokens
 
 
 class VoteModel(LinearModel):

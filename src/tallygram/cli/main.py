@@ -13,6 +13,7 @@ from tallygram._version import __version__
 from tallygram.cli import commands
 from tallygram.cli.reporter import printable
 from tallygram.core.errors import TallygramError, first_line
+from tallygram.core.options import as_flag, spelling
 
 app = typer.Typer(
     name="tallygram",
@@ -45,7 +46,7 @@ def run(arguments: list[str]) -> int:
     command = typer.main.get_command(app)
     try:
         # Going through `main` would exit with an error on a closed pipe.
-        with command.make_context("tallygram", arguments) as context:
+        with spelling(as_flag), command.make_context("tallygram", arguments) as context:
             command.invoke(context)
     except typer.Exit as stop:
         return stop.exit_code

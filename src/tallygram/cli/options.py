@@ -12,15 +12,19 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import typer
 
+import tallygram as tg
 from tallygram.cli.reporter import TerminalReporter
 from tallygram.core.budget import resources
 from tallygram.core.errors import OptionError
+from tallygram.core.options import Parameter, parameters
 from tallygram.core.progress import reporting
 from tallygram.core.threads import threads
+from tallygram.reading.options import ReadingOptions
+from tallygram.tokens.options import TokenOptions
 
 if TYPE_CHECKING:
     from tallygram.reading.corpus import Corpus
@@ -59,102 +63,67 @@ def given(group: Any) -> dict[str, Any]:
     return {name.removeprefix("no_"): False if name.startswith("no_") else value for name, value in values.items()}
 
 
-@dataclass
-class Reading:
-    text: Annotated[str | None, option("Reading", "The column that holds the text.", metavar="COLUMN")] = None
-    no_header: Annotated[bool, option("Reading", "A table's first row is data.", "--no-header")] = False
-    docs: Annotated[str, option("Reading", "What a document is.", metavar="file|paragraph|line")] = "file"
-    line_breaks: Annotated[
-        str, option("Reading", "Whether a line break is a wrap or ends a sentence.", metavar="wrap|end")
-    ] = "auto"
-    encoding: Annotated[
-        str | None, option("Reading", "The encoding, in place of the detected one.", metavar="NAME")
-    ] = None
-    input_format: Annotated[
-        str | None,
-        option(
-            "Reading",
-            "txt, csv, tsv, json, jsonl, parquet or xlsx, in place of the extension.",
-            metavar="NAME",
-        ),
-    ] = None
-    where: Annotated[
-        list[str] | None,
-        option("Reading", "Keep only these documents; may be repeated.", metavar="FIELD=VALUE"),
-    ] = None
-    gutenberg: Annotated[bool, option("Reading", "Drop a Project Gutenberg header and footer.", "--gutenberg")] = False
-    labels: Annotated[bool, option("Reading", "Each line is a document with a label such as 'E27: '.", "--labels")] = (
-        False
-    )
-    dehyphenate: Annotated[bool, option("Reading", "Rejoin words hyphenated at line ends.", "--dehyphenate")] = False
-    remove: Annotated[str | None, option("Reading", "Delete matches from the text first.", metavar="REGEX")] = None
+def typer_parameter(parameter: Parameter, panel: str | None = None) -> inspect.Parameter:
+    """A declared option as Typer takes it. It is ``None`` or false unless the user gives it."""
+    declared, is_switch = parameter.option, parameter.kind is bool
+    metavar = declared.metavar or "|".join(parameter.choices) or None
+    text = declared.help + " May be repeated." * declared.repeated
+    if declared.positional:
+        hint: Any = Annotated[str, typer.Argument(metavar=metavar, help=text, show_default=False)]
+        return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, annotation=hint)
+    shown = False if is_switch or parameter.default is None else str(parameter.default)
+    info = typer.Option(*parameter.flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=shown)
+    kind: Any = bool if is_switch else (list[str] if declared.repeated else parameter.kind) | None
+    hint, unset = Annotated[kind, info], False if is_switch else None
+    return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=unset, annotation=hint)
+
+
+def typed_values(declared: Iterable[Parameter], values: dict[str, Any]) -> dict[str, Any]:
+    """Take these options out of Typer's values, and return those that were given, as the library takes them."""
+    typed = {}
+    for parameter in declared:
+        value, parse = values.pop(parameter.name), parameter.option.parse
+        if value is not None and value is not False:
+            typed[parameter.name] = parameter.switched_value if value is True else parse(value) if parse else value
+    return typed
+
+
+def input_paths(inputs: Iterable[str]) -> list[Path]:
+    if "" in inputs:
+        raise OptionError("An input's name is empty; give a file, a folder or -.")
+    return list(map(Path, inputs))
+
+
+class DeclaredGroup(dict[str, Any]):
+    """The options of one of the library's groups that the user gave, ready for ``**``."""
+
+    panel: ClassVar[str]
+    declared: ClassVar[list[Parameter]]
+
+
+class Reading(DeclaredGroup):
+    panel, declared = "Reading", parameters(ReadingOptions)
 
     @property
-    def options(self) -> dict[str, Any]:
-        """The keyword options for `tallygram.read`."""
-        where: dict[str, list[str]] = {}
-        for condition in self.where or []:
-            name, equals, value = condition.partition("=")
-            if not equals:
-                raise OptionError(f"--where {condition} has no value; write it as FIELD=VALUE.")
-            where.setdefault(name.strip(), []).append(value.strip())
-        return given(self) | ({"where": where} if where else {})
+    def unfiltered(self) -> "Reading":
+        """For a second input, to which the first's conditions do not apply."""
+        return Reading({name: value for name, value in self.items() if name != "where"})
 
     def corpus(self, inputs: list[str]) -> "Corpus":
-        from tallygram.reading.corpus import read
-
-        if "" in inputs:
-            raise OptionError("An input's name is empty; give a file, a folder or -.")
-        return read(*map(Path, inputs), **self.options)
+        return tg.read(input_paths(inputs), **self)
 
     def source(self, inputs: list[str]) -> Any:
         """What to hand the library: indexes as they are, so that they are not tokenised again."""
-        from tallygram.core.container import is_container
-        from tallygram.tokens.tokenizer import tokenize
+        from tallygram.sources.opening import apply_reading
 
-        options = self.options
-        if len(inputs) == 1 and is_container(inputs[0]) and options.keys() <= {"where"}:
-            return tokenize(inputs[0]).where(options["where"]) if options else Path(inputs[0])
-        if not options and all(map(is_container, inputs)):
-            return list(map(Path, inputs))
-        return self.corpus(inputs)
+        return apply_reading(input_paths(inputs), self)[0]
 
 
-@dataclass
-class Tokenizing:
-    unit: Annotated[str | None, option("Tokens", "What to count.", metavar="word|char")] = None
-    language: Annotated[str | None, option("Tokens", "For elision, case rules and stemming.", metavar="CODE")] = None
-    keep_case: Annotated[bool, option("Tokens", "Do not lower-case.", "--keep-case")] = False
-    punctuation: Annotated[bool, option("Tokens", "Count punctuation and symbols.", "--punctuation")] = False
-    stopwords: Annotated[str | None, option("Tokens", "Remove these words.", metavar="CODE|FILE")] = None
-    stem: Annotated[bool, option("Tokens", "Reduce words to their stems.", "--stem")] = False
-    no_gaps: Annotated[bool, option("Tokens", "Let n-grams span what was removed.", "--no-gaps")] = False
-    pattern: Annotated[str | None, option("Tokens", "Each match is a token.", metavar="REGEX")] = None
-    pretokenized: Annotated[
-        bool, option("Tokens", "A sentence a line, split at spaces, nothing changed.", "--pretokenized")
-    ] = False
-    letters_only: Annotated[bool, option("Tokens", "A word is a run of letters.", "--letters-only")] = False
-    split_clitics: Annotated[
-        bool, option("Tokens", "Split 's, n't and the like off their words.", "--split-clitics")
-    ] = False
-    no_numbers: Annotated[bool, option("Tokens", "Remove numbers.", "--no-numbers")] = False
-    min_word_count: Annotated[int | None, option("Tokens", "Remove words that occur less often.", metavar="K")] = None
-    sentence_pattern: Annotated[str | None, option("Tokens", "Each match is a sentence.", metavar="REGEX")] = None
-    pad: Annotated[int | None, option("Tokens", "Characters: underscores at each end of a sentence.", metavar="K")] = (
-        None
-    )
-    within_words: Annotated[bool, option("Tokens", "Characters: no n-gram spans two words.", "--within-words")] = False
-    no_spaces: Annotated[bool, option("Tokens", "Characters: join words with nothing between.", "--no-spaces")] = False
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """The keyword options for `tallygram.tokenize`: only those that the user gave."""
-        return given(self)
+class Tokenizing(DeclaredGroup):
+    panel, declared = "Tokens", parameters(TokenOptions)
 
     def tokens(self, source: Any, *, keep_text: bool = False) -> "Tokens":
-        from tallygram.tokens.tokenizer import tokenize
-
-        return tokenize(source, keep_text=keep_text, **self.options)
+        return tg.tokenize(source, keep_text=keep_text, **self)
 
 
 @dataclass
@@ -203,27 +172,37 @@ def _check_outputs(values: dict[str, Any], command_name: str) -> None:
                     raise OptionError(f"{output} is an input too, and would be lost; write to another file.")
 
 
+def _is_group(annotation: Any) -> bool:
+    return is_dataclass(annotation) or (isinstance(annotation, type) and issubclass(annotation, DeclaredGroup))
+
+
 def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command. Its parameters may be option groups, and it gets `Running` unasked."""
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         own = inspect.signature(function).parameters
-        groups: dict[str, Any] = {key: p.annotation for key, p in own.items() if is_dataclass(p.annotation)}
+        groups: dict[str, Any] = {key: p.annotation for key, p in own.items() if _is_group(p.annotation)}
         groups["running"] = Running
-        parameters = [parameter for key, parameter in own.items() if key not in groups]
+        flat = [parameter for key, parameter in own.items() if key not in groups]
         for group in groups.values():
-            parameters += inspect.signature(group).parameters.values()
+            if is_dataclass(group):
+                flat += inspect.signature(group).parameters.values()  # type: ignore[arg-type]
+            else:
+                flat += [typer_parameter(parameter, group.panel) for parameter in group.declared]
 
         @wraps(function)
         def run(**values: Any) -> None:
             _check_outputs(values, function.__name__)
             for key, group in groups.items():
-                values[key] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+                if issubclass(group, DeclaredGroup):
+                    values[key] = group(typed_values(group.declared, values))
+                else:
+                    values[key] = group(**{field.name: values.pop(field.name) for field in fields(group)})
             with values.pop("running").context():
                 function(**values)
 
-        run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
         app.command(name)(run)
         return function
 

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypedDict, TypeVar, cast
 
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
@@ -20,6 +20,14 @@ OVERHEAD_BYTES = 400 << 20
 LEAST_BYTES = 512 << 20
 _DEFAULT_SHARE = 0.7
 _CONTROL_GROUPS = Path("/sys/fs/cgroup")
+
+
+class ResourceOptions(TypedDict, total=False):
+    """Those of `resources`."""
+
+    memory: str | int | None
+    executor: Executor | None
+    scratch: PathLike | None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,4 @@
-"""The decorators that compile hot loops, and the machine operations that Numba lacks.
-
-Numba's cache notices edits to a kernel's own file only. After changing an intrinsic here,
-delete the ``__pycache__`` folders.
-"""
+"""The decorators that compile hot loops, and the machine operations that Numba lacks."""
 
 import threading
 from collections.abc import Callable
@@ -14,6 +10,7 @@ from numba import types
 from numba.core import cgutils, event
 from numba.extending import intrinsic
 
+from tallygram.core.kernel_cache import KernelCache
 from tallygram.core.progress import COMPILING, notice
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -25,10 +22,9 @@ def kernel(function: F) -> F:
     It cannot create or return arrays, which spares it Numba's reference counting.
     """
     options = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No folder is writable.
-        return cast(F, numba.njit(**options)(function))
+    compiled = numba.njit(**options)(function)
+    compiled._cache = KernelCache(function)
+    return cast(F, compiled)
 
 
 def inline(function: F) -> F:
@@ -44,7 +40,7 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]
         self._unsaid = threading.Lock()
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("tallygram.")
+        ours = isinstance(started.data["dispatcher"]._cache, KernelCache)
         if ours and self._unsaid.acquire(blocking=False):
             notice(COMPILING)
 
@@ -137,3 +133,19 @@ def bytes_between(_: Any, text: Any, index: Any, low: Any, high: Any) -> Any:
         return builder.bitcast(inside, ir.IntType(64))
 
     return types.uint64(text, types.int64, types.uint8, types.uint8), build
+
+
+@operation
+def choose(typing: Any, condition: Any, first: Any, second: Any) -> Any:
+    """``first if condition else second``, for a condition that no processor can guess.
+
+    LLVM turns an ordinary one into a branch when it depends on a load, which slows a search several times.
+    """
+    kind = typing.unify_types(first, second)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return kind(condition, kind, kind), build

@@ -12,7 +12,7 @@ import polars.selectors as cs
 from tallygram.core.errors import LimitError, OptionError, check_choice, listing, require
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.threads import thread_map
-from tallygram.reading.tables import FORMULA_START
+from tallygram.reading.tables.layouts import FORMULA_START
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 _OTHER_EXTENSIONS = {"ndjson": "jsonl", "txt": "tsv", "tab": "tsv"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tallygram.langid.judging import EXCLUDED, Rules
+from tallygram.langid.scoring.decision import EXCLUDED, Rules
 from tallygram.langid.tables import UNIT, padded
 
 _LIMIT = 500.0

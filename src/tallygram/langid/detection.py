@@ -69,7 +69,7 @@ def detect_languages(
     """
     import polars as pl
 
-    from tallygram.reading.corpus import read
+    from tallygram.sources.opening import read
 
     model = model or LanguageIdentifier.built_in()
     corpus = read(source, **reading_options(model, options))

@@ -18,9 +18,9 @@ from tallygram.core.strings import Strings
 from tallygram.core.threads import slices, thread_each
 from tallygram.langid import storage
 from tallygram.langid.calibration import Calibration
-from tallygram.langid.judging import EVIDENCE, UNKNOWN, Rules, judge
 from tallygram.langid.letters import letters
 from tallygram.langid.names import UNDETERMINED, language_name, resolve
+from tallygram.langid.scoring.decision import EVIDENCE, UNKNOWN, Rules, judge
 from tallygram.langid.tables import Tables
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ class LanguageIdentifier:
         order
             The longest letter n-grams, from 1 to 5.
         """
-        from tallygram.langid.examples import train
+        from tallygram.langid.training.from_documents import train
 
         return train(source, label, order)
 
@@ -142,7 +142,7 @@ class LanguageIdentifier:
         >>> [(span.start, span.language) for span in LanguageIdentifier.built_in().spans(text)]
         [(0, 'en'), (37, 'fr')]
         """
-        from tallygram.langid.spans import span_bounds
+        from tallygram.langid.scoring.spans import span_bounds
 
         whole, rules = Strings.from_bytes([_encoded(text)]), self._rules(languages)
         bounds = span_bounds(whole, self._tables, rules.biases)

@@ -9,8 +9,8 @@ from tallygram.core import container
 from tallygram.core.arrays import Array, returnable
 from tallygram.core.files import PathLike
 from tallygram.langid.calibration import Calibration
-from tallygram.langid.lanes import BUCKET
 from tallygram.langid.letters import KINDS
+from tallygram.langid.scoring.vector_operations import BUCKET
 from tallygram.langid.tables import FIRST, LABELS, MOST_LABELS, MOST_ORDER, SPELLING_ROWS, Tables, padded
 
 KIND = "language identifier"

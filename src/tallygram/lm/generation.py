@@ -9,8 +9,8 @@ import numpy as np
 
 from tallygram.core.arrays import Floats
 from tallygram.core.errors import OptionError
-from tallygram.lm.search import Context
-from tallygram.lm.smoothing import check_whole
+from tallygram.lm.prediction.search import Context
+from tallygram.lm.training.smoothing import check_whole
 
 if TYPE_CHECKING:
     from tallygram.lm.model import LanguageModel

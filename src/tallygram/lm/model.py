@@ -14,16 +14,16 @@ from tallygram.core.budget import scalable
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.counts.ranking import ranked_rows
-from tallygram.lm.lexicon import Lexicon
-from tallygram.lm.maxima import Maxima
-from tallygram.lm.predictor import Predictor, Suggestion
-from tallygram.lm.quantizing import quantized
+from tallygram.lm.prediction.maxima import Maxima
+from tallygram.lm.prediction.predictor import Predictor, Suggestion
+from tallygram.lm.prediction.search import Context
+from tallygram.lm.prediction.typed_text import TypingReader
+from tallygram.lm.prediction.word_classes import LEAST_TRIGRAMS, WordClasses
 from tallygram.lm.scoring import score_parts
-from tallygram.lm.search import Context
-from tallygram.lm.smoothing import IMPORTED, KNESER_NEY, METHODS, STUPID_BACKOFF, Recipe, Rule, check_whole
-from tallygram.lm.trie import FULL_BITS, HIGHEST_ORDER, MOST_NGRAMS, Trie, plan
-from tallygram.lm.typed import TypingReader
-from tallygram.lm.word_classes import LEAST_TRIGRAMS, WordClasses
+from tallygram.lm.storage.model_words import Lexicon
+from tallygram.lm.storage.quantizing import quantized
+from tallygram.lm.storage.trie import FULL_BITS, HIGHEST_ORDER, MOST_NGRAMS, Trie, plan
+from tallygram.lm.training.smoothing import IMPORTED, KNESER_NEY, METHODS, STUPID_BACKOFF, Recipe, Rule, check_whole
 from tallygram.tokens.settings import TokenSettings
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class LanguageModel:
         options
             Those of `tokenize`, and ``memory``, ``executor`` and ``scratch``.
         """
-        from tallygram.lm.training import train
+        from tallygram.lm.training.from_text import train
 
         recipe = Recipe(order, smoothing, k, min_count, vocabulary_size, quantize)
         return cls(*train(source, recipe, options), smoothing)
@@ -115,7 +115,7 @@ class LanguageModel:
         The model predicts sentence ends only if the n-grams hold ``<s>`` or ``</s>``. ``token_options``
         say how the counted text was tokenised; the rest are as for `train`.
         """
-        from tallygram.lm.given_counts import GivenCounts
+        from tallygram.lm.training.from_counts import GivenCounts
 
         given = GivenCounts.read(counts, TokenSettings().changed(**token_options))
         recipe = Recipe(given.order if order is None else order, smoothing, k, min_count, vocabulary_size, quantize)
@@ -147,7 +147,7 @@ class LanguageModel:
         An ARPA file from another tool expects pretokenized text, unless ``token_options`` say otherwise.
         """
         if not container.is_container(path):
-            from tallygram.lm.arpa_reading import read_arpa
+            from tallygram.lm.arpa.reading import read_arpa
 
             lexicon, trie, has_markers = read_arpa(path, token_options)
             return cls(lexicon, trie, IMPORTED, has_markers=has_markers)
@@ -183,7 +183,7 @@ class LanguageModel:
 
     def export(self, path: PathLike) -> None:
         """Write an ARPA file, which KenLM, SRILM and Kaldi read."""
-        from tallygram.lm.arpa_writing import write_arpa
+        from tallygram.lm.arpa.writing import write_arpa
 
         write_arpa(self, path)
 

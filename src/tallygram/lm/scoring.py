@@ -12,17 +12,17 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, owners
-from tallygram.core.kernels import kernel
+from tallygram.core.kernels import choose, kernel
 from tallygram.core.progress import notice
 from tallygram.core.threads import slices, thread_each
-from tallygram.lm.choosing import choose
-from tallygram.lm.lexicon import sentence_starts
-from tallygram.lm.smoothing import HAS_MARKERS, STUPID_BACKOFF, UNSEEN_WEIGHT, extend
-from tallygram.lm.trie import SIZE, VALUE, WEIGHT, find_children, number_at, scratch
-from tallygram.reading.corpus import Corpus, read
+from tallygram.lm.storage.model_words import sentence_starts
+from tallygram.lm.storage.trie import SIZE, VALUE, WEIGHT, find_children, number_at, scratch
+from tallygram.lm.training.smoothing import HAS_MARKERS, STUPID_BACKOFF, UNSEEN_WEIGHT, extend
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.metadata import field, free_name, groups, match_name, stack
-from tallygram.tokens.tokenizer import batches_for, tokenize, tokenize_batches
+from tallygram.reading.metadata.fields import field, free_name, groups, match_name, stack
+from tallygram.sources.opening import read, tokenize
+from tallygram.tokens.tokenizer import batches_for, tokenize_batches
 from tallygram.tokens.tokens import Tokens
 
 if TYPE_CHECKING:

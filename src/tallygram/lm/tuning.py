@@ -14,14 +14,14 @@ from tallygram.core.budget import parse_size
 from tallygram.core.errors import InputError, LimitError, OptionError
 from tallygram.core.progress import reporting, track
 from tallygram.core.strings import Strings
-from tallygram.lm.evaluation import cases, simulate
 from tallygram.lm.model import LanguageModel
-from tallygram.lm.predictor import Silence
-from tallygram.lm.smoothing import Recipe
-from tallygram.lm.training import model_settings
+from tallygram.lm.prediction.evaluation import cases, simulate
+from tallygram.lm.prediction.predictor import Silence
+from tallygram.lm.training.from_text import model_settings
+from tallygram.lm.training.smoothing import Recipe
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.tokens.tokenizer import tokenize
+from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokens import Tokens
 
 HELD_OUT_SHARE = 20
@@ -120,7 +120,7 @@ def _split(tokens: Tokens) -> tuple[Corpus, Corpus]:
         raise InputError("Tuning needs text to hold out; give at least two sentences, and better thousands.")
     step = _PASSAGE_SENTENCES if len(sentences) >= 100 * HELD_OUT_SHARE else 1
     firsts = np.union1d(sentences[::step], tokens.documents[tokens.documents < len(tokens)])
-    texts, wrapped = tokens.corpus.texts, tokens.corpus.wrapped[tokens.document_of(firsts)]
+    texts, wrapped = tokens.text.texts, tokens.text.wrapped[tokens.document_of(firsts)]
     bounds = np.concatenate([[0], tokens.byte_spans(firsts)[0][1:], [len(texts.data)]])
     passages = Documents(Strings(texts.data, bounds), wrapped, range(1, len(firsts) + 1))
     every = min(HELD_OUT_SHARE, len(firsts))

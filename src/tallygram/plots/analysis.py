@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tallygram.core.errors import LimitError
 from tallygram.plots.canvas import COLOURS, INK, MOST_BARS, MUTED, RULE, bars, figure_of, label, new_axes, number
-from tallygram.reading.files import natural_order
-from tallygram.stats.search import Search, queries_of
-from tallygram.tokens.tokenizer import as_tokens
+from tallygram.query.search import Search, queries_of
+from tallygram.reading.files.paths import natural_order
+from tallygram.sources.opening import as_tokens
 
 _BARS = 20
 _PANELS, _BARS_A_PANEL = 12, 8

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
-from tallygram.counts.table import ngrams
+from tallygram.counts.tables.ngram_table import ngrams
 from tallygram.plots.canvas import COLOURS, bars, figure_of, label, new_axes, number
-from tallygram.stats import distributions
-from tallygram.tokens.tokenizer import tokenize
+from tallygram.sources.opening import tokenize
+from tallygram.stats.description import distributions
 
 _CURVE_POINTS = 300
 _LONGEST_WORD_SHOWN = 20

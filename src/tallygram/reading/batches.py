@@ -18,15 +18,15 @@ from tallygram.core.files import PathLike
 from tallygram.core.progress import notice, track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import ordered_map, thread_count, thread_map
-from tallygram.reading.contents import Content, ignore_interrupts, open_all, open_files, split_name
 from tallygram.reading.documents import STRINGS_SOURCE, Documents
-from tallygram.reading.files import File, find_files
+from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files, split_name
+from tallygram.reading.files.parts import after_blank_line, recut
+from tallygram.reading.files.paths import File, find_files
 from tallygram.reading.line_shape import is_wrapped
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.parts import after_blank_line, recut
-from tallygram.reading.rows import USUAL_TEXT_COLUMNS, split_table, text_column
 from tallygram.reading.shaping import shape
-from tallygram.reading.tables import header_line, layout, read_large_parquet, read_table, whole_rows
+from tallygram.reading.tables.layouts import header_line, layout, read_large_parquet, read_table, whole_rows
+from tallygram.reading.tables.rows import USUAL_TEXT_COLUMNS, split_table, text_column
 
 BATCH_BYTES = 1 << 21
 _BATCH_FILES = 500

@@ -1,10 +1,10 @@
-"""`read`, and the `Corpus` that it returns."""
+"""`Corpus`, and telling the kinds of source apart."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, groupby
@@ -14,20 +14,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.container import is_container
 from tallygram.core.errors import InputError, listing
-from tallygram.core.files import PathLike
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.reading import batches
-from tallygram.reading.contents import has_known_suffix, may_hold_table
 from tallygram.reading.documents import Documents
-from tallygram.reading.files import STANDARD_INPUT, File, find_files
-from tallygram.reading.metadata import match_name, rows_where
+from tallygram.reading.files.contents import has_known_suffix, may_hold_table
+from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
+from tallygram.reading.metadata.fields import match_name, rows_where
 from tallygram.reading.options import ReadOptions, Where
 from tallygram.reading.patterns import check_pattern
 from tallygram.reading.shaping import shape
-from tallygram.reading.stored import open_index, stored_documents
 
 Reader = Callable[[], Iterable[Documents]]
 _SHARE_FILES = 20_000
@@ -52,12 +49,12 @@ class Corpus:
         options: ReadOptions,
         *,
         is_share: bool = False,
-        indexes: Sequence[PathLike] = (),
+        token_settings: Mapping[str, Any] | None = None,
     ) -> None:
         self._readers, self._is_share = readers, is_share
         self.options = options
-        self.indexes = indexes
-        """The saved indexes among its sources, whose token options it goes on using."""
+        self.token_settings = token_settings or {}
+        """Those of the indexes and tokens among its sources, by name. It goes on using them."""
 
     @classmethod
     def from_texts(cls, texts: Iterable[str | None], **options: Any) -> Corpus:
@@ -66,8 +63,8 @@ class Corpus:
         return cls([_strings_reader(texts, chosen)], chosen)
 
     @classmethod
-    def from_documents(cls, documents: Documents) -> Corpus:
-        return cls([partial(_in_batches, documents)], ReadOptions())
+    def from_documents(cls, documents: Documents, token_settings: Mapping[str, Any] | None = None) -> Corpus:
+        return cls([partial(_in_batches, documents)], ReadOptions(), token_settings=token_settings)
 
     def batches(self, *, parts: bool = False) -> Iterator[Documents]:
         """Yield the documents in order, a few megabytes at a time.
@@ -110,47 +107,14 @@ class Corpus:
         return len(self.documents)
 
 
-def read(*sources: Any, **options: Any) -> Corpus:
-    """Read files, folders, globs, tables, strings or a saved index.
-
-    A lone string is a path if it names a file or looks like one; otherwise it is one document.
-    In a list, `pathlib.Path` objects are files and strings are documents.
-
-    Parameters
-    ----------
-    text
-        The column of a table that holds the text. The others become metadata.
-    header
-        If false, a table's first row is data, and its columns are ``column_1`` and so on.
-    docs
-        ``"file"`` (also each row or string), ``"paragraph"`` or ``"line"``.
-    line_breaks
-        ``"wrap"`` or ``"end"`` (of a sentence); ``"auto"`` judges each file by its lines.
-    encoding, input_format
-        In place of what the content and the file's extension suggest.
-    where
-        Keep documents whose fields have these values, as in ``{"party": ["Whig", "none"]}``.
-    gutenberg
-        Drop a Project Gutenberg header and footer.
-    labels
-        Each line is a document that starts with a label such as ``E27:``, kept as the field ``label``.
-    dehyphenate
-        Rejoin words that are hyphenated at the end of a line.
-    remove
-        A regular expression whose matches are deleted from the text.
-
-    Examples
-    --------
-    >>> read(["Tea.", "Milk."]).meta["document"].to_list()
-    ['1', '2']
-    """
-    chosen = ReadOptions(**options)
+def corpus_of(sources: Iterable[Any], chosen: ReadOptions) -> Corpus:
+    """The corpus of these sources, each of which has been through `spread`."""
     if chosen.remove is not None:
         check_pattern(chosen.remove)
     readers: list[Reader] = []
-    indexes: list[PathLike] = []
+    token_settings: dict[str, Any] = {}
     needs_table = chosen.text is not None and chosen.input_format is None
-    for kind, run in groupby(chain.from_iterable(map(_spread, sources)), _kind):
+    for kind, run in groupby(sources, _kind):
         if kind == "path":
             hidden: list[str] = []
             found = find_files(list(run), hidden)
@@ -163,20 +127,16 @@ def read(*sources: Any, **options: Any) -> Corpus:
         elif kind == "text":
             readers.append(_strings_reader(list(run), chosen))
         else:
-            given = list(run)
-            readers += [_reader(source, kind, chosen) for source in given]
-            indexes += given if kind == "index" else []
+            for source in run:
+                readers.append(_reader(source, chosen))
+                token_settings |= source.token_settings if isinstance(source, Corpus) else {}
             needs_table = False
     if needs_table:
         raise InputError("--text names a column, but the input is plain text; if it is a table, give --input-format.")
-    return Corpus(readers, chosen, indexes=indexes)
+    return Corpus(readers, chosen, token_settings=token_settings)
 
 
-def as_corpus(source: Any) -> Corpus:
-    return source if isinstance(source, Corpus) else read(source)
-
-
-def _spread(source: Any) -> Sequence[Any]:
+def spread(source: Any) -> Sequence[Any]:
     """A collection of paths stands for its paths."""
     if isinstance(source, Iterator):
         first = next(source, ...)
@@ -195,7 +155,7 @@ def _kind(source: Any) -> str:
     if isinstance(source, str) and not _looks_like_path(source):
         return "text"
     if isinstance(source, str | os.PathLike):
-        return "index" if is_container(source) else "path"
+        return "path"
     return "object"
 
 
@@ -207,13 +167,9 @@ def _looks_like_path(string: str) -> bool:
     return bool(re.fullmatch(r"[\w~-]+(\.\w+)*|\S*[/\\*]\S*|(\.{0,2}/|~|[A-Z]:\\).*|.*[/\\]", string, re.ASCII))
 
 
-def _reader(source: Any, kind: str, options: ReadOptions) -> Reader:
-    if kind == "index":
-        return partial(_reshaped, partial(_in_batches, stored_documents(open_index(source))), options)
+def _reader(source: Any, options: ReadOptions) -> Reader:
     if isinstance(source, Corpus):
         return partial(_reshaped, source.batches, options)
-    if isinstance(documents := getattr(source, "corpus", None), Documents):
-        return partial(_reshaped, partial(_in_batches, documents), options)
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if type(source).__module__.partition(".")[0] == "pandas":

@@ -10,7 +10,7 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools
 from tallygram.core.strings import Strings
-from tallygram.reading.metadata import stack
+from tallygram.reading.metadata.fields import stack
 
 STRINGS_SOURCE = "text"
 

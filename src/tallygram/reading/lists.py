@@ -3,7 +3,7 @@
 import re
 
 from tallygram.core.files import PathLike
-from tallygram.reading.decoding import read_text
+from tallygram.reading.files.decoding import read_text
 
 # "#" must stand alone to start a comment, since "#tag" may be a word. Snowball's lists use "|".
 _COMMENT = re.compile(r"(?m)(?:^[ \t]*#+(?:[ \t]|$)|[ \t]#[ \t]|(?:^|[ \t])\|).*")

@@ -1,16 +1,52 @@
 """How sources become documents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Annotated, Literal, TypedDict
 
-from tallygram.core.errors import OptionError, check_choice
+from tallygram.core.errors import OptionError
+from tallygram.core.options import Option, parameters, spell
 
 Where = Mapping[str, object]
 
 
+def parse_conditions(conditions: Iterable[str]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for condition in conditions:
+        name, equals, value = condition.partition("=")
+        if not equals:
+            raise OptionError(f"The condition {condition!r} has no value; write it as FIELD=VALUE.")
+        where.setdefault(name.strip(), []).append(value.strip())
+    return where
+
+
+class ReadingOptions(TypedDict, total=False):
+    """The reading options, as users give them."""
+
+    text: Annotated[str | None, Option("The column that holds the text.", "COLUMN", "Text column")]
+    header: Annotated[bool, Option("A table's first row is data.", label="Header", flags=("--no-header",))]
+    docs: Annotated[Literal["file", "paragraph", "line"], Option("What a document is.", label="A document is")]
+    line_breaks: Annotated[Literal["auto", "wrap", "end"], Option("Whether a line break is a wrap or ends a sentence.")]
+    encoding: Annotated[str | None, Option("The encoding, in place of the detected one.", "NAME", "Encoding")]
+    input_format: Annotated[
+        Literal["txt", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"] | None,
+        Option("The format, in place of what the extension says."),
+    ]
+    where: Annotated[
+        Where | None, Option("Keep only these documents.", "FIELD=VALUE", parse=parse_conditions, repeated=True)
+    ]
+    gutenberg: Annotated[bool, Option("Drop a Project Gutenberg header and footer.")]
+    labels: Annotated[bool, Option("Each line is a document with a label such as 'E27: '.")]
+    dehyphenate: Annotated[bool, Option("Rejoin words hyphenated at line ends.")]
+    remove: Annotated[str | None, Option("Delete matches from the text first.", "REGEX")]
+
+
+_DECLARED = parameters(ReadingOptions)
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """The keyword options of `tallygram.read`, which describes them."""
+    """`ReadingOptions`, checked, and with their defaults."""
 
     text: str | None = None
     header: bool = True
@@ -25,12 +61,10 @@ class ReadOptions:
     remove: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("document unit", self.docs, ("file", "paragraph", "line"))
-        check_choice("line-break rule", self.line_breaks, ("auto", "wrap", "end"))
-        if self.input_format is not None:
-            check_choice("input format", self.input_format, ("txt", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"))
+        for parameter in _DECLARED:
+            parameter.check(getattr(self, parameter.name))
         if self.labels and self.docs == "paragraph":
-            raise OptionError("Labels make each line a document, so leave out docs=paragraph.")
+            raise OptionError(f"Labels make each line a document, so leave out {spell('docs', 'paragraph')}.")
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)

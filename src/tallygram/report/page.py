@@ -14,8 +14,8 @@ from tallygram.core.progress import track
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.options import ReadOptions
 from tallygram.report.sections import Sections
+from tallygram.sources.opening import tokenize
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokenizer import tokenize
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import shape
 from tallygram.views.markup import counted, environment, stylesheet, title_of

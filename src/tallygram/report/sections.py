@@ -9,15 +9,15 @@ from markupsafe import Markup
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError
 from tallygram.core.progress import Reporter, reporting
-from tallygram.counts.table import ngrams
+from tallygram.counts.tables.ngram_table import ngrams
 from tallygram.langid.names import language_name
-from tallygram.lm.predictor import Predictor
-from tallygram.reading.metadata import field, group_names, groups
+from tallygram.lm.prediction.predictor import Predictor
+from tallygram.reading.metadata.fields import field, group_names, groups
 from tallygram.semantics.space import WordSpace
-from tallygram.stats.collocations import collocations
-from tallygram.stats.comparison import compare
-from tallygram.stats.summary import summary
-from tallygram.stats.weighting import tfidf
+from tallygram.stats.collocation.tables import collocations
+from tallygram.stats.description.summary import summary
+from tallygram.stats.keywords.weighting import tfidf
+from tallygram.stats.likeness.comparison import compare
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import charts, languages, shape, tables
 from tallygram.views.groups import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME, similarity_map, usual_field

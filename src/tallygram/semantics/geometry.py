@@ -8,8 +8,8 @@ import numpy as np
 from tallygram.core.arrays import Array, Floats, Ints, owners
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import slices, thread_map
+from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
-from tallygram.counts.rows import RowCounts
 
 _CHUNK_ROWS = 1 << 10
 _ROUNDING = 1e-4

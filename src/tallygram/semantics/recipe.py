@@ -9,9 +9,9 @@ import numpy as np
 from tallygram.core.arrays import Floats, offsets_from, owners
 from tallygram.core.errors import InputError, OptionError, check_at_least, check_choice
 from tallygram.core.strings import Strings
-from tallygram.counts.cooccurrence import stretch_counts, window_counts
+from tallygram.counts.matrices.cooccurrence import stretch_counts, window_counts
+from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
-from tallygram.counts.rows import RowCounts
 from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary

@@ -11,7 +11,7 @@ from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each
-from tallygram.counts.rows import RowCounts
+from tallygram.counts.matrices.rows import RowCounts
 
 MOST_CELLS = 1 << 30
 ROUNDS = 3

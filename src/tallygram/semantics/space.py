@@ -13,18 +13,18 @@ from tallygram.core.arrays import Array, Floats
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least
 from tallygram.core.files import PathLike
 from tallygram.core.progress import notice
+from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import ranked_rows
-from tallygram.counts.rows import RowCounts
-from tallygram.reading.metadata import free_name
+from tallygram.reading.metadata.fields import free_name
 from tallygram.semantics.geometry import DenseRows, SparseRows, unit_rows
-from tallygram.semantics.lexicon import Lexicon
 from tallygram.semantics.ppmi import Weighting
 from tallygram.semantics.recipe import Recipe, count_contexts
 from tallygram.semantics.reduction import truncated_svd
 from tallygram.semantics.scaling import flatten
 from tallygram.semantics.stored import Contexts, open_space, save_space
 from tallygram.semantics.word2vec import write_vectors
-from tallygram.tokens.tokenizer import as_tokens
+from tallygram.semantics.word_lookup import Lexicon
+from tallygram.sources.opening import as_tokens
 
 MOST_COMPARED = 5000
 _EXPORTED_DIMENSIONS = 100

@@ -9,9 +9,9 @@ from tallygram.core import container
 from tallygram.core.arrays import Array
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
-from tallygram.counts.rows import RowCounts
-from tallygram.semantics.lexicon import Lexicon
+from tallygram.counts.matrices.rows import RowCounts
 from tallygram.semantics.recipe import MOST_DIMENSIONS, Recipe
+from tallygram.semantics.word_lookup import Lexicon
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 

@@ -1,33 +1,63 @@
-"""Saving tokens as an index, and opening one."""
+"""The saved index: a corpus with its tokens, in the shared container."""
 
-import os
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from tallygram.core import container
 from tallygram.core.arrays import Array
-from tallygram.core.container import Streamed, is_container
-from tallygram.core.errors import InputError
+from tallygram.core.container import Container, Streamed
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
-from tallygram.reading.stored import (
-    INDEX_KIND,
-    INDEX_VERSION,
-    document_arrays,
-    meta_array,
-    open_index,
-    stored_documents,
-    stored_meta,
-)
+from tallygram.reading.documents import Documents
 from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, no_spans
-from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from tallygram.tokens.tokens import Tokens
 
-def index_arrays(tokens: Tokens) -> dict[str, Array | Strings]:
+INDEX_KIND = "index"
+INDEX_VERSION = 1
+
+
+def open_index(path: PathLike) -> Container:
+    return container.load(path, INDEX_KIND, INDEX_VERSION)
+
+
+def document_arrays(documents: Documents) -> dict[str, Array | Strings]:
+    return {"texts": documents.texts, "wrapped": documents.wrapped.view(np.uint8), "meta": meta_array(documents.meta)}
+
+
+def meta_array(meta: pl.DataFrame) -> Array:
+    parquet = io.BytesIO()
+    meta.write_parquet(parquet, compression="lz4")
+    return np.frombuffer(parquet.getbuffer(), np.uint8)
+
+
+def stored_meta(index: Container) -> pl.DataFrame:
+    data = index.array("meta", np.uint8).tobytes()
+    try:
+        meta = pl.read_parquet(data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        meta = pl.DataFrame()
+    index.check(meta.schema.get("document") == meta.schema.get("source") == pl.String, "its metadata is unreadable")
+    return meta
+
+
+def stored_documents(index: Container) -> Documents:
+    documents = Documents(index.strings("texts"), index.array("wrapped", np.uint8) != 0, stored_meta(index))
+    index.check(len(documents) == len(documents.wrapped) == len(documents.fields), "its documents disagree")
+    return documents
+
+
+def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | Strings]:
     arrays: dict[str, Array | Strings] = {
         "ids": tokens.ids,
         "breaks": tokens.breaks,
@@ -37,7 +67,7 @@ def index_arrays(tokens: Tokens) -> dict[str, Array | Strings]:
         "lines": tokens.lines,
         "characters": tokens.characters,
     }
-    return arrays | ({"meta": meta_array(tokens.meta)} if tokens.original is None else document_arrays(tokens.corpus))
+    return arrays | (document_arrays(tokens.text) if keep_text else {"meta": meta_array(tokens.meta)})
 
 
 def write_index(path: PathLike, settings: TokenSettings, arrays: Mapping[str, Array | Strings | Streamed]) -> None:
@@ -49,25 +79,8 @@ def index_settings(index: container.Container) -> TokenSettings:
         return TokenSettings.from_json(index.settings["tokens"])
 
 
-def are_indexes(source: object) -> bool:
-    """Whether this is a list of paths to saved files."""
-    return (
-        isinstance(source, list)
-        and bool(source)
-        and all(isinstance(p, os.PathLike) and is_container(p) for p in source)
-    )
-
-
-def shared_settings(indexes: Sequence[PathLike]) -> TokenSettings:
-    first, *others = (index_settings(open_index(index)) for index in indexes)
-    for index, settings in zip(indexes[1:], others, strict=True):
-        if settings != first:
-            raise InputError(f"{index} was made with other token options than {indexes[0]}; make them alike.")
-    return first
-
-
-def load_index(path: PathLike, *, keep_text: bool = True) -> Tokens:
-    """Map a saved index. Without ``keep_text``, its text and spans are never touched."""
+def read_index(path: PathLike, *, keep_text: bool) -> dict[str, Any]:
+    """The fields of `Tokens`, mapped and checked."""
     index = open_index(path)
     ids, breaks = index.array("ids", np.uint32), index.array("breaks", np.uint8)
     documents, vocabulary = index.offsets("documents", len(ids)), Vocabulary.stored(index)
@@ -81,13 +94,12 @@ def load_index(path: PathLike, *, keep_text: bool = True) -> Tokens:
     index.check(vocabulary.strings.sizes.all(), "its vocabulary has an empty word")
     starts = documents[documents < len(ids)]
     index.check(breaks.max(initial=0) <= SENTENCE and (breaks[starts] == SENTENCE).all(), "its sentences disagree")
-    kept = None if original is None else [original]
-    return Tokens(
-        Stream(ids, breaks, documents, spans),
-        vocabulary,
-        index_settings(index),
-        [meta],
-        lines,
-        characters,
-        kept,
-    )
+    return {
+        "stream": Stream(ids, breaks, documents, spans),
+        "vocabulary": vocabulary,
+        "settings": index_settings(index),
+        "fields": [meta],
+        "lines": lines,
+        "characters": characters,
+        "original": None if original is None else [original],
+    }

@@ -19,7 +19,7 @@ MOST_PADDING = 100
 
 @dataclass(frozen=True)
 class TokenSettings:
-    """The keyword options of `tallygram.tokenize`, which describes them."""
+    """`TokenOptions`, checked, and with their defaults."""
 
     unit: str = "word"
     language: str | None = None

@@ -14,6 +14,7 @@ from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 SLICE_TOKENS = 1 << 20
+MOST_TOKENS = 1 << 31
 TOKEN_END = np.iinfo(np.int32).max
 """As a part's end in `Parts`: wherever the token ends."""
 

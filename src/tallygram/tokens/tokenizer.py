@@ -1,22 +1,18 @@
-"""`tokenize`: scanning a corpus, then settling each distinct spelling once."""
+"""Scanning a corpus, then settling each distinct spelling once."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools
-from tallygram.core.container import is_container
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
-from tallygram.reading.corpus import Corpus, as_corpus, read
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import parts_of, to_characters
-from tallygram.tokens.index import load_index, shared_settings
 from tallygram.tokens.interning import Interner, distinct
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
 from tallygram.tokens.settings import TokenSettings
@@ -24,81 +20,14 @@ from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renumb
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
-_DEFAULTS = TokenSettings()
 
-
-def tokenize(source: Any, settings: TokenSettings | None = None, *, keep_text: bool = True, **options: Any) -> Tokens:
-    """Turn anything that `read` takes into tokens.
-
-    Tokens and saved indexes come back as they are, unless an option differs from theirs; then their
-    text is tokenised again with that change.
-
-    Parameters
-    ----------
-    settings
-        Another `Tokens`' or a model's settings, to start from.
-    keep_text
-        Keep the text and each token's place in it, which concordances and indexes need.
-    unit
-        ``"word"`` or ``"char"``.
-    language
-        A code such as ``"fr"``, for elision, case rules and stemming.
-    keep_case, punctuation, stem
-        Keep capitals; count punctuation and symbols; reduce words to their Snowball stems.
-    stopwords
-        Words to remove: a language code, a file, or the words themselves.
-    gaps
-        If false, n-grams may span what was removed.
-    pattern, sentence_pattern
-        A regular expression that each token (within a line), or each sentence, matches. Other text is left out.
-    pretokenized
-        A sentence a line, split at spaces, with nothing changed.
-    letters_only, split_clitics
-        A word is a run of letters; ``priest's`` is ``priest`` and ``'s``.
-    numbers
-        If false, remove tokens that have digits and no letter.
-    min_word_count
-        Remove words that occur less often.
-    pad, within_words, spaces
-        For characters: underscores at each end of a sentence (or word); no n-gram spans two words;
-        if false, words are joined with nothing between.
-
-    Examples
-    --------
-    >>> tokenize(["We’ll go. Dr. Vale won't!"]).to_lists("sentence")
-    [["we'll", 'go'], ['dr', 'vale', "won't"]]
-    """
-    found, wanted = resolve(source, settings, options, keep_text=keep_text)
-    if isinstance(found, Tokens):
-        return found
-    return tokenize_batches(batches_for(found, wanted, keep_text=keep_text), wanted, keep_text=keep_text)
-
-
-def resolve(
-    source: Any, settings: TokenSettings | None, options: dict[str, Any], *, keep_text: bool
-) -> tuple[Tokens | Corpus, TokenSettings]:
-    """The settings to use, and either tokens that have them already or the corpus to tokenise."""
-    if isinstance(source, str | os.PathLike) and is_container(source):
-        stored = load_index(source, keep_text=keep_text)
-        wanted = (settings or stored.settings).changed(**options)
-        return stored if wanted == stored.settings else read(source), wanted
-    if isinstance(source, Tokens):
-        wanted = (settings or source.settings).changed(**options)
-        return source if wanted == source.settings else Corpus.from_documents(source.corpus), wanted
-    corpus = as_corpus(source)
-    if settings is None and corpus.indexes:
-        settings = shared_settings(corpus.indexes)
-    return corpus, (settings or _DEFAULTS).changed(**options)
+def tokenize_corpus(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Tokens:
+    return tokenize_batches(batches_for(corpus, settings, keep_text=keep_text), settings, keep_text=keep_text)
 
 
 def batches_for(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Iterator[Documents]:
     """Batches with large documents in parts, where that changes nothing."""
     return corpus.batches(parts=not keep_text and settings.sentence_pattern is None)
-
-
-def as_tokens(source: Any, **options: Any) -> Tokens:
-    """`tokenize` for an analysis that has no use for the original text."""
-    return tokenize(source, keep_text=False, **options)
 
 
 def tokenize_batches(batches: Iterable[Documents], settings: TokenSettings, *, keep_text: bool = False) -> Tokens:

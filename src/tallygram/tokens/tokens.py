@@ -14,10 +14,11 @@ from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
 from tallygram.core.errors import InputError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings, substrings
-from tallygram.reading.corpus import notice_none_kept
+from tallygram.reading.corpus import Corpus, notice_none_kept
 from tallygram.reading.documents import Documents, as_frame
-from tallygram.reading.metadata import rows_where
+from tallygram.reading.metadata.fields import rows_where
 from tallygram.reading.options import Where
+from tallygram.tokens.index import index_arrays, read_index, write_index
 from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.settings import TokenSettings
@@ -41,7 +42,7 @@ class Tokens:
     """For each document, as is ``characters``, which leaves out line breaks."""
     characters: Ints
     original: Sequence[Documents] | None
-    """The text, batch by batch, if it was kept; `corpus` joins it."""
+    """The text, batch by batch, if it was kept; `text` joins it."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -89,30 +90,32 @@ class Tokens:
         return as_frame(self.fields)
 
     @cached_property
-    def corpus(self) -> Documents:
-        """The original text of the documents."""
-        self.original = [Documents.concat(self._check_text())]
-        return self.original[0]
-
-    def _check_text(self) -> Sequence[Documents]:
+    def text(self) -> Documents:
+        """The original text of the documents, joined."""
         if self.original is None:
             raise InputError("These tokens were made without their text; tokenize with keep_text=True.")
-        return self.original
+        self.original = [Documents.concat(self.original)]
+        return self.original[0]
+
+    @property
+    def corpus(self) -> Corpus:
+        """The documents that the tokens were made of."""
+        return Corpus.from_documents(self.text, {repr(self): self.settings})
 
     def document_of(self, positions: Array) -> Ints:
         """The document that holds each token."""
         return np.searchsorted(self.documents, positions, "right") - 1
 
     def byte_spans(self, positions: Array) -> tuple[Ints, Ints]:
-        """Where each token starts and ends in ``corpus.texts.data``."""
-        offsets, documents = self.corpus.texts.offsets, self.document_of(positions)
+        """Where each token starts and ends in ``text.texts.data``."""
+        offsets, documents = self.text.texts.offsets, self.document_of(positions)
         # Clipping here spares a saved index a check of every span.
         spans = np.minimum(self.stream.spans[positions] + offsets[documents, None], offsets[documents + 1, None])
         return spans[:, 0], np.maximum(spans[:, 0], spans[:, 1])
 
     def character_offsets(self, documents: Ints, places: Ints) -> Ints:
-        """Turn byte positions in ``corpus.texts.data`` into characters from the start of their documents."""
-        texts = self.corpus.texts
+        """Turn byte positions in ``text.texts.data`` into characters from the start of their documents."""
+        texts = self.text.texts
         origins = texts.offsets[documents]
         marks = np.unique(np.concatenate([origins, places]))
         between = Strings(texts.data, marks).lengths() if len(marks) else marks
@@ -138,7 +141,7 @@ class Tokens:
                 "start": self.character_offsets(documents, starts),
                 "end": self.character_offsets(documents, ends),
                 "token": self.vocabulary.series.gather(self.ids[at]),
-                "original": pl.Series(substrings(self.corpus.texts.data, starts, ends).to_list(), dtype=pl.String),
+                "original": pl.Series(substrings(self.text.texts.data, starts, ends).to_list(), dtype=pl.String),
             }
         )
 
@@ -159,7 +162,7 @@ class Tokens:
     def select(self, kept: Bools) -> Tokens:
         """The documents that a mask marks."""
         rows = np.flatnonzero(kept)
-        original = None if self.original is None else [self.corpus.take(rows)]
+        original = None if self.original is None else [self.text.take(rows)]
         chosen = Tokens(
             keep_ranges(self.stream, np.asarray(kept, np.bool_)), self.vocabulary, self.settings,
             [self.meta[rows]], self.lines[rows], self.characters[rows], original,
@@ -178,7 +181,9 @@ class Tokens:
 
     def save(self, path: PathLike) -> None:
         """Write an index, which every function and command takes in place of the text."""
-        from tallygram.tokens.index import index_arrays, write_index
+        write_index(path, self.settings, index_arrays(self, keep_text=True))
 
-        self._check_text()
-        write_index(path, self.settings, index_arrays(self))
+    @classmethod
+    def load(cls, path: PathLike, *, keep_text: bool = True) -> Tokens:
+        """Map a saved index. Without ``keep_text``, its text and spans are never touched."""
+        return cls(**read_index(path, keep_text=keep_text))

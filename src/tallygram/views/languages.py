@@ -34,7 +34,7 @@ def shares(tokens: Tokens) -> dict[str, float]:
     """Each language's share of the characters, the largest first. Empty if no language is found."""
     if tokens.original is None or not len(tokens):
         return {}
-    passages = _passages(tokens.corpus.texts)
+    passages = _passages(tokens.text.texts)
     documents = Documents(passages, np.zeros(len(passages), np.bool_), range(len(passages)))
     lengths = passages.lengths()
     found = LanguageIdentifier.built_in().detect_batch(documents).with_columns(share=lengths / lengths.sum())

@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from tallygram._version import __version__
 from tallygram.core.files import PathLike
-from tallygram.reading.metadata import MISSING_GROUP
+from tallygram.reading.metadata.fields import MISSING_GROUP
 
 # One token or one field can be a whole file, and a page must stay small.
 LONGEST_TEXT = 200

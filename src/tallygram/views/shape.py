@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from tallygram.counts.ngram_counts import count_ngrams
+from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
-from tallygram.stats import distributions
+from tallygram.stats.description import distributions
 from tallygram.tokens.forms import is_stop_word
 from tallygram.tokens.languages import stop_lists
 from tallygram.tokens.stream import no_spans

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
-from tallygram.lm.predictor import Predictor
+from tallygram.lm.prediction.predictor import Predictor
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.metadata import rows_where
+from tallygram.reading.metadata.fields import rows_where
 from tallygram.semantics.space import WordSpace
+from tallygram.sources.opening import tokenize
 from tallygram.tokens.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
-from tallygram.tokens.tokenizer import tokenize
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import languages
 from tallygram.views.markup import title_of
@@ -47,7 +47,7 @@ class OpenCorpus:
         self.tokens, self.origin, self.notices = tokens, origin, notices
         self.results, self.pages = Memo(_RESULT_BYTES), Memo(_PAGE_BYTES)
         # Joins the batches of text now, so that no two threads do so later.
-        self.meta = tokens.corpus.meta
+        self.meta = tokens.text.meta
         self.language = tokens.settings.primary_language or languages.main_language(languages.shares(tokens))
         self.value_counts = {column.name: column.n_unique() for column in self.meta}
         self.predictors, self._spaces = Memo(1), Memo(_KEPT_SPACES)
@@ -94,7 +94,7 @@ class OpenCorpus:
         """The numbers of the documents that pass the filters."""
         return np.flatnonzero(rows_where(self.meta, where))
 
-    def narrowed(self, where: Conditions, options: Mapping[str, str], *, keep_text: bool) -> Tokens:
+    def narrowed(self, where: Conditions, options: Mapping[str, Any], *, keep_text: bool) -> Tokens:
         """The tokens that the command would make with these filters and token options."""
 
         def make() -> Tokens:
@@ -102,7 +102,7 @@ class OpenCorpus:
                 chosen = self.tokens.where(where)
                 # Which words are too rare depends on the documents that were read.
                 is_recounted = chosen.settings.min_word_count > 1 and not self.origin.is_index
-                return tokenize(Corpus.from_documents(chosen.corpus), chosen.settings) if is_recounted else chosen
+                return tokenize(Corpus.from_documents(chosen.text), chosen.settings) if is_recounted else chosen
             return tokenize(self.narrowed(where, {}, keep_text=True), None, keep_text=keep_text, **options)
 
         if not where and not options:

@@ -35,7 +35,7 @@ def document_context(tokens: Tokens, given: Mapping[str, str]) -> dict[str, Any]
     number = _whole_number(given, "number", 1) - 1
     if not 0 <= number < tokens.document_count:
         raise OptionError(f"There is no document {number + 1}; choose from 1 to {tokens.document_count:,}.")
-    text, fields = tokens.corpus.texts[number], tokens.meta.row(number, named=True)
+    text, fields = tokens.text.texts[number], tokens.meta.row(number, named=True)
     start, end = _whole_number(given, "start", 0), _whole_number(given, "end", 0)
     around = start - SHOWN_CHARACTERS // 2 if len(text) > SHOWN_CHARACTERS else 0
     first = _line_start(text, _whole_number(given, "from", max(around, 0)))

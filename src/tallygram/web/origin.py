@@ -4,23 +4,28 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tallygram.core.options import as_flag, parameters
+from tallygram.sources.options import TextOptions
+
+_ON_BY_DEFAULT = {parameter.name for parameter in parameters(TextOptions) if not parameter.switched_value}
 Conditions = Mapping[str, Sequence[str]]
 MANY_FILES = "FILES"
 """Stands for more uploaded files than a command could list."""
 
 
 def flags(options: Mapping[str, object]) -> list[str]:
-    """Options as the command takes them. ``None`` and ``False`` are left out.
+    """Options as the command takes them. ``None`` is left out.
 
     >>> flags({"n": 2, "min_count": 5, "stem": True, "by": None})
     ['-n', '2', '--min-count', '5', '--stem']
     """
     words = []
     for name, value in options.items():
-        flag = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
         for item in value if isinstance(value, list) else [value]:
-            if item is not None and item is not False:
-                words += [flag] if item is True else [flag, str(item)]
+            if isinstance(item, bool):
+                words += [as_flag(name, item)] * (item or name in _ON_BY_DEFAULT)
+            elif item is not None:
+                words += [as_flag(name, None), str(item)]
     return words
 
 

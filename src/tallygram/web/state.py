@@ -1,7 +1,7 @@
 """What one running app holds: the open corpus, perhaps a given model, and its threads."""
 
 from tallygram.core.errors import InputError
-from tallygram.lm.predictor import Predictor
+from tallygram.lm.prediction.predictor import Predictor
 from tallygram.web.activity import Lane, listening
 from tallygram.web.corpus import OpenCorpus
 from tallygram.web.uploads import Upload

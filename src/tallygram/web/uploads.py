@@ -20,10 +20,10 @@ from tallygram.core.errors import InputError, LimitError, StorageError, Tallygra
 from tallygram.reading import batches
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.files import File, is_hidden, natural_order
-from tallygram.reading.metadata import free_name
+from tallygram.reading.files.paths import File, is_hidden, natural_order
+from tallygram.reading.metadata.fields import free_name
 from tallygram.reading.options import ReadOptions
-from tallygram.tokens.tokenizer import tokenize
+from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokens import Tokens
 from tallygram.web import limits
 from tallygram.web.origin import MANY_FILES, Origin

@@ -42,13 +42,13 @@ def tfidf(
     max_terms: Annotated[int | None, typer.Option(metavar="N", help="Keep only the commonest n-grams.")] = None,
 ) -> None:
     """Find the most distinctive n-grams of each document. --top is per document."""
-    from tallygram.stats.weighting import check_scheme, tfidf_size, tfidf_table
+    from tallygram.stats.keywords.weighting import check_scheme, tfidf_size, tfidf_table
 
     check_scheme(scheme)
     matrix = tg.document_term_matrix(
         reading.source(inputs), parse_orders(n), by=by, min_count=min_count, max_terms=max_terms,
         min_documents=_parse_documents(min_documents), max_documents=_parse_documents(max_documents),
-        **tokenizing.options,
+        **tokenizing,
     )  # fmt: skip
     # A screen is better spent on a few rows of several documents than on the first alone.
     top = max(SCREEN_ROWS // max(matrix.shape[0], 1), 5) if output.is_preview else output.top
@@ -76,12 +76,12 @@ def compare(
     by: By = None,
 ) -> None:
     """Measure how alike texts are. With a range of orders, --top is per order."""
-    from tallygram.stats.comparison import ComparisonQuery, check_pairs, comparison_table
+    from tallygram.stats.likeness.comparison import ComparisonQuery, check_pairs, comparison_table
 
     query = ComparisonQuery(parse_orders(n), measure, scheme, profile, rarest, nearest, output.top, by)
     tokens, unknown, total = tokenizing.tokens(reading.source(inputs)), None, None
     if mystery:
-        unknown = replace(reading, where=None).source(mystery)
+        unknown = reading.unfiltered.source(mystery)
     elif output.is_preview and nearest is None and not plot:
         total, query = check_pairs(tokens, query), replace(query, top=SCREEN_ROWS)
     table = comparison_table(tokens, query, unknown)
@@ -99,4 +99,4 @@ def diversity(
     window: Annotated[int, typer.Option(metavar="N", help="The number of tokens in MATTR's window.")] = 100,
 ) -> None:
     """Measure each document's lexical diversity: TTR, MATTR, MTLD and Yule's K."""
-    output.write(tg.diversity(reading.source(inputs), by=str(by), window=window, **tokenizing.options))
+    output.write(tg.diversity(reading.source(inputs), by=str(by), window=window, **tokenizing))

@@ -1,7 +1,6 @@
 """The commands about words: `kwic`, `collocations`, `keyness`, `trends` and `dispersion`."""
 
 import re
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,10 +49,10 @@ def kwic(
     """Show each match of a query in its context."""
     import polars as pl
 
-    from tallygram.stats.concordance import Concordance
+    from tallygram.query.concordance import Concordance
 
     options = {"window": window, "sort": sort, "within_sentence": within_sentence, "syntax": syntax}
-    found = Concordance(reading.source(inputs), query, **options, **tokenizing.options)  # type: ignore[arg-type]
+    found = Concordance(reading.source(inputs), query, **options, **tokenizing)  # type: ignore[arg-type]
     plot.draw(lambda: tg.plots.dispersion(found.tokens, query, syntax=syntax))
     parts = found.parts(output.rows_needed)
     if output.format == "table":
@@ -84,7 +83,7 @@ def collocations(
     """Rank the phrases whose words keep company, or the collocates of one word."""
     import polars as pl
 
-    from tallygram.stats.collocations import CollocationQuery, collocation_parts
+    from tallygram.stats.collocation.tables import CollocationQuery, collocation_parts
 
     if merge is not None:
         check_folder(merge)
@@ -93,7 +92,7 @@ def collocations(
     top = output.rows_needed if merge is None else output.top
     query = CollocationQuery(parse_orders(n), measure, min_count, top, node, _parse_window(window), syntax)
     source = reading.source(inputs) if merge is None else tokenizing.tokens(reading.source(inputs), keep_text=True)
-    with collocation_parts(source, query, **tokenizing.options) as (parts, rows):
+    with collocation_parts(source, query, **tokenizing) as (parts, rows):
         first = next(parts)
         if merge is not None:
             first = pl.concat([first, *parts])
@@ -130,16 +129,16 @@ def keyness(
     ] = "holm",
 ) -> None:
     """Find the words that set one group or text apart from another."""
-    from tallygram.stats.frequency_lists import frequency_list
+    from tallygram.stats.keywords.frequency_lists import frequency_list
 
     other: Any = None
     if reference:
         other = frequency_list(Path(reference[0]), n) if len(reference) == 1 else None
-        other = replace(reading, where=None).source(reference) if other is None else other
+        other = reading.unfiltered.source(reference) if other is None else other
     table = tg.keyness(
         reading.source(inputs), n, by=by, target=target, against=against, reference=other,
         reference_size=reference_size, min_count=min_count, top=None if plot else output.top,
-        correction=correction, **tokenizing.options,
+        correction=correction, **tokenizing,
     )  # fmt: skip
     plot.draw(lambda: tg.plots.keyness(table))
     output.write(table)
@@ -157,7 +156,7 @@ def trends(
     syntax: Syntax = "wildcard",
 ) -> None:
     """Follow the frequency of chosen words through a field, such as the year."""
-    table = tg.trends(reading.source(inputs), words or [], by=str(by), syntax=syntax, **tokenizing.options)
+    table = tg.trends(reading.source(inputs), words or [], by=str(by), syntax=syntax, **tokenizing)
     plot.draw(lambda: tg.plots.trends(table))
     output.write(table)
 

@@ -54,9 +54,7 @@ def train(
 ) -> None:
     """Learn from a table with a label column, labelled lines, or a file or folder for each label."""
     check_folder(output)
-    save_model(
-        tg.Classifier.train(reading.source(inputs), label=label, **learning.options, **tokenizing.options), output
-    )
+    save_model(tg.Classifier.train(reading.source(inputs), label=label, **learning.options, **tokenizing), output)
 
 
 @command(classify)
@@ -68,7 +66,7 @@ def predict(
     scores: Annotated[bool, typer.Option("--scores", help="Show every label's score instead.")] = False,
 ) -> None:
     """Give each document its likeliest label."""
-    from tallygram.classify.linear import LinearModel
+    from tallygram.classify.count_model import LinearModel
     from tallygram.classify.models import load_model
 
     loaded = load_model(model)
@@ -95,6 +93,6 @@ def evaluate(
 ) -> None:
     """Measure accuracy on labelled documents: by 5-fold cross-validation, unless given --model or --train."""
     evaluating.run(
-        inputs, reading, output, plot, label=label, kind=tg.Classifier, options=learning.options | tokenizing.options,
+        inputs, reading, output, plot, label=label, kind=tg.Classifier, options=learning.options | tokenizing,
         sweepable={"n": ("n", _orders), "min-count": ("min_count", int), "smoothing": ("smoothing", float)},
     )  # fmt: skip

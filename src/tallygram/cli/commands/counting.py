@@ -30,7 +30,7 @@ def stats(inputs: Inputs, reading: Reading, tokenizing: Tokenizing, output: Outp
     source = reading.source(inputs)
     if plot:
         source = tokenizing.tokens(source, keep_text=True)
-    table = tg.summary(source, by=by, **tokenizing.options)
+    table = tg.summary(source, by=by, **tokenizing)
     plot.draw(lambda: tg.plots.overview(source, by=by))
     output.write(table)
 
@@ -52,10 +52,10 @@ def ngrams(
     ] = False,
 ) -> None:
     """Count word or character n-grams."""
-    from tallygram.counts.table import NgramQuery, ngram_table
+    from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
 
     query = NgramQuery(parse_orders(n), output.rows_needed, min_count, sort, by, log_probability, document_frequency)
-    with ngram_table(reading.source(inputs), query, **tokenizing.options) as (parts, rows):
+    with ngram_table(reading.source(inputs), query, **tokenizing) as (parts, rows):
         first = next(parts)
         plot.draw(lambda: tg.plots.top_ngrams(first, f"{sort.capitalize() if sort != 'ngram' else 'First'} n-grams"))
         output.write(chain([first], parts), total=rows if output.is_preview else None)
@@ -65,7 +65,7 @@ def ngrams(
 def index(inputs: Inputs, output: SavedFile, reading: Reading, tokenizing: Tokenizing) -> None:
     """Save a corpus with its tokens, so that other commands open it at once."""
     check_folder(output)
-    tokens, documents = tg.build_index(reading.source(inputs), output, **tokenizing.options)
+    tokens, documents = tg.build_index(reading.source(inputs), output, **tokenizing)
     notice(f"Saved {tokens:,} tokens of {documents:,} documents to {output}.")
 
 

@@ -87,14 +87,14 @@ def detect(
     languages: Annotated[str | None, typer.Option(metavar="A,B", help="Choose only among these.")] = None,
 ) -> None:
     """Say which language each document is in; und means none, or one that the model does not know."""
-    from tallygram.cli.keeping import write_kept
+    from tallygram.cli.kept_records import write_kept
     from tallygram.langid.detection import reading_options
 
     chosen = _model(model)
     if (answers.spans or answers.candidates is not None) and not isinstance(chosen, tg.LanguageIdentifier):
         raise OptionError(f"{model} gives one answer only; for --candidates or --spans, train the default method.")
     wanted = None if languages is None else sorted(resolve(languages, chosen.labels))
-    corpus = tg.read(*map(Path, inputs), **reading_options(chosen, reading.options))
+    corpus = tg.read(*map(Path, inputs), **reading_options(chosen, reading))
     if answers.keep is None:
         return output.write(map(answers.finished, answers.tables(chosen, corpus, wanted)))
     kept = sorted(resolve(answers.keep, [*chosen.labels, UNDETERMINED]))

@@ -70,7 +70,7 @@ def train(
     check_folder(output)
     if not counts:
         return save_model(train_on(training.kind, reading.corpus(inputs), label, training.options), output)
-    if training.method == "vote" or training.options.keys() - {"unseen"} or reading.options or label:
+    if training.method == "vote" or training.options.keys() - {"unseen"} or reading or label:
         raise OptionError("Letter counts make a cross-entropy model of order 1; give no option but --unseen.")
     save_model(tg.CrossEntropyModel.from_counts(*inputs, **training.options), output)
 

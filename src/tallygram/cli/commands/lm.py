@@ -16,7 +16,7 @@ from tallygram.core.progress import notice
 
 if TYPE_CHECKING:
     from tallygram.lm.model import LanguageModel
-    from tallygram.lm.predictor import Predictor
+    from tallygram.lm.prediction.predictor import Predictor
 
 app = typer.Typer()
 lm = typer.Typer(help="Train language models, score text and predict words.", no_args_is_help=True)
@@ -34,7 +34,7 @@ def _numbers(name: str, text: str) -> list[int]:
 
 
 def _token_options(tokenizing: Tokenizing, no_punctuation: bool) -> dict[str, Any]:
-    return tokenizing.options | ({"punctuation": False} if no_punctuation else {})
+    return tokenizing | ({"punctuation": False} if no_punctuation else {})
 
 
 def _save(model: "LanguageModel", path: Path) -> None:
@@ -95,7 +95,7 @@ def train(
     }
     if not counts:
         model = tg.LanguageModel.train(reading.source(inputs), DEFAULT_ORDER if order is None else order, **options)
-    elif len(inputs) > 1 or reading.options:
+    elif len(inputs) > 1 or reading:
         raise OptionError("--counts takes one file and no reading options; join the tables first.")
     else:
         model = tg.LanguageModel.from_counts(Path(inputs[0]), order, **options)
@@ -113,7 +113,7 @@ def export(
     check_folder(output)
     if ".arpa" in output.name.lower() and output.suffix.lower() != ".arpa":
         raise OptionError(f"Cannot tell what format {output} should have; end its name in .arpa, or leave that out.")
-    loaded = tg.LanguageModel.load(model, **tokenizing.options)
+    loaded = tg.LanguageModel.load(model, **tokenizing)
     _save(loaded if quantize is None else loaded.quantized(quantize), output)
 
 
@@ -129,7 +129,7 @@ def score(
     ] = None,
 ) -> None:
     """Give the log probability, cross-entropy and perplexity of text."""
-    output.write(tg.LanguageModel.load(model, **tokenizing.options).score_batches(reading.corpus(inputs), by=by))
+    output.write(tg.LanguageModel.load(model, **tokenizing).score_batches(reading.corpus(inputs), by=by))
 
 
 @command(lm)
@@ -144,7 +144,7 @@ def predict(
     """Suggest the next word if TEXT ends in a space, and otherwise complete its last word."""
     import polars as pl
 
-    predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing.options))
+    predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing))
     rows = predictor.predict(text, 3 if output.top is None else output.top)
     plot.draw(lambda: tg.plots.suggestions(rows))
     output.write(pl.DataFrame(rows, {"word": pl.String, "probability": pl.Float64}, orient="row"))
@@ -176,7 +176,7 @@ def evaluate(
     sample: Sample = None,
 ) -> None:
     """Measure prediction on held-out text: top-1, top-3, keystrokes saved and latency."""
-    predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing.options))
+    predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing))
     output.write(predictor.evaluate(reading.corpus(inputs), sample=sample))
 
 

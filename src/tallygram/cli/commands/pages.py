@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import tallygram as tg
-from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing, command, given
+from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing, command
 from tallygram.cli.output import check_folder
 from tallygram.core.errors import InputError, OptionError, require
 from tallygram.core.progress import notice
@@ -31,7 +31,7 @@ def report(
     check_folder(output)
     page.check_name(output)
     tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
-    page.save(page.report_html(tokens, title or title_of(inputs), by=by, reading=reading.options), output)
+    page.save(page.report_html(tokens, title or title_of(inputs), by=by, reading=reading), output)
     notice(f"Wrote {output}; open it in a browser.")
 
 
@@ -57,7 +57,7 @@ def serve(
     from tallygram.web.origin import Origin
     from tallygram.web.state import State
 
-    if not inputs and (given(reading) or given(tokenizing)):
+    if not inputs and (reading or tokenizing):
         raise OptionError("Reading and token options apply to INPUT; name it, or choose them when you open files.")
     with server.listen(port) as listener, closing(State()) as state:
         if model is not None:
@@ -66,9 +66,9 @@ def serve(
             tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
             if not len(tokens):
                 raise InputError("The input holds no words; check the files and the options.")
-            options = reading.options
+            options = dict(reading)
             where = options.pop("where", {})
-            origin = Origin(inputs, options, given(tokenizing), where, is_index=is_container(inputs[0]))
+            origin = Origin(inputs, options, tokenizing, where, is_index=is_container(inputs[0]))
             state.corpus = OpenCorpus(tokens, origin)
             del tokens
         print(f"Tallygram is at {server.address_of(listener)} (Ctrl-C stops it)", flush=True)

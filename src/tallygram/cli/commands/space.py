@@ -48,9 +48,9 @@ class Building:
         from tallygram.core.container import kind_of
         from tallygram.semantics.stored import KIND
 
-        options = given(self) | tokenizing.options
+        options = given(self) | tokenizing
         if len(inputs) == 1 and kind_of(inputs[0]) == KIND:
-            if unused := options | reading.options:
+            if unused := options | reading:
                 raise OptionError(f"{inputs[0]} is trained already, so {listing(unused)} has no effect; give the text.")
             return tg.WordSpace.load(inputs[0])
         options["downweight"] = not options.pop("no_downweight", False)

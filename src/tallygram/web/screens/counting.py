@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import polars as pl
 from markupsafe import Markup
 
-from tallygram.counts.table import NgramQuery, ngram_table
-from tallygram.stats.summary import summary
+from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
+from tallygram.stats.description.summary import summary
 from tallygram.views import shape
 from tallygram.views.tables import Row, RowLink
 from tallygram.web import limits

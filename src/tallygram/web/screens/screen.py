@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.export.tables import Tables
-from tallygram.stats.search import PHRASE_JOINER
+from tallygram.query.search import PHRASE_JOINER
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import tables
 from tallygram.views.tables import RowLink

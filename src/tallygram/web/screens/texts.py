@@ -11,9 +11,9 @@ from tallygram.core.errors import LimitError
 from tallygram.langid.detection import detect_languages
 from tallygram.langid.names import language_name
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.metadata import groups
-from tallygram.stats.comparison import compare
-from tallygram.stats.weighting import SCHEMES, tfidf
+from tallygram.reading.metadata.fields import groups
+from tallygram.stats.keywords.weighting import SCHEMES, tfidf
+from tallygram.stats.likeness.comparison import compare
 from tallygram.views import charts
 from tallygram.views.groups import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME, similarity_map, usual_field
 from tallygram.views.shape import Panel, panels
@@ -120,7 +120,7 @@ class Languages(Screen):
         return replace(self.corpus.origin, tokenizing={}).command(self.command_name, [], {}, self.where)
 
     def find(self, top: int | None) -> Found:
-        found = detect_languages(Corpus.from_documents(self.tokens.corpus))
+        found = detect_languages(Corpus.from_documents(self.tokens.text))
         return whole(found.with_columns(_number=self.corpus.rows(self.where)))
 
     def links(self) -> Mapping[str, RowLink]:

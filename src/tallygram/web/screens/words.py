@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from tallygram.core.errors import LimitError, check_choice
 from tallygram.export.tables import Tables
-from tallygram.stats import concordance
-from tallygram.stats.collocations import CollocationQuery, collocation_table
-from tallygram.stats.keyness import keyness
-from tallygram.stats.trends import trends
+from tallygram.query import concordance
+from tallygram.stats.collocation.tables import CollocationQuery, collocation_table
+from tallygram.stats.description.trends import trends
+from tallygram.stats.keywords.keyness import keyness
 from tallygram.views import charts
 from tallygram.views.charts import Point, Series
 from tallygram.views.markup import counted, environment, label, number, part

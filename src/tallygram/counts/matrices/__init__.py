@@ -1,0 +1,1 @@
+"""Counts by document, group or context, as sparse matrices."""

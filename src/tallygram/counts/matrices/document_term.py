@@ -1,0 +1,165 @@
+"""`document_term_matrix`: sparse counts of n-grams by document, with their labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Bools, Ints, owners
+from tallygram.core.errors import OptionError, check_at_least
+from tallygram.core.progress import notice
+from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.matrices.terms import TermCounter, Terms, summed
+from tallygram.counts.ranking import best_rows
+from tallygram.counts.tables.ngram_table import Orders, orders_of
+from tallygram.reading.metadata.fields import groups
+from tallygram.sources.opening import as_tokens
+from tallygram.tokens.stream import frequencies
+from tallygram.tokens.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Trimming:
+    """Which n-grams get a column; `document_term_matrix` describes the options."""
+
+    min_count: int = 1
+    min_documents: int | float = 1
+    max_documents: int | float = 1.0
+    max_terms: int | None = None
+
+    def __post_init__(self) -> None:
+        check_at_least("min_count", self.min_count, 1)
+        check_at_least("max_terms", self.max_terms, 1)
+        for name, value in (("min_documents", self.min_documents), ("max_documents", self.max_documents)):
+            check_at_least(name, value, 0)
+            if _is_share(value) and value > 1:
+                raise OptionError(f"{name} must be a whole number, or a share from 0 to 1, not {value}.")
+
+    def document_range(self, rows: int) -> tuple[float, float]:
+        fewest, most = (
+            limit * rows if _is_share(limit) else limit for limit in (self.min_documents, self.max_documents)
+        )
+        return fewest, most
+
+
+def _is_share(limit: float) -> bool:
+    return isinstance(limit, float | np.floating)
+
+
+@dataclass(eq=False, repr=False)
+class DocumentTermMatrix:
+    """A row for each document or group, and a column for each n-gram, in code-point order."""
+
+    cells: RowCounts
+    lengths: Ints
+    """How many n-grams each row has, those that were trimmed too."""
+    documents: pl.Series
+    """The rows' labels."""
+    columns: Terms
+
+    def __repr__(self) -> str:
+        return f"<DocumentTermMatrix: {self.shape[0]:,} x {self.shape[1]:,}, {len(self.cells.counts):,} filled>"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.cells), self.cells.width
+
+    @property
+    def counts(self) -> Any:
+        """The counts, as a SciPy ``csr_array``."""
+        return self.cells.to_scipy()
+
+    @cached_property
+    def terms(self) -> pl.Series:
+        """The columns' labels."""
+        return self.columns.strings()
+
+    @cached_property
+    def document_frequency(self) -> Ints:
+        """In how many rows each column is filled."""
+        return frequencies(self.cells.columns.view(np.uint32), self.cells.width)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each filled cell: ``document ngram count``."""
+        names = self.documents.gather(owners(self.cells.offsets))
+        return pl.DataFrame(
+            {"document": names, "ngram": self.terms.gather(self.cells.columns), "count": self.cells.counts}
+        ).cast({"count": pl.Int64})
+
+    def keep(self, kept: Bools) -> DocumentTermMatrix:
+        """The columns that a mask marks."""
+        if kept.all():
+            return self
+        sparse = self.counts[:, np.flatnonzero(kept)]
+        cells = RowCounts(sparse.indptr.astype(np.int64), sparse.indices.astype(np.int32), sparse.data, sparse.shape[1])
+        return DocumentTermMatrix(cells, self.lengths, self.documents, self.columns.keep(kept))
+
+
+def document_term_matrix(
+    source: Any,
+    n: Orders = 1,
+    *,
+    by: str | None = None,
+    min_count: int = 1,
+    min_documents: int | float = 1,
+    max_documents: int | float = 1.0,
+    max_terms: int | None = None,
+    **token_options: Any,
+) -> DocumentTermMatrix:
+    """Count n-grams by document, or by the values of the field ``by``. Empty documents keep their rows.
+
+    Parameters
+    ----------
+    n
+        An order, or several: ``(1, 2)`` is 1 to 2.
+    min_count
+        Leave out n-grams that occur less often in the whole corpus.
+    min_documents, max_documents
+        Leave out n-grams that fewer, or more, rows hold: a whole number, or a share from 0.0 to 1.0.
+    max_terms
+        Of the rest, keep this many of the commonest, ties by code point.
+
+    Examples
+    --------
+    >>> matrix = document_term_matrix(["tea tea milk", "", "tea rum"])
+    >>> matrix.terms.to_list(), matrix.counts.toarray().tolist()
+    (['milk', 'rum', 'tea'], [[1, 0, 2], [0, 0, 0], [0, 1, 1]])
+    """
+    orders, trimming = orders_of(n), Trimming(min_count, min_documents, max_documents, max_terms)
+    tokens = as_tokens(source, **token_options)
+    matrix = count_matrix(tokens, orders, by, trimming)
+    if len(tokens) and not matrix.shape[1]:
+        notice("No n-gram of that order is left; lower the order, or trim less.")
+    return matrix
+
+
+def count_matrix(
+    tokens: Tokens, orders: list[int], by: str | None = None, trimming: Trimming | None = None
+) -> DocumentTermMatrix:
+    trimming = trimming or Trimming()
+    labels, group_of = groups(tokens.meta, by or "document")
+    fewest, most = trimming.document_range(len(labels))
+    trims_by_spread = fewest > 1 or most < len(labels)
+    terms = Terms.of(tokens, orders, max(trimming.min_count, int(fewest)))
+    if trimming.max_terms is not None and not trims_by_spread:
+        terms = terms.keep(_commonest(terms.totals, trimming.max_terms))
+    cells, lengths = TermCounter(terms)(tokens.stream)
+    if not np.array_equal(group_of, np.arange(len(cells))):
+        cells, lengths = summed(cells, lengths, group_of, len(labels))
+    matrix = DocumentTermMatrix(cells, lengths, labels, terms)
+    if not trims_by_spread:
+        return matrix
+    kept = (matrix.document_frequency >= fewest) & (matrix.document_frequency <= most)
+    if trimming.max_terms is not None:
+        kept &= _commonest(terms.totals * kept, trimming.max_terms)
+    return matrix.keep(kept)
+
+
+def _commonest(totals: Ints, top: int) -> Bools:
+    kept = np.zeros(len(totals), np.bool_)
+    kept[best_rows(totals, top)] = True
+    return kept

@@ -1,0 +1,1 @@
+"""Counting and finding n-grams as rows of ids."""

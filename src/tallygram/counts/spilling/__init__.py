@@ -1,0 +1,1 @@
+"""Counting and ranking past memory, through sorted runs in a workspace."""

@@ -1,0 +1,139 @@
+"""Counting shards apart and merging their counts exactly.
+
+Each shard's counts go to the workspace as a sorted run. The runs are merged one range of n-grams at a
+time, and such a range is a partition.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ids, Ints, offsets_from
+from tallygram.core.budget import current
+from tallygram.core.threads import thread_count
+from tallygram.core.workspace import Workspace
+from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.ngrams.counting import NgramCounts, block_grams
+from tallygram.counts.ngrams.sorting import Block, map_blocks, sort_block
+from tallygram.counts.spilling.sorted_runs import KeyRange, Run, key_ranges, page_rows, write_run
+from tallygram.sources.shards import Shard, Shards, StoredStrings
+from tallygram.tokens.stream import frequencies
+from tallygram.tokens.vocabulary import Vocabulary
+
+PARTITION_ROWS = 1 << 19
+_FEWEST_ROWS = 256
+# What a row takes from the merge to its finished table, at orders up to about five.
+_BYTES_PER_ROW = 400
+
+R = TypeVar("R")
+Visit = Callable[[int, NgramCounts, RowCounts | None], R]
+"""Takes a partition's number, its n-grams and, if asked for, a row for each with its counts by document."""
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The unmerged counts of one order."""
+
+    n: int
+    partitions: list[KeyRange]
+    total: int
+    by_document: bool
+
+
+def _word_columns(n: int) -> list[str]:
+    return [f"w{place}" for place in range(n)]
+
+
+def partition_rows(shards: Shards, row_bytes: int) -> int:
+    """How many rows a task may hold, if each takes ``row_bytes`` besides its count and its spelling."""
+    at_once = 1 if current().executor else 2 * thread_count()
+    return min(PARTITION_ROWS, max(shards.memory // (at_once * (_BYTES_PER_ROW + row_bytes)), _FEWEST_ROWS))
+
+
+def count_shards(shards: Shards, n: int, rows: int, *, by_document: bool = False) -> Counted:
+    """Count each shard, and plan partitions of about ``rows`` rows."""
+    page_size = page_rows(rows, len(shards.shards))
+    work = partial(_count_shard, n, by_document, len(shards.vocabulary), page_size, shards.space)
+    runs, totals = zip(*shards.map(f"Counting {n}-grams in shards", work), strict=True)
+    return Counted(n, key_ranges(runs, _word_columns(n), rows), sum(totals), by_document)
+
+
+def _count_shard(
+    n: int, by_document: bool, types: int, page_size: int, space: Workspace, shard: Shard
+) -> tuple[Run, int]:
+    ids, breaks, documents = shard.ids(), shard.arrays["breaks"].read(), shard.arrays["documents"].read()
+    totals = []
+
+    def frame(block: Block) -> pl.DataFrame:
+        extra = {}
+        if by_document:
+            owners = np.searchsorted(documents, block.positions, "right") - 1
+            starts = np.ones(len(owners) + 1, np.bool_)
+            starts[1:-1] = owners[1:] != owners[:-1]
+            starts[block.runs] = True
+            block = Block(block.positions, np.flatnonzero(starts))
+            extra["document"] = (owners[block.runs[:-1]] + shard.first_document).astype(np.uint32)
+        counts = np.diff(block.runs).astype(np.uint32)
+        words = block_grams(ids, block, np.arange(len(counts)), n).T
+        totals.append(len(block.positions))
+        return pl.DataFrame(dict(zip(_word_columns(n), words, strict=True)) | extra | {"count": counts})
+
+    run = write_run(map_blocks(ids, breaks, frequencies(ids, types), n, frame), _word_columns(n), page_size, space)
+    return run, sum(totals)
+
+
+def _merged(rows: pl.DataFrame, columns: list[str], bits: int) -> tuple[Ids, Ints]:
+    """The distinct rows of these columns, sorted, and the sum of each one's counts."""
+    ids = np.ascontiguousarray(rows.select(columns).to_numpy(order="c", writable=True), np.uint32).reshape(-1)
+    n, firsts = len(columns), ids[:: len(columns)]
+    positions = np.arange(0, len(ids), n, dtype=np.uint32)
+    block = sort_block(ids, range(int(firsts.min()), int(firsts.max()) + 1), positions, n, bits)
+    counts = np.diff(offsets_from(rows["count"].to_numpy()[block.positions // n])[block.runs])
+    return block_grams(ids, block, np.arange(len(counts)), n), counts
+
+
+def merge(shards: Shards, counted: Counted, min_count: int, visit: Visit[R]) -> list[R]:
+    """Merge each partition, and ``visit`` its n-grams that reach ``min_count``. That must be fit to pickle."""
+    documents = shards.document_count if counted.by_document else None
+    merger = _Merger(counted.total, documents, shards.words, shards.settings.separator, min_count, visit)
+    results = list(shards.space.map(f"Merging {counted.n}-grams", merger, list(enumerate(counted.partitions))))
+    for file in {file for partition in counted.partitions for file, _ in partition.pages}:
+        file.delete()
+    return results
+
+
+@dataclass(frozen=True)
+class _Merger(Generic[R]):
+    total: int
+    documents: int | None
+    """How many the corpus has, if counts are by document."""
+    words: StoredStrings
+    separator: str
+    min_count: int
+    visit: Visit[R]
+
+    def __call__(self, numbered: tuple[int, KeyRange]) -> R:
+        number, partition = numbered
+        return self.visit(number, *self._counts(partition.read()))
+
+    def _counts(self, rows: pl.DataFrame) -> tuple[NgramCounts, RowCounts | None]:
+        vocabulary = Vocabulary(self.words.read())
+        bits = (max(len(vocabulary), self.documents or 0) - 1).bit_length()
+        grams, counts = _merged(rows, [column for column in rows.columns if column != "count"], bits)
+        by_document = None
+        if self.documents is not None:
+            bounds = np.flatnonzero(np.concatenate([[True], (grams[1:, :-1] != grams[:-1, :-1]).any(axis=1), [True]]))
+            by_document = RowCounts(bounds, grams[:, -1].astype(np.int32), counts, self.documents)
+            grams, counts = grams[bounds[:-1], :-1], np.add.reduceat(counts, bounds[:-1])
+        if self.min_count > 1:
+            kept = np.flatnonzero(counts >= self.min_count)
+            grams, counts, by_document = (
+                grams[kept],
+                counts[kept],
+                None if by_document is None else by_document.take(kept),
+            )
+        return NgramCounts(grams, counts, vocabulary, self.separator, self.total, len(counts)), by_document

@@ -1,0 +1,49 @@
+"""Ranking a table that may not fit in memory: each partition is ranked alone, and they are merged."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from tallygram.core.threads import thread_map
+from tallygram.core.workspace import Workspace
+from tallygram.counts.spilling.sorted_runs import Run, key_ranges, page_rows, write_run
+
+# No field of a user's can have these names, since they hold a NUL.
+_SCORE, _PLACE = "\0score", "\0place"
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Orders rows by ``column`` (nulls last), if there is one, and then by n-gram. It is sent to the workers."""
+
+    column: str | None
+    descending: bool
+    several_orders: bool
+    partitions: int
+    rows: int
+    """How many to hold at once."""
+    space: Workspace
+
+    @property
+    def _keys(self) -> list[str]:
+        # The partitions of one order follow each other by code point, so their numbers can settle ties.
+        return [_SCORE, "ngram" if self.several_orders else _PLACE]
+
+    def write(self, number: int, table: pl.DataFrame) -> Run:
+        """Store the ranked table of a partition."""
+        score = pl.lit(0.0) if self.column is None else pl.col(self.column).cast(pl.Float64)
+        table = table.with_columns(
+            (-score if self.descending else score).fill_null(float("inf")).alias(_SCORE),
+            (pl.int_range(pl.len()) + (number << 32)).alias(_PLACE),
+        )
+        ranked = table.sort(self._keys) if self.several_orders else table
+        return write_run([ranked], self._keys, page_rows(self.rows, self.partitions), self.space)
+
+    def merged(self, runs: Iterable[Run], top: int | None) -> Iterator[pl.DataFrame]:
+        """The parts of the whole ranking, perhaps none."""
+        ranges = key_ranges(runs, self._keys, self.rows)
+        for part in thread_map(lambda rows: rows.read().sort(self._keys).drop(_SCORE, _PLACE), ranges):
+            yield part[:top]
+            if top is not None and (top := top - part.height) <= 0:
+                return

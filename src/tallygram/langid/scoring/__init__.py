@@ -1,0 +1,1 @@
+"""The kernels that score words and decide on a document's language."""

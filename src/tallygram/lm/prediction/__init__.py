@@ -1,0 +1,1 @@
+"""Suggesting words for text as it is typed."""

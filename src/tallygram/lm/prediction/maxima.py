@@ -1,0 +1,103 @@
+"""Taking the nodes of any run of siblings in order of value, without looking at them all."""
+
+from typing import Any
+
+import numpy as np
+
+from tallygram.core.arrays import Bytes, Ints, Keys, offsets_from
+from tallygram.core.kernels import inline, kernel
+from tallygram.core.threads import thread_each
+from tallygram.lm.storage.trie import SIZE, VALUE, Trie, code_at
+
+_FAN_BITS = 4
+_FAN = 1 << _FAN_BITS
+_TIERS = 8
+_LOW_HALF = 0xFFFFFFFF
+
+
+class Maxima:
+    """For each level and tier, the best node of every ``16 ** tier`` in a row, as a `_key`."""
+
+    def __init__(self, trie: Trie) -> None:
+        sizes = [[size >> _FAN_BITS * tier if tier else 0 for tier in range(_TIERS)] for size in trie.sizes]
+        bounds = offsets_from(np.ravel(sizes))
+        self.starts, self.keys = bounds[:-1].reshape(-1, _TIERS), np.empty(bounds[-1], np.uint64)
+        thread_each(lambda level: _fill(trie.data, trie.layout, level, self.starts, self.keys), range(trie.order)[::-1])
+
+
+@inline
+def _key(data: Bytes, layout: Ints, level: Any, node: Any) -> np.uint64:
+    # Orders nodes by value, and equal values by word, the first highest.
+    return np.uint64(code_at(data, layout, level, node, VALUE)) << np.uint64(32) | np.uint64(_LOW_HALF - node)
+
+
+@inline
+def node_of(key: Any) -> int:
+    return int(_LOW_HALF - np.int64(key & np.uint64(_LOW_HALF)))
+
+
+@inline
+def _scan(data: Bytes, layout: Ints, level: Any, starts: Ints, keys: Keys, tier: Any, low: Any, high: Any) -> np.uint64:
+    best = np.uint64(0)
+    if tier == 0:
+        for node in range(low, high):
+            best = max(best, _key(data, layout, level, node))
+    else:
+        for index in range(starts[level, tier] + low, starts[level, tier] + high):
+            best = max(best, keys[np.uint64(index)])
+    return best
+
+
+@kernel
+def _fill(data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys) -> None:
+    for tier in range(1, _TIERS):
+        for index in range(layout[level, SIZE] >> _FAN_BITS * tier):
+            low = index * _FAN
+            keys[starts[level, tier] + index] = _scan(data, layout, level, starts, keys, tier - 1, low, low + _FAN)
+
+
+@kernel
+def push_run(
+    data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys, low: Any, high: Any, heaps: Keys, sizes: Ints
+) -> None:
+    # Adds a run of nodes to the level's heap, under the key of its best.
+    if low >= high:
+        return
+    run = np.uint64(low) << np.uint64(32) | np.uint64(high)
+    key, tier = np.uint64(0), 0
+    while high - low > 2 * _FAN:
+        inner_low, inner_high = (low + _FAN - 1) >> _FAN_BITS, high >> _FAN_BITS
+        key = max(key, _scan(data, layout, level, starts, keys, tier, low, inner_low * _FAN))
+        key = max(key, _scan(data, layout, level, starts, keys, tier, inner_high * _FAN, high))
+        low, high, tier = inner_low, inner_high, tier + 1
+    key = max(key, _scan(data, layout, level, starts, keys, tier, low, high))
+    heap, at = heaps[level], sizes[level]
+    sizes[level] += 1
+    while at and heap[(at - 1) >> 1, 0] < key:
+        heap[at, 0], heap[at, 1] = heap[(at - 1) >> 1, 0], heap[(at - 1) >> 1, 1]
+        at = (at - 1) >> 1
+    heap[at, 0], heap[at, 1] = key, run
+
+
+@inline
+def _drop_first(heap: Keys, size: Any) -> None:
+    # `size` is that after the removal, so the entry to place is just past the end.
+    key, run, at = heap[size, 0], heap[size, 1], 0
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        child += int(child + 1 < size and heap[child + 1, 0] > heap[child, 0])
+        if heap[child, 0] < key:
+            break
+        heap[at, 0], heap[at, 1], at = heap[child, 0], heap[child, 1], child
+    heap[at, 0], heap[at, 1] = key, run
+
+
+@inline
+def pop_node(data: Bytes, layout: Ints, level: Any, starts: Ints, keys: Keys, heaps: Keys, sizes: Ints) -> int:
+    """Take the best node out of the level's heap, which may grow by one run."""
+    node, run = node_of(heaps[level, 0, 0]), heaps[level, 0, 1]
+    sizes[level] -= 1
+    _drop_first(heaps[level], sizes[level])
+    push_run(data, layout, level, starts, keys, np.int64(run >> np.uint64(32)), node, heaps, sizes)
+    push_run(data, layout, level, starts, keys, node + 1, np.int64(run & np.uint64(_LOW_HALF)), heaps, sizes)
+    return node

@@ -1,0 +1,129 @@
+"""Reading text as a person types it: the finished tokens, and the word that is under way.
+
+A letter is put after the text, and the result is tokenised as any other. The token that holds the letter
+is the word under way, so the tokeniser's own rules say where it starts and whether it opens a sentence.
+"""
+
+import re
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Bytes, Ids
+from tallygram.core.kernels import kernel
+from tallygram.core.strings import Strings
+from tallygram.reading.corpus import Corpus
+from tallygram.sources.opening import tokenize
+from tallygram.tokens import forms, scanner
+from tallygram.tokens.languages import DOTTED_ORDINALS, ELISION, abbreviations
+from tallygram.tokens.scanner import GAP, SENTENCE
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.spaced import scan_spaced
+
+WINDOW_CHARACTERS = 1000
+SENTENCE_START = ""
+"""Stands for the start marker among tokens, as no token is empty."""
+_NEXT_LETTER = "A"
+_APOSTROPHE = re.compile("['\u2018\u2019\u02bc]").search
+# A cheap first test: no script without spaces lies below Thai, or among the common punctuation and emoji.
+_MAY_BE_UNSPACED = re.compile("[\u0e00-\u1dff\u2e80-\ufdff\uff00-\U0001efff\U00020000-\U0010ffff]").search
+
+
+class Typed(NamedTuple):
+    history: list[str]
+    """The finished tokens, with `SENTENCE_START` before each sentence."""
+    prefix: str
+    """The word under way, spelled as in a vocabulary; empty if the next word is wanted."""
+    written: str
+    """The prefix as it was typed."""
+    originals: list[str]
+    """The history as it was typed."""
+
+
+def caseless(settings: TokenSettings) -> TokenSettings:
+    """Settings that fold a word to the spelling by which people would call two words the same."""
+    return TokenSettings(language=settings.language)
+
+
+def sentence_break(settings: TokenSettings) -> int:
+    """A model reads across gaps, except that with ``within_words`` each word is a sentence."""
+    return GAP if settings.within_words else SENTENCE
+
+
+class TypingReader(threading.local):
+    def __init__(self, settings: TokenSettings) -> None:
+        self._settings = settings
+        plain = settings.unit == "word" and settings.numbers and not (settings.stem or settings.stopwords)
+        self._only_folds = plain and settings.pattern is None and settings.sentence_pattern is None
+        self._splits_clitics = settings.split_clitics or settings.primary_language in ELISION
+        self._rules = (
+            scanner.character_classes(), abbreviations(),
+            settings.punctuation, settings.letters_only, settings.primary_language in DOTTED_ORDINALS,
+        )  # fmt: skip
+        room = 4 * WINDOW_CHARACTERS + 8
+        self._buffers = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8)
+        self._bounds, self._wrapped = np.zeros(2, np.int64), np.zeros(1, np.bool_)
+
+    def read(self, text: str) -> Typed:
+        text = text[-WINDOW_CHARACTERS:].replace("\r", "\n")
+        if text[-1:] in ".!?\u2026" and text and self._settings.unit == "word" and not self._settings.pretokenized:
+            text += " "
+        is_simple = self._only_folds and not (self._splits_clitics and _APOSTROPHE(text))
+        if is_simple and (text.isascii() or not _MAY_BE_UNSPACED(text)):
+            return self._scanned(text)
+        return self._tokenized(text)
+
+    def _scanned(self, text: str) -> Typed:
+        """For settings that only fold what the scanner finds, which is many times quicker than `tokenize`."""
+        raw = (text + _NEXT_LETTER).encode(errors="replace")
+        data = np.frombuffer(raw, np.uint8)
+        self._bounds[1] = len(raw)
+        if self._settings.pretokenized:
+            count, _ = scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
+        else:
+            count, _ = scanner.scan(data, self._bounds, self._wrapped, 0, len(raw), *self._rules, *self._buffers)
+        joined = np.empty(len(raw) + 2 * count, np.uint8)
+        size = _join(data, *self._buffers, count, joined)
+        # The last two bytes are the added letter and a separator.
+        written = joined[: size - 2].tobytes().decode()
+        originals, history = written.split("\0"), forms.fold(written, self._settings).split("\0")
+        return Typed(history, history.pop(), originals.pop(), originals)
+
+    def _tokenized(self, text: str) -> Typed:
+        settings = self._settings
+        # A pattern may not match the letter, or may match more because of it.
+        added = _NEXT_LETTER if settings.pattern is None else ""
+        whole = Strings.from_texts([text + added])
+        corpus = Corpus.from_texts([text + added], line_breaks="end")
+        tokens = tokenize(corpus, settings.changed(sentence_pattern=None))
+        spans, size = tokens.stream.spans.tolist(), len(whole.data)
+        words = list(tokens.vocabulary)
+        history, originals, written = [], [], ""
+        for token, (start, end), before in zip(tokens.ids.tolist(), spans, tokens.breaks.tolist(), strict=True):
+            if before >= sentence_break(settings):
+                history.append(SENTENCE_START)
+                originals.append(SENTENCE_START)
+            if end == size and start < end and (added or settings.unit == "word"):
+                written = whole.decode(start, end - len(added))
+                break
+            history.append(words[token])
+            originals.append(whole.decode(start, end))
+        if not history:
+            history = originals = [SENTENCE_START]
+        return Typed(history, forms.fold(written, settings), written, originals)
+
+
+@kernel
+def _join(text: Bytes, starts: Ids, ends: Ids, breaks: Bytes, count: int, joined: Bytes) -> int:
+    # Each token and then a NUL; a sentence starts with one more.
+    size = 0
+    for index in range(count):
+        joined[size] = 0
+        size += int(breaks[index] == SENTENCE)
+        for at in range(starts[index], ends[index]):
+            joined[size] = text[at]
+            size += 1
+        joined[size] = 0
+        size += 1
+    return size

@@ -1,0 +1,167 @@
+"""A trigram model of word classes, which knows that a weekday follows "on" even after an unseen context.
+
+It is worked out from a model's own trigrams, so it adds nothing to the file. Words are clustered by the
+classes of their neighbours: each round moves every word to the class that best explains those.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, offsets_from
+from tallygram.core.kernels import kernel
+from tallygram.core.threads import slices, thread_each, thread_map
+from tallygram.counts.ranking import ranked_rows
+from tallygram.lm.storage.trie import Trie
+
+LEAST_TRIGRAMS = 1_000_000
+CLASSES = 256
+_MOST_TRIGRAMS = 1 << 22
+_CONTEXTS_AT_ONCE = 1 << 17
+_WORDS_AT_ONCE = 2048
+# The early rounds move only this many of the commonest words.
+_ROUNDS = (2000, 2000, 4000, 8000, 16_000, None)
+_DISCOUNT = 0.8
+_PRIOR = 0.01
+
+
+@dataclass(eq=False)
+class WordClasses:
+    class_of: Bytes
+    masses: Floats
+    """The summed unigram probability of each class."""
+    after_one: Floats
+    """A row for each class: the distribution of the next."""
+    after_two: Ints
+    """For each pair of classes, where its ``followers`` start."""
+    followers: Bytes
+    counts: Floats
+
+    @classmethod
+    def of(cls, trie: Trie, unigrams: Floats) -> WordClasses:
+        first, second, third = _trigrams(trie)
+        class_of = _cluster(second, third, trie.sizes[0])
+        keys = class_of[first].astype(np.uint32) << 16 | class_of[second].astype(np.uint32) << 8 | class_of[third]
+        keys, counts = np.unique(keys, return_counts=True)
+        pairs = np.bincount(keys & 0xFFFF, minlength=CLASSES**2).reshape(CLASSES, CLASSES) + _PRIOR
+        masses = np.bincount(class_of, unigrams, CLASSES).astype(np.float64)
+        pairs *= masses > 0
+        starts = offsets_from(np.bincount(keys >> 8, minlength=CLASSES**2))
+        with np.errstate(all="ignore"):
+            after_one = pairs / pairs.sum(axis=1, keepdims=True)
+        return cls(class_of, masses, after_one, starts, keys.astype(np.uint8), counts.astype(np.float64))
+
+    def lifts(self, history: Ids, weights: Floats, depth: int) -> tuple[Floats, float]:
+        """For each class, the bonus of a word as a multiple of its unigram probability; and the sum of the bonuses.
+
+        That sum is larger the more the n-grams leave to lower orders, which their ``weights`` tell.
+        """
+        lifts = np.empty(CLASSES)
+        share = _lift(
+            self.class_of, self.masses, self.after_one, self.after_two, self.followers, self.counts,
+            history, weights, depth, lifts,
+        )  # fmt: skip
+        return lifts, share
+
+
+def _trigrams(trie: Trie) -> Ids:
+    """Three rows of ids: the model's trigrams, or an even sample of them."""
+    step = -(-trie.sizes[2] // _MOST_TRIGRAMS)
+    first_ends = np.cumsum(trie.degrees(0))
+    parts = slices(trie.sizes[1], _CONTEXTS_AT_ONCE)
+    starts = offsets_from(np.array([trie.degrees(1, part).sum() for part in parts]))
+
+    def read(index: int) -> Ids:
+        part = parts[index]
+        bounds = np.clip(first_ends, part.start, part.stop)
+        firsts = np.repeat(np.arange(trie.sizes[0], dtype=np.uint32), np.diff(bounds, prepend=part.start))
+        contexts = np.repeat(np.arange(len(firsts), dtype=np.uint32), trie.degrees(1, part))
+        thirds = trie.words(2, slice(starts[index], starts[index + 1]))
+        chosen = contexts[: len(thirds)][::step]
+        return np.array([firsts[chosen], trie.words(1, part)[chosen], thirds[::step]])
+
+    return np.concatenate(list(thread_map(read, range(len(parts)))), axis=1)
+
+
+def _cluster(lefts: Ids, rights: Ids, types: int) -> Bytes:
+    """Cluster by these pairs of neighbours. The very commonest words each keep a class apart from each other."""
+
+    def neighbours(pair: tuple[Ids, Ids]) -> tuple[Ints, Ids]:
+        keys = pair[0].astype(np.uint64) << np.uint64(32) | pair[1]
+        keys.sort()
+        return offsets_from(np.bincount(pair[0], minlength=types)), keys.astype(np.uint32)
+
+    after, before = thread_map(neighbours, [(lefts, rights), (rights, lefts)])
+    commonest = ranked_rows(np.diff(after[0]) + np.diff(before[0]))
+    class_of = np.full(types, CLASSES - 1, np.uint8)
+    class_of[commonest[:CLASSES]] = np.arange(min(CLASSES, types))
+    for count in _ROUNDS:
+        pairs = np.full((CLASSES, CLASSES), _PRIOR)
+        _count_pairs(*after, class_of, pairs)
+        # Row c of the first scores each class for being followed by c; of the second, for following c.
+        logs = np.log([(pairs / pairs.sum(axis=1, keepdims=True)).T, pairs / pairs.sum(axis=0)]).astype(np.float32)
+        class_of = _moved(commonest[CLASSES // 2 : count], after, before, class_of, logs)
+    return class_of
+
+
+def _moved(words: Ints, after: tuple[Ints, Ids], before: tuple[Ints, Ids], class_of: Bytes, logs: Array) -> Bytes:
+    moved = class_of.copy()
+
+    def move(part: slice) -> None:
+        scores = np.zeros((len(words[part]), CLASSES), np.float32)
+        for side, table in zip((after, before), logs, strict=True):
+            _add_scores(words[part], *side, class_of, table, np.zeros(CLASSES, np.float32), scores)
+        moved[words[part]] = scores.argmax(axis=1)
+
+    thread_each(move, slices(len(words), _WORDS_AT_ONCE))
+    return moved
+
+
+@kernel
+def _count_pairs(starts: Ints, neighbours: Ids, class_of: Bytes, pairs: Floats) -> None:
+    for word in range(len(class_of)):
+        row = pairs[class_of[word]]
+        for at in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
+            row[class_of[neighbours[at]]] += 1
+
+
+@kernel
+def _add_scores(
+    words: Ints, starts: Ints, neighbours: Ids, class_of: Bytes, logs: Array, tally: Array, scores: Array
+) -> None:
+    for index in range(len(words)):
+        around, totals = neighbours[starts[words[index]] : starts[words[index] + 1]], scores[index]
+        for at in range(len(around)):
+            tally[class_of[around[at]]] += 1
+        for at in range(len(around)):
+            other = class_of[around[at]]
+            count = tally[other]
+            if count:
+                tally[other], row = 0, logs[other]
+                for candidate in range(len(totals)):
+                    totals[candidate] += count * row[candidate]
+
+
+@kernel
+def _lift(
+    class_of: Bytes, masses: Floats, after_one: Floats, after_two: Ints, followers: Bytes, counts: Floats,
+    history: Ids, weights: Floats, depth: int, lifts: Floats,
+) -> float:  # fmt: skip
+    last, low, high = np.int64(class_of[history[-1]]), 0, 0
+    share = min(weights[1], 1.0) ** 0.8 if depth > 1 else 0.0
+    if depth > 2:
+        pair = CLASSES * np.int64(class_of[history[-2]]) + last
+        low, high, share = after_two[pair], after_two[pair + 1], share * min(weights[2], 1.0) ** 0.7
+    total = 0.0
+    for at in range(low, high):
+        total += counts[at]
+    lower = _DISCOUNT * (high - low) / total if total else 1.0
+    for index in range(CLASSES):
+        lifts[index] = lower * after_one[last, index]
+    for at in range(low, high):
+        lifts[followers[at]] += (counts[at] - _DISCOUNT) / total
+    for index in range(CLASSES):
+        lifts[index] = share * lifts[index] / masses[index] if masses[index] else 0.0
+    return share

@@ -1,0 +1,1 @@
+"""A model's words and its bit-packed tree of n-grams."""

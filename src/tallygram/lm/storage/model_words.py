@@ -1,0 +1,194 @@
+"""A model's words and markers, their usual case, and turning tokens into its ids."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
+from tallygram.core.container import Container
+from tallygram.core.kernels import kernel
+from tallygram.core.strings import Strings
+from tallygram.counts.ranking import best_rows
+from tallygram.lm.prediction.typed_text import SENTENCE_START, sentence_break
+from tallygram.tokens import forms
+from tallygram.tokens.scanner import GAP
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.vocabulary import Vocabulary
+
+MARKERS = ("</s>", "<unk>", "<s>")
+"""Their ids follow those of the words, so a word that is spelled like one is still just a word."""
+
+# Capitals that do not come from opening a sentence.
+_OWN_CAPITALS = re.compile(r"I(?:'|\Z)|.+[A-Z].*[a-z]|.*[a-z].*[A-Z]").match
+
+
+@dataclass(eq=False)
+class Lexicon:
+    vocabulary: Vocabulary
+    settings: TokenSettings
+    cased: Strings
+    """Each word as it is usually written, or an empty string if that is as the vocabulary has it."""
+
+    @classmethod
+    def plain(cls, vocabulary: Vocabulary, settings: TokenSettings) -> Lexicon:
+        return cls(vocabulary, settings, Strings(np.empty(0, np.uint8), np.zeros(len(vocabulary) + 1, np.int64)))
+
+    @property
+    def end(self) -> int:
+        return len(self.vocabulary)
+
+    @property
+    def unknown(self) -> int:
+        return len(self.vocabulary) + 1
+
+    @property
+    def start(self) -> int:
+        return len(self.vocabulary) + 2
+
+    @property
+    def types(self) -> int:
+        return len(self.vocabulary) + len(MARKERS)
+
+    @cached_property
+    def spellings(self) -> Strings:
+        """Of the words, then the markers."""
+        return Strings.concat([self.vocabulary.strings, Strings.from_texts(MARKERS)])
+
+    @cached_property
+    def words(self) -> list[str]:
+        return _split(_joined(self.vocabulary.strings))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.words, range(self.end), strict=True)) | {SENTENCE_START: self.start}
+
+    @cached_property
+    def usual(self) -> list[str]:
+        """Each word in its usual case."""
+        return [cased or word for cased, word in zip(_split(_joined(self.cased)), self.words, strict=True)]
+
+    def ids_of(self, strings: Strings) -> Ids:
+        """The id of each string, or that of the unknown word."""
+        return np.minimum(self.vocabulary.ids_of(strings), np.uint32(self.unknown))
+
+    def typed_ids(self, tokens: list[str]) -> Ids:
+        """The ids of a `Typed` history. Where the model keeps capitals, a word unknown with them is tried without."""
+        index, unknown = self.index, self.unknown
+        ids = list(map(index.get, tokens, repeat(unknown)))
+        if (self.settings.keep_case or self.settings.pretokenized) and unknown in ids:
+            ids = [index.get(token.lower(), at) if at == unknown else at for token, at in zip(tokens, ids, strict=True)]
+        return np.array(ids, np.uint32)
+
+    def marked(self, ids: Ids, breaks: Bytes, new_ids: Ids, spare: int = 0) -> Ids:
+        return mark_sentences(ids, sentence_starts(breaks, self.settings), new_ids, self.end, spare)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"words": _joined(self.vocabulary.strings), "cased": _joined(self.cased)}
+
+    @classmethod
+    def stored(cls, file: Container) -> Lexicon:
+        with file.parsing():
+            settings = TokenSettings.from_json(file.settings["tokens"])
+            words, cased = (_parted(file.array(name, np.uint8)) for name in ("words", "cased"))
+        file.check(len(words) == len(cased) and words.sizes.all(), "its words disagree")
+        return cls(Vocabulary(words), settings, cased)
+
+
+def sentence_starts(breaks: Bytes, settings: TokenSettings) -> Bools:
+    return breaks >= sentence_break(settings)
+
+
+def mark_sentences(ids: Ids, opens: Bools, new_ids: Ids, end: int, spare: int) -> Ids:
+    """Whole sentences in a lexicon's ids, each between its markers, and then ``spare`` more end markers."""
+    # The kernel writes an end marker before every sentence, so the first is cut off.
+    marked = np.empty(len(ids) + 2 * np.count_nonzero(opens) + 3 + spare, np.uint32)
+    size = _mark(ids, opens, new_ids, end + MARKERS.index("<s>"), end, marked)
+    marked[size:] = end
+    return marked[1 : size + 1 + spare]
+
+
+def _joined(strings: Strings) -> Bytes:
+    return strings.join_rows(np.arange(len(strings)).reshape(-1, 1), end="\0").data
+
+
+def _split(joined: Bytes) -> list[str]:
+    return joined.tobytes().decode().split("\0")[:-1]
+
+
+def _parted(joined: Bytes) -> Strings:
+    """Raises `ValueError` for anything but UTF-8."""
+    joined.tobytes().decode()
+    ends = np.flatnonzero(joined == 0)
+    offsets = np.append(0, ends - np.arange(len(ends)))
+    return Strings(joined[joined != 0][: offsets[-1]], offsets)
+
+
+def cased_settings(settings: TokenSettings) -> TokenSettings:
+    """The settings to read training text with: capitals are kept at first, to learn each word's usual case."""
+    learns_case = settings.unit == "word" and not (settings.pretokenized or settings.stem)
+    return replace(settings, keep_case=settings.keep_case or learns_case)
+
+
+def count_after_words(ids: Ids, breaks: Bytes, has_letter: Bools) -> Ints:
+    """How often each type follows a word of its sentence, where its case is its own."""
+    counts = np.zeros(len(has_letter), np.int64)
+    _count_after_words(ids, breaks, has_letter, counts)
+    return counts
+
+
+def choose_words(
+    read: Vocabulary, counts: Ints, after_words: Ints | None, settings: TokenSettings, least: int, most: int | None
+) -> tuple[Lexicon, Ids]:
+    """The lexicon of the ``most`` commonest words that occur ``least`` times, and the id in it of each type read.
+
+    With ``after_words``, the types were read with their capitals, and are folded here.
+    """
+    vocabulary, folded = read, np.arange(len(read), dtype=np.uint32)
+    if after_words is not None:
+        vocabulary, folded = Vocabulary.build(forms.folded(read.strings, settings))
+    totals = np.bincount(folded, counts, len(vocabulary)).astype(np.int64)
+    kept = np.flatnonzero(totals >= least)
+    kept = kept if most is None else kept[best_rows(totals[kept], most)]
+    lexicon = Lexicon.plain(vocabulary if len(kept) == len(vocabulary) else vocabulary.take(kept), settings)
+    if after_words is not None:
+        lexicon.cased = _usual_forms(read, folded, counts, after_words, vocabulary).take(kept)
+    new_ids = np.full(len(vocabulary), lexicon.unknown, np.uint32)
+    new_ids[kept] = np.arange(len(kept))
+    return lexicon, new_ids[folded]
+
+
+def _usual_forms(read: Vocabulary, folded: Ids, counts: Ints, after_words: Ints, words: Vocabulary) -> Strings:
+    is_plain = words.ids_of(read.strings) == folded
+    # Ties go to the plain form, then to the commoner one.
+    merit = (2 * after_words + is_plain) * float(counts.max() + 1) + counts
+    best = np.zeros(len(words))
+    np.maximum.at(best, folded, merit)
+    rows = np.flatnonzero(merit == best[folded])
+    chosen = np.zeros(len(words), np.int64)
+    np.maximum.at(chosen, folded[rows], rows)
+    shown = ~is_plain[chosen]
+    unproven = np.flatnonzero(shown & (after_words[chosen] == 0))
+    shown[unproven] = [bool(_OWN_CAPITALS(form)) for form in _split(_joined(read.strings.take(chosen[unproven])))]
+    return Strings.concat([read.strings, Strings.from_texts([""])]).take(np.where(shown, chosen, len(read)))
+
+
+@kernel
+def _mark(ids: Ids, opens: Bools, new_ids: Ids, start: int, end: int, marked: Ids) -> int:
+    at, one = np.uint64(0), np.uint64(1)
+    for index in range(len(ids)):
+        marked[at], marked[at + one] = end, start
+        at += np.uint64(2) * np.uint64(opens[index])
+        marked[at] = new_ids[ids[index]]
+        at += one
+    return int(np.int64(at))
+
+
+@kernel
+def _count_after_words(ids: Ids, breaks: Bytes, has_letter: Bools, counts: Ints) -> None:
+    for index in range(1, len(ids)):
+        counts[ids[index]] += int(has_letter[ids[np.uint64(index - 1)]]) & int(breaks[index] < GAP)

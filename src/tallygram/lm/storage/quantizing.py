@@ -1,0 +1,72 @@
+"""Shrinking a tree by replacing each value and weight with the nearest of a few."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tallygram.core.arrays import Floats, Ids
+from tallygram.core.threads import slices, thread_map
+from tallygram.lm.storage.packing import Nodes, TrieWriter
+from tallygram.lm.storage.trie import FULL_BITS, Trie, decode, encode
+
+_NODES_AT_ONCE = 1 << 18
+# Numbers are first sorted into cells less than one per cent wide.
+_CELL_SHIFT = 14
+_CELLS = 1 << FULL_BITS - _CELL_SHIFT
+
+
+def quantized(trie: Trie, bits: int, folder: Path | None = None) -> Trie:
+    """The same n-grams with ``bits`` to a number. Unigrams keep their precision."""
+    writer = TrieWriter(trie.sizes, bits, folder)
+    for level, size in enumerate(trie.sizes):
+        parts = slices(size, _NODES_AT_ONCE)
+        books = []
+        if level:
+            tallies = sum(thread_map(partial(_tally, trie, level), parts), np.zeros((_columns(trie, level), 2, _CELLS)))
+            books = [_code_book(counts, sums, bits) for counts, sums in tallies]
+            writer.set_tables(level, np.array([table for table, _ in books]))
+        for nodes in thread_map(partial(_recoded, trie, level, [codes for _, codes in books]), parts):
+            writer.add(level, nodes)
+    return writer.finish()
+
+
+def _columns(trie: Trie, level: int) -> int:
+    return 1 + (level + 1 < trie.order)
+
+
+def _codes(trie: Trie, level: int, part: slice) -> list[Ids]:
+    codes = [encode(read(level, part)) for read in (trie.values, trie.weights)[: _columns(trie, level)]]
+    trie.release()
+    return codes
+
+
+def _tally(trie: Trie, level: int, part: slice) -> Floats:
+    """For values and for weights: how many fall in each cell, and the sum of their codes."""
+    cells = [((codes >> _CELL_SHIFT).astype(np.int64), codes) for codes in _codes(trie, level, part)]
+    return np.array([[np.bincount(at, None, _CELLS), np.bincount(at, codes, _CELLS)] for at, codes in cells])
+
+
+def _code_book(counts: Floats, sums: Floats, bits: int) -> tuple[Floats, Ids]:
+    """What each short code stands for, and the short code of each cell.
+
+    A full code is close to a logarithm. Short codes are spaced by the cube root of the density, which
+    least distorts it, and each stands for the mean of its numbers. Zero keeps a code to itself.
+    """
+    cells = np.flatnonzero(counts[1:]) + 1
+    groups = np.arange(1, len(cells) + 1)
+    if len(cells) >= 1 << bits:
+        shares = np.cbrt(counts[cells])
+        groups = 1 + ((np.cumsum(shares) - shares / 2) / shares.sum() * ((1 << bits) - 1)).astype(np.int64)
+    means = np.bincount(groups, sums[cells], 1 << bits) / np.maximum(np.bincount(groups, counts[cells], 1 << bits), 1)
+    short_codes = np.zeros(_CELLS, np.uint32)
+    short_codes[cells] = groups
+    return decode(np.maximum.accumulate(np.rint(means))), short_codes
+
+
+def _recoded(trie: Trie, level: int, books: list[Ids], part: slice) -> Nodes:
+    codes = _codes(trie, level, part)
+    if books:
+        codes = [book[column >> _CELL_SHIFT] for book, column in zip(books, codes, strict=True)]
+    degrees = trie.degrees(level, part) if len(codes) > 1 else np.empty(0, np.int64)
+    return Nodes(trie.words(level, part), np.column_stack(codes), degrees)

@@ -1,0 +1,253 @@
+"""The n-grams of a model as a bit-packed tree, and finding things in it.
+
+Level ``k`` holds the n-grams of ``k + 1`` tokens, sorted; in level 0 a node's number is its token's id.
+A node has a word, a value, and below the last level a weight and a run of children. All lie in one byte
+array. The readers here clamp whatever they find in it, so no content can lead them outside.
+
+Kernels in other files inline these readers. After changing one, delete the ``__pycache__`` folders.
+"""
+
+from __future__ import annotations
+
+import mmap
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
+from tallygram.core.kernels import choose, inline, kernel, load_u64, prefetch
+
+HIGHEST_ORDER = 64
+MOST_NGRAMS = (1 << 32) - 1
+FULL_BITS = 32
+"""An unquantised number is a float64 without its sign and its 31 lowest bits."""
+
+# The columns of a layout: sizes, widths in bits, and the byte at which each region starts.
+SIZE, WORD_BITS, NUMBER_BITS, STRIDE, WORDS, NUMBERS, TABLES, HEADS, DELTAS = range(9)
+VALUE, WEIGHT = range(2)
+ABSENT_NODE = -1
+
+# Where children start is stored in blocks of 64 nodes. A block's head has its base above the place of its deltas.
+BLOCK = 64
+PLACE_BITS = 30
+_TILE = 128
+
+
+def encode(numbers: Floats) -> Ids:
+    """Round numbers that are not negative to `FULL_BITS`. The codes keep their order."""
+    bits = numbers.view(np.uint64) + np.uint64(1 << 30)
+    bits >>= np.uint64(31)
+    return bits.astype(np.uint32)
+
+
+def decode(codes: Array) -> Floats:
+    return (codes.astype(np.uint64) << np.uint64(31)).view(np.float64)
+
+
+def plan(sizes: Sequence[int], bits: int, delta_bytes: Sequence[int]) -> tuple[Ints, int]:
+    """The layout of a tree with these numbers of n-grams, and its size in bytes."""
+    layout, end = np.zeros((len(sizes), 9), np.int64), 0
+    for level, size in enumerate(sizes):
+        word_bits, number_bits = ((sizes[0] - 1).bit_length(), bits) if level else (0, FULL_BITS)
+        stride, blocks = 1 + (level + 1 < len(sizes)), -(-size // BLOCK)
+        layout[level, :WORDS] = size, word_bits, number_bits, stride
+        regions = {
+            WORDS: blocks * word_bits,
+            NUMBERS: blocks * number_bits * stride,
+            TABLES: stride << number_bits if number_bits < FULL_BITS else 0,
+            HEADS: (size // BLOCK + 2) * (stride - 1),
+        }
+        for region, length in regions.items():
+            layout[level, region], end = end, end + 8 * length
+    for level, length in enumerate(delta_bytes):
+        layout[level, DELTAS], end = end, end + length
+    # Readers load eight bytes at a time.
+    return layout, end + 8
+
+
+@dataclass(eq=False)
+class Trie:
+    data: Bytes
+    sizes: list[int]
+    bits: int
+    delta_bytes: list[int]
+
+    def __post_init__(self) -> None:
+        self.layout = plan(self.sizes, self.bits, self.delta_bytes)[0]
+
+    @property
+    def order(self) -> int:
+        return len(self.sizes)
+
+    def release(self) -> None:
+        """Let the pages go that were read from a temporary file, so that they do not count against a budget."""
+        if isinstance(self.data, np.memmap) and isinstance(self.data.base, mmap.mmap) and sys.platform != "win32":
+            self.data.base.madvise(mmap.MADV_DONTNEED)
+
+    def words(self, level: int, nodes: slice = slice(None)) -> Ids:
+        return self._read(level, WORDS, nodes, np.uint32)
+
+    def values(self, level: int, nodes: slice = slice(None)) -> Floats:
+        return self._numbers(level, nodes, VALUE)
+
+    def weights(self, level: int, nodes: slice = slice(None)) -> Floats:
+        return self._numbers(level, nodes, WEIGHT)
+
+    def degrees(self, level: int, nodes: slice = slice(None)) -> Ints:
+        """How many children each node has. Those of all nodes add up to the size of the next level."""
+        start, stop, _ = nodes.indices(self.sizes[level])
+        bounds = self._read(level, HEADS, slice(start, stop + 1), np.int64, extra=1)
+        bounds[0] *= start > 0
+        if stop == self.sizes[level]:
+            bounds[-1] = self.sizes[level + 1]
+        return np.diff(np.maximum.accumulate(bounds))
+
+    def children(self, level: int, parents: Array, words: Array) -> Ints:
+        """The node in ``level`` that continues each parent with its word, or `ABSENT_NODE`."""
+        nodes = parents.astype(np.int64)
+        find_children(self.data, self.layout, level, nodes, np.ascontiguousarray(words, np.uint32), scratch())
+        return nodes
+
+    def _read(self, level: int, region: int, nodes: slice, dtype: type, extra: int = 0) -> Array:
+        start, stop, _ = nodes.indices(self.sizes[level] + extra)
+        found = np.empty(max(stop - start, 0), np.int64)
+        _read_integers(self.data, self.layout, level, region, start, found)
+        return found.astype(dtype, copy=False)
+
+    def _numbers(self, level: int, nodes: slice, which: int) -> Floats:
+        start, stop, _ = nodes.indices(self.sizes[level])
+        found = np.empty(max(stop - start, 0))
+        _read_numbers(self.data, self.layout, level, which, start, found)
+        return found
+
+
+def scratch() -> Ints:
+    """The room that `find_children` works in."""
+    return np.empty((2, _TILE), np.int64)
+
+
+@inline
+def _field(data: Bytes, start: Any, width: Any, index: Any) -> int:
+    bit = index * width
+    return np.int64(load_u64(data, start + (bit >> 3)) >> np.uint64(bit & 7)) & ((1 << width) - 1)  # type: ignore[no-any-return]
+
+
+@inline
+def word_at(data: Bytes, layout: Ints, level: Any, node: Any) -> int:
+    if level == 0:
+        return int(node)
+    return int(min(_field(data, layout[level, WORDS], layout[level, WORD_BITS], node), layout[0, SIZE] - 1))
+
+
+@inline
+def code_at(data: Bytes, layout: Ints, level: Any, node: Any, which: Any) -> int:
+    """A value or a weight as it is stored. A larger code is a larger number."""
+    return _field(data, layout[level, NUMBERS], layout[level, NUMBER_BITS], node * layout[level, STRIDE] + which)
+
+
+@inline
+def number_at(data: Bytes, layout: Ints, level: Any, node: Any, which: Any) -> float:
+    code, bits = code_at(data, layout, level, node, which), layout[level, NUMBER_BITS]
+    if bits == FULL_BITS:
+        return float(np.uint64(code << 31).view(np.float64))
+    return float(np.uint64(load_u64(data, layout[level, TABLES] + 8 * ((which << bits) + code))).view(np.float64))
+
+
+@inline
+def _delta_place(data: Bytes, layout: Ints, level: Any, node: Any) -> tuple[int, int, int]:
+    # The base of a node's block, the width of its deltas, and the bit at which the node's delta starts.
+    at, mask = layout[level, HEADS] + 8 * (node >> 6), np.uint64((1 << PLACE_BITS) - 1)
+    head = load_u64(data, at)
+    width = np.int64((load_u64(data, at + 8) - head) & np.uint64(63))
+    bit = min(8 * layout[level, DELTAS] + 64 * np.int64(head & mask) + (node & 63) * width, 8 * len(data) - 64)
+    return int(np.int64(head >> np.uint64(PLACE_BITS))), int(width), bit
+
+
+@inline
+def first_child(data: Bytes, layout: Ints, level: Any, node: Any) -> int:
+    """Where a node's children start in the next level; those of the next node start where they end."""
+    base, width, bit = _delta_place(data, layout, level, node)
+    delta = np.int64(load_u64(data, bit >> 3) >> np.uint64(bit & 7)) & ((1 << width) - 1)
+    return int(min(max(base + delta + (node & 63) - BLOCK, 0), layout[level + 1, SIZE]))
+
+
+@inline
+def lower_bound(data: Bytes, layout: Ints, level: Any, low: Any, high: Any, word: Any) -> int:
+    """The first of the siblings from ``low`` to ``high`` whose word is at least ``word``."""
+    start, width = layout[level, WORDS], layout[level, WORD_BITS]
+    size = high - low
+    if size <= 0:
+        return int(low)
+    while size > 1:
+        half = size >> 1
+        low = choose(_field(data, start, width, low + half - 1) < word, low + half, low)
+        size -= half
+    return int(low + int(_field(data, start, width, low) < word))
+
+
+@inline
+def find_among(data: Bytes, layout: Ints, level: Any, low: Any, high: Any, word: Any) -> int:
+    node = lower_bound(data, layout, level, low, high, word)
+    return node if node < high and word_at(data, layout, level, node) == word else ABSENT_NODE
+
+
+@kernel
+def find_children(data: Bytes, layout: Ints, level: int, nodes: Ints, words: Ids, room: Ints) -> None:
+    """Replace each node of the level above by its child with that word. Negative nodes stay as they are."""
+    # The searches of a tile advance in step, each fetching ahead, so that they wait for memory together.
+    start, width = layout[level, WORDS], layout[level, WORD_BITS]
+    number_width = layout[level, NUMBER_BITS] * layout[level, STRIDE]
+    active, sizes = room[0], room[1]
+    for first in range(0, len(nodes), _TILE):
+        tile, wanted = nodes[first : first + _TILE], words[first : first + _TILE]
+        count = 0
+        for at in range(len(tile)):
+            active[np.uint64(count)] = at
+            count += int(tile[at] >= 0)
+            prefetch(data, layout[level - 1, HEADS] + 8 * (tile[at] >> 6))
+        for index in range(count):
+            prefetch(data, _delta_place(data, layout, level - 1, tile[np.uint64(active[index])])[2] >> 3)
+        searching = 0
+        for index in range(count):
+            slot = np.uint64(active[index])
+            low = first_child(data, layout, level - 1, tile[slot])
+            size = first_child(data, layout, level - 1, tile[slot] + 1) - low
+            tile[slot], sizes[slot] = choose(size > 0, low, ABSENT_NODE), size
+            prefetch(data, start + ((low + (size >> 1)) * width >> 3))
+            active[np.uint64(searching)] = slot
+            searching += int(size > 0)
+        while searching:
+            count, searching = searching, 0
+            for index in range(count):
+                slot = np.uint64(active[index])
+                low, size = tile[slot], sizes[slot]
+                half = size >> 1
+                low = choose(_field(data, start, width, low + half) <= wanted[slot], low + half, low)
+                size -= half
+                tile[slot], sizes[slot] = low, size
+                prefetch(data, start + ((low + (size >> 1)) * width >> 3))
+                active[np.uint64(searching)] = slot
+                searching += int(size > 1)
+        for at in range(len(tile)):
+            node = tile[at]
+            is_other = (_field(data, start, width, max(node, 0)) != wanted[at]) & (node >= 0)
+            tile[at] = choose(is_other, ABSENT_NODE, node)
+            prefetch(data, layout[level, NUMBERS] + (max(tile[at], 0) * number_width >> 3))
+
+
+@kernel
+def _read_integers(data: Bytes, layout: Ints, level: int, region: int, start: int, found: Ints) -> None:
+    for index in range(len(found)):
+        if region == WORDS:
+            found[index] = word_at(data, layout, level, start + index)
+        else:
+            found[index] = first_child(data, layout, level, start + index)
+
+
+@kernel
+def _read_numbers(data: Bytes, layout: Ints, level: int, which: int, start: int, found: Floats) -> None:
+    for index in range(len(found)):
+        found[index] = number_at(data, layout, level, start + index, which)

@@ -1,0 +1,66 @@
+"""Training from text, in memory if it fits the budget and through temporary files if not."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tallygram.core.errors import InputError
+from tallygram.lm.storage.model_words import Lexicon, cased_settings, choose_words, count_after_words
+from tallygram.lm.storage.trie import Trie
+from tallygram.lm.training.branches import count_branches, estimate, held
+from tallygram.lm.training.smoothing import Recipe
+from tallygram.lm.training.spilling import count_all_after_words, spilled_branches
+from tallygram.sources.opening import source_settings
+from tallygram.sources.shards import Shards, tokens_or_shards
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.stream import frequencies
+from tallygram.tokens.tokens import Tokens
+
+# Text without repeats has an n-gram of each order for each token, held as counts and then in the tree.
+_BYTES_PER_TOKEN_AND_ORDER = 17
+
+
+def model_settings(source: Any, options: dict[str, Any]) -> tuple[TokenSettings, TokenSettings, int]:
+    """The settings of the model, those to read its text with, and how often a word must occur to be kept."""
+    settings = source_settings(source).changed(**options)
+    # Rare words become the unknown word, as removing them would depend on which text is scored.
+    least = settings.min_word_count
+    if isinstance(source, Tokens) and source.original is None:
+        return replace(settings, min_word_count=1), settings, least
+    punctuation = options.get("punctuation", settings.punctuation or not settings.pretokenized)
+    settings = replace(settings, punctuation=punctuation, min_word_count=1)
+    return settings, cased_settings(settings), least
+
+
+def train(source: Any, recipe: Recipe, options: dict[str, Any]) -> tuple[Lexicon, Trie]:
+    settings, reading, least = model_settings(source, options)
+    with tokens_or_shards(source, 10 + _BYTES_PER_TOKEN_AND_ORDER * recipe.order, settings=reading) as read:
+        if not len(read):
+            raise InputError("The training text is empty; give text with at least one word.")
+        after_words = None
+        if reading.keep_case != settings.keep_case:
+            if isinstance(read, Shards):
+                after_words = count_all_after_words(read)
+            else:
+                after_words = count_after_words(read.ids, read.breaks, read.vocabulary.has_letter)
+        lexicon, new_ids = choose_words(
+            read.vocabulary,
+            read.frequencies,
+            after_words,
+            settings,
+            max(least, recipe.least[0]),
+            recipe.vocabulary_size,
+        )
+        if isinstance(read, Shards):
+            folder = Path(tempfile.gettempdir() if "://" in read.space.folder else read.space.folder)
+            return lexicon, estimate(*spilled_branches(read, lexicon, new_ids, recipe), lexicon, recipe, folder=folder)
+        ids = lexicon.marked(read.ids, read.breaks, new_ids, spare=recipe.order - 1)
+    del read
+    branches = list(count_branches(ids, np.zeros(len(ids), np.uint8), frequencies(ids, lexicon.types), recipe))
+    del ids
+    return lexicon, estimate(*held(branches, recipe.order), lexicon, recipe)

@@ -1,0 +1,1 @@
+"""Finding what a query matches, and showing the matches in their text."""

@@ -1,0 +1,1 @@
+"""From names to decoded content: paths, compression, archives and encodings."""

@@ -1,0 +1,1 @@
+"""The fields of documents: their values, filters and groups."""

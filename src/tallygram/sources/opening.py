@@ -1,0 +1,120 @@
+"""`read` and `tokenize`, and the one step by which every function opens its source."""
+
+import os
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any, Unpack
+
+from tallygram.core.container import is_container
+from tallygram.core.errors import InputError, check_choice
+from tallygram.core.files import PathLike
+from tallygram.reading.corpus import Corpus, corpus_of, spread
+from tallygram.reading.options import ReadingOptions, ReadOptions
+from tallygram.sources.options import Source, SourceOptions, TextOptions
+from tallygram.tokens.index import index_settings, open_index, stored_documents
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.tokenizer import tokenize_corpus
+from tallygram.tokens.tokens import Tokens
+
+
+def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
+    """Read files, folders, globs, tables, strings or a saved index.
+
+    A lone string is a path if it names a file or looks like one; otherwise it is one document.
+    In a list, `pathlib.Path` objects are files and strings are documents.
+
+    Examples
+    --------
+    >>> read(["Tea.", "Milk."]).meta["document"].to_list()
+    ['1', '2']
+    """
+    for name in options:
+        check_choice("reading option", name, ReadingOptions.__annotations__)
+    return corpus_of(map(_text_of, chain.from_iterable(map(spread, sources))), ReadOptions(**options))
+
+
+def tokenize(
+    source: Source,
+    settings: TokenSettings | None = None,
+    *,
+    keep_text: bool = True,
+    **options: Unpack[TextOptions],
+) -> Tokens:
+    """Turn anything that `read` takes into tokens.
+
+    Tokens and saved indexes come back as they are, unless an option differs from theirs; then their
+    text is tokenised again with that change. ``settings`` are another `Tokens`' or a model's, to start from.
+    ``keep_text`` keeps the text and each token's place in it, which concordances and indexes need.
+
+    Examples
+    --------
+    >>> tokenize(["We’ll go. Dr. Vale won't!"]).to_lists("sentence")
+    [["we'll", 'go'], ['dr', 'vale', "won't"]]
+    """
+    found, wanted = open_source(source, {"settings": settings, **options}, keep_text=keep_text)
+    return found if isinstance(found, Tokens) else tokenize_corpus(found, wanted, keep_text=keep_text)
+
+
+def as_tokens(source: Source, **options: Unpack[SourceOptions]) -> Tokens:
+    """`tokenize` for an analysis that has no use for the original text."""
+    return tokenize(source, keep_text=False, **options)
+
+
+def as_corpus(source: Source, **options: Unpack[ReadingOptions]) -> Corpus:
+    return source if isinstance(source, Corpus) and not options else read(source, **options)
+
+
+def open_source(source: Any, options: Mapping[str, Any], *, keep_text: bool) -> tuple[Tokens | Corpus, TokenSettings]:
+    """The settings to use, and either tokens that have them already or the corpus to tokenise."""
+    source, token_options = apply_reading(source, options)
+    wanted = (token_options.pop("settings", None) or source_settings(source)).changed(**token_options)
+    if isinstance(source, Tokens) and wanted == source.settings:
+        return source, wanted
+    if (indexes := index_paths(source)) and len(indexes) == 1 and wanted == source_settings(source):
+        return Tokens.load(indexes[0], keep_text=keep_text), wanted
+    return as_corpus(source), wanted
+
+
+def apply_reading(source: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The source under the reading options among ``options``, and the other options.
+
+    Tokens and indexes stay as they are where they can, so that they are not tokenised again.
+    """
+    reading: Any = {name: value for name, value in options.items() if name in ReadingOptions.__annotations__}
+    others = {name: value for name, value in options.items() if name not in reading}
+    indexes = index_paths(source)
+    if reading.keys() == {"where"} and (isinstance(source, Tokens) or len(indexes) == 1):
+        return (source if isinstance(source, Tokens) else Tokens.load(indexes[0])).where(reading["where"] or {}), others
+    is_ready = not reading and (indexes or isinstance(source, Tokens))
+    return source if is_ready else as_corpus(source, **reading), others
+
+
+def source_settings(source: Any) -> TokenSettings:
+    """The token settings that a source brings along: those of its indexes or tokens, or else the defaults."""
+    if isinstance(source, Tokens):
+        return source.settings
+    if isinstance(source, Corpus):
+        brought = source.token_settings
+    else:
+        brought = {str(path): index_settings(open_index(path)) for path in index_paths(source)}
+    first_name, first = next(iter(brought.items()), ("", TokenSettings()))
+    for name, settings in brought.items():
+        if settings != first:
+            raise InputError(f"{name} was made with other token options than {first_name}; make them alike.")
+    return first
+
+
+def index_paths(source: Any) -> list[PathLike]:
+    """The saved indexes that a source names, if it is nothing else."""
+    if isinstance(source, list | tuple) and all(isinstance(item, os.PathLike) for item in source):
+        return list(source) if all(map(is_container, source)) else []
+    return [source] if isinstance(source, str | os.PathLike) and is_container(source) else []
+
+
+def _text_of(source: Any) -> Any:
+    if isinstance(source, Tokens):
+        return source.corpus
+    if isinstance(source, str | os.PathLike) and is_container(source):
+        index = open_index(source)
+        return Corpus.from_documents(stored_documents(index), {str(source): index_settings(index)})
+    return source

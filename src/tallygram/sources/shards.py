@@ -1,0 +1,332 @@
+"""A corpus too large for memory, or meant for a cluster: tokenised into shards in a workspace.
+
+`tokens_or_shards` is the way in. A job that fits gets plain `Tokens` and pays nothing for any of this.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, pairwise, starmap
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ids, Ints
+from tallygram.core.budget import current, working_memory
+from tallygram.core.container import flattened
+from tallygram.core.errors import LimitError
+from tallygram.core.strings import Strings
+from tallygram.core.workspace import Stored, Workspace, workspace
+from tallygram.reading.corpus import Corpus, notice_none_kept
+from tallygram.reading.documents import Documents
+from tallygram.reading.metadata.fields import match_name, stack
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.opening import index_paths, open_source, source_settings
+from tallygram.tokens.index import index_arrays
+from tallygram.tokens.interning import Interner
+from tallygram.tokens.pieces import Scanned
+from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans
+from tallygram.tokens.tokenizer import batches_for, find_words, finish
+from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
+
+R = TypeVar("R")
+
+# What tokenising, or counting a shard's n-grams block by block, needs for each token.
+LEAST_BYTES_PER_TOKEN = 14
+_BYTES_PER_TYPE = 160
+_BYTES_PER_DOCUMENT = 120
+# Files are dealt to a cluster's workers in groups of about this size.
+TASK_BYTES = 1 << 26
+
+
+@dataclass(frozen=True)
+class StoredStrings:
+    data: Stored
+    offsets: Stored
+
+    @classmethod
+    def write(cls, strings: Strings, space: Workspace) -> StoredStrings:
+        return cls(space.write(strings.data), space.write(strings.offsets))
+
+    def read(self) -> Strings:
+        return Strings(self.data.read(), self.offsets.read())
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Consecutive whole sentences of the corpus. Only references, so it is cheap to send to a worker."""
+
+    arrays: dict[str, Stored]
+    """Those of an index, and each type's ``frequencies`` and each document's ``sentences``."""
+    settings: TokenSettings
+    continued: bool
+    """Whether its first document began in the shard before."""
+    sentence_count: int
+    first_document: int = 0
+    corpus_ids: Stored | None = None
+    """For each of its own types, the id in the corpus's vocabulary."""
+    corpus_words: StoredStrings | None = None
+
+    def __len__(self) -> int:
+        return len(self.arrays["ids"])
+
+    @property
+    def document_count(self) -> int:
+        return len(self.arrays["lines"])
+
+    @classmethod
+    def write(cls, tokens: Tokens, continued: bool, space: Workspace) -> Shard:
+        arrays = index_arrays(tokens, keep_text=tokens.original is not None) | {
+            "frequencies": tokens.frequencies,
+            "sentences": (counts := tokens.sentence_counts),
+        }
+        stored = {name: space.write(array) for name, array in flattened(arrays).items()}
+        return cls(stored, tokens.settings, continued, int(counts.sum()))
+
+    @property
+    def words(self) -> StoredStrings:
+        """Its own vocabulary."""
+        return StoredStrings(self.arrays["vocabulary.data"], self.arrays["vocabulary.offsets"])
+
+    def meta(self) -> pl.DataFrame:
+        return pl.read_parquet(self.arrays["meta"].read().tobytes())
+
+    def ids(self) -> Ids:
+        """The tokens, as ids in the corpus's vocabulary."""
+        ids = self.arrays["ids"].read()
+        if self.corpus_ids is not None:
+            corpus_ids = self.corpus_ids.read()
+            for start in range(0, len(ids), 1 << 18):
+                ids[start : start + (1 << 18)] = corpus_ids.take(ids[start : start + (1 << 18)])
+        return ids
+
+    def load(self) -> Tokens:
+        """The shard over the corpus's vocabulary, so that, unlike in other `Tokens`, a type may not occur."""
+        breaks, documents, spans, lines, characters = (
+            self.arrays[name].read() for name in ("breaks", "documents", "spans", "lines", "characters")
+        )
+        meta = self.meta()
+        original = None
+        if "wrapped" in self.arrays:
+            texts = Strings(self.arrays["texts.data"].read(), self.arrays["texts.offsets"].read())
+            original = [Documents(texts, self.arrays["wrapped"].read() != 0, meta)]
+        vocabulary = Vocabulary((self.corpus_words or self.words).read())
+        stream = Stream(self.ids(), breaks, documents, spans)
+        return Tokens(stream, vocabulary, self.settings, [meta], lines, characters, original)
+
+
+@dataclass(eq=False)
+class Shards:
+    """A whole corpus in a workspace, with the one vocabulary that its shards share."""
+
+    shards: list[Shard]
+    vocabulary: Vocabulary
+    words: StoredStrings
+    """The vocabulary again, for tasks to read."""
+    frequencies: Ints
+    space: Workspace
+    memory: int
+    """The bytes that one task's arrays may take."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.shards))
+
+    @property
+    def settings(self) -> TokenSettings:
+        return self.shards[0].settings
+
+    @property
+    def document_count(self) -> int:
+        return self.shards[-1].first_document + self.shards[-1].document_count
+
+    def map(self, task: str, work: Callable[[Shard], R]) -> Iterator[R]:
+        """`Workspace.map` over the shards."""
+        return self.space.map(task, work, self.shards, large=True)
+
+    def meta(self, name: str | None = None) -> pl.DataFrame:
+        """A row for each document. With ``name``, the fields that it does not mean are left empty, to save memory."""
+        frames = []
+        for shard in self.shards:
+            frame = shard.meta()[int(shard.continued) :]
+            unused = [] if name is None else [column for column in frame.columns if not match_name(name, [column])]
+            frames.append(frame.with_columns(pl.lit(None).alias(column) for column in unused))
+        return stack(frames)
+
+    def by_document(self, name: str) -> Ints:
+        """Each document's ``lines``, ``characters`` or ``sentences``."""
+        sums = np.zeros(self.document_count, np.int64)
+        for shard in self.shards:
+            sums[shard.first_document :][: shard.document_count] += shard.arrays[name].read()
+        return sums
+
+
+@contextmanager
+def tokens_or_shards(
+    source: Any,
+    bytes_per_token: float,
+    *,
+    keep_text: bool = False,
+    **options: Any,
+) -> Iterator[Tokens | Shards]:
+    """Tokenise for a job that takes ``bytes_per_token`` when it runs in memory, the tokens included.
+
+    Yields `Tokens` if that fits the budget and there is no executor. Otherwise it yields `Shards`, each
+    of which fits, and which last until the block ends.
+    """
+    memory, local = working_memory(), current().executor is None
+    cost = max(bytes_per_token, LEAST_BYTES_PER_TOKEN + 8 * keep_text, memory / (MOST_TOKENS // 2))
+    allowance = _Allowance(memory, cost)
+    found, wanted = open_source(source, options, keep_text=keep_text)
+    indexes = [] if options.keys() & ReadingOptions.__annotations__ else index_paths(source)
+    # Indexes are joined as they are, unless they lack rare words that may be common in the whole.
+    if len(indexes) > 1 and wanted == source_settings(source) and wanted.min_word_count == 1:
+        opened = (_sliced(Tokens.load(index, keep_text=keep_text), allowance, keep_text) for index in indexes)
+        with workspace() as space:
+            yield _join(_write_all(chain.from_iterable(opened), space), space, memory)
+        return
+    shares = [] if local or isinstance(found, Tokens) else found.shares(TASK_BYTES)
+    # Which words are rare is only known at the end, so that rule, and what follows it, takes a second pass.
+    deferred = wanted.min_word_count > 1 and not isinstance(found, Tokens)
+    if isinstance(found, Tokens):
+        if local and len(found) * cost <= memory:
+            yield found
+            return
+        pending = _sliced(found, allowance, keep_text)
+    elif not shares:
+        cutter = _Cutter(found, wanted, allowance, keep_text)
+        first = [cutter.next_words()]
+        if local and cutter.is_done:
+            yield finish(first.pop()[0])
+            return
+        pending = cutter.shards(first)
+    with workspace() as space:
+        if shares:
+            work = partial(_write_share, settings=wanted, allowance=allowance, keep_text=keep_text, space=space)
+            shards = list(chain.from_iterable(space.map("Reading", work, shares, large=True)))
+            if shares[0].options.where and not any(shard.document_count for shard in shards):
+                notice_none_kept(shares[0].options.where)
+        else:
+            shards = _write_all(pending, space)
+        joined = _join(shards, space, memory)
+        if deferred:
+            rare = space.write(joined.frequencies < wanted.min_word_count)
+            joined = _join(list(joined.map("Filtering", partial(_finish, rare, space))), space, memory)
+        yield joined
+
+
+class _Allowance(NamedTuple):
+    memory: int
+    bytes_per_token: float
+
+
+class _Cutter:
+    """Tokenises a corpus one allowance at a time. Each result comes with whether it continues a document."""
+
+    def __init__(self, corpus: Corpus, settings: TokenSettings, allowance: _Allowance, keep_text: bool) -> None:
+        self._batches = batches_for(corpus, settings, keep_text=keep_text)
+        self._next = next(self._batches, None)
+        self._settings, self._allowance, self._keep_text = settings, allowance, keep_text
+
+    @property
+    def is_done(self) -> bool:
+        return self._next is None
+
+    def next_words(self) -> tuple[Tokens, bool]:
+        memory, bytes_per_token = self._allowance
+        continued = self._next is not None and self._next.continued
+        by_character = self._settings.unit == "char"
+        used = 0.0
+        types: dict[int, int] = {}
+
+        def watch(piece: Scanned) -> None:
+            nonlocal used
+            used += 0 if by_character else len(piece.stream.ids) * bytes_per_token
+            types[id(piece.interner)] = len(piece.interner)
+
+        def batches() -> Iterator[Documents]:
+            nonlocal used
+            while self._next is not None and used + sum(types.values()) * _BYTES_PER_TYPE < memory:
+                batch, self._next = self._next, next(self._batches, None)
+                size = len(batch.texts.data)
+                if size > max(memory, 1 << 26):
+                    raise LimitError(
+                        f"{batch.meta['document'][0]} has {size >> 20:,} MB of text that must be read at once; "
+                        "give a larger --memory, or --docs line."
+                    )
+                used += len(batch) * _BYTES_PER_DOCUMENT + size * (bytes_per_token * by_character + 2 * self._keep_text)
+                yield batch
+
+        return find_words(batches(), self._settings, keep_text=self._keep_text, watch=watch), continued
+
+    def shards(self, ready: list[tuple[Tokens, bool]]) -> Iterator[tuple[Tokens, bool]]:
+        """Go on from the words that are ``ready``. No name holds a shard, so each is freed before the next."""
+        while ready or not self.is_done:
+            yield self._finished(*(ready.pop() if ready else self.next_words()))
+
+    def _finished(self, words: Tokens, continued: bool) -> tuple[Tokens, bool]:
+        return words if self._settings.min_word_count > 1 else finish(words), continued
+
+
+def _write_all(pending: Iterable[tuple[Tokens, bool]], space: Workspace) -> list[Shard]:
+    # `starmap` holds no item while it fetches the next, as a loop variable would.
+    return list(starmap(partial(Shard.write, space=space), pending))
+
+
+def _write_share(
+    corpus: Corpus, settings: TokenSettings, allowance: _Allowance, keep_text: bool, space: Workspace
+) -> list[Shard]:
+    cutter = _Cutter(corpus, settings, allowance, keep_text)
+    return _write_all(cutter.shards([cutter.next_words()]), space)
+
+
+def _finish(rare: Stored, space: Workspace, shard: Shard) -> Shard:
+    words = shard.load()
+    return Shard.write(finish(words, rare.read() | (words.frequencies == 0)), shard.continued, space)
+
+
+def _sliced(tokens: Tokens, allowance: _Allowance, keep_text: bool) -> Iterator[tuple[Tokens, bool]]:
+    """Cut tokens into runs of about one allowance, at sentence starts, or with their text at document starts."""
+    size = max(int(allowance.memory / allowance.bytes_per_token), 1)
+    starts = tokens.documents if keep_text else tokens.sentences
+    cuts = np.unique(starts[np.searchsorted(starts, np.arange(size, len(tokens), size))])
+    first = 0
+    for start, stop in pairwise([0, *cuts[cuts < len(tokens)].tolist(), len(tokens)]):
+        continued = bool(tokens.documents[first] != start)
+        last = tokens.document_count if stop == len(tokens) else int(np.searchsorted(tokens.documents, stop))
+        rows, part = slice(first - continued, last), slice(start, stop)
+        documents = np.clip(tokens.documents[rows.start : last + 1], start, stop) - start
+        stream = Stream(
+            tokens.ids[part], tokens.breaks[part], documents, tokens.stream.spans[part] if keep_text else no_spans()
+        )
+        lines, characters = tokens.lines[rows].copy(), tokens.characters[rows].copy()
+        lines[: int(continued)] = characters[: int(continued)] = 0
+        original = [tokens.text.part(rows)] if keep_text else None
+        meta = tokens.meta[rows]
+        yield Tokens(stream, tokens.vocabulary, tokens.settings, [meta], lines, characters, original), continued
+        first = last
+
+
+def _join(shards: Sequence[Shard], space: Workspace, memory: int) -> Shards:
+    """Work out the corpus's vocabulary, and each shard's place in it and among the documents."""
+    interner = Interner()
+    for shard in shards:
+        interner.add(shard.words.read())
+        if len(interner) * _BYTES_PER_TYPE > max(memory, 1 << 26):
+            raise LimitError(f"The corpus has over {len(interner):,} distinct words; give a larger --memory.")
+    vocabulary, ids = Vocabulary.build(interner.strings)
+    words = StoredStrings.write(vocabulary.strings, space)
+    frequencies = np.zeros(len(vocabulary), np.int64)
+    placed, documents = [], 0
+    for shard in shards:
+        corpus_ids = ids[interner.find(shard.words.read())]
+        frequencies[corpus_ids] += shard.arrays["frequencies"].read()
+        first = documents - shard.continued
+        placed.append(replace(shard, first_document=first, corpus_ids=space.write(corpus_ids), corpus_words=words))
+        documents = first + shard.document_count
+    return Shards(placed, vocabulary, words, frequencies, space, memory)

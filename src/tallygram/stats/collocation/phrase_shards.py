@@ -1,0 +1,106 @@
+"""Collocations of a corpus in shards."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ints
+from tallygram.core.workspace import Stored, Workspace
+from tallygram.counts.ngrams.counting import NgramCounts
+from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
+from tallygram.counts.spilling.ranked_runs import Ranker
+from tallygram.counts.spilling.sorted_runs import Run
+from tallygram.query.search import Search
+from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
+from tallygram.stats.collocation.margins import Margins, count_around, phrase_margins
+from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, subsets_needed
+from tallygram.tokens.vocabulary import Vocabulary
+
+
+class _Phrases(NamedTuple):
+    """A partition's phrases that reach the minimum count."""
+
+    number: int
+    grams: Stored
+    counts: Stored
+
+
+def ranked_phrases(
+    shards: Shards, orders: list[int], measure: str, min_count: int, top: int | None
+) -> tuple[Iterator[pl.DataFrame], int]:
+    """The parts of the table, perhaps none, and its size without ``top``."""
+    rows = partition_rows(shards, 16 * max(orders))
+    counted = [count_shards(shards, n, rows) for n in orders]
+    ranker = Ranker("score", True, len(orders) > 1, sum(len(order.partitions) for order in counted), rows, shards.space)
+    frequencies = shards.space.write(shards.frequencies)
+    # Margins take a pass over all the shards, so each pass serves as many phrases as fit beside one.
+    room = max(shards.memory - LEAST_BYTES_PER_TOKEN * max(map(len, shards.shards)) // 2, shards.memory // 4)
+    runs, size = [], 0
+    for order in counted:
+        phrases = merge(shards, order, min_count, partial(_store, shards.space))
+        scorer = _Scorer(shards.shards, shards.words, frequencies, order.total, measure, top, ranker)
+        most = room // row_bytes(measure, order.n) if subsets_needed(measure, order.n) else 0
+        for some in shards.space.map("Scoring", scorer, list(_groups(phrases, most)), large=most > 0):
+            runs += some
+        size += sum(len(part.counts) for part in phrases)
+    return ranker.merged(runs, top), size
+
+
+def _store(space: Workspace, number: int, found: NgramCounts, _: object) -> _Phrases:
+    return _Phrases(number, space.write(found.grams), space.write(found.counts))
+
+
+def _groups(phrases: list[_Phrases], most_rows: int) -> Iterator[list[_Phrases]]:
+    group: list[_Phrases] = []
+    rows = 0
+    for part in filter(lambda part: len(part.counts), phrases):
+        if group and rows + len(part.counts) > most_rows:
+            yield group
+            group, rows = [], 0
+        group.append(part)
+        rows += len(part.counts)
+    if group:
+        yield group
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    shards: list[Shard]
+    words: StoredStrings
+    frequencies: Stored
+    total: int
+    measure: str
+    top: int | None
+    ranker: Ranker
+
+    def __call__(self, group: list[_Phrases]) -> list[Run]:
+        grams = np.concatenate([part.grams.read() for part in group])
+        counts = np.concatenate([part.counts.read() for part in group])
+        separator = self.shards[0].settings.separator
+        phrases = NgramCounts(grams, counts, Vocabulary(self.words.read()), separator, self.total, len(counts))
+        subsets = subsets_needed(self.measure, phrases.n)
+        matching = {subset: np.zeros(len(phrases), np.int64) for subset in subsets}
+        for shard in self.shards if subsets else ():
+            for subset, found in phrase_margins(shard.load(), phrases, subsets).matching.items():
+                matching[subset] += found
+        frequencies, runs, start = self.frequencies.read(), [], 0
+        for part in group:
+            rows = np.arange(start, start := start + len(part.counts))
+            own, margins = phrases.take(rows), Margins(frequencies, {key: sums[rows] for key, sums in matching.items()})
+            table = ranked(own, score_phrases(own, margins, self.measure), self.top, self.ranker.several_orders)
+            runs.append(self.ranker.write(part.number, table))
+        return runs
+
+
+def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]) -> Ints:
+    """`count_around` over all shards. No window crosses a sentence end, so none crosses a shard's."""
+    return np.asarray(sum(shards.map("Searching", partial(_shard_around, node, syntax, sides))))
+
+
+def _shard_around(node: str, syntax: str, sides: tuple[int, int], shard: Shard) -> Ints:
+    search = Search.parse(shard.load(), node, syntax)
+    return count_around(search.tokens, search.find(), len(search), *sides)

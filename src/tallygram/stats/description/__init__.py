@@ -1,0 +1,1 @@
+"""What a corpus is like: its size, variety, and spread of words."""

@@ -1,0 +1,61 @@
+"""The distributions behind the summary: frequency by rank, word lengths and line lengths."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.threads import thread_map
+from tallygram.reading.metadata.fields import field
+from tallygram.sources.opening import as_tokens, tokenize
+from tallygram.stats.description.summary import zipf_line
+
+_BLOCK_BYTES = 1 << 22
+
+
+def rank_frequency(source: Any, **token_options: Any) -> pl.DataFrame:
+    """A row for each type: ``rank``, ``count``, ``zipf`` (the fitted count) and ``coverage``.
+
+    ``coverage`` is the share of all tokens that the types up to this rank make up.
+    """
+    counts = np.sort(as_tokens(source, **token_options).frequencies)[::-1]
+    ranks = np.arange(1, len(counts) + 1)
+    exponent, first = zipf_line(counts) if len(counts) > 1 else (np.nan, np.nan)
+    columns = {
+        "rank": ranks,
+        "count": counts,
+        "zipf": first * ranks**-exponent,
+        "coverage": counts.cumsum() / counts.sum(),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def word_lengths(source: Any, **token_options: Any) -> pl.DataFrame:
+    """How many ``tokens`` and ``types`` have each ``length``, in characters.
+
+    Examples
+    --------
+    >>> word_lengths(["to be or not to be"]).rows()
+    [(2, 5, 3), (3, 1, 1)]
+    """
+    tokens = as_tokens(source, **token_options)
+    types = pl.DataFrame({"length": tokens.vocabulary.strings.lengths(), "tokens": tokens.frequencies})
+    return types.group_by("length").agg(pl.sum("tokens"), types=pl.len().cast(pl.Int64)).sort("length")
+
+
+def line_lengths(source: Any, *, by: str = "source") -> pl.DataFrame:
+    """How many ``lines`` of each ``group`` have each ``length``, in characters. Empty lines are left out."""
+    documents = tokenize(source).text
+    group = field(documents.meta, by)
+
+    def measure(rows: slice) -> pl.DataFrame:
+        texts = documents.texts.part(rows.start, rows.stop)
+        lines = texts.lines()
+        lengths = lines.lengths() - lines.count_bytes(10, 10)
+        owner = np.searchsorted(texts.offsets, lines.offsets[:-1][lengths > 0], "right") - 1
+        found = pl.DataFrame({"group": group.gather(owner + rows.start), "length": lengths[lengths > 0]})
+        return found.group_by("group", "length").len("lines")
+
+    parts = thread_map(measure, documents.texts.parts(_BLOCK_BYTES) or [slice(0, 0)])
+    table = pl.concat(parts).group_by("group", "length").agg(pl.col("lines").cast(pl.Int64).sum())
+    return table.sort("group", "length", nulls_last=True)

@@ -1,0 +1,217 @@
+"""Summary statistics of a corpus, whole or by group."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
+from tallygram.core.budget import scalable
+from tallygram.core.kernels import kernel
+from tallygram.core.workspace import Stored
+from tallygram.counts.matrices.rows import RowCounts, count_rows
+from tallygram.counts.ranking import ranked_rows
+from tallygram.reading.metadata.fields import free_name, groups
+from tallygram.sources.shards import Shard, Shards, tokens_or_shards
+from tallygram.tokens.characters import spell
+from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
+
+# For counts by group: a huge document is sorted as one, and tiny ones hardly repeat a word.
+_BYTES_PER_TOKEN = 40
+
+
+@scalable
+def summary(source: Any, *, by: str | None = None, **token_options: Any) -> pl.DataFrame:
+    """Describe a corpus in one row, or in a row for each value of the field ``by``.
+
+    Lengths are in characters, but ``mean_sentence_length`` is in tokens. ``hapaxes`` are the types seen
+    once. ``entropy = -sum(p * log2(p))`` over the types' relative frequencies, and ``character_entropy``
+    is the same over the characters of the tokens. ``zipf_exponent`` is ``s`` in the least-squares fit of
+    ``log(count) = c - s * log(rank)`` over all types, weighted by ``1 / rank`` so that the long tail does not
+    decide it. ``coverage_50`` and ``coverage_90`` are the fewest types that
+    make up those percentages of the tokens.
+
+    Examples
+    --------
+    >>> summary(["To be, or not to be."]).select("tokens", "types", "hapaxes", "top_word").row(0)
+    (6, 4, 2, 'be')
+    """
+    with tokens_or_shards(source, 0 if by is None else _BYTES_PER_TOKEN, **token_options) as found:
+        if isinstance(found, Tokens):
+            sizes = {"lines": found.lines, "characters": found.characters, "sentences": found.sentence_counts}
+        else:
+            sizes = {name: found.by_document(name) for name in ("lines", "characters", "sentences")}
+        return _summarize(found.vocabulary, sizes, *counts_by(found, by))
+
+
+def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:
+    """Each group's word counts, the groups' values, and each document's group. No field makes one group."""
+    width = len(found.vocabulary)
+    if by is None:
+        whole = RowCounts(np.array([0, width]), np.arange(width, dtype=np.int32), found.frequencies, width)
+        return whole, None, np.zeros(found.document_count, np.uint32)
+    if isinstance(found, Tokens):
+        values, group_of = groups(found.meta, by)
+        return _group_counts(found.ids, found.documents, width, group_of, len(values)), values, group_of
+    values, group_of = groups(found.meta(by), by)
+    work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
+    return RowCounts.from_scipy(sum(part.to_scipy() for part in found.map("Counting groups", work))), values, group_of
+
+
+def _group_counts(ids: Ids, documents: Ints, width: int, group_of: Ids, group_count: int) -> RowCounts:
+    counts = count_rows(ids, documents, width)
+    return counts if np.array_equal(group_of, np.arange(group_count)) else counts.summed(group_of, group_count)
+
+
+def _shard_group_counts(width: int, group_of: Stored, group_count: int, shard: Shard) -> RowCounts:
+    own = group_of.read(shard.first_document, shard.first_document + shard.document_count)
+    counts = _group_counts(shard.ids(), shard.arrays["documents"].read(), width, own, group_count)
+    return replace(counts, counts=counts.counts.astype(np.int64))
+
+
+def _summarize(
+    vocabulary: Vocabulary,
+    sizes: dict[str, Ints],
+    counts: RowCounts,
+    values: pl.Series | None,
+    group_of: Ids,
+) -> pl.DataFrame:
+    """The table of `summary`, from what `counts_by` gives and each document's ``sizes``."""
+    group_sizes = {name: np.bincount(group_of, size, len(counts)).astype(np.int64) for name, size in sizes.items()}
+    words = _Ranked(counts)
+    characters, character_counts = _character_counts(vocabulary, counts)
+    letters = _Ranked(character_counts)
+    lengths = vocabulary.strings.lengths()[words.columns]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        hapaxes = words.sum(words.counts == 1).astype(np.int64)
+        exponent, fit, _ = words.zipf()
+        table = pl.DataFrame(
+            {
+                "documents": np.bincount(group_of, minlength=len(counts)),
+                "lines": group_sizes["lines"],
+                "sentences": group_sizes["sentences"],
+                "tokens": words.totals,
+                "types": words.types,
+                "tokens_per_type": words.totals / words.types,
+                "hapaxes": hapaxes,
+                "hapax_share": hapaxes / words.types,
+                "entropy": words.entropy(),
+                "character_entropy": letters.entropy(),
+                "mean_line_length": group_sizes["characters"] / group_sizes["lines"],
+                "mean_sentence_length": words.totals / group_sizes["sentences"],
+                "mean_token_length": letters.totals / words.totals,
+                "mean_type_length": words.sum(lengths) / words.types,
+                **words.commonest(vocabulary, "top_word"),
+                **letters.commonest(characters, "top_character"),
+                "zipf_exponent": exponent,
+                "zipf_r2": fit,
+                "coverage_50": words.coverage(50),
+                "coverage_90": words.coverage(90),
+            },
+            nan_to_null=True,
+        )
+    return table if values is None else table.insert_column(0, values.alias(free_name(values.name, table.columns)))
+
+
+def zipf_line(counts: Ints) -> tuple[float, float]:
+    """The exponent and the count at rank 1 of the fit in `summary`, for one set of counts."""
+    ranked = _Ranked(RowCounts(np.array([0, len(counts)]), np.arange(len(counts)), counts, len(counts)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        exponent, _, first = ranked.zipf()
+    return float(exponent[0]), float(first[0])
+
+
+class _Ranked:
+    """Sparse rows with each row's entries from the commonest down."""
+
+    def __init__(self, rows: RowCounts) -> None:
+        self.types = np.diff(rows.offsets)
+        self.offsets, self.row_of = rows.offsets, owners(rows.offsets)
+        order = ranked_rows(rows.counts - self.row_of.astype(np.int64) * (int(rows.counts.max(initial=0)) + 1))
+        self.counts, self.columns = rows.counts[order].astype(np.int64), rows.columns[order]
+        self.totals = self.sum(self.counts).astype(np.int64)
+
+    @cached_property
+    def ranks(self) -> Ints:
+        return np.arange(1, len(self.counts) + 1) - self.offsets[self.row_of]
+
+    def sum(self, values: Array) -> Floats:
+        sums, filled = np.zeros(len(self.types)), np.flatnonzero(self.types)
+        sums[filled] = np.add.reduceat(values, self.offsets[filled], dtype=np.float64)
+        return sums
+
+    def entropy(self) -> Floats:
+        shares = self.counts / self.totals[self.row_of]
+        return np.where(self.types > 0, self.sum(shares * np.log2(1 / shares)), np.nan)
+
+    def zipf(self) -> tuple[Floats, Floats, Floats]:
+        """Each row's exponent, its R squared, and its fitted count at rank 1."""
+        weights = 1 / self.ranks
+        weight = self.sum(weights)
+
+        def mean(values: Array) -> Floats:
+            return self.sum(values * weights) / weight
+
+        # Measuring from the top count keeps a flat distribution's variance at exactly zero.
+        tops = np.append(self.counts, 0)[self.offsets[:-1]]
+        x, y = np.log(self.ranks), np.log(self.counts / tops[self.row_of])
+        mean_x, mean_y = mean(x), mean(y)
+        x, y = x - mean_x[self.row_of], y - mean_y[self.row_of]
+        covariance, variance = mean(x * y), mean(x * x)
+        exponent = 0.0 - covariance / variance
+        return exponent, covariance**2 / (variance * mean(y * y)), tops * np.exp(mean_y + exponent * mean_x)
+
+    def coverage(self, percent: int) -> pl.Series:
+        running = offsets_from(self.counts)
+        needed = running[self.offsets[:-1]] - (-self.totals * percent // 100)
+        return pl.Series(np.searchsorted(running, needed) - self.offsets[:-1]).scatter(
+            np.flatnonzero(self.types == 0), None
+        )
+
+    def commonest(self, vocabulary: Vocabulary, name: str) -> dict[str, Any]:
+        filled = np.flatnonzero(self.types)
+        firsts = self.offsets[filled]
+        spellings = vocabulary.strings.take(self.columns[firsts]).to_series()
+        shares = np.full(len(self.types), np.nan)
+        shares[filled] = self.counts[firsts] / self.totals[filled]
+        return {
+            name: pl.repeat(None, len(shares), dtype=pl.String, eager=True).scatter(filled, spellings),
+            f"{name}_share": shares,
+        }
+
+
+def _character_counts(vocabulary: Vocabulary, words: RowCounts) -> tuple[Vocabulary, RowCounts]:
+    spelled, bounds = spell(vocabulary.strings)
+    characters, ids = Vocabulary.build(spelled)
+    room = min(int(np.diff(bounds)[words.columns].sum()), len(words) * len(characters)) + 1
+    offsets, columns, counts = np.zeros(len(words) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.int64)
+    tally = np.zeros(len(characters), np.int64)
+    _spell_rows(
+        words.offsets, words.columns, words.counts.astype(np.int64), bounds, ids, tally, offsets, columns, counts
+    )
+    return characters, RowCounts(offsets, columns[: offsets[-1]], counts[: offsets[-1]], len(characters))
+
+
+@kernel
+def _spell_rows(
+    rows: Ints, words: Array, word_counts: Ints, bounds: Ints, ids: Ids, tally: Ints,
+    offsets: Ints, columns: Array, counts: Ints,
+) -> None:  # fmt: skip
+    # Only the commonest character's place in a row matters later, so the first of any that tie comes first.
+    size = 0
+    for row in range(len(rows) - 1):
+        first = size
+        for entry in range(rows[row], rows[row + 1]):
+            for at in range(bounds[words[entry]], bounds[words[entry] + 1]):
+                columns[size] = ids[at]
+                size += int(tally[ids[at]] == 0)
+                tally[ids[at]] += word_counts[entry]
+        for entry in range(first, size):
+            if (-tally[columns[entry]], columns[entry]) < (-tally[columns[first]], columns[first]):
+                columns[first], columns[entry] = columns[entry], columns[first]
+        for entry in range(first, size):
+            counts[entry], tally[columns[entry]] = tally[columns[entry]], 0
+        offsets[row + 1] = size

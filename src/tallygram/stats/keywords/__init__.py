@@ -1,0 +1,1 @@
+"""Which words set a text apart."""

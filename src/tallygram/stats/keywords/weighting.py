@@ -1,0 +1,224 @@
+"""TF-IDF under each of its usual meanings, and the most distinctive n-grams of each document."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Floats, Ints, owners
+from tallygram.core.errors import OptionError, check_at_least, check_choice
+from tallygram.core.kernels import kernel
+from tallygram.core.progress import notice
+from tallygram.core.threads import slices, thread_each
+from tallygram.counts.matrices.document_term import DocumentTermMatrix, document_term_matrix
+from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.tables.ngram_table import Orders
+from tallygram.stats.row_ranking import best_in_rows, entry_chunks
+
+_COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)
+_BM25_K1, _BM25_B = 1.2, 0.75
+_CHUNKS_BETWEEN_RELEASES = 8
+
+
+class Scheme(NamedTuple):
+    tf: int
+    idf: Callable[[Ints, int], Floats]
+    """From each term's document frequency and the number of documents."""
+    unit_rows: bool = False
+
+
+def _plain_idf(spread: Ints, documents: int) -> Floats:
+    return np.log10(documents / spread)
+
+
+def _smooth_idf(spread: Ints, documents: int) -> Floats:
+    return np.log((documents + 1) / (spread + 1)) + 1
+
+
+SCHEMES = {
+    "textbook": Scheme(_SHARE, _plain_idf),
+    "sklearn": Scheme(_COUNT, _smooth_idf, unit_rows=True),
+    "sklearn-sublinear": Scheme(_LOGARITHMIC, _smooth_idf, unit_rows=True),
+    "quanteda": Scheme(_COUNT, _plain_idf),
+    "bm25": Scheme(_SATURATING, lambda spread, documents: np.log((documents + 1) / (spread + 0.5))),
+}
+
+
+def check_scheme(scheme: str) -> None:
+    check_choice("scheme", scheme, SCHEMES)
+
+
+@dataclass(eq=False)
+class Weighting:
+    """What a scheme learns from a corpus, and applies to any counts over the same terms."""
+
+    scheme: str
+    idf: Floats
+    mean_length: float
+
+    @classmethod
+    def of(cls, matrix: DocumentTermMatrix, scheme: str) -> Weighting:
+        check_scheme(scheme)
+        rows = matrix.shape[0]
+        return cls(scheme, SCHEMES[scheme].idf(matrix.document_frequency, rows), matrix.lengths.sum() / max(rows, 1))
+
+    def tf(self, cells: RowCounts, lengths: Ints) -> Floats:
+        return replace(self, idf=np.ones(cells.width))._apply(cells, lengths, False, False, np.float64)
+
+    def tfidf(self, cells: RowCounts, lengths: Ints, *, use_up: bool = False, dtype: Any = np.float64) -> Floats:
+        """A weight for each filled cell. With ``use_up``, the counts' memory is released on the way."""
+        return self._apply(cells, lengths, SCHEMES[self.scheme].unit_rows, use_up, dtype)
+
+    def _apply(self, cells: RowCounts, lengths: Ints, unit_rows: bool, use_up: bool, dtype: Any) -> Floats:
+        weights = np.empty(len(cells.counts), dtype)
+
+        def apply(rows: slice) -> None:
+            _weigh(
+                cells.offsets[rows.start : rows.stop + 1], cells.columns, cells.counts, lengths[rows],
+                SCHEMES[self.scheme].tf, self.mean_length, self.idf, unit_rows, weights,
+            )  # fmt: skip
+
+        chunks = entry_chunks(cells.offsets)
+        if len(chunks) == 1:
+            apply(chunks[0])
+            return weights
+        for run in reversed(slices(len(chunks), _CHUNKS_BETWEEN_RELEASES)):
+            thread_each(apply, chunks[run])
+            if use_up and cells.counts.flags.owndata:
+                cells.counts.resize(cells.offsets[chunks[run.start].start], refcheck=False)
+        return weights
+
+
+class Weights:
+    """The factors of TF-IDF and their product, in the rows and columns of a matrix."""
+
+    def __init__(self, matrix: DocumentTermMatrix, scheme: str) -> None:
+        self._matrix, self._weighting = matrix, Weighting.of(matrix, scheme)
+
+    @cached_property
+    def tf(self) -> Any:
+        """A SciPy ``csr_array``."""
+        return self._sparse(self._weighting.tf(self._matrix.cells, self._matrix.lengths))
+
+    @property
+    def idf(self) -> Floats:
+        """A value for each column."""
+        return self._weighting.idf
+
+    @cached_property
+    def tfidf(self) -> Any:
+        """A SciPy ``csr_array``."""
+        return self._sparse(self._weighting.tfidf(self._matrix.cells, self._matrix.lengths))
+
+    def _sparse(self, values: Floats) -> Any:
+        # SciPy rewrites the columns in place when it drops zeros, so they cannot be shared with the counts.
+        cells = self._matrix.cells
+        return replace(cells, columns=cells.columns.copy(), counts=values).to_scipy()
+
+
+def weigh(matrix: DocumentTermMatrix, scheme: str = "textbook") -> Weights:
+    """The ``tf``, ``idf`` and ``tfidf`` of a document-term matrix. `tfidf` gives each scheme's formula.
+
+    Examples
+    --------
+    >>> matrix = document_term_matrix(["tea tea milk", "tea rum"])
+    >>> weigh(matrix, "sklearn").tfidf.toarray()[0].round(4).tolist()
+    [0.575, 0.0, 0.8182]
+    """
+    if not isinstance(matrix, DocumentTermMatrix):
+        raise OptionError(f"Cannot weigh a {type(matrix).__name__}; give what document_term_matrix returns.")
+    return Weights(matrix, scheme)
+
+
+def tfidf(
+    source: Any, n: Orders = 1, *, scheme: str = "textbook", top: int | None = None, **options: Any
+) -> pl.DataFrame:
+    """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf``, ``top`` for each document.
+
+    For a count ``c`` in a document of ``L`` n-grams, and ``df`` of ``N`` documents that hold the n-gram:
+
+    ``textbook``
+        ``c / L * log10(N / df)``
+    ``quanteda``
+        ``c * log10(N / df)``
+    ``sklearn``
+        ``c * (ln((N + 1) / (df + 1)) + 1)``, with each document then scaled to length 1.
+        ``sklearn-sublinear`` has ``1 + ln(c)`` in place of ``c``.
+    ``bm25``
+        ``2.2 * c / (c + 1.2 * (0.25 + 0.75 * L / mean(L))) * ln((N + 1) / (df + 0.5))``
+
+    A document with no n-grams has one row of nulls. The other options are those of `document_term_matrix`.
+
+    Examples
+    --------
+    >>> tfidf(["tea tea milk", "tea rum"], top=1).select("document", "ngram").rows()
+    [('1', 'milk'), ('2', 'rum')]
+    """
+    check_scheme(scheme)
+    check_at_least("top", top, 0)
+    return tfidf_table(document_term_matrix(source, n, **options), scheme, top)
+
+
+def tfidf_table(matrix: DocumentTermMatrix, scheme: str, top: int | None) -> pl.DataFrame:
+    cells, weighting = matrix.cells, Weighting.of(matrix, scheme)
+    if cells.width and not weighting.idf.any():
+        notice("Every n-gram is in every document, so all scores are 0; give more documents, or --docs paragraph.")
+    scores = weighting.tfidf(cells, matrix.lengths)
+    entries, bounds = best_in_rows(scores, cells.offsets, top)
+    best = RowCounts(bounds, cells.columns[entries], cells.counts[entries], cells.width)
+    table = pl.DataFrame(
+        {
+            "ngram": matrix.columns.strings(best.columns),
+            "score": scores[entries],
+            "count": best.counts.astype(np.int64),
+            "tf": weighting.tf(best, matrix.lengths),
+            "idf": weighting.idf[best.columns],
+        }
+    )
+    return with_documents(table, bounds, matrix.documents.alias("document"))[: 0 if top == 0 else None]
+
+
+def tfidf_size(matrix: DocumentTermMatrix) -> int:
+    """How many rows `tfidf_table` has without ``top``."""
+    return int(np.maximum(np.diff(matrix.cells.offsets), 1).sum())
+
+
+def with_documents(table: pl.DataFrame, bounds: Ints, names: pl.Series) -> pl.DataFrame:
+    """Put each document's name before its rows. A document that has none gets one row of nulls."""
+    row_of = owners(bounds)
+    if len(empty := np.flatnonzero(np.diff(bounds) == 0)):
+        table = pl.concat([table, table.clear(1)])[np.insert(np.arange(table.height), bounds[empty], table.height)]
+        row_of = np.insert(row_of, bounds[empty], empty)
+    return table.insert_column(0, names.gather(row_of))
+
+
+@kernel
+def _weigh(
+    offsets: Ints, columns: Array, counts: Array, lengths: Ints,
+    form: int, mean_length: float, idf: Floats, unit_rows: bool, weights: Array,
+) -> None:  # fmt: skip
+    for row in range(len(lengths)):
+        entries = slice(offsets[row], offsets[row + 1])
+        row_columns, row_counts, row_weights = columns[entries], counts[entries], weights[entries]
+        half_saturation = _BM25_K1 * (1 - _BM25_B + _BM25_B * lengths[row] / mean_length)
+        squares = 0.0
+        for at in range(len(row_weights)):
+            tf = float(row_counts[at])
+            if form == _SHARE:
+                tf /= lengths[row]
+            elif form == _SATURATING:
+                tf *= (_BM25_K1 + 1) / (tf + half_saturation)
+            elif form == _LOGARITHMIC and tf > 1:
+                tf = 1 + np.log(tf)
+            weight = tf * idf[np.uint32(row_columns[at])]
+            row_weights[at] = weight
+            squares += weight * weight
+        if unit_rows:
+            norm = np.sqrt(squares)
+            for at in range(len(row_weights)):
+                row_weights[at] /= norm

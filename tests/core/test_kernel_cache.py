@@ -1,0 +1,70 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import pytest
+
+import tallygram as tg
+
+PROGRAM = "from tallygram.answer import answer; print(answer(1))"
+ANSWER = """
+from tallygram.core.kernels import kernel
+from tallygram.helper import scaled
+
+@kernel
+def answer(x):
+    return scaled(x)
+"""
+HELPER = """
+from tallygram.core.kernels import inline
+
+FACTOR = 2
+
+@inline
+def scaled(x):
+    return x * FACTOR + 1
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A small copy of the package, with a kernel whose helper is in another file."""
+    package = tmp_path / "tallygram"
+    shutil.copytree(Path(tg.__file__).parent / "core", package / "core")
+    for name, text in {"__init__.py": "", "answer.py": ANSWER, "helper.py": HELPER}.items():
+        (package / name).write_text(text)
+
+    def run(cache=tmp_path / "cache"):
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(tmp_path)}
+        done = subprocess.run([sys.executable, "-B", "-c", PROGRAM], env=variables, capture_output=True, text=True)
+        return done.stdout.strip() or done.stderr, "Compiling" in done.stderr
+
+    return run
+
+
+@pytest.mark.parametrize(("old", "new", "answer"), [("FACTOR = 2", "FACTOR = 5", "6"), ("+ 1", "+ 7", "9")])
+def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(install, tmp_path, old, new, answer):
+    assert [install(), install()] == [("3", True), ("3", False)]
+    (tmp_path / "tallygram/helper.py").write_text(HELPER.replace(old, new))
+    assert install() == (answer, True)
+
+
+def test_a_truncated_cache_file_heals(install, tmp_path):
+    install()
+    (stored,) = (tmp_path / "cache").rglob("answer-*")
+    stored.write_bytes(stored.read_bytes()[:100])
+    assert [install(), install()] == [("3", True), ("3", False)]
+
+
+def test_it_runs_where_no_cache_can_be_written(install, tmp_path):
+    assert install(tmp_path / "tallygram/answer.py/cache") == ("3", True)
+
+
+def test_users_can_compile_a_function_that_has_no_module():
+    tg.ngrams(["tea"])
+    names = {}
+    exec("def double(x): return 2 * x", names)
+    assert numba.njit(names["double"])(4) == 8
