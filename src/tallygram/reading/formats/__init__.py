@@ -1,0 +1,1 @@
+"""Documents and chat exports: bytes in, texts with fields out. `catalogue` is the way in."""
