@@ -19,7 +19,8 @@ from tallygram.core.progress import notice, track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import ordered_map, thread_count, thread_map
 from tallygram.reading.documents import STRINGS_SOURCE, Documents
-from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files, split_name
+from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files
+from tallygram.reading.files.kinds import split_name
 from tallygram.reading.files.parts import after_blank_line, recut
 from tallygram.reading.files.paths import File, find_files
 from tallygram.reading.line_shape import is_wrapped
@@ -167,6 +168,13 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, skipped: l
         if is_plain:
             plain.append(content)
             size += len(content.data)
+        elif (found := content.parsed) is not None:
+            texts = found.texts if isinstance(found.texts, Strings) else Strings.from_texts(found.texts)
+            names = [content.name] if not found.numbered else [f"{content.name}:{n + 1}" for n in range(len(texts))]
+            fields = {"document": names, "source": [split_name(content.name)[0]] * len(texts), **found.fields}
+            for message in found.notices:
+                notice(message)
+            yield shape(texts, pl.DataFrame(fields), options, annotation=getattr(found, "annotation", None))
         elif content.format == "txt":
             yield from _from_large_text(content, following, options)
         else:

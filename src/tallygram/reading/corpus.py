@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.errors import InputError, listing
+from tallygram.core.errors import InputError, check_choice, listing
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.reading import batches
 from tallygram.reading.documents import Documents
-from tallygram.reading.files.contents import has_known_suffix, may_hold_table
+from tallygram.reading.files.kinds import FORMAT_NAMES, has_known_suffix, may_hold_table
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
 from tallygram.reading.metadata.fields import match_name, rows_where
 from tallygram.reading.options import ReadOptions, Where
@@ -66,7 +66,7 @@ class Corpus:
     def from_documents(cls, documents: Documents, token_settings: Mapping[str, Any] | None = None) -> Corpus:
         return cls([partial(_in_batches, documents)], ReadOptions(), token_settings=token_settings)
 
-    def batches(self, *, parts: bool = False) -> Iterator[Documents]:
+    def batches(self, *, parts: bool = False, records: bool = False) -> Iterator[Documents]:
         """Yield the documents in order, a few megabytes at a time.
 
         With ``parts``, a very large document comes in several batches, each ending at a sentence end.
@@ -109,6 +109,7 @@ class Corpus:
 
 def corpus_of(sources: Iterable[Any], chosen: ReadOptions) -> Corpus:
     """The corpus of these sources, each of which has been through `spread`."""
+    check_choice("input format", chosen.input_format or "txt", FORMAT_NAMES)
     if chosen.remove is not None:
         check_pattern(chosen.remove)
     readers: list[Reader] = []
@@ -170,6 +171,8 @@ def _looks_like_path(string: str) -> bool:
 def _reader(source: Any, options: ReadOptions) -> Reader:
     if isinstance(source, Corpus):
         return partial(_reshaped, source.batches, options)
+    if isinstance(source, Documents):
+        return partial(_reshaped, partial(_in_batches, source), options)
     if isinstance(source, pl.LazyFrame):
         source = source.collect()
     if type(source).__module__.partition(".")[0] == "pandas":
@@ -217,7 +220,9 @@ def _in_batches(documents: Documents) -> Iterator[Documents]:
 
 def _reshaped(reader: Reader, options: ReadOptions) -> Iterator[Documents]:
     for batch in reader():
-        yield shape(batch.texts, batch.fields, options, batch.wrapped, missing=batch.missing)
+        yield shape(
+            batch.texts, batch.fields, options, batch.wrapped, missing=batch.missing, annotation=batch.annotation
+        )
 
 
 def _rejoined(found: Iterable[Documents]) -> Iterator[Documents]:

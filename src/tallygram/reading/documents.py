@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,20 @@ import polars as pl
 from tallygram.core.arrays import Array, Bools
 from tallygram.core.strings import Strings
 from tallygram.reading.metadata.fields import stack
+from tallygram.reading.records import Records
 
 STRINGS_SOURCE = "text"
+
+
+class Annotation(Protocol):
+    """What came with some documents besides their text and fields: given tokens and their layers."""
+
+    def take(self, rows: Array) -> Self:
+        """That of these documents, in this order."""
+
+    @classmethod
+    def concat(cls, batches: Sequence[Documents]) -> Self:
+        """That of consecutive batches, some of which may have none."""
 
 
 @dataclass(eq=False)
@@ -30,6 +43,9 @@ class Documents:
     """Whether this is a later part of one large document. Only `Corpus.batches` with ``parts`` gives those."""
     unfinished: bool = False
     """Whether another part of that document follows."""
+    annotation: Annotation | None = None
+    records: Records | None = None
+    """The documents' own bytes, where `Corpus.batches` was asked for them and the file's format has such."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -48,7 +64,14 @@ class Documents:
     def _subset(self, texts: Strings, fields: pl.DataFrame | range, rows: Array | slice) -> Documents:
         missing = None if self.missing is None else self.missing[rows]
         table = None if self.rows is None else self.rows[rows]
-        return replace(self, texts=texts, wrapped=self.wrapped[rows], fields=fields, missing=missing, rows=table)
+        chosen = replace(self, texts=texts, wrapped=self.wrapped[rows], fields=fields, missing=missing, rows=table)
+        if self.annotation is not None:
+            chosen.annotation = self.annotation.take(
+                np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+            )
+        if self.records is not None:
+            chosen.records = self.records.take(rows)
+        return chosen
 
     @classmethod
     def concat(cls, batches: Sequence[Documents]) -> Documents:
@@ -57,7 +80,9 @@ class Documents:
         if any(batch.missing is not None for batch in batches):
             missing = np.concatenate([np.zeros(len(b), np.bool_) if b.missing is None else b.missing for b in batches])
         fields = as_frame([batch.fields for batch in batches])
-        return cls(Strings.concat([batch.texts for batch in batches]), wrapped, fields, missing)
+        kind = next((type(batch.annotation) for batch in batches if batch.annotation is not None), None)
+        texts = Strings.concat([batch.texts for batch in batches])
+        return cls(texts, wrapped, fields, missing, annotation=kind.concat(batches) if kind else None)
 
 
 def as_frame(parts: Sequence[pl.DataFrame | range]) -> pl.DataFrame:

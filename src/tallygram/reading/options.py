@@ -29,8 +29,15 @@ class ReadingOptions(TypedDict, total=False):
     line_breaks: Annotated[Literal["auto", "wrap", "end"], Option("Whether a line break is a wrap or ends a sentence.")]
     encoding: Annotated[str | None, Option("The encoding, in place of the detected one.", "NAME", "Encoding")]
     input_format: Annotated[
-        Literal["txt", "csv", "tsv", "json", "jsonl", "parquet", "xlsx"] | None,
-        Option("The format, in place of what the extension says."),
+        str | None, Option("The format, such as txt, csv, jsonl or html, in place of what the extension says.", "NAME")
+    ]
+    select: Annotated[
+        str | None,
+        Option("Read only these elements of HTML or XML: a CSS selector or an XPath.", "SELECTOR", "Elements to read"),
+    ]
+    each: Annotated[
+        str | None,
+        Option("Make a document of each of these elements of HTML or XML.", "SELECTOR", "A document for each"),
     ]
     where: Annotated[
         Where | None, Option("Keep only these documents.", "FIELD=VALUE", parse=parse_conditions, repeated=True)
@@ -54,6 +61,8 @@ class ReadOptions:
     line_breaks: str = "auto"
     encoding: str | None = None
     input_format: str | None = None
+    select: str | None = None
+    each: str | None = None
     where: Where | None = None
     gutenberg: bool = False
     labels: bool = False

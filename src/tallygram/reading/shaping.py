@@ -4,9 +4,10 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools
-from tallygram.core.errors import InputError
+from tallygram.core.errors import InputError, OptionError
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.reading.documents import Documents
+from tallygram.reading.documents import Annotation, Documents
 from tallygram.reading.line_shape import is_wrapped
 from tallygram.reading.options import ReadOptions
 
@@ -27,12 +28,20 @@ def shape(
     wrapped: Bools | None = None,
     before: int = 0,
     missing: Bools | None = None,
+    annotation: Annotation | None = None,
 ) -> Documents:
     """Make documents of whole files, cells or strings.
 
     ``wrapped`` is an earlier judgement of their lines. ``before`` is how many lines or paragraphs of
     the same file were read earlier.
     """
+    if annotation is not None:
+        for name in ("docs", "labels", "dehyphenate", "remove"):
+            if getattr(options, name) != getattr(ReadOptions, name):
+                raise OptionError(f"Tagged text comes cut into documents and tokens, so leave out {spell(name)}.")
+        return Documents(
+            texts, np.zeros(len(texts), np.bool_) if wrapped is None else wrapped, fields, annotation=annotation
+        )
     if options.gutenberg:
         trimmed = texts.to_series().str.replace(_GUTENBERG_HEADER, "").str.replace(_GUTENBERG_FOOTER, "\n")
         texts = Strings.from_series(trimmed)

@@ -7,7 +7,6 @@ import bz2
 import gzip
 import io
 import lzma
-import re
 import signal
 import sys
 import tarfile
@@ -22,12 +21,13 @@ from tallygram.core.budget import working_memory
 from tallygram.core.errors import InputError, LimitError
 from tallygram.core.signature import starts_container
 from tallygram.reading.files.decoding import NotTextError, to_utf8, unreadable
+from tallygram.reading.files.growth import check_growth
+from tallygram.reading.files.kinds import format_by_name, split_name
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, natural_order, printable
+from tallygram.reading.formats.catalogue import FORMATS, HEAD_BYTES, parse, recognise
+from tallygram.reading.formats.parsed import Parsed
 from tallygram.reading.options import ReadOptions
 
-# Text shrinks about fivefold, and logs or padded tables perhaps fiftyfold.
-MOST_EXPANSION = 500
-_FREE_EXPANSION_BYTES = 1 << 27
 _MOST_NESTING = 4
 _BLOCK_BYTES = 1 << 22
 # A larger file is read in parts of about this size.
@@ -38,11 +38,6 @@ _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")): bz2.open,
     (b"\xfd7zXZ\0",): lzma.open,
 }
-_PACKING_SUFFIXES = {"gz", "bz2", "xz", "zip", "tar", "tgz", "tbz2", "txz"}
-_FORMATS = {name: name for name in ("txt", "csv", "tsv", "json", "jsonl", "parquet", "xlsx")}
-_FORMATS |= {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
-# These are zip files or markup, whose insides would pass for text.
-_DOCUMENT_FORMATS = {"docx", "pptx", "odt", "odp", "epub", "pages", "rtf", "jar", "whl"}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
 
 
@@ -58,31 +53,12 @@ class Content(NamedTuple):
     """Whether this is whole lines of a large file, and the next content has more of them."""
     path: str | None = None
     """In place of ``data``, for a large Parquet file."""
+    parsed: Parsed | None = None
+    """In place of ``data``, for a format with a reader of its own."""
 
 
 def malformed(content: Content, cause: str) -> InputError:
     return InputError(f"{content.name} is not valid {content.format}: {cause}; mend it, or name its --input-format.")
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """Part "a/b.csv.gz" into "a/b" and "csv"."""
-    while True:
-        stem, dot, suffix = name.rpartition(".")
-        suffix = suffix.lower()
-        if not dot or "/" in suffix or not stem:
-            return name, ""
-        if suffix not in _PACKING_SUFFIXES:
-            return (stem, suffix) if suffix in _FORMATS or suffix in _DOCUMENT_FORMATS else (name, "")
-        name = stem
-
-
-def may_hold_table(name: str) -> bool:
-    suffix = split_name(name)[1]
-    return _FORMATS.get(suffix, "txt") != "txt" or bool(re.search(r"(?i)\.(zip|tar|t[gbx]z2?)\b", name))
-
-
-def has_known_suffix(name: str) -> bool:
-    return split_name(name)[0] != name
 
 
 class _Counted(io.RawIOBase):
@@ -125,11 +101,7 @@ class _Opener:
 
     def _count_unpacked(self, size: int) -> None:
         self._unpacked += size
-        if self._unpacked > max(_FREE_EXPANSION_BYTES, MOST_EXPANSION * self._packed):
-            raise LimitError(
-                f"{self._file.name} expands more than {MOST_EXPANSION} times, which no real text does; "
-                "if you trust it, unpack it first."
-            )
+        check_growth(self._file.name, self._packed, self._unpacked)
 
     def _unpacking(self, stream: IO[bytes]) -> Any:
         return io.BufferedReader(_Counted(stream, self._count_unpacked))
@@ -137,9 +109,8 @@ class _Opener:
     def _open(self, stream: io.BufferedReader, name: str, depth: int, *, skippable: bool) -> Iterator[Content]:
         if depth > _MOST_NESTING:
             raise LimitError(f"{name} is packed more than {_MOST_NESTING} levels deep; unpack it first.")
-        head = stream.peek(512)
-        suffix = split_name(name)[1]
-        kind = self._options.input_format or _FORMATS.get(suffix, "txt")
+        head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+        kind = self._options.input_format or recognise(split_name(name)[1], head) or format_by_name(name)
         for marks, decompress in _DECOMPRESSORS.items():
             if head.startswith(marks):
                 yield from self._open(self._unpacking(decompress(stream)), name, depth + 1, skippable=skippable)
@@ -147,9 +118,9 @@ class _Opener:
         try:
             if starts_container(head):
                 raise NotTextError(f"{name} is a saved index or model; give it as a file of its own.")
-            if suffix in _DOCUMENT_FORMATS:
-                raise NotTextError(f"{name} is a {suffix} file, which we do not read; save it as plain text.")
-            if kind == "parquet" and not depth and self._file.size > PART_BYTES:
+            if kind in FORMATS:
+                yield Content(name, kind, b"", parsed=parse(kind, stream.read(), name, self._options))
+            elif kind == "parquet" and not depth and self._file.size > PART_BYTES:
                 yield Content(name, kind, b"", path=self._file.path)
             elif kind in {"parquet", "xlsx"}:
                 yield Content(name, kind, stream.read())

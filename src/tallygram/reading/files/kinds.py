@@ -1,0 +1,41 @@
+"""Telling a file's format from its name."""
+
+import re
+
+from tallygram.reading.formats import catalogue
+
+TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
+FORMAT_NAMES = ("txt", *TABLES, *catalogue.FORMATS)
+
+_PACKING_SUFFIXES = {"gz", "bz2", "xz", "zip", "tar", "tgz", "tbz2", "txz"}
+_BY_SUFFIX = {name: name for name in ("txt", *TABLES)}
+_BY_SUFFIX |= {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
+_BY_SUFFIX |= catalogue.SUFFIXES
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """Part "a/b.csv.gz" into "a/b" and "csv"."""
+    while True:
+        stem, dot, suffix = name.rpartition(".")
+        suffix = suffix.lower()
+        if not dot or "/" in suffix or not stem:
+            return name, ""
+        if suffix not in _PACKING_SUFFIXES:
+            return (stem, suffix) if suffix in _BY_SUFFIX else (name, "")
+        name = stem
+
+
+def format_by_name(name: str) -> str:
+    return _BY_SUFFIX.get(split_name(name)[1], "txt")
+
+
+def is_archive_name(name: str) -> bool:
+    return bool(re.search(r"(?i)\.(zip|tar|t[gbx]z2?)\b", name))
+
+
+def may_hold_table(name: str) -> bool:
+    return format_by_name(name) != "txt" or is_archive_name(name)
+
+
+def has_known_suffix(name: str) -> bool:
+    return split_name(name)[0] != name
