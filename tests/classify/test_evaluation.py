@@ -42,7 +42,7 @@ def test_every_form_of_labelled_input_gives_the_same_examples(tmp_path, files):
         ({"a.txt": LINES + "oops\n"}, r"Line 7 of a\.txt"),
         ({"a.txt": "E1: the\nE2: then\n"}, "only the label 'E'"),
         ({"a.txt": "the thing\n"}, "only the label 'a'"),
-        ({"a.csv": "text,stars\ntea,1\nrum,2\n"}, "choose --label from .*stars"),
+        ({"a.csv": "text,stars\ntea,1\nrum,2\n"}, "choose label= from .*stars"),
         ({"a.txt": "E1: the\nD2: 12\n"}, "'D' has no run of 3 letters"),
         ({"a.txt": ""}, "a.txt is empty"),
         ({"a.txt": "the thing", "b.txt": "een steen", "c.txt": "\n"}, "c.txt is empty"),

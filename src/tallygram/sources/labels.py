@@ -1,48 +1,67 @@
 """Labelled documents, however they come: a table, labelled lines, a folder or a file for each label."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, listing
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata.fields import field, match_name
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.reading.shaping import LABELLED_LINE, shape
 from tallygram.sources.opening import as_corpus
+from tallygram.sources.options import Source
 
 _USUAL_FIELDS = ("label", "language", "lang", "class", "category")
 _PLAIN_FIELDS = {"document", "source", "folder", "line", "paragraph"}
 _SAMPLE_DOCUMENTS, _SAMPLE_BYTES = 200, 20_000
 
 
-def labelled(source: Any, label: str | None = None) -> Documents:
-    """The documents, with their labels as text in the field ``label``.
+Labels: TypeAlias = str | Iterable[Any] | None
+"""The name of the field that holds the labels, or a label for each document: a list, an array or a column."""
 
-    Unless ``label`` names a field, it is the first of these that exists: a field with a usual name,
+
+def labelled_corpus(source: Source, label: Labels = None, **options: Unpack[ReadingOptions]) -> Corpus:
+    """The documents, with their labels in the field ``label``: numbers and truth values as such, the rest as text.
+
+    Unless ``label`` is given, it is the first of these that exists: a field with a usual name,
     the labels of lines such as ``D12: text``, each file's folder, each file's name. A file that stands
     for a label is cut into its lines, or its paragraphs if it is hard-wrapped.
     """
-    documents = as_corpus(source).documents
+    corpus = as_corpus(source, **options)
+    documents = corpus.documents
     if not len(documents):
         raise InputError("There are no documents; give text with labels.")
     if label is None and isinstance(source, dict) and all(isinstance(text, str) for text in source.values()):
-        documents, label = _cut_up(_with_labels(documents, "document")), "label"
+        keys = _column(source) if len(source) == len(documents) else documents.meta["document"]
+        documents, label = _cut_up(_with_labels(documents, keys)), "label"
     if label is None:
         documents, label = _find_labels(documents)
-    documents = _with_labels(documents, label)
+    values = field(documents.meta, label) if isinstance(label, str) else _column(label)
+    if len(values) != len(documents):
+        raise InputError(f"There are {len(values):,} labels for {len(documents):,} documents; give one for each.")
+    documents = _with_labels(documents, values)
     missing = documents.meta["label"].is_null().to_numpy()
     if missing.all():
-        raise InputError(f"The field {label!r} is empty; choose another --label.")
+        what = f"The field {label!r} is" if isinstance(label, str) else "The labels are all"
+        raise InputError(f"{what} empty; choose another {spell('label')}.")
     if missing.any():
         notice(f"Left out for having no label: {listing(documents.meta['document'].filter(missing))}.")
-        return documents.take(np.flatnonzero(~missing))
-    return documents
+        documents = documents.take(np.flatnonzero(~missing))
+    return Corpus.from_documents(documents, corpus.token_settings)
+
+
+def labelled(source: Any, label: str | None = None) -> Documents:
+    documents = labelled_corpus(source, label).documents
+    return replace(documents, fields=documents.meta.cast({"label": pl.String}))
 
 
 def training_set(source: Any, label: str | None = None) -> tuple[Documents, list[str], Ints]:
@@ -60,12 +79,38 @@ def check_labels(labels: list[str], where: object) -> None:
         raise InputError(f"There is {found} in {where}; a model needs two or more to choose between.")
 
 
-def _with_labels(documents: Documents, name: str) -> Documents:
-    labels = field(documents.meta, name).cast(pl.String)
+def _column(labels: Any) -> pl.Series:
+    if isinstance(labels, pl.Series):
+        return labels
+    if not isinstance(labels, Iterable) or getattr(labels, "ndim", 1) != 1 or isinstance(labels, pl.DataFrame):
+        raise InputError(f"{spell('label')} takes a field's name, or a list or column with a label for each document.")
+    if hasattr(labels, "notna"):
+        labels = cast(Any, labels).astype(object).where(labels.notna(), None)
+    values = labels.to_pylist() if hasattr(labels, "to_pylist") else list(labels)
+    # NaN, the one value that differs from itself, is how NumPy and pandas mark a missing label.
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    return pl.Series([None if value != value else value for value in plain], strict=False)
+
+
+def _with_labels(documents: Documents, values: pl.Series) -> Documents:
+    return replace(documents, fields=documents.meta.with_columns(label=_tidied(values)))
+
+
+def _tidied(values: pl.Series) -> pl.Series:
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise InputError("A label must be one piece of text or one number; give a single label for each document.")
+    if values.dtype.is_float():
+        # One missing label turns a column of integers into floats.
+        values = values.cast(pl.Float64).fill_nan(None)
+        return values.cast(pl.Int64) if ((values % 1 == 0) & (values.abs() < 2**53)).all() else values
+    if values.dtype == pl.Boolean:
+        return values
+    if values.dtype.is_integer() and (small := values.cast(pl.Int64, strict=False)).count() == values.count():
+        return small
+    labels = values.cast(pl.String)
     written = labels.unique()
     tidy = written.str.strip_chars().str.normalize("NFC").replace("", None)
-    labels = labels if tidy.equals(written) else labels.replace(written, tidy)
-    return replace(documents, fields=documents.meta.with_columns(label=labels))
+    return labels if tidy.equals(written) else labels.replace(written, tidy)
 
 
 def _find_labels(documents: Documents) -> tuple[Documents, str]:
@@ -73,7 +118,8 @@ def _find_labels(documents: Documents) -> tuple[Documents, str]:
     if usual := next(filter(None, (match_name(name, meta.columns) for name in _USUAL_FIELDS)), None):
         return documents, usual
     if set(meta.columns) - _PLAIN_FIELDS:
-        raise InputError(f"It is not clear which field holds the labels; choose --label from {listing(meta.columns)}.")
+        way_out = f"choose {spell('label')} from {listing(meta.columns)}"
+        raise InputError(f"It is not clear which field holds the labels; {way_out}.")
     if _has_labelled_lines(documents):
         return shape(documents.texts, meta, ReadOptions(labels=True), documents.wrapped), "label"
     if "folder" in meta.columns and meta["folder"].n_unique() > 1:

@@ -1,0 +1,1 @@
+"""What every model that labels text shares: its examples, its labels and its answers."""

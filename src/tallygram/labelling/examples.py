@@ -1,0 +1,71 @@
+"""`Examples`: the labelled documents that a model is trained on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Ints
+from tallygram.core.errors import listing
+from tallygram.labelling.labels import LabelType
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.documents import Documents
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.labels import Labels, check_labels, labelled_corpus
+from tallygram.sources.options import Source
+
+_LABEL_TYPES: dict[Any, LabelType] = {pl.Int64: "integer", pl.Float64: "float", pl.Boolean: "boolean"}
+
+
+@dataclass(eq=False)
+class Examples:
+    documents: Documents
+    """With their labels as text in the field ``label``."""
+    names: list[str]
+    """The labels as text, in the order of their values."""
+    places: Ints
+    """Each document's place in ``names``."""
+    label_type: LabelType
+    token_settings: Mapping[str, Any] = field(default_factory=dict)
+    """As `Corpus.token_settings`."""
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def corpus(self) -> Corpus:
+        """The documents as a source, which still brings the token settings of any index that they came from."""
+        return Corpus.from_documents(self.documents, self.token_settings)
+
+    def take(self, rows: Array) -> Examples:
+        """These documents, and only the labels that they have."""
+        present, places = np.unique(self.places[rows], return_inverse=True)
+        names = [self.names[place] for place in present]
+        return replace(self, documents=self.documents.take(rows), names=names, places=places)
+
+
+def read_examples(
+    source: Source | Examples, label: Labels = None, options: Mapping[str, Any] | None = None, *, least: int = 2
+) -> Examples:
+    """Read a source with the reading options among ``options``, and refuse it with fewer than ``least`` labels."""
+    if isinstance(source, Examples):
+        return source
+    reading: Any = {name: value for name, value in (options or {}).items() if name in ReadingOptions.__annotations__}
+    corpus = labelled_corpus(source, label, **reading)
+    documents = corpus.documents
+    values = documents.meta["label"]
+    texts, names = values.cast(pl.String), values.unique().sort().cast(pl.String).to_list()
+    if len(names) < least:
+        check_labels(names, listing(documents.meta["source"].unique(maintain_order=True)))
+    places = texts.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+    documents = replace(documents, fields=documents.meta.with_columns(label=texts))
+    return Examples(documents, names, places, _LABEL_TYPES.get(values.dtype, "text"), corpus.token_settings)
+
+
+def other_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that `read_examples` leaves."""
+    return {name: value for name, value in options.items() if name not in ReadingOptions.__annotations__}

@@ -1,0 +1,31 @@
+"""What a trained model's methods take: any source, but a bare word is text, whatever files there are."""
+
+import os
+import re
+from typing import Any, Unpack
+
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.files.contents import has_known_suffix
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.opening import as_corpus
+from tallygram.sources.options import Source
+
+_PATH_MARKS = re.compile(r"[/\\*]|\.\w")
+
+
+def model_corpus(source: Source, **options: Unpack[ReadingOptions]) -> Corpus:
+    """A lone string can be a path only if it has a slash, a star or an extension, or is ``-``."""
+    return as_corpus([source] if isinstance(source, str) and _is_plain(source) else source, **options)
+
+
+def sole_text(source: Any) -> str | None:
+    """The source's one string, if it is plainly that and no file's name."""
+    if isinstance(source, str):
+        return source if _is_plain(source) else None
+    if isinstance(source, list | tuple) and len(source) == 1 and isinstance(text := source[0], str):
+        return text if _is_plain(text) or not (has_known_suffix(text) and os.path.lexists(text)) else None
+    return None
+
+
+def _is_plain(string: str) -> bool:
+    return string != "-" and not _PATH_MARKS.search(string)
