@@ -1,0 +1,88 @@
+"""The JSON exports of Telegram, and of Messenger and Instagram: a document for each message."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from tallygram.core.errors import first_line
+from tallygram.reading.files.decoding import to_utf8
+from tallygram.reading.formats.parsed import Parsed, damaged
+from tallygram.reading.options import ReadOptions
+
+_EPOCH = datetime(1970, 1, 1)
+# Messenger writes these as if the sender had.
+_NOT_SAID = re.compile(r"[^\n]{1,60} sent an attachment\.|(?:[^\n]{1,60} r|R)eacted \S{1,12} to your message ?|Liked a message")
+
+
+class Message(NamedTuple):
+    text: str
+    """Empty for a picture or a deleted message."""
+    sender: str | None
+    date: datetime | str | None
+    chat: str | None = None
+
+
+def as_documents(messages: Sequence[Message], notices: tuple[str, ...] = ()) -> Parsed:
+    texts, senders, dates, chats = map(list, zip(*messages, strict=True)) if messages else ([], [], [], [])
+    fields = {"sender": senders, "date": dates} | ({"chat": chats} if any(chats) else {})
+    return Parsed(texts, fields, numbered=True, notices=notices)
+
+
+def read_telegram(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    return _read(data, name, options, "Telegram", _telegram_messages)
+
+
+def read_messenger(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    return _read(data, name, options, "Messenger", _messenger_messages)
+
+
+def _read(data: bytes, name: str, options: ReadOptions, app: str, messages: Callable[[Any], Iterator[Message]]) -> Parsed:
+    source, kind = to_utf8(data, name, options.encoding), f"an export from {app}"
+    try:
+        return as_documents(list(messages(json.loads(source, strict=False))))
+    except KeyError as error:
+        raise damaged(name, kind, f"it lacks {error}") from error
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise damaged(name, kind, first_line(error)) from error
+
+
+def _telegram_messages(export: Any) -> Iterator[Message]:
+    """Of one chat, or of a whole account. Joins, pins and calls are no messages."""
+    lists = (export.get(part, {}).get("list", []) for part in ("chats", "left_chats"))
+    for chat in [export] if "messages" in export else [chat for chats in lists for chat in chats]:
+        for message in chat["messages"]:
+            if message.get("type") != "service":
+                text = message.get("text", "")
+                if not isinstance(text, str):
+                    text = "".join(piece if isinstance(piece, str) else piece["text"] for piece in text)
+                date = datetime.fromisoformat(message["date"]).replace(tzinfo=None)
+                yield Message(_whole(text), message.get("from"), date, chat.get("name"))
+
+
+def _messenger_messages(export: Any) -> Iterator[Message]:
+    """Oldest first, and with times in UTC. Encrypted chats are exported under other names."""
+    chat = _repaired(export.get("title") or export.get("threadName") or "") or None
+    for message in sorted(reversed(export["messages"]), key=_milliseconds):
+        text = _repaired(message.get("content") or message.get("text") or "")
+        sender = _repaired(message.get("sender_name") or message.get("senderName") or "") or None
+        date = _EPOCH + timedelta(seconds=_milliseconds(message) // 1000)
+        yield Message("" if _NOT_SAID.fullmatch(text) else text, sender, date, chat)
+
+
+def _milliseconds(message: Any) -> int:
+    return int(message.get("timestamp") or message["timestamp_ms"])
+
+
+def _repaired(text: str) -> str:
+    """Messenger writes each byte of UTF-8 as a character of its own, and so turns "é" into "Ã©"."""
+    try:
+        return text.encode("latin-1").decode()
+    except UnicodeError:
+        return _whole(text)
+
+
+def _whole(text: str) -> str:
+    """JSON can spell half an emoji, which is no text."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

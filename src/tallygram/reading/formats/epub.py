@@ -1,0 +1,35 @@
+"""EPUB: a book's pages in the order of its spine."""
+
+import posixpath
+from urllib.parse import unquote
+
+from tallygram.reading.formats.packages import Package, dublin_core
+from tallygram.reading.formats.parsed import Parsed, damaged, one_document
+from tallygram.reading.formats.trees import markup_as_utf8
+from tallygram.reading.formats.web_pages import page_text
+from tallygram.reading.options import ReadOptions
+
+_ENCRYPTION = "META-INF/encryption.xml"
+
+
+def read_epub(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    package = Package(data, name, "an EPUB book")
+    rootfile = package.tree("META-INF/container.xml").find(".//{*}rootfile")
+    if rootfile is None:
+        raise damaged(name, "an EPUB book", "it names no contents")
+    path = rootfile.get("full-path", "")
+    contents = package.tree(path)
+    # The table of contents would only count each heading again.
+    pages = {
+        item.get("id"): posixpath.normpath(posixpath.join(posixpath.dirname(path), unquote(item.get("href", ""))))
+        for item in contents.iter("{*}item")
+        if "nav" not in item.get("properties", "").split() and not item.get("media-type", "").startswith("image/")
+    }
+    spine = [pages[key] for reference in contents.iter("{*}itemref") if (key := reference.get("idref")) in pages]
+    if _ENCRYPTION in package:
+        # Open books list their fonts here.
+        encrypted = {unquote(cipher.get("URI", "")) for cipher in package.tree(_ENCRYPTION).iter("{*}CipherReference")}
+        if encrypted.intersection(spine):
+            raise package.locked()
+    texts = (page_text(markup_as_utf8(package.read(page), name, None), name) for page in spine)
+    return one_document("\n\n".join(filter(None, texts)), dublin_core(contents))

@@ -1,0 +1,64 @@
+"""A tree's text as a reader would see it: blocks apart, inline elements run together, and notes at the end."""
+
+from collections.abc import Callable, Container
+from enum import Enum
+
+from tallygram.reading.formats.line_ends import mend_words
+from tallygram.reading.formats.trees import Element
+
+# No XML can hold these, so they cannot be confused with text.
+BLOCK_END, LINE_END = "\0", "\1"
+
+
+class Role(Enum):
+    INLINE = 0
+    BLOCK = 1
+    HIDDEN = 2
+    NOTE = 3
+    """Read after the rest, so that it cuts no sentence in two."""
+
+
+Rule = Callable[[Element], Role | str]
+"""Gives an element's role, or the text that stands for it and all that it holds."""
+
+
+def text_of(root: Element, rule: Rule, left_out: Container[Element] = ()) -> str:
+    inline, block, note = Role.INLINE, Role.BLOCK, Role.NOTE
+    pieces: list[str] = []
+    tops = [root]
+    for top in tops:
+        whole = rule(top)
+        if isinstance(whole, str):
+            pieces += [BLOCK_END, whole]
+            continue
+        pieces += [BLOCK_END, top.text or ""]
+        # Each open element's remaining children, and what follows its end. Pages nest too deep for recursion.
+        stack = [(iter(top), "")]
+        while stack:
+            for element in stack[-1][0]:
+                role = Role.HIDDEN if element in left_out else rule(element)
+                tail = element.tail or ""
+                if role is inline or role is block:
+                    edge = BLOCK_END if role is block else ""
+                    if len(element):
+                        pieces += [edge, element.text or ""]
+                        stack.append((iter(element), edge + tail))
+                        break
+                    pieces += [edge, element.text or "", edge]
+                elif role is note:
+                    tops.append(element)
+                elif isinstance(role, str):
+                    pieces.append(role)
+                pieces.append(tail)
+            else:
+                pieces.append(stack.pop()[1])
+    return tidy("".join(pieces))
+
+
+def tidy(marked: str) -> str:
+    """From text with the marks above to text with single spaces, and a blank line between blocks."""
+    blocks = [" ".join(block.split()) for block in marked.replace("\xad", "").split(BLOCK_END)]
+    text = "\n\n".join(filter(None, blocks))
+    if LINE_END in text:
+        text = "\n".join(line.strip(" ") for line in text.split(LINE_END)).strip("\n")
+    return mend_words(text)

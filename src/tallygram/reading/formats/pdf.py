@@ -1,0 +1,91 @@
+"""PDF: the text of each page, less running heads and page numbers, with its lines unwrapped."""
+
+import re
+import threading
+import unicodedata
+from collections import Counter
+from itertools import chain
+
+import pypdfium2
+
+from tallygram.core.errors import listing
+from tallygram.reading.files.decoding import NotTextError
+from tallygram.reading.formats.line_ends import close_up_unspaced, mend_words, unwrap
+from tallygram.reading.formats.parsed import Parsed, damaged, one_document
+from tallygram.reading.options import ReadOptions
+
+# PDFium crashes if two threads call it at once, even on different files.
+_PDFIUM = threading.Lock()
+_LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
+_LIGATURES = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]+")
+_MARGIN_LINES = 2
+_FEWEST_REPEATS = 3
+_NUMBER = re.compile(r"\d+")
+
+
+def read_pdf(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    try:
+        with _PDFIUM:
+            texts, pictured, properties = _extract(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in _LOCKED:
+            raise NotTextError(f"{name} is a PDF that is locked with a password; save a copy without one.") from error
+        raise damaged(name, "a PDF", error) from error
+    if not any(text.strip() for text in texts):
+        raise NotTextError(f"{name} is a PDF with no text, such as a scan; run it through an OCR program first.")
+    pages = [[" ".join(line.split()) for line in text.strip().split("\r\n")] for text in texts]
+    notices = ["Left out the page numbers and running heads of PDF files."] if _drop_margins(pages) else []
+    if pictured:
+        notices.append(f"{name} has pages with only a picture, which need OCR if they are scans: {listing(pictured)}.")
+    text = mend_words(_joined(pages))
+    if not text.isascii():
+        text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), close_up_unspaced(text))
+    title, author, created = properties
+    day = re.match(r"(?:D:)?(\d{4})(\d\d)(\d\d)", created)
+    fields = {"title": title.strip("? "), "author": author, "date": day and "-".join(day.groups())}
+    return one_document(text, fields)._replace(notices=tuple(notices))
+
+
+def _extract(data: bytes) -> tuple[list[str], list[int], list[str]]:
+    """Each page's text, the numbers of pages with a picture and no text, and the title, author and date."""
+    texts, pictured = [], []
+    with pypdfium2.PdfDocument(data) as document:
+        for number, page in enumerate(document, 1):
+            texts.append(page.get_textpage().get_text_range())
+            if not texts[-1].strip() and any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
+                pictured.append(number)
+            page.close()
+        return texts, pictured, [_property(document, key) for key in ("Title", "Author", "CreationDate")]
+
+
+def _property(document: pypdfium2.PdfDocument, key: str) -> str:
+    try:
+        return str(document.get_metadata_value(key))
+    except UnicodeError:
+        return ""
+
+
+def _joined(pages: list[list[str]]) -> str:
+    pages = [page for page in pages if any(page)]
+    following = [next(filter(None, page)) for page in pages[1:]]
+    return "".join(chain.from_iterable(map(unwrap, pages, [*following, ""]))).strip()
+
+
+def _drop_margins(pages: list[list[str]]) -> bool:
+    """Remove lines that, but for their numbers, stand at the edge of a third of the pages and nowhere else."""
+    full = [page for page in pages if len(page) > 2 * _MARGIN_LINES]
+    if len(full) < _FEWEST_REPEATS:
+        return False
+    edges = [*range(_MARGIN_LINES), *range(-_MARGIN_LINES, 0)]
+    shapes = [[_NUMBER.sub("0", page[place]) for place in edges] for page in full]
+    repeats = Counter(shape for page in shapes for shape in set(page) if shape)
+    margins = {shape for shape, count in repeats.items() if count >= max(_FEWEST_REPEATS, len(full) / 3)}
+    if margins:
+        inside = "\n".join(line for page in full for line in page[_MARGIN_LINES:-_MARGIN_LINES])
+        within = Counter(_NUMBER.sub("0", inside).split("\n"))
+        margins = {shape for shape in margins if 2 * within[shape] < repeats[shape]}
+    for page, page_shapes in zip(full, shapes, strict=True):
+        dropped = [place % len(page) for place, shape in zip(edges, page_shapes, strict=True) if shape in margins]
+        for place in reversed(dropped):
+            del page[place]
+    return bool(margins)

@@ -1,0 +1,58 @@
+"""HTML: the text that a browser would show."""
+
+import re
+
+from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of
+from tallygram.reading.formats.parsed import Fields, Parsed
+from tallygram.reading.formats.selectors import documents_in
+from tallygram.reading.formats.trees import Element, first_text, html_tree, local_name, markup_as_utf8
+from tallygram.reading.options import ReadOptions
+
+_BLOCKS = """
+    address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption figure
+    footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul
+""".split()
+_HIDDEN = """
+    annotation audio canvas datalist iframe noembed noframes noscript object rp rt script select style svg template
+    title video xml
+""".split()
+_ROLES: dict[str, Role | str] = (
+    dict.fromkeys(_BLOCKS, Role.BLOCK) | dict.fromkeys(_HIDDEN, Role.HIDDEN) | {"br": LINE_END, "img": " "}
+)
+_NOT_SHOWN = re.compile(r"(?i)display\s*:\s*none|mso-list\s*:\s*ignore")
+_META_NAMES = {
+    "title": ("og:title", "dc.title", "citation_title"),
+    "author": ("author", "dc.creator", "citation_author", "article:author"),
+    "date": ("date", "article:published_time", "dc.date", "dcterms.date", "citation_publication_date"),
+}
+
+
+def read_html(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    root = html_tree(markup_as_utf8(data, name, options.encoding), name)
+    return documents_in(root, name, options, _role, _describe, lambda record: [record])
+
+
+def page_text(utf8: bytes, name: str) -> str:
+    """The text of HTML that another format holds."""
+    return text_of(html_tree(utf8, name), _role)
+
+
+def _role(element: Element) -> Role | str:
+    name = local_name(element.tag)
+    for key, value in element.items():
+        if (key == "hidden" and value != "until-found") or (key == "style" and _NOT_SHOWN.search(str(value))):
+            return Role.HIDDEN
+    if name == "pre":
+        return BLOCK_END + "".join(map(str, element.itertext())).replace("\n", LINE_END) + BLOCK_END
+    return _ROLES.get(name, Role.INLINE)
+
+
+def _describe(element: Element) -> Fields:
+    if element.getparent() is not None:
+        return {"date": next((time.get("datetime") for time in element.iter("time")), None)}
+    metas = {(meta.get("name") or meta.get("property") or "").lower(): meta for meta in element.iter("{*}meta")}
+    fields: Fields = {
+        field: next((metas[name].get("content") for name in names if name in metas), None)
+        for field, names in _META_NAMES.items()
+    }
+    return fields | {"title": first_text(element, "{*}head/{*}title") or fields["title"]}

@@ -1,0 +1,134 @@
+"""XML: TEI by its guidelines, news feeds, and any other vocabulary by how its elements are nested."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+
+from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role
+from tallygram.reading.formats.line_ends import BROKEN
+from tallygram.reading.formats.parsed import Fields, Parsed
+from tallygram.reading.formats.selectors import documents_in
+from tallygram.reading.formats.trees import Element, first_text, local_name, parse_xml
+from tallygram.reading.formats.web_pages import page_text
+from tallygram.reading.options import ReadOptions
+
+_RUNNING_TEXT = set("p para l head ab s seg u".split())
+_BLOCKS = """
+    ab argument body byline caption castitem cell closer dateline div div1 div2 div3 div4 epigraph head item l lg li
+    list opener p para postscript row salute signed sp speaker stage table td th trailer u
+""".split()
+_INLINE = "a add b c corr em emph ex expan g hi i italic bold reg s sc seg span strong sub sup supplied unclear".split()
+_HIDDEN = "teiheader facsimile standoff fw figdesc del script style binaryobject binary".split()
+_ROLES: dict[str, Role | str] = {
+    **dict.fromkeys(_BLOCKS, Role.BLOCK),
+    **dict.fromkeys(_INLINE, Role.INLINE),
+    **dict.fromkeys(_HIDDEN, Role.HIDDEN),
+    "br": LINE_END,
+    "space": " ",
+    "gap": " ",
+    "figure": Role.NOTE,
+}
+# Where an edition gives two readings, the one to count.
+_PREFERRED = {"choice": ("corr", "reg", "expan"), "app": ("lem",)}
+_RECORDS = {"teicorpus": "//TEI", "rss": "//item", "feed": "/feed/entry"}
+_TEXT_CHILDREN = ("text", "encoded", "content", "body", "description", "summary")
+_ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[\s/>]")
+
+
+def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    return read_tree(parse_xml(data, name, options.encoding), name, options)
+
+
+def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
+    for mark in root.iter("{*}lb", "{*}pb", "{*}cb", "LB"):
+        _mend_line(mark)
+    usual = _RECORDS.get(local_name(root.tag))
+    if usual and not (options.each or options.select) and root.find(f".//{{*}}{usual.rpartition('/')[2]}") is not None:
+        options = replace(options, each=usual)
+
+    # Kept for the parents in hand, since asking again for each child would cost the square.
+    @lru_cache(maxsize=256)
+    def is_running_text(element: Element) -> bool:
+        name = local_name(element.tag)
+        if name in _RUNNING_TEXT or name in _PREFERRED or _ROLES.get(name) is Role.INLINE:
+            return True
+        return any(text and not text.isspace() for text in (element.text, *(child.tail for child in element)))
+
+    def role(element: Element) -> Role | str:
+        tag, parent = local_name(element.tag), element.getparent()
+        if parent is not None and (preferred := _PREFERRED.get(local_name(parent.tag))):
+            chosen = next((child for child in parent if local_name(child.tag) in preferred), parent[0])
+            element.tail = None
+            return Role.INLINE if element is chosen else Role.HIDDEN
+        text = element.text
+        if text and "<" in text and not len(element) and _ESCAPED_HTML.search(text):
+            return BLOCK_END + page_text(text.encode(), name).replace("\n", BLOCK_END) + BLOCK_END
+        if tag in _ROLES:
+            return _ROLES[tag]
+        if tag in {"lb", "pb", "cb"}:
+            return {"no": "", "maybe": BROKEN}.get(element.get("break", ""), " " if tag == "lb" else "")
+        if tag == "w" and not len(element):
+            return f" {text or ''}"
+        if parent is not None and is_running_text(parent):
+            return Role.NOTE if tag in {"note", "footnote", "fn"} else Role.INLINE
+        return Role.INLINE if tag == "pc" else Role.BLOCK
+
+    for reading in root.iter("{*}choice", "{*}app"):
+        if len(reading):
+            reading.text = None
+    return documents_in(root, name, options, role, _describe, _usual_text)
+
+
+def _mend_line(mark: Element) -> None:
+    """Where a word runs on across a line or page, take away the hyphen and the spaces around the mark."""
+    previous, parent = mark.getprevious(), mark.getparent()
+    if parent is None:
+        return
+    before = ((parent.text if previous is None else previous.tail) or "").rstrip()
+    is_hyphenated = before.endswith(("-", "¬", "\xad", "⸗")) and before[-2:-1].isalpha()
+    if mark.get("break") != "no":
+        if not is_hyphenated or mark.get("break") == "yes":
+            return
+        mark.set("break", "maybe")
+    mark.tail = (mark.tail or "").lstrip()
+    if previous is None:
+        parent.text = before[: -1 if is_hyphenated else None]
+    else:
+        previous.tail = before[: -1 if is_hyphenated else None]
+
+
+def _usual_text(record: Element) -> list[Element]:
+    if record.find(".//{*}teiHeader") is not None or record.find("HEADER") is not None:
+        return [*record.iter("{*}text", "TEXT", "{*}sourceDoc")] or [record]
+    if record.getparent() is not None:
+        children = [(local_name(child.tag), child) for child in record]
+        for usual in _TEXT_CHILDREN:
+            if found := [child for tag, child in children if tag == usual and (child.text or len(child))]:
+                return found
+    return [record]
+
+
+def _describe(element: Element) -> Fields:
+    header = element.find(".//{*}teiHeader")
+    if header is None:
+        return {
+            "title": first_text(element, "{*}title"),
+            "author": first_text(element, "{*}author/{*}name", "{*}author", "{*}creator"),
+            "date": first_text(element, "{*}date", "{*}published", "{*}updated") or _feed_date(element),
+        }
+    # When the work was written or first printed matters more than when this edition was made.
+    places = ("correspAction", "creation", "bibl[@type='firstEdition']", "sourceDesc", "publicationStmt")
+    dates = (date for place in places for date in header.iterfind(f".//{{*}}{place}//{{*}}date"))
+    return {
+        "title": first_text(header, ".//{*}titleStmt/{*}title"),
+        "author": first_text(element, ".//{*}titleStmt/{*}author", ".//{*}sourceDesc//{*}author"),
+        "date": next(filter(None, (date.get("when") or first_text(date, ".") for date in dates)), None),
+    }
+
+
+def _feed_date(item: Element) -> str | None:
+    with suppress(ValueError):
+        return f"{parsedate_to_datetime(item.findtext('pubDate') or ''):%Y-%m-%d %H:%M:%S}"
+    return None
