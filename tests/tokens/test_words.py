@@ -124,7 +124,7 @@ def test_tokens_are_made_again_when_an_option_differs():
     [
         ({"pattern": "(a"}, "unclosed group"),
         ({"unit": "byte"}, "word, char"),
-        ({"pad": 2}, "unit char"),
+        ({"pad": 2}, "unit='char'"),
         ({"stopwords": "xx"}, "no stop list"),
         ({"stem": True, "language": "zh"}, "no stemmer"),
         ({"colour": 1}, "no token option"),

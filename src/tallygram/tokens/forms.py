@@ -7,11 +7,11 @@ from collections.abc import Callable
 import numpy as np
 
 from tallygram.core.arrays import Bools, Ints
-from tallygram.core.errors import OptionError
 from tallygram.core.strings import Strings
 from tallygram.tokens import scanner
-from tallygram.tokens.languages import DOTLESS_I, ELISION, ENGLISH_CLITIC
+from tallygram.tokens.languages import ELISION, ENGLISH_CLITIC, lower_case
 from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.stemming import stems_of
 from tallygram.tokens.translation import characters_in, translated
 
 _FOLDS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u00b4": "'", "\u05f4": '"', "\u2010": "-", "\u2011": "-"}
@@ -38,10 +38,8 @@ def _regular(match: re.Match[str]) -> str:
 
 
 def lower(text: str, settings: TokenSettings) -> str:
-    """Lower-case by the language's rules. The dot of a dotted capital I is not left behind as a mark."""
-    if settings.primary_language in DOTLESS_I:
-        text = text.replace("I", "\u0131")
-    return text.replace("\u0130", "i").lower()
+    """Lower-case by the language's rules."""
+    return lower_case(text, settings.dotless_i)
 
 
 def fold(text: str, settings: TokenSettings) -> str:
@@ -90,15 +88,7 @@ def _stands_alone(character: str) -> bool:
 
 def stemmed(strings: Strings, settings: TokenSettings) -> Strings:
     """Snowball stems, in English unless the settings name a language."""
-    import Stemmer
-
-    language = {"": "en", "nb": "no", "nn": "no"}.get(settings.primary_language, settings.primary_language)
-    try:
-        stemmer = Stemmer.Stemmer(language, 0)
-    except KeyError as error:
-        raise OptionError(f"There is no stemmer for the language {language!r}; leave out stemming.") from error
-    words = strings.to_list()
-    return Strings.from_texts(stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True))
+    return Strings.from_texts(stems_of(strings.to_list(), settings.primary_language, settings.stemmer))
 
 
 def is_stop_word(words: Strings, settings: TokenSettings) -> Bools:

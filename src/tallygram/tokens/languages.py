@@ -2,12 +2,15 @@
 
 import re
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 from tallygram.core.arrays import Keys
 from tallygram.tokens.scanner import ENDS_BEFORE_CAPITAL, LEADS_NUMBER, NEVER_ENDS, abbreviation_table
 
-DOTLESS_I = {"tr", "az", "tt", "kk", "crh", "gag"}
+_STOP_LISTS = Path(__file__).with_name("stopwords")
+DOTLESS_I = {"tr", "az", "crh", "gag"}
+# These are mostly written in Cyrillic, where a Latin word is a foreign one.
+DOTLESS_I_IF_LATIN = {"kk", "tt"}
 # These write "3. Mai", where English has "3rd".
 DOTTED_ORDINALS = {
     "de",
@@ -63,8 +66,21 @@ def abbreviations() -> Keys:
     return abbreviation_table(meanings)
 
 
+def lower_case(text: str, dotless_i: bool) -> str:
+    """The dot of a dotted capital I is not left behind as a mark."""
+    return (text.replace("I", "\u0131") if dotless_i else text).replace("\u0130", "i").lower()
+
+
 @cache
+def stop_list_codes() -> list[str]:
+    return sorted(file.stem for file in _STOP_LISTS.iterdir())
+
+
+@cache
+def stop_list(code: str) -> tuple[str, ...]:
+    """A built-in list of function words."""
+    return tuple((_STOP_LISTS / f"{code}.txt").read_text("utf-8").split())
+
+
 def stop_lists() -> dict[str, tuple[str, ...]]:
-    """The built-in lists of function words, by language code."""
-    files = resources.files(__package__).joinpath("stopwords").iterdir()
-    return {file.name.removesuffix(".txt"): tuple(file.read_text("utf-8").split()) for file in sorted(files, key=str)}
+    return {code: stop_list(code) for code in stop_list_codes()}

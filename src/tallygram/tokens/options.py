@@ -19,6 +19,18 @@ class TokenOptions(TypedDict, total=False):
     pretokenized: Annotated[bool, Option("A sentence a line, split at spaces, nothing changed.")]
     letters_only: Annotated[bool, Option("A word is a run of letters.")]
     split_clitics: Annotated[bool, Option("Split 's, n't and the like off their words.")]
+    links: Annotated[
+        Literal["omit", "count", "split"],
+        Option("Links and mail addresses: omit them as punctuation, count them as words, or split them."),
+    ]
+    hashtags: Annotated[bool, Option("Take the # or @ off tags and names.", flags=("--no-hashtags",))]
+    abbreviations: Annotated[bool, Option("Split U.S. and R&D into letters.", flags=("--no-abbreviations",))]
+    inclusive_forms: Annotated[bool, Option("Split Leser:innen and the like.", flags=("--no-inclusive-forms",))]
+    fold_width: Annotated[bool, Option("Keep full- and half-width forms apart.", flags=("--no-fold-width",))]
+    loose_vowels: Annotated[
+        bool, Option("Arabic and Hebrew match only with the same vowels and hamza.", flags=("--no-loose-vowels",))
+    ]
+    phrases: Annotated[PathLike | Iterable[str] | None, Option("Count each of these phrases as one word.", "FILE")]
     numbers: Annotated[bool, Option("Remove tokens that have digits and no letter.", flags=("--no-numbers",))]
     min_word_count: Annotated[int, Option("Remove words that occur less often.", "K", least=1)]
     sentence_pattern: Annotated[str | None, Option("Each match is a sentence.", "REGEX")]

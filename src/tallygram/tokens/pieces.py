@@ -14,7 +14,7 @@ from tallygram.reading.documents import Documents
 from tallygram.reading.patterns import match_spans
 from tallygram.tokens import scanner
 from tallygram.tokens.interning import Interner
-from tallygram.tokens.languages import DOTTED_ORDINALS, abbreviations
+from tallygram.tokens.scan_rules import scan_rules
 from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.spaced import scan_spaced
@@ -103,7 +103,7 @@ class PieceScanner:
     """Scans pieces on any number of threads."""
 
     def __init__(self, settings: TokenSettings, *, spans: bool) -> None:
-        self._settings, self._spans = settings, spans
+        self._settings, self._spans, self._rules = settings, spans, scan_rules(settings)
         self._workspaces: dict[int, _Workspace] = {}
 
     def __call__(self, piece: Piece) -> Scanned:
@@ -147,9 +147,7 @@ class PieceScanner:
         else:
             count, last_break = scanner.scan(
                 text, bounds, piece.batch.wrapped[piece.rows], piece.low, piece.high,
-                scanner.character_classes(), abbreviations(),
-                settings.punctuation or settings.pattern is not None,
-                settings.letters_only, settings.primary_language in DOTTED_ORDINALS,
+                self._rules,
                 starts, ends, breaks,
             )  # fmt: skip
         return starts[:count], ends[:count], breaks[:count], last_break

@@ -23,6 +23,9 @@ FULL_STOP = 15
 # What a full stop after an abbreviation means.
 NEVER_ENDS, ENDS_BEFORE_CAPITAL, LEADS_NUMBER = 1, 2, 3
 
+PUNCTUATION, LETTERS_ONLY, ORDINALS = 1, 2, 4
+Rules = tuple[Bytes, Keys, int]
+
 _LOOK_AHEAD = 64
 _HASH_FACTOR = 0x100000001B3
 
@@ -267,11 +270,7 @@ def scan(
     wrapped: Bools,
     low: int,
     high: int,
-    classes: Bytes,
-    abbreviations: Keys,
-    punctuation: bool,
-    letters_only: bool,
-    ordinals: bool,
+    rules: Rules,
     starts: Ids,
     ends: Ids,
     breaks: Bytes,
@@ -280,6 +279,9 @@ def scan(
 
     The outputs have room for a token a byte. Returns the number of tokens and the break after the last.
     """
+    classes, abbreviations, switches = rules
+    punctuation, letters_only = switches & PUNCTUATION != 0, switches & LETTERS_ONLY != 0
+    ordinals = switches & ORDINALS != 0
     count, pending = 0, TOUCH
     for document in range(len(wrapped)):
         begin, end = bounds[document], bounds[document + 1]

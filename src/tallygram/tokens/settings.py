@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, replace
-from os import PathLike
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from tallygram.core.errors import OptionError, check_at_least, check_choice, listing
-from tallygram.reading.lists import read_word_list
+from tallygram.core.errors import OptionError, check_at_least, check_choice
+from tallygram.core.languages import read_code
+from tallygram.core.options import spell
 from tallygram.reading.patterns import check_pattern
-from tallygram.tokens.languages import stop_lists
+from tallygram.tokens import stemming
+from tallygram.tokens.given_values import built_in_list, phrases_of, plain_value, stop_words_of
+from tallygram.tokens.languages import DOTLESS_I, DOTLESS_I_IF_LATIN, lower_case
 
 MOST_PADDING = 100
+FIRST_RULES: dict[str, Any] = {
+    "links": "split",
+    "hashtags": False,
+    "abbreviations": False,
+    "inclusive_forms": False,
+    "fold_width": False,
+    "loose_vowels": False,
+    "standard_codes": False,
+    "stop_patterns": False,
+}
+"""The word rules of format version 1."""
+# A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
+_WHEN_ABSENT: dict[str, Any] = {**FIRST_RULES, "phrases": (), "stemmer": stemming.UNRECORDED}
 
 
 @dataclass(frozen=True)
@@ -38,71 +52,132 @@ class TokenSettings:
     pad: int = 0
     within_words: bool = False
     spaces: bool = True
+    links: str = "omit"
+    hashtags: bool = True
+    abbreviations: bool = True
+    inclusive_forms: bool = True
+    fold_width: bool = True
+    loose_vowels: bool = True
+    phrases: tuple[tuple[str, ...], ...] = ()
+    """The phrases of each round of merging."""
+    standard_codes: bool = True
+    """Whether ``language`` is read by BCP 47, or only cut at its first hyphen."""
+    stop_patterns: bool = True
+    """Whether stop words may be phrases or hold wildcards."""
+    stemmer: str | None = None
+    """The version of Snowball that makes the stems."""
 
     def __post_init__(self) -> None:
+        values = vars(self)
+        for name, default in _DEFAULTS.items():
+            if (value := values[name]) is not default and not (type(value) is type(default) is bool):
+                values[name] = plain_value(name, value, default)
+        if self.language is not None and self.standard_codes:
+            values["language"] = str(read_code(self.language))
+        if not self.stem or self.stemmer is None:
+            values["stemmer"] = stemming.installed_version() if self.stem else None
+        self._check()
+
+    def _check(self) -> None:
         check_choice("unit", self.unit, ("word", "char"))
-        check_at_least("min_word_count", self.min_word_count, 1)
+        check_choice("rule for links", self.links, ("omit", "count", "split"))
+        check_at_least(spell("min_word_count"), self.min_word_count, 1)
         if not 0 <= self.pad <= MOST_PADDING:
-            raise OptionError(f"pad must be from 0 to {MOST_PADDING}, not {self.pad}.")
-        if self.language is not None and not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", self.language):
-            raise OptionError(f"{self.language!r} is not a language code; give one such as en, fr or tr.")
+            raise OptionError(f"{spell('pad')} must be from 0 to {MOST_PADDING}, not {self.pad}.")
         if self.unit == "word" and (self.pad or self.within_words or not self.spaces):
-            raise OptionError("Padding, counting within words and dropping spaces need the unit char.")
+            raise OptionError(f"Padding, counting within words and dropping spaces need {spell('unit', 'char')}.")
+        if self.unit == "char" and self.phrases:
+            raise OptionError(f"Phrases are made of words; leave out {spell('unit', 'char')}.")
         if self.pretokenized and (self.pattern or self.sentence_pattern or self.letters_only or self.split_clitics):
             raise OptionError("Pretokenized text is not cut again; leave out the patterns and word rules.")
         if self.pattern is not None and self.letters_only:
-            raise OptionError("A pattern replaces the letters-only rule; give one of the two.")
+            raise OptionError(f"{spell('pattern')} replaces {spell('letters_only', True)}; give one of the two.")
         for pattern in (self.pattern, self.sentence_pattern):
             if pattern is not None:
                 check_pattern(pattern)
 
-    @property
+    @cached_property
     def primary_language(self) -> str:
         """``pt`` for ``pt-BR``; empty if no language was given."""
         return re.split("[-_]", self.language or "")[0].lower()
+
+    @cached_property
+    def dotless_i(self) -> bool:
+        """Whether ``I`` is the capital of a dotless i, as in Turkish."""
+        if self.primary_language in DOTLESS_I_IF_LATIN:
+            return not self.standard_codes or read_code(self.language).script == "Latn"
+        return self.primary_language in DOTLESS_I
 
     @property
     def separator(self) -> str:
         """What stands between the tokens of a written n-gram."""
         return " " if self.unit == "word" else ""
 
+    @property
+    def only_folds(self) -> bool:
+        """Whether each token is just a span that the scanner found, after `forms.split` and `forms.fold`."""
+        removes = self.stopwords or not self.numbers or self.min_word_count > 1
+        has_pattern = self.pattern is not None or self.sentence_pattern is not None
+        return self.unit == "word" and not (removes or has_pattern or self.stem or self.phrases)
+
+    def rules_only(self) -> TokenSettings:
+        """The default settings, but for this language and these word rules."""
+        return TokenSettings(language=self.language, **{name: getattr(self, name) for name in FIRST_RULES})
+
     def changed(self, **options: Any) -> TokenSettings:
-        """These settings with some replaced. ``stopwords`` may be a language code, a file or the words."""
+        """These settings with some replaced by options as users give them."""
         if not options:
             return self
         for name in options:
-            check_choice("token option", name, _NAMES)
+            check_choice("token option", name, _DEFAULTS)
+        if isinstance(options.get("stem"), str):
+            options |= {"stem": True, "language": _stemmed_language(options)}
+        if options.get("stem") and self.stemmer != stemming.UNRECORDED:
+            options["stemmer"] = None
         if "stopwords" in options:
-            given = options["stopwords"]
-            if isinstance(given, str) and given.lower() in stop_lists() and not options.get("language"):
+            if built_in_list(given := options["stopwords"]) and not options.get("language"):
                 # A built-in list assumes its language's elision and case rules.
                 options["language"] = self.language or given.lower()
-            options["stopwords"] = _stop_words(given)
-        return replace(self, **options)
+            options["stopwords"] = stop_words_of(given)
+        # What is given anew is read by today's rules, whatever the age of the other settings.
+        for name, rule in (("language", "standard_codes"), ("stopwords", "stop_patterns")):
+            if options.get(name) and options[name] != getattr(self, name):
+                options[rule] = True
+        if "phrases" not in options:
+            return replace(self, **options)
+        phrases = phrases_of(options.pop("phrases"))
+        return replace(self, **options, phrases=()).merging(phrases)
+
+    def merging(self, phrases: tuple[str, ...]) -> TokenSettings:
+        """These settings with one more round of merging."""
+        if not (self.keep_case or self.pretokenized):
+            phrases = tuple(lower_case(phrase, self.dotless_i) for phrase in phrases)
+        return replace(self, phrases=(*self.phrases, tuple(sorted(set(phrases))))) if phrases else self
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> TokenSettings:
-        """Raises `TypeError` or `ValueError` for anything but what `to_json` gave."""
-        values = {**stored, "stopwords": tuple(stored["stopwords"])}
-        for field in fields(cls):
-            if type(values[field.name]) not in ((str, type(None)) if field.default is None else (type(field.default),)):
-                raise TypeError(f"{field.name} is ill-typed")
-        # Fails unless all the text is valid.
-        "".join([*values["stopwords"], *(value for value in values.values() if isinstance(value, str))]).encode()
-        return cls(**values)
+        """Raises `TypeError` or `ValueError` for anything but what `to_json` gave, in this release or an earlier."""
+        values = {**_WHEN_ABSENT, **stored}
+        values |= {"stopwords": tuple(values["stopwords"]), "phrases": tuple(map(tuple, values["phrases"]))}
+        for name, default in _DEFAULTS.items():
+            if type(values[name]) not in ((str, type(None)) if default is None else (type(default),)):
+                raise TypeError(f"{name} is ill-typed")
+        settings = cls(**values)
+        stemming.notice_other_version(settings.stemmer)
+        return settings
 
 
-_NAMES = [field.name for field in fields(TokenSettings)]
+_DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(TokenSettings)}
 
 
-def _stop_words(given: str | PathLike[str] | Iterable[str] | None) -> tuple[str, ...]:
-    if isinstance(given, str) and given.lower() in stop_lists():
-        given = stop_lists()[given.lower()]
-    elif isinstance(given, str | PathLike):
-        if not Path(given).expanduser().exists():
-            raise OptionError(f"There is no stop list {str(given)!r}; give a file, or one of {listing(stop_lists())}.")
-        given = read_word_list(given)
-    return tuple(sorted(set(given or ())))
+def _stemmed_language(options: dict[str, Any]) -> str:
+    """``stem="de"`` is short for stemming with ``language="de"``."""
+    stem, language = options["stem"], options.get("language")
+    if not stemming.has_stemmer(stem):
+        raise OptionError(f"{spell('stem')} takes True or the code of a language with a stemmer, not {stem!r}.")
+    if language and read_code(language).language != read_code(stem).language:
+        raise OptionError(f"{spell('stem', stem)} and {spell('language', language)} disagree; name one language.")
+    return str(language or stem)

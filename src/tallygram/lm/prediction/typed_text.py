@@ -16,7 +16,8 @@ from tallygram.core.strings import Strings
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms, scanner
-from tallygram.tokens.languages import DOTTED_ORDINALS, ELISION, abbreviations
+from tallygram.tokens.languages import ELISION
+from tallygram.tokens.scan_rules import scan_rules
 from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.spaced import scan_spaced
@@ -57,10 +58,7 @@ class TypingReader(threading.local):
         plain = settings.unit == "word" and settings.numbers and not (settings.stem or settings.stopwords)
         self._only_folds = plain and settings.pattern is None and settings.sentence_pattern is None
         self._splits_clitics = settings.split_clitics or settings.primary_language in ELISION
-        self._rules = (
-            scanner.character_classes(), abbreviations(),
-            settings.punctuation, settings.letters_only, settings.primary_language in DOTTED_ORDINALS,
-        )  # fmt: skip
+        self._rules = scan_rules(settings)
         room = 4 * WINDOW_CHARACTERS + 8
         self._buffers = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8)
         self._bounds, self._wrapped = np.zeros(2, np.int64), np.zeros(1, np.bool_)
@@ -82,7 +80,7 @@ class TypingReader(threading.local):
         if self._settings.pretokenized:
             count, _ = scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
         else:
-            count, _ = scanner.scan(data, self._bounds, self._wrapped, 0, len(raw), *self._rules, *self._buffers)
+            count, _ = scanner.scan(data, self._bounds, self._wrapped, 0, len(raw), self._rules, *self._buffers)
         joined = np.empty(len(raw) + 2 * count, np.uint8)
         size = _join(data, *self._buffers, count, joined)
         # The last two bytes are the added letter and a separator.
