@@ -11,8 +11,8 @@ import tallygram as tg
 from benchmarks import inputs
 from benchmarks.counting import RUN, TOP, duckdb_query, files, head, similar_counts
 from benchmarks.harness import Comparison, Timed, timed
+from tallygram.analyses.declaration import analyses
 from tallygram.core import workspace
-from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
 
 BUDGET = "2G"
 
@@ -46,11 +46,11 @@ def every_row(source: Path, memory: str = BUDGET) -> Timed:
 
         workspace.Workspace.write_parts = counted
         try:
-            with tg.resources(memory=memory), ngram_table(source, NgramQuery(3)) as (parts, rows):
+            with analyses()["ngrams"].run(source, 3, memory=memory) as parts:
                 tg.write_table(parts, path)
         finally:
             workspace.Workspace.write_parts = store
-        return f"{rows:,} rows; {sum(sizes) >> 20:,} MB through temporary files"
+        return f"{parts.total:,} rows; {sum(sizes) >> 20:,} MB through temporary files"
 
     return written(write)
 

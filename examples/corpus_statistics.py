@@ -29,6 +29,6 @@ for language in sorted(bits, key=bits.get):
     print(f"  {language:22} {bits[language]:.4f}")
 
 print("The Bible's strongest pairs, by pointwise mutual information:")
-pairs = tg.collocations(data / "kjv/bible-kjv.tokens.txt.xz", pretokenized=True, min_count=10, top=5)
+pairs = tg.collocations(data / "kjv/bible-kjv.tokens.txt.xz", measure="pmi", pretokenized=True, min_count=10, top=5)
 for pair, score in pairs.select("ngram", "score").rows():
     print(f"  {pair:22} {score:.4f}")

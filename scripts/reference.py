@@ -8,10 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.main import app
+from tallygram.analyses.declaration import analyses
+from tallygram.cli.main import build
 from tallygram.cli.options import Reading, Running, Tokenizing
 from tallygram.cli.output import Output
 
@@ -45,7 +44,7 @@ def _table(parameters: list[Any]) -> str:
 
 def commands() -> str:
     sections, shared = [], {}
-    for name, command in _leaves(typer.main.get_command(app), "tallygram"):
+    for name, command in _leaves(build(), "tallygram"):
         own, used = list(command.params), []
         for title, group in GROUPS.items():
             names = {field.name for field in getattr(group, "declared", None) or fields(group)}
@@ -55,7 +54,11 @@ def commands() -> str:
                 used.append(f"[{title.lower()}](#{title.lower()}-options)")
         arguments = "".join(f" {p.metavar or p.name.upper()}" for p in own if not _is_option(p))
         usage = f"`{name}{arguments}`: {inspect.cleandoc(command.help)}"
-        sections += [f"## {name.removeprefix('tallygram ')}", usage, _table(own), f"Shared options: {', '.join(used)}."]
+        short = name.removeprefix("tallygram ")
+        sections += [f"## {short}", usage, _table(own), f"Shared options: {', '.join(used)}."]
+        if analysis := analyses().get(short):
+            rows = (f"| `{column}` | {meaning} |" for column, (_, meaning, *_) in analysis.columns.items())
+            sections.append("\n".join(["| Column | Meaning |", "| --- | --- |", *rows]))
     for title in GROUPS:
         sections += [f"## {title} options", _table(shared[title])]
     return "\n\n".join(["# Command reference", GENERATED, *sections]) + "\n"
@@ -80,7 +83,8 @@ def _entries(module: Any, prefix: str, manual: str) -> Iterator[str]:
         elif inspect.isclass(item):
             yield f"- `{prefix}.{name}`  \n  {_summary(item)}"
             # A member is public once the manual shows it.
-            for member, value in vars(item).items():
+            own_classes = [base for base in reversed(item.__mro__) if base.__module__.startswith("tallygram")]
+            for member, value in {key: value for base in own_classes for key, value in vars(base).items()}.items():
                 if member[0] != "_" and re.search(rf"[.`]{member}\b", manual):
                     is_property = isinstance(value, property | cached_property)
                     if is_property or callable(bound := getattr(item, member)):

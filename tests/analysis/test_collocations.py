@@ -1,13 +1,16 @@
 import math
 from collections import Counter
 from itertools import product
+from typing import get_args
 
 import plain
 import pytest
 from scipy.stats import chi2_contingency
 
 import tallygram as tg
-from tallygram.stats.collocation.phrase_scores import MEASURES
+from tallygram.analyses.collocations import Measure
+
+MEASURES = get_args(Measure)
 
 
 def from_table(measure, both, first, second, total):
@@ -19,6 +22,7 @@ def from_table(measure, both, first, second, total):
         return math.copysign(chi2_contingency(cells, correction=False, lambda_=kind).statistic, both - expected)
     return {
         "pmi": math.log2(both / expected),
+        "salience": math.log2(both / expected) * math.log(both + 1),
         "npmi": math.log(both / expected) / -math.log(both / total),
         "t-score": (both - expected) / math.sqrt(both),
         "logdice": 14 + math.log2(2 * both / (first + second)),
@@ -28,6 +32,8 @@ def from_table(measure, both, first, second, total):
 
 def plain_score(measure, phrase, phrases, words):
     both, total = phrases[phrase], phrases.total()
+    if measure == "salience":
+        return plain_score("pmi", phrase, phrases, words) * math.log(both + 1)
     if measure == "pmi":
         return math.log2(both / total / math.prod(words[word] / words.total() for word in phrase))
     if measure == "lambda":
@@ -61,7 +67,13 @@ def test_phrases_score_as_their_plain_tables(tiny_chunks, prose, measure):
 
 @pytest.mark.parametrize(
     ("node", "window", "measure"),
-    [("milk", 5, "pmi"), ("tea", (0, 2), "log-likelihood"), ("tea tea", (3, 1), "lambda"), ("and", 70, "t-score")],
+    [
+        ("milk", 5, "pmi"),
+        ("tea", (0, 2), "log-likelihood"),
+        ("tea tea", (3, 1), "lambda"),
+        ("and", 70, "t-score"),
+        ("milk", 2, "salience"),
+    ],
 )
 def test_a_token_counts_once_however_many_windows_hold_it(tiny_chunks, prose, node, window, measure):
     left, right = window if isinstance(window, tuple) else (window, window)
@@ -76,6 +88,18 @@ def test_a_token_counts_once_however_many_windows_hold_it(tiny_chunks, prose, no
     table = tg.collocations(prose, node=node, window=window, measure=measure, min_count=1)
     assert plain.counts(table) == near
     assert_ranked(table, {w: from_table(measure, near[w], near.total(), outside[w], outside.total()) for w in near})
+
+
+def test_log_dice_around_a_node_is_14_for_a_perfect_pair():
+    table = tg.collocations(["We saw one hong kong street there today."] * 7, node="hong", measure="logdice")
+    assert dict(table.select("ngram", "score").rows())["kong"] == 14
+
+
+def test_the_default_puts_established_company_before_what_was_seen_twice():
+    text = ["An old woman came."] * 30 + ["A slouchy woman sat."] * 2 + ["An old house came down. A man sat."] * 20
+    text += [f"Filler w{number} stands here." for number in range(500)]
+    assert tg.collocations(text, node="woman", window=(1, 0))["ngram"].to_list() == ["old", "slouchy"]
+    assert tg.collocations(text, node="woman", window=(1, 0), measure="pmi")["ngram"][0] == "slouchy"
 
 
 def test_collocates_have_sides():
@@ -106,9 +130,11 @@ def test_study_001_bible_collocations(data):
         "mary magdalene": 14.0184563385, "committeth adultery": 13.6509472093, "golden spoon": 13.5914461976,
         "tenth deals": 13.5590247199, "solemn feasts": 13.3628218225,
     }  # fmt: skip
-    table = tg.collocations(data / "studies/kjv/bible-kjv.tokens.txt.xz", min_count=10, top=5, pretokenized=True)
+    table = tg.collocations(
+        data / "studies/kjv/bible-kjv.tokens.txt.xz", measure="pmi", min_count=10, top=5, pretokenized=True
+    )
     assert table.select("ngram", "score").rows() == [(k, pytest.approx(v, abs=1e-6)) for k, v in expected.items()]
-    raw = tg.collocations(data / "studies/kjv/bible-kjv.txt.xz", min_count=10, top=5, split_clitics=True)
+    raw = tg.collocations(data / "studies/kjv/bible-kjv.txt.xz", measure="pmi", min_count=10, top=5, split_clitics=True)
     assert raw["ngram"].to_list() == list(expected)
 
 

@@ -69,7 +69,7 @@ def test_cosines_equal_quanteda(inaugural, quanteda, scheme, column):
 
 
 def test_too_many_pairs_are_refused_with_the_way_out():
-    with pytest.raises(tg.TallygramError, match=r"4,999,950,000 pairs.*--nearest"):
+    with pytest.raises(tg.TallygramError, match=r"4,999,950,000 pairs.*nearest="):
         tg.compare(["tea"] * 100_000)
 
 

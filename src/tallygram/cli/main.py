@@ -5,25 +5,27 @@ import pkgutil
 import signal
 import sys
 from importlib import import_module
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.models import TyperInfo
 
 from tallygram._version import __version__
+from tallygram.analyses.declaration import analyses
 from tallygram.cli import commands
 from tallygram.cli.reporter import printable
 from tallygram.core.errors import TallygramError, first_line
 from tallygram.core.options import as_flag, spelling
 
-app = typer.Typer(
-    name="tallygram",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+# In the order that a newcomer needs. An analysis that is not named here goes last under its own purpose.
+_PURPOSES = {
+    "Start here": ["report", "serve"],
+    "Describe a corpus": ["stats", "ngrams"],
+    "Study words": ["kwic", "collocations", "trends"],
+    "Compare texts": ["keyness", "tfidf", "compare"],
+    "Clean and prepare": ["filter", "index", "merge"],
+    "Train and use models": ["lang", "classify", "lm", "similar", "space"],
+}
 
 
 def _show_version(asked: bool) -> None:
@@ -32,7 +34,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
@@ -41,9 +42,54 @@ def _options(
     """Fast, exact answers to the count-based questions people ask of text."""
 
 
+def _entries() -> dict[str, Any]:
+    """Each command and group of commands by its name, as the files of `commands` register them."""
+    entries = {}
+    for module in pkgutil.iter_modules(commands.__path__):
+        own = import_module(f"{commands.__name__}.{module.name}").app
+        for entry in (*own.registered_commands, *own.registered_groups):
+            entries[entry.name or entry.callback.__name__] = entry
+    return entries
+
+
+def build(only: str | None = None) -> Any:
+    """The command line; with only one command of it if that is named, since building them all takes a while."""
+    entries = _entries()
+    purposes = {name: purpose for purpose, names in _PURPOSES.items() for name in names if name in entries}
+    purposes |= {name: analysis.purpose for name, analysis in analyses().items()}
+    names = sorted({**purposes, **entries}, key=lambda name: list(_PURPOSES).index(purposes.get(name, "Study words")))
+    app = typer.Typer(
+        name="tallygram",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        callback=_options,
+    )
+    names = [only] if only in entries else names
+    for entry in map(entries.__getitem__, names):
+        (app.registered_groups if isinstance(entry, TyperInfo) else app.registered_commands).append(entry)
+    root: Any = typer.main.get_command(app)
+    root.commands = {name: root.commands[name] for name in names}
+    for name, command in root.commands.items():
+        command.rich_help_panel = purposes.get(name)
+    _show_examples(root, "tallygram")
+    return root
+
+
+def _show_examples(group: Any, path: str) -> None:
+    """Put each command's example under its line in the list of commands, and at the end of its own help."""
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            _show_examples(command, f"{path} {name}")
+        elif command.epilog:
+            command.epilog = f"Example: {path} {name} {command.epilog}"
+            command.short_help = f"\b\n{command.help.splitlines()[0]}\n{command.epilog}"
+
+
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
-    command = typer.main.get_command(app)
+    command = build(next(iter(arguments), None))
     try:
         # Going through `main` would exit with an error on a closed pipe.
         with spelling(as_flag), command.make_context("tallygram", arguments) as context:
@@ -73,7 +119,12 @@ def _fail(message: str, status: int = 1) -> int:
 
 def main() -> NoReturn:
     # Being told to stop should clear away temporary files, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in ("SIGTERM", "SIGHUP"):
+        # Under nohup a hang-up is ignored, and must stay so.
+        if hasattr(signal, name) and signal.getsignal(number := getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    # Tables go out as UTF-8 whatever the locale, and so must all other text.
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

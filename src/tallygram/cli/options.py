@@ -5,8 +5,6 @@ fields into options, and hands the command the filled-in group.
 """
 
 import inspect
-import os
-import re
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, fields, is_dataclass
@@ -17,12 +15,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import typer
 
 import tallygram as tg
+from tallygram.cli.overwriting import check_outputs
 from tallygram.cli.reporter import TerminalReporter
-from tallygram.core.budget import resources
-from tallygram.core.errors import OptionError
+from tallygram.core.budget import notice_unused_resources, resources
+from tallygram.core.files import input_paths
 from tallygram.core.options import Parameter, parameters
 from tallygram.core.progress import reporting
 from tallygram.core.threads import threads
+from tallygram.counts.orders import parse_orders as parse_orders
 from tallygram.reading.options import ReadingOptions
 from tallygram.tokens.options import TokenOptions
 
@@ -43,18 +43,9 @@ By = Annotated[
     str | None,
     typer.Option(metavar="FIELD", help="A metadata field to group by, such as source or document."),
 ]
-Orders = Annotated[str, typer.Option("-n", metavar="N", help="The n-gram order, or a range such as 1-3.")]
-MinCount = Annotated[int, typer.Option(metavar="K", help="Leave out what occurs less often.")]
 SavedFile = Annotated[
     Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.", show_default=False)
 ]
-
-
-def parse_orders(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text.strip())
-    if not match:
-        raise OptionError(f"{text!r} is not an n-gram order; give a number such as 3, or a range such as 1-3.")
-    return int(match[1]), int(match[2] or match[1])
 
 
 def given(group: Any) -> dict[str, Any]:
@@ -71,10 +62,13 @@ def typer_parameter(parameter: Parameter, panel: str | None = None) -> inspect.P
     if declared.positional:
         hint: Any = Annotated[str, typer.Argument(metavar=metavar, help=text, show_default=False)]
         return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, annotation=hint)
-    shown = False if is_switch or parameter.default is None else str(parameter.default)
-    info = typer.Option(*parameter.flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=shown)
+    text += "" if is_switch or parameter.default is None else f" Default: {parameter.default}."
+    info = typer.Option(*parameter.flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
     kind: Any = bool if is_switch else (list[str] if declared.repeated else parameter.kind) | None
-    hint, unset = Annotated[kind, info], False if is_switch else None
+    hint, unset = (
+        Annotated[kind, info],
+        inspect.Parameter.empty if parameter.is_required else False if is_switch else None,
+    )
     return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=unset, annotation=hint)
 
 
@@ -86,12 +80,6 @@ def typed_values(declared: Iterable[Parameter], values: dict[str, Any]) -> dict[
         if value is not None and value is not False:
             typed[parameter.name] = parameter.switched_value if value is True else parse(value) if parse else value
     return typed
-
-
-def input_paths(inputs: Iterable[str]) -> list[Path]:
-    if "" in inputs:
-        raise OptionError("An input's name is empty; give a file, a folder or -.")
-    return list(map(Path, inputs))
 
 
 class DeclaredGroup(dict[str, Any]):
@@ -142,10 +130,13 @@ class Running:
     ] = None
     quiet: Annotated[bool, option("Running", "Show no progress or notices.", "--quiet", "-q")] = False
 
-    def context(self) -> AbstractContextManager[object]:
+    def context(self, *, scales: bool) -> AbstractContextManager[object]:
         with ExitStack() as stack:
             stack.enter_context(reporting(stack.enter_context(TerminalReporter(quiet=self.quiet))))
             stack.enter_context(threads(self.threads))
+            if not scales:
+                unused = {"memory": self.memory, "executor": self.scheduler}
+                notice_unused_resources(unused, "this command")
             stack.enter_context(resources(memory=self.memory, scratch=self.scratch))
             if self.scheduler is not None:
                 from tallygram.core.cluster import connected
@@ -154,30 +145,23 @@ class Running:
             return stack.pop_all()
 
 
-def _check_outputs(values: dict[str, Any], command_name: str) -> None:
-    """Refuse to write over a file that the command reads, unless its job is to add to that file."""
-    from tallygram.core.signature import starts_container
-
-    def files(names: Iterable[str]) -> list[Path]:
-        given = (
-            item for name in names for item in (values[name] if isinstance(values[name], list) else [values[name]])
-        )
-        return [Path(item) for item in given if isinstance(item, str | Path) and os.path.isfile(item)]  # noqa: PTH113
-
-    written = values.keys() & {"output", "plot", "merge"}
-    for output in files(written):
-        if command_name != "merge" and any(map(output.samefile, files(values.keys() - written))):
-            with output.open("rb") as file:
-                if not (command_name == "index" and starts_container(file.read(64))):
-                    raise OptionError(f"{output} is an input too, and would be lost; write to another file.")
-
-
 def _is_group(annotation: Any) -> bool:
     return is_dataclass(annotation) or (isinstance(annotation, type) and issubclass(annotation, DeclaredGroup))
 
 
-def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Register a command. Its parameters may be option groups, and it gets `Running` unasked."""
+def command(
+    app: typer.Typer,
+    name: str | None = None,
+    *,
+    example: str | None = None,
+    scales: bool = False,
+    may_replace: Callable[[Path], bool] = lambda output: False,
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a command. Its parameters may be option groups, and it gets `Running` unasked.
+
+    ``example`` is what follows its name. One that ``scales`` keeps to a memory budget. ``may_replace`` says
+    whether its job is to add to an output that is an input too.
+    """
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         own = inspect.signature(function).parameters
@@ -192,18 +176,18 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Callable[...
 
         @wraps(function)
         def run(**values: Any) -> None:
-            _check_outputs(values, function.__name__)
+            check_outputs(values, may_replace)
             for key, group in groups.items():
                 if issubclass(group, DeclaredGroup):
                     values[key] = group(typed_values(group.declared, values))
                 else:
                     values[key] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-            with values.pop("running").context():
+            with values.pop("running").context(scales=scales):
                 function(**values)
 
         run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-        app.command(name)(run)
+        app.command(name, epilog=example)(run)
         return function
 
     return register

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 from tallygram.cli.options import option
 from tallygram.core.errors import OptionError, StorageError, check_at_least, check_choice
+from tallygram.core.progress import notice
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from tallygram.export.tables import Tables
 
 SCREEN_ROWS = 20
+# Polars numbers its rows in 32 bits.
+_MOST_ROWS = (1 << 32) - 1
 
 
 def check_folder(path: Path) -> None:
@@ -47,6 +50,7 @@ class Output:
         from tallygram.export.tables import FORMATS, format_of
 
         check_at_least("--top", self.top, 0)
+        self.top = self.top and min(self.top, _MOST_ROWS)
         if self.format is not None:
             check_choice("format", self.format, ("table", *FORMATS))
         if self.output is not None:
@@ -61,26 +65,22 @@ class Output:
         """Whether only the first rows will be shown, with a line that says how many there are."""
         return self.top is None and self.output is None and self.format == "table" and sys.stdout.isatty()
 
-    @property
-    def rows_needed(self) -> int | None:
-        """For a command that can count its rows without making them all."""
-        return SCREEN_ROWS if self.is_preview else self.top
-
     def write(self, table: "Tables", *, total: int | None = None, cut: bool = True) -> None:
         """Write a table, or its parts as they come.
 
-        ``total`` is the number of rows, if ``table`` has only `rows_needed`. Without ``cut``, the
+        ``total`` is the number of rows, if ``table`` has only the first. Without ``cut``, the
         command has given ``--top`` a meaning of its own.
         """
         import polars as pl
 
         from tallygram.cli.text_table import as_text
-        from tallygram.core.files import replacing
+        from tallygram.core.files import exporting
         from tallygram.export.tables import write_to
 
         if cut and self.top is not None:
             table = table.head(self.top) if isinstance(table, pl.DataFrame) else head(iter(table), self.top)
-        with replacing(self.output) if self.output else _standard_output() as file:
+        format = "txt" if self.format == "table" else str(self.format)
+        with exporting(self.output, format) if self.output else _standard_output() as file:
             if self.format == "table":
                 parts = [table] if isinstance(table, pl.DataFrame) else table
                 file.write(as_text(parts, SCREEN_ROWS if self.is_preview else None, total).encode())
@@ -115,9 +115,11 @@ class Plot:
     def __bool__(self) -> bool:
         return self.plot is not None
 
-    def draw(self, figure: Callable[[], "Figure"]) -> None:
+    def draw(self, figure: Callable[[], "Figure | None"]) -> None:
         """Make and save the figure, if one was asked for."""
         if self.plot is not None:
             from tallygram.plots.canvas import save
 
-            save(figure(), self.plot)
+            if (made := figure()) is None:
+                return notice("There is nothing to show, so no plot was drawn.")
+            save(made, self.plot)

@@ -4,15 +4,16 @@ import re
 import sys
 import threading
 import time
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from tallygram.core.progress import Reporter
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
 _PATIENCE_SECONDS = 0.7
 _REDRAW_SECONDS = 0.1
-# A log gets a line this often, where a terminal gets a bar.
 _LOG_SECONDS = 10.0
-_BAR_WIDTH = 24
 
 
 def printable(text: str) -> str:
@@ -21,41 +22,47 @@ def printable(text: str) -> str:
 
 
 class TerminalReporter(Reporter):
-    """Shows progress only once the work has proved to be long."""
+    """Shows progress only once the work has proved to be long: a bar on a terminal, and else a line now and then."""
 
     def __init__(self, *, quiet: bool) -> None:
         self._quiet, self._terminal = quiet, sys.stderr.isatty()
         self._next_time = time.monotonic() + (_PATIENCE_SECONDS if self._terminal else _LOG_SECONDS / 2)
         self._lock = threading.Lock()
-        self._drawn = False
+        self._bar: Progress | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._write("")
-
-    def _write(self, text: str, *, bar: bool = False) -> None:
-        with self._lock:
-            if not self._quiet and (text or self._drawn):
-                sys.stderr.write("\r\x1b[K" * self._drawn + text)
-                sys.stderr.flush()
-                self._drawn = bar
+        self.finish("")
 
     def notice(self, message: str) -> None:
-        self._write(printable(message) + "\n")
+        if not self._quiet:
+            self.finish("")
+            print(printable(message), file=sys.stderr, flush=True)
 
     def progress(self, task: str, done: int, total: int | None) -> None:
-        if (now := time.monotonic()) < self._next_time or not (done or self._terminal):
+        if self._quiet or (now := time.monotonic()) < self._next_time or not (done or self._terminal):
             return
         self._next_time = now + (_REDRAW_SECONDS if self._terminal else _LOG_SECONDS)
-        share = min(done / total, 1) if total else 0
-        amount = f"{share:.0%}" if total else f"{done:,}"
-        if self._terminal:
-            bar = ("#" * round(share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-") + " " if total else ""
-            self._write(f"{task} {bar}{amount}", bar=True)
-        else:
-            self._write(f"{task}: {amount}\n")
+        if not self._terminal:
+            return self.notice(f"{task}: {min(done / total, 1):.0%}" if total else f"{task}: {done:,}")
+        with self._lock:
+            self._bar = self._bar or _started_bar()
+            self._bar.update(self._bar.task_ids[0], description=task, completed=done, total=total, refresh=True)
 
     def finish(self, task: str) -> None:
-        self._write("")
+        with self._lock:
+            if self._bar is not None:
+                self._bar.stop()
+                self._bar = None
+
+
+def _started_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
+    bar.add_task("")
+    bar.start()
+    return bar

@@ -1,7 +1,7 @@
 """What a job may use: a memory budget, a place for temporary files, and perhaps a cluster."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -12,6 +12,8 @@ from typing import Any, TypedDict, TypeVar, cast
 
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -40,12 +42,12 @@ class Resources:
 _resources: ContextVar[Resources] = ContextVar("resources", default=Resources())  # noqa: B039 (frozen)
 
 
-def parse_size(size: str | int) -> int:
-    """Bytes in a size such as ``"2G"`` or ``"1.5 GB"``. Units are powers of 1,024."""
-    match = re.fullmatch(r"(?i)\s*(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])i?)?b?\s*", str(size))
+def parse_size(size: str | int, *, thousand: int = 1024) -> int:
+    """Bytes in a size such as ``"2G"`` or ``"1.5 GB"``. Units are powers of ``thousand``, but for ``MiB``."""
+    match = re.fullmatch(r"(?i)\s*(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(size))
     if not match:
         raise OptionError(f"{size!r} is not a size; give one such as 800M or 2G.")
-    return int(float(match[1]) * (1 << 10 * " kmgt".index((match[2] or " ").lower())))
+    return int(float(match[1]) * (1024 if match[3] else thousand) ** " kmgt".index((match[2] or " ").lower()))
 
 
 @contextmanager
@@ -87,6 +89,11 @@ def scalable(function: F) -> F:
             return function(*arguments, **options)
 
     return cast(F, with_resources)
+
+
+def notice_unused_resources(given: Mapping[str, object], job: str) -> None:
+    for name in (name for name, value in given.items() if value is not None):
+        notice(f"{spell(name)} has no effect on {job}, which works in this computer's memory.")
 
 
 def working_memory() -> int:

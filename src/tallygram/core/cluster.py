@@ -9,6 +9,7 @@ from importlib import metadata
 from tallygram._version import __version__
 from tallygram.core.budget import LEAST_BYTES, current, resources
 from tallygram.core.errors import ClusterError, first_line, require
+from tallygram.core.options import spell
 from tallygram.core.workspace import check_version
 
 PATIENCE_SECONDS = 10
@@ -42,5 +43,5 @@ def connected(address: str) -> Iterator[None]:
                 yield
         except (distributed.KilledWorker, distributed.comm.CommClosedError, CancelledError) as error:
             raise ClusterError(
-                f"The cluster at {address} kept losing workers or went away; see its logs, or lower --memory."
+                f"The cluster at {address} kept losing workers or went away; see its logs, or lower {spell('memory')}."
             ) from error

@@ -98,11 +98,11 @@ def save(
 def is_container(path: PathLike) -> bool:
     """Whether ``path`` names a file of ours, of any kind, whole or not."""
     try:
-        if not Path(path).is_file():
+        if not (file_path := Path(path).expanduser()).is_file():
             return False
-        with Path(path).open("rb") as file:
+        with file_path.open("rb") as file:
             return starts_container(file.read(8 + len(OPENING)))
-    except (OSError, ValueError):
+    except (OSError, ValueError, RuntimeError):
         return False
 
 

@@ -1,14 +1,17 @@
 """Writing a file so that a failed run leaves the earlier one whole."""
 
+import bz2
+import gzip
+import lzma
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
-from tallygram.core.errors import StorageError, first_line
+from tallygram.core.errors import OptionError, StorageError, first_line
 
 PathLike = str | os.PathLike[str]
 
@@ -35,3 +38,53 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise StorageError(f"Cannot write {given}: {first_line(error)}; free or choose another place.") from error
+
+
+def input_paths(inputs: Iterable[str]) -> list[Path]:
+    if "" in inputs:
+        raise OptionError("An input's name is empty; give a file, a folder or -.")
+    return list(map(Path, inputs))
+
+
+_COMPRESSIONS = (".gz", ".bz2", ".xz")
+_BINARY_FORMATS = "bin ftz kv npy npz pkl pickle joblib pt safetensors onnx h5 parquet arrow feather rds"
+_OTHER_TOOLS = {
+    **dict.fromkeys(("binary", "klm", "trie", "probing"), "KenLM's binary format"),
+    **dict.fromkeys(("zip", "7z", "rar", "tar", "tgz"), "an archive"),
+    **dict.fromkeys(("zst", "lz4", "br", "lzma"), "a compression that we do not write"),
+    **dict.fromkeys(("doc", "docx", "odt", "pdf", "rtf", "epub"), "a document"),
+    **dict.fromkeys(("xls", "xlsx", "ods"), "a workbook"),
+    **dict.fromkeys(_BINARY_FORMATS.split(), "another program's binary format"),
+}
+
+
+def extension_of(path: PathLike) -> str:
+    """The extension that names the format, in lower case: "csv" for "a.CSV.gz"."""
+    name = Path(os.fspath(path).lower())
+    return (name.with_suffix("") if name.suffix in _COMPRESSIONS else name).suffix.removeprefix(".")
+
+
+def check_export_name(path: PathLike, extension: str) -> None:
+    """Refuse a name that promises another tool's format, for a file whose usual extension is ``extension``."""
+    if (given := extension_of(path)) != extension and given in _OTHER_TOOLS:
+        raise OptionError(
+            f"The name {path} stands for {_OTHER_TOOLS[given]}, which this file would not be; "
+            f"end it in .{extension} or .{extension}.gz."
+        )
+
+
+@contextmanager
+def exporting(path: PathLike, extension: str) -> Iterator[BinaryIO]:
+    """`replacing` for a file that other programs read: a name in .gz, .bz2 or .xz compresses it."""
+    check_export_name(path, extension)
+    with replacing(path) as file, _compressing(file, Path(path).suffix.lower()) as stream:
+        yield cast(BinaryIO, stream)
+
+
+def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[object]:
+    if suffix == ".gz":
+        # With no name or time inside, the same data gives the same file.
+        return gzip.GzipFile("", "wb", 5, file, mtime=0)
+    if suffix == ".bz2":
+        return bz2.BZ2File(file, "wb")
+    return lzma.LZMAFile(file, "wb", preset=2) if suffix == ".xz" else nullcontext(file)

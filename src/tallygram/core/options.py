@@ -35,6 +35,7 @@ class Option:
     """Whether the command takes it before its inputs."""
     names: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Plain names for its choices."""
+    synonyms: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Parameter:
     """``bool``, ``int``, ``float`` or ``str``: what a user types."""
     choices: tuple[str, ...]
     default: Any
+    is_required: bool
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -57,12 +59,14 @@ class Parameter:
         """What giving the flag of a switch means."""
         return not self.flags[0].startswith("--no-")
 
-    def check(self, value: Any) -> None:
-        """``None`` stands for an option that was left out."""
+    def check(self, value: Any) -> Any:
+        """Refuse a bad value, and give a good one in its own spelling. ``None`` is an option that was left out."""
         if value is None:
-            return
+            return None
         least, most = self.option.least, self.option.most
         if self.choices:
+            typed = str(value).lower().replace("_", "-")
+            value = value if value in self.choices else self.option.synonyms.get(typed, typed)
             check_choice(self.name.replace("_", " "), value, self.choices)
         elif self.kind is int and not isinstance(value, Integral):
             raise OptionError(f"{spell(self.name)} must be a whole number, not {value!r}.")
@@ -71,6 +75,7 @@ class Parameter:
                 raise OptionError(f"{spell(self.name)} must be at least {least:,}, not {value}.")
             if not value <= (most := _LARGEST_NUMBER if most is None else most):
                 raise OptionError(f"{spell(self.name)} must be at most {most:,}, not {value}.")
+        return value
 
 
 def parameters(declared: Any) -> list[Parameter]:
@@ -79,7 +84,7 @@ def parameters(declared: Any) -> list[Parameter]:
         typed = {name: (hint, None) for name, hint in declared.__annotations__.items()}
     else:
         own = inspect.signature(declared).parameters.values()
-        typed = {p.name: (p.annotation, None if p.default is p.empty else p.default) for p in own}
+        typed = {p.name: (p.annotation, p.default) for p in own}
     return [
         _parameter(name, hint.__origin__, hint.__metadata__[-1], default)
         for name, (hint, default) in typed.items()
@@ -92,7 +97,8 @@ def _parameter(name: str, hint: Any, option: Option, default: Any) -> Parameter:
     first, *others = [member for member in members if member is not NoneType]
     choices = get_args(first) if get_origin(first) is Literal and not others else ()
     is_plain = first in (bool, int, float) and not others and option.parse is None
-    return Parameter(name, option, first if is_plain else str, choices, default)
+    is_required = default is inspect.Parameter.empty
+    return Parameter(name, option, first if is_plain else str, choices, None if is_required else default, is_required)
 
 
 Speller = Callable[[str, object], str]

@@ -18,6 +18,7 @@ from tallygram._version import __version__
 from tallygram.core.arrays import Array, byte_blocks, raw_bytes
 from tallygram.core.budget import current
 from tallygram.core.errors import ClusterError, StorageError, first_line, require
+from tallygram.core.options import Speller, spell, speller, spelling
 from tallygram.core.progress import Reporter, notice, reporting, track
 from tallygram.core.threads import ordered_map, thread_map, threads
 
@@ -45,7 +46,8 @@ def _opened(path: str, mode: str) -> Iterator[Any]:
 
 
 def unusable(folder: str, error: OSError) -> StorageError:
-    return StorageError(f"Cannot keep temporary files in {folder}: {first_line(error)}; free space or give --scratch.")
+    way_out = f"free space or give {spell('scratch')}"
+    return StorageError(f"Cannot keep temporary files in {folder}: {first_line(error)}; {way_out}.")
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,8 @@ class Workspace:
         """
         executor = current().executor
         if executor is not None:
-            results = _noticing(ordered_map(executor, partial(_run_task, __version__, work), items, _TASKS_AHEAD))
+            run = partial(_run_task, __version__, speller.get(), work)
+            results = _noticing(ordered_map(executor, run, items, _TASKS_AHEAD))
         else:
             results = map(work, items) if large else thread_map(partial(_on_one_thread, work), items)
         with track(task, len(items)) as advance:
@@ -129,10 +132,10 @@ def _on_one_thread(work: Callable[[T], R], item: T) -> R:
         return work(item)
 
 
-def _run_task(version: str, work: Callable[[T], R], item: T) -> tuple[R, list[str]]:
+def _run_task(version: str, spells: Speller, work: Callable[[T], R], item: T) -> tuple[R, list[str]]:
     check_version(__version__, version)
     collector = _Collector()
-    with reporting(collector):
+    with reporting(collector), spelling(spells):
         return _on_one_thread(work, item), collector.notices
 
 
@@ -176,7 +179,7 @@ def workspace() -> Iterator[Workspace]:
     space = Workspace(folder)
     try:
         if current().executor and not all(space.map("Checking", _can_see, [space.write(np.ones(1, np.uint8))])):
-            raise ClusterError(f"The workers cannot see {parent}; give a --scratch that all machines share.")
+            raise ClusterError(f"The workers cannot see {parent}; give as {spell('scratch')} a place that all share.")
         yield space
     finally:
         # A task that is still running may add a file just as the folder goes.

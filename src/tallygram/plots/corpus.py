@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
-from tallygram.counts.tables.ngram_table import ngrams
+import tallygram as tg
 from tallygram.plots.canvas import COLOURS, bars, figure_of, label, new_axes, number
 from tallygram.sources.opening import tokenize
 from tallygram.stats.description import distributions
@@ -126,5 +126,5 @@ def overview(source: Any, *, by: str | None = None, **token_options: Any) -> Fig
     word_lengths(distributions.word_lengths(tokens), on=next(panels))
     line_lengths(distributions.line_lengths(tokens, by=by or "source"), on=next(panels))
     for n in (1, 2):
-        top_ngrams(ngrams(tokens, n, top=15), f"Commonest {n}-grams", on=next(panels))
+        top_ngrams(tg.ngrams(tokens, n, top=15), f"Commonest {n}-grams", on=next(panels))
     return figure

@@ -28,47 +28,6 @@ _OPENING_MARKS = r"""[\p{Ps}\p{Pi}"'¿¡]*$"""
 _CLOSING_MARKS = r"^[^\w\s\p{Ps}]*"
 
 
-def kwic(
-    source: Any,
-    query: str,
-    *,
-    window: int = 5,
-    sort: str = "position",
-    within_sentence: bool = False,
-    syntax: str = "wildcard",
-    top: int | None = None,
-    **token_options: Any,
-) -> pl.DataFrame:
-    """Show each match in its context: ``document start end left match right row``, then the metadata.
-
-    ``left + match + right`` is the original text, with each line break or tab as a space. ``start`` and
-    ``end`` count characters in the document, and ``row`` is the document's number, from 0.
-
-    Parameters
-    ----------
-    query
-        A word or a phrase, which is folded like the text. A phrase spans no gap, unless it has punctuation there.
-    window
-        How many tokens to show on each side.
-    sort
-        ``"position"``; ``"left"`` or ``"right"``, by the tokens on that side from the nearest out; or
-        ``"match"``, by its own tokens and then those on the right.
-    within_sentence
-        Cut the context at the sentence.
-    syntax
-        ``"wildcard"``: ``*`` is any characters of a token, and ``?`` is one. ``"regex"``: a regular expression
-        for each token, parted by spaces. ``"exact"``: tokens just as our tables spell them.
-
-    Examples
-    --------
-    >>> kwic(["It rained. Tea, (hot) please!"], "tea").select("start", "left", "match", "right").row(0)
-    (11, 'It rained. ', 'Tea', ', (hot) please!')
-    """
-    check_at_least("top", top, 0)
-    options: dict[str, Any] = {"window": window, "sort": sort, "within_sentence": within_sentence, "syntax": syntax}
-    return pl.concat(Concordance(source, query, **options, **token_options).parts(top))
-
-
 def check_window(window: int, least: int = 0) -> None:
     check_at_least("window", window, least)
     if window > WIDEST_WINDOW:

@@ -1,23 +1,24 @@
 """The sections of the report. Each shows a bounded number of rows, so the page stays small whatever the corpus."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from tallygram.analyses.collocations import Measure, collocations
+from tallygram.analyses.compare import compare
+from tallygram.analyses.ngrams import ngrams
+from tallygram.analyses.summary import summary
+from tallygram.analyses.tfidf import tfidf
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError
 from tallygram.core.progress import Reporter, reporting
-from tallygram.counts.tables.ngram_table import ngrams
 from tallygram.langid.names import language_name
 from tallygram.lm.prediction.predictor import Predictor
 from tallygram.reading.metadata.fields import field, group_names, groups
 from tallygram.semantics.space import WordSpace
-from tallygram.stats.collocation.tables import collocations
-from tallygram.stats.description.summary import summary
-from tallygram.stats.keywords.weighting import tfidf
-from tallygram.stats.likeness.comparison import compare
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import charts, languages, shape, tables
 from tallygram.views.groups import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME, similarity_map, usual_field
@@ -149,7 +150,9 @@ class Sections:
                 ("Most established", "log-likelihood", "Frequent, and far more so than by chance (log-likelihood)."),
                 ("Most exclusive", "pmi", "Seldom seen apart (pointwise mutual information, in bits)."),
             ):
-                found = collocations(tokens, measure=measure, min_count=least, top=_BARS).filter(pl.col("score") > 0)
+                found = collocations(tokens, measure=cast(Measure, measure), min_count=least, top=_BARS).filter(
+                    pl.col("score") > 0
+                )
                 if found.height:
                     shown.append(
                         Panel(title, charts.bars(found.select("ngram", "score").rows(), colour=len(shown)), note)

@@ -16,6 +16,8 @@ from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_corpus
 from tallygram.tokens.tokens import Tokens
 
+_OF_ONE_SOURCE = {"where", "meta", "name_fields"}
+
 
 def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
     """Read files, folders, globs, tables, strings or a saved index.
@@ -118,3 +120,9 @@ def _text_of(source: Any) -> Any:
         index = open_index(source)
         return Corpus.from_documents(stored_documents(index), {str(source): index_settings(index)})
     return source
+
+
+def second_source(source: Source, options: Mapping[str, Any]) -> Any:
+    """A reference or a mystery text: read like the first source, whose filters and metadata do not apply to it."""
+    reading = {name: options[name] for name in ReadingOptions.__annotations__.keys() & options.keys() - _OF_ONE_SOURCE}
+    return apply_reading(source, reading)[0]

@@ -4,6 +4,7 @@ A table is given by its margins: of ``total`` cases, ``first`` have one property
 and ``joint`` have both. The arguments broadcast. An undefined value is NaN, and never a warning.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,6 +41,11 @@ def pmi(joint: Counts, first: Counts, second: Counts, total: Counts) -> Floats:
     2.0
     """
     return _defined(np.log2(joint / expected(first, second, total)))
+
+
+def salience(joint: Counts, first: Counts, second: Counts, total: Counts) -> Floats:
+    """``pmi * ln(joint + 1)``, which offsets PMI's liking for rare pairs."""
+    return np.asarray(pmi(joint, first, second, total) * np.log1p(joint))
 
 
 @_quietly
@@ -83,9 +89,9 @@ def chi_squared(joint: Counts, first: Counts, second: Counts, total: Counts) -> 
 
 def p_value(statistic: Floats) -> Floats:
     """The chance of a G² or chi-squared this far from zero, with one degree of freedom."""
-    from scipy.special import erfc
-
-    return np.asarray(erfc(np.sqrt(np.abs(statistic) / 2)))
+    # Few values are distinct, and importing SciPy takes longer than a small job.
+    distinct, places = np.unique(np.sqrt(np.abs(statistic) / 2), return_inverse=True)
+    return np.array(list(map(math.erfc, distinct.tolist())), np.float64)[places]
 
 
 @_quietly

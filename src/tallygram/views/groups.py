@@ -1,6 +1,7 @@
 """Groups of documents: which to show when the user names none, and how alike they are."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import polars as pl
 from markupsafe import Markup
@@ -8,7 +9,7 @@ from markupsafe import Markup
 from tallygram.views import charts
 
 MOST_IN_HEAT_MAP = 60
-SIMILARITY_SCHEME = "sklearn-sublinear"
+SIMILARITY_SCHEME: Final = "sklearn-sublinear"
 """Under plain counts, function words make all texts look alike."""
 _FEW_GROUPS = 30
 _MANY_DOCUMENTS = 100

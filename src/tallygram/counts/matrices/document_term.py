@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -14,10 +14,11 @@ from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.progress import notice
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
+from tallygram.counts.orders import Orders, orders_of
 from tallygram.counts.ranking import best_rows
-from tallygram.counts.tables.ngram_table import Orders, orders_of
 from tallygram.reading.metadata.fields import groups
 from tallygram.sources.opening import as_tokens
+from tallygram.sources.options import Source, SourceOptions
 from tallygram.tokens.stream import frequencies
 from tallygram.tokens.tokens import Tokens
 
@@ -100,7 +101,7 @@ class DocumentTermMatrix:
 
 
 def document_term_matrix(
-    source: Any,
+    source: Source,
     n: Orders = 1,
     *,
     by: str | None = None,
@@ -108,7 +109,7 @@ def document_term_matrix(
     min_documents: int | float = 1,
     max_documents: int | float = 1.0,
     max_terms: int | None = None,
-    **token_options: Any,
+    **options: Unpack[SourceOptions],
 ) -> DocumentTermMatrix:
     """Count n-grams by document, or by the values of the field ``by``. Empty documents keep their rows.
 
@@ -130,7 +131,7 @@ def document_term_matrix(
     (['milk', 'rum', 'tea'], [[1, 0, 2], [0, 0, 0], [0, 1, 1]])
     """
     orders, trimming = orders_of(n), Trimming(min_count, min_documents, max_documents, max_terms)
-    tokens = as_tokens(source, **token_options)
+    tokens = as_tokens(source, **options)
     matrix = count_matrix(tokens, orders, by, trimming)
     if len(tokens) and not matrix.shape[1]:
         notice("No n-gram of that order is left; lower the order, or trim less.")

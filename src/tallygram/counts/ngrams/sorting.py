@@ -12,16 +12,18 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, offsets_from
-from tallygram.core.errors import LimitError, OptionError
+from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each, thread_map
+from tallygram.counts.orders import HIGHEST_ORDER as HIGHEST_ORDER
+from tallygram.counts.orders import check_order as check_order
 from tallygram.tokens.scanner import GAP
 from tallygram.tokens.stream import MOST_TOKENS
 
 R = TypeVar("R")
 
-HIGHEST_ORDER = 1000
 
 # Sized so that a block's keys stay in a core's cache.
 BLOCK_TOKENS = 1 << 16
@@ -36,11 +38,6 @@ class Block(NamedTuple):
     """Where each starts: sorted by n-gram, then by position."""
     runs: Ints
     """The ``i``-th distinct n-gram is at ``positions[runs[i]:runs[i + 1]]``."""
-
-
-def check_order(n: int) -> None:
-    if not isinstance(n, int | np.integer) or not 1 <= n <= HIGHEST_ORDER:
-        raise OptionError(f"The n-gram order must be a whole number from 1 to {HIGHEST_ORDER}, not {n!r}.")
 
 
 def map_blocks(ids: Ids, breaks: Bytes, frequencies: Ints, n: int, work: Callable[[Block], R]) -> Iterator[R]:
@@ -61,7 +58,7 @@ def deal(ids: Ids, breaks: Bytes, frequencies: Ints, n: int) -> list[tuple[range
     """Group the starts of n-grams into blocks: a range of first ids and its ascending positions."""
     check_order(n)
     if len(ids) >= MOST_TOKENS:
-        raise LimitError(f"{len(ids):,} tokens are too many to count at once; give a smaller --memory.")
+        raise LimitError(f"{len(ids):,} tokens are too many to count at once; give a smaller {spell('memory')}.")
     firsts = _block_bounds(frequencies)
     block_of = np.repeat(np.arange(len(firsts) - 1, dtype=np.uint16), np.diff(firsts))
     parts = slices(len(ids), SLICE_TOKENS)

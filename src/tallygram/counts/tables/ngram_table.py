@@ -1,67 +1,46 @@
-"""`ngrams`: the table of n-gram counts."""
+"""The table of n-gram counts."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ids, Ints, owners
-from tallygram.core.budget import scalable
-from tallygram.core.errors import LimitError, OptionError, check_at_least, check_choice
+from tallygram.core.errors import LimitError
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.table import Table
 from tallygram.core.threads import slices, thread_map
 from tallygram.core.workspace import Stored
 from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, number_ngrams
-from tallygram.counts.ngrams.sorting import check_order
+from tallygram.counts.orders import Orders as Orders
+from tallygram.counts.orders import orders_of as orders_of
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
 from tallygram.reading.metadata.fields import free_name, group_names, groups
-from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards, tokens_or_shards
+from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
 from tallygram.tokens.tokens import Tokens
 
 MOST_GROUP_CELLS = 1 << 29
 _PART_CELLS = 1 << 19
-Orders = int | Iterable[int]
-
-
-def orders_of(n: Orders) -> list[int]:
-    """The orders that ``n`` stands for: one, any collection, or a tuple ``(lowest, highest)``."""
-    if isinstance(n, tuple) and len(n) == 2:
-        for end in n:
-            check_order(end)
-        n = range(n[0], n[1] + 1)
-    orders = list(n) if isinstance(n, Iterable) and not isinstance(n, str) else [n]
-    if not orders:
-        raise OptionError("The range of n-gram orders is empty; put the lower order first.")
-    for order in orders:
-        check_order(order)
-    return sorted(set(map(int, orders)))
 
 
 @dataclass(frozen=True)
 class NgramQuery:
-    """The options of `ngrams`, checked before any text is read."""
+    """The options of `ngrams`."""
 
-    n: Orders = 1
-    top: int | None = None
-    min_count: int = 1
-    sort: str = "commonest"
-    by: str | None = None
-    log_probability: bool = False
-    document_frequency: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "n", orders_of(self.n))
-        check_at_least("top", self.top, 0)
-        check_at_least("min_count", self.min_count, 1)
-        check_choice("sort order", self.sort, ("commonest", "rarest", "ngram"))
+    orders: list[int]
+    top: int | None
+    min_count: int
+    sort: str
+    by: str | None
+    log_probability: bool
+    document_frequency: bool
 
     @property
     def needs_documents(self) -> bool:
@@ -70,7 +49,7 @@ class NgramQuery:
     @property
     def bytes_per_token(self) -> float:
         """The most that this takes in memory, which is when no n-gram repeats."""
-        orders = orders_of(self.n)
+        orders = self.orders
         every_row = self.top is None or self.sort == "ngram" or self.needs_documents
         rows = 1 / self.min_count if every_row else 0
         # One order is spelled out a part at a time, while several are sorted as text.
@@ -78,73 +57,25 @@ class NgramQuery:
         return LEAST_BYTES_PER_TOKEN + rows * sum(row_bytes) + 20 * len(orders) * self.needs_documents
 
 
-@scalable
-def ngrams(
-    source: Any,
-    n: Orders = 1,
-    *,
-    top: int | None = None,
-    min_count: int = 1,
-    sort: str = "commonest",
-    by: str | None = None,
-    log_probability: bool = False,
-    document_frequency: bool = False,
-    **token_options: Any,
-) -> pl.DataFrame:
-    """Count n-grams. None spans a gap, a sentence end or a document end.
-
-    ``probability = count / (all n-grams of that order)``, whichever rows are shown.
-
-    Parameters
-    ----------
-    n
-        An order, or several: ``(1, 3)`` is 1 to 3. Several share one ranking, and add the column ``n``.
-    sort
-        ``"commonest"`` or ``"rarest"`` first, ties by code point; or ``"ngram"``, by code point alone.
-    by
-        A metadata field. Each of its values gets a column of counts, and ``count`` is their sum.
-    log_probability
-        Add that column, in bits.
-    document_frequency
-        Add the column ``documents``: how many hold the n-gram.
-    token_options
-        Those of `tokenize` and of `resources`.
-
-    Examples
-    --------
-    >>> ngrams(["to be or not to be"], 2, top=1).row(0)
-    ('to be', 2, 0.4)
-    """
-    query = NgramQuery(n, top, min_count, sort, by, log_probability, document_frequency)
-    with ngram_table(source, query, **token_options) as (parts, _):
-        return pl.concat(parts, rechunk=False)
-
-
-@contextmanager
-def ngram_table(source: Any, query: NgramQuery, **token_options: Any) -> Iterator[tuple[Iterator[pl.DataFrame], int]]:
-    """Yield the table of `ngrams` in parts, at least one, and how many rows it would have without ``top``."""
-    orders = orders_of(query.n)
-    with tokens_or_shards(source, query.bytes_per_token, **token_options) as found:
-        grouping = None
-        if query.by is not None:
-            grouping = groups(found.meta if isinstance(found, Tokens) else found.meta(query.by), query.by)
-        names = [] if grouping is None else group_names(grouping[0])
-        if isinstance(found, Tokens):
-            tabulate = _Tabulator(query, names, None if grouping is None else grouping[1])
-            parts, rows = _from_tokens(found, orders, tabulate)
-        else:
-            tabulate = _Tabulator(query, names, None if grouping is None else found.space.write(grouping[1]))
-            parts, rows = _from_shards(found, orders, tabulate)
-        shown = rows if query.top is None else min(rows, query.top)
-        if len(names) * max(shown, 10_000) > MOST_GROUP_CELLS:
-            raise LimitError(
-                f"{shown:,} n-grams by {len(names):,} groups are too many cells; give --top, or a coarser field."
-            )
-        if len(found) and not rows:
-            notice(
-                f"No n-gram of that order occurs {query.min_count} or more times; lower the order or the minimum count."
-            )
-        yield (parts if shown else iter([tabulate.empty(found)])), rows
+def ngram_table(text: Tokens | Shards, query: NgramQuery) -> Table:
+    grouping = None
+    if query.by is not None:
+        grouping = groups(text.meta if isinstance(text, Tokens) else text.meta(query.by), query.by)
+    names = [] if grouping is None else group_names(grouping[0])
+    if isinstance(text, Tokens):
+        tabulate = _Tabulator(query, names, None if grouping is None else grouping[1])
+        table = _from_tokens(text, tabulate)
+    else:
+        tabulate = _Tabulator(query, names, None if grouping is None else text.space.write(grouping[1]))
+        table = _from_shards(text, tabulate)
+    shown = table.total if query.top is None else min(table.total, query.top)
+    if len(names) * max(shown, 10_000) > MOST_GROUP_CELLS:
+        raise LimitError(
+            f"{shown:,} n-grams by {len(names):,} groups are too many cells; give {spell('top')}, or a coarser field."
+        )
+    if len(text) and not table.total:
+        notice(f"No n-gram of that order occurs {query.min_count} or more times; lower the order or the minimum count.")
+    return table if shown else Table.whole(tabulate.empty(text), table.total)
 
 
 def with_probabilities(table: pl.DataFrame, total: pl.Expr, *, logs: bool) -> pl.DataFrame:
@@ -172,7 +103,7 @@ class _Tabulator:
         return ranked_rows(-found.counts if self.query.sort == "rarest" else found.counts, self.query.top)
 
     def table(self, found: NgramCounts, by_document: RowCounts | None, rows: Ints) -> pl.DataFrame:
-        order = {"n": np.full(len(rows), found.n)} if len(orders_of(self.query.n)) > 1 else {}
+        order = {"n": np.full(len(rows), found.n)} if len(self.query.orders) > 1 else {}
         table = pl.DataFrame({"ngram": found.strings(rows), **order, "count": found.counts[rows]})
         table = with_probabilities(table, pl.lit(found.total), logs=self.query.log_probability)
         if by_document is None:
@@ -200,8 +131,8 @@ class _Tabulator:
         return self(nothing, RowCounts(np.zeros(1, np.int64), none, none, 0))
 
 
-def _from_tokens(tokens: Tokens, orders: list[int], tabulate: _Tabulator) -> tuple[Iterator[pl.DataFrame], int]:
-    query = tabulate.query
+def _from_tokens(tokens: Tokens, tabulate: _Tabulator) -> Table:
+    query, orders = tabulate.query, tabulate.query.orders
 
     def count(n: int) -> tuple[NgramCounts, RowCounts | None]:
         if query.needs_documents:
@@ -222,18 +153,18 @@ def _from_tokens(tokens: Tokens, orders: list[int], tabulate: _Tabulator) -> tup
             descending = [key == "count" and query.sort == "commonest" for key in keys]
             yield pl.concat(tabulate(*one) for one in counted).sort(keys, descending=descending)[: query.top]
 
-    return parts(), sum(found.frequent_types for found, _ in counted)
+    return Table(parts(), sum(found.frequent_types for found, _ in counted))
 
 
-def _from_shards(shards: Shards, orders: list[int], tabulate: _Tabulator) -> tuple[Iterator[pl.DataFrame], int]:
-    query = tabulate.query
+def _from_shards(shards: Shards, tabulate: _Tabulator) -> Table:
+    query, orders = tabulate.query, tabulate.query.orders
     rows = partition_rows(shards, 16 * max(orders) + 24 * len(tabulate.group_names))
     counted = [count_shards(shards, n, rows, by_document=query.needs_documents) for n in orders]
     column, partitions = None if query.sort == "ngram" else "count", sum(len(order.partitions) for order in counted)
     ranker = Ranker(column, query.sort == "commonest", len(orders) > 1, partitions, rows, shards.space)
     visit = partial(_ranked_partition, tabulate, ranker)
     ranked = [result for order in counted for result in merge(shards, order, query.min_count, visit)]
-    return ranker.merged([run for run, _ in ranked], query.top), sum(size for _, size in ranked)
+    return Table(ranker.merged([run for run, _ in ranked], query.top), sum(size for _, size in ranked))
 
 
 def _ranked_partition(

@@ -13,6 +13,7 @@ from tallygram.stats.collocation.margins import Margins
 from tallygram.stats.row_ranking import ranked_by_score
 
 _TABLE_MEASURES: dict[str, Callable[..., Floats]] = {
+    "salience": association.salience,
     "pmi": association.pmi,
     "npmi": association.npmi,
     "log-likelihood": association.log_likelihood,
@@ -20,7 +21,7 @@ _TABLE_MEASURES: dict[str, Callable[..., Floats]] = {
     "logdice": association.log_dice,
     "chi-squared": association.chi_squared,
 }
-MEASURES = (*_TABLE_MEASURES, "lambda")
+_FROM_FREQUENCIES = ("pmi", "salience")
 
 
 def subsets_needed(measure: str, n: int) -> list[int]:
@@ -28,7 +29,7 @@ def subsets_needed(measure: str, n: int) -> list[int]:
     whole = (1 << n) - 1
     if measure == "lambda":
         return list(range(1, whole))
-    heads = [] if measure == "pmi" else [(1 << cut) - 1 for cut in range(1, n)]
+    heads = [] if measure in _FROM_FREQUENCIES else [(1 << cut) - 1 for cut in range(1, n)]
     return [*heads, *(whole - head for head in heads)]
 
 
@@ -36,11 +37,11 @@ def score_phrases(phrases: NgramCounts, margins: Margins, measure: str) -> dict[
     """The score columns for some n-grams. No text is needed, and each row is scored on its own."""
     counts, total, matching = phrases.counts, phrases.total, margins.matching
     whole = (1 << phrases.n) - 1
-    if measure == "pmi":
+    if measure in _FROM_FREQUENCIES:
         # Sorting the factors gives phrases with the same counts the very same score, so that they tie.
         frequencies = np.sort(margins.frequencies[phrases.grams], axis=1).astype(np.float64)
         tokens = max(float(margins.frequencies.sum()), 1)
-        return {"score": association.pmi(counts, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), tokens)}
+        return table_scores(measure, [tokens, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), counts])
     if measure == "lambda":
         return table_scores(measure, [total, *(matching[subset] for subset in range(1, whole)), counts])
     heads = [(1 << cut) - 1 for cut in range(1, phrases.n)]

@@ -96,11 +96,15 @@ class _Scorer:
         return runs
 
 
-def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]) -> Ints:
-    """`count_around` over all shards. No window crosses a sentence end, so none crosses a shard's."""
-    return np.asarray(sum(shards.map("Searching", partial(_shard_around, node, syntax, sides))))
+def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]) -> tuple[Ints, int]:
+    """`count_around` over all shards, and the number of matches. No window crosses a shard's end."""
+    around, matches = np.zeros((3, len(shards.vocabulary)), np.int64), 0
+    for counts, found in shards.map("Searching", partial(_shard_around, node, syntax, sides)):
+        around, matches = around + counts, matches + found
+    return around, matches
 
 
-def _shard_around(node: str, syntax: str, sides: tuple[int, int], shard: Shard) -> Ints:
+def _shard_around(node: str, syntax: str, sides: tuple[int, int], shard: Shard) -> tuple[Ints, int]:
     search = Search.parse(shard.load(), node, syntax)
-    return count_around(search.tokens, search.find(), len(search), *sides)
+    starts = search.find()
+    return count_around(search.tokens, starts, len(search), *sides), len(starts)

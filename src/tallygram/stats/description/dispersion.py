@@ -1,59 +1,33 @@
 """How evenly each word is spread over the parts of a corpus."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ints
-from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import notice
+from tallygram.core.table import Table
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.ranking import ranked_rows
-from tallygram.query.search import Search, queries_of
+from tallygram.query.search import Search
 from tallygram.reading.metadata.fields import groups
-from tallygram.sources.opening import as_tokens
 from tallygram.tokens.tokens import Tokens
 
 PARTS_OF_ONE_DOCUMENT = 10
 
 
-def dispersion(
-    source: Any,
-    words: str | Iterable[str] | None = None,
-    *,
-    by: str | None = None,
-    parts: int | None = None,
-    min_count: int = 1,
-    top: int | None = None,
-    syntax: str = "wildcard",
-    **token_options: Any,
-) -> pl.DataFrame:
-    """Measure the spread of every word, commonest first, or of these queries: ``ngram count range dp juilland_d``.
-
-    The parts are the documents, the values of the field ``by``, or that many equal ``parts`` of the text.
-    A lone document is cut into ten. Parts with no tokens are left out.
-
-    ``range`` is how many parts hold the word. Gries's ``dp = sum(abs(v - s)) / 2``, where ``v`` is a part's share
-    of the word and ``s`` its share of all tokens: 0 is even. ``juilland_d = 1 - sd / mean / sqrt(k - 1)`` over the
-    word's relative frequencies in the ``k`` parts, with the population's ``sd``: 1 is even.
-
-    Examples
-    --------
-    >>> dispersion(["tea milk", "tea rum"], top=2).rows()
-    [('tea', 2, 2, 0.0, 1.0), ('milk', 1, 1, 0.5, 0.0)]
-    """
-    check_at_least("parts", parts, 2)
-    check_at_least("min_count", min_count, 1)
-    check_at_least("top", top, 0)
-    if by is not None and parts is not None:
-        raise OptionError("The parts are either groups or equal slices; give only one of by and parts.")
-    queries = None if words is None else queries_of(words, syntax)
-    tokens = as_tokens(source, **token_options)
+def dispersion_table(
+    tokens: Tokens,
+    queries: list[str] | None,
+    syntax: str,
+    by: str | None,
+    parts: int | None,
+    min_count: int,
+    top: int | None,
+) -> Table:
     grouping = None if by is None else groups(tokens.meta, by)
     bounds = tokens.documents
     if parts is not None or (by is None and tokens.document_count == 1):
@@ -75,7 +49,8 @@ def dispersion(
     else:
         rows = np.flatnonzero(measures["count"] >= (min_count if min_count > 1 else 0))[:top]
         names = pl.Series(queries).gather(rows)
-    return pl.DataFrame({"ngram": names} | {name: values[rows] for name, values in measures.items()}, nan_to_null=True)
+    table = pl.DataFrame({"ngram": names} | {name: values[rows] for name, values in measures.items()}, nan_to_null=True)
+    return Table.whole(table, cells.width if queries is None or len(rows) == top else None)
 
 
 def _query_counts(tokens: Tokens, queries: list[str], syntax: str, bounds: Ints) -> RowCounts:

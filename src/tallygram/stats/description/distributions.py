@@ -1,24 +1,26 @@
 """The distributions behind the summary: frequency by rank, word lengths and line lengths."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.threads import thread_map
 from tallygram.reading.metadata.fields import field
-from tallygram.sources.opening import as_tokens, tokenize
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.opening import as_corpus, as_tokens
+from tallygram.sources.options import Source, SourceOptions
 from tallygram.stats.description.summary import zipf_line
 
 _BLOCK_BYTES = 1 << 22
 
 
-def rank_frequency(source: Any, **token_options: Any) -> pl.DataFrame:
+def rank_frequency(source: Source, **options: Unpack[SourceOptions]) -> pl.DataFrame:
     """A row for each type: ``rank``, ``count``, ``zipf`` (the fitted count) and ``coverage``.
 
     ``coverage`` is the share of all tokens that the types up to this rank make up.
     """
-    counts = np.sort(as_tokens(source, **token_options).frequencies)[::-1]
+    counts = np.sort(as_tokens(source, **options).frequencies)[::-1]
     ranks = np.arange(1, len(counts) + 1)
     exponent, first = zipf_line(counts) if len(counts) > 1 else (np.nan, np.nan)
     columns = {
@@ -30,7 +32,7 @@ def rank_frequency(source: Any, **token_options: Any) -> pl.DataFrame:
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def word_lengths(source: Any, **token_options: Any) -> pl.DataFrame:
+def word_lengths(source: Source, **options: Unpack[SourceOptions]) -> pl.DataFrame:
     """How many ``tokens`` and ``types`` have each ``length``, in characters.
 
     Examples
@@ -38,14 +40,14 @@ def word_lengths(source: Any, **token_options: Any) -> pl.DataFrame:
     >>> word_lengths(["to be or not to be"]).rows()
     [(2, 5, 3), (3, 1, 1)]
     """
-    tokens = as_tokens(source, **token_options)
+    tokens = as_tokens(source, **options)
     types = pl.DataFrame({"length": tokens.vocabulary.strings.lengths(), "tokens": tokens.frequencies})
     return types.group_by("length").agg(pl.sum("tokens"), types=pl.len().cast(pl.Int64)).sort("length")
 
 
-def line_lengths(source: Any, *, by: str = "source") -> pl.DataFrame:
+def line_lengths(source: Source, *, by: str = "source", **options: Unpack[ReadingOptions]) -> pl.DataFrame:
     """How many ``lines`` of each ``group`` have each ``length``, in characters. Empty lines are left out."""
-    documents = tokenize(source).text
+    documents = as_corpus(source, **options).documents
     group = field(documents.meta, by)
 
     def measure(rows: slice) -> pl.DataFrame:

@@ -1,37 +1,21 @@
 """Lexical diversity of each document or group."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Floats, Ids, Ints, offsets_from, ranges
-from tallygram.core.errors import check_at_least
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.threads import thread_count, thread_each
 from tallygram.reading.metadata.fields import free_name, groups
-from tallygram.sources.opening import as_tokens
+from tallygram.tokens.tokens import Tokens
 
 MTLD_THRESHOLD = 0.72
 FEW_TOKENS = 1 << 18
 
 
-def diversity(source: Any, *, by: str = "document", window: int = 100, **token_options: Any) -> pl.DataFrame:
-    """A row for each document, or each value of ``by``: ``tokens types ttr mattr mtld yule_k``.
-
-    With N tokens and V types, ``ttr = V / N``. ``mattr`` is the mean TTR of every run of ``window`` tokens, and
-    null for a shorter text. ``mtld`` is N over the number of stretches in which the TTR falls to 0.72, counting
-    the last in part, averaged over both directions; it is null if no word repeats.
-    ``yule_k = 1e4 * (sum(count²) - N) / N²``. A group's documents are joined in their order.
-
-    Examples
-    --------
-    >>> diversity(["a b a b c c", "x y"], window=4)["mattr"].round(4).to_list()
-    [0.6667, None]
-    """
-    check_at_least("window", window, 1)
-    tokens = as_tokens(source, **token_options)
+def diversity_table(tokens: Tokens, by: str, window: int) -> pl.DataFrame:
     values, group_of = groups(tokens.meta, by)
     ids, sizes = tokens.ids, np.diff(tokens.documents)
     if (group_of[1:] < group_of[:-1]).any():

@@ -8,43 +8,26 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
-from tallygram.core.budget import scalable
 from tallygram.core.kernels import kernel
 from tallygram.core.workspace import Stored
 from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ranking import ranked_rows
 from tallygram.reading.metadata.fields import free_name, groups
-from tallygram.sources.shards import Shard, Shards, tokens_or_shards
+from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.characters import spell
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
 # For counts by group: a huge document is sorted as one, and tiny ones hardly repeat a word.
-_BYTES_PER_TOKEN = 40
+GROUPED_BYTES_PER_TOKEN = 40
 
 
-@scalable
-def summary(source: Any, *, by: str | None = None, **token_options: Any) -> pl.DataFrame:
-    """Describe a corpus in one row, or in a row for each value of the field ``by``.
-
-    Lengths are in characters, but ``mean_sentence_length`` is in tokens. ``hapaxes`` are the types seen
-    once. ``entropy = -sum(p * log2(p))`` over the types' relative frequencies, and ``character_entropy``
-    is the same over the characters of the tokens. ``zipf_exponent`` is ``s`` in the least-squares fit of
-    ``log(count) = c - s * log(rank)`` over all types, weighted by ``1 / rank`` so that the long tail does not
-    decide it. ``coverage_50`` and ``coverage_90`` are the fewest types that
-    make up those percentages of the tokens.
-
-    Examples
-    --------
-    >>> summary(["To be, or not to be."]).select("tokens", "types", "hapaxes", "top_word").row(0)
-    (6, 4, 2, 'be')
-    """
-    with tokens_or_shards(source, 0 if by is None else _BYTES_PER_TOKEN, **token_options) as found:
-        if isinstance(found, Tokens):
-            sizes = {"lines": found.lines, "characters": found.characters, "sentences": found.sentence_counts}
-        else:
-            sizes = {name: found.by_document(name) for name in ("lines", "characters", "sentences")}
-        return _summarize(found.vocabulary, sizes, *counts_by(found, by))
+def summary_table(text: Tokens | Shards, by: str | None = None) -> pl.DataFrame:
+    if isinstance(text, Tokens):
+        sizes = {"lines": text.lines, "characters": text.characters, "sentences": text.sentence_counts}
+    else:
+        sizes = {name: text.by_document(name) for name in ("lines", "characters", "sentences")}
+    return _summarize(text.vocabulary, sizes, *counts_by(text, by))
 
 
 def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:

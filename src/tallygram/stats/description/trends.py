@@ -1,30 +1,14 @@
 """How often chosen words occur by a metadata field, such as the year."""
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from tallygram.query.search import Search, queries_of
+from tallygram.query.search import Search
 from tallygram.reading.metadata.fields import free_name, groups
-from tallygram.sources.opening import as_tokens
+from tallygram.tokens.tokens import Tokens
 
 
-def trends(
-    source: Any, words: str | Iterable[str], *, by: str = "document", syntax: str = "wildcard", **token_options: Any
-) -> pl.DataFrame:
-    """A row for each query and each value of the field ``by``: the value, then ``ngram count tokens per_million``.
-
-    Queries are those of `kwic`. ``per_million = 1e6 * count / tokens``, and is null for a group with no tokens.
-
-    Examples
-    --------
-    >>> trends({"year": [1900, 2000], "text": ["tea and tea rooms", "no teas"]}, "tea*", by="year").rows()
-    [(1900, 'tea*', 2, 4, 500000.0), (2000, 'tea*', 1, 2, 500000.0)]
-    """
-    queries = queries_of(words, syntax)
-    tokens = as_tokens(source, **token_options)
+def trend_table(tokens: Tokens, queries: list[str], by: str, syntax: str) -> pl.DataFrame:
     values, group_of = groups(tokens.meta, by)
     sizes = np.bincount(group_of, np.diff(tokens.documents), len(values)).astype(np.int64)
     tables = []

@@ -11,13 +11,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ints, owners
-from tallygram.core.errors import OptionError, check_at_least, check_choice
+from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.kernels import kernel
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.table import Table
 from tallygram.core.threads import slices, thread_each
-from tallygram.counts.matrices.document_term import DocumentTermMatrix, document_term_matrix
+from tallygram.counts.matrices.document_term import DocumentTermMatrix
 from tallygram.counts.matrices.rows import RowCounts
-from tallygram.counts.tables.ngram_table import Orders
 from tallygram.stats.row_ranking import best_in_rows, entry_chunks
 
 _COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)
@@ -126,6 +127,7 @@ def weigh(matrix: DocumentTermMatrix, scheme: str = "textbook") -> Weights:
 
     Examples
     --------
+    >>> from tallygram import document_term_matrix
     >>> matrix = document_term_matrix(["tea tea milk", "tea rum"])
     >>> weigh(matrix, "sklearn").tfidf.toarray()[0].round(4).tolist()
     [0.575, 0.0, 0.8182]
@@ -135,39 +137,10 @@ def weigh(matrix: DocumentTermMatrix, scheme: str = "textbook") -> Weights:
     return Weights(matrix, scheme)
 
 
-def tfidf(
-    source: Any, n: Orders = 1, *, scheme: str = "textbook", top: int | None = None, **options: Any
-) -> pl.DataFrame:
-    """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf``, ``top`` for each document.
-
-    For a count ``c`` in a document of ``L`` n-grams, and ``df`` of ``N`` documents that hold the n-gram:
-
-    ``textbook``
-        ``c / L * log10(N / df)``
-    ``quanteda``
-        ``c * log10(N / df)``
-    ``sklearn``
-        ``c * (ln((N + 1) / (df + 1)) + 1)``, with each document then scaled to length 1.
-        ``sklearn-sublinear`` has ``1 + ln(c)`` in place of ``c``.
-    ``bm25``
-        ``2.2 * c / (c + 1.2 * (0.25 + 0.75 * L / mean(L))) * ln((N + 1) / (df + 0.5))``
-
-    A document with no n-grams has one row of nulls. The other options are those of `document_term_matrix`.
-
-    Examples
-    --------
-    >>> tfidf(["tea tea milk", "tea rum"], top=1).select("document", "ngram").rows()
-    [('1', 'milk'), ('2', 'rum')]
-    """
-    check_scheme(scheme)
-    check_at_least("top", top, 0)
-    return tfidf_table(document_term_matrix(source, n, **options), scheme, top)
-
-
-def tfidf_table(matrix: DocumentTermMatrix, scheme: str, top: int | None) -> pl.DataFrame:
+def tfidf_table(matrix: DocumentTermMatrix, scheme: str, top: int | None) -> Table:
     cells, weighting = matrix.cells, Weighting.of(matrix, scheme)
     if cells.width and not weighting.idf.any():
-        notice("Every n-gram is in every document, so all scores are 0; give more documents, or --docs paragraph.")
+        notice(f"Every n-gram is in every document, so all scores are 0; give more, or {spell('docs', 'paragraph')}.")
     scores = weighting.tfidf(cells, matrix.lengths)
     entries, bounds = best_in_rows(scores, cells.offsets, top)
     best = RowCounts(bounds, cells.columns[entries], cells.counts[entries], cells.width)
@@ -180,12 +153,8 @@ def tfidf_table(matrix: DocumentTermMatrix, scheme: str, top: int | None) -> pl.
             "idf": weighting.idf[best.columns],
         }
     )
-    return with_documents(table, bounds, matrix.documents.alias("document"))[: 0 if top == 0 else None]
-
-
-def tfidf_size(matrix: DocumentTermMatrix) -> int:
-    """How many rows `tfidf_table` has without ``top``."""
-    return int(np.maximum(np.diff(matrix.cells.offsets), 1).sum())
+    table = with_documents(table, bounds, matrix.documents.alias("document"))[: 0 if top == 0 else None]
+    return Table.whole(table, int(np.maximum(np.diff(cells.offsets), 1).sum()))
 
 
 def with_documents(table: pl.DataFrame, bounds: Ints, names: pl.Series) -> pl.DataFrame:

@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-import polars as pl
 from markupsafe import Markup
 
-from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
-from tallygram.stats.description.summary import summary
+from tallygram.analyses.declaration import analyses
+from tallygram.analyses.summary import summary
 from tallygram.views import shape
 from tallygram.views.tables import Row, RowLink
 from tallygram.web import limits
@@ -116,9 +115,9 @@ class Ngrams(Screen):
         return [Control("n", "Length", "number", 1, most=limits.NGRAM_ORDER), min_count(1)]
 
     def find(self, top: int | None) -> Found:
-        query = NgramQuery(self.settings["n"], top, self.settings["min_count"], self.own_sort or "commonest")
-        with ngram_table(self.tokens, query) as (parts, total):
-            return Found(pl.concat(parts, rechunk=False), total)
+        options = self.analysis_settings | {"top": top, "sort": self.own_sort or "commonest"}
+        table = analyses()["ngrams"].run(self.tokens, **options)
+        return Found(table.collect(), table.total)
 
     def links(self) -> Mapping[str, RowLink]:
         return dict.fromkeys(("ngram", "count"), lambda row: self.concordance(row["ngram"]))

@@ -7,13 +7,14 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
+from tallygram.analyses.compare import compare
+from tallygram.analyses.tfidf import tfidf
 from tallygram.core.errors import LimitError
 from tallygram.langid.detection import detect_languages
 from tallygram.langid.names import language_name
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.metadata.fields import groups
-from tallygram.stats.keywords.weighting import SCHEMES, tfidf
-from tallygram.stats.likeness.comparison import compare
+from tallygram.stats.keywords.weighting import SCHEMES
 from tallygram.views import charts
 from tallygram.views.groups import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME, similarity_map, usual_field
 from tallygram.views.shape import Panel, panels

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
+from tallygram.analyses.declaration import analyses
+from tallygram.analyses.keyness import keyness
+from tallygram.analyses.trends import trends
 from tallygram.core.errors import LimitError, check_choice
 from tallygram.export.tables import Tables
 from tallygram.query import concordance
-from tallygram.stats.collocation.tables import CollocationQuery, collocation_table
-from tallygram.stats.description.trends import trends
-from tallygram.stats.keywords.keyness import keyness
 from tallygram.views import charts
 from tallygram.views.charts import Point, Series
 from tallygram.views.markup import counted, environment, label, number, part
@@ -125,7 +125,8 @@ class Collocations(Screen):
         return [node, size, choice("measure", "Measure", _MEASURES), min_count(2)]
 
     def find(self, top: int | None) -> Found:
-        return Found(*collocation_table(self.tokens, CollocationQuery(**self.analysis_settings, top=top)))
+        table = analyses()["collocations"].run(self.tokens, **self.analysis_settings, top=top)
+        return Found(table.collect(), table.total)
 
     def links(self) -> Mapping[str, RowLink]:
         counts = "frequency" if self.settings["node"] else "count"

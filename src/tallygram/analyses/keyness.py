@@ -1,0 +1,118 @@
+"""`keyness`: which words set one group of texts apart from another?"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+
+import tallygram as tg
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import NGRAM, By, MinCount, Top
+from tallygram.core.errors import OptionError
+from tallygram.core.files import input_paths
+from tallygram.core.options import Option, spell
+from tallygram.core.table import Table
+from tallygram.counts.orders import orders_of
+from tallygram.sources.options import Source, SourceOptions
+
+if TYPE_CHECKING:
+    pass
+
+_CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "fdr": "False discovery rate", "none": "None"}
+_RANK_NAMES = {"g2": "Strength of evidence", "log-ratio": "Size of the difference"}
+
+
+@Analysis(
+    command="keyness",
+    title="Keyness",
+    purpose="Compare texts",
+    summary="Find the words that one group of texts uses more, or less, than another does.",
+    example="speeches.csv --by period --target post",
+    columns={
+        "ngram": NGRAM,
+        "target": Column("Count in the target", "How often it occurs in the texts described."),
+        "reference": Column("Count in the reference", "How often it occurs in those that they are compared with."),
+        "g2": Column(
+            "Evidence", "G²: the farther from 0, the surer the difference. Negative where the target has less."
+        ),
+        "chi2": Column("Chi-squared", "Another measure of the same evidence."),
+        "log_ratio": Column("Difference", "1 is twice as frequent in the target, 2 four times, and -1 half."),
+        "log_ratio_low": Column("At least", "The low end of the difference's 95% interval."),
+        "log_ratio_high": Column("At most", "Its high end."),
+        "p": Column("Chance", "How likely luck alone is to give this, allowing for the many words tested."),
+        "p_uncorrected": Column("Chance alone", "The same, had only this word been tested."),
+        "target_documents": Column("Target documents", "How many of the target's documents hold it."),
+        "reference_documents": Column("Reference documents", "How many of the reference's hold it."),
+    },
+    chart=lambda rows, _: tg.plots.keyness(rows),
+    chart_needs="all rows",
+)
+def keyness(
+    source: Source,
+    n: Annotated[int, Option("The n-gram order.", "N", "Length", least=1)] = 1,
+    *,
+    by: By = None,
+    target: Annotated[
+        object,
+        Option("The group to describe: a value, or a range such as 1890..1899.", "VALUE", "Describe", repeated=True),
+    ] = None,
+    against: Annotated[
+        object, Option("The group to compare with, in place of all others.", "VALUE", "Against", repeated=True)
+    ] = None,
+    reference: Annotated[
+        Source | None, Option("Other text, or a frequency list.", "INPUT", parse=input_paths, repeated=True)
+    ] = None,
+    reference_size: Annotated[
+        int | None, Option("The tokens behind a list of only the commoner words.", "N", least=1)
+    ] = None,
+    min_count: MinCount = 1,
+    min_documents: Annotated[
+        int, Option("Leave out what fewer documents hold on the side that favours it.", "K", "Least documents", least=1)
+    ] = 1,
+    sort: Annotated[
+        Literal["g2", "log-ratio"], Option("Rank by evidence, or by effect size.", label="Rank by", names=_RANK_NAMES)
+    ] = "g2",
+    top: Top = None,
+    correction: Annotated[
+        Literal["holm", "bonferroni", "fdr", "none"],
+        Option("How to correct p for the many tests.", names=_CORRECTION_NAMES),
+    ] = "holm",
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """Rank n-grams by how much more the target uses them than the reference does. The most avoided come last.
+
+    The target is the documents whose field ``by`` has the value ``target``, or else all of ``source``. The
+    reference is the others that have a value there, those of ``against``, or ``reference``: another corpus, or a
+    frequency list as a file, a table or a mapping.
+
+    ``g2`` and ``chi2`` use all four cells with no correction. ``log_ratio`` is ``log2`` of the ratio of the relative
+    frequencies, with a count of zero as 0.5. Sorting by it goes by the end of its 95% interval that is nearer to
+    zero, so that a word seen twice does not lead. ``p`` is that of ``g2``, corrected for testing every row.
+
+    Examples
+    --------
+    >>> keyness(["tea tea tea milk"], reference={"tea": 1, "milk": 9}).select("ngram", "target", "reference").rows()
+    [('tea', 3, 1), ('milk', 1, 9)]
+    """
+    from tallygram.sources.opening import as_tokens, second_source
+    from tallygram.stats.keywords import sides
+    from tallygram.stats.keywords.frequency_lists import frequency_list
+    from tallygram.stats.keywords.keyness import keyness_table
+
+    orders_of(n)
+    if by is None and (reference is None or target is not None):
+        ways = f"{spell('by')} with {spell('target')}, or {spell('reference')}"
+        raise OptionError(f"Keyness compares two texts; give {ways}.")
+    if against is not None and reference is not None:
+        raise OptionError(f"The reference is a group or another text; give {spell('against')} or {spell('reference')}.")
+    is_one_file = isinstance(reference, list) and len(reference) == 1 and isinstance(reference[0], Path)
+    listed = None if reference is None else frequency_list(reference[0] if is_one_file else reference, n)  # type: ignore[index]
+    if reference_size is not None and listed is None:
+        raise OptionError("A reference size belongs to a frequency list; give one, or leave the size out.")
+    tokens = as_tokens(source, **options)
+    if reference is None:
+        counts = sides.between_groups(tokens, n, str(by), target, against, min_count)
+    elif listed is None:
+        other = as_tokens(second_source(reference, options), settings=tokens.settings)
+        counts = sides.between_texts(tokens, other, n, by, target)
+    else:
+        counts = sides.against_list(tokens, listed, reference_size, n, by, target)
+    return keyness_table(counts, min_count, min_documents, sort, correction, top)

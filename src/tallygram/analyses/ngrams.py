@@ -1,0 +1,61 @@
+"""`ngrams`: what is frequent?"""
+
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+
+import tallygram as tg
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import COUNT, NGRAM, ORDER, By, MinCount, N, Top
+from tallygram.core.options import Option
+from tallygram.core.table import Table
+from tallygram.counts.orders import orders_of
+from tallygram.sources.options import ScalableOptions, Source
+
+if TYPE_CHECKING:
+    pass
+
+
+@Analysis(
+    command="ngrams",
+    title="N-grams",
+    purpose="Describe a corpus",
+    summary="Count words, or runs of words or characters.",
+    example="books/ -n 3 --top 10",
+    columns={
+        "ngram": NGRAM,
+        "n": ORDER,
+        "count": COUNT,
+        "probability": Column("Share", "Its share of all n-grams of that length."),
+        "log_probability": Column("Share in bits", "The logarithm of that share, to base 2."),
+        "documents": Column("Documents", "How many documents hold it."),
+    },
+    chart=lambda rows, given: tg.plots.top_ngrams(rows, f"{given['sort'].replace('ngram', 'first').title()} n-grams"),
+)
+def ngrams(
+    source: Source,
+    n: N = 1,
+    *,
+    top: Top = None,
+    min_count: MinCount = 1,
+    sort: Annotated[Literal["commonest", "rarest", "ngram"], Option("What comes first.")] = "commonest",
+    by: By = None,
+    log_probability: Annotated[bool, Option("Add it as a column, in bits.")] = False,
+    document_frequency: Annotated[bool, Option("Add how many documents hold each.")] = False,
+    **options: Unpack[ScalableOptions],
+) -> Table:
+    """Count n-grams. None spans a gap, a sentence end or a document end.
+
+    ``probability = count / (all n-grams of that order)``, whichever rows are shown.
+
+    Several orders, as in ``(1, 3)``, share one ranking, with ties by code point. With ``by``, each of the
+    field's values gets a column of counts, and ``count`` is their sum.
+
+    Examples
+    --------
+    >>> ngrams(["to be or not to be"], 2, top=1).row(0)
+    ('to be', 2, 0.4)
+    """
+    from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
+    from tallygram.sources.shards import tokens_or_shards
+
+    query = NgramQuery(orders_of(n), top, min_count, sort, by, log_probability, document_frequency)
+    return Table.over(tokens_or_shards(source, query.bytes_per_token, **options), lambda text: ngram_table(text, query))

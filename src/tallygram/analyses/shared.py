@@ -1,0 +1,36 @@
+"""The options and columns that several analyses have."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from tallygram.analyses.declaration import Column
+from tallygram.core.options import Option
+from tallygram.counts.orders import Orders, parse_orders
+
+GROUPING = Option("A metadata field to group by, such as source or date:decade.", "FIELD", "Group by")
+_SYNTAX_NAMES = {"wildcard": "Words, * and ?", "regex": "Regular expression", "exact": "Exact tokens"}
+SCHEME_NAMES = {
+    "textbook": "Share of the text",
+    "quanteda": "Counts, as in quanteda",
+    "sklearn": "Counts, as in scikit-learn",
+    "sklearn-sublinear": "Damped counts",
+    "bm25": "BM25, as in search engines",
+}
+
+By = Annotated[str | None, GROUPING]
+N = Annotated[Orders, Option("The n-gram order, or a range such as 1-3.", "N", "Length", parse=parse_orders)]
+MinCount = Annotated[int, Option("Leave out what occurs less often.", "K", "Least count", least=1)]
+Top = Annotated[int | None, Option("Keep only the first rows.", "N", least=0)]
+Syntax = Annotated[
+    Literal["wildcard", "regex", "exact"], Option("How to read a query.", label="As", names=_SYNTAX_NAMES)
+]
+WORDS = Option("A word, phrase or wildcard.", "QUERY", "Words", flags=("--word", "-w"), repeated=True)
+Words = Annotated[str | Iterable[str], WORDS]
+Scheme = Literal["textbook", "quanteda", "sklearn", "sklearn-sublinear", "bm25"]
+
+NGRAM = Column("Words", "The word, or the run of words.")
+ORDER = Column("Length", "Its number of tokens, where there are several orders.")
+COUNT = Column("Count", "How often it occurs.")
+DOCUMENT = Column("Document", "The document's name, or the group's.")
+TOKENS = Column("Words in all", "How many tokens the text has.")
+TYPES = Column("Different words", "How many distinct tokens it has.")

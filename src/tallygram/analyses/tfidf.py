@@ -1,0 +1,96 @@
+"""`tfidf`: which words does each document use often, and few others use at all?"""
+
+from typing import TYPE_CHECKING, Annotated, Unpack
+
+import tallygram as tg
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import (
+    DOCUMENT,
+    NGRAM,
+    SCHEME_NAMES,
+    By,
+    MinCount,
+    N,
+    Scheme,
+)
+from tallygram.core.errors import OptionError
+from tallygram.core.options import Option
+from tallygram.core.table import Table
+from tallygram.sources.options import Source, SourceOptions
+
+if TYPE_CHECKING:
+    pass
+
+
+def _parse_documents(text: str) -> int | float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text) if "." in text else int(text)
+    except ValueError:
+        raise OptionError(
+            f"{text!r} is not a number of documents; give one such as 5, or a share such as 90%."
+        ) from None
+
+
+@Analysis(
+    command="tfidf",
+    title="Distinctive words",
+    purpose="Compare texts",
+    summary="Find the words that each document uses often and few others use at all.",
+    example="books/ --top 5",
+    columns={
+        "document": DOCUMENT,
+        "ngram": NGRAM,
+        "score": Column("Score", "TF-IDF: its weight in this document times its rarity among the documents."),
+        "count": Column("Count", "How often it occurs in this document."),
+        "tf": Column("Weight here", "The count, as the scheme scales it."),
+        "idf": Column("Rarity", "Higher where fewer documents hold it."),
+    },
+    chart=lambda rows, _: tg.plots.tfidf(rows),
+    screen_top=5,
+)
+def tfidf(
+    source: Source,
+    n: N = 1,
+    *,
+    scheme: Annotated[Scheme, Option("Which meaning of TF-IDF.", label="Weights", names=SCHEME_NAMES)] = "textbook",
+    top: Annotated[int | None, Option("Keep only the first rows of each document.", "N", "For each", least=0)] = None,
+    by: By = None,
+    min_count: MinCount = 1,
+    min_documents: Annotated[
+        int | float, Option("Leave out what fewer documents hold.", "K|P%", parse=_parse_documents)
+    ] = 1,
+    max_documents: Annotated[
+        int | float, Option("Leave out what more documents hold.", "K|P%", parse=_parse_documents)
+    ] = 1.0,
+    max_terms: Annotated[int | None, Option("Keep only the commonest n-grams.", "N", least=1)] = None,
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf``, ``top`` for each document.
+
+    For a count ``c`` in a document of ``L`` n-grams, and ``df`` of ``N`` documents that hold the n-gram:
+
+    ``textbook``
+        ``c / L * log10(N / df)``
+    ``quanteda``
+        ``c * log10(N / df)``
+    ``sklearn``
+        ``c * (ln((N + 1) / (df + 1)) + 1)``, with each document then scaled to length 1.
+        ``sklearn-sublinear`` has ``1 + ln(c)`` in place of ``c``.
+    ``bm25``
+        ``2.2 * c / (c + 1.2 * (0.25 + 0.75 * L / mean(L))) * ln((N + 1) / (df + 0.5))``
+
+    A document with no n-grams has one row of nulls.
+
+    Examples
+    --------
+    >>> tfidf(["tea tea milk", "tea rum"], top=1).select("document", "ngram").rows()
+    [('1', 'milk'), ('2', 'rum')]
+    """
+    from tallygram.counts.matrices.document_term import document_term_matrix
+    from tallygram.stats.keywords.weighting import tfidf_table
+
+    matrix = document_term_matrix(
+        source, n, by=by, min_count=min_count, min_documents=min_documents, max_documents=max_documents,
+        max_terms=max_terms, **options,
+    )  # fmt: skip
+    return tfidf_table(matrix, scheme, top)

@@ -1,0 +1,51 @@
+"""`trends`: how does a word's frequency change from one year, or other group, to the next?"""
+
+from typing import TYPE_CHECKING, Annotated, Unpack
+
+import tallygram as tg
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import GROUPING, TOKENS, Syntax, Words
+from tallygram.core.table import Table
+from tallygram.sources.options import Source, SourceOptions
+
+if TYPE_CHECKING:
+    pass
+
+
+@Analysis(
+    command="trends",
+    title="Trends",
+    purpose="Study words",
+    summary="Follow the frequency of chosen words through a field, such as the year.",
+    example="speeches.csv -w water -w bread --by year",
+    columns={
+        "ngram": Column("Query", "What was looked for."),
+        "count": Column("Count", "How often it occurs in this group."),
+        "tokens": TOKENS,
+        "per_million": Column("Per million", "The count for every million words, so that groups can be compared."),
+    },
+    chart=lambda rows, _: tg.plots.trends(rows),
+)
+def trends(
+    source: Source,
+    words: Words,
+    *,
+    by: Annotated[str, GROUPING] = "document",
+    syntax: Syntax = "wildcard",
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """A row for each query and each value of the field ``by``: the value, then ``ngram count tokens per_million``.
+
+    Queries are those of `kwic`. ``per_million = 1e6 * count / tokens``, and is null for a group with no tokens.
+
+    Examples
+    --------
+    >>> trends({"year": [1900, 2000], "text": ["tea and tea rooms", "no teas"]}, "tea*", by="year").rows()
+    [(1900, 'tea*', 2, 4, 500000.0), (2000, 'tea*', 1, 2, 500000.0)]
+    """
+    from tallygram.query.search import queries_of
+    from tallygram.sources.opening import as_tokens
+    from tallygram.stats.description.trends import trend_table
+
+    queries = queries_of(words, syntax)
+    return Table.whole(trend_table(as_tokens(source, **options), queries, by, syntax))

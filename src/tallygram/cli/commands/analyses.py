@@ -1,0 +1,58 @@
+"""A command for each declared analysis."""
+
+import inspect
+from typing import Any
+
+import typer
+
+import tallygram as tg
+from tallygram.analyses.declaration import Analysis, analyses
+from tallygram.cli.options import Inputs, Reading, Tokenizing, command, typed_values, typer_parameter
+from tallygram.cli.output import Output, Plot
+from tallygram.core.files import input_paths
+from tallygram.tokens.options import TokenOptions
+
+app = typer.Typer()
+
+
+def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output: Output, plot: Plot | None) -> None:
+    source: Any = input_paths(inputs)
+    if plot and analysis.chart_needs == "tokens":
+        shared = {name: options.pop(name) for name in options.keys() & analysis.shared_options.__annotations__}
+        source = tg.tokenize(source, **shared)
+    has_top = any(parameter.name == "top" for parameter in analysis.parameters)
+    takes_top = has_top and not (plot and analysis.chart_needs == "all rows")
+    if takes_top:
+        # A file that the analysis writes, or a chart, must not depend on what fits the screen.
+        is_preview = output.is_preview and not plot and "merge" not in options
+        options["top"] = analysis.screen_top if is_preview else output.top
+    with analysis.run(source, **options) as table:
+        if plot and (chart := analysis.chart):
+            plot.draw(lambda: chart(table.peek(), analysis.arguments(source, **options)))
+        parts = map(analysis.on_screen, table) if output.format == "table" else table
+        output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)
+
+
+def _register(analysis: Analysis) -> None:
+    own = [parameter for parameter in analysis.parameters if parameter.name != "top"]
+    groups: dict[str, Any] = {"inputs": Inputs, "reading": Reading, "output": Output}
+    if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():
+        groups["tokenizing"] = Tokenizing
+    if analysis.chart:
+        groups["plot"] = Plot
+
+    def run(*, inputs: list[str], output: Output, plot: Plot | None = None, **values: Any) -> None:
+        options = typed_values(own, values) | values["reading"] | values.get("tokenizing", {})
+        _run(analysis, inputs, options, output, plot)
+
+    shared = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in groups.items()]
+    before = [typer_parameter(parameter) for parameter in own if parameter.option.positional]
+    after = [typer_parameter(parameter) for parameter in own if not parameter.option.positional]
+    run.__signature__ = inspect.Signature([*before, *shared, *after])  # type: ignore[attr-defined]
+    top = next((parameter.option.help for parameter in analysis.parameters if parameter.name == "top"), "")
+    run.__doc__ = analysis.summary + f"\n\nHere --top means: {top}" * ("each" in top)
+    command(app, analysis.command, example=analysis.example, scales=analysis.is_scalable)(run)
+
+
+for declared in analyses().values():
+    _register(declared)

@@ -1,0 +1,46 @@
+"""The commands `index` and `merge`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import tallygram as tg
+from tallygram.cli.options import (
+    Inputs,
+    Reading,
+    SavedFile,
+    Tokenizing,
+    command,
+)
+from tallygram.cli.output import Output, check_folder
+from tallygram.core.progress import notice
+
+app = typer.Typer()
+
+
+def _is_saved_file(path: Path) -> bool:
+    from tallygram.core.container import is_container
+
+    return is_container(path)
+
+
+@command(app, example="books/ -o books.index", scales=True, may_replace=_is_saved_file)
+def index(inputs: Inputs, output: SavedFile, reading: Reading, tokenizing: Tokenizing) -> None:
+    """Save a corpus with its tokens, so that other commands open it at once."""
+    check_folder(output)
+    tokens, documents = tg.build_index(reading.source(inputs), output, **tokenizing)
+    notice(f"Saved {tokens:,} tokens of {documents:,} documents to {output}.")
+
+
+@command(app, example="1890s.index 1900s.index -o all.index", scales=True, may_replace=lambda output: True)
+def merge(
+    inputs: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Saved indexes, or tables from ngrams.")],
+    output: SavedFile,
+) -> None:
+    """Add together indexes, or count tables, that were made apart."""
+    check_folder(output)
+    if all(map(_is_saved_file, inputs)):
+        index(list(map(str, inputs)), output, Reading(), Tokenizing())
+    else:
+        Output(output=output).write(tg.merge_counts(*inputs))

@@ -1,0 +1,56 @@
+"""`Table`: a result that may be too large to hold, and so comes in parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack
+from itertools import chain
+from typing import TYPE_CHECKING, Self, TypeVar
+
+if TYPE_CHECKING:
+    import polars as pl
+
+T = TypeVar("T")
+
+
+class Table:
+    """Consecutive data frames, at least one, to go through once inside a ``with`` block."""
+
+    def __init__(self, parts: Iterable[pl.DataFrame], total: int) -> None:
+        self._parts, self._cleanup = iter(parts), ExitStack()
+        self.total = total
+        """How many rows it would have without ``top``."""
+
+    @classmethod
+    def whole(cls, rows: pl.DataFrame, total: int | None = None) -> Table:
+        return cls([rows], rows.height if total is None else total)
+
+    @classmethod
+    def over(cls, opened: AbstractContextManager[T], make: Callable[[T], Table]) -> Table:
+        """The table made of something, such as temporary files, that must last until the last part."""
+        with ExitStack() as stack:
+            table = stack.enter_context(make(stack.enter_context(opened)))
+            kept = cls(table, table.total)
+            kept._cleanup = stack.pop_all()
+        return kept
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._cleanup.__exit__(*failure)  # type: ignore[arg-type]
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        return self._parts
+
+    def peek(self) -> pl.DataFrame:
+        """The first part, which is still to come afterwards."""
+        first = next(self._parts)
+        self._parts = chain([first], self._parts)
+        return first
+
+    def collect(self) -> pl.DataFrame:
+        import polars as pl
+
+        with self:
+            return pl.concat(self._parts, rechunk=False)
