@@ -105,14 +105,14 @@ def test_finding_nothing_gives_an_empty_table_and_a_notice(cli, line):
     [
         ("kwic w* m.txt", 60),
         ("collocations m.txt --line-breaks end", 25),
-        ("tfidf m.txt --docs line", 60),
+        ("tfidf m.txt", 30),
         ("compare m.txt --docs line", 45),
     ],
 )
 def test_a_terminal_is_told_how_many_rows_there_are(cli, tmp_path, monkeypatch, line, rows):
     (tmp_path / "m.txt").write_text(("".join(f"w{number} " + "\n" * (number % 6 == 5) for number in range(30))) * 2)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    assert f"First {50 if 'tfidf' in line else 20} of {rows} rows" in cli(*line.split())[1]
+    assert f"First {5 if 'tfidf' in line else 20} of {rows} rows" in cli(*line.split())[1]
 
 
 def test_merged_phrases_serve_later_commands(cli):
