@@ -18,7 +18,7 @@ def tiny_analysis_chunks(request, monkeypatch):
             "query.concordance.LINES_AT_ONCE": 9,
             "stats.collocation.margins.SLICE_TOKENS": 33,
             "stats.collocation.margins.FEW_MATCHES": 2,
-            "stats.collocation.merged_phrases.SLICE_TOKENS": 31,
+            "tokens.phrase_search.SLICE_TOKENS": 31,
             "stats.description.diversity.FEW_TOKENS": 20,
             "stats.likeness.similarity.BLOCK_CELLS": 40,
         }.items():

@@ -13,7 +13,7 @@ import tallygram as tg
 from tallygram.core.strings import Strings
 from tallygram.tokens import forms
 from tallygram.tokens.interning import ABSENT, Interner
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.settings import FIRST_RULES, TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
 UNSPACED = r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆]]"
@@ -44,7 +44,9 @@ def everything(tokens):
 def test_words_are_what_a_regular_expression_finds(seed):
     texts = [regex.sub(UNSPACED, "", text, flags=regex.V1) for text in plain.random_texts(seed)]
     expected = [(str(number), *match.span()) for number, text in enumerate(texts, 1) for match in WORD.finditer(text)]
-    assert tg.tokenize(texts).locate().select("document", "start", "end").rows() == expected
+    assert (
+        tg.tokenize(texts, TokenSettings(**FIRST_RULES)).locate().select("document", "start", "end").rows() == expected
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -57,7 +57,7 @@ def test_words(text, options, expected):
         ("PART ONE\n\nThe road was\nlong. Dr. Vale came.", ["part one", "the road was long", "dr vale came"]),
         ("cats sleep\ndogs bark", ["cats sleep", "dogs bark"]),
         ('"Stop!" said J. Vale. "Now." So did I. Good', ["stop said j vale", "now", "so did i", "good"]),
-        ("See fig. 2, e.g. London. No. It ends", ["see fig 2 e g london", "no", "it ends"]),
+        ("See fig. 2, e.g. London. No. It ends", ["see fig 2 e.g. london", "no", "it ends"]),
         (
             "I love this phone\nbattery is great\nwould buy again!",
             ["i love this phone", "battery is great", "would buy again"],

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Ints
+from tallygram.core.arrays import Array, Bools, Ints
 from tallygram.core.strings import Strings
-from tallygram.tokens import scanner
+from tallygram.tokens.character_tables import APOSTROPHE, SYMBOL, UNSPACED, character_classes, classes_in
 from tallygram.tokens.languages import ELISION, ENGLISH_CLITIC, lower_case
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stemming import stems_of
@@ -28,8 +28,17 @@ _COMPOSING = re.compile(
     "[\u09be\u09d7\u0b3e\u0b56\u0b57\u0bbe\u0bd7\u0cc2\u0cd5\u0cd6\u0d3e\u0d57\u0dca\u0dcf\u0ddf\u102e"
     "\u1161-\u1175\u11a8-\u11c2\u1b35\U00010000-\U0001efff]"
 )
+# Wide letters and digits, narrow kana, and signs inside words. Wide punctuation is the usual spelling.
+_OTHER_WIDTH = re.compile("[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff61-\uff9f]+|[\uff03\uff06\uff20\uff0e](?=\\w)")
+_WIDTH_DEPENDS = "\uff03\uff06\uff20\uff0e\uff9e\uff9f"
+ARABIC_AND_HEBREW_VOWELS = "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u065f\u0670\u06d6-\u06ed]"
+HAMZA_SEATS = dict(zip("\u0622\u0623\u0625\u0671\u0624\u0626", "\u0627\u0627\u0627\u0627\u0648\u064a", strict=True))
+_VOWELLED = re.compile(f"{ARABIC_AND_HEBREW_VOWELS}|[{''.join(HAMZA_SEATS)}]")
+_ARABIC_OR_HEBREW = re.compile("[\u05d0-\u05ea\u0621-\u064a\u0671]")
+_LINK = re.compile(r"://|(?i:^www\.)|^[^@]+@.+\.|\.[a-z]+/.")
 _VIRAMA = 9
-_MANY_TYPES = 1000
+# Python folds this many bytes outside ASCII sooner than the kernels are loaded.
+_FEW_BYTES = 1 << 14
 
 
 def _regular(match: re.Match[str]) -> str:
@@ -51,6 +60,8 @@ def fold(text: str, settings: TokenSettings) -> str:
     text = _IRREGULAR.sub(_regular, text)
     if "\u200c" in text or "\u200d" in text:
         text = _FINAL_JOINERS.sub("", text + "\0")[:-1]
+    if settings.fold_width:
+        text = _OTHER_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     text = unicodedata.normalize("NFC", text)
     # Some letters compose with a mark only in lower case.
     return text if settings.keep_case else unicodedata.normalize("NFC", lower(text, settings))
@@ -60,7 +71,7 @@ def folded(strings: Strings, settings: TokenSettings) -> Strings:
     """Fold each string. Where there are many, only the irregular ones go through Python."""
     if settings.pretokenized:
         return strings
-    if len(strings) < _MANY_TYPES:
+    if len(strings.data) < 16 * _FEW_BYTES and np.count_nonzero(strings.data >= 128) < _FEW_BYTES:
         return strings.rewrite(lambda text: fold(text, settings))
     simple, irregular = _folded_simply(strings, settings)
     rows = np.arange(len(strings))
@@ -83,7 +94,33 @@ def _stands_alone(character: str) -> bool:
     """Whether a character folds the same way whatever its neighbours are."""
     if unicodedata.combining(character) and unicodedata.combining(character) != _VIRAMA:
         return False
-    return character not in "\u03a3\u200c\u200d" and not _COMPOSING.match(character)
+    return character not in "\u03a3\u200c\u200d" + _WIDTH_DEPENDS and not _COMPOSING.match(character)
+
+
+def fold_alone(character: str, settings: TokenSettings) -> str | None:
+    """What a character folds to whatever its neighbours are; ``None`` if they matter, or if `split` may cut at it."""
+    if settings.pretokenized:
+        return character
+    kind = character_classes()[ord(character)]
+    cuts = kind == UNSPACED or (kind == APOSTROPHE and (settings.split_clitics or settings.primary_language in ELISION))
+    return fold(character, settings) if _stands_alone(character) and not cuts else None
+
+
+def has_optional_vowels(text: str, settings: TokenSettings) -> bool:
+    """Whether to match this query, or entry of a list, by `unvowelled` forms."""
+    return settings.loose_vowels and not settings.pretokenized and bool(_ARABIC_OR_HEBREW.search(text))
+
+
+def unvowelled(text: str, settings: TokenSettings) -> str:
+    """Folded text without the Arabic and Hebrew vowels and the hamza that writers may leave out."""
+    if text.isascii() or settings.pretokenized or not settings.loose_vowels:
+        return text
+    return _VOWELLED.sub(lambda match: HAMZA_SEATS.get(match[0], ""), text)
+
+
+def is_link(token: str) -> bool:
+    """Whether a token is a link or a mail address."""
+    return bool(_LINK.search(token))
 
 
 def stemmed(strings: Strings, settings: TokenSettings) -> Strings:
@@ -107,13 +144,18 @@ def split(raw: Strings, settings: TokenSettings, *, unspaced: bool = True) -> St
     """Cut runs of unspaced script into words, and clitics off their hosts. The bytes stay as they are."""
     if settings.pretokenized:
         return raw
-    classes = scanner.classes_in(raw)
+    elision = ELISION.get(settings.primary_language)
+    # Below these lead bytes, and among common punctuation, no script is unspaced.
+    if not (elision or settings.split_clitics or (unspaced and ((raw.data >= 0xE0) & (raw.data != 0xE2)).any())):
+        return raw
+    classes = classes_in(raw)
     cuts = []
-    with_apostrophe = classes & 1 << scanner.APOSTROPHE
+    with_apostrophe = classes & 1 << APOSTROPHE
     if settings.pattern is None:
         if unspaced:
-            cuts.append(_cuts(raw, classes & 1 << scanner.UNSPACED, _cut_unspaced))
-        if elision := ELISION.get(settings.primary_language):
+            # A symbol marks a tag or a link, which stays whole.
+            cuts.append(_cuts(raw, classes & (1 << UNSPACED | 1 << SYMBOL) == 1 << UNSPACED, _cut_unspaced))
+        if elision:
             cuts.append(_cuts(raw, with_apostrophe, lambda text: elision.sub("\\g<0>\0", text)))
     if settings.split_clitics:
         cuts.append(_cuts(raw, with_apostrophe, lambda text: ENGLISH_CLITIC.sub("\0", text)))
@@ -138,7 +180,7 @@ def _cut_unspaced(text: str) -> str:
     return np.insert(new, np.flatnonzero(new)[letters_before - 1] + 1, 10).tobytes().decode("utf-32-le")
 
 
-def _cuts(raw: Strings, selected: Ints, mark_cuts: Callable[[str], str]) -> Ints:
+def _cuts(raw: Strings, selected: Array, mark_cuts: Callable[[str], str]) -> Ints:
     """Where in ``raw.data`` the function puts NULs into the selected strings."""
     rows = np.flatnonzero(selected)
     if not len(rows):

@@ -40,12 +40,17 @@ class Interner:
         offsets = self._offsets[: self._size + 1]
         return Strings(self._data[: offsets[-1]], offsets)
 
+    @property
+    def arrays(self) -> tuple[Keys, Bytes, Ints]:
+        """The ``slots``, ``data`` and ``offsets`` of `intern_spans`, until more is added."""
+        return self._slots, self._data, self._offsets
+
     def add_spans(self, text: Bytes, starts: Ids, ends: Ids, ids: Ids | None = None) -> Ids:
         """Number each ``text[start:end]``, into ``ids``. The caller has checked the positions."""
         ids = np.empty(len(starts), np.uint32) if ids is None else ids
         done = 0
         while True:
-            advanced, self._size = _intern(
+            advanced, self._size = intern_spans(
                 text,
                 starts[done:],
                 ends[done:],
@@ -66,8 +71,12 @@ class Interner:
 
     def find(self, strings: Strings) -> Ids:
         """The number of each string, or `ABSENT`."""
-        ids = np.empty(len(strings), np.uint32)
-        _intern(strings.data, *_spans(strings), self._slots, self._data, self._offsets, self._size, False, ids)
+        return self.find_spans(strings.data, *_spans(strings))
+
+    def find_spans(self, text: Bytes, starts: Ids, ends: Ids) -> Ids:
+        """`find` for each ``text[start:end]``. The caller has checked the positions."""
+        ids = np.empty(len(starts), np.uint32)
+        intern_spans(text, starts, ends, *self.arrays, self._size, False, ids)
         return ids
 
     def _grow(self, needed: int) -> None:
@@ -129,7 +138,7 @@ def _mix(state: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @kernel
-def _intern(
+def intern_spans(
     text: Bytes,
     starts: Ids,
     ends: Ids,

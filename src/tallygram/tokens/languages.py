@@ -4,47 +4,34 @@ import re
 from functools import cache
 from pathlib import Path
 
-from tallygram.core.arrays import Keys
-from tallygram.tokens.scanner import ENDS_BEFORE_CAPITAL, LEADS_NUMBER, NEVER_ENDS, abbreviation_table
-
 _STOP_LISTS = Path(__file__).with_name("stopwords")
 DOTLESS_I = {"tr", "az", "crh", "gag"}
 # These are mostly written in Cyrillic, where a Latin word is a foreign one.
 DOTLESS_I_IF_LATIN = {"kk", "tt"}
 # These write "3. Mai", where English has "3rd".
-DOTTED_ORDINALS = {
-    "de",
-    "da",
-    "no",
-    "nb",
-    "nn",
-    "fi",
-    "et",
-    "cs",
-    "sk",
-    "hu",
-    "sl",
-    "hr",
-    "sr",
-    "pl",
-    "tr",
-    "is",
-    "lv",
-}
+DOTTED_ORDINALS = set("de da no nb nn fi et cs sk hu sl hr sr pl tr is lv".split())
 
-# One list serves every language, so it holds only what is no common word in another.
-_ABBREVIATIONS = {
-    NEVER_ENDS: """
-        mr mrs ms messrs dr drs prof st mt capt lt col sgt cpl maj adm gov rev hon pres supt insp cmdr
-        Gen Sen Rep Ft Fr Wm Chas Geo Thos vs cf viz mme mlle mm mgr sra srta dra dott Sig Sr hr hrn frl
-        bzw vgl ggf evtl dhr mevr проф акад ул св тов ген стр डॉ प्रो
-    """,
-    ENDS_BEFORE_CAPITAL: """
-        etc inc ltd co corp bros jr esq dept univ ave blvd rd approx est ft lb lbs oz hrs mins yrs
-        jan feb apr aug sep sept oct nov dec tues thurs fri calif fla usw ibid др гг руб коп тыс млн
-    """,
-    LEADS_NUMBER: "no nos nr vol vols pp fig figs ch chap art sec ext tel ca op mar jun jul рис см",
-}
+# These lists serve every language, so they hold only what is no common word in another. Saved files depend on them.
+# No sentence ends after one of these.
+TITLES = """
+    mr mrs ms messrs dr drs prof st mt capt lt col sgt cpl maj adm gov rev hon pres supt insp cmdr
+    Gen Sen Rep Ft Fr Wm Chas Geo Thos vs cf viz mme mlle mm mgr sra srta dra dott Sig Sr hr hrn frl
+    bzw vgl ggf evtl dhr mevr проф акад ул св тов ген стр डॉ प्रो
+    e.g i.e a.k.a z.B d.h u.a p.ex t.ex bl.a o.a т.е т.к p.s
+"""
+CLOSING_ABBREVIATIONS = """
+    etc inc ltd co corp bros jr esq dept univ ave blvd rd approx est ft lb lbs oz hrs mins yrs
+    jan feb apr aug sep sept oct nov dec tues thurs fri calif fla usw ibid др гг руб коп тыс млн
+    т.д т.п н.э
+"""
+NUMBER_LEADERS = "no nos nr vol vols pp fig figs ch chap art sec ext tel ca op mar jun jul рис см"
+SENTENCE_OPENERS = """
+    A After All Also An And Any As At Because Before But By Did Do For From Had Has Have He Her Here His How However
+    I If In Is It Its Let Many Most Mr Mrs My Not Now Of On One Our Please She Since So Some Still Thank Thanks That
+    The Their Then There These They This Those To Was We What When Where While Who Why With Yes Yet You Your
+    Aber Danach Dann Das Der Die Ein Eine Er Es Ich Im Sie Wir Ce Elle Il Ils Je La Le Les Mais Nous Un Une
+    El Las Los Pero Het Hij Ik В Мы Но Он Она Они Это Я
+"""
 
 _APOSTROPHE = "['\u2019\u02bc\u2018]"
 ENGLISH_CLITIC = re.compile(rf"(?i)(?<=[^\W\d_])(?=(?:n{_APOSTROPHE}t|{_APOSTROPHE}(?:s|m|d|re|ve|ll))+\0)")
@@ -54,16 +41,6 @@ _ELIDED = {
     "ca": "l|d|m|t|s|n",
 }
 ELISION = {code: re.compile(rf"(?i)(?<![^\0])(?:{words}){_APOSTROPHE}(?=[^\0])") for code, words in _ELIDED.items()}
-
-
-@cache
-def abbreviations() -> Keys:
-    """An entry in lower case stands for its capitalised forms too."""
-    meanings: dict[str, int] = {}
-    for meaning, words in _ABBREVIATIONS.items():
-        for word in words.split():
-            meanings |= dict.fromkeys([word, word.capitalize(), word.upper()], meaning)
-    return abbreviation_table(meanings)
 
 
 def lower_case(text: str, dotless_i: bool) -> str:

@@ -13,6 +13,7 @@ from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.patterns import match_spans
 from tallygram.tokens import scanner
+from tallygram.tokens.character_tables import character_classes
 from tallygram.tokens.interning import Interner
 from tallygram.tokens.scan_rules import scan_rules
 from tallygram.tokens.scanner import GAP, SENTENCE
@@ -57,7 +58,7 @@ def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
         high = end = int(texts.offsets[last])
         # A sentence pattern may match across any place, so it needs whole documents.
         if settings.sentence_pattern is None and end - target > PIECE_BYTES // 2:
-            high = scanner.next_cut(texts.data, target, end, scanner.character_classes(), _safe_marks(settings))
+            high = scanner.next_cut(texts.data, target, end, character_classes(), _safe_marks(settings))
         yield Piece(batch, slice(first, last), low, high)
         low, first = high, last if high == end else last - 1
     if first < len(batch):
@@ -168,7 +169,7 @@ def _texts(piece: Piece) -> Strings:
 
 def _between(piece: Piece, starts: Ids, ends: Ids) -> Bytes:
     breaks = np.full(len(starts), GAP, np.uint8)
-    scanner.breaks_between(piece.batch.texts.data, starts, ends, scanner.character_classes(), breaks)
+    scanner.breaks_between(piece.batch.texts.data, starts, ends, character_classes(), breaks)
     return breaks
 
 

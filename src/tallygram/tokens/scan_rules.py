@@ -1,15 +1,27 @@
 """Token settings in the form that the scanner takes."""
 
-from tallygram.tokens import scanner
-from tallygram.tokens.languages import DOTTED_ORDINALS, abbreviations
+from tallygram.tokens import compounds, scanner
+from tallygram.tokens.character_tables import character_classes
+from tallygram.tokens.languages import DOTTED_ORDINALS
+from tallygram.tokens.sentence_ends import abbreviation_table
 from tallygram.tokens.settings import TokenSettings
 
 
 def scan_rules(settings: TokenSettings) -> scanner.Rules:
-    """The character classes, the abbreviations and the switches."""
+    """The scanner's three tables, and its switches."""
     switches = {
         scanner.PUNCTUATION: settings.punctuation or settings.pattern is not None,
         scanner.LETTERS_ONLY: settings.letters_only,
         scanner.ORDINALS: settings.primary_language in DOTTED_ORDINALS,
     }
-    return scanner.character_classes(), abbreviations(), sum(rule for rule, is_on in switches.items() if is_on)
+    if not settings.letters_only:
+        switches |= {
+            scanner.COUNT_LINKS: settings.links == "count",
+            compounds.LINK | compounds.BEFORE_LINK | compounds.DOMAIN: settings.links != "split",
+            compounds.TAG: settings.hashtags,
+            compounds.ABBREVIATION: settings.abbreviations,
+            compounds.INCLUSIVE: settings.inclusive_forms,
+            compounds.GERMAN_INCLUSIVE: settings.inclusive_forms and settings.primary_language == "de",
+        }
+    chosen = sum(switch for switch, is_on in switches.items() if is_on)
+    return character_classes(), abbreviation_table(), compounds.automaton(), chosen

@@ -17,7 +17,8 @@ from tallygram.core.kernels import bytes_between, kernel, trailing_zeros
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.reading.documents import Documents
-from tallygram.tokens.scanner import SENTENCE, decode
+from tallygram.tokens.character_tables import decode
+from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokenizer import tokenize_batches

@@ -6,19 +6,22 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools
+from tallygram.core.arrays import Bools, ranges
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import parts_of, to_characters
-from tallygram.tokens.interning import Interner, distinct
+from tallygram.tokens.interning import ABSENT, Interner, distinct
+from tallygram.tokens.merging import merged
+from tallygram.tokens.phrase_search import Matches
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renumber
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.word_lists import stop_list_of
 
 
 def tokenize_corpus(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Tokens:
@@ -70,8 +73,6 @@ def find_words(
         firsts = np.flatnonzero(begins)
         lines, characters = np.add.reduceat(lines, firsts), np.add.reduceat(characters, firsts)
         stream.documents = np.append(stream.documents[firsts], len(stream.ids))
-    if not settings.gaps:
-        close_gaps(stream)
     return _refine(Tokens(stream, vocabulary, settings, fields, lines, characters, original if keep_text else None))
 
 
@@ -119,7 +120,13 @@ def _refine(tokens: Tokens) -> Tokens:
     if not settings.numbers:
         dropped |= vocabulary.is_number
     if settings.stopwords:
-        dropped |= forms.is_stop_word(vocabulary.strings, settings)
+        stop_list = stop_list_of(settings)
+        dropped |= stop_list.holds(vocabulary.strings)
+        if len((found := stop_list.phrase_matches(tokens.stream, vocabulary.strings)).starts):
+            tokens = replace(tokens, stream=_without_matches(tokens, found))
+            dropped |= tokens.frequencies == 0
+    if not settings.gaps:
+        close_gaps(tokens.stream)
     tokens = tokens.without(dropped)
     if settings.stem:
         stems, ids = Vocabulary.build(forms.stemmed(tokens.vocabulary.strings, settings))
@@ -127,11 +134,21 @@ def _refine(tokens: Tokens) -> Tokens:
     return tokens
 
 
+def _without_matches(tokens: Tokens, found: Matches) -> Stream:
+    """The stream, which is used up, less these tokens."""
+    types = len(tokens.vocabulary)
+    tokens.ids[ranges(found.starts, found.sizes)] = types
+    return renumber(tokens.stream, np.append(np.arange(types, dtype=np.uint32), ABSENT), gaps=True)
+
+
 def finish(tokens: Tokens, rare: Bools | None = None) -> Tokens:
-    """Remove rare words, by these tokens' own counts unless ``rare`` marks them, and spell out characters."""
+    """Remove rare words (by these tokens' counts, unless ``rare`` marks them), merge phrases, and spell."""
     settings = tokens.settings
     if settings.min_word_count > 1:
         tokens = tokens.without(tokens.frequencies < settings.min_word_count if rare is None else rare)
+    for phrases in settings.phrases:
+        stream, vocabulary = merged(tokens.stream, tokens.vocabulary, phrases, settings)
+        tokens = replace(tokens, stream=stream, vocabulary=vocabulary)
     if settings.unit == "char":
         stream, characters = to_characters(tokens.stream, tokens.vocabulary, settings)
         tokens = replace(tokens, stream=stream, vocabulary=characters)

@@ -5,7 +5,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bools, Bytes, Ints
 from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
-from tallygram.tokens.scanner import decode
+from tallygram.tokens.character_tables import decode
 
 
 def characters_in(strings: Strings) -> Ints:

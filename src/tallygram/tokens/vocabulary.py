@@ -12,13 +12,14 @@ import polars as pl
 from tallygram.core.arrays import Array, Bools, Ids, Ints
 from tallygram.core.container import Container
 from tallygram.core.strings import Strings
-from tallygram.tokens import scanner
+from tallygram.tokens.character_tables import CASELESS, DIGIT, LOWER, UNSPACED, UPPER, classes_in
+from tallygram.tokens.forms import ARABIC_AND_HEBREW_VOWELS, HAMZA_SEATS
 from tallygram.tokens.interning import Interner, distinct
 
 _FEW = 300
 _DEEPEST_BYTE = 64
-_LETTERS = 1 << scanner.LOWER | 1 << scanner.UPPER | 1 << scanner.CASELESS | 1 << scanner.UNSPACED
-_DIGITS = 1 << scanner.DIGIT
+_LETTERS = 1 << LOWER | 1 << UPPER | 1 << CASELESS | 1 << UNSPACED
+_DIGITS = 1 << DIGIT
 
 
 class Vocabulary:
@@ -69,7 +70,7 @@ class Vocabulary:
 
     def ids_of(self, strings: Strings) -> Ids:
         """The id of each string, or `ABSENT`."""
-        return self._interner.find(strings)
+        return self.interner.find(strings)
 
     def take(self, ids: Array) -> Vocabulary:
         """The vocabulary of these ascending ids."""
@@ -80,8 +81,13 @@ class Vocabulary:
         return self.strings.to_series("word")
 
     @cached_property
+    def unvowelled(self) -> pl.Series:
+        """`series` as `forms.unvowelled` has it."""
+        return self.series.str.replace_all(ARABIC_AND_HEBREW_VOWELS, "").str.replace_many(HAMZA_SEATS)
+
+    @cached_property
     def classes(self) -> Ints:
-        return scanner.classes_in(self.strings)
+        return classes_in(self.strings)
 
     @property
     def has_letter(self) -> Bools:
@@ -93,7 +99,7 @@ class Vocabulary:
         return (self.classes & _DIGITS).astype(np.bool_) & ~self.has_letter
 
     @cached_property
-    def _interner(self) -> Interner:
+    def interner(self) -> Interner:
         interner = Interner(len(self))
         interner.add(self.strings)
         return interner
