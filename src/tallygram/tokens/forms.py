@@ -57,7 +57,8 @@ def fold(text: str, settings: TokenSettings) -> str:
         return text
     if text.isascii() and "\n" not in text:
         return text if settings.keep_case else lower(text, settings)
-    text = _IRREGULAR.sub(_regular, text)
+    # The commonest by far is spared the call of a function.
+    text = _IRREGULAR.sub(_regular, text.replace("\u2019", "'"))
     if "\u200c" in text or "\u200d" in text:
         text = _FINAL_JOINERS.sub("", text + "\0")[:-1]
     if settings.fold_width:
@@ -71,6 +72,8 @@ def folded(strings: Strings, settings: TokenSettings) -> Strings:
     """Fold each string. Where there are many, only the irregular ones go through Python."""
     if settings.pretokenized:
         return strings
+    if not settings.dotless_i and strings.data.max(initial=0) < 128 and b"\n" not in (data := strings.data.tobytes()):
+        return strings if settings.keep_case else Strings(np.frombuffer(data.lower(), np.uint8), strings.offsets)
     if len(strings.data) < 16 * _FEW_BYTES and np.count_nonzero(strings.data >= 128) < _FEW_BYTES:
         return strings.rewrite(lambda text: fold(text, settings))
     simple, irregular = _folded_simply(strings, settings)

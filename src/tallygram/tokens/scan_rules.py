@@ -1,5 +1,7 @@
 """Token settings in the form that the scanner takes."""
 
+from functools import lru_cache
+
 from tallygram.tokens import compounds, scanner
 from tallygram.tokens.character_tables import character_classes
 from tallygram.tokens.languages import DOTTED_ORDINALS
@@ -7,6 +9,7 @@ from tallygram.tokens.sentence_ends import abbreviation_table
 from tallygram.tokens.settings import TokenSettings
 
 
+@lru_cache(maxsize=16)
 def scan_rules(settings: TokenSettings) -> scanner.Rules:
     """The scanner's three tables, and its switches."""
     switches = {

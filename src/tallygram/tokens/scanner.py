@@ -174,12 +174,15 @@ def scan(
             elif kind != INVISIBLE:
                 newlines = 0
                 touches = word < word_end == at
-                opens_tag = code == 35 or code == 64 or code == 0xFF03 or code == 0xFF20
-                # One #tag may follow another with no space.
-                opens_tag &= not touches or (code == 35 and text[word] == 35 and text[at - 1] < 128)
-                start, past, rule = at if opens_tag else word, at, 0
-                if (opens_tag or touches) and at + 1 < stop and text[at + 1] > 32:
-                    past, rule = longest_compound(text, start, stop, classes, compounds, switches)
+                opens_tag, start, past, rule = False, word, at, 0
+                # Commas, quotes and the last mark before a space are most of all punctuation, and start no compound.
+                if code != 44 and code >> 4 != 0x201 and at + 1 < stop and text[at + 1] > 34:
+                    opens_tag = code == 35 or code == 64 or code == 0xFF03 or code == 0xFF20
+                    # One #tag may follow another with no space.
+                    opens_tag &= not touches or (code == 35 and text[word] == 35 and text[at - 1] < 128)
+                    if opens_tag or touches:
+                        start = at if opens_tag else word
+                        past, rule = longest_compound(text, start, stop, classes, compounds, switches)
                 is_compound = rule != 0 and past != at
                 dotted = is_compound and rule & ABBREVIATION != 0 and text[past - 1] == 46
                 is_greek_question = code == 59 and word_end == at > word + 1 and text[at - 2] | 1 == 0xCF

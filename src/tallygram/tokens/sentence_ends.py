@@ -30,12 +30,13 @@ NEVER_ENDS, ENDS_BEFORE_CAPITAL, LEADS_NUMBER, OPENS_SENTENCE = 1, 2, 3, 4
 
 _MEANING_BITS = 3
 _LOOK_AHEAD = 64
-_HASH_FACTOR = 0x100000001B3
+_HASH_FACTOR = 0x9E3779B97F4A7C15
+_SLOT_BITS = 12
 
 
 @cache
 def abbreviation_table() -> Keys:
-    """Sorted hashes of words, each with its meaning in the lowest bits. Lower case stands for capitals too."""
+    """A hash table: each word's hash, with its meaning in the lowest bits. Lower case stands for capitals too."""
     listed = {
         OPENS_SENTENCE: languages.SENTENCE_OPENERS,
         NEVER_ENDS: languages.TITLES,
@@ -53,7 +54,10 @@ def abbreviation_table() -> Keys:
     keys = np.zeros(len(meanings), np.uint64)
     for column in np.frombuffer(b"".join(form.rjust(width, b"\0") for form in meanings), np.uint8).reshape(-1, width).T:
         keys = (keys + column) * np.uint64(_HASH_FACTOR)
-    return np.sort(keys << np.uint64(_MEANING_BITS) | np.array(list(meanings.values()), np.uint64))
+    table = [0] * (2 << _SLOT_BITS)
+    for key, meaning in zip((keys << np.uint64(_MEANING_BITS)).tolist(), meanings.values(), strict=True):
+        table[table.index(0, key >> 64 - _SLOT_BITS)] = key | meaning
+    return np.array(table, np.uint64)
 
 
 @inline
@@ -64,12 +68,10 @@ def _abbreviation(text: Bytes, start: int, end: int, table: Keys) -> int:
     for at in range(start, end):
         key = (key + np.uint64(text[at])) * np.uint64(_HASH_FACTOR)
     key <<= np.uint64(_MEANING_BITS)
-    low, size = 0, len(table)
-    while size > 1:
-        half = size >> 1
-        low += half * int(table[low + half - 1] < key)
-        size -= half
-    return int(table[low] - key) if table[low] - key < 1 << _MEANING_BITS else 0
+    slot = key >> np.uint64(64 - _SLOT_BITS)
+    while table[slot] and table[slot] - key >= 1 << _MEANING_BITS:
+        slot += np.uint64(1)
+    return int(np.int64(table[slot] & np.uint64((1 << _MEANING_BITS) - 1)))
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,8 @@ from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 SLICE_TOKENS = 1 << 20
+# NumPy counts these sooner than a kernel is loaded.
+_FEW_TOKENS = 1 << 18
 MOST_TOKENS = 1 << 31
 TOKEN_END = np.iinfo(np.int32).max
 """As a part's end in `Parts`: wherever the token ends."""
@@ -67,29 +69,47 @@ class Parts:
 
 def expand(pieces: list[Stream], tables: Sequence[Parts]) -> Stream:
     """Replace each token by its parts, and join the pieces. The list is emptied as it goes, to save memory."""
-    splits = {id(table): bool(table.sizes.max(initial=1) > 1) for table in {id(t): t for t in tables}.values()}
 
-    def measure(index: int) -> int:
-        ids, table = pieces[index].ids, tables[index]
-        return _total_size(ids, table.sizes) if splits[id(table)] else len(ids)
+    def fill(index: int, piece: Stream, out: Stream) -> None:
+        table = tables[index]
+        _expand(
+            piece.ids, piece.breaks, piece.spans, out.documents,
+            table.first, table.sizes, table.ids, table.spans, out.ids, out.breaks, out.spans,
+        )  # fmt: skip
 
-    offsets = offsets_from(np.array(list(thread_map(measure, range(len(pieces)))), np.int64))
+    sizes = thread_map(lambda index: _total_size(pieces[index].ids, tables[index].sizes), range(len(pieces)))
+    return _joined(pieces, list(sizes), fill)
+
+
+def renamed(pieces: list[Stream], tables: Sequence[Ids]) -> Stream:
+    """`expand` where no token is cut, and each table just gives new ids."""
+    if len(pieces) == 1:
+        piece = pieces.pop()
+        return Stream(tables[0].take(piece.ids), piece.breaks, piece.documents, piece.spans)
+
+    def fill(index: int, piece: Stream, out: Stream) -> None:
+        tables[index].take(piece.ids, out=out.ids, mode="wrap")
+        out.breaks[:], out.spans[:] = piece.breaks, piece.spans
+
+    return _joined(pieces, [len(piece.ids) for piece in pieces], fill)
+
+
+def _joined(pieces: list[Stream], sizes: list[int], fill: Callable[[int, Stream, Stream], None]) -> Stream:
+    """``fill`` writes each piece into its part of the result, whose documents start as the piece's, and its end."""
+    offsets = offsets_from(np.array(sizes, np.int64))
     has_spans = any(len(piece.spans) for piece in pieces)
     ids, breaks = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8)
     spans = np.empty((offsets[-1] * has_spans, 2), np.uint32)
     waiting = dict(enumerate(pieces))
     pieces.clear()
 
-    def fill(index: int) -> Ints:
-        piece, table, out = waiting.pop(index), tables[index], slice(offsets[index], offsets[index + 1])
-        documents: Ints = np.append(piece.documents, len(piece.ids))
-        _expand(
-            piece.ids, piece.breaks, piece.spans, documents,
-            table.first, table.sizes, table.ids, table.spans, ids[out], breaks[out], spans[out],
-        )  # fmt: skip
-        return np.asarray(documents[:-1] + out.start)
+    def place(index: int) -> Ints:
+        piece, part = waiting.pop(index), slice(offsets[index], offsets[index + 1])
+        out = Stream(ids[part], breaks[part], np.append(piece.documents, len(piece.ids)), spans[part])
+        fill(index, piece, out)
+        return np.asarray(out.documents[:-1] + part.start)
 
-    return Stream(ids, breaks, np.concatenate(list(thread_map(fill, range(len(waiting))))), spans)
+    return Stream(ids, breaks, np.concatenate(list(thread_map(place, range(len(waiting))))), spans)
 
 
 def renumber(stream: Stream, new_ids: Ids, *, gaps: bool) -> Stream:
@@ -131,6 +151,8 @@ def keep_ranges(stream: Stream, kept: Bools) -> Stream:
 
 def frequencies(ids: Ids, types: int) -> Ints:
     """How often each id occurs. All are below ``types``."""
+    if len(ids) < _FEW_TOKENS:
+        return np.bincount(ids, minlength=types)
 
     def tally(part: slice) -> Ints:
         counts = np.zeros(types, np.int64)
@@ -163,11 +185,10 @@ def _expand(
     # `documents` ends with len(ids), and is rewritten in place.
     one = np.uint64(1)
     at, index = np.uint64(0), np.uint64(0)
-    splits = len(out_ids) > len(ids)
     for document in range(len(documents)):
         while index < np.uint64(documents[document]):
             part = np.uint64(first[ids[index]])
-            last = part + np.uint64(sizes[ids[index]]) if splits else part + one
+            last = part + np.uint64(sizes[ids[index]])
             before = breaks[index]
             while part < last:
                 out_ids[at], out_breaks[at] = part_ids[part], before

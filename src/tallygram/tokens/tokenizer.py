@@ -18,7 +18,7 @@ from tallygram.tokens.merging import merged
 from tallygram.tokens.phrase_search import Matches
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renumber
+from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renamed, renumber
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 from tallygram.tokens.word_lists import stop_list_of
@@ -104,11 +104,16 @@ def _join(scanned: list[Scanned], settings: TokenSettings) -> tuple[Stream, Voca
     # Unspaced runs are nearly all different while their words are not, so each word is folded only once.
     unique, repeats = (raw, slice(None)) if parts is raw else distinct(parts)
     vocabulary, ids = Vocabulary.build(forms.folded(unique, settings))
-    table = parts_of(raw, parts, np.searchsorted(parts.offsets, raw.offsets), ids[repeats])
-    tables, start = {}, 0
+    types, start = {}, 0
     for numbering, strings in spellings.items():
-        tables[numbering] = table.for_types(places[start : (start := start + len(strings))])
-    stream = expand(streams, [tables[numbering] for numbering in numberings])
+        types[numbering] = places[start : (start := start + len(strings))]
+    if parts is raw:
+        new_ids = {numbering: ids[own] for numbering, own in types.items()}
+        stream = renamed(streams, [new_ids[numbering] for numbering in numberings])
+    else:
+        table = parts_of(raw, parts, np.searchsorted(parts.offsets, raw.offsets), ids[repeats])
+        tables = {numbering: table.for_types(own) for numbering, own in types.items()}
+        stream = expand(streams, [tables[numbering] for numbering in numberings])
     stream.documents = np.append(stream.documents, len(stream.ids))
     return stream, vocabulary
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,11 @@ class Vocabulary:
     @classmethod
     def build(cls, strings: Strings) -> tuple[Vocabulary, Ids]:
         """The vocabulary of these strings, and each one's id in it."""
+        if len(strings) <= _FEW:
+            data = strings.data.tobytes()
+            words = [data[start:end] for start, end in pairwise(strings.offsets.tolist())]
+            id_of = {word: number for number, word in enumerate(sorted(set(words)))}
+            return cls(Strings.from_bytes(list(id_of))), np.array([id_of[word] for word in words], np.uint32)
         unique, places = distinct(strings)
         order = _code_point_order(unique)
         ids = np.empty(len(unique), np.uint32)

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,13 @@ PHRASE_JOINER = "_"
 LONGEST_PHRASE = 200
 # Latin, Greek and Cyrillic words, which no rule cuts.
 _UNCUT = re.compile("[a-zA-Z \u00df-\u00f6\u00f8-\u024f\u0391-\u03c9\u0400-\u0481]*")
+
+
+class _Patterns(NamedTuple):
+    """Words, each with its place among them."""
+
+    exact: dict[str, list[int]]
+    starred: dict[int, str]
 
 
 class WordList:
@@ -84,12 +92,12 @@ class WordList:
     def holds(self, strings: Strings) -> Bools:
         """Which of these words are on the list."""
         held = np.zeros(len(strings), np.bool_)
-        held[self._pairs(strings, list(self._words))[0]] = True
+        held[self._pairs(strings, self._word_patterns)[0]] = True
         return held
 
     def word_matches(self, strings: Strings) -> tuple[Ints, Ints]:
         """Each pair of one of these words and an entry that it matches, once."""
-        rows, patterns = self._pairs(strings, list(self._words))
+        rows, patterns = self._pairs(strings, self._word_patterns)
         entries = list(self._words.values())
         pairs = {
             (row, entry) for row, at in zip(rows.tolist(), patterns.tolist(), strict=True) for entry in entries[at]
@@ -98,16 +106,34 @@ class WordList:
 
     def phrase_matches(self, stream: Stream, vocabulary: Strings) -> Matches:
         """Every occurrence of each phrase, overlapping ones too. None spans a sentence end."""
-        tree = self._tree
-        return tree.find(stream, len(vocabulary), *self._pairs(vocabulary, tree.words))
+        if not self._phrases:
+            return Matches.concat([])
+        return self._tree.find(stream, len(vocabulary), *self._pairs(vocabulary, self._phrase_patterns))
 
     @cached_property
     def _tree(self) -> PhraseTree:
         return PhraseTree(self._phrases)
 
     @cached_property
+    def _word_patterns(self) -> _Patterns:
+        return self._patterns(self._words)
+
+    @cached_property
+    def _phrase_patterns(self) -> _Patterns:
+        return self._patterns(self._tree.words)
+
+    def _patterns(self, words: Iterable[str]) -> _Patterns:
+        patterns = _Patterns({}, {})
+        for place, word in enumerate(words):
+            if self._is_wildcard(word):
+                patterns.starred[place] = word
+            else:
+                patterns.exact.setdefault(word, []).append(place)
+        return patterns
+
+    @cached_property
     def _any_wildcard(self) -> re.Pattern[str]:
-        return re.compile("|".join(map(_expression, filter(self._is_wildcard, self._words))) or "(?!)")
+        return re.compile("|".join(map(_expression, self._word_patterns.starred.values())) or "(?!)")
 
     def _key(self, text: str) -> str:
         text = forms.fold(text, self._settings)
@@ -134,17 +160,13 @@ class WordList:
             if len(words) > 1 or words == (keys[entry].removesuffix("."),):
                 yield words, breaks, entry
 
-    def _pairs(self, strings: Strings, patterns: list[str]) -> tuple[Ints, Ints]:
+    def _pairs(self, strings: Strings, patterns: _Patterns) -> tuple[Ints, Ints]:
         """The rows of the strings, and the places of the patterns that they match."""
-        if not patterns or not len(strings):
+        if not any(patterns) or not len(strings):
             return _columns([])
         joined = strings.join_rows(np.arange(len(strings)).reshape(-1, 1), end="\0")
         keys = self._key(joined.decode(0, len(joined.data))).split("\0")[:-1]
-        starred = {place: pattern for place, pattern in enumerate(patterns) if self._is_wildcard(pattern)}
-        exact: dict[str, list[int]] = {}
-        for place, pattern in enumerate(patterns):
-            if place not in starred:
-                exact.setdefault(pattern, []).append(place)
+        exact, starred = patterns
         pairs = [(row, place) for row, key in enumerate(keys) if key in exact for place in exact[key]]
         order = sorted(range(len(keys)), key=keys.__getitem__) if starred else []
         for place, pattern in starred.items():
