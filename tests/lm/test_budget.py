@@ -37,5 +37,5 @@ def test_training_through_disk_gives_the_same_file(tmp_path, request, options, o
 
 
 def test_a_word_too_common_for_the_budget_is_named(tight):
-    with pytest.raises(Exception, match=r"start with 'ho'.*--memory"):
+    with pytest.raises(Exception, match=r"start with 'ho'.*memory="):
         LanguageModel.train(["ho ho ho"] * 3000)

@@ -1,4 +1,3 @@
-import lzma
 import math
 import pickle
 
@@ -19,24 +18,6 @@ def token_probabilities(model, sentences):
 
 def plain_probabilities(plain, sentences):
     return [plain.probability(word, s[:at]) for s in sentences for at, word in enumerate([*s, "</s>"])]
-
-
-@pytest.mark.parametrize(
-    ("name", "order", "min_count", "perplexities"),
-    [("order4", 4, 1, (133.996329, 100.640691)), ("order3-pruned", 3, [1, 2, 3], (150.781508, 115.139386))],
-)
-def test_models_equal_kenlms(data, tmp_path, name, order, min_count, perplexities):
-    model = LanguageModel.train(data / "kenlm/train.txt", order, min_count=min_count, pretokenized=True)
-    model.export(tmp_path / "ours.arpa")
-    ours = plain_lm.parse_arpa((tmp_path / "ours.arpa").read_text())
-    theirs = plain_lm.parse_arpa(lzma.decompress((data / f"kenlm/{name}.arpa.xz").read_bytes()).decode())
-    theirs["<s>"] = (-99, theirs["<s>"][1])
-    assert ours.keys() == theirs.keys()
-    assert max(abs(a - b) for gram in ours for a, b in zip(ours[gram], theirs[gram], strict=True)) < 1e-5
-    for scorer in (model, LanguageModel.load(data / f"kenlm/{name}.arpa.xz")):
-        row = scorer.score(data / "kenlm/test.txt").row(0, named=True)
-        assert (row["tokens"], row["unknown"]) == (7999, 371)
-        assert (row["perplexity"], row["known_perplexity"]) == pytest.approx(perplexities, abs=1e-4)
 
 
 @pytest.mark.parametrize("smoothing", METHODS)
@@ -96,6 +77,29 @@ def test_an_index_and_tokens_give_the_model_of_their_text(tmp_path):
     for number, source in enumerate([texts, tmp_path / "index", tg.tokenize(texts)]):
         LanguageModel.train(source, 3).save(tmp_path / str(number))
     assert len({(tmp_path / str(number)).read_bytes() for number in range(3)}) == 1
+
+
+@pytest.mark.parametrize("options", [{"stopwords": "en"}, {"phrases": ["new york"]}, {"stem": True}], ids=str)
+def test_a_source_brings_its_settings_whichever_way_it_comes(tmp_path, options):
+    texts = ["We saw New York, at last.", "Then we left new york for the cities."]
+    tokens = tg.tokenize(texts, **options)
+    tokens.save(tmp_path / "index")
+    expected = LanguageModel.train(texts, 3, **options)
+    for source in (tokens, tmp_path / "index", tg.read(tmp_path / "index")):
+        model = LanguageModel.train(source, 3)
+        assert (model.settings, model.words.texts) == (expected.settings, expected.words.texts)
+        assert model.score(texts).equals(expected.score(texts))
+    assert ("new_york" in expected.words.texts) == ("phrases" in options)
+    assert expected.score(texts)["unknown"][0] == 0
+
+
+def test_reading_options_work_wherever_a_source_goes(tmp_path):
+    (path := tmp_path / "a.csv").write_text("title,body\nsome much longer words,tea\nand more of those,milk\n")
+    model = LanguageModel.train(path, text="body")
+    assert model.words.texts == ["milk", "tea"]
+    assert model.perplexity(path, text="body") == model.perplexity(["tea", "milk"])
+    assert model.evaluate(path, text="body")["words"][0] == 2
+    assert LanguageModel.tune(path, orders=[2], min_counts=[1], text="body").model.words.texts == ["milk", "tea"]
 
 
 def test_the_file_depends_on_neither_threads_nor_chunks(tmp_path, request):

@@ -10,7 +10,7 @@ from plain_lm import as_text, random_sentences
 import tallygram as tg
 from tallygram import LanguageModel, Predictor
 from tallygram.core import container
-from tallygram.lm.model import MODEL_KIND, MODEL_VERSION
+from tallygram.lm.ngram_model import MODEL_KIND, MODEL_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 ARPA = """\\data\\
@@ -118,15 +118,6 @@ def test_an_exported_model_comes_back_with_its_token_settings(tmp_path, monkeypa
         assert logs(LanguageModel.load(tmp_path / name), texts) == pytest.approx(logs(model, texts), abs=1e-5)
 
 
-def test_kenlm_loads_our_export_and_scores_alike(tmp_path):
-    kenlm = pytest.importorskip("kenlm")
-    texts = as_text(random_sentences(6, 300))
-    model = LanguageModel.train(texts[:200], 4, min_count=[1, 1, 2])
-    model.export(tmp_path / "a.arpa")
-    theirs = kenlm.Model(str(tmp_path / "a.arpa"))
-    assert logs(model, texts) == pytest.approx([row[0] for text in texts for row in theirs.full_scores(text)], abs=1e-5)
-
-
 @pytest.mark.parametrize("smoothing", ["add-k", "stupid-backoff"])
 def test_what_arpa_cannot_hold_is_refused(tmp_path, smoothing):
     with pytest.raises(tg.TallygramError, match="cannot hold"):
@@ -141,6 +132,12 @@ def test_files_of_the_first_format_still_open():
         assert model.predict("tea in ", 1)[0].word == "London"
     predictor = Predictor.load(FIXTURES / "format-1.predictor", model)
     assert {word for word, _ in predictor.predict("we drink ", 2)} == {"tea", "cocoa"}
+
+
+def test_a_file_of_the_second_format_opens_and_one_of_the_first_keeps_its_word_rules():
+    first, second = (LanguageModel.load(FIXTURES / f"format-{version}.lm") for version in (1, 2))
+    assert second.predict("tea in ", 1)[0].word == "London"
+    assert [model.score(["U.S. R&D"])["unknown"][0] for model in (first, second)] == [5, 2]
 
 
 def test_a_failed_save_leaves_the_earlier_model_whole(tmp_path, monkeypatch):

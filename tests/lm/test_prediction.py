@@ -9,7 +9,8 @@ from plain_lm import PlainModel, as_text, random_sentences
 import tallygram as tg
 from tallygram import LanguageModel, Predictor
 from tallygram.lm.prediction.evaluation import Case, simulate
-from tallygram.lm.prediction.typed_text import TypingReader
+from tallygram.lm.prediction.word_classes import WordClasses
+from tallygram.lm.typed_text import TypingReader
 from tallygram.tokens.settings import TokenSettings
 
 TEXTS = [
@@ -52,7 +53,7 @@ def test_top_k_equals_brute_force(tmp_path, monkeypatch, options):
         model = LanguageModel.load(tmp_path / "a.arpa")
     blocked = set(sentences[0])
     predictor = Predictor(model, block=blocked, plain=True)
-    vocabulary = [word for word in model.lexicon.words if word.isalpha() and word not in blocked]
+    vocabulary = [word for word in model.words.texts if word.isalpha() and word not in blocked]
     for before, prefix in queries(sentences, 1):
         candidates = [word for word in vocabulary if word.startswith(prefix)]
         scored = model.score([" ".join([*before, word]) for word in candidates], by="token")
@@ -72,10 +73,10 @@ def test_a_short_text_gets_the_plain_kneser_ney_probabilities():
 
 
 def test_with_recency_classes_and_learning_the_top_is_still_the_start_of_the_whole_ranking(monkeypatch):
-    monkeypatch.setattr("tallygram.lm.model.LEAST_TRIGRAMS", 1000)
+    monkeypatch.setattr("tallygram.lm.prediction.word_classes.LEAST_TRIGRAMS", 1000)
     sentences = random_sentences(3, 3000, 3000)
     predictor = Predictor(LanguageModel.train(as_text(sentences), 3))
-    assert predictor.model.word_classes is not None
+    assert predictor.model.derived(WordClasses.of) is not None
     for learned in ([], as_text(random_sentences(4, 100, 100))):
         predictor.learn(learned)
         for before, prefix in queries(sentences, 2):
@@ -95,11 +96,11 @@ def test_with_recency_classes_and_learning_the_top_is_still_the_start_of_the_who
         ("I don’", "don't"),
         ("Te", "Tea"),
         ("LOND", "LONDON"),
-        ("It rained. ", "we"),
-        ("It rained.", "we"),
-        ("tea in\r\n", "we"),
+        ("It rained. ", "We"),
+        ("It rained.", "We"),
+        ("tea in\r\n", "We"),
         ("Ask Dr. ", "vale"),
-        ("", "we"),
+        ("", "We"),
         ("we drink Zzq", "Zzq"),
     ],
 )
@@ -132,7 +133,7 @@ def test_words_typed_earlier_are_favoured_even_if_new(model):
 
 
 def test_word_classes_carry_what_follows_a_word_to_its_like(monkeypatch):
-    monkeypatch.setattr("tallygram.lm.model.LEAST_TRIGRAMS", 1000)
+    monkeypatch.setattr("tallygram.lm.prediction.word_classes.LEAST_TRIGRAMS", 1000)
     rng = random.Random(1)
 
     def pair():

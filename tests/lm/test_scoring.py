@@ -45,8 +45,8 @@ def test_streaming_in_small_groups_changes_nothing(model, tmp_path, monkeypatch,
     expected = model.score(tmp_path, by=by)
     request.getfixturevalue("tiny_chunks")
     for name, size in {
-        "lm.scoring.GROUP_BYTES": 900,
-        "lm.scoring.CHUNK_TOKENS": 23,
+        "lm.scoring.batches.GROUP_BYTES": 900,
+        "lm.scoring.batches.CHUNK_TOKENS": 23,
         "reading.files.contents.PART_BYTES": 500,
     }.items():
         monkeypatch.setattr(f"tallygram.{name}", size)

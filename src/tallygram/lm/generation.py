@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tallygram.core.arrays import Floats
 from tallygram.core.errors import OptionError
-from tallygram.lm.prediction.search import Context
-from tallygram.lm.training.smoothing import check_whole
-
-if TYPE_CHECKING:
-    from tallygram.lm.model import LanguageModel
+from tallygram.core.options import spell
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.options import check_whole
+from tallygram.lm.scoring.context import distribution
 
 _GROUP = 512
 _LOOSE_SPACE = re.compile(r" (?=[,.;:!?%)\]}\u2026\u201d\u00bb])|(?<=[(\[{$\u201c\u00ab]) ")
@@ -22,32 +20,31 @@ _FIRST_LETTER = re.compile(r"^(\W*)(\w)")
 
 
 def generate(
-    model: LanguageModel, prompt: str, sentences: int, seed: int | None, temperature: float, max_tokens: int
+    model: NgramModel, prompt: str, sentences: int, seed: int | None, temperature: float, max_tokens: int
 ) -> list[str]:
-    check_whole("The number of sentences", sentences, 0)
-    check_whole("The most tokens", max_tokens, 1)
+    check_whole("sentences", sentences, 0)
+    check_whole("max_tokens", max_tokens, 1)
     if seed is not None:
-        check_whole("The seed", seed, 0)
+        check_whole("seed", seed, 0)
     if not 0 <= temperature < np.inf:
-        raise OptionError(f"The temperature must be 0 or more, not {temperature}.")
-    lexicon, context, random = model.lexicon, Context(model.trie, model.rule), np.random.default_rng(seed)
+        raise OptionError(f"{spell('temperature')} must be 0 or more, not {temperature}.")
+    known, random = model.words, np.random.default_rng(seed)
     if prompt and not prompt[-1].isspace():
         prompt += model.settings.separator
-    opening = lexicon.typed_ids(model.typing.read(prompt).history).tolist()
-    written = []
+    opening = known.typed_ids(model.typing.read(prompt).history).tolist()
+    written, unwritten = [], np.append(np.flatnonzero(known.is_link), known.unknown)
     for _ in range(sentences):
         history = list(opening)
         while len(history) - len(opening) < max_tokens:
-            context.move_to(np.array(history[-model.order :], np.uint32))
-            weights = context.distribution()
-            weights[lexicon.unknown] = 0
-            weights[lexicon.end] *= history[-1] != lexicon.start
+            weights = distribution(model.packed, np.array(history[-model.order :], np.uint32))
+            weights[unwritten] = 0
+            weights[known.end] *= history[-1] != known.start
             token = _draw(weights, temperature, random)
-            if token >= lexicon.end:
+            if token >= known.end:
                 break
             history.append(token)
-        words = [lexicon.usual[token] for token in history[len(opening) :]]
-        written.append(_spelled(model, prompt, words, opens=opening[-1] == lexicon.start))
+        words = [known.usual[token] for token in history[len(opening) :]]
+        written.append(_spelled(model, prompt, words, opens=opening[-1] == known.start))
     return written
 
 
@@ -69,7 +66,7 @@ def _pick(weights: Floats, random: np.random.Generator) -> int:
     return int(np.searchsorted(sums, (1 - random.random()) * sums[-1]))
 
 
-def _spelled(model: LanguageModel, prompt: str, words: list[str], *, opens: bool) -> str:
+def _spelled(model: NgramModel, prompt: str, words: list[str], *, opens: bool) -> str:
     text = model.settings.separator.join(words)
     if model.settings.unit == "word" and not model.settings.pretokenized:
         if opens:

@@ -4,38 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
 import polars as pl
 
 from tallygram.core import container
 from tallygram.core.budget import scalable
-from tallygram.core.errors import OptionError, check_choice
-from tallygram.core.files import PathLike
+from tallygram.core.errors import OptionError
+from tallygram.core.files import PathLike, extension_of
+from tallygram.core.options import spell
 from tallygram.counts.ranking import ranked_rows
-from tallygram.lm.prediction.maxima import Maxima
-from tallygram.lm.prediction.predictor import Predictor, Suggestion
-from tallygram.lm.prediction.search import Context
-from tallygram.lm.prediction.typed_text import TypingReader
-from tallygram.lm.prediction.word_classes import LEAST_TRIGRAMS, WordClasses
-from tallygram.lm.scoring import score_parts
-from tallygram.lm.storage.model_words import Lexicon
-from tallygram.lm.storage.quantizing import quantized
-from tallygram.lm.storage.trie import FULL_BITS, HIGHEST_ORDER, MOST_NGRAMS, Trie, plan
-from tallygram.lm.training.smoothing import IMPORTED, KNESER_NEY, METHODS, STUPID_BACKOFF, Recipe, Rule, check_whole
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.options import DEFAULT_ORDER as DEFAULT_ORDER
+from tallygram.lm.options import IMPORTED, KEYBOARD_EXTENSIONS, STUPID_BACKOFF, Recipe, Smoothing, Words, entries_of
+from tallygram.lm.scoring.batches import score_parts
+from tallygram.lm.scoring.context import distribution
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.model_input import model_corpus
+from tallygram.sources.options import ScalableOptions, Source, SourceOptions
+from tallygram.tokens.options import TokenOptions
 from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.tokens import Tokens
 
 if TYPE_CHECKING:
-    from tallygram.core.arrays import Array
+    from tallygram.lm.prediction.predictor import Predictor, Suggestion
+    from tallygram.lm.scoring.sentences import State, TextScorer
     from tallygram.lm.tuning import Tuning
 
-MODEL_KIND = "language model"
-MODEL_VERSION = 1
-DEFAULT_ORDER = 4
 
-
-class LanguageModel:
+class LanguageModel(NgramModel):
     """An n-gram model of words or characters. It never changes, so threads can share it.
 
     Examples
@@ -47,31 +44,19 @@ class LanguageModel:
     (4, 1)
     """
 
-    def __init__(self, lexicon: Lexicon, trie: Trie, smoothing: str, *, has_markers: bool = True) -> None:
-        """Use `train`, `from_counts` or `load`."""
-        self.lexicon, self.trie, self.smoothing = lexicon, trie, smoothing
-        self.rule = Rule.of(smoothing, lexicon.end, has_markers)
-
-    def __repr__(self) -> str:
-        sizes = f"{len(self.lexicon.vocabulary):,} {self.settings.unit}s, {sum(self.trie.sizes):,} n-grams"
-        return f"<LanguageModel: order {self.order}, {self.smoothing}, {sizes}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.lexicon, self.trie, self.smoothing, self.rule.has_markers)
-
     @classmethod
     @scalable
     def train(
         cls,
-        source: Any,
+        source: Source,
         order: int = DEFAULT_ORDER,
         *,
-        smoothing: str = KNESER_NEY,
+        smoothing: Smoothing = "kneser-ney",
         k: float | None = None,
         min_count: int | Iterable[int] = 1,
         vocabulary_size: int | None = None,
         quantize: int | None = None,
-        **options: Any,
+        **options: Unpack[ScalableOptions],
     ) -> LanguageModel:
         """Train on anything that `tokenize` takes. Punctuation is kept unless ``punctuation=False``.
 
@@ -102,12 +87,12 @@ class LanguageModel:
         counts: Any,
         order: int | None = None,
         *,
-        smoothing: str = KNESER_NEY,
+        smoothing: Smoothing = "kneser-ney",
         k: float | None = None,
         min_count: int | Iterable[int] = 1,
         vocabulary_size: int | None = None,
         quantize: int | None = None,
-        **token_options: Any,
+        **token_options: Unpack[TokenOptions],
     ) -> LanguageModel:
         """Estimate from n-gram counts: a mapping, or a table or file of n-grams and counts such as `ngrams` gives.
 
@@ -119,18 +104,18 @@ class LanguageModel:
 
         given = GivenCounts.read(counts, TokenSettings().changed(**token_options))
         recipe = Recipe(given.order if order is None else order, smoothing, k, min_count, vocabulary_size, quantize)
-        return cls(*given.estimate(recipe), smoothing, has_markers=given.has_markers)
+        return cls(*given.estimate(recipe), smoothing, given.has_markers)
 
     @staticmethod
     def tune(
-        source: Any,
+        source: Source,
         *,
         orders: Iterable[int] = (2, 3, 4, 5),
         min_counts: Iterable[int] = (1, 2, 3, 5),
         max_size: str | int | None = None,
         sample: int = 5000,
-        **token_options: Any,
-    ) -> Tuning:
+        **options: Unpack[SourceOptions],
+    ) -> Tuning[LanguageModel]:
         """Try each order and cut-off on ``sample`` held-out words. Returns a ``table`` and the chosen ``model``.
 
         That is the one that saves most keystrokes in a file of at most ``max_size``, such as ``"10MB"``.
@@ -138,10 +123,10 @@ class LanguageModel:
         """
         from tallygram.lm.tuning import tune
 
-        return tune(source, orders, min_counts, max_size, sample, token_options)
+        return tune(LanguageModel.train, source, orders, min_counts, max_size, sample, options)
 
     @classmethod
-    def load(cls, path: PathLike, **token_options: Any) -> LanguageModel:
+    def load(cls, path: PathLike, **token_options: Unpack[TokenOptions]) -> LanguageModel:
         """Map a saved model, or read an ARPA file, which may be compressed.
 
         An ARPA file from another tool expects pretokenized text, unless ``token_options`` say otherwise.
@@ -149,109 +134,89 @@ class LanguageModel:
         if not container.is_container(path):
             from tallygram.lm.arpa.reading import read_arpa
 
-            lexicon, trie, has_markers = read_arpa(path, token_options)
-            return cls(lexicon, trie, IMPORTED, has_markers=has_markers)
-        file = container.load(path, MODEL_KIND, MODEL_VERSION)
-        lexicon, data = Lexicon.stored(file), file.array("tree", np.uint8)
-        if lexicon.settings.changed(**token_options) != lexicon.settings:
+            words, trie, has_markers = read_arpa(path, token_options)
+            return cls(words, trie, IMPORTED, has_markers)
+        model = cls._stored(path)
+        if model.settings.changed(**token_options) != model.settings:
             raise OptionError(f"{path} tokenises text as it was trained to; leave out the token options.")
-        with file.parsing():
-            smoothing, has_markers = file.settings["smoothing"], bool(file.settings["markers"])
-            sizes, bits, deltas = (file.settings[name] for name in ("ngrams", "bits", "delta_bytes"))
-            check_choice("smoothing", smoothing, (*METHODS, IMPORTED))
-            for number in (bits, *sizes, *deltas):
-                check_whole("A size", number, 0, 8 * MOST_NGRAMS)
-            sound = len(deltas) + 1 == len(sizes) <= HIGHEST_ORDER and max(sizes) <= MOST_NGRAMS
-            sound = sound and (2 <= bits <= 16 or bits == FULL_BITS) and sizes[0] == lexicon.types
-            file.check(sound and plan(sizes, bits, deltas)[1] == len(data), "its sizes disagree")
-        return cls(lexicon, Trie(data, sizes, bits, deltas), smoothing, has_markers=has_markers)
+        return model
 
-    def save(self, path: PathLike) -> None:
-        """Write a file that `load` maps at once. A failure leaves any earlier file whole."""
-        container.save(path, MODEL_KIND, MODEL_VERSION, *self._contents())
+    def export(self, path: PathLike, *, block: Words = ()) -> None:
+        """Write an ARPA file, which KenLM, SRILM and Kaldi read. A name in ``.gz``, ``.bz2`` or ``.xz`` compresses it.
 
-    def _contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        settings = {
-            "tokens": self.settings.to_json(),
-            "smoothing": self.smoothing,
-            "markers": self.rule.has_markers,
-            "ngrams": self.trie.sizes,
-            "bits": self.trie.bits,
-            "delta_bytes": self.trie.delta_bytes,
-        }
-        return settings, {"tree": self.trie.data, **self.lexicon.arrays()}
-
-    def export(self, path: PathLike) -> None:
-        """Write an ARPA file, which KenLM, SRILM and Kaldi read."""
+        A name in ``.combined`` gets an Android keyboard's word list, and one in ``.tsv`` Keyman's, less ``block``.
+        """
         from tallygram.lm.arpa.writing import write_arpa
+        from tallygram.lm.keyboards import write_word_list
 
-        write_arpa(self, path)
+        if extension_of(path) in KEYBOARD_EXTENSIONS:
+            write_word_list(self, path, entries_of(block))
+        elif block:
+            raise OptionError(f"{spell('block')} is for keyboards' word lists; end the name in .combined or .tsv.")
+        else:
+            write_arpa(self, path)
 
-    @property
-    def order(self) -> int:
-        return self.trie.order
+    def __contains__(self, word: str) -> bool:
+        return self._scorer.knows(word)
 
-    @property
-    def settings(self) -> TokenSettings:
-        """How the model tokenises text."""
-        return self.lexicon.settings
+    def log_probability(self, text: str, *, bos: bool = True, eos: bool = True) -> float:
+        """``log2`` of the probability of one string, which is never a path.
 
-    @property
-    def ngram_counts(self) -> list[int]:
-        """How many n-grams of each order it holds. The three markers are among the unigrams."""
-        return list(self.trie.sizes)
+        Without ``bos`` it need not open a sentence, and without ``eos`` it need not end one.
+        """
+        return self._scorer.log_probability(text, bos, eos)
 
-    @property
-    def size(self) -> int:
-        """The bytes of its file, at most."""
-        settings, arrays = self._contents()
-        return 640 + 2 * len(ascii(settings)) + sum(array.nbytes for array in arrays.values())
+    def state(self, *, bos: bool = True) -> State:
+        """Where scoring word by word starts. States can be kept, compared and used as keys."""
+        return (self.words.start,) if bos else ()
 
-    def quantized(self, bits: int = 8) -> LanguageModel:
-        """A smaller copy, with ``bits`` to each number. Its distributions sum to about 1."""
-        check_whole("The bits to quantise to", bits, 2, 16)
-        return _restored(self.lexicon, quantized(self.trie, int(bits)), self.smoothing, self.rule.has_markers)
+    def advance(self, state: State, word: str) -> tuple[float, State]:
+        """The ``log2`` probability of the next word, and the state after it."""
+        return self._scorer.step(state, word)
 
-    def score(self, source: Any, *, by: str | None = None) -> pl.DataFrame:
+    def finish(self, state: State) -> float:
+        """The ``log2`` probability that the sentence ends here."""
+        return self._scorer.step(state, None)[0]
+
+    def score(self, source: Source, *, by: str | None = None, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
         """Score text: one row, or one for each ``"document"``, ``"sentence"``, ``"token"`` or value of a field.
 
         ``tokens`` counts each sentence end too, and ``log_probability`` is in bits.
         ``cross_entropy = -log_probability / tokens`` and ``perplexity = 2 ** cross_entropy``.
         ``known_perplexity`` leaves out the ``unknown`` words. Stupid backoff gives only a ``log_score``.
         """
-        return pl.concat(self.score_batches(source, by=by))
+        return pl.concat(self.score_batches(source, by=by, **options))
 
-    def score_batches(self, source: Any, *, by: str | None = "document") -> Iterator[pl.DataFrame]:
+    def score_batches(
+        self, source: Source, *, by: str | None = "document", **options: Unpack[ReadingOptions]
+    ) -> Iterator[pl.DataFrame]:
         """`score` in consecutive parts, in constant memory."""
-        return score_parts(self, source, by)
+        return score_parts(
+            self, source if isinstance(source, Tokens) and not options else model_corpus(source, **options), by
+        )
 
-    def perplexity(self, source: Any) -> float | None:
+    def perplexity(self, source: Source, **options: Unpack[ReadingOptions]) -> float | None:
         """That of the whole source; ``None`` if it has no tokens."""
         if self.smoothing == STUPID_BACKOFF:
             raise OptionError("Stupid backoff gives scores, not probabilities, so no perplexity; use kneser-ney.")
-        found: float | None = self.score(source)["perplexity"][0]
+        found: float | None = self.score(source, **options)["perplexity"][0]
         return found
 
     def distribution(self, context: str = "") -> pl.DataFrame:
         """The ``probability`` of every ``token`` after a text, markers and punctuation too, likeliest first."""
-        probabilities = self._after(context).distribution()[: self.lexicon.start]
+        history = self.words.typed_ids(self.typing.read(context + self.settings.separator).history)
+        probabilities = distribution(self.packed, history)[: self.words.start]
         rows = ranked_rows(probabilities)
-        rows = rows if self.rule.has_markers else rows[rows != self.lexicon.end]
-        return pl.DataFrame(
-            {"token": self.lexicon.spellings.take(rows).to_series(), "probability": probabilities[rows]}
-        )
-
-    def _after(self, text: str) -> Context:
-        self._context.move_to(self.lexicon.typed_ids(self.typing.read(text + self.settings.separator).history))
-        return self._context
+        rows = rows if self.has_markers else rows[rows != self.words.end]
+        return pl.DataFrame({"token": self.words.spellings.take(rows).to_series(), "probability": probabilities[rows]})
 
     def predict(self, text: str, top: int = 3) -> list[Suggestion]:
         """What a default `Predictor` suggests: pairs of ``word`` and ``probability``, best first."""
         return self._predictor.predict(text, top)
 
-    def evaluate(self, source: Any, *, sample: int | None = None) -> pl.DataFrame:
+    def evaluate(self, source: Source, *, sample: int | None = None, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
         """`Predictor.evaluate` for the default predictor."""
-        return self._predictor.evaluate(source, sample=sample)
+        return self._predictor.evaluate(source, sample=sample, **options)
 
     def generate(
         self,
@@ -271,28 +236,13 @@ class LanguageModel:
         return generate(self, prompt, sentences, seed, temperature, max_tokens)
 
     @cached_property
-    def typing(self) -> TypingReader:
-        return TypingReader(self.settings)
+    def _scorer(self) -> TextScorer:
+        from tallygram.lm.scoring.sentences import TextScorer
 
-    @cached_property
-    def maxima(self) -> Maxima:
-        return Maxima(self.trie)
-
-    @cached_property
-    def word_classes(self) -> WordClasses | None:
-        suits = self.smoothing in {KNESER_NEY, IMPORTED} and self.settings.unit == "word" and self.order >= 3
-        return (
-            WordClasses.of(self.trie, self.trie.values(0)) if suits and self.trie.sizes[2] >= LEAST_TRIGRAMS else None
-        )
-
-    @cached_property
-    def _context(self) -> Context:
-        return Context(self.trie, self.rule)
+        return TextScorer(self)
 
     @cached_property
     def _predictor(self) -> Predictor:
+        from tallygram.lm.prediction.predictor import Predictor
+
         return Predictor(self)
-
-
-def _restored(lexicon: Lexicon, trie: Trie, smoothing: str, has_markers: bool) -> LanguageModel:
-    return LanguageModel(lexicon, trie, smoothing, has_markers=has_markers)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -14,25 +13,27 @@ from tallygram.core.budget import parse_size
 from tallygram.core.errors import InputError, LimitError, OptionError
 from tallygram.core.progress import reporting, track
 from tallygram.core.strings import Strings
-from tallygram.lm.model import LanguageModel
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.options import Recipe
 from tallygram.lm.prediction.evaluation import cases, simulate
-from tallygram.lm.prediction.predictor import Silence
+from tallygram.lm.prediction.learning import Silence
+from tallygram.lm.prediction.predictor import Predictor
 from tallygram.lm.training.from_text import model_settings
-from tallygram.lm.training.smoothing import Recipe
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.sources.opening import tokenize
+from tallygram.sources.opening import apply_reading, tokenize
 from tallygram.tokens.tokens import Tokens
 
 HELD_OUT_SHARE = 20
 _PASSAGE_SENTENCES = 5
 _BITS = 8
+Model = TypeVar("Model", bound=NgramModel)
 
 
-class Tuning(NamedTuple):
+class Tuning(NamedTuple, Generic[Model]):
     table: pl.DataFrame
     """A row for each model tried."""
-    model: LanguageModel
+    model: Model
     """The chosen one, trained on all the text."""
 
 
@@ -43,38 +44,41 @@ class _Choice(NamedTuple):
 
 
 def tune(
+    train: Callable[..., Model],
     source: Any,
     orders: Iterable[int],
     min_counts: Iterable[int],
     max_size: str | int | None,
     sample: int,
-    token_options: dict[str, Any],
-) -> Tuning:
-    limit = np.inf if max_size is None else _file_size(max_size)
+    options: Mapping[str, Any],
+) -> Tuning[Model]:
+    # Files are measured in thousands, so that "10MB" fits however it is read.
+    limit = np.inf if max_size is None else parse_size(max_size, thousand=1000)
     grid = product(sorted(set(orders)), sorted(set(min_counts)))
     choices = [_Choice(order, least) for order, least in grid]
     if not choices:
         raise OptionError("There is nothing to try; give at least one order and one minimum count.")
     for choice in choices:
         Recipe(choice.order, min_count=choice.min_count)
-    settings, _, least = model_settings(source, token_options)
-    options: dict[str, Any] = settings.to_json() | {"min_word_count": least}
+    source, options = apply_reading(source, options)
+    settings, _, least = model_settings(source, options)
+    shared = {"settings": settings, "punctuation": settings.punctuation, "min_word_count": least}
     everything = tokenize(source, settings)
     kept, held_out = _split(everything)
     total, words = cases(held_out, settings, sample)
     typed, training = list(words), tokenize(kept, settings, keep_text=False)
 
-    def trained(text: Tokens, choice: _Choice) -> LanguageModel:
-        return LanguageModel.train(text, **(choice._asdict() | options))
+    def trained(text: Tokens, choice: _Choice) -> Model:
+        return train(text, **(choice._asdict() | shared))
 
     def tried(choice: _Choice) -> pl.DataFrame:
         with reporting(Silence()):
             model = trained(training, choice)
             model = model if max_size is None else _shrunk(model)
             bits = _BITS if model.trie.bits == _BITS else None
-            model.predict("")
+            predictor = Predictor(model)
             facts = choice._asdict() | {"bits": bits, "ngrams": sum(model.ngram_counts), "size": model.size}
-            measures = simulate(model.predict, total, typed, settings).drop("words")
+            measures = simulate(predictor.predict, total, typed, settings).drop("words")
         return pl.DataFrame(facts).cast(pl.Int64).hstack(measures)
 
     rows = []
@@ -101,14 +105,7 @@ def tune(
         rows.append(tried(smaller))
 
 
-def _file_size(size: str | int) -> int:
-    """Files are measured in thousands, so that "10MB" fits however it is read; "10MiB" is in powers of 1,024."""
-    unit = re.search(r"(?i)([kmgt])b?\s*$", str(size))
-    power = " kmgt".index(unit[1].lower()) if unit else 0
-    return int(parse_size(size) * (1000 / 1024) ** power)
-
-
-def _shrunk(model: LanguageModel) -> LanguageModel:
+def _shrunk(model: Model) -> Model:
     """The tables of a quantised model outweigh what it saves if there are few n-grams."""
     return min(model, model.quantized(_BITS), key=lambda version: version.size)
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import tallygram as tg
-from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, command, option, parse_orders
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, command, option
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.cli.reporter import printable
 from tallygram.core.errors import OptionError
+from tallygram.core.files import check_export_name, extension_of
 from tallygram.core.progress import notice
+from tallygram.counts.orders import parse_orders
 
 if TYPE_CHECKING:
     from tallygram.lm.model import LanguageModel
@@ -37,8 +39,22 @@ def _token_options(tokenizing: Tokenizing, no_punctuation: bool) -> dict[str, An
     return tokenizing | ({"punctuation": False} if no_punctuation else {})
 
 
-def _save(model: "LanguageModel", path: Path) -> None:
-    (model.export if path.suffix.lower() == ".arpa" else model.save)(path)
+def _is_export(path: Path) -> bool:
+    """Also refuses, before any long work, a name that will not do."""
+    from tallygram.lm.options import EXPORT_EXTENSIONS, check_saved_name
+
+    check_folder(path)
+    if extension_of(path) in EXPORT_EXTENSIONS:
+        return True
+    check_saved_name(path)
+    return False
+
+
+def _save(model: "LanguageModel", path: Path, block: Path | None = None) -> None:
+    if _is_export(path) or block:
+        model.export(path, block=block or ())
+    else:
+        model.save(path)
     notice(f"Saved an order-{model.order} model of {sum(model.ngram_counts):,} n-grams to {path}.")
 
 
@@ -48,12 +64,15 @@ class Suggesting:
     learn: Annotated[
         Path | None, option("Prediction", "Text that the user wrote, or a saved predictor.", metavar="FILE")
     ] = None
-    plain: Annotated[bool, option("Prediction", "The model alone: no recency and no word classes.", "--plain")] = False
+    layout: Annotated[
+        str | None, option("Prediction", "The keys, for slips: qwerty, qwertz, azerty or jcuken.", metavar="NAME")
+    ] = None
+    plain: Annotated[bool, option("Prediction", "The model alone, for exactly what was typed.", "--plain")] = False
 
     def predictor(self, model: "LanguageModel") -> "Predictor":
         from tallygram.core.container import is_container
 
-        options: dict[str, Any] = {"block": self.block or (), "plain": self.plain}
+        options: dict[str, Any] = {"block": self.block or (), "layout": self.layout, "plain": self.plain}
         if self.learn is not None and is_container(self.learn):
             return tg.Predictor.load(self.learn, model, **options)
         predictor = tg.Predictor(model, **options)
@@ -62,7 +81,7 @@ class Suggesting:
         return predictor
 
 
-@command(lm)
+@command(lm, example="books/ --order 4 -o books.lm", scales=True)
 def train(
     inputs: Inputs,
     output: SavedFile,
@@ -82,9 +101,9 @@ def train(
     no_punctuation: NoPunctuation = False,
 ) -> None:
     """Train a model. A file name that ends in .arpa gets that format."""
-    from tallygram.lm.model import DEFAULT_ORDER
+    from tallygram.lm.options import DEFAULT_ORDER
 
-    check_folder(output)
+    _is_export(output)
     least = _numbers("--min-count", min_count)
     options: dict[str, Any] = _token_options(tokenizing, no_punctuation) | {
         "smoothing": smoothing,
@@ -102,22 +121,22 @@ def train(
     _save(model, output)
 
 
-@command(lm)
+@command(lm, example="books.lm -o books.arpa.gz")
 def export(
     model: Model,
     output: SavedFile,
     tokenizing: Tokenizing,
     quantize: Annotated[int | None, typer.Option(metavar="BITS", help="Bits to a number, such as 8.")] = None,
+    block: Annotated[Path | None, typer.Option(metavar="FILE", help="Words to leave out of a keyboard's list.")] = None,
 ) -> None:
-    """Convert a model: to ARPA if the file name ends in .arpa, and otherwise to our format."""
-    check_folder(output)
-    if ".arpa" in output.name.lower() and output.suffix.lower() != ".arpa":
-        raise OptionError(f"Cannot tell what format {output} should have; end its name in .arpa, or leave that out.")
+    """Convert a model: to ARPA (.arpa, .arpa.gz), a keyboard's word list (.combined, .tsv) or our format."""
+    check_export_name(output, "arpa")
+    _is_export(output)
     loaded = tg.LanguageModel.load(model, **tokenizing)
-    _save(loaded if quantize is None else loaded.quantized(quantize), output)
+    _save(loaded if quantize is None else loaded.quantized(quantize), output, block)
 
 
-@command(lm)
+@command(lm, example="books.lm speeches.csv --by party")
 def score(
     model: Model,
     inputs: Inputs,
@@ -132,7 +151,7 @@ def score(
     output.write(tg.LanguageModel.load(model, **tokenizing).score_batches(reading.corpus(inputs), by=by))
 
 
-@command(lm)
+@command(lm, example='books.lm "I know "')
 def predict(
     model: Model,
     suggesting: Suggesting,
@@ -147,10 +166,10 @@ def predict(
     predictor = suggesting.predictor(tg.LanguageModel.load(model, **tokenizing))
     rows = predictor.predict(text, 3 if output.top is None else output.top)
     plot.draw(lambda: tg.plots.suggestions(rows))
-    output.write(pl.DataFrame(rows, {"word": pl.String, "probability": pl.Float64}, orient="row"))
+    output.write(pl.DataFrame(list(map(tuple, rows)), {"word": pl.String, "probability": pl.Float64}, orient="row"))
 
 
-@command(lm)
+@command(lm, example='books.lm "It was" --seed 1')
 def generate(
     model: Model,
     prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="How each sentence starts.", show_default=False)] = "",
@@ -165,7 +184,7 @@ def generate(
         print(printable(line))
 
 
-@command(lm, "eval")
+@command(lm, "eval", example="books.lm notes.txt --sample 500")
 def evaluate(
     model: Model,
     inputs: Inputs,
@@ -180,7 +199,7 @@ def evaluate(
     output.write(predictor.evaluate(reading.corpus(inputs), sample=sample))
 
 
-@command(lm)
+@command(lm, example="books/ --orders 2-3 --max-size 10MB --save best.lm")
 def tune(
     inputs: Inputs,
     reading: Reading,
@@ -196,7 +215,7 @@ def tune(
 ) -> None:
     """Try orders and cut-offs on held-out text, and choose the best model under a size limit."""
     if save is not None:
-        check_folder(save)
+        _is_export(save)
     lowest, highest = parse_orders(orders)
     table, model = tg.LanguageModel.tune(
         reading.source(inputs),

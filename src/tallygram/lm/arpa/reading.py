@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
@@ -18,7 +18,7 @@ from tallygram.core.strings import Strings
 from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.lm.arpa.syntax import ArpaFile, Entries, Piece
 from tallygram.lm.arpa.writing import unescaped
-from tallygram.lm.storage.model_words import MARKERS, Lexicon
+from tallygram.lm.storage.model_words import MARKERS, ModelWords
 from tallygram.lm.storage.packing import Nodes, pack
 from tallygram.lm.storage.trie import Trie, encode
 from tallygram.tokens.interning import ABSENT, Interner
@@ -31,7 +31,7 @@ _ROWS_AT_ONCE = 1 << 20
 _SHORT_RUN = 48
 
 
-def read_arpa(path: PathLike, token_options: dict[str, Any]) -> tuple[Lexicon, Trie, bool]:
+def read_arpa(path: PathLike, token_options: Mapping[str, Any]) -> tuple[ModelWords, Trie, bool]:
     """The words and the tree of a file, and whether it predicts sentence ends."""
     reader = _Reader(ArpaFile(path), token_options)
     with track("Reading the model") as advance:
@@ -44,16 +44,16 @@ def read_arpa(path: PathLike, token_options: dict[str, Any]) -> tuple[Lexicon, T
             notice(f"{path} declares {declared:,} {order}-grams and holds {found:,}.")
     if reader.has_positive_logs:
         notice(f"{path} has probabilities above 1, which are read as 1.")
-    return reader.lexicon, pack(reader.levels), reader.has_markers
+    return reader.model_words, pack(reader.levels), reader.has_markers
 
 
 class _Reader:
-    lexicon: Lexicon
+    model_words: ModelWords
     has_markers: bool
     _ids: Ids
     """The id of each unigram, in the file's order."""
 
-    def __init__(self, file: ArpaFile, token_options: dict[str, Any]) -> None:
+    def __init__(self, file: ArpaFile, token_options: Mapping[str, Any]) -> None:
         self.file, self._token_options = file, token_options
         self.levels: list[Nodes] = []
         self.sizes: list[int] = []
@@ -89,13 +89,16 @@ class _Reader:
         rows = np.delete(np.arange(len(words)), markers[present])
         settings, has_markers = self._settings()
         vocabulary, ids = Vocabulary.build(unescaped(words.take(rows)) if self.file.comment else words.take(rows))
-        self.lexicon, self.has_markers = Lexicon.plain(vocabulary, settings), has_markers and bool(markers[0] != ABSENT)
+        self.model_words, self.has_markers = (
+            ModelWords.plain(vocabulary, settings),
+            has_markers and bool(markers[0] != ABSENT),
+        )
         self._ids = np.empty(len(words), np.uint32)
         self._ids[rows], self._ids[markers[present]] = ids, len(vocabulary) + present
-        logs = np.tile([-np.inf, 0.0], (self.lexicon.types, 1))
-        logs[self.lexicon.unknown, 0] = _MISSING_UNKNOWN_LOG
+        logs = np.tile([-np.inf, 0.0], (self.model_words.types, 1))
+        logs[self.model_words.unknown, 0] = _MISSING_UNKNOWN_LOG
         logs[self._ids] = np.concatenate([part.logs for part in parts])
-        logs[self.lexicon.start, 0] = -np.inf
+        logs[self.model_words.start, 0] = -np.inf
         self.levels.append(Nodes(np.arange(len(logs), dtype=np.uint32), self._codes(logs), ids[:0]))
         return len(words)
 

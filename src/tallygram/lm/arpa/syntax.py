@@ -14,7 +14,7 @@ from tallygram.core.errors import InputError
 from tallygram.core.files import PathLike
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
-from tallygram.lm.storage.trie import HIGHEST_ORDER
+from tallygram.lm.options import HIGHEST_ORDER
 from tallygram.reading.files.contents import open_files
 from tallygram.reading.files.decoding import NotTextError, unreadable
 from tallygram.reading.files.paths import find_files

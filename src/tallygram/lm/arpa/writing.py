@@ -6,24 +6,22 @@ import io
 import json
 import re
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Floats, Ids
 from tallygram.core.errors import OptionError
-from tallygram.core.files import PathLike, replacing
+from tallygram.core.files import PathLike, exporting
 from tallygram.core.progress import track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.lm.arpa.syntax import SETTINGS_COMMENT
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.options import ADD_K, STUPID_BACKOFF
 from tallygram.lm.storage.model_words import MARKERS
-from tallygram.lm.training.smoothing import ADD_K, STUPID_BACKOFF
 from tallygram.tokens.settings import TokenSettings
-
-if TYPE_CHECKING:
-    from tallygram.lm.model import LanguageModel
 
 _ROWS_AT_ONCE = 1 << 16
 _LOG_OF_ZERO = -99.0
@@ -44,10 +42,10 @@ def unescaped(words: Strings) -> Strings:
     return words.rewrite(partial(_ESCAPE.sub, lambda match: chr(int(match[1], 16))))
 
 
-def write_arpa(model: LanguageModel, path: PathLike) -> None:
+def write_arpa(model: NgramModel, path: PathLike) -> None:
     if model.smoothing == STUPID_BACKOFF or (model.smoothing == ADD_K and model.order > 1):
         raise OptionError(f"The ARPA format cannot hold a model with {model.smoothing} smoothing; use kneser-ney.")
-    trie, plain = model.trie, model.lexicon.vocabulary.strings
+    trie, plain = model.trie, model.words.vocabulary.strings
     words = plain.rewrite(partial(_UNSAFE.sub, lambda match: f"<U+{ord(match[0]):04X}>"))
     spellings = Strings.concat([words, Strings.from_texts(MARKERS)])
     levels: list[_Level] = []
@@ -62,13 +60,13 @@ def write_arpa(model: LanguageModel, path: PathLike) -> None:
         if level + 1 < trie.order:
             table = table.with_columns(backoff=_logs(trie.weights(level, part)))
         text = io.BytesIO()
-        table.write_csv(text, include_header=False, separator="\t", quote_style="never", float_scientific=False)
+        table.write_csv(text, include_header=False, separator="\t", quote_style="never")
         return text.getvalue()
 
-    with replacing(path) as file, track("Writing the model", sum(trie.sizes)) as advance:
-        is_usual = model.settings == TokenSettings(pretokenized=True) and model.rule.has_markers
+    with exporting(path, "arpa") as file, track("Writing the model", sum(trie.sizes)) as advance:
+        is_usual = model.settings == TokenSettings(pretokenized=True) and model.has_markers
         if not is_usual or len(words.data) != len(plain.data):
-            stored = {"tokens": model.settings.to_json(), "markers": model.rule.has_markers}
+            stored = {"tokens": model.settings.to_json(), "markers": model.has_markers}
             file.write(SETTINGS_COMMENT + json.dumps(stored).encode() + b"\n")
         file.write(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % entry for entry in enumerate(trie.sizes, 1)))
         for level, size in enumerate(trie.sizes):
@@ -81,7 +79,7 @@ def write_arpa(model: LanguageModel, path: PathLike) -> None:
         file.write(b"\n\\end\\\n")
 
 
-def _next_level(model: LanguageModel, levels: list[_Level]) -> _Level:
+def _next_level(model: NgramModel, levels: list[_Level]) -> _Level:
     trie, level = model.trie, len(levels)
     words, probabilities = trie.words(level), trie.values(level)
     if not level:
@@ -94,12 +92,14 @@ def _next_level(model: LanguageModel, levels: list[_Level]) -> _Level:
             suffixes[part] = trie.children(level - 1, above.suffixes[parents[part]], words[part]).clip(0)
         probabilities[part] += weights[parents[part]] * above.probabilities[suffixes[part]]
 
-    if not model.rule.backs_off and trie.sizes[level - 1]:
+    if not model.packed.backs_off and trie.sizes[level - 1]:
         thread_each(interpolate, slices(len(words), _ROWS_AT_ONCE))
     levels[-1] = above._replace(suffixes=words[:0], probabilities=np.empty(0))
     return _Level(words, parents, suffixes, probabilities)
 
 
 def _logs(numbers: Floats) -> pl.Series:
+    """In the fewest digits that tell one 32-bit float from the next, as KenLM writes them."""
     with np.errstate(all="ignore"):
-        return pl.Series(np.where(numbers > 0, np.log10(numbers), _LOG_OF_ZERO).astype(np.float32))
+        logs = np.where(numbers > 0, np.log10(numbers), _LOG_OF_ZERO).astype(np.float32)
+    return pl.Series(logs).cast(pl.String).str.strip_suffix(".0")

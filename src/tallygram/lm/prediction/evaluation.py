@@ -13,8 +13,8 @@ import polars as pl
 
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.progress import track
-from tallygram.lm.prediction.typed_text import WINDOW_CHARACTERS, caseless
-from tallygram.lm.training.smoothing import check_whole
+from tallygram.lm.options import check_whole
+from tallygram.lm.typed_text import WINDOW_CHARACTERS, caseless
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
@@ -36,7 +36,7 @@ def cases(source: Any, settings: TokenSettings, sample: int | None) -> tuple[int
     if settings.unit != "word":
         raise OptionError("Keystrokes are measured for models of words; for characters, compare perplexities.")
     if sample is not None:
-        check_whole("The sample", sample, 1)
+        check_whole("sample", sample, 1)
     tokens = tokenize(source, replace(settings, stopwords=()))
     positions = np.flatnonzero(tokens.vocabulary.has_letter[tokens.ids])
     if not len(positions):
@@ -78,8 +78,7 @@ def simulate(suggest: Suggest, total: int, words: Iterable[Case], settings: Toke
                     shown_at_once += not typed
                     break
                 typed += 1
-                start = forms.fold(word[:typed], folding)
-                passed = {other for other in (*passed, *shown) if other.startswith(start)}
+                passed.update(shown)
             keys, all_keys = keys + typed + 1, all_keys + len(word) + 1
             advance(1)
     median, slow = np.percentile(nanoseconds, [50, 99]) / 1000

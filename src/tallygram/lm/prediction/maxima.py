@@ -1,13 +1,17 @@
 """Taking the nodes of any run of siblings in order of value, without looking at them all."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Bytes, Ints, Keys, offsets_from
+from tallygram.core.arrays import Ints, Keys, offsets_from
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.threads import thread_each
-from tallygram.lm.storage.trie import SIZE, VALUE, Trie, code_at
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.storage.recurrence import PackedModel
+from tallygram.lm.storage.trie import SIZE, VALUE, code_at
 
 _FAN_BITS = 4
 _FAN = 1 << _FAN_BITS
@@ -15,20 +19,38 @@ _TIERS = 8
 _LOW_HALF = 0xFFFFFFFF
 
 
-class Maxima:
+class Maxima(NamedTuple):
     """For each level and tier, the best node of every ``16 ** tier`` in a row, as a `_key`."""
 
-    def __init__(self, trie: Trie) -> None:
-        sizes = [[size >> _FAN_BITS * tier if tier else 0 for tier in range(_TIERS)] for size in trie.sizes]
+    starts: Ints
+    keys: Keys
+
+    @classmethod
+    def of(cls, model: NgramModel) -> Maxima:
+        sizes = [[size >> _FAN_BITS * tier if tier else 0 for tier in range(_TIERS)] for size in model.trie.sizes]
         bounds = offsets_from(np.ravel(sizes))
-        self.starts, self.keys = bounds[:-1].reshape(-1, _TIERS), np.empty(bounds[-1], np.uint64)
-        thread_each(lambda level: _fill(trie.data, trie.layout, level, self.starts, self.keys), range(trie.order)[::-1])
+        maxima = cls(bounds[:-1].reshape(-1, _TIERS), np.empty(bounds[-1], np.uint64))
+        thread_each(lambda level: _fill(model.packed, maxima, level), range(model.order)[::-1])
+        return maxima
+
+
+class Heaps(NamedTuple):
+    """For each level, a heap of runs of nodes: the key of a run's best, and its bounds."""
+
+    runs: Keys
+    sizes: Ints
+
+    @classmethod
+    def of(cls, order: int, room: int) -> Heaps:
+        return cls(np.empty((order, room, 2), np.uint64), np.zeros(order, np.int64))
 
 
 @inline
-def _key(data: Bytes, layout: Ints, level: Any, node: Any) -> np.uint64:
+def _key(model: PackedModel, level: Any, node: Any) -> np.uint64:
     # Orders nodes by value, and equal values by word, the first highest.
-    return np.uint64(code_at(data, layout, level, node, VALUE)) << np.uint64(32) | np.uint64(_LOW_HALF - node)
+    return np.uint64(code_at(model.data, model.layout, level, node, VALUE)) << np.uint64(32) | np.uint64(
+        _LOW_HALF - node
+    )
 
 
 @inline
@@ -37,29 +59,27 @@ def node_of(key: Any) -> int:
 
 
 @inline
-def _scan(data: Bytes, layout: Ints, level: Any, starts: Ints, keys: Keys, tier: Any, low: Any, high: Any) -> np.uint64:
+def _scan(model: PackedModel, maxima: Maxima, level: Any, tier: Any, low: Any, high: Any) -> np.uint64:
     best = np.uint64(0)
     if tier == 0:
         for node in range(low, high):
-            best = max(best, _key(data, layout, level, node))
+            best = max(best, _key(model, level, node))
     else:
-        for index in range(starts[level, tier] + low, starts[level, tier] + high):
-            best = max(best, keys[np.uint64(index)])
+        for index in range(maxima.starts[level, tier] + low, maxima.starts[level, tier] + high):
+            best = max(best, maxima.keys[np.uint64(index)])
     return best
 
 
 @kernel
-def _fill(data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys) -> None:
+def _fill(model: PackedModel, maxima: Maxima, level: int) -> None:
     for tier in range(1, _TIERS):
-        for index in range(layout[level, SIZE] >> _FAN_BITS * tier):
+        for index in range(model.layout[level, SIZE] >> _FAN_BITS * tier):
             low = index * _FAN
-            keys[starts[level, tier] + index] = _scan(data, layout, level, starts, keys, tier - 1, low, low + _FAN)
+            maxima.keys[maxima.starts[level, tier] + index] = _scan(model, maxima, level, tier - 1, low, low + _FAN)
 
 
 @kernel
-def push_run(
-    data: Bytes, layout: Ints, level: int, starts: Ints, keys: Keys, low: Any, high: Any, heaps: Keys, sizes: Ints
-) -> None:
+def push_run(model: PackedModel, maxima: Maxima, level: int, low: Any, high: Any, heaps: Heaps) -> None:
     # Adds a run of nodes to the level's heap, under the key of its best.
     if low >= high:
         return
@@ -67,12 +87,12 @@ def push_run(
     key, tier = np.uint64(0), 0
     while high - low > 2 * _FAN:
         inner_low, inner_high = (low + _FAN - 1) >> _FAN_BITS, high >> _FAN_BITS
-        key = max(key, _scan(data, layout, level, starts, keys, tier, low, inner_low * _FAN))
-        key = max(key, _scan(data, layout, level, starts, keys, tier, inner_high * _FAN, high))
+        key = max(key, _scan(model, maxima, level, tier, low, inner_low * _FAN))
+        key = max(key, _scan(model, maxima, level, tier, inner_high * _FAN, high))
         low, high, tier = inner_low, inner_high, tier + 1
-    key = max(key, _scan(data, layout, level, starts, keys, tier, low, high))
-    heap, at = heaps[level], sizes[level]
-    sizes[level] += 1
+    key = max(key, _scan(model, maxima, level, tier, low, high))
+    heap, at = heaps.runs[level], heaps.sizes[level]
+    heaps.sizes[level] += 1
     while at and heap[(at - 1) >> 1, 0] < key:
         heap[at, 0], heap[at, 1] = heap[(at - 1) >> 1, 0], heap[(at - 1) >> 1, 1]
         at = (at - 1) >> 1
@@ -93,11 +113,11 @@ def _drop_first(heap: Keys, size: Any) -> None:
 
 
 @inline
-def pop_node(data: Bytes, layout: Ints, level: Any, starts: Ints, keys: Keys, heaps: Keys, sizes: Ints) -> int:
+def pop_node(model: PackedModel, maxima: Maxima, level: Any, heaps: Heaps) -> int:
     """Take the best node out of the level's heap, which may grow by one run."""
-    node, run = node_of(heaps[level, 0, 0]), heaps[level, 0, 1]
-    sizes[level] -= 1
-    _drop_first(heaps[level], sizes[level])
-    push_run(data, layout, level, starts, keys, np.int64(run >> np.uint64(32)), node, heaps, sizes)
-    push_run(data, layout, level, starts, keys, node + 1, np.int64(run & np.uint64(_LOW_HALF)), heaps, sizes)
+    node, run = node_of(heaps.runs[level, 0, 0]), heaps.runs[level, 0, 1]
+    heaps.sizes[level] -= 1
+    _drop_first(heaps.runs[level], heaps.sizes[level])
+    push_run(model, maxima, level, np.int64(run >> np.uint64(32)), node, heaps)
+    push_run(model, maxima, level, node + 1, np.int64(run & np.uint64(_LOW_HALF)), heaps)
     return node

@@ -1,4 +1,4 @@
-"""Asking a model about one context: the probabilities of given words, and the exact best words.
+"""Finding the exact best words after a context, without walking the vocabulary.
 
 A probability is a sum over the levels of a context's children. The search takes children from the top
 of each level, works out each one's whole probability, and stops once the tops of all levels together
@@ -13,21 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys
+from tallygram.core.arrays import Bools, Bytes, Floats, Ids, Ints
 from tallygram.core.kernels import inline, kernel
-from tallygram.lm.prediction.maxima import Maxima, node_of, pop_node, push_run
-from tallygram.lm.storage.trie import (
-    SIZE,
-    VALUE,
-    WEIGHT,
-    Trie,
-    find_among,
-    first_child,
-    lower_bound,
-    number_at,
-    word_at,
-)
-from tallygram.lm.training.smoothing import HAS_MARKERS, UNIFORM, UNSEEN_WEIGHT, Rule, extend
+from tallygram.lm.prediction.maxima import Heaps, Maxima, node_of, pop_node, push_run
+from tallygram.lm.prediction.slips import Ranges
+from tallygram.lm.scoring.context import Place, probability_at
+from tallygram.lm.storage.recurrence import PackedModel, extend
+from tallygram.lm.storage.trie import SIZE, VALUE, lower_bound, number_at, word_at
 
 _FIRST_ROOM = 1024
 # With word classes, the n-grams are searched until what is left of them is this share of the score to beat.
@@ -44,124 +36,142 @@ class Bonuses(NamedTuple):
     """For each class, the bonus of its words as a multiple of their unigram probabilities; or nothing."""
 
 
-class Candidates:
-    """What searches of one model share."""
+class Candidates(NamedTuple):
+    """A row for each id. Without word classes, the last two are empty."""
 
-    def __init__(self, maxima: Maxima, allowed: Bools, unigrams: Floats, class_of: Bytes | None) -> None:
-        by_unigram = np.empty(0, np.int64) if class_of is None else np.argsort(-unigrams)
-        classes = np.empty(0, np.uint8) if class_of is None else class_of
-        self.arrays = maxima.starts, maxima.keys, allowed, unigrams, classes, by_unigram
+    allowed: Bools
+    unigrams: Floats
+    class_of: Bytes
+    by_unigram: Ints
 
 
-class Context(threading.local):
-    """A place in a model's tree. Each thread has its own."""
+class _Found(NamedTuple):
+    words: Ints
+    scores: Floats
+    seen: Ints
+    """Holds ``stamp`` for each id that this search has scored."""
+    stamp: int
+    bonuses: Floats
+    """Summed for each id, and all zeros between searches."""
 
-    def __init__(self, trie: Trie, rule: Rule) -> None:
-        self._trie, self._rule = trie, rule.packed()
-        self.spans = np.zeros((trie.order, 2), np.int64)
-        """For each level, the children of the context's last tokens."""
-        self.weights = np.zeros(trie.order)
-        self.depth = 1
-        """How many levels the context reaches."""
-        self._heaps = np.empty((trie.order, _FIRST_ROOM, 2), np.uint64)
-        self._sizes, self._tops = np.zeros(trie.order, np.int64), np.zeros(trie.order)
-        self._seen, self._stamp = np.zeros(trie.sizes[0], np.int64), 0
-        self._bonuses = np.zeros(trie.sizes[0])
 
-    def move_to(self, history: Ids) -> None:
-        """Stand after these marked ids."""
-        self.depth = _locate(self._trie.data, self._trie.layout, self._rule, history, self.spans, self.weights)
+class Search(threading.local):
+    """Each thread has its own room to work in."""
 
-    def probabilities(self, words: Ids) -> Floats:
-        found = np.empty(len(words))
-        trie = self._trie
-        _evaluate(trie.data, trie.layout, self._rule, self.spans, self.weights, self.depth, words, found)
-        return found
+    def __init__(self, model: PackedModel, maxima: Maxima, candidates: Candidates) -> None:
+        self._model, self._maxima, self._candidates = model, maxima, candidates
+        self._heaps = Heaps.of(len(model.layout), _FIRST_ROOM)
+        self._seen, self._summed = np.zeros(model.layout[0, SIZE], np.int64), np.zeros(model.layout[0, SIZE])
+        self._stamp = 0
 
-    def distribution(self) -> Floats:
-        """The probability of every id."""
-        found = np.empty(self._trie.sizes[0])
-        _spread(self._trie.data, self._trie.layout, self._rule, self.spans, self.weights, self.depth, found)
-        return found
-
-    def best(
-        self, candidates: Candidates, low: int, high: int, top: int, bonuses: Bonuses
-    ) -> tuple[list[int], list[float]]:
-        """The ``top`` allowed ids from ``low`` to ``high``, best first, ties by id; and their scores."""
-        trie, top = self._trie, min(top, high - low)
-        if top <= 0:
-            return [], []
+    def best(self, place: Place, bonuses: Bonuses, ranges: Ranges, top: int) -> tuple[Ints, Floats]:
+        """The ``top`` allowed ids in the ranges, best first, ties by id; and their scores."""
+        top = min(top, len(self._seen))
         words, scores = np.empty(top, np.int64), np.empty(top)
         while True:
             self._stamp += 1
-            count = _search(
-                trie.data, trie.layout, self._rule, self.spans, self.weights, self.depth, *candidates.arrays,
-                low, high, *bonuses, self._bonuses, self._seen, self._stamp,
-                self._heaps, self._sizes, self._tops, words, scores,
-            )  # fmt: skip
+            found = _Found(words, scores, self._seen, self._stamp, self._summed)
+            count = _search(self._model, self._maxima, self._candidates, place, bonuses, ranges, self._heaps, found)
             if count >= 0:
-                return words.tolist()[:count], scores.tolist()[:count]
-            self._heaps = np.empty((trie.order, 4 * self._heaps.shape[1], 2), np.uint64)
+                return words[:count], scores[:count]
+            self._heaps = Heaps.of(len(self._model.layout), 4 * self._heaps.runs.shape[1])
 
 
 @kernel
-def _locate(data: Bytes, layout: Ints, rule: Floats, history: Ids, spans: Ints, weights: Floats) -> int:
-    start, size = layout[0, SIZE] - 1, len(history)
-    for level in range(1, min(len(layout), size + 1)):
-        node: Any = np.int64(history[size - level])
-        if (node == start and not rule[HAS_MARKERS]) or (level > 1 and history[size - level + 1] == start):
-            return level
-        low = high = 0
-        for above in range(level):
-            if above:
-                node = find_among(data, layout, above, low, high, history[size - level + above])
-            if node < 0:
-                low = high = 0
+def _search(
+    model: PackedModel, maxima: Maxima, candidates: Candidates,
+    place: Place, bonuses: Bonuses, ranges: Ranges, heaps: Heaps, found: _Found,
+) -> int:  # fmt: skip
+    # Returns how many words were found, or -1 if the heaps need more room.
+    lifts, unigrams, scores = bonuses.lifts, candidates.unigrams, found.scores
+    count, largest_lift = 0, 0.0
+    for lift in lifts:
+        largest_lift = max(largest_lift, lift)
+    for at in range(len(bonuses.words)):
+        found.bonuses[bonuses.words[at]] += bonuses.amounts[at]
+    # The heaviest range comes first, so a word in several has its largest weight.
+    for index in range(len(ranges.weights)):
+        low, high, weight = ranges.bounds[index, 0], ranges.bounds[index, 1], ranges.weights[index]
+        for favoured in bonuses.words:
+            if low <= favoured < high and found.bonuses[favoured]:
+                count = _consider(model, candidates, place, lifts, np.int64(favoured), weight, found, count)
+        _start(model, maxima, place, low, high, heaps)
+        while True:
+            level, bound, first_word = _next_level(model, place, heaps)
+            if level < 0 or heaps.sizes[level] == heaps.runs.shape[1]:
                 break
-            low, high = first_child(data, layout, above, node), first_child(data, layout, above, node + 1)
-        spans[level, 0], spans[level, 1] = low, high
-        weights[level] = rule[UNSEEN_WEIGHT] if node < 0 else number_at(data, layout, level - 1, node, WEIGHT)
-    return min(len(layout), size + 1)
+            if count == len(scores):
+                to_beat = scores[-1] * (_NGRAM_SHARE if len(lifts) else 1.0)
+                if to_beat > bound * weight or (to_beat == bound * weight and found.words[-1] < first_word):
+                    break
+            word = word_at(model.data, model.layout, level, pop_node(model, maxima, level, heaps))
+            count = _consider(model, candidates, place, lifts, word, weight, found, count)
+        if level < 0:
+            # All the other words are equally likely, so only the first few can matter.
+            needed, word = len(scores), low
+            while needed and word < high:
+                needed -= int(found.seen[word] != found.stamp and candidates.allowed[word])
+                count, word = _consider(model, candidates, place, lifts, word, weight, found, count), word + 1
+        elif heaps.sizes[level] == heaps.runs.shape[1]:
+            count = -1
+            break
+        elif len(lifts):
+            # Any other word needs the rest from its class. It is among the commonest, and it is in the range.
+            common = _count_at_least(unigrams, candidates.by_unigram, (scores[-1] / weight - bound) / largest_lift)
+            for at in range(min(common, high - low)):
+                word = candidates.by_unigram[at] if common < high - low else low + at
+                lifted = lifts[candidates.class_of[word]] * unigrams[word]
+                if low <= word < high and (lifted + bound) * weight >= scores[-1]:
+                    count = _consider(model, candidates, place, lifts, word, weight, found, count)
+    for favoured in bonuses.words:
+        found.bonuses[favoured] = 0
+    return count
 
 
 @inline
-def _probability(data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Floats, depth: int, word: Any) -> float:
-    probability = number_at(data, layout, 0, word, VALUE)
-    for level in range(1, depth):
-        node = find_among(data, layout, level, spans[level, 0], spans[level, 1], word)
-        value = number_at(data, layout, level, node, VALUE) if node >= 0 else 0.0
-        probability = extend(rule, probability, weights[level], value, node >= 0)
-    return probability
-
-
-@kernel
-def _evaluate(
-    data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Floats, depth: int, words: Ids, found: Floats
-) -> None:
-    for index in range(len(words)):
-        found[index] = _probability(data, layout, rule, spans, weights, depth, np.int64(words[index]))
-
-
-@kernel
-def _spread(data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Floats, depth: int, found: Floats) -> None:
-    factor = 1.0
-    for level in range(1, depth):
-        factor = weights[level] * (1.0 if rule[UNIFORM] else factor)
-    for word in range(len(found)):
-        unigram = number_at(data, layout, 0, word, VALUE)
-        found[word] = extend(rule, unigram, factor, 0.0, False) if depth > 1 else unigram
-    for level in range(1, depth):
-        for node in range(spans[level, 0], spans[level, 1]):
-            word = word_at(data, layout, level, node)
-            found[word] = _probability(data, layout, rule, spans, weights, depth, word)
-    # A start marker is never predicted, nor an end marker in a model without them.
-    found[-1] = 0
-    found[-3] *= rule[HAS_MARKERS]
+def _start(model: PackedModel, maxima: Maxima, place: Place, low: Any, high: Any, heaps: Heaps) -> None:
+    # The levels under a weight of zero, or under the uniform distribution, add nothing.
+    lowest = place.depth - 1
+    while lowest and place.weights[lowest] and not model.uniform:
+        lowest -= 1
+    for level in range(place.depth):
+        first, last = low, high
+        if level:
+            first = lower_bound(model.data, model.layout, level, place.spans[level, 0], place.spans[level, 1], low)
+            last = lower_bound(model.data, model.layout, level, first, place.spans[level, 1], high)
+        heaps.sizes[level] = 0
+        push_run(model, maxima, level, first, last if level >= lowest else first, heaps)
 
 
 @inline
-def _offer(word: Any, score: Any, words: Ints, scores: Floats, count: int) -> int:
-    at = count
+def _next_level(model: PackedModel, place: Place, heaps: Heaps) -> tuple[int, float, int]:
+    # The level whose top adds most, or -1; the most that a word not yet taken can score; the first of the tops' words.
+    chosen, largest, bound, first_word = -1, 0.0, 0.0, model.layout[0, SIZE]
+    for level in range(place.depth):
+        top, weight = 0.0, place.weights[level]
+        if heaps.sizes[level]:
+            node = node_of(heaps.runs[level, 0, 0])
+            top = number_at(model.data, model.layout, level, node, VALUE)
+            first_word = min(first_word, word_at(model.data, model.layout, level, node))
+        bound = max(extend(model, bound, weight, top, True), extend(model, bound, weight, 0.0, False)) if level else top
+        largest *= weight
+        if top and top >= largest:
+            chosen, largest = level, top
+    return chosen, bound, first_word
+
+
+@kernel
+def _consider(
+    model: PackedModel, candidates: Candidates, place: Place, lifts: Floats,
+    word: Any, weight: float, found: _Found, count: int,
+) -> int:  # fmt: skip
+    # Puts the word in its place among the best so far. Returns how many those now are.
+    if found.seen[word] == found.stamp or not candidates.allowed[word]:
+        return count
+    found.seen[word] = found.stamp
+    lifted = lifts[candidates.class_of[word]] * candidates.unigrams[word] if len(lifts) else 0.0
+    score = weight * (probability_at(model, place, word) + (found.bonuses[word] + lifted))
+    words, scores, at = found.words, found.scores, count
     while at and (scores[at - 1] < score or (scores[at - 1] == score and words[at - 1] > word)):
         if at < len(words):
             words[at], scores[at] = words[at - 1], scores[at - 1]
@@ -169,84 +179,6 @@ def _offer(word: Any, score: Any, words: Ints, scores: Floats, count: int) -> in
     if at < len(words):
         words[at], scores[at] = word, score
     return min(count + 1, len(words))
-
-
-@kernel
-def _search(
-    data: Bytes, layout: Ints, rule: Floats, spans: Ints, weights: Floats, depth: int,
-    starts: Ints, keys: Keys, allowed: Bools, unigrams: Floats, class_of: Bytes, by_unigram: Ints,
-    low: int, high: int, favoured: Ids, amounts: Floats, lifts: Floats, summed: Floats, seen: Array, stamp: int,
-    heaps: Keys, sizes: Ints, tops: Floats, words: Ints, scores: Floats,
-) -> int:  # fmt: skip
-    # Returns how many words were found, or -1 if the heaps need more room. `summed` is left all zeros.
-
-    def consider(word: Any, bonus: float, count: int) -> int:
-        if not low <= word < high or seen[word] == stamp or not allowed[word]:
-            return count
-        seen[word] = stamp
-        bonus += lifts[class_of[word]] * unigrams[word] if len(lifts) else 0.0
-        return _offer(word, _probability(data, layout, rule, spans, weights, depth, word) + bonus, words, scores, count)
-
-    count = 0
-    for index in range(len(favoured)):
-        summed[favoured[index]] += amounts[index]
-    for index in range(len(favoured)):
-        word: Any = np.int64(favoured[index])
-        if summed[word]:
-            count, summed[word] = consider(word, summed[word], count), 0
-    # The levels under a weight of zero, or under the uniform distribution, add nothing.
-    lowest = depth - 1
-    while lowest and weights[lowest] and not rule[UNIFORM]:
-        lowest -= 1
-    for level in range(depth):
-        first, last = low, high
-        if level:
-            first = lower_bound(data, layout, level, spans[level, 0], spans[level, 1], low)
-            last = lower_bound(data, layout, level, first, spans[level, 1], high)
-        sizes[level] = 0
-        push_run(data, layout, level, starts, keys, first, last if level >= lowest else first, heaps, sizes)
-    while True:
-        bound, chosen, largest, factor, first_word = 0.0, -1, 0.0, 1.0, high
-        for level in range(depth - 1, -1, -1):
-            tops[level] = 0
-            if sizes[level]:
-                node = node_of(heaps[level, 0, 0])
-                tops[level] = number_at(data, layout, level, node, VALUE)
-                first_word = min(first_word, word_at(data, layout, level, node))
-                if factor * tops[level] > largest:
-                    chosen, largest = level, factor * tops[level]
-            factor *= weights[level]
-        if chosen < 0:
-            break
-        bound = tops[0]
-        for level in range(1, depth):
-            stored = extend(rule, bound, weights[level], tops[level], True)
-            bound = max(stored, extend(rule, bound, weights[level], 0.0, False))
-        if count == len(words):
-            to_beat = scores[-1] * (_NGRAM_SHARE if len(lifts) else 1.0)
-            if to_beat > bound or (to_beat == bound and words[-1] < first_word):
-                break
-        if sizes[chosen] == heaps.shape[1]:
-            return -1
-        node = pop_node(data, layout, chosen, starts, keys, heaps, sizes)
-        count = consider(word_at(data, layout, chosen, node), 0.0, count)
-    if chosen < 0:
-        # All the other words are equally likely, so only the first few can matter.
-        needed, word = len(words), low
-        while needed and word < high:
-            needed -= int(seen[word] != stamp and allowed[word])
-            count, word = consider(word, 0.0, count), word + 1
-    elif len(lifts):
-        # Any other word needs the rest from its class. It is among the commonest, and it is in the range.
-        largest_lift = 0.0
-        for lift in lifts:
-            largest_lift = max(largest_lift, lift)
-        common = _count_at_least(unigrams, by_unigram, (scores[-1] - bound) / largest_lift)
-        for index in range(min(common, high - low)):
-            word = by_unigram[index] if common < high - low else low + index
-            if lifts[class_of[word]] * unigrams[word] >= scores[-1] - bound:
-                count = consider(word, 0.0, count)
-    return count
 
 
 @inline

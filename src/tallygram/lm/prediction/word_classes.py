@@ -6,7 +6,7 @@ classes of their neighbours: each round moves every word to the class that best 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, offsets_from
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.ranking import ranked_rows
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.options import IMPORTED, KNESER_NEY
+from tallygram.lm.scoring.context import Place
 from tallygram.lm.storage.trie import Trie
 
 LEAST_TRIGRAMS = 1_000_000
@@ -27,8 +30,7 @@ _DISCOUNT = 0.8
 _PRIOR = 0.01
 
 
-@dataclass(eq=False)
-class WordClasses:
+class WordClasses(NamedTuple):
     class_of: Bytes
     masses: Floats
     """The summed unigram probability of each class."""
@@ -40,30 +42,30 @@ class WordClasses:
     counts: Floats
 
     @classmethod
-    def of(cls, trie: Trie, unigrams: Floats) -> WordClasses:
+    def of(cls, model: NgramModel) -> WordClasses | None:
+        """Nothing for a model that they do not suit."""
+        trie, suits = model.trie, model.smoothing in {KNESER_NEY, IMPORTED} and model.settings.unit == "word"
+        if not suits or trie.order < 3 or trie.sizes[2] < LEAST_TRIGRAMS:
+            return None
         first, second, third = _trigrams(trie)
         class_of = _cluster(second, third, trie.sizes[0])
         keys = class_of[first].astype(np.uint32) << 16 | class_of[second].astype(np.uint32) << 8 | class_of[third]
         keys, counts = np.unique(keys, return_counts=True)
         pairs = np.bincount(keys & 0xFFFF, minlength=CLASSES**2).reshape(CLASSES, CLASSES) + _PRIOR
-        masses = np.bincount(class_of, unigrams, CLASSES).astype(np.float64)
+        masses = np.bincount(class_of, trie.values(0), CLASSES).astype(np.float64)
         pairs *= masses > 0
         starts = offsets_from(np.bincount(keys >> 8, minlength=CLASSES**2))
         with np.errstate(all="ignore"):
             after_one = pairs / pairs.sum(axis=1, keepdims=True)
         return cls(class_of, masses, after_one, starts, keys.astype(np.uint8), counts.astype(np.float64))
 
-    def lifts(self, history: Ids, weights: Floats, depth: int) -> tuple[Floats, float]:
+    def lifts(self, history: Ids, place: Place) -> tuple[Floats, float]:
         """For each class, the bonus of a word as a multiple of its unigram probability; and the sum of the bonuses.
 
-        That sum is larger the more the n-grams leave to lower orders, which their ``weights`` tell.
+        That sum is larger the more the n-grams leave to lower orders, which their weights tell.
         """
         lifts = np.empty(CLASSES)
-        share = _lift(
-            self.class_of, self.masses, self.after_one, self.after_two, self.followers, self.counts,
-            history, weights, depth, lifts,
-        )  # fmt: skip
-        return lifts, share
+        return lifts, _lift(self, history, place, lifts)
 
 
 def _trigrams(trie: Trie) -> Ids:
@@ -145,10 +147,8 @@ def _add_scores(
 
 
 @kernel
-def _lift(
-    class_of: Bytes, masses: Floats, after_one: Floats, after_two: Ints, followers: Bytes, counts: Floats,
-    history: Ids, weights: Floats, depth: int, lifts: Floats,
-) -> float:  # fmt: skip
+def _lift(classes: WordClasses, history: Ids, place: Place, lifts: Floats) -> float:
+    (class_of, masses, after_one, after_two, followers, counts), (_, weights, depth) = classes, place
     last, low, high = np.int64(class_of[history[-1]]), 0, 0
     share = min(weights[1], 1.0) ** 0.8 if depth > 1 else 0.0
     if depth > 2:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
@@ -14,35 +15,39 @@ from tallygram.core.container import Container
 from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
 from tallygram.counts.ranking import best_rows
-from tallygram.lm.prediction.typed_text import SENTENCE_START, sentence_break
 from tallygram.tokens import forms
-from tallygram.tokens.scanner import GAP
+from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
 MARKERS = ("</s>", "<unk>", "<s>")
 """Their ids follow those of the words, so a word that is spelled like one is still just a word."""
+SENTENCE_START = ""
+"""Stands for the start marker among tokens, as no token is empty."""
 
 # Capitals that do not come from opening a sentence.
 _OWN_CAPITALS = re.compile(r"I(?:'|\Z)|.+[A-Z].*[a-z]|.*[a-z].*[A-Z]").match
 
 
 @dataclass(eq=False)
-class Lexicon:
+class ModelWords:
     vocabulary: Vocabulary
     settings: TokenSettings
     cased: Strings
     """Each word as it is usually written, or an empty string if that is as the vocabulary has it."""
 
     @classmethod
-    def plain(cls, vocabulary: Vocabulary, settings: TokenSettings) -> Lexicon:
+    def plain(cls, vocabulary: Vocabulary, settings: TokenSettings) -> ModelWords:
         return cls(vocabulary, settings, Strings(np.empty(0, np.uint8), np.zeros(len(vocabulary) + 1, np.int64)))
 
-    @property
+    def __reduce__(self) -> tuple[type[ModelWords], tuple[Vocabulary, TokenSettings, Strings]]:
+        return ModelWords, (self.vocabulary, self.settings, self.cased)
+
+    @cached_property
     def end(self) -> int:
         return len(self.vocabulary)
 
-    @property
+    @cached_property
     def unknown(self) -> int:
         return len(self.vocabulary) + 1
 
@@ -60,17 +65,40 @@ class Lexicon:
         return Strings.concat([self.vocabulary.strings, Strings.from_texts(MARKERS)])
 
     @cached_property
-    def words(self) -> list[str]:
+    def texts(self) -> list[str]:
         return _split(_joined(self.vocabulary.strings))
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return dict(zip(self.words, range(self.end), strict=True)) | {SENTENCE_START: self.start}
+        return dict(zip(self.texts, range(self.end), strict=True)) | {SENTENCE_START: self.start}
 
     @cached_property
     def usual(self) -> list[str]:
         """Each word in its usual case."""
-        return [cased or word for cased, word in zip(_split(_joined(self.cased)), self.words, strict=True)]
+        return [cased or word for cased, word in zip(_split(_joined(self.cased)), self.texts, strict=True)]
+
+    def starting(self, prefix: str) -> tuple[int, int]:
+        """The range of ids of the words that start so."""
+        if not prefix:
+            return 0, len(self.texts)
+        low = bisect_left(self.texts, prefix)
+        return low, bisect_left(self.texts, prefix + "\U0010ffff", low)
+
+    @cached_property
+    def suggestible(self) -> Bools:
+        """Which are worth offering to someone who types: any character, or a word with a letter that is no tag."""
+        if self.settings.unit != "word":
+            return np.ones(self.end, np.bool_)
+        strings = self.vocabulary.strings
+        return np.asarray(self.vocabulary.has_letter & (strings.data[strings.offsets[:-1]] != ord("<")) & ~self.is_link)
+
+    @cached_property
+    def is_link(self) -> Bools:
+        """Links and mail addresses, which are scored but never written."""
+        strings, found = self.vocabulary.strings, np.zeros(self.end, np.bool_)
+        rows = np.flatnonzero(strings.count_bytes(ord("."), ord("/")))
+        found[rows] = list(map(forms.is_link, strings.take(rows).to_list()))
+        return found
 
     def ids_of(self, strings: Strings) -> Ids:
         """The id of each string, or that of the unknown word."""
@@ -91,7 +119,7 @@ class Lexicon:
         return {"words": _joined(self.vocabulary.strings), "cased": _joined(self.cased)}
 
     @classmethod
-    def stored(cls, file: Container) -> Lexicon:
+    def stored(cls, file: Container) -> ModelWords:
         with file.parsing():
             settings = TokenSettings.from_json(file.settings["tokens"])
             words, cased = (_parted(file.array(name, np.uint8)) for name in ("words", "cased"))
@@ -99,12 +127,17 @@ class Lexicon:
         return cls(Vocabulary(words), settings, cased)
 
 
+def sentence_break(settings: TokenSettings) -> int:
+    """A model reads across gaps, except that with ``within_words`` each word is a sentence."""
+    return GAP if settings.within_words else SENTENCE
+
+
 def sentence_starts(breaks: Bytes, settings: TokenSettings) -> Bools:
     return breaks >= sentence_break(settings)
 
 
 def mark_sentences(ids: Ids, opens: Bools, new_ids: Ids, end: int, spare: int) -> Ids:
-    """Whole sentences in a lexicon's ids, each between its markers, and then ``spare`` more end markers."""
+    """Whole sentences in a model's ids, each between its markers, and then ``spare`` more end markers."""
     # The kernel writes an end marker before every sentence, so the first is cut off.
     marked = np.empty(len(ids) + 2 * np.count_nonzero(opens) + 3 + spare, np.uint32)
     size = _mark(ids, opens, new_ids, end + MARKERS.index("<s>"), end, marked)
@@ -143,8 +176,8 @@ def count_after_words(ids: Ids, breaks: Bytes, has_letter: Bools) -> Ints:
 
 def choose_words(
     read: Vocabulary, counts: Ints, after_words: Ints | None, settings: TokenSettings, least: int, most: int | None
-) -> tuple[Lexicon, Ids]:
-    """The lexicon of the ``most`` commonest words that occur ``least`` times, and the id in it of each type read.
+) -> tuple[ModelWords, Ids]:
+    """The ``most`` commonest words that occur ``least`` times, and the id among them of each type read.
 
     With ``after_words``, the types were read with their capitals, and are folded here.
     """
@@ -154,12 +187,12 @@ def choose_words(
     totals = np.bincount(folded, counts, len(vocabulary)).astype(np.int64)
     kept = np.flatnonzero(totals >= least)
     kept = kept if most is None else kept[best_rows(totals[kept], most)]
-    lexicon = Lexicon.plain(vocabulary if len(kept) == len(vocabulary) else vocabulary.take(kept), settings)
+    words = ModelWords.plain(vocabulary if len(kept) == len(vocabulary) else vocabulary.take(kept), settings)
     if after_words is not None:
-        lexicon.cased = _usual_forms(read, folded, counts, after_words, vocabulary).take(kept)
-    new_ids = np.full(len(vocabulary), lexicon.unknown, np.uint32)
+        words.cased = _usual_forms(read, folded, counts, after_words, vocabulary).take(kept)
+    new_ids = np.full(len(vocabulary), words.unknown, np.uint32)
     new_ids[kept] = np.arange(len(kept))
-    return lexicon, new_ids[folded]
+    return words, new_ids[folded]
 
 
 def _usual_forms(read: Vocabulary, folded: Ids, counts: Ints, after_words: Ints, words: Vocabulary) -> Strings:

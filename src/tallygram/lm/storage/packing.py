@@ -13,7 +13,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import inline, kernel
-from tallygram.core.workspace import unusable as unusable
+from tallygram.core.workspace import unusable
 from tallygram.lm.storage import trie
 from tallygram.lm.storage.trie import BLOCK, FULL_BITS, PLACE_BITS, Trie
 

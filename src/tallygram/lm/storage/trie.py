@@ -3,8 +3,6 @@
 Level ``k`` holds the n-grams of ``k + 1`` tokens, sorted; in level 0 a node's number is its token's id.
 A node has a word, a value, and below the last level a weight and a run of children. All lie in one byte
 array. The readers here clamp whatever they find in it, so no content can lead them outside.
-
-Kernels in other files inline these readers. After changing one, delete the ``__pycache__`` folders.
 """
 
 from __future__ import annotations
@@ -20,7 +18,6 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
 from tallygram.core.kernels import choose, inline, kernel, load_u64, prefetch
 
-HIGHEST_ORDER = 64
 MOST_NGRAMS = (1 << 32) - 1
 FULL_BITS = 32
 """An unquantised number is a float64 without its sign and its 31 lowest bits."""

@@ -14,11 +14,13 @@ from tallygram.core.progress import track
 from tallygram.core.threads import thread_map
 from tallygram.counts.ngrams.prefix_tree import Level, grow_branch
 from tallygram.counts.ngrams.sorting import Block, map_blocks
-from tallygram.lm.storage.model_words import MARKERS, Lexicon
+from tallygram.lm.options import KNESER_NEY, Recipe
+from tallygram.lm.storage.model_words import MARKERS, ModelWords
 from tallygram.lm.storage.packing import Nodes, TrieWriter
 from tallygram.lm.storage.quantizing import quantized
+from tallygram.lm.storage.recurrence import outcomes
 from tallygram.lm.storage.trie import Trie, encode
-from tallygram.lm.training.smoothing import KNESER_NEY, SPECTRUM_WIDTH, Estimator, Recipe, outcomes
+from tallygram.lm.training.smoothing import SPECTRUM_WIDTH, Estimator
 
 
 @dataclass(eq=False)
@@ -109,31 +111,31 @@ def held(branches: list[Branch], order: int) -> tuple[Census, Iterator[Branch]]:
 def estimate(
     census: Census,
     branches: Iterable[Branch],
-    lexicon: Lexicon,
+    model_words: ModelWords,
     recipe: Recipe,
     *,
     has_markers: bool = True,
     folder: Path | None = None,
 ) -> Trie:
     """Make the tree of these branches, which come in order. With a ``folder``, it is kept in a file there."""
-    counts = np.zeros(lexicon.types, np.int64)
+    counts = np.zeros(model_words.types, np.int64)
     for rows in census.unigrams:
         counts[rows[:, 0]] = rows[:, 1]
-    counts[lexicon.start] = 0
+    counts[model_words.start] = 0
     estimator = Estimator(
-        recipe, np.array([_spectrum(counts), *census.spectrum[1:]]), outcomes(lexicon.end, has_markers)
+        recipe, np.array([_spectrum(counts), *census.spectrum[1:]]), outcomes(model_words.end, has_markers)
     )
 
     def weigh(branch: Branch) -> list[Nodes]:
         codes = map(encode, estimator.numbers(branch.counts, branch.degrees, branch.lost))
         return [Nodes(*level) for level in zip(branch.words, codes, branch.degrees, strict=True)]
 
-    numbers = np.full((lexicon.types, min(recipe.order, 2)), estimator.childless_weight)
+    numbers = np.full((model_words.types, min(recipe.order, 2)), estimator.childless_weight)
     numbers[:, 0] = estimator.unigrams(counts)
-    numbers[lexicon.start, 0] = 0
-    numbers[lexicon.end, 0] *= has_markers
-    root = Nodes(np.arange(lexicon.types, dtype=np.uint32), encode(numbers), np.zeros(lexicon.types, np.uint32))
-    writer = TrieWriter([lexicon.types, *census.sizes[1:]], folder=folder)
+    numbers[model_words.start, 0] = 0
+    numbers[model_words.end, 0] *= has_markers
+    root = Nodes(np.arange(model_words.types, dtype=np.uint32), encode(numbers), np.zeros(model_words.types, np.uint32))
+    writer = TrieWriter([model_words.types, *census.sizes[1:]], folder=folder)
     with track("Estimating", int(census.sizes.sum())) as advance:
         for levels in thread_map(weigh, branches):
             for level, nodes in enumerate(levels[1:], 1):

@@ -13,10 +13,10 @@ from tallygram.core.arrays import Ids, Ints, offsets_from
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.strings import Strings
 from tallygram.counts.ngrams.prefix_tree import Level
-from tallygram.lm.storage.model_words import MARKERS, Lexicon, choose_words
-from tallygram.lm.storage.trie import HIGHEST_ORDER, Trie
+from tallygram.lm.options import HIGHEST_ORDER, Recipe
+from tallygram.lm.storage.model_words import MARKERS, ModelWords, choose_words
+from tallygram.lm.storage.trie import Trie
 from tallygram.lm.training.branches import Branch, estimate, held
-from tallygram.lm.training.smoothing import Recipe
 from tallygram.stats.keywords.frequency_lists import frequency_list
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
@@ -28,7 +28,7 @@ class GivenCounts:
     vocabulary: Vocabulary
     settings: TokenSettings
     ids: Ids
-    """The tokens of all the n-grams in a row, numbered as in a `Lexicon` of the whole vocabulary."""
+    """The tokens of all the n-grams in a row, numbered as in a `ModelWords` of the whole vocabulary."""
     lengths: Ints
     counts: Ints
 
@@ -63,7 +63,7 @@ class GivenCounts:
         new_ids[rows], new_ids[markers] = ids, len(vocabulary) + np.arange(len(MARKERS))
         return cls(vocabulary, _fitted(settings, vocabulary), new_ids[places], lengths, table["count"].to_numpy())
 
-    def estimate(self, recipe: Recipe) -> tuple[Lexicon, Trie]:
+    def estimate(self, recipe: Recipe) -> tuple[ModelWords, Trie]:
         if recipe.order > self.order:
             raise OptionError(f"The counts go up to order {self.order}; give no higher order than that.")
         words = len(self.vocabulary)
@@ -71,11 +71,11 @@ class GivenCounts:
         totals = np.bincount(unigrams.words, unigrams.counts, words)[:words].astype(np.int64)
         # A word that is listed with a count of zero still belongs to the vocabulary.
         least = recipe.least[0] if recipe.least[0] > 1 else 0
-        lexicon, new_ids = choose_words(self.vocabulary, totals, None, self.settings, least, recipe.vocabulary_size)
-        new_ids = np.append(new_ids, np.arange(lexicon.end, lexicon.types, dtype=np.uint32))
-        levels = self._levels(new_ids[self.ids], lexicon.start)[: recipe.order]
+        model_words, new_ids = choose_words(self.vocabulary, totals, None, self.settings, least, recipe.vocabulary_size)
+        new_ids = np.append(new_ids, np.arange(model_words.end, model_words.types, dtype=np.uint32))
+        levels = self._levels(new_ids[self.ids], model_words.start)[: recipe.order]
         census, branches = held([Branch.of(levels, recipe)], recipe.order)
-        return lexicon, estimate(census, branches, lexicon, recipe, has_markers=self.has_markers)
+        return model_words, estimate(census, branches, model_words, recipe, has_markers=self.has_markers)
 
     def _levels(self, ids: Ids, start: int) -> list[Level]:
         """An n-gram occurs at least as often as those that extend it on either side, which fills in what is missing."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.errors import InputError
-from tallygram.lm.storage.model_words import Lexicon, cased_settings, choose_words, count_after_words
+from tallygram.lm.options import Recipe
+from tallygram.lm.storage.model_words import ModelWords, cased_settings, choose_words, count_after_words
 from tallygram.lm.storage.trie import Trie
 from tallygram.lm.training.branches import count_branches, estimate, held
-from tallygram.lm.training.smoothing import Recipe
 from tallygram.lm.training.spilling import count_all_after_words, spilled_branches
-from tallygram.sources.opening import source_settings
+from tallygram.sources.opening import apply_reading, source_settings
 from tallygram.sources.shards import Shards, tokens_or_shards
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import frequencies
@@ -25,9 +26,10 @@ from tallygram.tokens.tokens import Tokens
 _BYTES_PER_TOKEN_AND_ORDER = 17
 
 
-def model_settings(source: Any, options: dict[str, Any]) -> tuple[TokenSettings, TokenSettings, int]:
+def model_settings(source: Any, options: Mapping[str, Any]) -> tuple[TokenSettings, TokenSettings, int]:
     """The settings of the model, those to read its text with, and how often a word must occur to be kept."""
-    settings = source_settings(source).changed(**options)
+    changes = {name: value for name, value in options.items() if name != "settings"}
+    settings = (options.get("settings") or source_settings(source)).changed(**changes)
     # Rare words become the unknown word, as removing them would depend on which text is scored.
     least = settings.min_word_count
     if isinstance(source, Tokens) and source.original is None:
@@ -37,7 +39,8 @@ def model_settings(source: Any, options: dict[str, Any]) -> tuple[TokenSettings,
     return settings, cased_settings(settings), least
 
 
-def train(source: Any, recipe: Recipe, options: dict[str, Any]) -> tuple[Lexicon, Trie]:
+def train(source: Any, recipe: Recipe, options: Mapping[str, Any]) -> tuple[ModelWords, Trie]:
+    source, options = apply_reading(source, options)
     settings, reading, least = model_settings(source, options)
     with tokens_or_shards(source, 10 + _BYTES_PER_TOKEN_AND_ORDER * recipe.order, settings=reading) as read:
         if not len(read):
@@ -48,7 +51,7 @@ def train(source: Any, recipe: Recipe, options: dict[str, Any]) -> tuple[Lexicon
                 after_words = count_all_after_words(read)
             else:
                 after_words = count_after_words(read.ids, read.breaks, read.vocabulary.has_letter)
-        lexicon, new_ids = choose_words(
+        model_words, new_ids = choose_words(
             read.vocabulary,
             read.frequencies,
             after_words,
@@ -58,9 +61,11 @@ def train(source: Any, recipe: Recipe, options: dict[str, Any]) -> tuple[Lexicon
         )
         if isinstance(read, Shards):
             folder = Path(tempfile.gettempdir() if "://" in read.space.folder else read.space.folder)
-            return lexicon, estimate(*spilled_branches(read, lexicon, new_ids, recipe), lexicon, recipe, folder=folder)
-        ids = lexicon.marked(read.ids, read.breaks, new_ids, spare=recipe.order - 1)
+            return model_words, estimate(
+                *spilled_branches(read, model_words, new_ids, recipe), model_words, recipe, folder=folder
+            )
+        ids = model_words.marked(read.ids, read.breaks, new_ids, spare=recipe.order - 1)
     del read
-    branches = list(count_branches(ids, np.zeros(len(ids), np.uint8), frequencies(ids, lexicon.types), recipe))
+    branches = list(count_branches(ids, np.zeros(len(ids), np.uint8), frequencies(ids, model_words.types), recipe))
     del ids
-    return lexicon, estimate(*held(branches, recipe.order), lexicon, recipe)
+    return model_words, estimate(*held(branches, recipe.order), model_words, recipe)

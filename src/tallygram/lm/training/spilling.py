@@ -16,11 +16,12 @@ import numpy as np
 from tallygram.core.arrays import Array, Ids, Ints, offsets_from
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
+from tallygram.core.options import spell
 from tallygram.core.threads import thread_count
 from tallygram.core.workspace import Stored, Workspace
-from tallygram.lm.storage.model_words import MARKERS, Lexicon, count_after_words, mark_sentences, sentence_starts
+from tallygram.lm.options import Recipe
+from tallygram.lm.storage.model_words import MARKERS, ModelWords, count_after_words, mark_sentences, sentence_starts
 from tallygram.lm.training.branches import Branch, Census, count_branches
-from tallygram.lm.training.smoothing import Recipe
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.scanner import GAP
 from tallygram.tokens.stream import MOST_TOKENS, frequencies
@@ -63,13 +64,15 @@ class _Counted:
     unigrams: Stored
 
 
-def spilled_branches(shards: Shards, lexicon: Lexicon, new_ids: Ids, recipe: Recipe) -> tuple[Census, Iterator[Branch]]:
-    counts = np.bincount(new_ids, shards.frequencies, lexicon.types).astype(np.int64)
-    counts[lexicon.start] = sum(shard.sentence_count for shard in shards.shards)
-    bounds, side_by_side = _partition_bounds(counts, lexicon, recipe.order, shards.memory)
+def spilled_branches(
+    shards: Shards, model_words: ModelWords, new_ids: Ids, recipe: Recipe
+) -> tuple[Census, Iterator[Branch]]:
+    counts = np.bincount(new_ids, shards.frequencies, model_words.types).astype(np.int64)
+    counts[model_words.start] = sum(shard.sentence_count for shard in shards.shards)
+    bounds, side_by_side = _partition_bounds(counts, model_words, recipe.order, shards.memory)
     partition_of = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint32), np.diff(bounds))
     space = shards.space
-    plan = _Plan(recipe, lexicon.types, space.write(new_ids), space.write(partition_of), len(bounds) - 1, space)
+    plan = _Plan(recipe, model_words.types, space.write(new_ids), space.write(partition_of), len(bounds) - 1, space)
     dealt = list(shards.map("Dealing", partial(_deal_shard, plan)))
     pieces = [[(rows, int(cuts[at]), int(cuts[at + 1])) for rows, cuts in dealt] for at in range(plan.partitions)]
     counted = list(space.map("Counting", partial(_count_partition, plan), pieces, large=not side_by_side))
@@ -79,15 +82,15 @@ def spilled_branches(shards: Shards, lexicon: Lexicon, new_ids: Ids, recipe: Rec
     return census, _read_branches(counted)
 
 
-def _partition_bounds(counts: Ints, lexicon: Lexicon, order: int, memory: int) -> tuple[Ints, bool]:
+def _partition_bounds(counts: Ints, model_words: ModelWords, order: int, memory: int) -> tuple[Ints, bool]:
     """Ranges of first ids that each fit the budget, and whether one for each thread does."""
     # A window and its breaks; the sort; and the levels, which for one common token are made all at once.
     cost = 5 * (order + 1) + 36 + 14 * order
     room, largest = min(memory // cost, MOST_TOKENS // (order + 2)), int(counts.max())
     if largest > max(room, _LEAST_PARTITION_TOKENS):
         raise LimitError(
-            f"The {largest:,} n-grams that start with {lexicon.spellings[int(counts.argmax())]!r} must be counted "
-            f"together, in about {largest * cost >> 20:,} MB; give a larger --memory or a lower order."
+            f"The {largest:,} n-grams that start with {model_words.spellings[int(counts.argmax())]!r} must be counted "
+            f"together, in about {largest * cost >> 20:,} MB; give a larger {spell('memory')} or a lower order."
         )
     side_by_side = largest <= room // thread_count()
     size = max(int(counts.sum()) // _FEWEST_PARTITIONS, _LEAST_PARTITION_TOKENS)

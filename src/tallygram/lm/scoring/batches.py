@@ -6,45 +6,40 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice, pairwise, starmap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, owners
-from tallygram.core.kernels import choose, kernel
+from tallygram.core.arrays import Array, Floats, Ids, Ints, owners
+from tallygram.core.kernels import kernel
 from tallygram.core.progress import notice
 from tallygram.core.threads import slices, thread_each
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.options import STUPID_BACKOFF
+from tallygram.lm.scoring.tokens import score_tokens, working_room
 from tallygram.lm.storage.model_words import sentence_starts
-from tallygram.lm.storage.trie import SIZE, VALUE, WEIGHT, find_children, number_at, scratch
-from tallygram.lm.training.smoothing import HAS_MARKERS, STUPID_BACKOFF, UNSEEN_WEIGHT, extend
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata.fields import field, free_name, groups, match_name, stack
-from tallygram.sources.opening import read, tokenize
+from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokenizer import batches_for, tokenize_batches
 from tallygram.tokens.tokens import Tokens
-
-if TYPE_CHECKING:
-    from tallygram.lm.model import LanguageModel
 
 UNITS = ("document", "sentence", "token")
 # Each group of batches settles its own vocabulary, so larger groups are faster.
 GROUP_BYTES = 1 << 25
 CHUNK_TOKENS = 1 << 16
 _GROUP_DOCUMENTS = 1 << 19
-_TILE_TOKENS = 1024
-_OUTSIDE = -2
-"""In place of a node: the n-gram would reach back past the start of its sentence."""
 _SUMS = ("tokens", "unknown", "log_probability", "known_log_probability")
 
 
-def token_groups(model: LanguageModel, source: Any) -> Iterator[tuple[Tokens, bool]]:
+def token_groups(model: NgramModel, source: Corpus | Tokens) -> Iterator[tuple[Tokens, bool]]:
     """The source in the model's tokens, in at least one group; with each, whether its last document goes on."""
     if isinstance(source, Tokens):
         yield tokenize(source, model.settings, keep_text=False), False
         return
-    batches = batches_for(source if isinstance(source, Corpus) else read(source), model.settings, keep_text=False)
+    batches = batches_for(source, model.settings, keep_text=False)
     waiting = list(islice(batches, 1))
 
     def group() -> Iterator[Documents]:
@@ -60,16 +55,12 @@ def token_groups(model: LanguageModel, source: Any) -> Iterator[tuple[Tokens, bo
             return
 
 
-def log_probabilities(model: LanguageModel, ids: Ids) -> Floats:
+def log_probabilities(model: NgramModel, ids: Ids) -> Floats:
     """In bits, for each of these marked ids; zero for the markers that are not predicted."""
-    trie, room = model.trie, _TILE_TOKENS + model.order
     found = np.empty(len(ids))
 
     def score(part: slice) -> None:
-        _score(
-            trie.data, trie.layout, model.rule.packed(), model.lexicon.end, ids, part.start, found[part],
-            np.empty(room, np.int64), np.empty((2, room)), scratch(),
-        )  # fmt: skip
+        score_tokens(model.packed, ids, part.start, found[part], working_room())
         with np.errstate(all="ignore"):
             np.log2(found[part], out=found[part])
 
@@ -81,14 +72,14 @@ def log_probabilities(model: LanguageModel, ids: Ids) -> Floats:
 class _Scored:
     """A group of documents. Its sentence ``s`` is ``ids[sentences[s]:sentences[s + 1]]``, with both markers."""
 
-    model: LanguageModel
+    model: NgramModel
     tokens: Tokens
     goes_on: bool
     """Whether the next group has more of its last document."""
 
     def __post_init__(self) -> None:
-        lexicon, tokens = self.model.lexicon, self.tokens
-        self.ids = lexicon.marked(tokens.ids, tokens.breaks, lexicon.ids_of(tokens.vocabulary.strings))
+        words, tokens = self.model.words, self.tokens
+        self.ids = words.marked(tokens.ids, tokens.breaks, words.ids_of(tokens.vocabulary.strings))
         self.bits = log_probabilities(self.model, self.ids)
         self.starts = np.append(np.flatnonzero(sentence_starts(tokens.breaks, tokens.settings)), len(tokens))
         self.sentences = self.starts + 2 * np.arange(len(self.starts))
@@ -98,8 +89,8 @@ class _Scored:
         """The sums over the sentences between each pair of these bounds."""
         bounds = self.sentences[sentences]
         unknown, bits, known_bits = np.empty(len(bounds) - 1, np.int64), *np.empty((2, len(bounds) - 1))
-        _add_up(self.ids, self.bits, bounds, self.model.lexicon.unknown, unknown, bits, known_bits)
-        tokens = np.diff(bounds) - np.diff(sentences) * (2 - self.model.rule.has_markers)
+        _add_up(self.ids, self.bits, bounds, self.model.words.unknown, unknown, bits, known_bits)
+        tokens = np.diff(bounds) - np.diff(sentences) * (2 - self.model.has_markers)
         return pl.DataFrame(dict(zip(_SUMS, (tokens, unknown, bits, known_bits), strict=True)))
 
     def sentence_names(self, earlier: int) -> pl.DataFrame:
@@ -109,24 +100,24 @@ class _Scored:
         return pl.DataFrame({"document": self.tokens.meta["document"].gather(documents), "sentence": numbers})
 
     def token_tables(self, earlier: int) -> Iterator[pl.DataFrame]:
-        lexicon, names = self.model.lexicon, self.sentence_names(earlier)
+        words, names = self.model.words, self.sentence_names(earlier)
         spellings = self.tokens.vocabulary.series.clone().append(pl.Series(["</s>"])).rename("token")
         cuts = np.searchsorted(self.sentences, np.arange(0, len(self.ids), 8 * CHUNK_TOKENS))
         for first, last in list(pairwise(np.unique(np.append(cuts, len(names))))) or [(0, 0)]:
             part = slice(self.sentences[first], self.sentences[last])
             ids = self.ids[part]
-            is_word = (ids != lexicon.start) & (ids != lexicon.end)
+            is_word = (ids != words.start) & (ids != words.end)
             written = np.full(len(ids), len(spellings) - 1, np.uint32)
             written[is_word] = self.tokens.ids[self.starts[first] : self.starts[last]]
-            rows = np.flatnonzero(ids != lexicon.start if self.model.rule.has_markers else is_word)
+            rows = np.flatnonzero(ids != words.start if self.model.has_markers else is_word)
             yield names[first + owners(self.sentences[first : last + 1])[rows]].with_columns(
                 spellings.gather(written[rows]),
-                pl.Series("unknown", ids[rows] == lexicon.unknown),
+                pl.Series("unknown", ids[rows] == words.unknown),
                 pl.Series(_log_name(self.model), self.bits[part][rows]),
             )
 
 
-def score_parts(model: LanguageModel, source: Any, by: str | None) -> Iterator[pl.DataFrame]:
+def score_parts(model: NgramModel, source: Corpus | Tokens, by: str | None) -> Iterator[pl.DataFrame]:
     """The table of `LanguageModel.score` in consecutive parts."""
     if model.smoothing == STUPID_BACKOFF:
         notice("Stupid backoff gives scores, not probabilities, so there is no perplexity; use kneser-ney for one.")
@@ -175,7 +166,7 @@ def _summed(sums: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([values, *(total.cast(sums.schema[total.name]) for total in totals)])
 
 
-def _log_name(model: LanguageModel) -> str:
+def _log_name(model: NgramModel) -> str:
     return "log_score" if model.smoothing == STUPID_BACKOFF else "log_probability"
 
 
@@ -190,42 +181,10 @@ _MEANS = {
 }
 
 
-def _finished(model: LanguageModel, sums: pl.DataFrame) -> pl.DataFrame:
+def _finished(model: NgramModel, sums: pl.DataFrame) -> pl.DataFrame:
     if model.smoothing == STUPID_BACKOFF:
         return sums.drop("known_log_probability").rename({"log_probability": _log_name(model)})
     return sums.with_columns(**_MEANS).drop("known_log_probability")
-
-
-@kernel
-def _score(
-    data: Bytes, layout: Ints, rule: Floats, end: int, all_ids: Ids, offset: int, found: Floats,
-    nodes: Ints, numbers: Floats, room: Ints,
-) -> None:  # fmt: skip
-    # A tile goes up a level at a time. `nodes[i]` is the n-gram of that level that ends at token `i`.
-    order, start = len(layout), layout[0, SIZE] - 1
-    probabilities, weights = numbers[0], numbers[1]
-    for first in range(0, len(found), _TILE_TOKENS):
-        size, back = min(_TILE_TOKENS, len(found) - first), min(order - 1, offset + first)
-        ids = all_ids[offset + first - back : offset + first + size]
-        for at in range(len(ids)):
-            nodes[at] = _OUTSIDE if ids[at] == start and not rule[HAS_MARKERS] else np.int64(ids[at])
-            probabilities[at] = number_at(data, layout, 0, np.int64(ids[at]), VALUE)
-        for level in range(1, order):
-            context = _OUTSIDE
-            for at in range(len(ids)):
-                context, nodes[at] = nodes[at], choose(ids[at] == start, _OUTSIDE, context)
-                weight = number_at(data, layout, level - 1, max(nodes[at], 0), WEIGHT)
-                weights[at] = choose(nodes[at] >= 0, weight, rule[UNSEEN_WEIGHT])
-            find_children(data, layout, level, nodes[: len(ids)], ids, room)
-            for at in range(len(ids)):
-                node, lower = nodes[at], probabilities[at]
-                value = number_at(data, layout, level, max(node, 0), VALUE)
-                higher = extend(rule, lower, weights[at], value * np.float64(node >= 0), node >= 0)
-                probabilities[at] = choose(node == _OUTSIDE, lower, higher)
-        for at in range(size):
-            word = ids[back + at]
-            is_free = (word == start) | ((word == end) & (rule[HAS_MARKERS] == 0))
-            found[first + at] = 1.0 if is_free else probabilities[back + at]
 
 
 @kernel

@@ -13,22 +13,23 @@ import numpy as np
 from tallygram.core.arrays import Bytes, Ids
 from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
+from tallygram.lm.storage.model_words import SENTENCE_START, sentence_break
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms, scanner
+from tallygram.tokens.character_tables import MARK, UNSPACED, character_classes
 from tallygram.tokens.languages import ELISION
 from tallygram.tokens.scan_rules import scan_rules
-from tallygram.tokens.scanner import GAP, SENTENCE
+from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.spaced import scan_spaced
 
 WINDOW_CHARACTERS = 1000
-SENTENCE_START = ""
-"""Stands for the start marker among tokens, as no token is empty."""
 _NEXT_LETTER = "A"
 _APOSTROPHE = re.compile("['\u2018\u2019\u02bc]").search
 # A cheap first test: no script without spaces lies below Thai, or among the common punctuation and emoji.
-_MAY_BE_UNSPACED = re.compile("[\u0e00-\u1dff\u2e80-\ufdff\uff00-\U0001efff\U00020000-\U0010ffff]").search
+UNSPACED_BLOCKS = "\u0e00-\u1dff\u2e80-\ufdff\uff00-\U0001efff\U00020000-\U0010ffff"
+_MAY_BE_UNSPACED = re.compile(f"[{UNSPACED_BLOCKS}]").search
 
 
 class Typed(NamedTuple):
@@ -40,23 +41,22 @@ class Typed(NamedTuple):
     """The prefix as it was typed."""
     originals: list[str]
     """The history as it was typed."""
+    open_letters: int = 0
+    """In a script without spaces, how many letters at the end of the history may be part of the word under way."""
+
+
+def is_unspaced(character: str) -> bool:
+    return character >= "\u0e00" and character_classes()[ord(character)] == UNSPACED
 
 
 def caseless(settings: TokenSettings) -> TokenSettings:
     """Settings that fold a word to the spelling by which people would call two words the same."""
-    return TokenSettings(language=settings.language)
-
-
-def sentence_break(settings: TokenSettings) -> int:
-    """A model reads across gaps, except that with ``within_words`` each word is a sentence."""
-    return GAP if settings.within_words else SENTENCE
+    return settings.rules_only()
 
 
 class TypingReader(threading.local):
     def __init__(self, settings: TokenSettings) -> None:
         self._settings = settings
-        plain = settings.unit == "word" and settings.numbers and not (settings.stem or settings.stopwords)
-        self._only_folds = plain and settings.pattern is None and settings.sentence_pattern is None
         self._splits_clitics = settings.split_clitics or settings.primary_language in ELISION
         self._rules = scan_rules(settings)
         room = 4 * WINDOW_CHARACTERS + 8
@@ -67,7 +67,7 @@ class TypingReader(threading.local):
         text = text[-WINDOW_CHARACTERS:].replace("\r", "\n")
         if text[-1:] in ".!?\u2026" and text and self._settings.unit == "word" and not self._settings.pretokenized:
             text += " "
-        is_simple = self._only_folds and not (self._splits_clitics and _APOSTROPHE(text))
+        is_simple = self._settings.only_folds and not (self._splits_clitics and _APOSTROPHE(text))
         if is_simple and (text.isascii() or not _MAY_BE_UNSPACED(text)):
             return self._scanned(text)
         return self._tokenized(text)
@@ -81,6 +81,8 @@ class TypingReader(threading.local):
             count, _ = scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
         else:
             count, _ = scanner.scan(data, self._bounds, self._wrapped, 0, len(raw), self._rules, *self._buffers)
+        if not count or self._buffers[1][count - 1] != len(raw):
+            return self._tokenized(text)  # The letter went into something that is no token, such as a link.
         joined = np.empty(len(raw) + 2 * count, np.uint8)
         size = _join(data, *self._buffers, count, joined)
         # The last two bytes are the added letter and a separator.
@@ -109,7 +111,17 @@ class TypingReader(threading.local):
             originals.append(whole.decode(start, end))
         if not history:
             history = originals = [SENTENCE_START]
-        return Typed(history, forms.fold(written, settings), written, originals)
+        return Typed(history, forms.fold(written, settings), written, originals, 0 if written else _open_letters(text))
+
+
+def _open_letters(text: str) -> int:
+    count = 0
+    for size, character in enumerate(reversed(text), 1):
+        if is_unspaced(character):
+            count = size
+        elif character_classes()[ord(character)] != MARK:
+            break
+    return count
 
 
 @kernel

@@ -1,0 +1,80 @@
+"""Exporting a model's words for phone keyboards: AOSP's ``.combined`` and Keyman's word list."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Bools, Floats, Ints, offsets_from, owners
+from tallygram.core.errors import OptionError
+from tallygram.core.files import PathLike, exporting, extension_of
+from tallygram.counts.ranking import ranked_rows
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.storage.model_words import MARKERS
+from tallygram.tokens.word_lists import WordList
+
+_FOLLOWERS = 3
+_LONGEST_WORD = 47
+"""AOSP's limit."""
+_HIGHEST_FREQUENCY = 255
+
+
+def write_word_list(model: NgramModel, path: PathLike, block: list[str]) -> None:
+    if model.settings.unit != "word" or model.settings.stem:
+        raise OptionError("A keyboard's list holds whole words; export a model of words, not of characters or stems.")
+    words, extension = model.words, extension_of(path)
+    strings = words.vocabulary.strings
+    # Neither format can quote its separators, and Keyman reads a "#" as the start of a comment.
+    fits = words.vocabulary.series.str.contains(rf"^[^#,=\s][^,=\s]{{0,{_LONGEST_WORD - 1}}}$").to_numpy()
+    allowed = words.suggestible & fits & ~WordList(block, model.settings).holds(strings)
+    counts = _counts(model)
+    rows = ranked_rows(counts)
+    rows = rows[allowed[rows]]
+    if extension == "combined":
+        lines = _combined(model, rows, counts, allowed)
+    else:
+        lines = (f"{words.usual[at]}\t{round(counts[at])}\n" for at in rows)
+    with exporting(path, extension) as file:
+        file.write("".join(lines).encode())
+
+
+def _counts(model: NgramModel) -> Floats:
+    """Close to how often each word occurred. A model keeps no counts, but it keeps the contexts of each word."""
+    trie, end = model.trie, model.words.end
+    contexts, opening = np.zeros(trie.sizes[0]), model.words.start
+    for level in range(1, trie.order):
+        # The n-grams that open a sentence come last in each level, and none is the end of a longer one.
+        opening = int(trie.degrees(level - 1, slice(opening)).sum())
+        nodes = slice(None) if level + 1 == trie.order else slice(opening, None)
+        contexts += np.bincount(trie.words(level, nodes), minlength=len(contexts))
+    # Where rare n-grams were dropped, the unigrams tell more. About half of all words occur once.
+    unigrams = trie.values(0)[:end]
+    once = np.median(unigrams[unigrams > 0]) if unigrams.any() else 1
+    return np.asarray(np.maximum(contexts[:end], np.minimum(unigrams / once, 1e9)).clip(1))
+
+
+def _combined(model: NgramModel, rows: Ints, counts: Floats, allowed: Bools) -> Iterator[str]:
+    usual, locale = model.words.usual, (model.settings.language or "en").replace("-", "_")
+    frequencies = np.rint(1 + (_HIGHEST_FREQUENCY - 1) * np.log(counts) / np.log(counts[rows].max(initial=2))).astype(
+        int
+    )
+    followers = _followers(model, allowed)
+    yield f"dictionary=main:{locale.lower()},locale={locale},description=Tallygram,date={int(time.time())},version=1\n"
+    for at in rows.tolist():
+        yield f" word={usual[at]},f={frequencies[at]}\n"
+        for follower, share in followers.get(at, ()):
+            # The format gives a pair a frequency from its second word's own up to the highest.
+            frequency = frequencies[follower] + (_HIGHEST_FREQUENCY - frequencies[follower]) * share
+            yield f"  bigram={usual[follower]},f={round(frequency)}\n"
+
+
+def _followers(model: NgramModel, allowed: Bools) -> dict[int, list[tuple[int, float]]]:
+    """Each word's likeliest next words, with their probabilities."""
+    if model.order == 1:
+        return {}
+    trie = model.trie
+    pairs = pl.DataFrame({"first": owners(offsets_from(trie.degrees(0))), "word": trie.words(1), "p": trie.values(1)})
+    pairs = pairs.filter(np.append(allowed, [False] * len(MARKERS))[pairs["word"]])
+    best = pairs.sort("p", descending=True, maintain_order=True).group_by("first").head(_FOLLOWERS)
+    return best.rows_by_key("first")

@@ -1,0 +1,1 @@
+"""The probabilities of text: in batches, a sentence at a time, and after one context."""

@@ -1,0 +1,159 @@
+"""Scoring one short text, or one word after a state, in microseconds.
+
+The tokeniser's fixed cost is a millisecond, so ordinary text is scanned, folded, looked up and scored in one kernel.
+"""
+
+from __future__ import annotations
+
+import threading
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys, read_only
+from tallygram.core.errors import OptionError
+from tallygram.core.kernels import kernel, store_u64
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.scoring.tokens import sum_of_logs, working_room
+from tallygram.lm.storage.recurrence import PackedModel
+from tallygram.lm.storage.trie import SIZE
+from tallygram.reading.corpus import Corpus
+from tallygram.sources.opening import tokenize
+from tallygram.tokens import forms, scanner
+from tallygram.tokens.character_tables import decode
+from tallygram.tokens.interning import intern_spans
+from tallygram.tokens.scan_rules import scan_rules
+from tallygram.tokens.spaced import scan_spaced
+
+State = tuple[int, ...]
+"""The ids of the latest tokens."""
+
+_MOST_BYTES = 1 << 13
+_REMEMBERED_WORDS = 1 << 16
+# A character's entry in the table of folds: its folded bytes, with their number above them; or one of these.
+_NOT_MET, _IRREGULAR = range(2)
+_SIZE_SHIFT = 32
+_BOS, _EOS = 1, 2
+
+
+class _Buffers(NamedTuple):
+    text: Bytes
+    bounds: Ints
+    wrapped: Bools
+    breaks: Bytes
+    folding: Bytes
+    folded: Bytes
+    """The same memory as ``folding``, read-only as all text is."""
+    rows: Ids
+    found: Floats
+    room: Ints
+
+
+class TextScorer(threading.local):
+    def __init__(self, model: NgramModel) -> None:
+        self._words, self._packed, self._order = model.words, model.packed, model.order
+        self._room = working_room()
+        self._ids_of = lru_cache(_REMEMBERED_WORDS)(self._tokens_of)
+        self._text = memoryview(bytearray(_MOST_BYTES + 64))
+        self._folds = np.zeros(0x110000, np.int64)
+        folding, tokens = np.empty(4 * _MOST_BYTES + 64, np.uint8), 3 * _MOST_BYTES + 4
+        buffers = _Buffers(
+            read_only(np.frombuffer(self._text, np.uint8)), np.zeros(2, np.int64), np.zeros(1, np.bool_),
+            np.empty(_MOST_BYTES, np.uint8), folding, read_only(folding[:]),
+            np.empty((5, tokens), np.uint32), np.empty(tokens), self._room,
+        )  # fmt: skip
+        settings, table = model.settings, model.words.vocabulary.interner.arrays
+        self._most_bytes = _MOST_BYTES if settings.only_folds else -1
+        fixed = model.packed, scan_rules(settings), settings.pretokenized, table, self._folds, buffers
+        self._score = partial(_score_text, *fixed)
+
+    def log_probability(self, text: str, bos: bool, eos: bool) -> float:
+        raw = text.encode(errors="replace")
+        size = len(raw)
+        if size <= self._most_bytes:
+            self._text[:size] = raw
+            bits: float = self._score(size, _BOS * bos + _EOS * eos)
+            if bits <= 0:
+                return bits
+            if self._meet(text):
+                return self.log_probability(text, bos, eos)
+        ids = self._marked(text)
+        return self._bits(ids[int(not bos) : len(ids) - (not eos)], 0)
+
+    def _meet(self, text: str) -> bool:
+        """Fill in the folds of the text's characters. Returns whether any was new."""
+        new = [character for character in set(text) if self._folds[ord(character)] == _NOT_MET]
+        for character in new:
+            folded = forms.fold_alone(character, self._words.settings) if character.isprintable() else None
+            raw = (folded or "").encode()
+            is_simple = 0 < len(raw) <= 4
+            self._folds[ord(character)] = (
+                len(raw) << _SIZE_SHIFT | int.from_bytes(raw, "little") if is_simple else _IRREGULAR
+            )
+        return bool(new)
+
+    def _marked(self, text: str) -> Ids:
+        tokens = tokenize(Corpus.from_texts([text]), self._words.settings, keep_text=False)
+        return self._words.marked(tokens.ids, tokens.breaks, self._words.ids_of(tokens.vocabulary.strings))
+
+    def _bits(self, ids: Array, first: int) -> float:
+        return sum_of_logs(self._packed, ids, first, np.empty(len(ids) - first), self._room)
+
+    def _tokens_of(self, word: str) -> State:
+        words, settings = self._words, self._words.settings
+        if (settings.only_folds and word.isascii() and word.isalpha()) or (settings.unit == "char" and len(word) == 1):
+            return (words.index.get(forms.fold(word, settings), words.unknown),)
+        return tuple(at for at in self._marked(word).tolist() if at not in (words.start, words.end))
+
+    def knows(self, word: str) -> bool:
+        ids = self._ids_of(word)
+        return bool(ids) and self._words.unknown not in ids
+
+    def step(self, state: State, word: str | None) -> tuple[float, State]:
+        """``None`` is the end of the sentence."""
+        if state and not 0 <= min(state) <= max(state) <= self._words.start:
+            raise OptionError("That state is not one of this model's; start from its state().")
+        ids = state + ((self._words.end,) if word is None else self._ids_of(word))
+        return self._bits(np.array(ids, np.uint32), len(state)), ids[max(len(ids) + 1 - self._order, 0) :]
+
+
+@kernel
+def _score_text(
+    model: PackedModel, rules: scanner.Rules, is_spaced: bool, table: tuple[Keys, Bytes, Ints], folds: Ints,
+    buffers: _Buffers, size: int, markers: int,
+) -> float:  # fmt: skip
+    # NaN if a character is new or irregular.
+    text, bounds, breaks, rows = buffers.text, buffers.bounds, buffers.breaks, buffers.rows
+    starts, ends, moved, ids, marked = rows[0], rows[1], rows[2], rows[3], rows[4]
+    while size and (text[size - 1] == 10 or text[size - 1] == 13):
+        size -= 1
+    at = length = int(bounds[0])
+    while at < size:
+        moved[np.uint64(at)] = length
+        code, at = decode(text, at, size)
+        entry = folds[np.uint64(code)]
+        if entry <= _IRREGULAR:
+            return np.nan
+        store_u64(buffers.folding, length, np.uint64(entry))
+        length += entry >> _SIZE_SHIFT
+    moved[size], bounds[1] = length, size
+    if is_spaced:
+        count = scan_spaced(text, bounds, bounds[0], size, starts, ends, breaks)[0]
+    else:
+        count = scanner.scan(text, bounds, buffers.wrapped, bounds[0], size, rules, starts, ends, breaks)[0]
+    if not count:
+        return 0.0
+    for index in range(count):
+        starts[index], ends[index] = moved[starts[index]], moved[ends[index]]
+    intern_spans(buffers.folded, starts[:count], ends[:count], table[0], table[1], table[2], count, count < 0, ids)
+    end, length = model.layout[0, SIZE] - 3, 0
+    for index in range(count):
+        if breaks[index] == scanner.SENTENCE:
+            marked[length], marked[length + 1] = end, end + 2
+            length += 2
+        marked[length] = min(ids[index], end + 1)
+        length += 1
+    marked[length] = end
+    scored = marked[1 if markers & _BOS else 2 : length + 1 if markers & _EOS else length]
+    return sum_of_logs(model, scored, bounds[0], buffers.found[: len(scored)], buffers.room)

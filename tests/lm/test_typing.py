@@ -1,0 +1,160 @@
+import pickle
+import random
+
+import numpy as np
+import pytest
+
+import tallygram as tg
+from tallygram import LanguageModel, Predictor
+from tallygram.lm.prediction.slips import Keys, LetterTree
+
+TEXTS = [
+    "I don't know the way. We don't mind. The donkey is well-known here. The dog is done.",
+    "We receive the happiest news at the café. Happiness is here. Mail me@example.org or see https://example.org.",
+    "Это ребенок. Вот ёлка. We pay. We lay. We say. We say. My iPhone rang.",
+]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return LanguageModel.train(TEXTS, 3)
+
+
+def words(suggestions):
+    return [word for word, _ in suggestions]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *(("I dont", "don't"), ("is wellkn", "well-known"), ("the cafe", "café"), ("это ребён", "ребенок")),
+        *(("вот елк", "ёлка"), ("we recie", "receive"), ("we rwce", "receive"), ("we rcei", "receive")),
+        *(("we reece", "receive"), ("Teh", "The"), ("I DONT", "DON'T"), ("the xonke", "donkey")),
+    ],
+)
+def test_slips_are_mended_but_not_by_a_plain_predictor(model, text, expected):
+    assert words(model.predict(text, 1)) == [expected]
+    assert words(Predictor(model, plain=True).predict(text)) == text.split()[-1:]
+
+
+def test_what_was_typed_is_never_lost(model):
+    for typed in ("dont", "Doe", "tha", "zzzzz", "we" * 30):
+        for top in (2, 3, 50):
+            found = model.predict(f"see {typed}", top)
+            assert typed in words(found)
+            assert sorted(found, key=lambda row: -row.probability) == found
+
+
+def test_a_layout_favours_neighbouring_keys(model):
+    assert words(model.predict("we oay", 2))[0] == "say"
+    assert set(words(Predictor(model, layout="qwerty").predict("we oay", 3))) == {"pay", "lay", "oay"}
+    assert words(Predictor(model, layout=["ol"]).predict("we oay", 1)) == ["lay"]
+    with pytest.raises(tg.TallygramError, match="qwerty"):
+        Predictor(model, layout="dvorjak")
+
+
+def test_the_words_within_one_slip_are_those_of_trying_every_slip():
+    rng = random.Random(1)
+    model = LanguageModel.train([" ".join("".join(rng.choices("abcd", k=rng.randint(1, 7))) for _ in range(900))])
+    known, tree = model.words.texts, LetterTree.of(model)
+    for typed in ("".join(rng.choices("abcde", k=rng.randint(3, 6))) for _ in range(60)):
+        cuts = [(typed[:at], typed[at:]) for at in range(len(typed) + 1)]
+        meant = {a + letter + b[skip:] for a, b in cuts for letter in ["", *"abcd"] for skip in (0, 1)}
+        meant |= {a + b[1::-1] + b[2:] for a, b in cuts}
+        for whole in (False, True):
+            weights = tree.ranges(typed, Keys(None), whole=whole).weights_of(np.arange(len(known)))
+            assert list(weights > 0) == [word in meant if whole else word.startswith(tuple(meant)) for word in known]
+            assert list(weights == 1) == [word == typed if whole else word.startswith(typed) for word in known]
+
+
+def test_a_sentence_starts_with_a_capital(model):
+    assert all(word[0].isupper() or word == "iPhone" for word in words(model.predict("It rained. ", 99)))
+    assert "iPhone" in words(model.predict("", 99))
+    assert words(LanguageModel.train(["iyi geceler"], language="tr").predict("", 1)) == ["İyi"]
+
+
+@pytest.mark.parametrize(
+    ("text", "typed", "expected", "replaced"),
+    [
+        ("我们喜欢学习中文。他们喜欢唱歌。", "他们喜欢学", "学习", "学"),
+        ("我们喜欢学习中文。", "我们喜欢", "学习", ""),
+        ("明日は図書館へ行きます。", "明日は図書", "図書館", "図書"),
+        ("ฉันรักประเทศไทย", "ฉันรักประเ", "ประเทศไทย", "ประเ"),
+    ],
+)
+def test_words_are_completed_in_scripts_without_spaces(text, typed, expected, replaced):
+    (found,) = LanguageModel.train([text]).predict(typed, 1)
+    assert (found.word, found.replaces) in {(expected, replaced), ("ประเทศ", "ประเ")}
+
+
+def test_links_and_wildcards_of_a_block_list_are_not_suggested(model):
+    found = words(Predictor(model, block=["HAPPI*"]).predict("Happily we go and we see ", 999))
+    assert "news" in found
+    assert not [word for word in found if "happi" in word.lower() or "example" in word]
+    assert "example" not in " ".join(model.generate("Mail", sentences=30, seed=1))
+
+
+def test_private_strings_are_neither_learned_nor_saved(model, tmp_path):
+    secrets = ["hunter2", "ann@mail.example", "www.bank.example/x", "4929-1234", "C:\\secret\\plans"]
+    predictor = Predictor(model)
+    predictor.learn(f"Zorbafest needs {', '.join(secrets)} today. 密码是abc123吗")
+    predictor.save(tmp_path / "mine")
+    found = words(predictor.predict("it is hunter2 as we said it needs ", 999))
+    assert {"Zorbafest", "zorbafest"} & set(found)
+    assert "密码" in found
+    for piece in ("hunter", "ann", "bank", "4929", "secret", "abc"):
+        assert not [word for word in found if piece in word]
+        assert piece.encode() not in (tmp_path / "mine").read_bytes()
+
+
+def test_a_slip_learned_once_stays_behind_the_known_word(model):
+    predictor = Predictor(model)
+    predictor.learn("They recieve it")
+    for typed in ("they ", "they rec", "they recieve"):
+        assert words(predictor.predict(typed, 2)) == ["receive", "recieve"]
+    predictor.learn("They recieve more")
+    assert words(predictor.predict("they rec", 1)) == ["recieve"]
+
+
+def test_forgetting_leaves_no_trace(model, tmp_path):
+    predictor = Predictor(model)
+    predictor.learn(["See you at Zorbafest with Quill", "ZORBAFEST is in New Yarmouth"])
+    predictor.forget(["zorbafest", "new yarmouth"])
+    predictor.save(tmp_path / "mine")
+    assert not any(word in (tmp_path / "mine").read_bytes().lower() for word in (b"zorba", b"yarm"))
+    assert words(predictor.predict("with ", 1)) == ["Quill"]
+    predictor.forget()
+    assert predictor.predict("with ") == model.predict("with ")
+
+
+def test_a_predictor_and_its_suggestions_pickle(model):
+    predictor = Predictor(model, block=["dog"], layout="qwerty")
+    predictor.learn("the dodo and the dodo")
+    copy, found = pickle.loads(pickle.dumps((predictor, predictor.predict("the do"))))
+    assert (copy.predict("the do"), found[0].replaces) == (found, "do")
+    assert repr(copy).startswith("<Predictor: 1 blocked, 21 characters learned, of <LanguageModel: order 3")
+
+
+@pytest.mark.parametrize(
+    ("training", "options", "place", "expected"),
+    [
+        ("hotel", {}, "a ho|tel here", "a hotel |here"),
+        ("hotel", {}, "(a ho|)", "(a hotel|)"),
+        ("hotel", {}, "a hotl|", "a hotel |"),
+        ("hotel", {}, "a (|", "a (hotel |"),
+        ("hotel", {}, "(a)|", "(a) hotel |"),
+        ("hotel", {}, "a,|", "a, hotel |"),
+        ("hotel", {}, "a...|", "a... Hotel |"),
+        ("hotel", {}, 'a "|', 'a "hotel |'),
+        ("hotel", {}, '"a"|', '"a" hotel |'),
+        ("hotel", {}, "a |room", "a hotel |room"),
+        ("Ann's", {"split_clitics": True}, "Ann |", "Ann's |"),
+        ("de l'eau", {"language": "fr"}, "de |", "de l'|"),
+        ("de l'eau", {"language": "fr"}, "de l’|", "de l’eau |"),
+        ("喜欢学习", {}, "喜欢学|", "喜欢学习|"),
+    ],
+)
+def test_an_accepted_suggestion_gets_the_right_spaces(training, options, place, expected):
+    predictor, (text, following) = Predictor(LanguageModel.train([training], **options)), place.split("|")
+    before, insertion, after = predictor.accept(predictor.predict(text, 1)[0], text, following)
+    assert f"{text.removesuffix(before)}{insertion}|{following.removeprefix(after)}" == expected
