@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import NGRAM, ORDER, MinCount, N, Syntax, Top
 from tallygram.core.errors import OptionError
@@ -55,7 +56,7 @@ def _parse_window(text: str) -> int | tuple[int, int]:
         "right": Column("After", "How often it stands after it."),
         "frequency": Column("In all", "How often it occurs in the whole text."),
     },
-    chart=lambda rows, given: tg.plots.collocations(rows, given["measure"]),
+    chart=lambda rows, given: charts.ranking(rows, "ngram", "score", "Collocations", given["measure"]),
 )
 def collocations(
     source: Source,

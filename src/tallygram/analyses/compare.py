@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import ORDER, SCHEME_NAMES, By, N, Scheme
 from tallygram.core.errors import OptionError
@@ -30,7 +30,12 @@ _PROFILE = 1000
         "n": ORDER,
         "similarity": Column("Similarity", "Higher is more alike; 1 is the same words in the same proportions."),
     },
-    chart=lambda rows, _: tg.plots.similarity(rows),
+    chart=lambda rows, _: charts.similarity(rows),
+    other_charts={
+        "tree": lambda rows, _: charts.dendrogram(rows),
+        "clusters": lambda rows, _: charts.similarity(rows, clustered=True),
+        "map": lambda rows, _: charts.text_map(rows),
+    },
 )
 def compare(
     source: Source,

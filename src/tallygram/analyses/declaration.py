@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, get_args
 
 from tallygram.core.budget import ResourceOptions, notice_unused_resources, resources
+from tallygram.core.errors import check_choice
 from tallygram.core.options import Parameter, parameters
 from tallygram.core.table import Table
 from tallygram.sources.options import ScalableOptions
@@ -17,8 +18,12 @@ from tallygram.sources.options import ScalableOptions
 if TYPE_CHECKING:
     import polars as pl
 
+    from tallygram.charts.description import Chart
+
 P = ParamSpec("P")
 Purpose = Literal["Describe a corpus", "Study words", "Compare texts"]
+ChartMaker = Callable[["pl.DataFrame", Mapping[str, Any]], "Chart | None"]
+"""From the table's first part, and the call's arguments."""
 
 
 class Column(NamedTuple):
@@ -37,8 +42,9 @@ class Analysis:
     example: str
     """What follows the command's name."""
     columns: Mapping[str, Column]
-    chart: Callable[["pl.DataFrame", Mapping[str, Any]], Any] | None = None
-    """From the table's first part, and the call's arguments."""
+    chart: ChartMaker | None = None
+    other_charts: Mapping[str, ChartMaker] = field(default_factory=dict)
+    """Those that a user may ask for by name."""
     chart_needs: Literal["first rows", "all rows", "tokens"] = "first rows"
     """With ``tokens``, the argument ``source`` is `Tokens` that have their text."""
     screen_top: int = 20
@@ -75,6 +81,11 @@ class Analysis:
     @property
     def is_scalable(self) -> bool:
         return self.shared_options is ScalableOptions
+
+    def chart_of(self, kind: str | None) -> ChartMaker | None:
+        if kind is not None:
+            check_choice("kind of chart", kind, self.other_charts)
+        return self.other_charts.get(kind or "", self.chart)
 
     def arguments(self, *arguments: Any, **options: Any) -> dict[str, Any]:
         """Every argument of a call by its name, checked, and with the defaults filled in."""

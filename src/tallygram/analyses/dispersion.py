@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import COUNT, NGRAM, WORDS, By, MinCount, Syntax, Top
 from tallygram.core.errors import OptionError
@@ -19,9 +19,9 @@ _CHARTED_WORDS = 10
 
 def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
     if given["words"]:
-        return tg.plots.dispersion(given["source"], given["words"], syntax=given["syntax"])
+        return charts.dispersion(given["source"], given["words"], given["syntax"])
     commonest = rows["ngram"].head(_CHARTED_WORDS).to_list()
-    return tg.plots.dispersion(given["source"], commonest, syntax="exact") if commonest else None
+    return charts.dispersion(given["source"], commonest, "exact") if commonest else None
 
 
 @Analysis(

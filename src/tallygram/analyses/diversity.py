@@ -1,15 +1,12 @@
 """`diversity`: how varied is each text's vocabulary?"""
 
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import GROUPING, TOKENS, TYPES
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
-
-if TYPE_CHECKING:
-    pass
 
 
 @Analysis(

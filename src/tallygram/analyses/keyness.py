@@ -1,12 +1,13 @@
 """`keyness`: which words set one group of texts apart from another?"""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import NGRAM, By, MinCount, Top
-from tallygram.core.errors import OptionError
+from tallygram.core.errors import OptionError, listing
 from tallygram.core.files import input_paths
 from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 
 _CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "fdr": "False discovery rate", "none": "None"}
 _RANK_NAMES = {"g2": "Strength of evidence", "log-ratio": "Size of the difference"}
+
+
+def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
+    """What a call's arguments call the target and the reference, where they are groups."""
+    target, against = (
+        None if side is None else listing(side if isinstance(side, list | tuple) else [side])
+        for side in (given["target"], given["against"])
+    )
+    return target, against or (None if given["reference"] else "the others")
 
 
 @Analysis(
@@ -42,7 +52,7 @@ _RANK_NAMES = {"g2": "Strength of evidence", "log-ratio": "Size of the differenc
         "target_documents": Column("Target documents", "How many of the target's documents hold it."),
         "reference_documents": Column("Reference documents", "How many of the reference's hold it."),
     },
-    chart=lambda rows, _: tg.plots.keyness(rows),
+    chart=lambda rows, given: charts.keyness(rows, *side_names(given)),
     chart_needs="all rows",
 )
 def keyness(

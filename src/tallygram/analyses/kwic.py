@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import DOCUMENT, Syntax, Top
 from tallygram.core.options import Option
@@ -34,7 +34,7 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
         "right": Column("After", "The text after it."),
         "row": Column("Row", "The document's number, from 0."),
     },
-    chart=lambda _, given: tg.plots.dispersion(given["source"], given["query"], syntax=given["syntax"]),
+    chart=lambda _, given: charts.dispersion(given["source"], given["query"], given["syntax"]),
     chart_needs="tokens",
     on_screen=_on_screen,
 )

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import COUNT, NGRAM, ORDER, By, MinCount, N, Top
 from tallygram.core.options import Option
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
         "log_probability": Column("Share in bits", "The logarithm of that share, to base 2."),
         "documents": Column("Documents", "How many documents hold it."),
     },
-    chart=lambda rows, given: tg.plots.top_ngrams(rows, f"{given['sort'].replace('ngram', 'first').title()} n-grams"),
+    chart=lambda rows, given: charts.ranking(
+        rows, "ngram", "count", f"{given['sort'].replace('ngram', 'first').title()} n-grams", "Occurrences"
+    ),
 )
 def ngrams(
     source: Source,

@@ -1,15 +1,12 @@
 """`summary`: how much text is there, and how varied is it?"""
 
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import TOKENS, TYPES, By
 from tallygram.core.table import Table
 from tallygram.sources.options import ScalableOptions, Source
-
-if TYPE_CHECKING:
-    pass
 
 
 @Analysis(
@@ -42,7 +39,7 @@ if TYPE_CHECKING:
         "coverage_50": Column("Words for half", "The fewest different words that make up half of the text."),
         "coverage_90": Column("Words for nine tenths", "The fewest that make up nine tenths of it."),
     },
-    chart=lambda _, given: tg.plots.overview(given["source"], by=given["by"]),
+    chart=lambda _, given: charts.overview(given["source"], given["by"]),
     chart_needs="tokens",
 )
 def summary(source: Source, *, by: By = None, **options: Unpack[ScalableOptions]) -> Table:

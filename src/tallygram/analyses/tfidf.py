@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import (
     DOCUMENT,
@@ -45,7 +45,7 @@ def _parse_documents(text: str) -> int | float:
         "tf": Column("Weight here", "The count, as the scheme scales it."),
         "idf": Column("Rarity", "Higher where fewer documents hold it."),
     },
-    chart=lambda rows, _: tg.plots.tfidf(rows),
+    chart=lambda rows, _: charts.rankings_by(rows, "document", "ngram", "score", "TF-IDF"),
     screen_top=5,
 )
 def tfidf(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-import tallygram as tg
+from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import GROUPING, TOKENS, Syntax, Words
 from tallygram.core.table import Table
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         "tokens": TOKENS,
         "per_million": Column("Per million", "The count for every million words, so that groups can be compared."),
     },
-    chart=lambda rows, _: tg.plots.trends(rows),
+    chart=lambda rows, _: charts.trends(rows),
 )
 def trends(
     source: Source,

@@ -5,16 +5,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
-from tallygram.cli.options import option
+from tallygram.cli.options import given, option
 from tallygram.core.errors import OptionError, StorageError, check_at_least, check_choice
+from tallygram.core.options import as_flag
 from tallygram.core.progress import notice
+from tallygram.plots import look
+from tallygram.plots.look import DPI
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
+    from tallygram.charts.description import Chart
     from tallygram.export.tables import Tables
 
 SCREEN_ROWS = 20
@@ -104,22 +108,40 @@ def head(parts: Iterator["pl.DataFrame"], rows: int) -> Iterator["pl.DataFrame"]
 @dataclass
 class Plot:
     plot: Annotated[Path | None, option("Output", "Draw a plot here: .png, .svg or .pdf.", metavar="FILE")] = None
+    plot_size: Annotated[str | None, option("Output", "Its size, such as 6x4in or 12x8cm.", metavar="WxH")] = None
+    plot_dpi: Annotated[int | None, option("Output", f"Its dots to the inch. Default: {DPI}.", metavar="N")] = None
+    plot_title: Annotated[str | None, option("Output", "Its title; '' for none.", metavar="TEXT")] = None
+    greyscale: Annotated[bool, option("Output", "Draw it for print, without colour.", "--greyscale")] = False
 
     def __post_init__(self) -> None:
-        if self.plot is not None:
-            from tallygram.plots.canvas import format_of
-
-            format_of(self.plot)
-            check_folder(self.plot)
+        if self.plot is None:
+            if chosen := given(self):
+                raise OptionError(f"{as_flag(next(iter(chosen)), None)} is for a plot; name its file with --plot.")
+            return
+        look.format_of(self.plot)
+        check_folder(self.plot)
+        look.check_dpi(DPI if self.plot_dpi is None else self.plot_dpi)
+        if self.plot_size is not None:
+            look.inches(self.plot_size)
 
     def __bool__(self) -> bool:
         return self.plot is not None
 
-    def draw(self, figure: Callable[[], "Figure | None"]) -> None:
-        """Make and save the figure, if one was asked for."""
+    def draw(self, make: Callable[[], "Chart | Figure | None"]) -> None:
+        """Describe, draw and save the chart, if one was asked for. One of `plots` is drawn again with the options."""
         if self.plot is not None:
-            from tallygram.plots.canvas import save
+            from tallygram.plots.drawing import draw
+            from tallygram.plots.saving import save
 
-            if (made := figure()) is None:
+            if (made := make()) is None:
                 return notice("There is nothing to show, so no plot was drawn.")
-            save(made, self.plot)
+            chart: Any = getattr(made, "chart", made)
+            figure = draw(chart, title=self.plot_title, size=self.plot_size, greyscale=self.greyscale)
+            save(figure, self.plot, dpi=self.plot_dpi or DPI)
+
+
+@dataclass
+class PlotOfKinds(Plot):
+    plot_kind: Annotated[str | None, option("Output", "In place of the usual plot.", metavar="tree|clusters|map")] = (
+        None
+    )

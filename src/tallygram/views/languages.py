@@ -10,7 +10,7 @@ from tallygram.core.strings import Strings, substrings
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import UNDETERMINED, language_name
 from tallygram.reading.documents import Documents
-from tallygram.tokens.languages import stop_lists
+from tallygram.tokens.languages import stop_list_codes
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import charts
 from tallygram.views.markup import percent
@@ -56,5 +56,5 @@ def share_bars(found: Mapping[str, float]) -> Markup:
 
 def stop_list_names(first: str | None) -> dict[str, str]:
     """The codes and names of the built-in lists."""
-    codes = sorted(stop_lists(), key=lambda code: (code != first, language_name(code)))
+    codes = sorted(stop_list_codes(), key=lambda code: (code != first, language_name(code)))
     return {code: language_name(code) for code in codes}

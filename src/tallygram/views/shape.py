@@ -11,10 +11,10 @@ from markupsafe import Markup
 from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
 from tallygram.stats.description import distributions
-from tallygram.tokens.forms import is_stop_word
-from tallygram.tokens.languages import stop_lists
+from tallygram.tokens.languages import stop_list_codes
 from tallygram.tokens.stream import no_spans
 from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.word_lists import stop_list_of
 from tallygram.views import charts
 from tallygram.views.charts import Point, Series, WordLink
 from tallygram.views.markup import counted, number, part, percent
@@ -64,9 +64,9 @@ def tiles(totals: Row, unit: str, links: Mapping[str, str] | None = None) -> Mar
 
 def content_words(tokens: Tokens, language: str | None) -> Tokens | None:
     """The tokens without the language's function words, if we have a list of them and any word is left."""
-    if language not in stop_lists() or tokens.settings.stopwords or tokens.settings.unit != "word":
+    if language not in stop_list_codes() or tokens.settings.stopwords or tokens.settings.unit != "word":
         return None
-    is_listed = is_stop_word(tokens.vocabulary.strings, tokens.settings.changed(stopwords=language))
+    is_listed = stop_list_of(tokens.settings.changed(stopwords=language)).holds(tokens.vocabulary.strings)
     return without_text(tokens).without(is_listed) if 0 < is_listed.sum() < len(is_listed) else None
 
 

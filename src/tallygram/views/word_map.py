@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from tallygram.plots.label_places import place_labels
+from tallygram.charts.label_places import label_offsets
 from tallygram.views.charts import WordLink
 from tallygram.views.markup import label, part
 
@@ -60,7 +60,7 @@ def word_map(places: pl.DataFrame, link: WordLink | None = None, chosen: str | N
     texts = [label(word, _LONGEST_LABEL) for word in words]
     fonts = np.linspace(1, 0, len(words)) ** 3 * (_LARGEST_FONT - _SMALLEST_FONT) + _SMALLEST_FONT
     sizes = np.column_stack([list(map(_ems, texts)) * fonts + 4, 1.2 * fonts])
-    centres = place_labels(points, sizes, frame)
+    centres = points + label_offsets(points, sizes, frame, rings=3)
     edges = np.concatenate([points, centres - sizes / 2, centres + sizes / 2])
     low, high = np.nanmin(edges, axis=0) - _BORDER, np.nanmax(edges, axis=0) + _BORDER
     labels = [

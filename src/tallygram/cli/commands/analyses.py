@@ -8,7 +8,7 @@ import typer
 import tallygram as tg
 from tallygram.analyses.declaration import Analysis, analyses
 from tallygram.cli.options import Inputs, Reading, Tokenizing, command, typed_values, typer_parameter
-from tallygram.cli.output import Output, Plot
+from tallygram.cli.output import Output, Plot, PlotOfKinds
 from tallygram.core.files import input_paths
 from tallygram.tokens.options import TokenOptions
 
@@ -17,6 +17,7 @@ app = typer.Typer()
 
 def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output: Output, plot: Plot | None) -> None:
     source: Any = input_paths(inputs)
+    chart = analysis.chart_of(plot.plot_kind if isinstance(plot, PlotOfKinds) else None)
     if plot and analysis.chart_needs == "tokens":
         shared = {name: options.pop(name) for name in options.keys() & analysis.shared_options.__annotations__}
         source = tg.tokenize(source, **shared)
@@ -27,7 +28,7 @@ def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output:
         is_preview = output.is_preview and not plot and "merge" not in options
         options["top"] = analysis.screen_top if is_preview else output.top
     with analysis.run(source, **options) as table:
-        if plot and (chart := analysis.chart):
+        if plot and chart:
             plot.draw(lambda: chart(table.peek(), analysis.arguments(source, **options)))
         parts = map(analysis.on_screen, table) if output.format == "table" else table
         output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)
@@ -39,7 +40,7 @@ def _register(analysis: Analysis) -> None:
     if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():
         groups["tokenizing"] = Tokenizing
     if analysis.chart:
-        groups["plot"] = Plot
+        groups["plot"] = PlotOfKinds if analysis.other_charts else Plot
 
     def run(*, inputs: list[str], output: Output, plot: Plot | None = None, **values: Any) -> None:
         options = typed_values(own, values) | values["reading"] | values.get("tokenizing", {})

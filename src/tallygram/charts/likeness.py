@@ -1,0 +1,124 @@
+"""Charts of what is alike: heat maps, trees and maps of texts from a `compare` table, and maps of words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from tallygram.charts import axes
+from tallygram.charts.description import MOST_SERIES, Branch, Cell, Graph, HeatMap, Map, Point, Series, Tree
+from tallygram.charts.wording import joined, short_names
+from tallygram.core.arrays import Floats
+from tallygram.core.errors import LimitError
+from tallygram.core.options import spell
+from tallygram.reading.files.paths import natural_order
+
+MOST_TEXTS = 2000
+MOST_LEAVES = 500
+_LONGEST_WORD = 24
+
+
+def similarity(table: pl.DataFrame, *, clustered: bool = False) -> HeatMap | Graph:
+    """A heat map or, of several orders, a line for each of the closest pairs."""
+    if clustered:
+        tree = dendrogram(table)
+        names = pl.Series([cell.row["a"] for cell in tree.cells], dtype=table["a"].dtype)
+        return _heat_map(table, names, names, tree)
+    if "n" in table.columns:
+        return _by_order(table)
+    table = table.filter(pl.col("b").is_not_null() | pl.col("similarity").is_not_null())
+    rows, columns = (table[side].unique().sort() for side in "ab")
+    if rows.is_in(columns.implode()).any() or table.height == 1:
+        rows = columns = pl.concat([rows.cast(columns.dtype), columns]).unique().sort()
+    _check_size(max(len(rows), len(columns)), MOST_TEXTS, "heat map")
+    return _heat_map(table, _in_natural_order(rows), _in_natural_order(columns))
+
+
+def _check_size(count: int, most: int, kind: str) -> None:
+    if count > most:
+        raise LimitError(f"A {kind} shows at most {most:,} texts, not {count:,}; group them with {spell('by')}.")
+
+
+def _in_natural_order(names: pl.Series) -> pl.Series:
+    """Puts "2.txt" before "10.txt"."""
+    if names.dtype != pl.String:
+        return names
+    return pl.Series(sorted(names, key=lambda name: natural_order(name or "")), dtype=pl.String)
+
+
+def _heat_map(table: pl.DataFrame, rows: pl.Series, columns: pl.Series, tree: Tree | None = None) -> HeatMap:
+    # The extra row and column take the pairs of texts that are not shown.
+    values = np.full((len(rows) + 1, len(columns) + 1), np.nan)
+    first, second = (
+        table[side].replace_strict(names, range(len(names)), default=-1, return_dtype=pl.Int64).to_numpy()
+        for side, names in (("a", rows), ("b", columns))
+    )
+    if rows.equals(columns):
+        values[second, first] = table["similarity"].to_numpy()
+    values[first, second] = table["similarity"].to_numpy()
+    return HeatMap("Similarity", short_names(rows), short_names(columns), values[:-1, :-1], "{:.2f}".format, tree=tree)
+
+
+def _by_order(table: pl.DataFrame) -> Graph:
+    closest = table.drop_nulls("similarity").select("a", "b").unique(maintain_order=True).head(MOST_SERIES)
+    names = short_names([*closest["a"], *closest["b"]], 28)
+    parts = closest.join(table, on=["a", "b"], nulls_equal=True, maintain_order="left_right").partition_by("a", "b")
+    series = [
+        Series(
+            joined(names[place], "–", names[place + len(parts)]),
+            [Point(n, value, f"{value:.2f}") for n, value in part.select("n", "similarity").drop_nulls().rows()],
+        )
+        for place, part in enumerate(parts)
+    ]
+    x = axes.linear("N-gram length", min(table["n"], default=1), max(table["n"], default=2), whole=True)
+    y = axes.linear("Similarity", min([0, *table["similarity"].drop_nulls()]), 1, padded=True)
+    return Graph("Similarity by n-gram order", x, y, series)
+
+
+def dendrogram(table: pl.DataFrame) -> Tree:
+    from scipy.cluster.hierarchy import leaves_list
+
+    from tallygram.stats.likeness.clustering import ward_linkage
+
+    names, links = ward_linkage(table)
+    _check_size(len(names), MOST_LEAVES, "tree")
+    order = leaves_list(links)
+    places, heights, branches = np.argsort(order).tolist(), [0.0] * len(names), []
+    for left, right, height, _ in links.tolist():
+        one, other = int(left), int(right)
+        branches.append(Branch((places[one], places[other]), (heights[one], heights[other]), height))
+        places.append((places[one] + places[other]) / 2)
+        heights.append(height)
+    leaves = [names[place] for place in order.tolist()]
+    distance = axes.linear("Distance (Ward's method)", 0, max(heights) or 1)
+    return Tree(
+        "Which texts go together", short_names(leaves, 44), branches, distance, _colours(leaves), _cells(leaves)
+    )
+
+
+def text_map(table: pl.DataFrame) -> Map:
+    from tallygram.stats.likeness.clustering import plane
+
+    names, points = plane(table)
+    return Map("Map of the texts", short_names(names, 28), points, _colours(names), _cells(names))
+
+
+def _cells(names: Sequence[object]) -> list[Cell]:
+    return [Cell({"a": name}, "a") for name in names]
+
+
+def _colours(names: Sequence[object]) -> list[int | None]:
+    """Names that share what stands before an underscore or a slash, as in ``Austen_Emma``, share a colour."""
+    starts = [str(name).replace("/", "_").partition("_")[0] for name in names]
+    shared = [start for start, count in Counter(starts).items() if 1 < count < len(names)]
+    return [shared.index(start) if start in shared else None for start in starts]
+
+
+def word_map(places: pl.DataFrame, chosen: int = 0) -> Map:
+    """From the table of `WordSpace.map`. The first ``chosen`` words stand out."""
+    places = places.drop_nulls(["x", "y"])
+    points: Floats = places.select("x", "y").to_numpy()
+    colours = [1 if rank < chosen else None for rank in range(places.height)]
+    cells = [Cell(row, "word") for row in places.iter_rows(named=True)]
+    return Map("Word map", short_names(places["word"], _LONGEST_WORD), points, colours, cells)

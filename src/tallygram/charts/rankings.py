@@ -1,0 +1,60 @@
+"""Bars for the first rows of ranked tables."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from tallygram.charts.description import Bar, Bars, Cell, Panels
+from tallygram.charts.wording import counted, label, number, short_names
+
+_CHANCE = 0.05
+_KEY_BARS = 15
+_PANELS, _BARS_A_PANEL = 12, 8
+
+
+def ranking(
+    table: pl.DataFrame,
+    name: str,
+    value: str,
+    title: str,
+    measure: str = "",
+    *,
+    most: int = 20,
+    spell: Callable[[float], str] = number,
+    note: str = "",
+) -> Bars:
+    """A bar for each of the first rows, from two columns."""
+    return Bars(title, _bars(table.drop_nulls(value).head(most), name, value), measure, spell, note=note)
+
+
+def _bars(rows: pl.DataFrame, name: str, value: str) -> list[Bar]:
+    named = zip(short_names(rows[name]), rows.iter_rows(named=True), strict=True)
+    return [Bar(text, row[value], Cell(row, name)) for text, row in named]
+
+
+def rankings_by(table: pl.DataFrame, group: str, name: str, value: str, measure: str = "") -> Panels:
+    """A small ranking for each of the first groups, whose rows are consecutive. Scores of zero or less get no bar."""
+    runs = table.filter(pl.col(value) > 0).with_columns(_run=pl.col(group).rle_id())
+    parts = runs.filter(pl.col("_run") < _PANELS).partition_by("_run")
+    titles = short_names(part[group][0] for part in parts)
+    charts = [
+        ranking(part, name, value, title, measure, most=_BARS_A_PANEL)
+        for part, title in zip(parts, titles, strict=True)
+    ]
+    count = runs["_run"].n_unique()
+    return Panels("", charts, 3, note=f"The first {_PANELS} of {counted(count, 'group')}." * (count > _PANELS))
+
+
+def keyness(table: pl.DataFrame, target: object = None, reference: object = None) -> Bars:
+    """What is typical of each side, of the differences that the table's ``p`` says are no chance."""
+    sure = table.filter(pl.col("p") < _CHANCE)
+    is_by_evidence = table["g2"].is_sorted(descending=True)
+    value, measure = ("g2", "Evidence (G²)") if is_by_evidence else ("log_ratio", "Difference (log ratio)")
+    rows = pl.concat([sure.filter(pl.col(value) > 0).head(_KEY_BARS), sure.filter(pl.col(value) < 0).tail(_KEY_BARS)])
+    bars = [
+        bar._replace(cell=Cell(row, "target" if bar.value > 0 else "reference"))
+        for bar, row in zip(_bars(rows, "ngram", value), rows.iter_rows(named=True), strict=True)
+    ]
+    one, other = ("the target" if target is None else target), ("the reference" if reference is None else reference)
+    note = f"Only differences with p below {_CHANCE} have a bar{'' if bars else ', and there is none'}."
+    return Bars("Keyness", bars, measure, sides=(f"More in {label(one, 50)}", f"More in {label(other, 50)}"), note=note)
