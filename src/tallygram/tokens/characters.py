@@ -1,12 +1,15 @@
 """Characters as tokens. They are spelled out from the words, so every word option applies to them too."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tallygram.core.arrays import Ids, Ints, offsets_from, owners, ranges
 from tallygram.core.strings import Strings
+from tallygram.core.threads import slices
 from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.stream import TOKEN_END, Parts, Stream, expand
+from tallygram.tokens.stream import SLICE_TOKENS, TOKEN_END, Parts, Stream, expand
+from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
 PADDING = "_"
@@ -27,23 +30,41 @@ def parts_of(wholes: Strings, parts: Strings, bounds: Ints, ids: Ids) -> Parts:
     return Parts(bounds[:-1].astype(np.uint32), np.diff(bounds).astype(np.uint32), ids, spans)
 
 
-def to_characters(stream: Stream, words: Vocabulary, settings: TokenSettings) -> tuple[Stream, Vocabulary]:
-    """Rewrite a stream of words, which is used up, as their characters."""
-    if settings.within_words:
-        np.maximum(stream.breaks, GAP, out=stream.breaks)
-    spaced = stream.breaks == (SPACE if settings.spaces else 0xFF)
-    extras = [" "] * bool(spaced.any()) + [PADDING] * bool(settings.pad and len(stream.ids))
-    characters, bounds = spell(words.strings)
-    vocabulary, ids = Vocabulary.build(Strings.concat([characters, Strings.from_texts(extras)]))
-    table = parts_of(words.strings, characters, bounds, ids[: len(characters)])
-    if " " in extras:
-        table = _with_spaced_twins(table, ids[len(characters)])
-        stream.ids += spaced * np.uint32(len(words))
-    pieces = stream.sliced()
-    stream = expand(pieces, [table] * len(pieces))
-    if PADDING in extras:
-        stream = _padded(stream, ids[-1], settings.pad, GAP if settings.within_words else SENTENCE)
-    return stream, vocabulary
+class Spelling:
+    """Words, which are used up, and how to spell them. Some jobs need not hold all the characters at once."""
+
+    def __init__(self, words: Tokens) -> None:
+        settings, breaks, strings = words.settings, words.breaks, words.vocabulary.strings
+        if settings.within_words:
+            np.maximum(breaks, GAP, out=breaks)
+        parts = slices(len(breaks) if settings.spaces else 0, SLICE_TOKENS)
+        self._spaces = sum(np.count_nonzero(breaks[part] == SPACE) for part in parts)
+        extras = [" "] * bool(self._spaces) + [PADDING] * bool(settings.pad and len(words))
+        characters, bounds = spell(strings)
+        self.words = words
+        self.vocabulary, ids = Vocabulary.build(Strings.concat([characters, Strings.from_texts(extras)]))
+        self.table = parts_of(strings, characters, bounds, ids[: len(characters)])
+        """Each word's characters; and then, if there are spaces, each word's with a space in front."""
+        if self._spaces:
+            self.table = _with_spaced_twins(self.table, ids[len(characters)])
+        self._padding = ids[-1] if PADDING in extras else None
+
+    def __len__(self) -> int:
+        """The number of characters, less any padding."""
+        return int(self.words.frequencies @ self.table.sizes[: len(self.words.vocabulary)] + self._spaces)
+
+    def tokens(self) -> Tokens:
+        """All the characters. This can be asked once."""
+        words, pieces = self.words, self.words.stream.sliced()
+        del self.words
+        for piece in pieces if self._spaces else ():
+            piece.ids += (piece.breaks == SPACE) * np.uint32(len(words.vocabulary))
+        stream = expand(pieces, [self.table] * len(pieces))
+        if self._padding is not None:
+            stream = _padded(
+                stream, self._padding, words.settings.pad, GAP if words.settings.within_words else SENTENCE
+            )
+        return replace(words, stream=stream, vocabulary=self.vocabulary)
 
 
 def _with_spaced_twins(table: Parts, space: int) -> Parts:

@@ -12,7 +12,7 @@ from tallygram.core.threads import thread_map
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
-from tallygram.tokens.characters import parts_of, to_characters
+from tallygram.tokens.characters import Spelling, parts_of
 from tallygram.tokens.interning import ABSENT, Interner, distinct
 from tallygram.tokens.merging import merged
 from tallygram.tokens.phrase_search import Matches
@@ -148,13 +148,16 @@ def _without_matches(tokens: Tokens, found: Matches) -> Stream:
 
 def finish(tokens: Tokens, rare: Bools | None = None) -> Tokens:
     """Remove rare words (by these tokens' counts, unless ``rare`` marks them), merge phrases, and spell."""
+    finished = finish_unspelled(tokens, rare)
+    return finished.tokens() if isinstance(finished, Spelling) else finished
+
+
+def finish_unspelled(tokens: Tokens, rare: Bools | None = None) -> Tokens | Spelling:
+    """`finish`, but characters are left for the caller to spell out if it must."""
     settings = tokens.settings
     if settings.min_word_count > 1:
         tokens = tokens.without(tokens.frequencies < settings.min_word_count if rare is None else rare)
     for phrases in settings.phrases:
         stream, vocabulary = merged(tokens.stream, tokens.vocabulary, phrases, settings)
         tokens = replace(tokens, stream=stream, vocabulary=vocabulary)
-    if settings.unit == "char":
-        stream, characters = to_characters(tokens.stream, tokens.vocabulary, settings)
-        tokens = replace(tokens, stream=stream, vocabulary=characters)
-    return tokens
+    return Spelling(tokens) if settings.unit == "char" else tokens
