@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import numba
+import numpy as np
 import pytest
 
 import tallygram as tg
+from tallygram.core.kernels import kernel, load_u64
 
 PROGRAM = "from tallygram.answer import answer; print(answer(1))"
 ANSWER = """
@@ -37,9 +39,9 @@ def install(tmp_path):
     for name, text in {"__init__.py": "", "answer.py": ANSWER, "helper.py": HELPER}.items():
         (package / name).write_text(text)
 
-    def run(cache=tmp_path / "cache"):
+    def run(cache=tmp_path / "cache", then=""):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(tmp_path)}
-        done = subprocess.run([sys.executable, "-B", "-c", PROGRAM], env=variables, capture_output=True, text=True)
+        done = subprocess.run([sys.executable, "-B", "-c", PROGRAM + then], env=variables, capture_output=True, text=True)
         return done.stdout.strip() or done.stderr, "Compiling" in done.stderr
 
     return run
@@ -54,13 +56,27 @@ def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(instal
 
 def test_a_truncated_cache_file_heals(install, tmp_path):
     install()
-    (stored,) = (tmp_path / "cache").rglob("answer-*")
+    (stored,) = (tmp_path / "cache").rglob("*.answer-*")
     stored.write_bytes(stored.read_bytes()[:100])
     assert [install(), install()] == [("3", True), ("3", False)]
 
 
 def test_it_runs_where_no_cache_can_be_written(install, tmp_path):
     assert install(tmp_path / "tallygram/answer.py/cache") == ("3", True)
+
+
+def test_a_cached_kernel_runs_without_importing_numba(install, tmp_path):
+    install()
+    assert install(then="; import sys; print('numba' in sys.modules)") == ("3\nFalse", False)
+
+
+@pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="needs NUMBA_BOUNDSCHECK=1, as run.py sets")
+def test_bounds_checks_cover_the_machine_operations():
+    read = kernel(lambda array, index: load_u64(array, index))
+    assert read(np.ones(9, np.uint8), 1) == 0x0101010101010101
+    for index in (-1, 2):
+        with pytest.raises(IndexError):
+            read(np.ones(9, np.uint8), index)
 
 
 def test_users_can_compile_a_function_that_has_no_module():

@@ -1,62 +1,51 @@
 """The decorators that compile hot loops, and the machine operations that Numba lacks."""
 
-import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils, event
-from numba.extending import intrinsic
-
-from tallygram.core.kernel_cache import KernelCache
-from tallygram.core.progress import COMPILING, notice
+from tallygram.core.kernel_cache import Deferred, Helper, Kernel, numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# For use inside operations only, since a run whose kernels are cached never imports them.
+ir, types = Deferred("llvmlite.ir"), Deferred("numba.core.types")
+cgutils, extending = Deferred("numba.core.cgutils"), Deferred("numba.extending")
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def kernel(function: F) -> F:
-    """Compile a loop over arrays that the caller owns.
+    """Compile a loop over arrays that the caller owns. It takes arrays, numbers and tuples of them, by position.
 
     It cannot create or return arrays, which spares it Numba's reference counting.
     """
-    options = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = numba.njit(**options)(function)
-    compiled._cache = KernelCache(function)
-    return cast(F, compiled)
+    return cast(F, Kernel(function, lambda plain: numba.njit(nogil=True, **_OPTIONS)(plain)))
 
 
 def inline(function: F) -> F:
     """Compile a helper that only kernels call."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(error_model="numpy", **options)(function))
-
-
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
-    """Explains the one slow run after an install."""
-
-    def __init__(self) -> None:
-        self._unsaid = threading.Lock()
-
-    def on_start(self, started: Any) -> None:
-        ours = isinstance(started.data["dispatcher"]._cache, KernelCache)
-        if ours and self._unsaid.acquire(blocking=False):
-            notice(COMPILING)
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _FirstCompilation())
+    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    return cast(F, Helper(function, lambda plain: numba.njit(**options)(plain)))
 
 
 def operation(typer: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(typer))
+    """Give kernels a machine operation, written as Numba's ``intrinsic`` takes it."""
+    return Helper(typer, lambda plain: extending.intrinsic(plain))
 
 
-def element_address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:
+def version_for(function: F, *arguments: Any) -> F:
+    """A kernel for exactly the types of these arguments. It checks none, which makes a call far cheaper."""
+    return cast(F, cast(Kernel, function).version_for(arguments))
+
+
+def element_address(
+    context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any, *, checked: bool = True
+) -> Any:
+    """Where element ``arguments[1]`` of the array ``arguments[0]`` is, as a pointer to a ``pointee``."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    if checked and context.enable_boundscheck:
+        elements = -(-context.get_abi_sizeof(pointee) // (signature.args[0].dtype.bitwidth // 8))
+        for index in (arguments[1], builder.add(arguments[1], arguments[1].type(elements - 1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
@@ -86,7 +75,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start fetching element ``index`` of a contiguous array, counted flat. Any index is safe."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = element_address(context, builder, signature, arguments, ir.IntType(8))
+        address = element_address(context, builder, signature, arguments, ir.IntType(8), checked=False)
         i32 = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, i32, i32, i32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
