@@ -41,7 +41,9 @@ def install(tmp_path):
 
     def run(cache=tmp_path / "cache", then=""):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(tmp_path)}
-        done = subprocess.run([sys.executable, "-B", "-c", PROGRAM + then], env=variables, capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", PROGRAM + then], env=variables, capture_output=True, text=True
+        )
         return done.stdout.strip() or done.stderr, "Compiling" in done.stderr
 
     return run

@@ -123,7 +123,9 @@ def _numba_type(kind: Any) -> Any:
         return numba.types.BaseTuple.from_types(list(map(_numba_type, kind[1:])), kind[0])
     dtype, dimensions, flags = kind
     order = "C" if flags & _C_ORDER else "F" if flags & _FORTRAN_ORDER else "A"
-    return numba.types.Array(numba.from_dtype(dtype), dimensions, order, not flags & _WRITABLE, None, bool(flags & _ALIGNED))
+    return numba.types.Array(
+        numba.from_dtype(dtype), dimensions, order, not flags & _WRITABLE, None, bool(flags & _ALIGNED)
+    )
 
 
 def _digest(*parts: str) -> str:

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from tallygram.core.errors import check_at_least
+from tallygram.core.forking import refuse_if_forked
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +20,7 @@ _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 def thread_count() -> int:
     """The number of threads to use: what `threads` set, or the cores that this process may run on."""
+    refuse_if_forked()  # Nearly every job asks this first.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _threads.get() or cores or 1
 

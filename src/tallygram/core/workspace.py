@@ -18,6 +18,7 @@ from tallygram._version import __version__
 from tallygram.core.arrays import Array, byte_blocks, raw_bytes
 from tallygram.core.budget import current
 from tallygram.core.errors import ClusterError, StorageError, first_line, require
+from tallygram.core.forking import refuse_if_forked
 from tallygram.core.options import Speller, spell, speller, spelling
 from tallygram.core.progress import Reporter, notice, reporting, track
 from tallygram.core.threads import ordered_map, thread_map, threads
@@ -133,6 +134,7 @@ def _on_one_thread(work: Callable[[T], R], item: T) -> R:
 
 
 def _run_task(version: str, spells: Speller, work: Callable[[T], R], item: T) -> tuple[R, list[str]]:
+    refuse_if_forked()
     check_version(__version__, version)
     collector = _Collector()
     with reporting(collector), spelling(spells):

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numba
 import numpy as np
 
 from tallygram.core.arrays import Bools, Floats, Ints, offsets_from
 from tallygram.core.errors import InputError, check_at_least
 from tallygram.core.files import PathLike
+from tallygram.core.kernels import version_for
 from tallygram.core.strings import Strings
 from tallygram.core.threads import slices, thread_each
 from tallygram.langid import storage
@@ -187,7 +187,7 @@ class LanguageIdentifier:
         """The kernel for `detect`'s types. Finding those at each call would take longer than judging a sentence."""
         data, offsets = np.frombuffer(b"", np.uint8), np.array((0, 0))
         arguments = data, offsets, self._letters, self._tables, self._open_rules, _NO_SHARES, _NO_SHARES
-        return cast(Callable[..., None], cast(Any, judge).compile(tuple(map(numba.typeof, arguments))))
+        return version_for(judge, *arguments)
 
     @cached_property
     def _label_lanes(self) -> list[int]:
