@@ -5,7 +5,7 @@ import re
 from typing import Any, Unpack
 
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.files.contents import has_known_suffix
+from tallygram.reading.files.kinds import has_known_suffix
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.opening import as_corpus
 from tallygram.sources.options import Source
