@@ -15,8 +15,17 @@ MOST_SLOTS = 1 << 20
 _MOST_THREADS = 8
 
 
-def count_from_words(spelling: Spelling, n: int, min_count: int) -> NgramCounts | None:
-    """``None`` if the n-grams are padded, too long or too varied; then the characters must be spelled out."""
+def count_from_words(spelling: Spelling, orders: list[int], min_count: int) -> list[NgramCounts]:
+    """Nothing if the n-grams are padded, too long or too varied; then the characters must be spelled out."""
+    counted = []
+    for n in reversed(orders):
+        if (found := _count(spelling, n, min_count)) is None:
+            return []
+        counted.append(found)
+    return counted[::-1]
+
+
+def _count(spelling: Spelling, n: int, min_count: int) -> NgramCounts | None:
     stream, settings, table = spelling.words.stream, spelling.words.settings, spelling.table
     bits = max(len(spelling.vocabulary) - 1, 1).bit_length()
     if settings.pad or bits * n > 63:
