@@ -24,12 +24,12 @@ HYPHEN, JOINER = "[\\-\u2010]", "[\\-\u2010'\u2019]"
 REST = f"({JOINER}{WORD})*"
 
 HOST = "[a-zA-Z0-9]+([.\\-][a-zA-Z0-9]+)*"
-TOP_LEVEL = "(com|org|net|edu|gov)"
+TOP_LEVEL = "([cC]om|COM|org|net|edu|gov|info|biz|io)"
 LAST = f"[{IN_WORD}/=_#%~+\\-]"
 # A comma before a letter ends a link, as a long text may be cut there. A sentence in an unspaced script may touch one.
 PATH = f"([.?!:;&@$*']*({LAST}|\\([{IN_WORD}_%.\\-]*\\)|[a-z][/=]字[字\u0301]*)|,[0-9_+\\-])+"
 SCHEME = "([hH][tT][tT][pP][sS]?|s?ftps?|file|ssh|git)://"
-WEB = f"(({SCHEME}|(www|WWW|Www)\\.)|{HOST}\\.({TOP_LEVEL}|info|[a-z][a-z])/){PATH}.|https?(:/?/?)?…"
+WEB = f"(({SCHEME}|(www|WWW|Www)\\.)|{HOST}\\.({TOP_LEVEL}|[a-z][a-z])/){PATH}.|https?(:/?/?)?…"
 MAIL = f"(mailto:)?{WORD}(([.%+'\\-]|_+){WORD})*@{WORD}([.\\-]{WORD})*\\.([a-z][a-z]+|[A-Z][A-Z]+){END}"
 
 IN_TAG = f"[{IN_WORD}_字]"
@@ -37,7 +37,7 @@ HASHTAG = f"#[0-9५_]*({LETTER}|字){IN_TAG}*{REST}"
 NAME = f"@([0-9_]*{LETTER}[{IN_WORD}_]*([.@][a-z0-9]+|{JOINER}{WORD})*|字{IN_TAG}*)"
 
 ONE, TWO = f"{LETTER}\u0301?\\.", f"{CASED}{CASED}\\."
-DOTTED = f"({WORD}{JOINER})*(({TWO})*{ONE}({ONE}|{TWO})+|({TWO})+{ONE}){REST}."
+DOTTED = f"({WORD}{JOINER})*(({TWO})*{ONE}({ONE}|{TWO})+|({TWO})+{ONE})({JOINER}{LETTER}[{IN_WORD}]*)*."
 # After two letters, A and I more likely start a sentence.
 UNDOTTED = f"({WORD}{HYPHEN})*(({CASED}\\.)+{CASED}|[A-Z][a-zA-Z]\\.[B-HJ-Z]){REST}{END}"
 # What a semicolon follows may be an entity.

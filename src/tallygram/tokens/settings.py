@@ -78,6 +78,10 @@ class TokenSettings:
             values["stemmer"] = stemming.installed_version() if self.stem else None
         self._check()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickled vectoriser is a saved file too."""
+        vars(self).update(_WHEN_ABSENT | state)
+
     def _check(self) -> None:
         check_choice("unit", self.unit, ("word", "char"))
         check_choice("rule for links", self.links, ("omit", "count", "split"))
