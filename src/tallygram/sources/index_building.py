@@ -1,8 +1,11 @@
 """Building an index of any size, from text or from indexes that were made apart."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+import gc
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,8 +13,11 @@ from tallygram.core.arrays import Array
 from tallygram.core.budget import scalable
 from tallygram.core.container import Streamed
 from tallygram.core.files import PathLike
+from tallygram.reading.tagged.layers import united
+from tallygram.sources.index_files import index_paths
+from tallygram.sources.options import ScalableOptions, Source
 from tallygram.sources.shards import Shard, Shards, tokens_or_shards
-from tallygram.tokens.index import meta_array, write_index
+from tallygram.tokens.index import layer_arrays, meta_array, write_index
 from tallygram.tokens.tokens import Tokens
 
 # An id, a break and a span, twice while they are joined, and the text.
@@ -19,12 +25,25 @@ _BYTES_PER_TOKEN = 26
 
 
 @scalable
-def build_index(source: Any, path: PathLike, **options: Any) -> tuple[int, int]:
+def build_index(source: Source, path: PathLike, **options: Unpack[ScalableOptions]) -> tuple[int, int]:
     """Save a corpus with its tokens, within the memory budget. Returns its numbers of tokens and documents.
 
     A list of saved indexes is joined without tokenising anything again. The options are those of
     `tokenize` and `resources`.
     """
+    target = Path(path).expanduser().resolve()
+    if target not in (index.expanduser().resolve() for index in index_paths(source)):
+        return _build(source, path, options)
+    # Windows replaces no file that is mapped, so the inputs must be let go first.
+    with TemporaryDirectory(prefix=".tallygram-", dir=target.parent) as folder:
+        sizes = _build(source, built := Path(folder, target.name), options)
+        gc.collect()
+        shutil.copymode(target, built)
+        built.replace(target)
+    return sizes
+
+
+def _build(source: Source, path: PathLike, options: Mapping[str, Any]) -> tuple[int, int]:
     with tokens_or_shards(source, _BYTES_PER_TOKEN, keep_text=True, **options) as found:
         if isinstance(found, Tokens):
             found.save(path)
@@ -37,32 +56,65 @@ def _arrays(found: Shards) -> dict[str, Any]:
     """Shards that keep their text hold whole documents, so their arrays only need joining."""
     shards = found.shards
 
-    def joined(dtype: type, shape: tuple[int, ...], read: Callable[[Shard], Array]) -> Streamed:
-        return Streamed(np.dtype(dtype), shape, map(read, shards))
+    def joined(name: str, dtype: type, length: int, *width: int) -> Streamed:
+        return Streamed(np.dtype(dtype), (length, *width), (shard.arrays[name].read() for shard in shards))
 
-    def own(name: str, shard: Shard) -> Array:
-        return shard.arrays[name].read()
+    def bounds(name: str) -> Streamed:
+        return _bounds((shard.arrays[name].read() for shard in shards), documents)
 
-    def bounds(name: str) -> Iterator[Array]:
+    tokens, documents = len(found), found.document_count
+    return {
+        "ids": Streamed(np.dtype(np.uint32), (tokens,), map(Shard.ids, shards)),
+        "breaks": joined("breaks", np.uint8, tokens),
+        "documents": bounds("documents"),
+        "spans": joined("spans", np.uint32, tokens, 2),
+        "vocabulary": found.vocabulary.strings,
+        "lines": joined("lines", np.int64, documents),
+        "characters": joined("characters", np.int64, documents),
+        "texts.data": joined("texts.data", np.uint8, sum(len(shard.arrays["texts.data"]) for shard in shards)),
+        "texts.offsets": bounds("texts.offsets"),
+        "wrapped": joined("wrapped", np.uint8, documents),
+        "meta": meta_array(found.meta()),
+        **_tagged_arrays(shards, documents),
+    }
+
+
+def _tagged_arrays(shards: list[Shard], documents: int) -> dict[str, Any]:
+    tagged = [shard for shard in shards if "tagged.ids" in shard.arrays]
+    if not tagged:
+        return {}
+    layers, places = united([shard.layers() or {} for shard in tagged])
+    tokens = sum(len(shard.arrays["tagged.ids"]) for shard in tagged)
+    with_heads = tagged if any(len(shard.arrays["tagged.heads"]) for shard in tagged) else []
+
+    def own(name: str, shard: Shard, length: int, dtype: type) -> Array:
+        stored = shard.arrays.get(f"tagged.{name}")
+        return np.zeros(length, dtype) if stored is None or not len(stored) else stored.read()
+
+    def read(name: str) -> Iterator[Array]:
+        return (shard.arrays[f"tagged.{name}"].read() for shard in tagged)
+
+    heads = (own("heads", shard, len(shard.arrays["tagged.ids"]), np.int32) for shard in with_heads)
+    given = (own("given", shard, shard.document_count, np.uint8) for shard in shards)
+    return {
+        **layer_arrays(layers),
+        "tagged.ids": Streamed(np.dtype(np.uint32), (tokens,), map(np.take, places, read("ids"))),
+        "tagged.breaks": Streamed(np.dtype(np.uint8), (tokens,), read("breaks")),
+        "tagged.documents": _bounds((own("documents", s, s.document_count + 1, np.int64) for s in shards), documents),
+        "tagged.spans": Streamed(np.dtype(np.uint32), (tokens, 2), read("spans")),
+        "tagged.heads": Streamed(np.dtype(np.int32), (tokens if with_heads else 0,), heads),
+        "tagged.given": Streamed(np.dtype(np.uint8), (documents,), given),
+    }
+
+
+def _bounds(parts: Iterable[Array], documents: int) -> Streamed:
+    """Offsets that each start from 0, as one run."""
+
+    def shifted() -> Iterator[Array]:
         start = 0
         yield np.zeros(1, np.int64)
-        for shard in shards:
-            offsets = own(name, shard)
+        for offsets in parts:
             yield offsets[1:] + start
             start += offsets[-1]
 
-    tokens, documents = len(found), found.document_count
-    text_bytes = sum(len(shard.arrays["texts.data"]) for shard in shards)
-    return {
-        "ids": joined(np.uint32, (tokens,), Shard.ids),
-        "breaks": joined(np.uint8, (tokens,), partial(own, "breaks")),
-        "documents": Streamed(np.dtype(np.int64), (documents + 1,), bounds("documents")),
-        "spans": joined(np.uint32, (tokens, 2), partial(own, "spans")),
-        "vocabulary": found.vocabulary.strings,
-        "lines": joined(np.int64, (documents,), partial(own, "lines")),
-        "characters": joined(np.int64, (documents,), partial(own, "characters")),
-        "texts.data": joined(np.uint8, (text_bytes,), partial(own, "texts.data")),
-        "texts.offsets": Streamed(np.dtype(np.int64), (documents + 1,), bounds("texts.offsets")),
-        "wrapped": joined(np.uint8, (documents,), partial(own, "wrapped")),
-        "meta": meta_array(found.meta()),
-    }
+    return Streamed(np.dtype(np.int64), (documents + 1,), shifted())

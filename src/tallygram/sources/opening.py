@@ -1,15 +1,14 @@
 """`read` and `tokenize`, and the one step by which every function opens its source."""
 
-import os
 from collections.abc import Mapping
 from itertools import chain
 from typing import Any, Unpack
 
-from tallygram.core.container import is_container
 from tallygram.core.errors import InputError, check_choice
-from tallygram.core.files import PathLike
 from tallygram.reading.corpus import Corpus, corpus_of, spread
 from tallygram.reading.options import ReadingOptions, ReadOptions
+from tallygram.reading.tagged.objects import with_spacy_read
+from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source, SourceOptions, TextOptions
 from tallygram.tokens.index import index_settings, open_index, stored_documents
 from tallygram.tokens.settings import TokenSettings
@@ -32,7 +31,8 @@ def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
     """
     for name in options:
         check_choice("reading option", name, ReadingOptions.__annotations__)
-    return corpus_of(map(_text_of, chain.from_iterable(map(spread, sources))), ReadOptions(**options))
+    given = chain.from_iterable(map(spread, sources))
+    return corpus_of(chain.from_iterable(map(_text_of, given)), ReadOptions(**options))
 
 
 def tokenize(
@@ -106,20 +106,12 @@ def source_settings(source: Any) -> TokenSettings:
     return first
 
 
-def index_paths(source: Any) -> list[PathLike]:
-    """The saved indexes that a source names, if it is nothing else."""
-    if isinstance(source, list | tuple) and all(isinstance(item, os.PathLike) for item in source):
-        return list(source) if all(map(is_container, source)) else []
-    return [source] if isinstance(source, str | os.PathLike) and is_container(source) else []
-
-
-def _text_of(source: Any) -> Any:
+def _text_of(source: Any) -> list[Any]:
     if isinstance(source, Tokens):
-        return source.corpus
-    if isinstance(source, str | os.PathLike) and is_container(source):
-        index = open_index(source)
-        return Corpus.from_documents(stored_documents(index), {str(source): index_settings(index)})
-    return source
+        return [source.corpus]
+    indexes = {str(path): open_index(path) for path in index_paths(source)}
+    stored = [Corpus.from_documents(stored_documents(i), {name: index_settings(i)}) for name, i in indexes.items()]
+    return stored or [with_spacy_read(source)]
 
 
 def second_source(source: Source, options: Mapping[str, Any]) -> Any:

@@ -25,8 +25,11 @@ from tallygram.reading.corpus import Corpus, notice_none_kept
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata.fields import match_name, stack
 from tallygram.reading.options import ReadingOptions
-from tallygram.sources.opening import index_paths, open_source, source_settings
-from tallygram.tokens.index import index_arrays
+from tallygram.reading.tagged.layers import Layers
+from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
+from tallygram.sources.index_files import index_paths
+from tallygram.sources.opening import open_source, source_settings
+from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from
 from tallygram.tokens.interning import Interner
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
@@ -41,6 +44,9 @@ R = TypeVar("R")
 LEAST_BYTES_PER_TOKEN = 14
 _BYTES_PER_TYPE = 160
 _BYTES_PER_DOCUMENT = 120
+# An entry, a break, a span and a head, twice while they are joined.
+_BYTES_PER_GIVEN_TOKEN = 34
+_TAGGED_PART_BYTES = 1 << 21
 # Files are dealt to a cluster's workers in groups of about this size.
 TASK_BYTES = 1 << 26
 
@@ -106,6 +112,15 @@ class Shard:
                 ids[start : start + (1 << 18)] = corpus_ids.take(ids[start : start + (1 << 18)])
         return ids
 
+    def layers(self) -> Layers | None:
+        return layers_from(lambda name: self.arrays[name].read()) if "layers.data" in self.arrays else None
+
+    def tagged(self) -> TaggedText | None:
+        if (layers := self.layers()) is None:
+            return None
+        arrays = {name: self.arrays[f"tagged.{name}"].read() for name in TAGGED_ARRAYS}
+        return TaggedText(layers, **arrays | {"given": arrays["given"] != 0})
+
     def load(self) -> Tokens:
         """The shard over the corpus's vocabulary, so that, unlike in other `Tokens`, a type may not occur."""
         breaks, documents, spans, lines, characters = (
@@ -115,7 +130,7 @@ class Shard:
         original = None
         if "wrapped" in self.arrays:
             texts = Strings(self.arrays["texts.data"].read(), self.arrays["texts.offsets"].read())
-            original = [Documents(texts, self.arrays["wrapped"].read() != 0, meta)]
+            original = [Documents(texts, self.arrays["wrapped"].read() != 0, meta, annotation=self.tagged())]
         vocabulary = Vocabulary((self.corpus_words or self.words).read())
         stream = Stream(self.ids(), breaks, documents, spans)
         return Tokens(stream, vocabulary, self.settings, [meta], lines, characters, original)
@@ -229,7 +244,7 @@ class _Cutter:
     """Tokenises a corpus one allowance at a time. Each result comes with whether it continues a document."""
 
     def __init__(self, corpus: Corpus, settings: TokenSettings, allowance: _Allowance, keep_text: bool) -> None:
-        self._batches = batches_for(corpus, settings, keep_text=keep_text)
+        self._batches = chain.from_iterable(map(_tagged_in_parts, batches_for(corpus, settings, keep_text=keep_text)))
         self._next = next(self._batches, None)
         self._settings, self._allowance, self._keep_text = settings, allowance, keep_text
 
@@ -260,6 +275,8 @@ class _Cutter:
                         "give a larger --memory, or --docs line."
                     )
                 used += len(batch) * _BYTES_PER_DOCUMENT + size * (bytes_per_token * by_character + 2 * self._keep_text)
+                if (tagged := tagged_text(batch)) is not None:
+                    used += len(tagged.ids) * (bytes_per_token + _BYTES_PER_GIVEN_TOKEN)
                 yield batch
 
         return find_words(batches(), self._settings, keep_text=self._keep_text, watch=watch), continued
@@ -271,6 +288,11 @@ class _Cutter:
 
     def _finished(self, words: Tokens, continued: bool) -> tuple[Tokens, bool]:
         return words if self._settings.min_word_count > 1 else finish(words), continued
+
+
+def _tagged_in_parts(batch: Documents) -> Iterable[Documents]:
+    """A tagged file comes as one batch, however large."""
+    return [batch] if batch.annotation is None else map(batch.part, batch.texts.parts(_TAGGED_PART_BYTES))
 
 
 def _write_all(pending: Iterable[tuple[Tokens, bool]], space: Workspace) -> list[Shard]:

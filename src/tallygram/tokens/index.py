@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from tallygram.core.container import Container, Streamed
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
+from tallygram.reading.tagged.layers import Layer, Layers, entry_count
+from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, no_spans
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
     from tallygram.tokens.tokens import Tokens
 
 INDEX_KIND = "index"
-INDEX_VERSION = 1
+INDEX_VERSION = 2
+TAGGED_ARRAYS = ("ids", "breaks", "documents", "spans", "heads", "given")
 
 
 def open_index(path: PathLike) -> Container:
@@ -32,7 +35,57 @@ def open_index(path: PathLike) -> Container:
 
 
 def document_arrays(documents: Documents) -> dict[str, Array | Strings]:
-    return {"texts": documents.texts, "wrapped": documents.wrapped.view(np.uint8), "meta": meta_array(documents.meta)}
+    arrays: dict[str, Array | Strings] = {
+        "texts": documents.texts,
+        "wrapped": documents.wrapped.view(np.uint8),
+        "meta": meta_array(documents.meta),
+    }
+    if (tagged := tagged_text(documents)) is not None:
+        tagged = tagged.compacted()
+        arrays |= layer_arrays(tagged.layers) | {f"tagged.{name}": getattr(tagged, name) for name in TAGGED_ARRAYS}
+        arrays["tagged.given"] = tagged.given.view(np.uint8)
+    return arrays
+
+
+def layer_arrays(layers: Layers) -> dict[str, Array | Strings]:
+    arrays: dict[str, Array | Strings] = {"layers": Strings.from_texts(layers)}
+    for number, layer in enumerate(layers.values()):
+        arrays |= {f"layers.{number}.values": layer.values, f"layers.{number}.codes": layer.codes}
+    return arrays
+
+
+def layers_from(read: Callable[[str], Array]) -> Layers:
+    """Undo `layer_arrays`, for arrays that we can trust."""
+
+    def strings(name: str) -> Strings:
+        return Strings(read(f"{name}.data"), read(f"{name}.offsets"))
+
+    names = enumerate(strings("layers").to_list())
+    return {name: Layer(strings(f"layers.{n}.values"), read(f"layers.{n}.codes")) for n, name in names}
+
+
+def _stored_tagged(index: Container, document_count: int) -> TaggedText:
+    layers = {
+        name: Layer(Vocabulary.stored(index, f"layers.{n}.values").strings, index.array(f"layers.{n}.codes", np.uint32))
+        for n, name in enumerate(index.strings("layers").to_list())
+    }
+    ids, breaks = index.array("tagged.ids", np.uint32), index.array("tagged.breaks", np.uint8)
+    documents, spans = index.offsets("tagged.documents", len(ids)), index.array("tagged.spans", np.uint32, 2)
+    heads, given = index.array("tagged.heads", np.int32), index.array("tagged.given", np.uint8) != 0
+    index.check("word" in layers and (not len(ids) or ids.max() < entry_count(layers)), "its layers lack a token")
+    for layer in layers.values():
+        is_whole = len(layer.codes) == entry_count(layers) and (layer.codes < len(layer.values)).all()
+        index.check(is_whole, "its layers disagree")
+    index.check(spans.shape == (len(ids), 2) and len(heads) in (0, len(ids)), "its tagged tokens disagree")
+    index.check(len(documents) - 1 == len(given) == document_count, "its tagged documents disagree")
+    _check_breaks(index, breaks, documents)
+    return TaggedText(layers, ids, breaks, documents, spans, heads, given)
+
+
+def _check_breaks(index: Container, breaks: Array, documents: Array) -> None:
+    index.check(len(breaks) == documents[-1], "its tokens disagree")
+    starts = documents[documents < len(breaks)]
+    index.check(breaks.max(initial=0) <= SENTENCE and (breaks[starts] == SENTENCE).all(), "its sentences disagree")
 
 
 def meta_array(meta: pl.DataFrame) -> Array:
@@ -54,6 +107,8 @@ def stored_meta(index: Container) -> pl.DataFrame:
 def stored_documents(index: Container) -> Documents:
     documents = Documents(index.strings("texts"), index.array("wrapped", np.uint8) != 0, stored_meta(index))
     index.check(len(documents) == len(documents.wrapped) == len(documents.fields), "its documents disagree")
+    if "layers" in index:
+        documents.annotation = _stored_tagged(index, len(documents))
     return documents
 
 
@@ -88,12 +143,11 @@ def read_index(path: PathLike, *, keep_text: bool) -> dict[str, Any]:
     spans = index.array("spans", np.uint32, 2) if keep_text else no_spans()
     meta = original.meta if original is not None else stored_meta(index)
     lines, characters = index.array("lines", np.int64), index.array("characters", np.int64)
-    index.check(len(breaks) == len(ids) and spans.shape == (len(ids) * keep_text, 2), "its tokens disagree")
+    index.check(spans.shape == (len(ids) * keep_text, 2), "its tokens disagree")
     index.check(len(documents) - 1 == meta.height == len(lines) == len(characters), "its documents disagree")
     index.check(not len(ids) or ids.max() < len(vocabulary), "a token is not in its vocabulary")
     index.check(vocabulary.strings.sizes.all(), "its vocabulary has an empty word")
-    starts = documents[documents < len(ids)]
-    index.check(breaks.max(initial=0) <= SENTENCE and (breaks[starts] == SENTENCE).all(), "its sentences disagree")
+    _check_breaks(index, breaks, documents)
     return {
         "stream": Stream(ids, breaks, documents, spans),
         "vocabulary": vocabulary,

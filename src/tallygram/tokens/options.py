@@ -10,6 +10,10 @@ from tallygram.core.options import Option
 class TokenOptions(TypedDict, total=False):
     unit: Annotated[Literal["word", "char"], Option("What to count.")]
     language: Annotated[str | None, Option("For elision, case rules and stemming.", "CODE", "Language")]
+    layer: Annotated[
+        str, Option("Count lemmas, or a layer of tagged text: lemma, pos, tag, or a pair such as lemma+pos.", "NAME")
+    ]
+    tags: Annotated[str | Iterable[str] | None, Option("Keep only words with these tags, such as NOUN,V*.", "TAGS")]
     keep_case: Annotated[bool, Option("Do not lower-case.")]
     punctuation: Annotated[bool, Option("Count punctuation and symbols.")]
     stopwords: Annotated[PathLike | Iterable[str] | None, Option("Remove these words.", "CODE|FILE")]

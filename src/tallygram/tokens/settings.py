@@ -28,7 +28,13 @@ FIRST_RULES: dict[str, Any] = {
 }
 """The word rules of format version 1."""
 # A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
-_WHEN_ABSENT: dict[str, Any] = {**FIRST_RULES, "phrases": (), "stemmer": stemming.UNRECORDED}
+_WHEN_ABSENT: dict[str, Any] = {
+    **FIRST_RULES,
+    "phrases": (),
+    "layer": "word",
+    "tags": (),
+    "stemmer": stemming.UNRECORDED,
+}
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class TokenSettings:
     loose_vowels: bool = True
     phrases: tuple[tuple[str, ...], ...] = ()
     """The phrases of each round of merging."""
+    layer: str = "word"
+    tags: tuple[str, ...] = ()
     standard_codes: bool = True
     """Whether ``language`` is read by BCP 47, or only cut at its first hyphen."""
     stop_patterns: bool = True
@@ -96,6 +104,10 @@ class TokenSettings:
             raise OptionError("Pretokenized text is not cut again; leave out the patterns and word rules.")
         if self.pattern is not None and self.letters_only:
             raise OptionError(f"{spell('pattern')} replaces {spell('letters_only', True)}; give one of the two.")
+        if self.layer != "word" and self.stem:
+            raise OptionError(f"Only words have stems; give {spell('stem', True)} or {spell('layer')}, not both.")
+        if (self.tags or self.layer not in ("word", "lemma")) and not self.keeps_given_tokens:
+            raise OptionError("Tags belong to the tokens that came with them; leave out what cuts the text anew.")
         for pattern in (self.pattern, self.sentence_pattern):
             if pattern is not None:
                 check_pattern(pattern)
@@ -118,11 +130,18 @@ class TokenSettings:
         return " " if self.unit == "word" else ""
 
     @property
+    def keeps_given_tokens(self) -> bool:
+        """Whether tagged text keeps its tokens, or is cut anew like plain text."""
+        return self.unit == "word" and not (self.pattern or self.sentence_pattern or self.letters_only)
+
+    @property
     def only_folds(self) -> bool:
         """Whether each token is just a span that the scanner found, after `forms.split` and `forms.fold`."""
         removes = self.stopwords or not self.numbers or self.min_word_count > 1
         has_pattern = self.pattern is not None or self.sentence_pattern is not None
-        return self.unit == "word" and not (removes or has_pattern or self.stem or self.phrases)
+        return self.unit == "word" and not (
+            removes or has_pattern or self.stem or self.phrases or self.layer != "word" or self.tags
+        )
 
     def rules_only(self) -> TokenSettings:
         """The default settings, but for this language and these word rules."""
@@ -138,6 +157,11 @@ class TokenSettings:
             options |= {"stem": True, "language": _stemmed_language(options)}
         if options.get("stem") and self.stemmer != stemming.UNRECORDED:
             options["stemmer"] = None
+        if options.get("tags"):
+            given = [options["tags"]] if isinstance(options["tags"], str) else options["tags"]
+            options["tags"] = sorted({tag for tags in given for tag in re.split(r"[,\s]+", tags) if tag})
+        if isinstance(options.get("layer"), str):
+            options["layer"] = re.sub(r"\s*[+,]\s*", "+", options["layer"].strip())
         if "stopwords" in options:
             if built_in_list(given := options["stopwords"]) and not options.get("language"):
                 # A built-in list assumes its language's elision and case rules.
@@ -165,6 +189,7 @@ class TokenSettings:
     def from_json(cls, stored: dict[str, Any]) -> TokenSettings:
         """Raises `TypeError` or `ValueError` for anything but what `to_json` gave, in this release or an earlier."""
         values = {**_WHEN_ABSENT, **stored}
+        values["tags"] = tuple(values["tags"])
         values |= {"stopwords": tuple(values["stopwords"]), "phrases": tuple(map(tuple, values["phrases"]))}
         for name, default in _DEFAULTS.items():
             if type(values[name]) not in ((str, type(None)) if default is None else (type(default),)):

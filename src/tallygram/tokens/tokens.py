@@ -18,6 +18,7 @@ from tallygram.reading.corpus import Corpus, notice_none_kept
 from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.metadata.fields import rows_where
 from tallygram.reading.options import Where
+from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.index import index_arrays, read_index, write_index
 from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import SENTENCE
@@ -48,7 +49,8 @@ class Tokens:
         return len(self.ids)
 
     def __repr__(self) -> str:
-        sizes = f"{len(self):,} {self.settings.unit}s, {len(self.vocabulary):,} types"
+        kind = f"{self.settings.unit}s" if self.settings.layer == "word" else f"tokens by {self.settings.layer}"
+        sizes = f"{len(self):,} {kind}, {len(self.vocabulary):,} types"
         return f"<Tokens: {sizes}, {self.document_count:,} documents>"
 
     @property
@@ -98,6 +100,12 @@ class Tokens:
         return self.original[0]
 
     @property
+    def layers(self) -> list[str]:
+        """What ``layer`` can be: the layers that came with tagged text, and ``word`` and ``lemma`` for any."""
+        tagged = None if self.original is None else tagged_text(self.text)
+        return list(dict.fromkeys(["word", "lemma", *(tagged.layers if tagged else ())]))
+
+    @property
     def corpus(self) -> Corpus:
         """The documents that the tokens were made of."""
         return Corpus.from_documents(self.text, {repr(self): self.settings})
@@ -108,10 +116,7 @@ class Tokens:
 
     def byte_spans(self, positions: Array) -> tuple[Ints, Ints]:
         """Where each token starts and ends in ``text.texts.data``."""
-        offsets, documents = self.text.texts.offsets, self.document_of(positions)
-        # Clipping here spares a saved index a check of every span.
-        spans = np.minimum(self.stream.spans[positions] + offsets[documents, None], offsets[documents + 1, None])
-        return spans[:, 0], np.maximum(spans[:, 0], spans[:, 1])
+        return byte_spans(self.stream, self.text.texts, positions)
 
     def character_offsets(self, documents: Ints, places: Ints) -> Ints:
         """Turn byte positions in ``text.texts.data`` into characters from the start of their documents."""
@@ -187,3 +192,10 @@ class Tokens:
     def load(cls, path: PathLike, *, keep_text: bool = True) -> Tokens:
         """Map a saved index. Without ``keep_text``, its text and spans are never touched."""
         return cls(**read_index(path, keep_text=keep_text))
+
+
+def byte_spans(stream: Stream, texts: Strings, positions: Array) -> tuple[Ints, Ints]:
+    offsets, documents = texts.offsets, np.searchsorted(stream.documents, positions, "right") - 1
+    # Clipping here spares a saved index a check of every span.
+    spans = np.minimum(stream.spans[positions] + offsets[documents, None], offsets[documents + 1, None])
+    return spans[:, 0], np.maximum(spans[:, 0], spans[:, 1])

@@ -1,0 +1,1 @@
+"""Text that comes cut into tokens, with their lemmas, tags and dependencies."""

@@ -1,0 +1,115 @@
+"""Vertical files, as CWB, Sketch Engine and TreeTagger write them: a token a line, among XML tags."""
+
+import html
+import re
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ints
+from tallygram.core.errors import OptionError, listing
+from tallygram.core.options import spell
+from tallygram.reading.files.decoding import to_utf8
+from tallygram.reading.formats.parsed import Parsed, many_documents
+from tallygram.reading.options import ReadOptions
+from tallygram.reading.tagged.layers import LAYER_NAMES
+from tallygram.reading.tagged.token_rows import STRUCTURE, from_rows, is_universal
+
+_TAG = r"^\s*<(?<closes>/?)(?<name>[\p{L}!?][^\s<>/]*)(?<rest>[^\t]*)>\s*$"
+_ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+_DECLARED = re.compile(r"positional-attributes:(.*?)--")
+_DOCUMENT_TAGS = ("doc", "text", "document", "article", "file")
+_SENTENCE_TAGS, _PARAGRAPH_TAGS = ("s", "sentence"), ("p", "paragraph", "head", "u")
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
+_SAMPLE = 5000
+
+
+def read_vertical(data: bytes, name: str, options: ReadOptions) -> Parsed:
+    lines = pl.Series([to_utf8(data, name, options.encoding)]).cast(pl.String).str.split("\n").explode()
+    tags = lines.to_frame("line").with_row_index().filter(pl.col("line").str.contains(_TAG))
+    tags = tags.select("index", pl.col("line").str.extract_groups(_TAG).struct.unnest())
+    is_blank = ~lines.str.contains(r"\S").to_numpy()
+    is_token = ~is_blank
+    is_token[tags["index"].to_numpy()] = False
+    before = np.cumsum(is_token) - is_token
+    tags = tags.with_columns(at=before[tags["index"].to_numpy()])
+    tokens = lines.filter(is_token).str.replace_many(_ENTITIES)
+    width = int(tokens.head(_SAMPLE).str.count_matches("\t").median() or 0) + 1  # type: ignore[arg-type]
+    cells = tokens.str.split_exact("\t", width).struct.unnest()[:, :width]
+
+    declared = _DECLARED.search(" ".join(tags.filter(pl.col("name") == "!--")["rest"].head(10)))
+    names = declared[1].split() if declared else []
+    notices: tuple[str, ...] = ()
+    if len(names) != width:
+        names = _guessed_names(cells.head(_SAMPLE))
+        notices = (f"The columns of {name} were taken for {', '.join(names)}.",) * (width > 1)
+    rows = pl.DataFrame({_layer_name(n): column for n, column in zip(names, cells, strict=True)})
+    rows = rows.with_columns(word=cells[:, 0]) if "word" not in rows.columns else rows
+    if "lemma" in rows.columns:
+        rows = rows.with_columns(pl.col("lemma").replace("<unknown>", None))
+
+    def bounds(chosen: tuple[str, ...]) -> Ints:
+        return tags.filter(pl.col("name").is_in(chosen))["at"].to_numpy()
+
+    gaps = before[is_blank]
+    sentences = bounds(_SENTENCE_TAGS) if len(bounds(_SENTENCE_TAGS)) else gaps[(gaps > 0) & (gaps < rows.height)]
+    positions = np.arange(rows.height)
+    rows = rows.with_columns(paragraph=np.searchsorted(bounds(_PARAGRAPH_TAGS), positions, "right"))
+    if len(sentences):
+        rows = rows.with_columns(sentence=np.searchsorted(sentences, positions, "right"))
+    if len(glued := bounds(("g",))):
+        rows = rows.with_columns(whitespace=~np.isin(positions + 1, glued))
+    starts, fields = _documents(tags, options.each, rows.height, name)
+    parsed = from_rows(rows, starts)
+    return parsed._replace(fields=many_documents([], fields).fields, notices=notices)
+
+
+def _layer_name(declared: str) -> str:
+    name = LAYER_NAMES.get(declared := declared.rstrip("/").lower(), declared)
+    return f"{name}_" if name in STRUCTURE else name
+
+
+def _guessed_names(cells: pl.DataFrame) -> list[str]:
+    """After the word, the lemma is the column that starts as the words do, and tags are the first that does not."""
+    names = ["word"]
+    initials = cells.select(pl.all().str.head(1).str.to_lowercase())
+    is_word = initials[:, 0].str.contains(r"\p{L}")
+    for number in range(1, cells.width):
+        column = cells[:, number]
+        if 2 * ((initials[:, number] == initials[:, 0]) & is_word).sum() > is_word.sum():
+            guess = "lemma"
+        elif column.str.contains(r"^\d+$").all():
+            guess = "word"
+        else:
+            guess = "pos" if is_universal(column) else "features" if column.str.contains(r"\w=\w").any() else "tag"
+        names.append(f"column{number + 1}" if guess in names else guess)
+    return names
+
+
+def _documents(tags: pl.DataFrame, each: str | None, size: int, name: str) -> tuple[Ints, list[dict[str, str | None]]]:
+    """Where each document starts, and the attributes of its element and of those around it."""
+    openers = tags.filter(pl.col("closes") == "")
+    known = [tag for tag in openers["name"].unique(maintain_order=True) if tag[0].isalpha()]
+    if each is not None and each not in known:
+        raise OptionError(f"{name} has no <{each}>; choose {spell('each')} from {listing(known) or 'another file'}.")
+    usual = openers.filter(pl.col("name").is_in(_DOCUMENT_TAGS))["name"]
+    element = each or (
+        max(usual.unique(maintain_order=True), key=lambda tag: (usual == tag).sum()) if len(usual) else None
+    )
+    starts: list[int] = []
+    fields: list[dict[str, str | None]] = []
+    around: dict[str, dict[str, str | None]] = {}
+    described = tags.filter(pl.col("name").is_in(known[: known.index(element) + 1] if element else []))
+    for closes, tag, rest, at in described.select("closes", "name", "rest", "at").iter_rows():
+        around[tag] = {key: html.unescape("".join(value)) for key, *value in _ATTRIBUTE.findall(rest)}
+        if tag != element:
+            around[tag] = {f"{tag}_id" if key == "id" else key: value for key, value in around[tag].items()}
+        elif not closes:
+            starts.append(at)
+            own = {key: value for attributes in around.values() for key, value in attributes.items()}
+            fields.append({{"id": "document", "source": f"{tag}_source"}.get(key, key): own[key] for key in own})
+    if not starts or (size and starts[0]):
+        starts, fields = [0, *starts], [{}, *fields]
+    if not all(row.get("document") for row in fields):
+        fields = [{"id" if key == "document" else key: value for key, value in row.items()} for row in fields]
+    return np.array(starts, np.int64), fields
