@@ -74,7 +74,8 @@ def _joined(pages: list[list[str]]) -> str:
 def _drop_margins(pages: list[list[str]]) -> bool:
     """Remove lines that, but for their numbers, stand at the edge of a third of the pages and nowhere else."""
     full = [page for page in pages if len(page) > 2 * _MARGIN_LINES]
-    if len(full) < _FEWEST_REPEATS:
+    # On pages that are all alike, as copies of a form are, every line repeats.
+    if len({_NUMBER.sub("0", page[len(page) // 2]) for page in full}) < _FEWEST_REPEATS:
         return False
     edges = [*range(_MARGIN_LINES), *range(-_MARGIN_LINES, 0)]
     shapes = [[_NUMBER.sub("0", page[place]) for place in edges] for page in full]

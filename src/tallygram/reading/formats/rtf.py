@@ -20,6 +20,8 @@ def read_rtf(data: bytes, name: str, options: ReadOptions) -> Parsed:
     source = to_utf8(data, name, options.encoding or ("latin-1" if b"\\bin" in data else None)).decode()
     if not source.lstrip().startswith("{\\rtf"):
         raise damaged(name, "RTF", "it does not start with {\\rtf")
+    if not source.rstrip("\0 \n\t").endswith("}"):
+        raise damaged(name, "RTF", "it is cut short")
     code_page = found[0] if (found := re.search(r"\\ansicpg\d+", source)) else ""
 
     def property_named(key: str) -> str | None:

@@ -23,6 +23,13 @@ _ENTITY = re.compile(rb"&(\w+;)")
 _PAGE_END = re.compile(rb"</(?:body|html|BODY|HTML)\s*>")
 
 
+class _NothingOutside(etree.Resolver):
+    """Once it is told to overlook repeated ids, libxml2 loads a file's DTD whatever else it is told."""
+
+    def resolve(self, address: str, public_id: str, context: object) -> object:  # type: ignore[override]
+        return self.resolve_string(" ", context, base_url=None)
+
+
 def markup_as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
     return to_utf8(data, name, encoding or _legacy_encoding(data))
 
@@ -54,6 +61,7 @@ def xml_tree(utf8: bytes, name: str) -> Element:
         remove_pis=True,
         collect_ids=False,
     )
+    parser.resolvers.add(_NothingOutside())
     with suppress(etree.XMLSyntaxError):
         return etree.fromstring(utf8, parser)
     try:

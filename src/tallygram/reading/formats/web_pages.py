@@ -1,7 +1,9 @@
 """HTML: the text that a browser would show."""
 
 import re
+from collections.abc import Iterator
 
+from tallygram.reading.formats.chats import Message, as_documents
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of
 from tallygram.reading.formats.parsed import Fields, Parsed
 from tallygram.reading.formats.selectors import documents_in
@@ -29,12 +31,26 @@ _META_NAMES = {
 
 def read_html(data: bytes, name: str, options: ReadOptions) -> Parsed:
     root = html_tree(markup_as_utf8(data, name, options.encoding), name)
+    may_be_chat = first_text(root, "head/title") == "Exported Data" and not (options.select or options.each)
+    if may_be_chat and (messages := list(_telegram_messages(root))):
+        return as_documents(messages)
     return documents_in(root, name, options, _role, _describe, lambda record: [record])
 
 
 def page_text(utf8: bytes, name: str) -> str:
     """The text of HTML that another format holds."""
     return text_of(html_tree(utf8, name), _role)
+
+
+def _telegram_messages(root: Element) -> Iterator[Message]:
+    """Telegram exports a web page unless it is asked for JSON. A run of messages names its sender once."""
+    sender = None
+    for body in root.iterfind(".//div[@class='history']/div/div[@class='body']"):
+        sender = first_text(body, "div[@class='from_name']") or sender
+        stamp = body.find("div[@class='pull_right date details']")
+        day = None if stamp is None else re.match(r"(\d\d)\.(\d\d)\.(\d{4}) ([\d:]+)", stamp.get("title", ""))
+        texts = (text_of(text, _role) for text in body.iterfind(".//div[@class='text']"))
+        yield Message("\n\n".join(texts), sender, day and day.expand(r"\3-\2-\1 \4"))
 
 
 def _role(element: Element) -> Role | str:
