@@ -1,11 +1,15 @@
-"""Calibrating the built-in language identifier on the development sets. They change no word or letter score."""
+"""Calibrating the built-in language identifier on text that it was not trained on. No word or letter score changes."""
 
-import lzma
+import random
+import string
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from language_sources import lines_of
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -13,10 +17,17 @@ from tallygram.core.arrays import Floats
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.langid.calibration import Calibration
-from tallygram.langid.identifier import LanguageIdentifier
-from tallygram.langid.scoring.decision import SHORT_UNLISTED, SHORTFALL, STEADY_WORDS, UNLISTED, WORDS
+from tallygram.langid.scoring.decision import (
+    KIND_COUNTS,
+    LABEL,
+    SHORTFALL,
+    STEADY_WORDS,
+    WEIGHED_WORDS,
+    WITH_EVIDENCE,
+    WORDS,
+)
 from tallygram.langid.tables import UNIT, Tables
-from tallygram.langid.training.from_documents import PROBE_TEMPERATURE, fitted_temperature, probed
+from tallygram.langid.training.from_documents import PROBE_TEMPERATURE, fitted_temperature, probed, scorer_of
 
 # In nats: roughly, how much text is written in a language. The rest get 0.
 PRIORS = {
@@ -26,85 +37,156 @@ PRIORS = {
     2.0: "bg bn cs da el fi he hr hu nb ro sk sv th uk",
     1.5: "az bs ca et lt lv mr ms sl sr sr-Latn sw tl ur",
     1.0: "af am be cy eu ga gl ha is kk la mk mn ne sq so uz xh yo zh-Hant zu",
+    -1.5: "ak ar-Latn ceb gd hi-Latn ht jv oc qu ru-Latn su",
+    -3.0: "ace ay ban bi ce crh crh-Cyrl fon haw hne ilo kac kbp kj lus mad mai mh min mnw pag rn "
+    "sg shn tpi tyv vec war yua",
+    -4.0: "pcm",
 }
 SHORTCUT = (6.0, 0.15, 4.8)
+OL_CHIKI = (0x1C5A, 0x1C7D)
 # FLORES names varieties that our labels cover.
 SAME_LANGUAGE = {"dik": "din", "knc": "kr"} | dict.fromkeys("acm acq aeb ajp apc ars ary arz".split(), "ar")
-UNKNOWN_WEIGHT = 0.35
+UNKNOWN_WEIGHT = 0.8
 """Of a text in an unknown language, against one in a known language."""
-LEAST_EXAMPLES = 300
-RIDGE = 30.0
-# FLORES has far more of a language's close relatives than real text does, above all of Hindi's.
-MOST_OFFSET, MOST_OFFSETS = 0.7, {"hi": 0.2}
+TWEET_WEIGHT, UDHR_WEIGHT = 2.0, 4.0
+PRIOR_POWER = 0.6
+"""A known text weighs the exponential of this times its prior: real text has far fewer close relatives than FLORES."""
+LEAST_EXAMPLES = 30
+RIDGE = 8.0
 MOST_BASE = -5.0
 """A word or two prove nothing."""
+SLIPS = 0.2
+NOISE_TEXTS = 1500
+"""Of each kind."""
+
+
+def table_of(name: str, rows: Iterable[Iterable[str]]) -> pl.DataFrame:
+    return pl.DataFrame([(name, *row) for row in rows], ["set", "label", "text"], orient="row")
 
 
 def development_sets(folder: Path) -> pl.DataFrame:
-    """Every set, and the openings of some FLORES sentences, as only that set has unknown languages."""
-    rows = [
-        (path.name, *line.split("\t", 1))
+    sets = [
+        table_of(path.name.partition(".")[0], (line.split("\t", 1) for line in lines_of(path)))
         for path in sorted(folder.glob("*.tsv.xz"))
-        for line in lzma.decompress(path.read_bytes()).decode().removesuffix("\n").split("\n")
     ]
-    sets = pl.DataFrame(rows, ["set", "label", "text"], orient="row").with_columns(
-        pl.col("label").replace(SAME_LANGUAGE)
-    )
-    flores = sets.filter(pl.col("set").str.starts_with("flores"))
+    return pl.concat(sets).with_columns(pl.col("label").replace(SAME_LANGUAGE))
+
+
+def noise(sentences: list[str]) -> pl.DataFrame:
+    """Letters in no language, as broken fonts, wrong encodings and programs give them."""
+    chance = random.Random(0)
+
+    def shifted(text: str) -> str:
+        step = chance.choice([-29, -29, -3, -1, 1, 3, 7])
+        return "".join(" " if sign == " " else chr(max(ord(sign) + step, 32)) for sign in text)
+
+    def substituted(text: str) -> str:
+        used = sorted(set(filter(str.isalpha, text.lower())))
+        return text.lower().translate(dict(zip(map(ord, used), chance.sample(used, len(used)), strict=True)))
+
+    def drawn(text: str) -> str:
+        signs = chance.choice([string.ascii_lowercase, string.ascii_letters + string.digits, "0123456789abcdef", text])
+        longest = chance.choice([2, 4, 8, 12])
+        return " ".join("".join(chance.choices(signs, k=chance.randint(1, longest))) for _ in text.split())
+
+    def numbered(text: str) -> str:
+        glyph = chance.choice(["(cid:{})", "/g{}", "/C{} ", "G{}", "x{} ", "glyph{} "])
+        return "".join(glyph.format(ord(sign)) for sign in text[: chance.randint(5, 40)])
+
+    kinds: list[Callable[[str], str]] = [shifted, substituted, drawn, drawn, numbered]
+    kinds.append(lambda text: b64encode(text.encode()).decode())
+    texts = [kind(text) for kind in kinds for text in chance.sample(sentences, NOISE_TEXTS)]
+    foreign = [text for text in sentences if len(text.encode()) > 1.5 * len(text)]
+    for encoding in ("cp1252", "cp1251", "mac-roman"):
+        texts += [text.encode().decode(encoding, "ignore") for text in chance.sample(foreign, NOISE_TEXTS // 3)]
+    return table_of("noise", (("und", text) for text in texts))
+
+
+def careless(sentences: pl.DataFrame) -> pl.DataFrame:
+    """The same, as they are typed in haste or scanned: some words lose a letter."""
+    chance = random.Random(0)
+
+    def slip(word: str) -> str:
+        at = chance.randrange(len(word))
+        return word[:at] + word[at + 1 :] if chance.random() < SLIPS else word
+
+    return sentences.with_columns(text=pl.Series([" ".join(map(slip, text.split())) for text in sentences["text"]]))
+
+
+def calibration_texts(sets: pl.DataFrame, held_back: Iterable[Path]) -> pl.DataFrame:
+    """With noise, and with the openings of some FLORES sentences, as only that set has unknown languages."""
+    flores = sets.filter(pl.col("set") == "flores-dev")
     openings = [
         flores.gather_every(8, offset).with_columns(pl.col("text").str.extract(rf"^(?:\S+\s*){{1,{words}}}", 0))
         for offset, words in enumerate((1, 2, 4, 8))
     ]
-    return pl.concat([sets, *openings]).drop_nulls()
+    slips = careless(sets.filter(set="lingua-sentences").gather_every(4))
+    held = table_of("udhr", ((path.name.partition(".")[0], line) for path in held_back for line in lines_of(path)))
+    spaced = flores.filter(pl.col("text").str.count_matches(" ") > 5)["text"].to_list()
+    return pl.concat([sets, *openings, slips, held, noise(spaced)]).drop_nulls()
 
 
-def fitted_strangeness(probe: LanguageIdentifier, lanes: list[str], tests: pl.DataFrame) -> tuple[list[float], Floats]:
-    """Logistic regression of "unknown language" on the kernel's evidence: its weights, and each lane's offset."""
-    parts = thread_map(lambda part: probe.examine(Strings.from_series(part["text"]))[0], tests.iter_slices(5000))
+def with_strangeness(
+    calibration: Calibration, labels: list[str], tables: Tables, sizes: Mapping[str, int], tests: pl.DataFrame
+) -> Calibration:
+    """Logistic regression of "unknown language" on the kernel's evidence.
+
+    A label's slope and offset follow the size of its vocabulary, and stray from that as far as its own texts ask.
+    """
+    probe = scorer_of(labels, tables, calibration)
+    parts = thread_map(
+        lambda part: probe.examine(Strings.from_series(part["text"]))[:, :WITH_EVIDENCE].copy(), tests.iter_slices(5000)
+    )
     answers = np.vstack(list(parts))
-    answered = answers[:, 0] >= 0
-    winners, evidence = answers[answered, 0].astype(int), answers[answered, 2:]
-    unknown = ~tests["label"].is_in(lanes).to_numpy()[answered]
-    reach = np.sqrt(np.minimum(evidence[:, WORDS], STEADY_WORDS))
-    signs = evidence[:, [SHORTFALL, UNLISTED, SHORT_UNLISTED]] / [UNIT, 1, 1] / evidence[:, [WORDS]]
-    features = np.column_stack([np.ones(len(reach)), signs * reach[:, None], reach])
+    tests, answers = tests.filter(answers[:, LABEL] >= 0), answers[answers[:, LABEL] >= 0]
+    winners, unknown = answers[:, LABEL].astype(int), ~tests["label"].is_in(labels).to_numpy()
+    reach = np.sqrt(np.minimum(answers[:, WORDS], STEADY_WORDS))
+    evidence = np.column_stack([answers[:, SHORTFALL] / UNIT, answers[:, WEIGHED_WORDS], answers[:, KIND_COUNTS:]])
+    evidence = (evidence / answers[:, [WORDS]]).astype(np.float32)
+    weights = tests["set"].replace_strict({"informal": TWEET_WEIGHT, "udhr": UDHR_WEIGHT}, default=1.0).to_numpy()
+    priors = tests["label"].replace_strict(calibration.priors, default=0.0).to_numpy()
+    weights = np.where(unknown, UNKNOWN_WEIGHT, weights * np.exp(PRIOR_POWER * np.maximum(priors, 0)))
     # A label with no examples of its own would learn only to be strange.
-    is_right = tests["label"].to_numpy()[answered] == np.array(lanes)[winners]
-    has_examples = np.bincount(winners[is_right], minlength=len(lanes)) >= LEAST_EXAMPLES
-    weights, own_reach = np.where(unknown, UNKNOWN_WEIGHT, 1), reach * has_examples[winners]
+    is_right = tests["label"].to_numpy() == np.array(labels)[winners]
+    has_examples = np.bincount(winners[is_right], minlength=len(labels)) >= LEAST_EXAMPLES
+    richness = np.log([sizes[label] / 50_000 for label in labels])
+    cuts = np.cumsum([1, 3, evidence.shape[1], len(labels)])
+
+    def unpacked(numbers: Floats) -> tuple[float, Floats, Floats, Floats]:
+        (base,), trends, shared, slopes, offsets = np.split(numbers, cuts)
+        slopes = np.exp(trends[0] * richness + slopes * has_examples)
+        return base, shared, slopes, trends[1] + trends[2] * richness + offsets * has_examples
 
     def loss(numbers: Floats) -> tuple[float, Floats]:
-        shared, offsets = numbers[:5], numbers[5:]
-        odds = features @ shared + own_reach * offsets[winners]
+        base, shared, slopes, offsets = unpacked(numbers)
+        signs = slopes[winners] * (evidence @ shared.astype(np.float32))
+        odds = base + reach * (signs + offsets[winners])
         errors = weights * (expit(odds) - unknown)
-        slopes = np.bincount(winners, errors * own_reach, len(lanes)) + 2 * RIDGE * offsets
-        total = weights @ (np.logaddexp(0, odds) - unknown * odds) + RIDGE * offsets @ offsets
-        return total, np.concatenate([errors @ features, slopes])
+        by_slope, by_offset = (np.bincount(winners, errors * reach * factor, len(labels)) for factor in (signs, 1))
+        by_shared = (errors * reach * slopes[winners]).astype(np.float32) @ evidence
+        by_trends = [errors.sum(), by_slope @ richness, by_offset.sum(), by_offset @ richness]
+        gradient = np.concatenate([by_trends, by_shared, by_slope * has_examples, by_offset * has_examples])
+        return weights @ (np.logaddexp(0, odds) - unknown * odds) + ridges @ numbers**2, gradient + 2 * ridges * numbers
 
-    bounds = [
-        (None, MOST_BASE),
-        *[(None, None)] * 4,
-        *((None, MOST_OFFSETS.get(label, MOST_OFFSET)) for label in lanes),
-    ]
-    numbers = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    offsets = np.where(has_examples, numbers[5:], np.quantile(numbers[5:][has_examples], 0.25))
-    return numbers[:4].round(3).tolist(), (numbers[4] + offsets).round(3)
+    ridges = np.repeat([0, 0, 1, 4 * RIDGE, RIDGE], [*np.diff(cuts, prepend=0), len(labels)])
+    bounds = [(None, MOST_BASE), (-1, 1), *[(-5, 5)] * (len(ridges) - 2)]
+    fitted = minimize(loss, np.zeros(len(ridges)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 400})
+    base, shared, slopes, offsets = (np.round(part, 3).tolist() for part in unpacked(fitted.x))
+    own = dict(zip(labels, zip(slopes, offsets, strict=True), strict=True))
+    return replace(calibration, strangeness=(base, *shared[:2]), oddities=shared[2:], label_strangeness=own)
 
 
 def allowance(words: int) -> float:
-    """In nats. A small lexicon scores its own language's words too low."""
+    """In nats. A small vocabulary scores its own language's words too low."""
     return round(float(np.clip(0.7 * np.log(110_000 / words), 0, 1.0)), 2)
 
 
-def calibrated(lanes: list[str], tables: Tables, sizes: dict[str, int], folder: Path) -> LanguageIdentifier:
-    priors = {label: prior for prior, labels in PRIORS.items() for label in labels.split()}
-    allowances = {label: allowance(size) for label, size in sizes.items()}
-    calibration = Calibration((PROBE_TEMPERATURE, 0), priors, allowances)
-    tests = development_sets(folder)
-    strangeness, offsets = fitted_strangeness(LanguageIdentifier(lanes, tables, calibration), lanes, tests)
-    calibration = replace(calibration, shortcut=SHORTCUT)
-    known = tests.filter(pl.col("label").is_in(lanes)).gather_every(5)
-    temperature = fitted_temperature(*probed(LanguageIdentifier(lanes, tables, calibration), known))
-    label_strangeness = dict(zip(lanes, offsets.tolist(), strict=True))
-    calibration = Calibration(temperature, priors, allowances, strangeness, label_strangeness, SHORTCUT)
-    return LanguageIdentifier(lanes, tables, calibration)
+def calibrated(labels: list[str], tables: Tables, sizes: Mapping[str, int], tests: pl.DataFrame) -> Calibration:
+    priors = {label: prior for prior, named in PRIORS.items() for label in named.split() if label in labels}
+    allowances = {label: allowance(sizes[label]) for label in labels}
+    calibration = Calibration(
+        (PROBE_TEMPERATURE, 0), priors, allowances, shortcut=SHORTCUT, splits=True, other_letters=OL_CHIKI
+    )
+    known = tests.filter(pl.col("label").is_in(labels)).gather_every(5)
+    temperature = fitted_temperature(*probed(scorer_of(labels, tables, calibration), labels, known))
+    return with_strangeness(replace(calibration, temperature=temperature), labels, tables, sizes, tests)

@@ -68,7 +68,7 @@ def test_random_letters_are_und():
 
 def test_every_language_has_a_name_and_the_model_is_small(model):
     assert len(model.labels) >= 140
-    assert {*model.labels, "und"} == set(NAMES)
+    assert {*model.labels, "und"} <= set(NAMES)
     assert BUILT_IN.stat().st_size <= 40_000_000
 
 
@@ -94,8 +94,8 @@ def test_batches_equal_single_calls_on_any_number_of_threads(tiny_chunks, monkey
 def test_bytes_that_are_not_text_get_an_answer(model):
     generator = np.random.default_rng(0)
     data = generator.choice(np.frombuffer(b"ab.@:/w \xc3\x9f\xe4\xf0\xcc\x81\xff", np.uint8), 20_000)
-    answers, _ = model.examine(Strings(data, np.arange(0, 20_001, 50)))
-    assert ((answers[:, 1] >= 0) & (answers[:, 1] <= 1)).all()
+    confidences = model.scorer().spans(Strings(data, np.arange(0, 20_001, 50))).confidences
+    assert ((confidences >= 0) & (confidences <= 1)).all()
 
 
 @pytest.mark.parametrize("column", [list, pl.Series, pd.Series, lambda texts: pl.DataFrame({"text": texts})])
@@ -145,7 +145,7 @@ def test_candidates_can_be_narrowed_by_code_or_name(model):
     assert model.detect(SENTENCES["ru"], ["en", "de"]).language == "und"
 
 
-@pytest.mark.parametrize(("languages", "message"), [(["en", "xx"], "no language 'xx'"), ([], "empty")])
+@pytest.mark.parametrize(("languages", "message"), [(["en", "xx"], "no label 'xx'"), ([], "empty")])
 def test_an_unknown_code_is_named(languages, message):
     with pytest.raises(tg.TallygramError, match=message):
         tg.detect_language("tea", languages=languages)

@@ -14,7 +14,7 @@ from tallygram.langid.scoring.word_scores import spell_all
 from tallygram.langid.scoring.words import split_words
 from tallygram.langid.tables import UNIT
 from tallygram.langid.training.table_building import build_tables
-from tallygram.langid.training.word_weights import Lexicon
+from tallygram.langid.training.word_weights import WordWeights
 
 PETS = {"label": ["cat", "dog"], "text": ["purr meow hiss", "woof bark growl"]}
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.identifier"
@@ -52,8 +52,8 @@ def plain_spelling(known, word, order):
 def test_spelling_scores_equal_a_plain_implementation(order):
     generator = random.Random(order)
     known = {label: sorted(set(babble(generator, label, 40).split())) for label in ("abc", "bcd")}
-    lexicons = {label: Lexicon.count(Strings.from_texts(words)).discounted() for label, words in known.items()}
-    lanes, tables = build_tables(lexicons, order)
+    vocabularies = {label: WordWeights.count(Strings.from_texts(words)).discounted() for label, words in known.items()}
+    lanes, tables = build_tables(vocabularies, order)
     words = known["abc"][:10] + known["bcd"][:10]
     scores = np.empty((len(words), 32), np.int16)
     spell_all(tables, split_words(Strings.from_texts(words)), 0, len(words), scores.ravel())
@@ -99,7 +99,7 @@ def test_hundreds_of_labels():
         {"label": range(300), "text": ["the " + babble(generator, "abcdefghijk", 12) for _ in range(300)]}
     )
     found = tg.detect_languages(table, model=tg.LanguageIdentifier.train(table))
-    assert found["language"].to_list() == list(map(str, range(300)))
+    assert found["language"].to_list() == list(range(300))
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from tallygram.langid.scoring.decision import EXCLUDED, Rules
+from tallygram.langid.scoring.glance import KINDS_SHAPE, LENGTH_LIMITS, UNLISTED, WORD_KINDS
+from tallygram.langid.scoring.spans import SWITCHES
 from tallygram.langid.tables import UNIT, padded
 
 _LIMIT = 500.0
 _MOST_STRANGENESS = (1.0, 7.0)
 """The log odds of an unknown language that make the answer ``und``: with open candidates, and with named ones."""
-NO_SHORTCUT = (_LIMIT, 0.0, _LIMIT)
-NEVER_STRANGE = (-50.0, 0.0, 0.0, 0.0)
+_UNSPLIT_SWITCHES = (16 * UNIT, 16 * UNIT)
+_IMPLIED_PRIOR = -8.0
+_USUAL_STRANGENESS = (1.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -27,29 +32,52 @@ class Calibration:
     """What a label starts with when every label is a candidate."""
     allowances: Mapping[str, float] = field(default_factory=dict)
     """What a label always starts with, to make up for having little training text."""
-    strangeness: Sequence[float] = NEVER_STRANGE
-    """The log odds of an unknown language: a constant, and weights for shortfall, unlisted words and short ones."""
-    label_strangeness: Mapping[str, float] = field(default_factory=dict)
-    shortcut: Sequence[float] = NO_SHORTCUT
+    strangeness: Sequence[float] = (-50.0, 0.0, 0.0)
+    """The log odds of an unknown language: a constant, and weights for shortfall and for words weighed in full."""
+    oddities: Sequence[float] = (0.0,) * WORD_KINDS
+    """Its weight for each kind of word."""
+    label_strangeness: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """A label's own factor on the mean of those weights, and what it adds to that."""
+    shortcut: Sequence[float] = (_LIMIT, 0.0, _LIMIT)
     """A glance settles a window if one label leads by ``a + b * words`` and has gained ``c * words``."""
+    splits: bool = False
+    """Whether a text with several spans gets its largest label. That suits languages, but not authors or topics."""
+    other_letters: Sequence[int] | None = None
+    """The first and last code point that the labels use among the scripts that have no number of their own."""
 
     def __post_init__(self) -> None:
-        numbers = [*self.temperature, *self.strangeness, *self.shortcut]
-        numbers += [*self.priors.values(), *self.allowances.values(), *self.label_strangeness.values()]
-        sizes = len(self.temperature), len(self.strangeness), len(self.shortcut)
-        if sizes != (2, 4, 3) or not all(abs(number) <= _LIMIT for number in numbers):
+        groups = [self.temperature, self.strangeness, self.oddities, self.shortcut, *self.label_strangeness.values()]
+        numbers = chain(*groups, self.priors.values(), self.allowances.values())
+        sizes = [2, 3, WORD_KINDS, 3] + [2] * len(self.label_strangeness)
+        if list(map(len, groups)) != sizes or not all(abs(number) <= _LIMIT for number in numbers):
             raise ValueError("a calibration has the wrong numbers")
         if self.temperature[0] < 0.01 or self.temperature[1] < 0:
             raise ValueError("a temperature must be positive")
+        if self.other_letters is not None and list(map(type, self.other_letters)) != [int, int]:
+            raise ValueError("a range of letters has two ends")
 
-    def rules(self, labels: Sequence[str], candidates: Collection[str] | None) -> Rules:
-        """Whoever names candidates expects each of them, and hardly anything else, so they have no priors."""
+    @classmethod
+    def of_format_1(cls, settings: Mapping[str, Any]) -> Calibration:
+        """That format weighed two kinds of word: unlisted ones, and those of them with up to six letters."""
+        base, by_shortfall, by_unlisted, by_short = settings["strangeness"]
+        oddities = np.zeros(KINDS_SHAPE)
+        oddities[UNLISTED] = by_unlisted + by_short * (np.arange(KINDS_SHAPE[-1]) <= LENGTH_LIMITS.index(6))
+        offsets = {label: (1.0, offset) for label, offset in settings["label_strangeness"].items()}
+        changed = {"strangeness": (base, by_shortfall, 0.0), "label_strangeness": offsets}
+        return cls(**{**settings, **changed, "oddities": oddities.ravel().tolist()})
+
+    def rules(self, labels: Sequence[str], candidates: Collection[str] | None, implied: Collection[str]) -> Rules:
+        """Whoever names candidates expects each of them, and hardly anything else, so they have no priors.
+
+        Only those start behind that are ``implied`` by another, as ``sr-Latn`` is by ``sr``.
+        """
         biases = np.full(padded(len(labels)), EXCLUDED, np.int16)
-        priors = self.priors if candidates is None else {}
+        priors = self.priors if candidates is None else dict.fromkeys(implied, _IMPLIED_PRIOR)
         for lane, label in enumerate(labels):
             if candidates is None or label in candidates:
                 biases[lane] = round(UNIT * (priors.get(label, 0) + self.allowances.get(label, 0)))
-        strangeness = np.zeros(len(biases))
-        strangeness[: len(labels)] = [self.label_strangeness.get(label, 0) for label in labels]
+        own = (self.label_strangeness.get(label, _USUAL_STRANGENESS) for label in labels)
+        oddities = np.array([*self.oddities, *chain(*own)], np.float64)
         numbers = [tuple(map(float, group)) for group in (self.temperature, self.strangeness, self.shortcut)]
-        return Rules._make([biases, strangeness, *numbers, _MOST_STRANGENESS[candidates is not None]])
+        switches = SWITCHES if self.splits else _UNSPLIT_SWITCHES
+        return Rules._make([biases, oddities, *numbers, switches, _MOST_STRANGENESS[candidates is not None]])

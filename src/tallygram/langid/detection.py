@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from tallygram.core.threads import thread_map
-from tallygram.langid.identifier import Detection, LanguageIdentifier, Languages
-from tallygram.langid.names import UNDETERMINED
+from tallygram.labelling.labels import Candidates
+from tallygram.labelling.model import LabelModel
+from tallygram.langid.identifier import Detection, LanguageIdentifier
+from tallygram.langid.options import AnswerOptions, DetectionOptions
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from tallygram.reading.corpus import Corpus
     from tallygram.reading.documents import Documents
+    from tallygram.sources.options import Source
 
 T = TypeVar("T")
 
 
-class Detector(Protocol):
-    @property
-    def labels(self) -> Sequence[str]: ...
-
-    def detect_batch(self, documents: Documents, languages: Any = None) -> pl.DataFrame: ...
-
-
-def detect_language(text: str, *, languages: Languages = None) -> Detection:
+def detect_language(text: str, *, languages: Candidates = None) -> Detection:
     """The language of one string, which is never taken for a file name.
 
-    Text with no letters, or in a language that the model does not know, is ``und``.
+    Text with no letters, or in a language that the model does not know, is ``und``. Mixed text gets its
+    largest language, at a confidence no higher than that language's share.
 
     Parameters
     ----------
@@ -46,16 +41,17 @@ def detect_language(text: str, *, languages: Languages = None) -> Detection:
 
 
 def detect_languages(
-    source: Any, *, languages: Languages = None, model: Detector | None = None, **options: Any
+    source: Source, *, model: LabelModel | None = None, **options: Unpack[DetectionOptions]
 ) -> pl.DataFrame:
-    """The language of each document of anything that `tallygram.read` takes, with its ``options``.
+    """The language of each document of anything that `tallygram.read` takes.
 
     Parameters
     ----------
-    languages
-        Choose only among these codes or English names.
     model
         A model of your own, in place of the built-in one.
+    options
+        Those of `tallygram.read`, and ``languages``, ``min_confidence``, ``candidates``, ``spans``, ``shares`` and
+        ``names``, as for ``tallygram lang detect``.
 
     Returns
     -------
@@ -69,56 +65,19 @@ def detect_languages(
     """
     import polars as pl
 
+    return pl.concat(detection_parts(source, model or LanguageIdentifier.built_in(), **options))
+
+
+def detection_parts(source: Source, model: LabelModel, **options: Unpack[DetectionOptions]) -> Iterator[pl.DataFrame]:
+    """The table of `detect_languages` in parts, at least one, in bounded memory."""
+    from tallygram.langid.answer_tables import AnswerTables
     from tallygram.sources.opening import read
 
-    model = model or LanguageIdentifier.built_in()
-    corpus = read(source, **reading_options(model, options))
-    wanted = languages if languages is None or isinstance(languages, str) else list(languages)
-    return pl.concat(detection_tables(model, corpus, wanted))
-
-
-def reading_options(model: Detector, options: dict[str, Any]) -> dict[str, Any]:
-    """An identifier knows no sentences, so it is spared the judging of line breaks."""
-    return ({"line_breaks": "end"} if isinstance(model, LanguageIdentifier) else {}) | options
-
-
-def detection_table(model: Detector, documents: Documents, languages: Languages) -> pl.DataFrame:
-    return model.detect_batch(documents, languages).insert_column(0, documents.meta["document"])
-
-
-def detection_tables(model: Detector, corpus: Corpus, languages: Languages) -> Iterator[pl.DataFrame]:
-    """The table in parts. A document too large for memory is judged a part at a time, and the parts vote."""
-    import polars as pl
-
-    votes: defaultdict[str, float] = defaultdict(float)
-    length = 0
-    batches = corpus.batches(parts=isinstance(model, LanguageIdentifier))
-    for documents, table in in_order(lambda batch: (batch, detection_table(model, batch, languages)), batches):
-        if not (documents.continued or documents.unfinished):
-            yield table
-            continue
-        _, language, confidence = table.row(0)
-        characters = int(documents.texts.lengths()[0])
-        votes[language] += characters * (1 if language == UNDETERMINED else confidence)
-        length += characters
-        if not documents.unfinished:
-            winner = max(votes, key=votes.__getitem__)
-            share = 0.0 if winner == UNDETERMINED else votes[winner] / max(length, 1)
-            yield table.with_columns(language=pl.lit(winner), confidence=pl.lit(share, pl.Float64))
-            votes, length = defaultdict(float), 0
-
-
-def span_table(model: LanguageIdentifier, documents: Documents, languages: Languages) -> pl.DataFrame:
-    """A row for each span of each document, with its text."""
-    import polars as pl
-
-    rows = [
-        (name, *span, text[span.start : span.end])
-        for name, text in zip(documents.meta["document"], documents.texts.to_list(), strict=True)
-        for span in model.spans(text, languages)
-    ]
-    schema = {"document": str, "start": int, "end": int, "language": str, "confidence": float, "text": str}
-    return pl.DataFrame(rows, schema, orient="row")
+    # An identifier knows no sentences, so it is spared the judging of line breaks.
+    reading: dict[str, Any] = {"line_breaks": "end"} if isinstance(model, LanguageIdentifier) else {}
+    reading |= options
+    answers = {name: reading.pop(name) for name in AnswerOptions.__annotations__ if name in reading}
+    return AnswerTables(model, **answers).of(read(source, **reading))
 
 
 def in_order(work: Callable[[Documents], T], batches: Iterable[Documents]) -> Iterator[T]:

@@ -20,6 +20,10 @@ SEPARATOR, LINK_SIGN, MARK, SEVERAL, CJK = range(5)
 LAST_UNSPACED = CJK + 4
 """Thai, Lao, Khmer and Myanmar follow `CJK`."""
 LATIN = LAST_UNSPACED + 1
+LAST_ALPHABET = LATIN + 2
+"""Cyrillic and Greek follow `LATIN`."""
+OTHER_SCRIPTS = LATIN + 22
+"""All scripts that have no kind of their own."""
 KINDS = 64
 MORE = 1 << 31
 """Set on each part of a letter such as "ß" but the last."""
@@ -39,3 +43,11 @@ class Letters(NamedTuple):
 def letters() -> Letters:
     with resources.files(__package__).joinpath("letters.npz").open("rb") as file, np.load(file) as stored:
         return Letters(np.cumsum(stored["steps"], dtype=np.uint32), stored["parts"])
+
+
+def letters_within(first: int, last: int) -> Letters:
+    """The same, but outside these code points `OTHER_SCRIPTS` becomes a kind that no label is written in."""
+    entries = letters().entries.copy()
+    others = np.flatnonzero(entries >> VALUE_BITS == OTHER_SCRIPTS)
+    entries[others[(others < first) | (others > last)]] += 1 << VALUE_BITS
+    return letters()._replace(entries=entries)

@@ -2,24 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 
 from tallygram.core import container
 from tallygram.core.arrays import Array, returnable
 from tallygram.core.files import PathLike
+from tallygram.labelling.labels import LabelType, typed_labels
 from tallygram.langid.calibration import Calibration
 from tallygram.langid.letters import KINDS
 from tallygram.langid.scoring.vector_operations import BUCKET
 from tallygram.langid.tables import FIRST, LABELS, MOST_LABELS, MOST_ORDER, SPELLING_ROWS, Tables, padded
 
 KIND = "language identifier"
-_VERSION = 1
+_VERSION = 2
 _MOST_BYTES = 1 << 32
 
 
-def save(path: PathLike, labels: Sequence[str], tables: Tables, calibration: Calibration) -> None:
-    settings = {"labels": labels, "order": tables.order, "calibration": asdict(calibration)}
+class Contents(NamedTuple):
+    labels: Sequence[str]
+    """In the order of their lanes."""
+    tables: Tables
+    calibration: Calibration
+    label_type: LabelType
+
+
+def save(path: PathLike, contents: Contents) -> None:
+    labels, tables, calibration, label_type = contents
+    settings = {"labels": labels, "label_type": label_type, "order": tables.order, "calibration": asdict(calibration)}
     arrays = {name: getattr(tables, name) for name in ("scripts", "words", "spellings", "rows")}
     container.save(path, KIND, _VERSION, settings, arrays)
 
@@ -31,11 +42,13 @@ def _in_large_pages(array: Array) -> Array:
     return copy
 
 
-def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
+def load(path: PathLike) -> Contents:
     file = container.load(path, KIND, _VERSION)
     with file.parsing():
         labels, order = list(file.settings["labels"]), int(file.settings["order"])
-        calibration = Calibration(**file.settings["calibration"])
+        stored, label_type = file.settings["calibration"], file.settings.get("label_type", "text")
+        calibration = Calibration.of_format_1(stored) if file.version == 1 else Calibration(**stored)
+        typed_labels(labels, label_type)
         is_text = all(isinstance(label, str) and label.encode() for label in labels)
     file.check(is_text and 2 <= len(labels) == len(set(labels)) <= MOST_LABELS, "its labels make no sense")
     file.check(1 <= order <= MOST_ORDER, "its order is out of range")
@@ -51,4 +64,4 @@ def load(path: PathLike) -> tuple[list[str], Tables, Calibration]:
     widest = int(scripts[:, LABELS].max())
     file.check(widest <= 1 or padded(widest) <= len(rows), "its rows are missing")
     words, spellings, rows = map(_in_large_pages, (words, spellings, rows))
-    return labels, Tables(scripts, words, spellings, rows, order), calibration
+    return Contents(labels, Tables(scripts, words, spellings, rows, order), calibration, label_type)

@@ -15,7 +15,7 @@ from tallygram.langid.scoring.vector_operations import BUCKET, HASH_FACTOR, LANE
 UNIT = 8
 CAP = 9 * UNIT
 """The most that one word can count for one label against another."""
-MOST_ORDER = 5
+DEFAULT_ORDER, MOST_ORDER = 4, 5
 
 # An entry of a bucket is a fingerprint over a payload. A spelling entry's payload is a row number. A word has
 # either one entry with `IS_ROW` and a row number, or up to `MOST_ENTRIES` with a label and a cost each.

@@ -1,67 +1,105 @@
-"""Where the language changes in a text: the best path through the labels, with a price on each switch."""
+"""The kernel that finds where texts change language: the best path through the labels, with a price on each switch."""
 
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ints
-from tallygram.core.kernels import inline, kernel
-from tallygram.core.strings import Strings
-from tallygram.langid.scoring.decision import EXCLUDED
-from tallygram.langid.scoring.vector_operations import LANES
+from tallygram.core.kernels import inline, kernel, prefetch
+from tallygram.langid.letters import Letters
+from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, best, clear
+from tallygram.langid.scoring.vector_operations import LANES, RUN, add, load, on_stack, store
 from tallygram.langid.scoring.word_scores import weigh
-from tallygram.langid.scoring.words import Words, split_words
-from tallygram.langid.tables import CAP, MOST_LABELS, UNIT, Tables
+from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
+from tallygram.langid.tables import UNIT, Tables, locate
 
-# Both are above what one word can gain, so a name or a loan word makes no span.
-_SWITCH_AT_PUNCTUATION = 12 * UNIT
-_SWITCH_IN_SENTENCE = 24 * UNIT
+SWITCHES = (24 * UNIT, 12 * UNIT)
+"""Inside a sentence, and at punctuation. Both are above what one word can gain, so a name or a loan makes no span."""
+_FAVOUR = UNIT // 2
+"""Given for each word to the best label of the whole text, so that it does not keep yielding to a close relative."""
+_SLOTS, _SYMBOLS = WINDOW + 1, WINDOW * LONGEST_WORD + RUN
 
-
-def span_bounds(text: Strings, tables: Tables, biases: Array) -> Ints:
-    """The byte positions that cut one text into stretches of one label, from 0 to its length."""
-    words = split_words(text)
-    opened = np.zeros(len(words.hashes), np.int64)
-    lanes = np.zeros((2, len(biases)), np.int64)
-    _trace(text.data, words, tables, biases, np.empty(MOST_LABELS + LANES, np.int16), lanes[0], lanes[1], opened)
-    cuts, word = [len(text.data)], len(opened)
-    while word and (word := int(opened[word - 1])):
-        cuts.append(_cut_between(text.data, int(words.positions[word - 1]), int(words.positions[word])))
-    return np.array([0, *reversed(cuts)])
-
-
-def _cut_between(data: Bytes, previous: int, word: int) -> int:
-    """After the last white space before a word, so that it keeps its opening quotation mark."""
-    spaces = np.flatnonzero(data[previous:word] <= 32)
-    return previous + int(spaces[-1]) + 1 if len(spaces) else word
+# The rows of the pieces that `cut` writes.
+OWNER, START, END, CHARACTERS = range(4)
+# The columns of its scratch, which has a row for each word: where the word starts, and with which word the last
+# piece opens on the best path that ends there.
+_POSITION, _OPENED = range(2)
 
 
 @inline
-def _has_punctuation(text: Bytes, start: int, stop: int) -> bool:
-    for at in range(start, stop):
-        # A line break, or one of ! " ( ) . : ; ?
-        if text[at] in (10, 33, 34, 40, 41, 46, 58, 59, 63):
-            return True
-        # Curly double quotes and the ellipsis, or Chinese and Japanese stops.
-        is_general = at + 2 < stop and text[at] == 0xE2 and text[at + 2] >= 0x9C
-        if at + 2 < stop and text[at + 1] == 0x80 and (is_general or text[at] == 0xE3):
-            return True
-    return False
+def _trace(
+    text: Bytes, at: int, end: int, favourite: int, alphabet: Letters, tables: Tables, biases: Array, path: Ints
+) -> int:
+    # Fills `path`, and returns the number of words.
+    words = Words(
+        on_stack(_SLOTS, np.uint64),
+        on_stack(_SLOTS, np.uint8),
+        on_stack(_SLOTS, np.int64),
+        on_stack(_SLOTS, np.int64),
+        on_stack(_SYMBOLS, np.uint32),
+    )
+    gains, lags, openings = on_stack(ROOM, np.int16), on_stack(ROOM, np.int16), on_stack(ROOM, np.uint32)
+    lanes = len(biases)
+    bars = on_stack(ROOM, np.int16)[:lanes]
+    clear(lags, lanes + LANES)
+    for lane in range(lanes):
+        bars[lane], openings[lane] = EXCLUDED if biases[lane] == EXCLUDED else 0, 0
+    count = top = 0
+    while at < end:
+        words.bounds[0] = 0
+        stop, at = read_words(text, at, end, alphabet, words, 0, WINDOW)
+        for word in range(stop):
+            prefetch(tables.words, locate(tables.words, words.hashes[word])[0])
+        for word in range(stop):
+            path[count, _POSITION] = position = words.positions[word]
+            floor = -SWITCHES[has_punctuation(text, path[max(count - 1, 0), _POSITION], position)]
+            for lane in range(lanes):
+                lag = np.int16(lags[lane] - top)
+                openings[lane] = np.uint32(count) if lag < floor else openings[lane]
+                lags[lane] = max(lag, np.int16(floor)) if bars[lane] == 0 else 0
+            first, width = weigh(tables, words, word, gains)
+            for lane in range(0, width, LANES):
+                store(lags, first + lane, add(load(lags, first + lane), load(gains, lane)))
+            lags[favourite] += _FAVOUR
+            label, top = best(lags, bars)
+            path[count, _OPENED] = openings[label]
+            count += 1
+    return count
+
+
+@inline
+def _cut_before(text: Bytes, previous: int, word: int) -> int:
+    # After the last white space before a word, so that it keeps its opening quotation mark.
+    for at in range(word, previous, -1):
+        if text[at - 1] <= 32:
+            return at
+    return word
 
 
 @kernel
-def _trace(
-    text: Bytes, words: Words, tables: Tables, biases: Array, gains: Array, paths: Ints, starts: Ints, opened: Ints
-) -> None:
-    # `opened[word]` is where the last stretch starts, on the best path that ends with `word`.
-    top = 0
-    for word in range(len(opened)):
-        first, width = weigh(tables, words, word, gains)
-        at_break = word > 0 and _has_punctuation(text, words.positions[word - 1], words.positions[word])
-        switched = top - (_SWITCH_AT_PUNCTUATION if at_break else _SWITCH_IN_SENTENCE)
-        top -= CAP
-        for label in range(len(biases)):
-            if biases[label] != EXCLUDED:
-                if paths[label] < switched:
-                    paths[label], starts[label] = switched, word
-                paths[label] += gains[label - first] if first <= label < first + width else 0
-                if paths[label] > top:
-                    top, opened[word] = paths[label], starts[label]
+def cut(
+    text: Bytes,
+    starts: Ints,
+    ends: Ints,
+    favourites: Ints,
+    alphabet: Letters,
+    tables: Tables,
+    biases: Array,
+    path: Ints,
+    pieces: Ints,
+) -> int:
+    # Writes the pieces of the texts that have several, into the last columns of `pieces`; returns the first one used.
+    # `pieces` has a column for each byte, and `path` three rows for each byte of the longest text.
+    used: int = pieces.shape[1]
+    for owner in range(len(starts) - 1, -1, -1):
+        end = ends[owner]
+        word = _trace(text, starts[owner], end, favourites[owner], alphabet, tables, biases, path)
+        while word:
+            word = path[word - 1, _OPENED]
+            start = _cut_before(text, path[word - 1, _POSITION], path[word, _POSITION]) if word else starts[owner]
+            if start < end and (start > starts[owner] or end < ends[owner]):
+                characters = 0
+                for at in range(start, end):
+                    characters += text[at] & 0xC0 != 0x80
+                used -= 1
+                pieces[OWNER, used], pieces[START, used], pieces[END, used] = owner, start, end
+                pieces[CHARACTERS, used], end = characters, start
+    return used

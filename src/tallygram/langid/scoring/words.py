@@ -25,7 +25,7 @@ from tallygram.langid.letters import (
     letters,
 )
 from tallygram.langid.scoring.vector_operations import HASH_FACTOR, RUN, copy_lowered, signed, unsigned, weighted_sum
-from tallygram.tokens.scanner import decode
+from tallygram.tokens.character_tables import decode
 
 LONGEST_WORD = 2 * RUN
 """In symbols. A longer run of letters is cut, as are scripts without spaces, into pieces of `_UNSPACED_WORD`."""
@@ -35,6 +35,7 @@ _LONGEST_HOST = 255
 _WWW = int.from_bytes(b"www")
 _DOMAINS = tuple(int.from_bytes(name) for name in b"com org net edu gov info biz app dev xyz".split())
 _NO_SCRIPT = -1
+_BREAKS = unsigned(sum(1 << byte for byte in b'\n!"().:;?'))
 
 
 class Words(NamedTuple):
@@ -224,3 +225,15 @@ def read_words(
             key += (key >> unsigned(32)) * HASH_FACTOR + weighted_sum(symbols, start + RUN, length - RUN)
         words.hashes[unsigned(word)] = key
     return count, at
+
+
+@inline
+def has_punctuation(text: Bytes, start: int, stop: int) -> int:
+    for at in range(start, stop):
+        if text[at] < 64 and _BREAKS >> unsigned(text[at]) & unsigned(1):
+            return 1
+        # Curly double quotes and the ellipsis, or Chinese and Japanese stops.
+        is_general = at + 2 < stop and text[at] == 0xE2 and text[at + 2] >= 0x9C
+        if at + 2 < stop and text[at + 1] == 0x80 and (is_general or text[at] == 0xE3):
+            return 1
+    return 0

@@ -9,7 +9,7 @@ from tallygram.core.arrays import Array, Bytes, Floats, Keys, ranges
 from tallygram.core.threads import thread_map
 from tallygram.langid.scoring.vector_operations import HASH_FACTOR
 from tallygram.langid.tables import UNIT
-from tallygram.langid.training.word_weights import Lexicon, runs
+from tallygram.langid.training.word_weights import WordWeights, runs
 
 _MOST_WORDS = 100_000
 _DISCOUNT = 0.9
@@ -48,14 +48,14 @@ def _look_up(keys: Keys, values: Floats, wanted: Keys, default: float) -> Floats
     return np.where(keys[places] == wanted, values[places], default)
 
 
-def _levels(lexicon: Lexicon, script: int, order: int) -> list[_Level]:
-    lengths = lexicon.lengths
-    openings = lexicon.words.bounds[:-1] + 2 * np.arange(len(lexicon))
-    symbols = np.full(int(lengths.sum()) + 2 * len(lexicon), script, np.uint64)
-    symbols[ranges(openings + 1, lengths)] = lexicon.words.symbols
+def _levels(vocabulary: WordWeights, script: int, order: int) -> list[_Level]:
+    lengths = vocabulary.lengths
+    openings = vocabulary.words.bounds[:-1] + 2 * np.arange(len(vocabulary))
+    symbols = np.full(int(lengths.sum()) + 2 * len(vocabulary), script, np.uint64)
+    symbols[ranges(openings + 1, lengths)] = vocabulary.words.symbols
     depths = np.arange(len(symbols)) - np.repeat(openings, lengths + 2)
     # Unknown words are like the rare ones, but the text that gets spelled is not all unknown.
-    weights = np.repeat((lexicon.weights / lexicon.weights.min()) ** _WEIGHT_POWER, lengths + 2)
+    weights = np.repeat((vocabulary.weights / vocabulary.weights.min()) ** _WEIGHT_POWER, lengths + 2)
     keys = np.zeros(len(symbols), np.uint64)
     levels: list[_Level] = []
     shorter, probabilities = np.zeros(1, np.uint64), np.array([1 / _ALPHABET])
@@ -108,9 +108,11 @@ def _costs(levels: list[_Level], unseen: float, chosen: list[_Grams]) -> Bytes:
     return costs
 
 
-def spelling_rows(lexicons: Sequence[Lexicon], script: int, order: int, most: int) -> tuple[Keys, Bytes]:
-    """The keys of at most ``most`` n-grams, and a column of costs for each lexicon, which is all in ``script``."""
-    models = list(thread_map(lambda lexicon: _levels(lexicon.commonest(_MOST_WORDS), script, order), lexicons))
+def spelling_rows(vocabularies: Sequence[WordWeights], script: int, order: int, most: int) -> tuple[Keys, Bytes]:
+    """The keys of at most ``most`` n-grams, and a column of costs for each vocabulary, which is all in ``script``."""
+    models = list(
+        thread_map(lambda vocabulary: _levels(vocabulary.commonest(_MOST_WORDS), script, order), vocabularies)
+    )
     chosen = _chosen(models, most)
-    columns = list(thread_map(lambda at: _costs(models[at], lexicons[at].unseen, chosen), range(len(models))))
+    columns = list(thread_map(lambda at: _costs(models[at], vocabularies[at].unseen, chosen), range(len(models))))
     return np.concatenate([grams.keys for grams in chosen]), np.column_stack(columns)

@@ -1,4 +1,4 @@
-"""From a lexicon for each label to the tables of an identifier."""
+"""From a vocabulary for each label to the tables of an identifier."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -28,12 +28,12 @@ from tallygram.langid.tables import (
     padded,
 )
 from tallygram.langid.training.letter_models import spelling_rows
-from tallygram.langid.training.word_weights import Lexicon, runs
+from tallygram.langid.training.word_weights import WordWeights, runs
 
-# A model stays under 40 MB, whatever it is trained on.
-_WORD_BYTES = 26_000_000
-_WORD_ROW_BYTES = 3_000_000
-_SPELLING_ROW_BYTES = 9_500_000
+# A model stays under 45 MB, whatever it is trained on.
+_WORD_BYTES = 30_500_000
+_WORD_ROW_BYTES = 3_500_000
+_SPELLING_ROW_BYTES = 9_900_000
 _MOST_SPELLING_ROWS = 1 << 17
 
 _LEAST_SCRIPT_SHARE = 0.1
@@ -48,7 +48,7 @@ class _Script(NamedTuple):
 
     number: int
     labels: Ints
-    lexicons: list[Lexicon]
+    vocabularies: list[WordWeights]
 
     @property
     def width(self) -> int:
@@ -64,16 +64,19 @@ class _Entries(NamedTuple):
     payloads: Ids
 
 
-def build_tables(lexicons: Mapping[str, Lexicon], order: int) -> tuple[list[str], Tables]:
-    """The labels in the order of their lanes, and the tables. Each lexicon has words, and unseen weight."""
+def build_tables(vocabularies: Mapping[str, WordWeights], order: int) -> tuple[list[str], Tables]:
+    """The labels in the order of their lanes, and the tables. Each vocabulary has words, and unseen weight."""
     shares = {
-        label: np.bincount(lexicon.words.scripts, lexicon.weights, KINDS) / lexicon.weights.sum()
-        for label, lexicon in lexicons.items()
+        label: np.bincount(vocabulary.words.scripts, vocabulary.weights, KINDS) / vocabulary.weights.sum()
+        for label, vocabulary in vocabularies.items()
     }
     main = {label: int(share.argmax()) for label, share in shares.items()}
     # The script with most labels goes first, where its vectors fall on cache lines.
+    # A label that also uses that script comes straight after its labels, to keep the rows narrow.
     crowds = Counter(main.values())
-    labels = sorted(lexicons, key=lambda label: (-crowds[main[label]], main[label], label))
+    widest = min(crowds, key=lambda script: (-crowds[script], script))
+    is_apart = {label: share[widest] < _LEAST_SCRIPT_SHARE for label, share in shares.items()}
+    labels = sorted(vocabularies, key=lambda label: (-crowds[main[label]], main[label], is_apart[label], label))
     uses = np.array([shares[label] >= min(_LEAST_SCRIPT_SHARE, shares[label].max()) for label in labels])
     layout = np.zeros((KINDS, SPELLING_ROWS + 1), np.int64)
     shared = []
@@ -81,7 +84,7 @@ def build_tables(lexicons: Mapping[str, Lexicon], order: int) -> tuple[list[str]
         members = np.flatnonzero(uses[:, number])
         layout[number, [FIRST, LABELS]] = members[0], members[-1] - members[0] + 1
         if len(members) > 1:
-            own = [lexicons[labels[at]].in_script(number).scaled(1) for at in members]
+            own = [vocabularies[labels[at]].in_script(number).scaled(1) for at in members]
             shared.append(_Script(number, members, own))
     with track("Training", 2 * sum(len(script.labels) for script in shared)) as advance:
         tables = _with_spellings(layout, shared, order)
@@ -107,7 +110,7 @@ def _with_spellings(layout: Ints, shared: Sequence[_Script], order: int) -> Tabl
     rows, keys, numbers = [np.empty(0, np.uint8)], [np.empty(0, np.uint64)], [np.empty(0, np.uint32)]
     allowances = _row_allowances(shared, _SPELLING_ROW_BYTES, _MOST_SPELLING_ROWS - OPENING_ROW - 1)
     for script, most in zip(shared, allowances, strict=True):
-        script_keys, costs = spelling_rows(script.lexicons, script.number, order, most)
+        script_keys, costs = spelling_rows(script.vocabularies, script.number, order, most)
         block = np.full((len(costs), script.width), _NOT_IN_SCRIPT, np.uint8)
         block[:, script.labels - script.labels[0]] = costs
         layout[script.number, SPELLING_ROWS] = sum(map(len, rows))
@@ -121,29 +124,29 @@ def _with_spellings(layout: Ints, shared: Sequence[_Script], order: int) -> Tabl
     return Tables(layout, spellings[:0], spellings, np.concatenate(rows), order)
 
 
-def _spelled(tables: Tables, script: _Script, lexicon: Lexicon, words: slice) -> Array:
+def _spelled(tables: Tables, script: _Script, vocabulary: WordWeights, words: slice) -> Array:
     """A row of log probabilities for each of these words."""
     scores = np.empty((words.stop - words.start, script.width), np.int16)
-    spell_all(tables, lexicon.words, words.start, words.stop, scores.ravel())
+    spell_all(tables, vocabulary.words, words.start, words.stop, scores.ravel())
     return scores
 
 
 def _word_scores(tables: Tables, script: _Script, member: int) -> Array:
     """For each word of a label: its score, its score by spelling alone, and the best of those in any label."""
-    lexicon, lane = script.lexicons[member], script.labels[member] - script.labels[0]
-    scores = np.empty((3, len(lexicon)), np.int16)
-    for words in slices(len(lexicon), _WORDS_AT_ONCE):
-        spelled = _spelled(tables, script, lexicon, words)
+    vocabulary, lane = script.vocabularies[member], script.labels[member] - script.labels[0]
+    scores = np.empty((3, len(vocabulary)), np.int16)
+    for words in slices(len(vocabulary), _WORDS_AT_ONCE):
+        spelled = _spelled(tables, script, vocabulary, words)
         scores[1:, words] = spelled[:, lane], spelled.max(axis=1)
-    scores[0] = np.rint(UNIT * np.logaddexp(np.log(lexicon.weights), scores[1] / UNIT))
+    scores[0] = np.rint(UNIT * np.logaddexp(np.log(vocabulary.weights), scores[1] / UNIT))
     return scores
 
 
 def _words(tables: Tables, script: _Script, most_rows: int) -> tuple[Bytes, _Entries]:
     """Rows for the words that are common in many labels, and entries for all."""
     scores = np.hstack(list(thread_map(lambda member: _word_scores(tables, script, member), range(len(script.labels)))))
-    pairs = Lexicon.concat(script.lexicons)
-    labels = np.repeat(script.labels, [len(lexicon) for lexicon in script.lexicons])
+    pairs = WordWeights.concat(script.vocabularies)
+    labels = np.repeat(script.labels, [len(vocabulary) for vocabulary in script.vocabularies])
     sorting, starts = runs(pairs.words.hashes)
     word_of = owners(np.append(starts, len(sorting))).astype(np.int64)
     # Within a word the best label comes first, and ties do not depend on the sort.
