@@ -13,6 +13,8 @@ from tallygram.reading.options import ReadOptions
 
 HEAD_BYTES = 4096
 MOST_BYTES = 1 << 30
+# A treebank spends some fifty bytes on each word.
+MOST_TAGGED_BYTES = 8 << 30
 
 
 class Format(NamedTuple):
@@ -38,7 +40,24 @@ _TELEGRAM = (
 )
 _MESSENGER = r'\s*\{(?=.*"participants":)(?=.*"(?:sender_name|senderName)":|\s*"participants":\s*\[(?:\s*\{\s*"name":[^{}]*\},){20})'
 
+_CONLLU = r"(?:[ \t]*\r?\n|#[^\n]*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}"
+_VERTICAL = r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}"
+_TAG = r"(?:[A-Z][A-Z\d$+*-]{0,11}|[^\w\s]{1,3}|-[LR]RB-)"
+_WORD_TAG = (
+    r"(?=\s*(?:<[^<>\n]*>\s*)*\S{1,80}[_/])"
+    r"(?=.*?[a-z\x80-\uffff][_/](?:N[NP]\w{0,3}|NOUN|V[BV]\w{0,2}|VERB|DT|DET|AT0?|JJ|ADJ|IN|PRP)[\s_/])"
+    rf"\s*(?:<[^<>\n]*>\s*|[^\s<]\S{{0,80}}[_/]{_TAG}(?:[_/]\S{{1,80}})?(?:\s+|\Z)){{3,}}+\S*\Z"
+)
+_TOKEN_TABLE = "".join(
+    rf'(?=(?:[^\n]*[,;\t])?"?(?:{names})_?"?[,;\t\r\n])'
+    for names in ("doc_id|sent(?:ence)?_id", "token|form|word", "lemma|[ux]?pos")
+)
+
 FORMATS = {
+    "conllu": Format("tagged.conllu:read_conllu", ("conllu", "conll"), _CONLLU, ("", "txt", "tsv")),
+    "vertical": Format("tagged.vertical:read_vertical", ("vrt", "vert"), _VERTICAL, ("", "txt", "tsv")),
+    "word_tag": Format("tagged.word_tag:read_word_tag", (), _WORD_TAG),
+    "token_table": Format("tagged.token_rows:read_token_table", (), _TOKEN_TABLE, ("csv", "tsv")),
     "pdf": Format("formats.pdf:read_pdf", ("pdf",), r"%PDF-\d"),
     "rtf": Format("formats.rtf:read_rtf", ("rtf",), r"\{\\rtf\d"),
     "odt": Format(
@@ -98,9 +117,10 @@ def _starts(suffix: str) -> re.Pattern[str]:
 
 def parse(format: str, data: bytes, name: str, options: ReadOptions) -> Parsed:
     """Read the whole file ``name``. One that holds no text to read raises `NotTextError`, which says what it is."""
-    if len(data) > MOST_BYTES:
+    most = MOST_TAGGED_BYTES if FORMATS[format].reader.startswith("tagged.") else MOST_BYTES
+    if len(data) > most:
         raise LimitError(
-            f"{name} is over {MOST_BYTES >> 30} GB, the most that we read as {format}; "
+            f"{name} is over {most >> 30} GB, the most that we read as {format}; "
             f"split it, or give {spell('input_format', 'txt')} if it is plain text."
         )
     if not data:

@@ -38,7 +38,12 @@ _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[
 
 
 def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    return read_tree(parse_xml(data, name, options.encoding), name, options)
+    root = parse_xml(data, name, options.encoding)
+    if any(word.get("lemma") or word.get("pos") or word.get("ana") for word in root.iter("{*}w")):
+        from tallygram.reading.tagged.tei_words import read_tagged_words
+
+        return read_tagged_words(root, lambda numbered: read_tree(numbered, name, options))
+    return read_tree(root, name, options)
 
 
 def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
