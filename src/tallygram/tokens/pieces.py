@@ -138,7 +138,7 @@ class PieceScanner:
         ids = workspace.interner.add_spans(text, starts, ends, workspace.keep(len(starts), np.uint32))
         stream = Stream(ids, kept_breaks, firsts[continued:-1], spans)
         begun = piece.batch.texts.part(piece.rows.start + continued, piece.rows.stop)
-        return Scanned(stream, workspace.interner, last_break, *_lines_and_characters(begun))
+        return Scanned(stream, workspace.interner, last_break, *lines_and_characters(begun))
 
     def _scan(self, piece: Piece, bounds: Ints, workspace: _Workspace) -> tuple[Ids, Ids, Bytes, int]:
         settings, text = self._settings, piece.batch.texts.data
@@ -154,7 +154,7 @@ class PieceScanner:
         return starts[:count], ends[:count], breaks[:count], last_break
 
 
-def _lines_and_characters(texts: Strings) -> tuple[Ints, Ints]:
+def lines_and_characters(texts: Strings) -> tuple[Ints, Ints]:
     """A last line counts with or without its line break, and line breaks are not characters."""
     line_breaks = texts.count_bytes(10, 10)
     unfinished = texts.sizes > 0

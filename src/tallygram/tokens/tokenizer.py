@@ -14,6 +14,7 @@ from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import Spelling, parts_of
 from tallygram.tokens.interning import ABSENT, Interner, distinct
+from tallygram.tokens.layered import words_on_layer
 from tallygram.tokens.merging import merged
 from tallygram.tokens.phrase_search import Matches
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
@@ -46,6 +47,12 @@ def find_words(
     watch: Callable[[Scanned], None] | None = None,
 ) -> Tokens:
     """The steps that need no view of the whole corpus; `finish` takes the rest. ``watch`` sees each piece."""
+    return words_on_layer(batches, settings, keep_text, lambda plain: _scan(plain, settings, keep_text, watch), _refine)
+
+
+def _scan(
+    batches: Iterable[Documents], settings: TokenSettings, keep_text: bool, watch: Callable[[Scanned], None] | None
+) -> Tokens:
     fields: list[pl.DataFrame | range] = []
     original: list[Documents] = []
     begins: list[bool] = []
@@ -73,7 +80,7 @@ def find_words(
         firsts = np.flatnonzero(begins)
         lines, characters = np.add.reduceat(lines, firsts), np.add.reduceat(characters, firsts)
         stream.documents = np.append(stream.documents[firsts], len(stream.ids))
-    return _refine(Tokens(stream, vocabulary, settings, fields, lines, characters, original if keep_text else None))
+    return Tokens(stream, vocabulary, settings, fields, lines, characters, original if keep_text else None)
 
 
 def _empty_piece() -> Scanned:
