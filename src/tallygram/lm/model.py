@@ -20,7 +20,7 @@ from tallygram.lm.options import IMPORTED, KEYBOARD_EXTENSIONS, STUPID_BACKOFF, 
 from tallygram.lm.scoring.batches import score_parts
 from tallygram.lm.scoring.context import distribution
 from tallygram.reading.options import ReadingOptions
-from tallygram.sources.opening import as_corpus as model_corpus
+from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import ScalableOptions, Source, SourceOptions
 from tallygram.tokens.options import TokenOptions
 from tallygram.tokens.settings import TokenSettings

@@ -22,7 +22,7 @@ from tallygram.lm.prediction.unspaced import continuations
 from tallygram.lm.storage.model_words import SENTENCE_START
 from tallygram.lm.typed_text import Typed
 from tallygram.reading.options import ReadingOptions
-from tallygram.sources.opening import as_corpus as model_corpus
+from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import Source
 from tallygram.tokens.word_lists import WordList
 
