@@ -103,7 +103,7 @@ def test_a_phrase_with_capitals_keeps_to_them_where_case_is_kept():
 def test_models_keep_merged_phrases():
     merged = tg.merge_phrases(TEXTS, ["new york"])
     model = tg.LanguageModel.train(merged, order=2)
-    assert "new_york" in model
+    assert "new_york" in model.distribution("")[:, 0]
     assert model.perplexity(["new york is big."]) == model.perplexity(["New York is big."]) < 5
     classifier = tg.Classifier.train(merged, label="document")
     assert "new_york" in classifier.telling_features(top=None)["feature"]

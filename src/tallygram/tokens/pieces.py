@@ -9,6 +9,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, read_only, returnable
 from tallygram.core.errors import LimitError
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.patterns import match_spans
@@ -51,7 +52,7 @@ def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
     """Cut a batch into pieces of about equal size, whatever the size of its documents."""
     texts = batch.texts
     if len(texts.data) > _LONGEST_DOCUMENT_BYTES:
-        raise LimitError("A document is larger than 4 GB; read it with --docs line or --docs paragraph.")
+        raise LimitError(f"A document is larger than 4 GB; read it with {spell('docs', 'line')}.")
     low, first = 0, 0
     while (target := low + PIECE_BYTES) < len(texts.data):
         last = int(np.searchsorted(texts.offsets, target))
