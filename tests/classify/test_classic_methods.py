@@ -41,7 +41,7 @@ def grams(lines, n, before="", after=""):
 
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_votes_equal_a_plain_count(monkeypatch, order):
-    monkeypatch.setattr("tallygram.classify.count_model._BATCH_CELLS", 20)
+    monkeypatch.setattr("tallygram.classify.scoring_model._BATCH_CELLS", 20)
     training, texts, lines = random_set(order)
     model = tg.VoteModel.train(texts, triples=4, order=order, default="y")
     best = {
@@ -100,7 +100,7 @@ def test_letters_that_no_label_has_are_und():
         tg.CrossEntropyModel.train(TEXTS, order=3),
         tg.VoteModel.train(TEXTS),
     ):
-        assert model.predict(["привет"]).row(0)[1:] == ("und", None)
+        assert model.predict(["привет"]).row(0)[1:] == ("und", 0)
 
 
 @pytest.mark.parametrize("label", ["Old English", "a, b", "a,b,c;d", "#tag", "007", "default: x"])

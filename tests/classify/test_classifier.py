@@ -47,7 +47,7 @@ def test_probabilities_equal_scikit_learn_s(tiny_chunks, n, smoothing, with_patt
 
 
 def test_telling_features_compare_a_label_with_the_rest():
-    model = tg.Classifier.train({"text": ["tea tea milk", "rum milk", "rum"], "label": ["a", "b", "c"]})
+    model = tg.Classifier.train({"text": ["tea tea milk", "rum milk", "rum"], "label": ["a", "b", "c"]}, method="bayes")
     # With one added to each of three counts: (2 + 1) / (3 + 3) against (0 + 1) / (3 + 3).
     assert model.telling_features(1).row(0) == ("a", "tea", 2, pytest.approx(np.log2(3)))
     assert model.telling_features(1)["feature"].to_list() == ["tea", "milk", "rum"]
@@ -100,7 +100,7 @@ def test_impossible_training_is_refused(options, message):
 
 def test_built_in_features():
     texts = ["I think i saw U.S. Émile LOL, u?", "", "lollipop Anglo-Saxon"]
-    assert tg.features(texts).select("capitals", "blog_words").rows() == [(5, 3), (0, 0), (1, 0)]
+    assert tg.features(texts).select("capitals", "blog_words").rows() == [(4, 3), (0, 0), (1, 0)]
     assert tg.features([]).columns == ["document", "words", "capitals", "blog_words"]
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.sources.labels import labelled
+from tallygram.sources.labels import labelled_corpus
 
 PAIRS = [
     ("D", "een steen alleen"), ("D", "geen been meer"), ("D", "een kleine steen"),
@@ -32,7 +32,7 @@ def written(folder, files):
     ],
 )
 def test_every_form_of_labelled_input_gives_the_same_examples(tmp_path, files):
-    documents = labelled(written(tmp_path, files))
+    documents = labelled_corpus(written(tmp_path, files)).documents
     assert list(zip(documents.meta["label"], documents.texts.to_list(), strict=True)) == PAIRS
 
 
@@ -98,7 +98,7 @@ def test_labels_that_the_model_lacks_are_reported(notices):
 def test_cross_validation_never_shows_a_model_the_text_that_it_guesses():
     # Each text is a word of its own, twice over, so only a leak could beat the larger label's share.
     table = pl.DataFrame({"text": [f"w{n}" for n in range(30)] * 2, "label": (["a"] * 20 + ["b"] * 10) * 2})
-    assert tg.cross_validate(tg.Classifier, table).guesses["guess"].to_list() == ["a"] * 60
+    assert tg.cross_validate(tg.Classifier, table, method="bayes").guesses["guess"].to_list() == ["a"] * 60
 
 
 def test_cross_validation_ignores_the_order_of_documents():

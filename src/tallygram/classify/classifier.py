@@ -1,183 +1,165 @@
-"""`Classifier`: multinomial naive Bayes over n-grams and pattern features."""
+"""`Classifier`: a linear model, a style model or naive Bayes, behind one class."""
 
 from __future__ import annotations
 
-import math
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
 
 import numpy as np
 import polars as pl
 
-from tallygram.classify.count_model import LabelCounts, LinearModel, document_sums, look_up, occurrences, softmax
-from tallygram.classify.features import FeatureSet, FeatureSource
-from tallygram.core import container
+from tallygram.classify.classifier_file import load_classifier, save_classifier
+from tallygram.classify.fitted import Fitted, Patterns, Trial
+from tallygram.classify.options import Method
+from tallygram.classify.scoring import softmax
+from tallygram.classify.scoring_model import ScoringModel
+from tallygram.classify.telling import telling_table
+from tallygram.classify.token_line import ShortTextSpeller, Spelled
 from tallygram.core.arrays import Floats, Ints
-from tallygram.core.errors import InputError, OptionError, check_at_least
+from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.files import PathLike
-from tallygram.core.threads import thread_map
-from tallygram.counts.ranking import ranked_rows
-from tallygram.counts.tables.ngram_table import Orders, orders_of
-from tallygram.reading.corpus import Corpus
+from tallygram.core.options import spell
+from tallygram.counts.orders import Orders, orders_of
+from tallygram.labelling.labels import Candidates, LabelType
+from tallygram.labelling.model import NO_LABEL
 from tallygram.reading.documents import Documents
-from tallygram.sources.labels import training_set
-from tallygram.sources.opening import as_tokens, source_settings
-from tallygram.tokens.settings import TokenSettings
+from tallygram.sources.options import Source, SourceOptions
 
-KIND, VERSION = "classifier", 1
+if TYPE_CHECKING:
+    from tallygram.classify.features import FeatureSource
+    from tallygram.sources.labels import Labels
+
+_NO_PATTERNS = np.empty((1, 0), np.int64)
 
 
-class Classifier(LinearModel):
-    """``P(label | text)`` is proportional to ``P(label) * prod(p(f | label) ** count(f))`` over known features.
+class Classifier(ScoringModel):
+    """Learns any labels from examples, by one of three methods.
 
-    ``p(f | label) = (c(f, label) + smoothing) / (c(label) + smoothing * F)`` for F features, and ``P(label)``
-    is its share of the training documents: scikit-learn's ``MultinomialNB``.
+    ``linear`` is a support vector machine over the TF-IDF of words, word pairs and runs of 2 to 5 characters
+    within words. ``style`` is one over the z-scores of the commonest words' shares of a text. Both turn their
+    margins into probabilities by a factor that is fitted on held-out folds. ``bayes`` is scikit-learn's
+    ``MultinomialNB``: ``p(f | label) = (c(f, label) + smoothing) / (c(label) + smoothing * F)`` for F features.
 
     Examples
     --------
-    >>> model = Classifier.train({"text": ["fine tea", "cold tea", "fine cake"], "label": ["good", "bad", "good"]})
-    >>> model.predict(["A fine day"])["label"].item()
-    'good'
+    >>> model = Classifier.train(["fine tea", "cold tea", "fine cake"], label=[1, 0, 1])
+    >>> model.guess("A fine day").label
+    1
     """
 
-    def __init__(
-        self,
-        counts: LabelCounts,
-        sizes: Ints,
-        orders: list[int],
-        settings: TokenSettings,
-        smoothing: float,
-        features: FeatureSet | None,
-        feature_counts: Ints,
-    ) -> None:
-        _check_smoothing(smoothing)
-        self._counts, self._sizes, self._features, self._feature_counts = counts, sizes, features, feature_counts
-        self.labels, self.orders, self.settings, self.smoothing = counts.labels, orders, settings, smoothing
+    def __init__(self, fitted: Fitted, label_names: list[str], label_type: LabelType) -> None:
+        self._fitted, self.label_names, self.label_type = fitted, label_names, label_type
+        self.method, self.settings = fitted.method, fitted.settings
+        self.orders, self.smoothing = list(fitted.features.orders), fitted.smoothing
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._fitted, self.label_names, self.label_type)
+
+    def __repr__(self) -> str:
+        checked = "".join(f", {trial.balanced_accuracy:.1%} balanced accuracy" for trial in self._fitted.trials[:1])
+        return f"{super().__repr__()[:-1]}; {self.method}{checked}>"
 
     @classmethod
     def train(
         cls,
-        source: Any,
+        source: Source,
         *,
-        label: str | None = None,
-        n: Orders | None = 1,
+        label: Labels = None,
+        method: Method = "auto",
+        n: Orders | Literal["auto"] | None = "auto",
         features: FeatureSource | None = None,
         min_count: int = 1,
-        smoothing: float = 1.0,
-        **token_options: Any,
+        smoothing: float | None = None,
+        **options: Unpack[SourceOptions],
     ) -> Classifier:
         """Learn from labelled documents: a table, labelled lines, or a file or folder for each label.
 
         Parameters
         ----------
         label
-            The field that holds the labels, if it is not obvious.
+            The field that holds the labels, if it is not obvious; or a list or column of labels.
+        method
+            By default ``linear`` or ``style``, whichever has the better balanced accuracy on held-out folds.
         n
-            An n-gram order, a range such as ``(1, 2)``, or ``None`` to use the features alone.
+            An n-gram order or a range such as ``(1, 2)``. ``None`` uses the features alone, with naive Bayes.
         features
             ``"builtin"``, or definitions as for `tallygram.features`.
         min_count
             Leave out n-grams that occur less often.
+        smoothing
+            What naive Bayes adds to every count (1). Giving it chooses that method.
         """
-        orders = [] if n is None else orders_of(n)
-        check_at_least("min_count", min_count, 1)
-        _check_smoothing(smoothing)
-        chosen = None if features is None else FeatureSet.of(features)
-        if not orders and chosen is None:
-            raise OptionError("There is nothing to learn from; give an n-gram order, features or both.")
-        settings = source_settings(source).changed(**token_options)
-        documents, labels, label_of = training_set(source, label)
-        corpus = Corpus.from_documents(documents)
-        counts = LabelCounts.of(as_tokens(corpus, settings=settings), orders, labels, label_of, min_count)
-        if orders and not len(counts.ngrams):
-            raise InputError(f"No n-gram occurs {min_count} or more times; lower the order or the minimum count.")
-        by_label = np.zeros((len(labels), len(_feature_names(chosen, orders))), np.int64)
-        if chosen is not None:
-            by_document = thread_map(lambda batch: _count_features(chosen, orders, batch), corpus.batches())
-            np.add.at(by_label, label_of, np.concatenate(list(by_document)))
-        return cls(counts, np.bincount(label_of), orders, settings, float(smoothing), chosen, by_label.T)
+        from tallygram.classify.features import FeatureSet
+        from tallygram.classify.learning.training import Training
+        from tallygram.labelling.examples import other_options, read_examples
+
+        method = _settled_method(method, smoothing, has_ngrams=n is not None)
+        orders = [] if n is None else None if isinstance(n, str) and n == "auto" else orders_of(n)
+        check_at_least(spell("min_count"), min_count, 1)
+        if n is None and features is None:
+            raise OptionError(f"There is nothing to learn from; give {spell('n')}, {spell('features')} or both.")
+        patterns = Patterns(None if features is None else FeatureSet.of(features), alone=n is None)
+        examples = read_examples(source, label, options)
+        training = Training(examples, orders, patterns, min_count, other_options(options))
+        if method == "bayes":
+            fitted = training.bayes(1.0 if smoothing is None else float(smoothing))
+        else:
+            fitted = training.validated(method)
+        return cls(fitted, examples.names, examples.label_type)
+
+    @property
+    def trials(self) -> pl.DataFrame:
+        """How each method that was tried did, the chosen one first: ``method documents accuracy balanced_accuracy``."""
+        return pl.DataFrame(list(self._fitted.trials), Trial.__annotations__, orient="row")
 
     def telling_features(self, top: int | None = 10) -> pl.DataFrame:
-        """Each label's ``top`` features by ``log_ratio = log2(p(f | label) / p(f | the other labels))``.
+        """Each label's ``top`` features: ``label feature count log_ratio``, and but for naive Bayes ``weight``.
 
-        The columns are ``label feature count log_ratio``. Pattern features are named in angle brackets.
+        They are ranked by the last column. ``log_ratio = log2(p(f | label) / p(f | the other labels))``. Part of a
+        word is written as ``un*``, ``*ness`` or ``*ou*``, and a pattern feature as ``<name>``.
         """
-        check_at_least("top", top, 0)
-        names = pl.Series([f"<{name}>" for name in _feature_names(self._features, self.orders)], dtype=pl.String)
-        names = pl.concat([self._counts.ngrams.series, names])
-        counts = np.concatenate([self._counts.counts, self._feature_counts])
-        everywhere, tables = counts.sum(axis=1), []
-        for label, own in zip(self.labels, counts.T, strict=True):
-            ratios = self._log_probabilities(own) - self._log_probabilities(everywhere - own)
-            telling = np.flatnonzero((own > 0) & (ratios > 0))
-            rows = telling[ranked_rows(ratios[telling], top)]
-            table = pl.DataFrame({"feature": names.gather(rows), "count": own[rows], "log_ratio": ratios[rows]})
-            tables.append(
-                table.insert_column(0, pl.repeat(label, len(rows), dtype=pl.String, eager=True).alias("label"))
-            )
-        return pl.concat(tables)
+        fitted = self._fitted
+        patterns = pl.Series([f"<{name}>" for name in fitted.patterns.names], dtype=pl.String)
+        pieces = ("*" + fitted.features.pieces.to_series() + "*").str.replace_many(["* ", " *"], ["", ""])
+        # A piece that is a whole word would only repeat that word.
+        pieces = pl.select(pl.when(pieces.str.contains(r"^\*.|.\*$")).then(pieces)).to_series()
+        names = pl.concat([patterns, fitted.features.ngrams.to_series(), pieces])
+        smoothing, weights = fitted.smoothing or 1.0, fitted.scorer.strengths
+        return telling_table(self._label_series, names, fitted.by_label, top, smoothing=smoothing, weights=weights)
 
     def save(self, path: PathLike) -> None:
-        settings = {
-            "tokens": self.settings.to_json(),
-            "orders": self.orders,
-            "smoothing": self.smoothing,
-            "features": self._features and self._features.to_json(),
-        }
-        arrays = self._counts.arrays() | {"documents": self._sizes, "feature_counts": self._feature_counts}
-        container.save(path, KIND, VERSION, settings, arrays)
+        save_classifier(path, self._fitted, self.label_names, self.label_type)
 
     @classmethod
     def load(cls, path: PathLike) -> Classifier:
-        file = container.load(path, KIND, VERSION)
-        counts, sizes = LabelCounts.stored(file), file.array("documents", np.int64)
-        feature_counts = file.array("feature_counts", np.int64, 2)
-        with file.parsing():
-            stored = file.settings
-            orders = orders_of(stored["orders"]) if stored["orders"] else []
-            features = None if stored["features"] is None else FeatureSet.parsed(stored["features"], None)
-            shape = len(_feature_names(features, orders)), len(counts.labels)
-            file.check(feature_counts.shape == shape and sizes.shape == shape[1:], "its counts disagree")
-            file.check(sizes.min() > 0 and feature_counts.min(initial=0) >= 0, "a count is negative")
-            file.check(shape[0] + len(counts.ngrams), "it has no features")
-            settings = TokenSettings.from_json(stored["tokens"])
-            return cls(counts, sizes, orders, settings, float(stored["smoothing"]), features, feature_counts)
+        return cls(*load_classifier(path))
 
-    def _log_probabilities(self, counts: Ints) -> Floats:
-        smoothed = counts + self.smoothing
-        smoothed /= smoothed.sum(axis=0)
-        return np.asarray(np.log2(smoothed, out=smoothed))
+    def choose_one(self, text: str, languages: Candidates = None) -> tuple[int, float]:
+        spelled = self._speller(text) if languages is None and self._fitted.patterns.chosen is None else None
+        if spelled is None or not len(spelled.breaks):
+            return super().choose_one(text, languages)
+        shares = softmax(self._fitted.scorer.scores(self._fitted.features.count(spelled, _NO_PATTERNS)))
+        place = int(shares.argmax())
+        return (place, share) if (share := shares.item(place)) > 0 else (NO_LABEL, 0.0)
 
     @cached_property
-    def _weights(self) -> Floats:
-        """The n-grams' rows, then the features'."""
-        return self._log_probabilities(np.concatenate([self._counts.counts, self._feature_counts]))
+    def _speller(self) -> ShortTextSpeller:
+        return ShortTextSpeller(replace(self.settings, min_word_count=1))
 
     def _judge(self, documents: Documents, columns: Ints) -> tuple[Floats, Floats]:
-        tokens = self._tokens(documents)
-        bits = np.tile(np.log2(self._sizes / self._sizes.sum()), (len(documents), 1))
-        is_empty = np.diff(tokens.documents) == 0
-        for n in self.orders:
-            ngrams, numbers = occurrences(tokens, n)
-            bits += document_sums(numbers, tokens.documents, look_up(self._weights, self._counts.ngrams, ngrams))
-        if self._features is not None:
-            found = _count_features(self._features, self.orders, documents)
-            bits += found @ self._weights[len(self._counts.ngrams) :]
-            is_empty &= ~found.any(axis=1)
-        probabilities = softmax(bits[:, columns])
-        probabilities[is_empty] = np.nan
+        tokens, patterns = self._tokens(documents), self._fitted.patterns.count(documents)
+        bits = self._fitted.scorer.scores(self._fitted.features.count(Spelled.of(tokens), patterns))
+        bits[(np.diff(tokens.documents) == 0) & ~patterns.any(axis=1)] = np.nan
+        probabilities = softmax(bits.take(columns, axis=1))
         return probabilities, probabilities
 
 
-def _check_smoothing(smoothing: float) -> None:
-    if not 0 < smoothing < math.inf:
-        raise OptionError(f"smoothing must be above 0, not {smoothing}.")
-
-
-def _feature_names(features: FeatureSet | None, orders: list[int]) -> list[str]:
-    """Without n-grams the number of words is a feature too, which turns the others into rates."""
-    return [] if features is None else ["words"] * (not orders) + features.names
-
-
-def _count_features(features: FeatureSet, orders: list[int], documents: Documents) -> Ints:
-    return features.count(documents)[:, bool(orders) :]
+def _settled_method(method: Method, smoothing: float | None, *, has_ngrams: bool) -> Method:
+    check_choice("method", method, get_args(Method))
+    if smoothing is None and has_ngrams:
+        return method
+    if method not in ("auto", "bayes"):
+        cause = spell("smoothing") if has_ngrams else "Leaving out the n-grams"
+        raise OptionError(f"{cause} is for naive Bayes, so it cannot go with {spell('method', method)}; drop one.")
+    return "bayes"

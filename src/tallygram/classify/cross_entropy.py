@@ -5,42 +5,46 @@ from __future__ import annotations
 import unicodedata
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Literal, Unpack
 
 import numpy as np
 import polars as pl
 
-from tallygram.classify.count_model import (
+from tallygram.classify.label_counts import (
     LabelCounts,
-    LinearModel,
     document_sums,
     has_letters,
     letter_settings,
     look_up,
     occurrences,
-    softmax,
 )
+from tallygram.classify.scoring import softmax
+from tallygram.classify.scoring_model import ScoringModel, stored_label_type
+from tallygram.classify.telling import telling_table
 from tallygram.core import container
 from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, listing
 from tallygram.core.files import PathLike
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.reading.corpus import Corpus
+from tallygram.labelling.examples import other_options, read_examples
+from tallygram.labelling.labels import LabelType
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.paths import File, find_files
-from tallygram.sources.labels import check_labels, training_set
-from tallygram.sources.opening import as_tokens
+from tallygram.sources.labels import Labels, check_labels
+from tallygram.sources.opening import as_tokens, source_settings
+from tallygram.sources.options import Source, SourceOptions
 from tallygram.stats.keywords.frequency_lists import frequency_list
 from tallygram.tokens.characters import PADDING
 from tallygram.tokens.forms import fold
 from tallygram.tokens.settings import TokenSettings
 
-KIND, VERSION = "cross-entropy model", 1
+KIND, VERSION = "cross-entropy model", 2
 HIGHEST_ORDER = 10
 _UNSEEN_RULES = ("add-one", "skip")
 
 
-class CrossEntropyModel(LinearModel):
+class CrossEntropyModel(ScoringModel):
     """``H = mean(-log2 p)`` over a document's letters, with ``p = (c(h, x) + 1) / (c(h) + V)``.
 
     ``h`` is the ``order - 1`` characters before ``x`` in its word, and V is the size of all the labels'
@@ -54,33 +58,39 @@ class CrossEntropyModel(LinearModel):
     [0.585, 1.585]
     """
 
-    def __init__(self, counts: LabelCounts, settings: TokenSettings, order: int, unseen: str) -> None:
+    def __init__(
+        self, counts: LabelCounts, settings: TokenSettings, order: int, unseen: str, label_type: LabelType = "text"
+    ) -> None:
         check_choice("rule for unseen letters", unseen, _UNSEEN_RULES)
         counts.check_filled("letters")
-        self._counts, self.labels = counts, counts.labels
+        self._counts, self.label_names, self.label_type = counts, counts.labels, label_type
         self.settings, self.order, self.unseen = settings, order, unseen
 
     @classmethod
     def train(
-        cls, source: Any, *, label: str | None = None, order: int = 1, unseen: str = "add-one", **token_options: Any
+        cls,
+        source: Source,
+        *,
+        label: Labels = None,
+        order: int = 1,
+        unseen: Literal["add-one", "skip"] = "add-one",
+        **options: Unpack[SourceOptions],
     ) -> CrossEntropyModel:
         """Count each label's letters. Above order 1, the end of each word is predicted too."""
         if not 1 <= order <= HIGHEST_ORDER:
-            raise OptionError(f"The order must be from 1 to {HIGHEST_ORDER}, not {order}.")
-        settings = letter_settings(**token_options | {"pad": order - 1})
-        documents, labels, label_of = training_set(source, label)
-        found = LabelCounts.of(
-            as_tokens(Corpus.from_documents(documents), settings=settings), [order], labels, label_of
-        )
-        return cls(found.take(_is_event(found.ngrams.series)), settings, order, unseen)
+            raise OptionError(f"{spell('order')} must be from 1 to {HIGHEST_ORDER}, not {order}.")
+        examples = read_examples(source, label, options)
+        settings = letter_settings(source_settings(examples.corpus), **other_options(options) | {"pad": order - 1})
+        found = LabelCounts.of(as_tokens(examples.corpus, settings=settings), [order], examples.names, examples.places)
+        return cls(found.take(_is_event(found.ngrams.series)), settings, order, unseen, examples.label_type)
 
     @classmethod
-    def from_counts(cls, *paths: PathLike, unseen: str = "add-one") -> CrossEntropyModel:
+    def from_counts(cls, *paths: PathLike, unseen: Literal["add-one", "skip"] = "add-one") -> CrossEntropyModel:
         """Build an order-1 model from files, folders or globs. A file's name is its label; its lines are ``e 2144``.
 
         Capitals are added to their small letters, and characters that are not letters are left out.
         """
-        settings = letter_settings()
+        settings = letter_settings(TokenSettings())
         entries: list[tuple[str, str, int]] = []
         for file in find_files(paths, []):
             label = unicodedata.normalize("NFC", PurePosixPath(file.name).stem)
@@ -89,8 +99,17 @@ class CrossEntropyModel(LinearModel):
         check_labels(counts.labels, listing(map(str, paths)))
         return cls(counts, settings, 1, unseen)
 
+    def telling_features(self, top: int | None = 10) -> pl.DataFrame:
+        """Each label's ``top`` n-grams by how much commoner they are there: ``label feature count log_ratio``."""
+        return telling_table(self._label_series, self._counts.ngrams.series, self._counts.by_label(), top)
+
     def save(self, path: PathLike) -> None:
-        settings = {"tokens": self.settings.to_json(), "order": self.order, "unseen": self.unseen}
+        settings = {
+            "tokens": self.settings.to_json(),
+            "order": self.order,
+            "unseen": self.unseen,
+            "labels": self.label_type,
+        }
         container.save(path, KIND, VERSION, settings, self._counts.arrays())
 
     @classmethod
@@ -100,11 +119,12 @@ class CrossEntropyModel(LinearModel):
         with file.parsing():
             order = file.settings["order"]
             file.check(type(order) is int and 1 <= order <= HIGHEST_ORDER, "its order makes no sense")
-            return cls(counts, TokenSettings.from_json(file.settings["tokens"]), order, file.settings["unseen"])
+            settings = TokenSettings.from_json(file.settings["tokens"])
+            return cls(counts, settings, order, file.settings["unseen"], stored_label_type(file, counts.labels))
 
     @cached_property
     def _contexts(self) -> LabelCounts:
-        return LabelCounts.summed(self._context_of(self._counts.ngrams.series), self.labels, self._counts.counts)
+        return LabelCounts.summed(self._context_of(self._counts.ngrams.series), self.label_names, self._counts.counts)
 
     @cached_property
     def _alphabet_size(self) -> int:

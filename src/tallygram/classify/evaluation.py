@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Unpack
 
 import numpy as np
 import polars as pl
-import xxhash
 
-from tallygram.classify.count_model import UNKNOWN
+from tallygram.classify.learning.folds import text_hashes, text_ranks, texts_by_label
+from tallygram.classify.options import TrainingOptions
 from tallygram.classify.plain_lines import bad_line
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
-from tallygram.core.files import PathLike, replacing
-from tallygram.core.progress import notice, track
-from tallygram.reading.corpus import Corpus
+from tallygram.core.files import PathLike, exporting
+from tallygram.core.options import spell
+from tallygram.core.progress import Reporter, notice, reporting, track
+from tallygram.labelling.examples import Examples, other_options, read_examples
+from tallygram.labelling.labels import UNDETERMINED, Candidates
+from tallygram.labelling.model import LabelModel
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.decoding import read_text
 from tallygram.reading.metadata.fields import free_name
-from tallygram.sources.labels import labelled, training_set
-
-if TYPE_CHECKING:
-    from tallygram.classify.models import Model
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.labels import Labels
+from tallygram.sources.opening import as_corpus
+from tallygram.sources.options import Source
 
 OVERALL = "(all)"
 MOST_CONFUSION_LABELS = 5000
@@ -61,11 +63,21 @@ class Evaluation:
         """The share of documents that were guessed right."""
         return self.correct / self.guesses.height
 
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the true labels' accuracies, so that a rare label counts as much as a common one."""
+        return float(self.by_label()["accuracy"][1:].to_numpy().mean())
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean of the true labels' F1."""
+        return float(self.by_label()["f1"][0])
+
     def by_label(self) -> pl.DataFrame:
         """``label documents correct accuracy precision f1``: first ``(all)``, then each label.
 
         A label's accuracy is its recall, and its precision is ``correct / the times it was guessed``.
-        Those of ``(all)`` count documents, but its precision and F1 are null.
+        Those of ``(all)`` count documents, but its F1 is `macro_f1`, and its precision is null.
         """
         correct, documents, guessed = pl.col("correct"), pl.col("documents"), pl.col("guessed")
         times = self.guesses.group_by(label="guess").len("guessed")
@@ -73,19 +85,19 @@ class Evaluation:
             self.guesses.group_by("label")
             .agg(documents=pl.len().cast(pl.Int64), correct=(pl.col("label") == pl.col("guess")).sum().cast(pl.Int64))
             .join(times, on="label", how="left")
-            .sort("label")
+            .sort(_by_value(pl.col("label")))
             .with_columns(precision=correct / guessed, f1=2 * correct / (documents + guessed.fill_null(0)))
         )
-        overall = rows.select(pl.lit(OVERALL).alias("label"), documents.sum(), correct.sum())
+        overall = rows.select(pl.lit(OVERALL).alias("label"), documents.sum(), correct.sum(), pl.mean("f1"))
         table = pl.concat([overall, rows], how="diagonal").with_columns(accuracy=correct / documents)
         return table.select("label", "documents", "correct", "accuracy", "precision", "f1")
 
     def confusion(self) -> pl.DataFrame:
         """A row for each true label and a column for each guess: the labels in order, then any other guesses."""
-        labels = self.guesses["label"].unique().sort().to_list()
+        labels = self.by_label()["label"][1:].to_list()
         names = labels + sorted(set(self.guesses["guess"].unique()) - set(labels))
         if len(names) > MOST_CONFUSION_LABELS:
-            raise LimitError(f"{len(names):,} labels are too many for a confusion matrix; check the --label field.")
+            raise LimitError(f"{len(names):,} labels are too many for a confusion matrix; check {spell('label')}.")
         places = self.guesses.select(pl.col("label", "guess").cast(pl.Enum(names)).to_physical()).to_numpy()
         cells = np.zeros((len(labels), len(names)), np.int64)
         np.add.at(cells, tuple(places.T), 1)
@@ -102,7 +114,7 @@ class Evaluation:
         name = pl.when(is_labelled_line).then(document).otherwise(pl.format("{} {}", label, pl.row_index() + 1))
         text = pl.col("text").str.replace_all(r"[\r\n]+", " ")
         lines = self.guesses.select(pl.format("[{}] {}: {}\n", guess, name, text).str.join(""))
-        with replacing(path) as file:
+        with exporting(path, "txt") as file:
             file.write(lines.item().encode())
 
     @classmethod
@@ -124,72 +136,97 @@ class Evaluation:
 
 def _beside(documents: Documents, guesses: pl.DataFrame) -> Evaluation:
     answers = guesses.select(
-        pl.col("language").cast(pl.String).fill_null(UNKNOWN).alias("guess"), pl.col("confidence").cast(pl.Float64)
+        pl.col("language").cast(pl.String).fill_null(UNDETERMINED).alias("guess"), pl.col("confidence").cast(pl.Float64)
     )
     return Evaluation(documents.meta.select("document", "label").hstack([*answers, documents.texts.to_series("text")]))
 
 
-def train_on(kind: Any, source: Any, label: str | None, options: dict[str, Any]) -> Model:
-    """``kind.train`` on any form of labelled documents."""
-    model: Model = kind.train(Corpus.from_documents(training_set(source, label)[0]), label="label", **options)
-    return model
+def _by_value(labels: pl.Expr) -> list[pl.Expr]:
+    """Sort keys under which 2 comes before 10."""
+    return [labels.cast(pl.Float64, strict=False).fill_null(float("inf")), labels]
+
+
+class Trainable(Protocol):
+    """The class of a model, such as `Classifier`."""
+
+    @property
+    def train(self) -> Callable[..., LabelModel]: ...
 
 
 def evaluate(
-    model: Model, source: Any, *, label: str | None = None, languages: Iterable[str] | None = None
+    model: LabelModel,
+    source: Source,
+    *,
+    label: Labels = None,
+    languages: Candidates = None,
+    **options: Unpack[ReadingOptions],
 ) -> Evaluation:
     """Test a model on labelled documents, letting it choose among all its labels or only ``languages``."""
-    documents = labelled(source, label)
-    present = set(documents.meta["label"].unique())
-    if strange := present - {*model.labels, UNKNOWN}:
-        known = f"the model has {listing(model.labels)}"
-        if strange == present:
-            raise InputError(
-                f"No label of the test set ({listing(sorted(strange))}) is known, as {known}; rename them."
-            )
-        notice(f"The model does not know these labels, so they count as wrong: {listing(sorted(strange))}.")
-    return _beside(documents, model.detect_batch(documents, languages))
+    return _tested(model, read_examples(as_corpus(source, **options) if options else source, label, least=1), languages)
 
 
-def cross_validate(kind: Any, source: Any, *, folds: int = 5, label: str | None = None, **options: Any) -> Evaluation:
+def _tested(model: LabelModel, examples: Examples, languages: Candidates = None) -> Evaluation:
+    if strange := sorted(set(examples.names) - {*model.label_names, UNDETERMINED}):
+        if len(strange) == len(examples.names):
+            known = f"the model has {listing(model.labels)}"
+            raise InputError(f"No label of the test set ({listing(strange)}) is known, as {known}; rename them.")
+        notice(f"The model does not know these labels, so they count as wrong: {listing(strange)}.")
+    return _beside(examples.documents, model.detect_batch(examples.documents, languages))
+
+
+def cross_validate(
+    kind: Trainable, source: Source, *, folds: int = 5, label: Labels = None, **options: Unpack[TrainingOptions]
+) -> Evaluation:
     """Guess each document with a model that ``kind.train(..., **options)`` made from the other folds.
 
     Each label is spread evenly over the folds by a hash of the text, so the order of the documents
     plays no part, and a label's copies of one text share a fold.
     """
-    check_at_least("folds", folds, 2)
-    documents = training_set(source, label)[0]
-    data = documents.texts.data.data
-    hashes = [xxhash.xxh3_64_intdigest(data[start:end]) for start, end in pairwise(documents.texts.offsets.tolist())]
-    table = documents.meta.select("label", hash=pl.Series(hashes, dtype=pl.UInt64))
-    ranks = table.select("label", rank=pl.col("hash").rank("dense").over("label").cast(pl.Int64))
-    sizes = ranks.group_by("label").agg(pl.max("rank")).sort("label")
-    if (sizes["rank"] > 1).sum() < 2:
-        raise InputError("Cross-validation needs several documents of each label; give more, or try --docs line.")
-    if lone := sizes.filter(rank=1)["label"].to_list():
+    return _cross_validated(kind, read_examples(source, label, options), folds, other_options(options))
+
+
+def _cross_validated(kind: Trainable, examples: Examples, folds: int, options: dict[str, Any]) -> Evaluation:
+    check_at_least(spell("folds"), folds, 2)
+    ranks = text_ranks(text_hashes(examples), examples.places)
+    sizes = texts_by_label(ranks, examples.places)
+    if (sizes > 1).sum() < 2:
+        way_out = f"give more, or try {spell('docs', 'line')}"
+        raise InputError(f"Cross-validation needs several documents of each label; {way_out}.")
+    if lone := [name for name, size in zip(examples.names, sizes, strict=True) if size == 1]:
         notice(f"These labels have a single text, so they cannot be guessed: {listing(lone)}.")
-    fold_of = ranks["rank"].to_numpy() % folds
+    fold_of = ranks % folds
     held_out = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
     guesses = []
     with track("Cross-validating", len(held_out)) as advance:
         for rows in held_out:
-            others = documents.take(np.flatnonzero(fold_of != fold_of[rows[0]]))
-            model = train_on(kind, Corpus.from_documents(others), None, options)
-            guesses.append(model.detect_batch(documents.take(rows)))
+            model = _trained(kind, examples.take(np.flatnonzero(fold_of != fold_of[rows[0]])), options)
+            guesses.append(model.detect_batch(examples.documents.take(rows)))
             advance(1)
-    return _beside(documents, pl.concat(guesses)[np.argsort(np.concatenate(held_out))])
+    return _beside(examples.documents, pl.concat(guesses)[np.argsort(np.concatenate(held_out))])
+
+
+class _Unheard(Reporter):
+    """What each of many passing models says of itself would bury the result."""
+
+    def notice(self, message: str) -> None:
+        pass
+
+
+def _trained(kind: Trainable, examples: Examples, options: dict[str, Any]) -> LabelModel:
+    with reporting(_Unheard()):
+        return kind.train(examples.corpus, label="label", **options)
 
 
 def sweep(
-    kind: Any,
+    kind: Trainable,
     option: str,
     values: Iterable[Any],
-    train: Any,
-    test: Any = None,
+    train: Source,
+    test: Source | None = None,
     *,
-    label: str | None = None,
+    label: Labels = None,
     folds: int = 5,
-    **options: Any,
+    **options: Unpack[TrainingOptions],
 ) -> pl.DataFrame:
     """Accuracy for each value of one option of ``kind.train``: on ``test``, or else by cross-validation.
 
@@ -198,15 +235,17 @@ def sweep(
     values = list(values)
     if not values:
         raise OptionError(f"There are no values of {option} to try; give some.")
-    training = Corpus.from_documents(labelled(train, label))
-    testing = None if test is None else Corpus.from_documents(labelled(test, label))
+    if test is not None and not isinstance(label, str | None):
+        raise OptionError(f"One list of labels cannot serve two sources; let {spell('label')} name a field of both.")
+    training = read_examples(train, label, options)
+    testing = None if test is None else read_examples(test, label, options, least=1)
     rows = []
     for value in values:
-        chosen = options | {option: value}
+        chosen = other_options(options) | {option: value}
         if testing is None:
-            result = cross_validate(kind, training, folds=folds, **chosen)
+            result = _cross_validated(kind, training, folds, chosen)
         else:
-            result = evaluate(train_on(kind, training, None, chosen), testing)
+            result = _tested(_trained(kind, training, chosen), testing)
         shown = "-".join(map(str, value)) if isinstance(value, tuple) else value
         rows.append((shown, result.guesses.height, result.correct, result.accuracy))
     return pl.DataFrame(rows, [option, "documents", "correct", "accuracy"], orient="row", infer_schema_length=None)

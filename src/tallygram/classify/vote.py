@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import unicodedata
 from functools import cached_property
-from typing import Any
+from typing import Unpack, cast
 
 import numpy as np
 import polars as pl
 
-from tallygram.classify.count_model import (
+from tallygram.classify.label_counts import (
     LabelCounts,
-    LinearModel,
     document_sums,
     has_letters,
     letter_settings,
@@ -20,21 +19,29 @@ from tallygram.classify.count_model import (
     occurrences,
 )
 from tallygram.classify.plain_lines import bad_line, counted_lines, is_comment
+from tallygram.classify.scoring_model import ScoringModel
+from tallygram.classify.telling import telling_table
 from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.container import kind_of
-from tallygram.core.errors import InputError, StorageError, check_at_least, check_choice
+from tallygram.core.errors import InputError, StorageError, check_at_least
 from tallygram.core.files import PathLike, replacing
-from tallygram.counts.ngrams.sorting import HIGHEST_ORDER, check_order
+from tallygram.core.options import spell
+from tallygram.counts.orders import HIGHEST_ORDER, check_order
 from tallygram.counts.ranking import best_rows
-from tallygram.reading.corpus import Corpus
+from tallygram.labelling.examples import other_options, read_examples
+from tallygram.labelling.labels import LabelType, typed_labels
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.decoding import read_text
-from tallygram.sources.labels import check_labels, training_set
-from tallygram.sources.opening import as_tokens
-from tallygram.tokens.settings import TokenSettings
+from tallygram.sources.labels import Labels, check_labels
+from tallygram.sources.opening import as_tokens, source_settings
+from tallygram.sources.options import Source, SourceOptions
+from tallygram.tokens.settings import FIRST_RULES, TokenSettings
+
+_UNSTATED = letter_settings(TokenSettings(**FIRST_RULES))
+"""The token settings of a file that names none."""
 
 
-class VoteModel(LinearModel):
+class VoteModel(ScoringModel):
     """Every occurrence of a listed triple is one vote for each label that lists it.
 
     The confidence is the winner's share of the votes. A draw goes to ``default`` if that is among
@@ -49,53 +56,56 @@ class VoteModel(LinearModel):
     'nl'
     """
 
-    def __init__(self, counts: LabelCounts, settings: TokenSettings, default: str | None) -> None:
-        if default is not None:
-            check_choice("label", default, counts.labels)
-        self._counts, self.labels, self.settings, self.default = counts, counts.labels, settings, default
+    def __init__(self, counts: LabelCounts, settings: TokenSettings, default: object, label_type: LabelType) -> None:
+        self._counts, self.settings = counts, settings
+        self.label_names, self.label_type = counts.labels, label_type
+        self.default = None if default is None else min(self.candidates([default]))
         self.order = len(counts.ngrams[0])
 
     @classmethod
     def train(
         cls,
-        source: Any,
+        source: Source,
         *,
-        label: str | None = None,
+        label: Labels = None,
         triples: int = 300,
         order: int = 3,
-        default: str | None = None,
-        **token_options: Any,
+        default: str | int | None = None,
+        **options: Unpack[SourceOptions],
     ) -> VoteModel:
         """Keep the ``triples`` commonest runs of ``order`` letters under each label, ties by code point."""
-        check_at_least("triples", triples, 1)
+        check_at_least(spell("triples"), triples, 1)
         check_order(order)
-        settings = letter_settings(**token_options)
-        documents, labels, label_of = training_set(source, label)
-        found = LabelCounts.of(
-            as_tokens(Corpus.from_documents(documents), settings=settings), [order], labels, label_of
-        )
+        examples = read_examples(source, label, options)
+        settings = letter_settings(source_settings(examples.corpus), **other_options(options))
+        found = LabelCounts.of(as_tokens(examples.corpus, settings=settings), [order], examples.names, examples.places)
         found.check_filled(f"run of {order} letters")
         for column in found.counts.T:
             column[np.isin(np.arange(len(column)), best_rows(column, triples), invert=True)] = 0
-        return cls(found.take(np.asarray(found.counts.any(axis=1))), settings, default)
+        return cls(found.take(np.asarray(found.counts.any(axis=1))), settings, default, examples.label_type)
 
     def table(self) -> pl.DataFrame:
         """The model itself: ``label ngram count``, each label's commonest first."""
         rows, columns = np.nonzero(self._counts.counts)
         cells = {
-            "label": pl.Series(self.labels).gather(columns),
+            "label": self._label_series.gather(columns),
             "ngram": self._counts.ngrams.series.gather(rows),
             "count": self._counts.counts[rows, columns],
         }
         return pl.DataFrame(cells).sort("label", "count", "ngram", descending=[False, True, False])
 
+    def telling_features(self, top: int | None = 10) -> pl.DataFrame:
+        """Each label's ``top`` n-grams by how much commoner they are there: ``label feature count log_ratio``."""
+        return telling_table(self._label_series, self._counts.ngrams.series, self._counts.by_label(), top)
+
     def save(self, path: PathLike) -> None:
         """Write plain lines such as ``D een 167``, after any settings."""
-        usual = letter_settings().to_json()
+        usual = _UNSTATED.to_json()
         options = {name: value for name, value in self.settings.to_json().items() if value != usual[name]}
         lines = [f"# tokens: {json.dumps(options, ensure_ascii=False)}"] * bool(options)
         lines += [f"# default: {self.default}"] * (self.default is not None)
-        rows = self.table().rows()
+        lines += [f"# labels: {self.label_type}"] * (self.label_type != "text")
+        rows = self.table().cast({"label": pl.String}).rows()
         # A comma in a label would otherwise pass for a separator.
         separator = " " if all(f"{label}{ngram}".replace("-", "").isalnum() for label, ngram, _ in rows) else "\t"
         entries = [separator.join(map(str, row)) for row in rows]
@@ -123,19 +133,26 @@ class VoteModel(LinearModel):
             entries.append((label, ngram, count))
         counts = LabelCounts.from_entries(entries)
         check_labels(counts.labels, path)
-        settings, default = letter_settings(keep_case=any(ngram != ngram.lower() for ngram in counts.ngrams)), None
+        settings = _UNSTATED.changed(keep_case=any(ngram != ngram.lower() for ngram in counts.ngrams))
+        default = None
+        label_type: LabelType = "text"
         for number, line in enumerate(text.split("\n"), 1):
             name, _, value = (part.strip() for part in line.strip().removeprefix("#").partition(":"))
             if is_comment(line) and name.lower() == "default":
                 if (default := value) not in counts.labels:
                     raise bad_line(path, number, line, "names a label that has no triples")
+            elif is_comment(line) and name.lower() == "labels" and value in ("integer", "float", "boolean"):
+                try:
+                    typed_labels(counts.labels, label_type := cast(LabelType, value))
+                except ValueError as error:
+                    raise bad_line(path, number, line, "does not fit the labels") from error
             elif is_comment(line) and name.lower() == "tokens":
                 try:
-                    stored = {**letter_settings().to_json(), **json.loads(value), "unit": "char", "within_words": True}
+                    stored = {**_UNSTATED.to_json(), **json.loads(value), "unit": "char", "within_words": True}
                     settings = TokenSettings.from_json(stored)
                 except (TypeError, ValueError, RecursionError) as error:
                     raise bad_line(path, number, line, "does not hold token options") from error
-        return cls(counts, settings, default)
+        return cls(counts, settings, default, label_type)
 
     @cached_property
     def _ballots(self) -> Bools:
@@ -154,6 +171,6 @@ class VoteModel(LinearModel):
     def _break_ties(self, is_best: Bools, columns: Ints) -> Ints:
         winners = np.where(is_best.sum(axis=1) == 1, is_best.argmax(axis=1), -1)
         for place, column in enumerate(columns):
-            if self.labels[column] == self.default:
+            if self.label_names[column] == self.default:
                 winners[is_best[:, place]] = place
         return winners

@@ -15,7 +15,7 @@ from tallygram.core.errors import OptionError, listing
 from tallygram.core.progress import notice
 
 if TYPE_CHECKING:
-    from tallygram.classify.models import Model
+    from tallygram.labelling.model import LabelModel
 
 Label = Annotated[
     str | None,
@@ -24,7 +24,7 @@ Label = Annotated[
 _PANEL = "Evaluation"
 
 
-def save_model(model: Any, path: Path) -> None:
+def save_model(model: "LabelModel", path: Path) -> None:
     model.save(path)
     notice(f"Saved a model of {len(model.labels):,} labels ({listing(model.labels)}) to {path}.")
 
@@ -56,11 +56,11 @@ class Evaluating:
         kind: Any,
         options: dict[str, Any],
         sweepable: dict[str, tuple[str, Callable[[str], Any]]],
-        built_in: "Callable[[], Model] | None" = None,
-        languages: list[str] | None = None,
+        built_in: "Callable[[], LabelModel] | None" = None,
+        languages: str | list[str] | None = None,
     ) -> None:
         """``kind.train`` takes ``options``; ``sweepable`` gives the keyword and the parser for each option's name."""
-        from tallygram.classify.evaluation import Evaluation, cross_validate, evaluate, sweep, train_on
+        from tallygram.classify.evaluation import Evaluation, cross_validate, evaluate, sweep
         from tallygram.classify.models import load_model
 
         self._check(options, has_built_in=built_in is not None)
@@ -78,7 +78,7 @@ class Evaluating:
             result = cross_validate(kind, reading.corpus(inputs), label=label, folds=folds, **options)
         else:
             if self.train:
-                model = train_on(kind, reading.corpus(self.train), label, options)
+                model = kind.train(reading.corpus(self.train), label=label, **options)
             else:
                 model = built_in() if self.model is None and built_in else load_model(str(self.model))
             result = evaluate(model, reading.corpus(inputs), label=label, languages=languages)

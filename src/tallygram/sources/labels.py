@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, Unpack, cast
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools, Ints
+from tallygram.core.arrays import Bools
 from tallygram.core.errors import InputError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
@@ -57,20 +57,6 @@ def labelled_corpus(source: Source, label: Labels = None, **options: Unpack[Read
         notice(f"Left out for having no label: {listing(documents.meta['document'].filter(missing))}.")
         documents = documents.take(np.flatnonzero(~missing))
     return Corpus.from_documents(documents, corpus.token_settings)
-
-
-def labelled(source: Any, label: str | None = None) -> Documents:
-    documents = labelled_corpus(source, label).documents
-    return replace(documents, fields=documents.meta.cast({"label": pl.String}))
-
-
-def training_set(source: Any, label: str | None = None) -> tuple[Documents, list[str], Ints]:
-    """Labelled documents, the labels in code-point order, and each document's place among them."""
-    documents = labelled(source, label)
-    column = documents.meta["label"]
-    labels = column.unique().sort().to_list()
-    check_labels(labels, listing(documents.meta["source"].unique(maintain_order=True)))
-    return documents, labels, column.cast(pl.Enum(labels)).to_physical().to_numpy().astype(np.int64)
 
 
 def check_labels(labels: list[str], where: object) -> None:

@@ -1,37 +1,46 @@
 """The commands `features` and `classify`."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import tallygram as tg
+from tallygram.classify.options import LearningOptions, parse_model_orders
 from tallygram.cli.evaluating import Evaluating, Label, save_model
-from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing, command, given, option, parse_orders
+from tallygram.cli.options import By, DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
 from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.core.errors import OptionError
+from tallygram.core.options import parameters
+
+if TYPE_CHECKING:
+    from tallygram.classify.scoring_model import ScoringModel
 
 app = typer.Typer()
-classify = typer.Typer(help="Learn labels with naive Bayes, predict them and evaluate.", no_args_is_help=True)
+classify = typer.Typer(help="Learn labels from examples, predict them and evaluate.", no_args_is_help=True)
 app.add_typer(classify, name="classify")
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="What classify train saved.", show_default=False)]
+_SWEEPABLE: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "method": ("method", str),
+    "n": ("n", parse_model_orders),
+    "min-count": ("min_count", int),
+    "smoothing": ("smoothing", float),
+}
 
 
-def _orders(text: str) -> tuple[int, int] | None:
-    return None if text.strip() == "0" else parse_orders(text)
+class Learning(DeclaredGroup):
+    panel, declared = "Model", parameters(LearningOptions)
 
 
-@dataclass
-class Learning:
-    n: Annotated[str, option("Model", "The n-gram order (1), a range such as 1-2, or 0.", "-n", metavar="N")] = "1"
-    features: Annotated[str | None, option("Model", "Add pattern features.", metavar="FILE|builtin")] = None
-    min_count: Annotated[int, option("Model", "Leave out n-grams that occur less often.", metavar="K")] = 1
-    smoothing: Annotated[float, option("Model", "What is added to every count (1).", metavar="A")] = 1.0
+def _scoring_model(path: Path) -> "ScoringModel":
+    from tallygram.classify.models import load_model
+    from tallygram.classify.scoring_model import ScoringModel
 
-    @property
-    def options(self) -> dict[str, Any]:
-        return {name: _orders(value) if name == "n" else value for name, value in given(self).items()}
+    if not isinstance(model := load_model(path), ScoringModel):
+        raise OptionError(f"{path} is a language identifier, which keeps no features; try lang detect --candidates.")
+    return model
 
 
 @command(app)
@@ -48,16 +57,16 @@ def features(
     output.write(tg.features(reading.corpus(inputs), features, by=by))
 
 
-@command(classify)
+@command(classify, example="speeches.csv --label period -o period.model")
 def train(
     inputs: Inputs, output: SavedFile, learning: Learning, reading: Reading, tokenizing: Tokenizing, label: Label = None
 ) -> None:
     """Learn from a table with a label column, labelled lines, or a file or folder for each label."""
     check_folder(output)
-    save_model(tg.Classifier.train(reading.source(inputs), label=label, **learning.options, **tokenizing), output)
+    save_model(tg.Classifier.train(reading.source(inputs), label=label, **learning, **tokenizing), output)
 
 
-@command(classify)
+@command(classify, example="period.model notes.txt")
 def predict(
     model: ModelFile,
     inputs: Inputs,
@@ -66,21 +75,19 @@ def predict(
     scores: Annotated[bool, typer.Option("--scores", help="Show every label's score instead.")] = False,
 ) -> None:
     """Give each document its likeliest label."""
-    from tallygram.classify.count_model import LinearModel
     from tallygram.classify.models import load_model
 
-    loaded = load_model(model)
-    chosen = loaded if isinstance(loaded, LinearModel) else tg.Classifier.load(model)
-    output.write((chosen.scores if scores else chosen.predict)(reading.corpus(inputs)))
+    label = _scoring_model(model).scores if scores else load_model(model).predict
+    output.write(label(reading.corpus(inputs)))
 
 
-@command(classify)
+@command(classify, example="period.model --top 5")
 def explain(model: ModelFile, output: Output) -> None:
     """Show each label's most telling features; --top (10) is per label."""
-    output.write(tg.Classifier.load(model).telling_features(10 if output.top is None else output.top), cut=False)
+    output.write(_scoring_model(model).telling_features(10 if output.top is None else output.top), cut=False)
 
 
-@command(classify, "eval")
+@command(classify, "eval", example="speeches.csv --label period")
 def evaluate(
     inputs: Inputs,
     evaluating: Evaluating,
@@ -93,6 +100,6 @@ def evaluate(
 ) -> None:
     """Measure accuracy on labelled documents: by 5-fold cross-validation, unless given --model or --train."""
     evaluating.run(
-        inputs, reading, output, plot, label=label, kind=tg.Classifier, options=learning.options | tokenizing,
-        sweepable={"n": ("n", _orders), "min-count": ("min_count", int), "smoothing": ("smoothing", float)},
+        inputs, reading, output, plot, label=label, kind=tg.Classifier, options=learning | tokenizing,
+        sweepable=_SWEEPABLE,
     )  # fmt: skip

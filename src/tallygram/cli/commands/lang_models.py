@@ -65,11 +65,9 @@ def train(
     ] = False,
 ) -> None:
     """Train an identifier from a file or folder for each label, a table with a label column, or labelled lines."""
-    from tallygram.classify.evaluation import train_on
-
     check_folder(output)
     if not counts:
-        return save_model(train_on(training.kind, reading.corpus(inputs), label, training.options), output)
+        return save_model(training.kind.train(reading.corpus(inputs), label=label, **training.options), output)
     if training.method == "vote" or training.options.keys() - {"unseen"} or reading or label:
         raise OptionError("Letter counts make a cross-entropy model of order 1; give no option but --unseen.")
     save_model(tg.CrossEntropyModel.from_counts(*inputs, **training.options), output)

@@ -1,42 +1,34 @@
-"""What the three kinds of model share: n-gram counts by label, and scores that add up over a document."""
+"""N-gram counts by label, and adding up their rows over a document."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Floats, Ids, Ints
 from tallygram.core.container import Container
-from tallygram.core.errors import InputError, LimitError, OptionError, check_choice
+from tallygram.core.errors import InputError, LimitError, OptionError
 from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
+from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import number_ngrams
 from tallygram.reading.documents import Documents
-from tallygram.reading.metadata.fields import free_name
-from tallygram.sources.opening import as_corpus
 from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokenizer import tokenize_batches
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
-UNKNOWN = "und"
 MOST_CELLS = 1 << 28
-_BATCH_BYTES = 1 << 21
-_BATCH_CELLS = 1 << 22
 
 
 def check_cells(ngrams: int, labels: int) -> None:
     if ngrams * labels > MOST_CELLS:
-        raise LimitError(
-            f"{ngrams:,} n-grams by {labels:,} labels are too many; check the --label field, or keep fewer n-grams."
-        )
+        way_out = f"check {spell('label')}, or keep fewer n-grams"
+        raise LimitError(f"{ngrams:,} n-grams by {labels:,} labels are too many; {way_out}.")
 
 
 @dataclass(eq=False)
@@ -95,18 +87,30 @@ class LabelCounts:
     def take(self, kept: Bools) -> LabelCounts:
         return replace(self, ngrams=self.ngrams.take(np.flatnonzero(kept)), counts=self.counts[kept])
 
+    def by_label(self) -> RowCounts:
+        return sparse_by_label(self.counts)
+
     def check_filled(self, what: str) -> None:
         for label, total in zip(self.labels, self.counts.sum(axis=0), strict=True):
             if not total:
                 raise InputError(f"The label {label!r} has no {what}; give it more text, or leave it out.")
 
 
-def letter_settings(**token_options: Any) -> TokenSettings:
-    """Settings that count the letters inside words."""
+def sparse_by_label(counts: Ints) -> RowCounts:
+    """Counts of features by labels, as a sparse row for each label."""
+    labels, features = np.nonzero(counts.T)
+    offsets = np.searchsorted(labels, np.arange(counts.shape[1] + 1))
+    return RowCounts(offsets, features.astype(np.int32), counts[features, labels], len(counts))
+
+
+def letter_settings(start: TokenSettings, **token_options: Any) -> TokenSettings:
+    """These settings, changed so that they count the letters inside words."""
     if token_options.pop("unit", "char") != "char":
-        raise OptionError("This method counts letters, so leave out the unit.")
-    own_words = token_options.get("pattern") or token_options.get("pretokenized")
-    return TokenSettings(unit="char", within_words=True, letters_only=not own_words).changed(**token_options)
+        raise OptionError(f"This method counts letters, so leave out {spell('unit')}.")
+    start = token_options.pop("settings", None) or start
+    own_words = token_options.get("pattern", start.pattern) or token_options.get("pretokenized", start.pretokenized)
+    letters = replace(start, unit="char", within_words=True, phrases=(), letters_only=False)
+    return letters.changed(**{"letters_only": not own_words, **token_options})
 
 
 def has_letters(documents: Documents) -> Bools:
@@ -132,84 +136,6 @@ def document_sums(numbers: Ids, documents: Ints, weights: Floats) -> Floats:
     sums = np.zeros((len(documents) - 1, weights.shape[1]))
     _sum_rows(numbers, documents, np.ascontiguousarray(weights, np.float64), sums)
     return sums
-
-
-def softmax(bits: Floats) -> Floats:
-    """Each row of log2 likelihoods as probabilities that sum to 1."""
-    powers = np.exp2(bits - bits.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
-
-
-class LinearModel(ABC):
-    """Scores each document under each label, and picks the best."""
-
-    labels: list[str]
-    settings: TokenSettings
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {len(self.labels):,} labels>"
-
-    @abstractmethod
-    def _judge(self, documents: Documents, columns: Ints) -> tuple[Floats, Floats]:
-        """For each document and chosen label, the method's own score, and its share of the belief.
-
-        A document that there is nothing to judge by has NaN for its shares.
-        """
-
-    def _break_ties(self, is_best: Bools, columns: Ints) -> Ints:
-        """The place among ``columns`` of each document's winner, or -1."""
-        return np.asarray(is_best.argmax(axis=1))
-
-    def _tokens(self, documents: Documents) -> Tokens:
-        # What is rare in a batch of new text says nothing about the model.
-        return tokenize_batches([documents], replace(self.settings, min_word_count=1))
-
-    def _batches(self, documents: Documents) -> list[Documents]:
-        step = max(_BATCH_CELLS // len(self.labels), 1)
-        parts = documents.texts.parts(_BATCH_BYTES) or [slice(0, 1)]
-        return [
-            documents.part(slice(start, min(start + step, part.stop, len(documents))))
-            for part in parts
-            for start in range(part.start, part.stop, step)
-        ]
-
-    def detect_batch(self, documents: Documents, languages: Iterable[str] | None = None) -> pl.DataFrame:
-        """``language`` (the label) and ``confidence`` for each document, choosing only among ``languages``."""
-        names = self.labels if languages is None else [languages] if isinstance(languages, str) else list(languages)
-        if not names:
-            raise OptionError("The list of candidates is empty; name one or more, or leave it out.")
-        if languages is not None:
-            for name in names:
-                check_choice("label", name, self.labels)
-        columns = np.flatnonzero(np.isin(self.labels, names))
-        choices = pl.Series("language", [*(self.labels[column] for column in columns), UNKNOWN])
-
-        def decide(batch: Documents) -> pl.DataFrame:
-            shares = self._judge(batch, columns)[1]
-            best = shares.max(axis=1)
-            winners = np.where(np.isnan(best), -1, self._break_ties(shares == best[:, None], columns))
-            confidence = pl.Series("confidence", np.where(winners < 0, np.nan, best), nan_to_null=True)
-            return pl.DataFrame([choices.gather(winners % len(choices)), confidence])
-
-        table = pl.concat(thread_map(decide, self._batches(documents)))
-        return (
-            table if documents.missing is None else table.select(pl.when(pl.Series(~documents.missing)).then(pl.all()))
-        )
-
-    def predict(self, source: Any) -> pl.DataFrame:
-        """``document label confidence``, in input order. Text with nothing to judge by is ``und``."""
-        documents = as_corpus(source).documents
-        guesses = self.detect_batch(documents).rename({"language": "label"})
-        return guesses.insert_column(0, documents.meta["document"])
-
-    def scores(self, source: Any) -> pl.DataFrame:
-        """A row for each document and a column for each label: its votes, cross-entropy or probability."""
-        documents, columns = as_corpus(source).documents, np.arange(len(self.labels))
-        scores = np.concatenate(list(thread_map(lambda b: self._judge(b, columns)[0], self._batches(documents))))
-        names = documents.meta["document"].alias(free_name("document", self.labels))
-        return pl.DataFrame(
-            [names, *(pl.Series(*column, nan_to_null=True) for column in zip(self.labels, scores.T, strict=True))]
-        )
 
 
 @kernel

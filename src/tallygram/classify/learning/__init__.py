@@ -1,0 +1,1 @@
+"""How a `Classifier` is fitted, checked on held-out texts and calibrated."""

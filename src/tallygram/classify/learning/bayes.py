@@ -1,0 +1,40 @@
+"""Multinomial naive Bayes."""
+
+import math
+
+import numpy as np
+
+from tallygram.classify.fitted import Fitted, Patterns
+from tallygram.classify.label_counts import LabelCounts, sparse_by_label
+from tallygram.classify.ngram_features import NgramFeatures
+from tallygram.classify.scoring import Scorer
+from tallygram.core.arrays import Ints
+from tallygram.core.errors import OptionError
+from tallygram.core.options import spell
+from tallygram.core.strings import Strings
+from tallygram.tokens.settings import TokenSettings
+
+
+def check_smoothing(smoothing: float) -> None:
+    if not 0 < smoothing < math.inf:
+        raise OptionError(f"{spell('smoothing')} must be above 0, not {smoothing}.")
+
+
+def naive_bayes(
+    ngrams: LabelCounts,
+    orders: list[int],
+    settings: TokenSettings,
+    patterns: Patterns,
+    pattern_counts: Ints,
+    sizes: Ints,
+    smoothing: float,
+) -> Fitted:
+    """From each label's counts of the n-grams and the patterns, and its number of documents."""
+    check_smoothing(smoothing)
+    counts = np.concatenate([pattern_counts, ngrams.counts])
+    weights = counts + smoothing
+    weights /= weights.sum(axis=0)
+    scorer = Scorer(np.log2(weights, out=weights), np.log2(sizes / sizes.sum()))
+    no_pieces = Strings.from_texts([])
+    features = NgramFeatures(orders, settings.separator, len(pattern_counts), ngrams.ngrams.strings, no_pieces)
+    return Fitted("bayes", settings, features, patterns, sparse_by_label(counts), scorer, smoothing)

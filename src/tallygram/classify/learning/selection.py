@@ -1,0 +1,92 @@
+"""Trying designs on held-out folds, and fitting the best to all the documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallygram.classify.fitted import Fitted, Patterns, Trial
+from tallygram.classify.learning.calibration import UNCHECKED_FACTOR, fitted_factor
+from tallygram.classify.learning.designs import Design
+from tallygram.classify.learning.folds import texts_by_label
+from tallygram.classify.learning.svm import Problem
+from tallygram.classify.scoring import softmax
+from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.progress import track
+from tallygram.core.threads import thread_map
+
+FOLDS = 5
+LEAST_HELD_OUT = 8
+_ENOUGH_HELD_OUT = 2000
+
+
+@dataclass(eq=False)
+class _Tried:
+    design: Design
+    problem: Problem
+    trial: Trial
+    factor: float
+    loss: float
+
+
+def held_out_folds(ranks: Ints, label_of: Ints) -> list[Ints]:
+    """As many folds as it takes to judge a model; none if there are too few documents. A lone text is never in one."""
+    has_company = texts_by_label(ranks, label_of) > 1
+    can_go = has_company[label_of]
+    if has_company.sum() < 2 or can_go.sum() < LEAST_HELD_OUT:
+        return []
+    folds: list[Ints] = []
+    for fold in range(1, FOLDS + 1):
+        rows = np.flatnonzero(can_go & (ranks % FOLDS == fold % FOLDS))
+        if len(rows) and sum(map(len, folds)) < _ENOUGH_HELD_OUT:
+            folds.append(rows)
+    return folds
+
+
+def best_of(designs: Sequence[Design], patterns: Patterns, label_of: Ints, folds: list[Ints]) -> Fitted:
+    """The method with the best balanced accuracy, in its variant that was least surprised; without folds, the first."""
+    variants = [(design, Problem(design.rows, label_of, trainer)) for design in designs for trainer in design.trainers]
+    if not folds:
+        return _fitted(*variants[0], patterns, UNCHECKED_FACTOR, ())
+    by_method: dict[str, _Tried] = {}
+    for tried in sorted(_tried(variants, folds), key=lambda tried: tried.loss):
+        by_method.setdefault(tried.trial.method, tried)
+    ranked = sorted(by_method.values(), key=lambda tried: -tried.trial.balanced_accuracy)
+    best = ranked[0]
+    return _fitted(best.design, best.problem, patterns, best.factor, tuple(tried.trial for tried in ranked))
+
+
+def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints]) -> list[_Tried]:
+    any_problem, held_out = variants[0][1], np.concatenate(folds)
+    truth, everything = any_problem.label_of[held_out], np.arange(len(any_problem.label_of))
+    splits = [(fold, np.delete(everything, fold)) for fold in folds]
+    jobs = [(problem, split, strip) for _, problem in variants for split in splits for strip in problem.strips]
+    found = []
+    with track("Cross-validating", len(variants)) as advance:
+        strips = thread_map(lambda job: job[0].margins(job[1][0], job[2], job[1][1]), jobs)
+        for design, problem in variants:
+            margins = np.block([[next(strips) for _ in problem.strips] for _ in folds])
+            found.append(_judged(design, problem, margins, truth))
+            advance(1)
+    return found
+
+
+def _judged(design: Design, problem: Problem, margins: Floats, truth: Ints) -> _Tried:
+    is_right, sizes = margins.argmax(axis=1) == truth, np.bincount(truth)
+    recalls = np.bincount(truth, is_right)[sizes > 0] / sizes[sizes > 0]
+    trial = Trial(design.method, len(truth), float(is_right.mean()), float(recalls.mean()))
+    factor = fitted_factor(margins, truth)
+    shares = softmax(factor * margins)[np.arange(len(truth)), truth]
+    return _Tried(design, problem, trial, factor, float(-np.log2(shares + 1e-12).mean()))
+
+
+def _fitted(design: Design, problem: Problem, patterns: Patterns, factor: float, trials: tuple[Trial, ...]) -> Fitted:
+    everything = np.arange(len(problem.label_of))
+    weights: Array = np.empty((design.rows.width + 1, problem.labels), np.float32)
+    with track("Training", len(problem.strips)) as advance:
+        strips = thread_map(lambda first: problem.fit(everything, first), problem.strips)
+        for first, strip in zip(problem.strips, strips, strict=True):
+            np.multiply(strip, factor, out=weights[:, first : first + strip.shape[1]])
+            advance(1)
+    scorer = design.scorer(weights[:-1], weights[-1].astype(np.float64))
+    return Fitted(design.method, design.settings, design.features, patterns, design.by_label, scorer, None, trials)

@@ -1,0 +1,190 @@
+"""Linear support vector machines, each label against the rest, by dual coordinate descent (Hsieh et al. 2008).
+
+Each minimises ``sum(w² / freedom) / 2 + sum(cost * max(0, 1 - y * w·x)²)``. Eight labels share one pass over
+the documents, since a processor adds eight numbers as quickly as one.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.kernels import element_address, inline, ir, kernel, operation, types
+from tallygram.counts.matrices.rows import RowCounts
+
+LANES = 8
+_MOST_PASSES = 200
+_LEAST_FREEDOM = 0.5
+# A document that lies this far outside every margin is passed over for a while.
+_CLEARANCE = 0.1
+
+
+class Trainer(NamedTuple):
+    cost: float
+    """A lower one regularises more."""
+    tolerance: float
+    """Fitting ends when a pass gains less than this share of what all the passes have."""
+    is_guided: bool = False
+    """Whether a feature's freedom is ``0.5 + r²``, and not 1, for its log-count ratio r (Wang and Manning 2012)."""
+
+
+class Problem:
+    def __init__(self, rows: RowCounts, label_of: Ints, trainer: Trainer) -> None:
+        sizes = np.bincount(label_of)
+        self.rows, self.label_of, self.labels, self._trainer = rows, label_of, len(sizes), trainer
+        # Each label weighs the same in all, however many documents it has.
+        self._costs = (trainer.cost * len(label_of) / len(sizes) / sizes)[label_of]
+
+    @property
+    def strips(self) -> range:
+        """The first label of each group that is fitted together."""
+        return range(0, self.labels, LANES)
+
+    def fit(self, documents: Ints, first_label: int) -> Array:
+        """The weights of a strip of labels, from these documents: a row for each column, and last the biases."""
+        return self._fitted(documents, first_label).reshape(-1, LANES)[:, : self.labels - first_label]
+
+    def margins(self, documents: Ints, first_label: int, others: Ints) -> Array:
+        """What a strip that is fitted to ``others`` says of these documents."""
+        weights, rows = self._fitted(others, first_label), self.rows
+        margins = np.empty((len(documents), min(LANES, self.labels - first_label)))
+        _margins(documents, rows.offsets, rows.columns, rows.counts, weights, _aligned_zeros(2), margins)
+        return margins
+
+    def _fitted(self, documents: Ints, first_label: int) -> Array:
+        cells = self.rows.offsets, self.rows.columns, self.rows.counts
+        lanes, scratch = min(LANES, self.labels - first_label), _aligned_zeros(3)
+        weights, freedom = _aligned_zeros(self.rows.width + 1), self._freedom(documents, first_label, lanes)
+        duals, curvatures = np.zeros((2, len(self.rows), LANES), np.float32)
+        rests, random, total = np.zeros(len(self.rows), np.int8), np.random.default_rng(0), 0.0
+        for _ in range(_MOST_PASSES):
+            gain = _descend(
+                random.permutation(documents), *cells, self._costs, self.label_of, first_label, lanes,
+                freedom, curvatures, duals, rests, weights, scratch,
+            )  # fmt: skip
+            total += gain
+            if gain <= self._trainer.tolerance * total:
+                break
+        return weights
+
+    def _freedom(self, documents: Ints, first_label: int, lanes: int) -> Array:
+        freedom, rows = _aligned_zeros(self.rows.width + 1), self.rows
+        if self._trainer.is_guided:
+            spread = np.zeros(rows.width, np.float32)
+            _guide(documents, rows.offsets, rows.columns, self.label_of, first_label, lanes, spread, freedom)
+            np.square(np.log(freedom, out=freedom), out=freedom)
+        freedom += _LEAST_FREEDOM if self._trainer.is_guided else 1
+        freedom[-LANES:] = 1
+        return freedom
+
+
+def _aligned_zeros(rows: int) -> Array:
+    """Rows of lanes, flat, none of which straddles two cache lines."""
+    room = np.zeros((rows + 1) * LANES, np.float32)
+    return room[-room.ctypes.data // 4 % LANES :][: rows * LANES]
+
+
+def _accumulate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Add to the first span of lanes the product of the other spans and the last argument. The arrays are alike."""
+    vector, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+    places = range(0, len(arguments) - 1, 2)
+    sums, *spans = (element_address(context, builder, signature, arguments[at:], vector) for at in places)
+    one = builder.insert_element(ir.Constant(vector, ir.Undefined), arguments[-1], index(0))
+    product = builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(index, LANES), None))
+    for span in spans:
+        product = builder.fmul(product, builder.load(span, align=4))
+    builder.store(builder.fadd(builder.load(sums, align=4), product), sums, align=4)
+    return context.get_dummy_value()
+
+
+@operation
+def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any) -> Any:
+    """``target[to:] += factor * source[start:]``, over `LANES` numbers that must all be inside."""
+    return types.none(target, types.int64, source, types.int64, types.float32), _accumulate
+
+
+@operation
+def _add_products(_: Any, target: Any, to: Any, a: Any, in_a: Any, b: Any, in_b: Any, factor: Any) -> Any:
+    """``target[to:] += factor * a[in_a:] * b[in_b:]``, over `LANES` numbers that must all be inside."""
+    return types.none(target, types.int64, a, types.int64, b, types.int64, types.float32), _accumulate
+
+
+@inline
+def _sum_row(start: int, end: int, columns: Array, values: Array, squared: bool, table: Array, sums: Array) -> None:
+    # Leaves the row's product with the table in the first lanes. Two sums take turns, so neither waits for itself.
+    for lane in range(LANES):
+        sums[lane], sums[LANES + lane] = table[len(table) - LANES + lane], 0
+    for at in range(start, end):
+        value, column = values[np.uint64(at)], np.int64(columns[np.uint64(at)])
+        _add_lanes(sums, (at & 1) * LANES, table, column * LANES, value * value if squared else value)
+    _add_lanes(sums, 0, sums, LANES, 1.0)
+
+
+@kernel
+def _guide(
+    documents: Ints, offsets: Ints, columns: Array, label_of: Ints, first_label: int, lanes: int,
+    spread: Array, ratios: Array,
+) -> None:  # fmt: skip
+    # Each feature's add-one share of the features of a label's documents, over that share in the other documents.
+    sizes, total = ratios[len(spread) * LANES :], 0.0
+    for row in documents:
+        lane, cells = label_of[row] - first_label, range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
+        total += offsets[row + 1] - offsets[row]
+        for at in cells:
+            spread[np.uint64(columns[at])] += np.float32(1)
+        if 0 <= lane < lanes:
+            sizes[lane] += offsets[row + 1] - offsets[row]
+            for at in cells:
+                ratios[np.uint64(columns[at] * LANES + lane)] += np.float32(1)
+    for lane in range(LANES):
+        sizes[lane] = (total - sizes[lane] + len(spread)) / (sizes[lane] + len(spread))
+    for column in range(len(spread)):
+        own, everywhere = ratios[column * LANES : (column + 1) * LANES], spread[column] + np.float32(1)
+        for lane in range(len(own)):
+            own[lane] = (own[lane] + np.float32(1)) * sizes[lane] / (everywhere - own[lane])
+
+
+@kernel
+def _descend(
+    order: Ints, offsets: Ints, columns: Array, values: Array, costs: Floats, label_of: Ints, first_label: int,
+    lanes: int, freedom: Array, curvatures: Array, duals: Array, rests: Array, weights: Array, scratch: Array,
+) -> float:  # fmt: skip
+    gain, steps = 0.0, 2 * LANES
+    for row in order:
+        if rests[row]:
+            rests[row] -= 1
+            continue
+        start, end, slack = offsets[row], offsets[row + 1], 0.5 / costs[row]
+        if not curvatures[row, 0]:
+            _sum_row(start, end, columns, values, True, freedom, scratch)
+            for lane in range(lanes):
+                curvatures[row, lane] = scratch[lane] + slack
+        _sum_row(start, end, columns, values, False, weights, scratch)
+        has_moved, is_clear = False, True
+        for lane in range(lanes):
+            sign = 1.0 if label_of[row] == first_label + lane else -1.0
+            slope = sign * scratch[lane] - 1 + slack * duals[row, lane]
+            step = max(-slope / curvatures[row, lane], -duals[row, lane])
+            duals[row, lane] += step
+            scratch[steps + lane] = sign * step
+            gain -= step * (slope + 0.5 * curvatures[row, lane] * step)
+            has_moved |= step != 0
+            is_clear &= slope > _CLEARANCE
+        if has_moved:
+            _add_lanes(weights, len(weights) - LANES, scratch, steps, 1.0)
+            for at in range(start, end):
+                place = np.int64(columns[np.uint64(at)]) * LANES
+                _add_products(weights, place, freedom, place, scratch, steps, values[np.uint64(at)])
+        elif is_clear:
+            rests[row] = 2
+    return gain
+
+
+@kernel
+def _margins(
+    documents: Ints, offsets: Ints, columns: Array, values: Array, weights: Array, scratch: Array, margins: Floats
+) -> None:
+    for place in range(len(documents)):
+        _sum_row(offsets[documents[place]], offsets[documents[place] + 1], columns, values, False, weights, scratch)
+        for lane in range(margins.shape[1]):
+            margins[place, lane] = scratch[lane]

@@ -1,0 +1,35 @@
+"""The options of training. Nothing heavy is imported here."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
+
+from tallygram.core.files import PathLike
+from tallygram.core.options import Option
+from tallygram.counts.orders import Orders, parse_orders
+from tallygram.sources.options import SourceOptions
+
+Method: TypeAlias = Literal["auto", "linear", "style", "bayes"]
+
+
+def parse_model_orders(text: str) -> tuple[int, int] | None:
+    return None if text.strip() == "0" else parse_orders(text)
+
+
+class LearningOptions(TypedDict, total=False):
+    method: Annotated[Method, Option("How to learn; by default cross-validation chooses linear or style.")]
+    n: Annotated[
+        Orders | None,
+        Option("The n-gram order, or a range such as 1-2; 0 for the features alone.", "N", parse=parse_model_orders),
+    ]
+    features: Annotated[PathLike | Mapping[str, Any] | None, Option("Add pattern features.", "FILE|builtin")]
+    min_count: Annotated[int, Option("Leave out n-grams that occur less often.", "K", least=1)]
+    smoothing: Annotated[float | None, Option("Use naive Bayes, and add this to every count.", "A")]
+
+
+class TrainingOptions(SourceOptions, LearningOptions, total=False):
+    """What the ``train`` of one model or another takes."""
+
+    order: int
+    triples: int
+    default: str | int | None
+    unseen: Literal["add-one", "skip"]

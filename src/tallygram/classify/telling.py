@@ -1,0 +1,42 @@
+"""Which features tell a label from the others."""
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Array, Floats
+from tallygram.core.errors import check_at_least
+from tallygram.core.options import spell
+from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.ranking import ranked_rows
+
+
+def telling_table(
+    labels: pl.Series,
+    features: pl.Series,
+    by_label: RowCounts,
+    top: int | None,
+    *,
+    smoothing: float = 1.0,
+    weights: Array | None = None,
+) -> pl.DataFrame:
+    """``label feature count log_ratio`` and any ``weight``, ranked by the last. A null feature is left out."""
+    check_at_least(spell("top"), top, 0)
+    everywhere = np.bincount(by_label.columns, by_label.counts, by_label.width)
+    is_named, tables = features.is_not_null().to_numpy(), []
+
+    def bits(counts: Array, total: float) -> Floats:
+        return np.asarray(np.log2((counts + smoothing) / (total + smoothing * by_label.width)))
+
+    for label in range(len(by_label)):
+        cells = slice(*by_label.offsets[label : label + 2])
+        found, own = by_label.columns[cells], by_label.counts[cells]
+        ratios = bits(own, own.sum()) - bits(everywhere[found] - own, everywhere.sum() - own.sum())
+        columns = {"count": own, "log_ratio": ratios}
+        if weights is not None:
+            columns["weight"] = weights[found, label].astype(np.float64)
+        strengths = columns.get("weight", ratios)
+        telling = np.flatnonzero((strengths > 0) & is_named[found])
+        rows = telling[ranked_rows(strengths[telling], top)]
+        named = {"label": labels.gather(np.full(len(rows), label)), "feature": features.gather(found[rows])}
+        tables.append(pl.DataFrame(named | {name: column[rows] for name, column in columns.items()}))
+    return pl.concat(tables)
