@@ -4,9 +4,12 @@ from .analyses.collocations import collocations as collocations
 from .analyses.compare import compare as compare
 from .analyses.dispersion import dispersion as dispersion
 from .analyses.diversity import diversity as diversity
+from .analyses.duplicates import duplicates as duplicates
 from .analyses.keyness import keyness as keyness
 from .analyses.kwic import kwic as kwic
 from .analyses.ngrams import ngrams as ngrams
+from .analyses.reuse import repeats as repeats
+from .analyses.reuse import reuse as reuse
 from .analyses.summary import summary as summary
 from .analyses.tfidf import tfidf as tfidf
 from .analyses.trends import trends as trends
@@ -37,8 +40,10 @@ from .langid.detection import detect_languages as detect_languages
 from .langid.identifier import Detection as Detection
 from .langid.identifier import LanguageIdentifier as LanguageIdentifier
 from .langid.identifier import Span as Span
+from .lm.decoding import CtcLanguageModel as CtcLanguageModel
 from .lm.model import LanguageModel as LanguageModel
 from .lm.prediction.predictor import Predictor as Predictor
+from .lm.prediction.predictor import Suggestion as Suggestion
 from .query.concordance import Concordance as Concordance
 from .reading.corpus import Corpus as Corpus
 from .report.page import write_report as write_report

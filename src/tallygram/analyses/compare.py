@@ -1,21 +1,38 @@
 """`compare`: how alike are texts?"""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import ORDER, SCHEME_NAMES, By, N, Scheme
+from tallygram.analyses.shared import NGRAM, ORDER, SCHEME_NAMES, By, N, Scheme
 from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
-from tallygram.core.options import Option
+from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import Source, SourceOptions
 
 if TYPE_CHECKING:
-    pass
+    import polars as pl
 
 _PROFILE = 1000
+_MEASURE_NAMES = {
+    "cosine": "Vocabulary (cosine)",
+    "overlap": "Commonest words shared",
+    "delta": "Style (Cosine Delta)",
+    "burrows": "Style (Burrows's Delta)",
+}
+
+
+def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
+    if given["explain"]:
+        return charts.ranking(
+            rows.filter(a=rows["a"][0], b=rows["b"][0]), "ngram", "pull", "What draws them together", "Pull"
+        )
+    is_every_pair = given["top"] is None and given["nearest"] is None and given["mystery"] is None
+    is_tree = "distance" in rows.columns and "n" not in rows.columns and is_every_pair
+    return charts.dendrogram(rows) if is_tree else charts.similarity(rows)
 
 
 @Analysis(
@@ -29,8 +46,13 @@ _PROFILE = 1000
         "b": Column("Other text", "The other."),
         "n": ORDER,
         "similarity": Column("Similarity", "Higher is more alike; 1 is the same words in the same proportions."),
+        "distance": Column("Distance", "Delta itself: 0 for the same style."),
+        "ngram": NGRAM,
+        "pull": Column("Pull", "How much this word does to draw the two together."),
+        "a_z": Column("Use in the text", "How much more than usual it uses the word, in standard deviations."),
+        "b_z": Column("Use in the other", "The same for the other text."),
     },
-    chart=lambda rows, _: charts.similarity(rows),
+    chart=_chart,
     other_charts={
         "tree": lambda rows, _: charts.dendrogram(rows),
         "clusters": lambda rows, _: charts.similarity(rows, clustered=True),
@@ -41,12 +63,21 @@ def compare(
     source: Source,
     n: N = 1,
     *,
-    measure: Annotated[Literal["cosine", "overlap"], Option("How to measure likeness.", label="Measure")] = "cosine",
+    measure: Annotated[
+        Literal["cosine", "overlap", "delta", "burrows"],
+        Option("How to measure likeness; delta is for authorship.", label="Measure", names=_MEASURE_NAMES),
+    ] = "cosine",
     scheme: Annotated[
         Scheme | None, Option("Cosine: weigh the counts by TF-IDF.", label="Weights", names=SCHEME_NAMES)
     ] = None,
-    profile: Annotated[int, Option("Overlap: how many n-grams describe a text.", "N", least=1)] = _PROFILE,
+    profile: Annotated[
+        int, Option("Overlap, Delta: how many of the commonest n-grams count.", "N", least=1)
+    ] = _PROFILE,
     rarest: Annotated[bool, Option("Overlap: take the rarest, not the commonest.")] = False,
+    culling: Annotated[
+        float, Option("Delta: only n-grams that this share of the texts hold, from 0 to 1.", "P", least=0, most=1)
+    ] = 0.0,
+    explain: Annotated[bool, Option("Delta: the ten words that do most to draw each pair together.")] = False,
     mystery: Annotated[
         Source | None, Option("Compare this with each text.", "INPUT", parse=input_paths, repeated=True)
     ] = None,
@@ -67,8 +98,10 @@ def compare(
         ``"cosine"``: ``a · b / (|a| |b|)``, on the counts or on their weights under a TF-IDF ``scheme``.
         ``"overlap"``: the n-grams that two profiles share, over the size of the larger. A profile is a text's
         ``profile`` commonest (or ``rarest``) n-grams, ties by code point.
+        ``"delta"``: Cosine Delta, the cosine of the z-scores of the corpus's ``profile`` commonest n-grams.
+        ``"burrows"``: ``1 / (1 + delta)``, where Burrows's Delta is the mean of ``|z(a) - z(b)|``.
     mystery
-        Other texts. Each is ``a`` and is compared with all of ``source``, which alone gives the IDF.
+        Other texts. Each is ``a`` and is compared with all of ``source``, which alone gives the IDF and the z-scores.
     nearest
         Give each ``a`` only this many ``b``.
     top
@@ -82,11 +115,16 @@ def compare(
     from tallygram.sources.opening import as_tokens, second_source
     from tallygram.stats.likeness.comparison import ComparisonQuery, comparison_table
 
-    if scheme is not None and measure != "cosine":
-        raise OptionError("A scheme weighs the counts for the cosine; leave it out for the overlap.")
-    if measure != "overlap" and (rarest or profile != _PROFILE):
-        raise OptionError("Profiles belong to the measure overlap; choose it, or leave out their options.")
-    query = ComparisonQuery(orders_of(n), measure, scheme, profile, rarest, nearest, top, by)
+    query = ComparisonQuery(orders_of(n), measure, scheme, profile, rarest, nearest, top, by, culling, explain)
+    for name, is_given, measures in (
+        ("scheme", scheme is not None, ["cosine"]),
+        ("rarest", rarest, ["overlap"]),
+        ("profile", profile != _PROFILE, ["overlap", "delta", "burrows"]),
+        ("culling", culling, ["delta", "burrows"]),
+        ("explain", explain, ["delta", "burrows"]),
+    ):
+        if is_given and measure not in measures:
+            raise OptionError(f"{spell(name)} has no effect on {measure}; choose the measure {' or '.join(measures)}.")
     tokens = as_tokens(source, **options)
     unknown = None if mystery is None else as_tokens(second_source(mystery, options), settings=tokens.settings)
     return comparison_table(tokens, query, unknown)

@@ -64,6 +64,8 @@ def typer_parameter(parameter: Parameter, panel: str | None = None) -> inspect.P
         return inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, annotation=hint)
     text += "" if is_switch or parameter.default is None else f" Default: {parameter.default}."
     info = typer.Option(*parameter.flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+    # A pair such as --x/--no-x has three states, like any other option.
+    is_switch &= "/" not in parameter.flags[0]
     kind: Any = bool if is_switch else (list[str] if declared.repeated else parameter.kind) | None
     hint, unset = (
         Annotated[kind, info],
@@ -77,7 +79,7 @@ def typed_values(declared: Iterable[Parameter], values: dict[str, Any]) -> dict[
     typed = {}
     for parameter in declared:
         value, parse = values.pop(parameter.name), parameter.option.parse
-        if value is not None and value is not False:
+        if value is not None and (value is not False or "/" in parameter.flags[0]):
             typed[parameter.name] = parameter.switched_value if value is True else parse(value) if parse else value
     return typed
 

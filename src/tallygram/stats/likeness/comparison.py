@@ -1,4 +1,4 @@
-"""How alike texts are, by cosine or by the overlap of their n-gram profiles."""
+"""How alike texts are, by cosine, by the overlap of their n-gram profiles, or by Delta."""
 
 from dataclasses import dataclass, replace
 
@@ -15,12 +15,15 @@ from tallygram.counts.matrices.document_term import DocumentTermMatrix, count_ma
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.reading.metadata.fields import groups
 from tallygram.stats.keywords.weighting import SCHEMES, Weighting, with_documents
-from tallygram.stats.likeness.similarity import Pairs, Similarities, Vectors
+from tallygram.stats.likeness.delta import Deltas, Styles
+from tallygram.stats.likeness.similarity import Pairs, Similarities
+from tallygram.stats.likeness.sparse_similarity import SparseSimilarities, Vectors
 from tallygram.stats.row_ranking import best_in_rows
 from tallygram.tokens.tokens import Tokens
 
 MOST_PAIRS = 100_000_000
 _BYTES_A_PAIR = 80
+_EXPLAINED_COST = 100
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class ComparisonQuery:
     nearest: int | None
     top: int | None
     by: str | None
+    culling: float
+    explain: bool
+
+    @property
+    def is_delta(self) -> bool:
+        return self.measure in {"delta", "burrows"}
 
 
 def comparison_table(tokens: Tokens, query: ComparisonQuery, unknown: Tokens | None) -> Table:
@@ -54,7 +63,7 @@ def _check_pairs(tokens: Tokens, query: ComparisonQuery, unknown: Tokens | None 
     pairs = rows * min(query.nearest or others, others) // (2 if unknown is None and query.nearest is None else 1)
     held = pairs if query.top is None or query.nearest is not None else min(pairs, query.top)
     orders = len(query.orders)
-    if held * orders > min(MOST_PAIRS, available_memory() // _BYTES_A_PAIR):
+    if held * orders * (_EXPLAINED_COST if query.explain else 1) > min(MOST_PAIRS, available_memory() // _BYTES_A_PAIR):
         raise LimitError(
             f"{texts:,} texts make {held * orders:,} pairs, too many for memory; "
             f"give {spell('nearest')} or {spell('top')}, or group the texts with {spell('by')}."
@@ -63,23 +72,35 @@ def _check_pairs(tokens: Tokens, query: ComparisonQuery, unknown: Tokens | None 
 
 
 def _one_order(tokens: Tokens, unknown: Tokens | None, n: int, query: ComparisonQuery) -> pl.DataFrame:
-    matrix = count_matrix(tokens, [n], query.by)
-    weighting = None if query.scheme is None else Weighting.of(matrix, query.scheme)
-    known, asked, names = _vectors(matrix, weighting, query), None, matrix.documents
-    if unknown is not None:
-        asked, names = _mystery_vectors(count_matrix(unknown, [n]), matrix, weighting, query)
-    similarities = Similarities(known, asked, is_cosine=query.measure == "cosine")
+    similarities: Similarities
+    if query.is_delta:
+        styles = Styles.of(tokens, unknown, n, query.by, query.profile, query.culling)
+        similarities = Deltas(styles, is_cosine=query.measure == "delta")
+        names, others = styles.asked_names, styles.known_names
+    else:
+        matrix = count_matrix(tokens, [n], query.by)
+        weighting = None if query.scheme is None else Weighting.of(matrix, query.scheme)
+        known, asked, names = _vectors(matrix, weighting, query), None, matrix.documents
+        if unknown is not None:
+            asked, names = _mystery_vectors(count_matrix(unknown, [n]), matrix, weighting, query)
+        similarities, others = SparseSimilarities(known, asked, is_cosine=query.measure == "cosine"), matrix.documents
 
-    def table(pairs: Pairs) -> pl.DataFrame:
-        return pl.DataFrame({"b": matrix.documents.gather(pairs.second), "similarity": pairs.scores}, nan_to_null=True)
+    def columns(pairs: Pairs) -> pl.DataFrame:
+        table = pl.DataFrame({"b": others.gather(pairs.second), "similarity": pairs.scores}, nan_to_null=True)
+        if isinstance(similarities, Deltas):
+            table = table.with_columns(distance=similarities.distance())
+            return table.hstack(similarities.pulls(pairs)) if query.explain else table
+        return table
 
     if query.nearest is not None or unknown is not None:
-        nearest = query.nearest or max(min(len(matrix.documents), query.top or MOST_PAIRS), 1)
+        nearest = query.nearest or max(min(len(others), query.top or MOST_PAIRS), 1)
         pairs = similarities.nearest(nearest, undefined=query.nearest is None)
         bounds = np.searchsorted(pairs.first, np.arange(len(names) + 1))
-        return with_documents(table(pairs), bounds, names.alias("a"))[: query.top]
-    pairs = similarities.best(query.top)
-    return table(pairs).insert_column(0, names.gather(pairs.first).alias("a"))
+        table = with_documents(columns(pairs), bounds, names.alias("a"))[: query.top]
+    else:
+        pairs = similarities.best(query.top)
+        table = columns(pairs).insert_column(0, names.gather(pairs.first).alias("a"))
+    return table.explode(pl.selectors.list()) if query.explain else table
 
 
 def _vectors(matrix: DocumentTermMatrix, weighting: Weighting | None, query: ComparisonQuery) -> Vectors:

@@ -1,0 +1,134 @@
+"""`reuse` and `repeats`: which passages do texts share, and which phrases come back?"""
+
+from typing import TYPE_CHECKING, Annotated, Unpack
+
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import COUNT, Top
+from tallygram.core.files import input_paths
+from tallygram.core.options import Option
+from tallygram.core.table import Table
+from tallygram.counts.orders import HIGHEST_ORDER
+from tallygram.sources.options import Source, SourceOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SCREEN_CHARACTERS = 60
+
+
+def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
+    import polars as pl
+
+    text = pl.col("^(a_)?text$").str.slice(0, 10 * _SCREEN_CHARACTERS).str.replace_all(r"\s+", " ")
+    cut = text.str.replace(rf"^(.{{{_SCREEN_CHARACTERS}}}).+", "${1}…")
+    return rows.with_columns(cut).drop("b_text", "a_row", "b_row", "row", "a_end", "b_end", "end", strict=False)
+
+
+@Analysis(
+    command="reuse",
+    title="Reused passages",
+    purpose="Compare texts",
+    summary="Find the passages that two documents share, even with small changes.",
+    example="notes.txt --against books/",
+    columns={
+        "a": Column("Document", "The earlier document of the pair."),
+        "a_start": Column("Start", "Where the passage starts in it, in characters."),
+        "a_end": Column("End", "Where it ends."),
+        "b": Column("Other document", "The later one."),
+        "b_start": Column("Start there", "Where the passage starts in that."),
+        "b_end": Column("End there", "Where it ends."),
+        "words": Column("Words", "How many words of the first document the passage, or all of them, take up."),
+        "similarity": Column("Similarity", "The share of the two passages' words that match: 1 is word for word."),
+        "a_text": Column("Passage", "As the first document has it."),
+        "b_text": Column("Passage there", "As the other has it."),
+        "a_row": Column("Row", "The first document's number, from 0."),
+        "b_row": Column("Other row", "The other's."),
+        "passages": Column("Passages", "How many the two documents share."),
+        "a_share": Column("Share", "How much of the first document they take up."),
+        "b_share": Column("Share there", "How much of the other."),
+    },
+    on_screen=_on_screen,
+)
+def reuse(
+    source: Source,
+    n: Annotated[
+        int, Option("How many equal words in a row start a passage.", "N", "Seed", least=2, most=HIGHEST_ORDER)
+    ] = 5,
+    *,
+    against: Annotated[
+        Source | None,
+        Option("Compare with this only, and not within INPUT.", "INPUT", parse=input_paths, repeated=True),
+    ] = None,
+    min_words: Annotated[int, Option("The fewest matching words in a passage.", "N", "Least words", least=1)] = 20,
+    gap: Annotated[int, Option("How many words may differ in a row.", "N", "Widest gap", least=0, most=200)] = 25,
+    max_documents: Annotated[
+        int | None, Option("Set aside wording that more hold: half of them, from 4 to 100.", "K", least=2, most=10**6)
+    ] = None,
+    within: Annotated[bool, Option("Compare each document with itself too.", label="Within a document too")] = False,
+    summary: Annotated[bool, Option("A row for each pair of documents.", label="Sum up by pair")] = False,
+    top: Top = None,
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """Passages that two documents share, the longest first: ``a a_start a_end b b_start b_end words``, and more.
+
+    Equal runs of ``n`` words are chained where at most ``gap`` words lie between them in both documents, so
+    edits, omissions and slips of OCR do not cut a passage. A lone document is compared with itself.
+
+    Examples
+    --------
+    >>> texts = ["So the quick brown fox jumps over the lazy dog.", "A quick brown fox jumps over one lazy dog!"]
+    >>> reuse(texts, min_words=6).select("a_start", "b_start", "words", "b_text").row(0)
+    (7, 2, 8, 'quick brown fox jumps over one lazy dog')
+    """
+    from tallygram.sources.opening import second_source, tokenize
+    from tallygram.stats.copies.passage_tables import find_reuse, pair_summary, passage_table
+
+    tokens = tokenize(source, keep_text=not summary, **options)
+    other = None
+    if against is not None:
+        other = tokenize(second_source(against, options), tokens.settings, keep_text=not summary)
+    found = find_reuse(tokens, other, n, gap, min_words, max_documents, within)
+    return (pair_summary if summary else passage_table)(found, top)
+
+
+@Analysis(
+    command="repeats",
+    title="Repeated phrases",
+    purpose="Describe a corpus",
+    summary="Find the longest phrases that come back word for word.",
+    example="books/ --min-words 4",
+    columns={
+        "words": Column("Words", "How long the phrase is."),
+        "count": COUNT,
+        "documents": Column("Documents", "How many documents hold it."),
+        "document": Column("Found in", "The first document in which it is no part of a longer repeat."),
+        "start": Column("Start", "Where it starts there, in characters."),
+        "end": Column("End", "Where it ends."),
+        "text": Column("Phrase", "As it is written there."),
+        "row": Column("Row", "That document's number, from 0."),
+    },
+    on_screen=_on_screen,
+)
+def repeats(
+    source: Source,
+    *,
+    min_words: Annotated[
+        int, Option("The fewest words in a phrase.", "N", "Least words", least=2, most=HIGHEST_ORDER)
+    ] = 8,
+    min_count: Annotated[int, Option("How often it must occur.", "K", "Least count", least=2)] = 2,
+    top: Top = None,
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """The phrases that occur at least ``min_count`` times, the longest first. They may span punctuation.
+
+    A phrase that only ever occurs inside longer ones of the list is left out.
+
+    Examples
+    --------
+    >>> repeats(["to be or not to be", "To be, or not. To see"], min_words=2).select("text", "count").rows()
+    [('to be or not to', 2), ('to be', 3)]
+    """
+    from tallygram.sources.opening import tokenize
+    from tallygram.stats.copies.repeats import repeat_table
+
+    return repeat_table(tokenize(source, **options), min_words, min_count, top)

@@ -1,0 +1,1 @@
+"""What was copied: duplicate documents, shared passages and repeated phrases."""

@@ -1,0 +1,109 @@
+"""Shared passages as tables: each with its places and its text, or summed up for each pair of documents."""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ints
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
+from tallygram.core.strings import substrings
+from tallygram.core.table import Table
+from tallygram.core.threads import slices
+from tallygram.stats.copies.passages import A_START, B_END, B_START, MATCHED, Rules, shared_passages
+from tallygram.tokens.tokens import Tokens
+
+_ROWS_AT_ONCE = 1 << 13
+# Four gospels may share a saying. Past that, what most documents hold is a licence or a letterhead.
+_FEWEST_FOR_BOILERPLATE, _MOST_HOLDERS = 4, 100
+
+
+class Reuse(NamedTuple):
+    a: Tokens
+    b: Tokens
+    passages: Ints
+    """Token positions in ``a`` and in ``b``, and the matching words; the longest first."""
+
+
+def find_reuse(
+    tokens: Tokens, other: Tokens | None, n: int, gap: int, min_words: int, max_documents: int | None, within: bool
+) -> Reuse:
+    ids, documents = tokens.ids, tokens.documents
+    if other is not None:
+        # Words that the first text lacks all get one id, which nothing in that text matches.
+        own_ids = np.minimum(tokens.vocabulary.ids_of(other.vocabulary.strings), len(tokens.vocabulary))
+        ids = np.concatenate([ids, own_ids[other.ids]])
+        documents = np.concatenate([documents, other.documents[1:] + len(tokens)])
+    most = max_documents or min(max((len(documents) - 1) // 2, _FEWEST_FOR_BOILERPLATE), _MOST_HOLDERS)
+    within |= other is None and tokens.document_count == 1
+    border = 0 if other is None else tokens.document_count
+    rules = Rules(int(n), int(gap), int(min_words), int(most), max(2 * int(most), _MOST_HOLDERS), bool(within), border)
+    passages, set_aside = shared_passages(ids, documents, rules) if len(tokens) else (np.empty((0, 5), np.int64), 0)
+    passages[:, [B_START, B_END]] -= 0 if other is None else len(tokens)
+    if set_aside >= min_words and other is None:
+        notice(f"Wording that over {most:,} documents hold was set aside; {spell('max_documents')} changes that.")
+    if not len(passages):
+        notice(f"No passage with {min_words} or more matching words was found; lower {spell('min_words')}.")
+    order = np.lexsort((passages[:, B_START], passages[:, A_START], -passages[:, MATCHED]))
+    return Reuse(tokens, tokens if other is None else other, passages[order])
+
+
+def stretches(tokens: Tokens, starts: Ints, ends: Ints) -> pl.DataFrame:
+    """These runs of tokens as ``document start end text row``, in characters and as they were written."""
+    rows, (first, _), (_, last) = tokens.document_of(starts), tokens.byte_spans(starts), tokens.byte_spans(ends - 1)
+    columns = {
+        "document": tokens.meta["document"].gather(rows),
+        "start": tokens.character_offsets(rows, first),
+        "end": tokens.character_offsets(rows, last),
+        "text": pl.Series(substrings(tokens.text.texts.data, first, last).to_list(), dtype=pl.String),
+    }
+    return pl.DataFrame(columns | {"row": rows})
+
+
+def passage_table(reuse: Reuse, top: int | None) -> Table:
+    def table(passages: Ints) -> pl.DataFrame:
+        a_start, a_end, b_start, b_end, matched = passages.T
+        sides = [
+            stretches(*side).rename(lambda column, name=name: name if column == "document" else f"{name}_{column}")  # type: ignore[misc]
+            for name, side in {"a": (reuse.a, a_start, a_end), "b": (reuse.b, b_start, b_end)}.items()
+        ]
+        sizes = {"words": a_end - a_start, "similarity": 2 * matched / (a_end - a_start + b_end - b_start)}
+        whole = pl.concat([*sides, pl.DataFrame(sizes)], how="horizontal")
+        return whole.select(
+            "a", "a_start", "a_end", "b", "b_start", "b_end", *sizes, "a_text", "b_text", "a_row", "b_row"
+        )
+
+    shown = reuse.passages[:top]
+    return Table(
+        (table(shown[part]) for part in slices(len(shown), _ROWS_AT_ONCE) or [slice(0, 0)]), len(reuse.passages)
+    )
+
+
+def pair_summary(reuse: Reuse, top: int | None) -> Table:
+    passages = pl.DataFrame(reuse.passages, ["a_start", "a_end", "b_start", "b_end", "matched"], orient="row")
+    passages = passages.with_columns(
+        a_row=reuse.a.document_of(reuse.passages[:, A_START]), b_row=reuse.b.document_of(reuse.passages[:, B_START])
+    )
+
+    def covered(side: str) -> pl.Expr:
+        starts, ends = (pl.col(f"{side}_{end}").sort_by(f"{side}_start") for end in ("start", "end"))
+        reached = pl.max_horizontal(starts, ends.cum_max().shift(1))
+        return (ends - reached).clip(0).sum()
+
+    pairs = passages.group_by("a_row", "b_row").agg(
+        passages=pl.len().cast(pl.Int64), words=covered("a"), b_words=covered("b")
+    )
+    shown = pairs.sort("words", "a_row", "b_row", descending=[True, False, False])[:top]
+    a_rows, b_rows = shown["a_row"].to_numpy(), shown["b_row"].to_numpy()
+    table = shown.select(
+        reuse.a.meta["document"].gather(a_rows).alias("a"),
+        reuse.b.meta["document"].gather(b_rows).alias("b"),
+        "passages",
+        "words",
+        a_share=pl.col("words") / np.diff(reuse.a.documents)[a_rows],
+        b_share=pl.col("b_words") / np.diff(reuse.b.documents)[b_rows],
+        a_row="a_row",
+        b_row="b_row",
+    )
+    return Table.whole(table, pairs.height)

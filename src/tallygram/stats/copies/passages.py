@@ -1,0 +1,249 @@
+"""Finding the passages that texts share: equal n-grams are seeds, and seeds that follow each other are chained."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Ids, Ints, Keys, row_chunks
+from tallygram.core.errors import LimitError
+from tallygram.core.kernels import inline, kernel, prefetch
+from tallygram.core.options import spell
+from tallygram.core.progress import track
+from tallygram.core.threads import thread_map
+from tallygram.counts.ngrams.sorting import Block
+from tallygram.stats.copies.shingles import map_shingles
+from tallygram.tokens.interning import ABSENT
+
+TASK_TOKENS = 1 << 16
+MOST_SEED_PAIRS = 1 << 28
+# A chain of fewer words is chance, and not worth extending.
+_PROMISING = 8
+# How many words may differ between two agreeing ones at a passage's ends.
+_END_GAP = 4
+A_START, A_END, B_START, B_END, MATCHED = range(5)
+
+
+class Rules(NamedTuple):
+    n: int
+    gap: int
+    min_words: int
+    most_documents: int
+    """An n-gram that more hold is boilerplate, as is one with more than ``most_count`` occurrences."""
+    most_count: int
+    within: bool
+    """Whether a document is compared with itself."""
+    border: int
+    """If not 0, only the documents before this one are compared, and only with the others."""
+
+
+def shared_passages(ids: Ids, documents: Ints, rules: Rules) -> tuple[Ints, int]:
+    """A row of token positions and matching words for each passage, and how many n-grams were set aside."""
+    seeds, seed_at, set_aside = _seeds(ids, documents, rules)
+
+    def search(rows: slice) -> Ints:
+        own = documents[rows.start : rows.stop + 1]
+        after = documents[rules.border] if rules.border else -1
+        size = _pair_up(seeds, seed_at, own, after, rules.within, np.empty(0, np.uint64))
+        if size > MOST_SEED_PAIRS:
+            raise LimitError(f"A document repeats itself too much; cut it up with {spell('docs', 'paragraph')}.")
+        pairs = np.empty(size, np.uint64)
+        _pair_up(seeds, seed_at, own, after, rules.within, pairs)
+        pairs.sort()
+        # Pages that are never written cost nothing.
+        chains, found = np.empty((size, 7), np.int64), np.empty((size, 5), np.int64)
+        count = _chain(ids, documents, pairs, rules, chains, np.empty(rules.gap + 1, np.int64), found)
+        return _outermost(found[:count], documents)
+
+    tasks = row_chunks(documents[: rules.border + 1] if rules.border else documents, TASK_TOKENS)
+    found = [np.empty((0, 5), np.int64)]
+    with track("Aligning passages", len(tasks)) as advance:
+        for passages in thread_map(search, tasks):
+            found.append(passages)
+            advance(1)
+    return np.concatenate(found), set_aside
+
+
+def _seeds(ids: Ids, documents: Ints, rules: Rules) -> tuple[Ids, Ids, int]:
+    """The positions of each repeated n-gram, ascending and then `ABSENT`; and each position's place among those."""
+
+    def choose(block: Block) -> tuple[Ids, int]:
+        kept = np.empty(len(block.positions) * 3 // 2 + 1, np.uint32)
+        size, set_aside = _choose(block.positions, block.runs, documents, rules, kept)
+        return kept[:size].copy(), set_aside
+
+    chosen = list(map_shingles(ids, documents, rules.n, choose))
+    seeds = np.concatenate([np.array([ABSENT, ABSENT], np.uint32), *(kept for kept, _ in chosen)])
+    seed_at = np.zeros(len(ids), np.uint32)
+    _place(seeds, seed_at)
+    return seeds, seed_at, sum(set_aside for _, set_aside in chosen)
+
+
+def _outermost(found: Ints, documents: Ints) -> Ints:
+    """A refrain inside a shared passage matches its other repeats there too, which is no news."""
+    b_documents = np.searchsorted(documents, found[:, B_START], "right")
+    found = found[np.lexsort((-found[:, A_END], found[:, A_START], b_documents))]
+    return found[: _drop_nested(found)]
+
+
+@inline
+def _document_of(documents: Ints, position: int) -> int:
+    low, size = 0, len(documents) - 1
+    while size > 1:
+        low += size // 2 * (documents[low + size // 2] <= position)
+        size -= size // 2
+    return low
+
+
+@kernel
+def _choose(positions: Ids, runs: Ints, documents: Ints, rules: Rules, kept: Ids) -> tuple[int, int]:
+    size = set_aside = 0
+    for run in range(len(runs) - 1):
+        first, last = runs[run], runs[run + 1]
+        if last - first < 2:
+            continue
+        holders = end = 0
+        if rules.most_documents < last - first <= rules.most_count:
+            for at in range(first, last):
+                if positions[at] >= end:
+                    holders, end = holders + 1, documents[_document_of(documents, positions[at]) + 1]
+        if holders > rules.most_documents or last - first > rules.most_count:
+            set_aside += last - first
+            continue
+        for at in range(first, last):
+            kept[size + at - first] = positions[at]
+        size += last - first + 1
+        kept[size - 1] = ABSENT
+    return size, set_aside
+
+
+@kernel
+def _place(seeds: Ids, seed_at: Ids) -> None:
+    for index in range(len(seeds)):
+        if seeds[index] != ABSENT:
+            seed_at[seeds[index]] = index
+
+
+@kernel
+def _pair_up(seeds: Ids, seed_at: Ids, documents: Ints, after: int, within: bool, pairs: Keys) -> int:
+    # With no room in `pairs` this only counts. A pair is a later position, then the earlier one in these documents.
+    size = 0
+    for document in range(len(documents) - 1):
+        end = documents[document + 1]
+        least = after if after >= 0 else 0 if within else end
+        for at in range(documents[document], end):
+            prefetch(seeds, seed_at[min(at + 32, end - 1)])
+            entry = seed_at[at] + 1
+            while seeds[entry] != ABSENT:
+                if seeds[entry] >= least:
+                    if len(pairs):
+                        pairs[size] = np.uint64(seeds[entry]) << np.uint64(32) | np.uint64(at)
+                    size += 1
+                entry += 1
+    return size
+
+
+@inline
+def _common_words(ids: Ids, a: int, a_end: int, b: int, b_end: int, row: Ints) -> int:
+    # The length of the longest common subsequence of the two sides of a gap.
+    for column in range(b_end - b + 1):
+        row[column] = 0
+    for at in range(a, a_end):
+        diagonal = 0
+        for column in range(1, b_end - b + 1):
+            best = diagonal + 1 if ids[at] == ids[b + column - 1] else max(row[column], row[column - 1])
+            diagonal, row[column] = row[column], best
+    return int(row[b_end - b])
+
+
+@inline
+def _extension(ids: Ids, a: int, b: int, a_room: int, b_room: int, step: int, n: int) -> tuple[int, int, int]:
+    # How far each side goes on from `a` and `b` in runs too short to be seeds, and how many words those have.
+    a_done = b_done = matched = skip = 0
+    while skip < (_END_GAP + 1) ** 2:
+        i, j, run = a_done + skip // (_END_GAP + 1), b_done + skip % (_END_GAP + 1), 0
+        while (
+            run < n and i + run < a_room and j + run < b_room and ids[a + (i + run) * step] == ids[b + (j + run) * step]
+        ):
+            run += 1
+        if run == n:  # That was set aside as boilerplate.
+            break
+        skip += 1
+        if run >= 2:
+            a_done, b_done, matched, skip = i + run, j + run, matched + run, 0
+    return a_done, b_done, matched
+
+
+@inline
+def _finish(ids: Ids, documents: Ints, chain: Array, rules: Rules, passage: Array) -> bool:
+    a, a_end, b, b_end, matched = chain[0], chain[1], chain[2], chain[3], chain[4]
+    if matched < min(_PROMISING, rules.min_words):
+        return False
+    a_document, b_document = _document_of(documents, a), _document_of(documents, b)
+    a_limit = min(documents[a_document + 1], b)
+    more_a, more_b, more = _extension(ids, a_end, b_end, a_limit - a_end, documents[b_document + 1] - b_end, 1, rules.n)
+    a_end, b_end, matched = a_end + more_a, b_end + more_b, matched + more
+    b_room = b - max(documents[b_document], a_end)
+    more_a, more_b, more = _extension(ids, a - 1, b - 1, a - documents[a_document], b_room, -1, rules.n)
+    passage[0], passage[1], passage[2], passage[3], passage[4] = a - more_a, a_end, b - more_b, b_end, matched + more
+    return bool(matched + more >= rules.min_words)
+
+
+@kernel
+def _chain(ids: Ids, documents: Ints, pairs: Keys, rules: Rules, chains: Ints, row: Ints, found: Ints) -> int:
+    # An open chain is a passage so far, then where its two sides must end, or -1 while that is not needed.
+    n, opened, count = rules.n, 0, 0
+    for index in range(len(pairs) + 1):
+        is_last = index == len(pairs)
+        b = len(ids) + rules.gap + 1 if is_last else np.int64(pairs[index] >> np.uint64(32))
+        a = 0 if is_last else np.int64(pairs[index] & np.uint64(0xFFFFFFFF))
+        best, lowest, place = -1, 1 << 62, 0
+        while place < opened:
+            chain = chains[place]
+            a_gap, b_gap = a - chain[A_END], b - chain[B_END]
+            if b_gap > rules.gap:
+                count += _finish(ids, documents, chain, rules, found[min(count, len(found) - 1)])
+                opened -= 1
+                for column in range(7):
+                    chain[column] = chains[opened, column]
+                continue
+            if -n < a_gap <= rules.gap and -n < b_gap:
+                if chain[5] < 0:
+                    chain[5] = min(documents[_document_of(documents, chain[A_START]) + 1], chain[B_START])
+                    chain[6] = documents[_document_of(documents, chain[B_START]) + 1]
+                # The nearest chain wins, and of those the longest.
+                cost = (abs(a_gap - b_gap) * 4 + max(a_gap, b_gap) + n << 32) - chain[MATCHED]
+                if a + n <= chain[5] and b < chain[6] and cost < lowest:
+                    best, lowest = place, cost
+            place += 1
+        if best >= 0:
+            chain = chains[best]
+            nearer = min(a - chain[A_END], b - chain[B_END])
+            between = _common_words(ids, chain[A_END], a, chain[B_END], b, row) if nearer > 0 else nearer
+            chain[A_END], chain[B_END], chain[MATCHED] = a + n, b + n, chain[MATCHED] + n + between
+        elif not is_last and a + n <= b:
+            chain = chains[opened]
+            chain[0], chain[1], chain[2], chain[3], chain[4], chain[5] = a, a + n, b, b + n, n, -1
+            opened += 1
+    return count
+
+
+@kernel
+def _drop_nested(found: Ints) -> int:
+    size, outer = 0, -1
+    for index in range(len(found)):
+        passage = found[index]
+        if outer >= 0:
+            around = found[outer]
+            is_inside = around[A_START] <= passage[A_START] and passage[A_END] <= around[A_END]
+            if is_inside and around[B_START] <= passage[B_START] and passage[B_END] <= around[B_END]:
+                continue
+            if not is_inside:
+                outer = size
+        else:
+            outer = size
+        for column in range(5):
+            found[size, column] = passage[column]
+        size += 1
+    return size

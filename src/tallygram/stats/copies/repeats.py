@@ -1,0 +1,109 @@
+"""A corpus's longest repeated phrases, from a suffix array of only the stretches that repeat."""
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ints
+from tallygram.core.kernels import kernel
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
+from tallygram.core.table import Table
+from tallygram.stats.copies.passage_tables import stretches
+from tallygram.stats.copies.shingles import number_repeated
+from tallygram.tokens.interning import ABSENT
+from tallygram.tokens.tokens import Tokens
+
+
+def repeat_table(tokens: Tokens, min_words: int, min_count: int, top: int | None) -> Table:
+    positions, symbols = _repeated_stretches(tokens, min_words, min_count)
+    suffixes, places = _suffix_array(symbols)
+    shared = np.zeros(len(symbols) + 1, np.int64)
+    _measure_prefixes(symbols, suffixes, places, shared)
+    longest = _longest_repeats(shared, min_count)[places]
+    # Where the repeat from the word before reaches as far, this one is only its tail.
+    starts = np.flatnonzero((longest > 0) & (longest >= np.append(0, longest[:-1])))
+    lows, highs = _intervals(shared, places[starts], longest[starts])
+    found = pl.DataFrame(
+        {"low": lows, "count": highs - lows, "words": longest[starts] + min_words - 1, "at": positions[starts]}
+    )
+    phrases = found.unique(["low", "words"], keep="first").sort("words", "count", "at", descending=[True, True, False])
+    if not phrases.height:
+        notice(f"No phrase of {min_words} words occurs {min_count} or more times; lower {spell('min_words')}.")
+    shown = phrases[:top]
+    owners = tokens.document_of(positions[suffixes])
+    spread = [len(np.unique(owners[low : low + count])) for low, count in shown.select("low", "count").rows()]
+    written = stretches(tokens, shown["at"].to_numpy(), (shown["at"] + shown["words"]).to_numpy())
+    table = shown.select("words", "count", documents=pl.Series(spread, dtype=pl.Int64)).hstack(written)
+    return Table.whole(table, phrases.height)
+
+
+def _repeated_stretches(tokens: Tokens, n: int, min_count: int) -> tuple[Ints, Ints]:
+    """The positions and numbers of the repeated n-grams, with a number of its own after each stretch of them."""
+    numbers, counts = number_repeated(tokens.ids, tokens.documents, n, min_count)
+    is_kept = numbers != ABSENT
+    is_kept[1:] |= is_kept[:-1].copy()
+    positions = np.flatnonzero(is_kept)
+    symbols = numbers[positions].astype(np.int64)
+    ends = np.flatnonzero(symbols == ABSENT)
+    symbols[ends] = len(counts) + np.arange(len(ends))
+    return positions, symbols
+
+
+def _suffix_array(symbols: Ints) -> tuple[Ints, Ints]:
+    """The suffixes in order, and each one's place, by prefix doubling. The last symbol occurs only once."""
+    size = len(symbols)
+    suffixes, ranks = np.arange(size), np.zeros(size, np.int64)
+    unsettled, keys, reach = np.arange(size), symbols, 1
+    while len(unsettled):
+        order = np.argsort(keys)
+        own, keys = suffixes[unsettled][order], keys[order]
+        opens = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
+        suffixes[unsettled], ranks[own] = own, np.maximum.accumulate(unsettled * opens[:-1])
+        is_tied = ~(opens[:-1] & opens[1:])
+        unsettled, own = unsettled[is_tied], own[is_tied]
+        keys, reach = ranks[own] * size + ranks[own + reach], 2 * reach
+    return suffixes, ranks
+
+
+def _longest_repeats(shared: Ints, min_count: int) -> Ints:
+    """For each suffix in order, the longest start of it that ``min_count`` suffixes have."""
+    if len(shared) <= min_count:
+        return np.zeros(len(shared) - 1, np.int64)
+    windows = pl.Series(np.append(shared[1:], np.zeros(min_count, np.int64))).rolling_min(min_count - 1)
+    return windows[min_count - 2 :].rolling_max(min_count, min_samples=1).to_numpy()[: len(shared) - 1]
+
+
+def _intervals(shared: Ints, places: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """The runs of suffixes that begin like those at ``places``, for ``lengths`` symbols."""
+    lows, highs, lower = places.copy(), len(shared) - 2 - places, np.empty(len(shared), np.int64)
+    _widen(shared, lengths, lower, lows)
+    _widen(shared[::-1].copy(), lengths, lower, highs)
+    return lows, len(shared) - 1 - highs
+
+
+@kernel
+def _measure_prefixes(symbols: Ints, suffixes: Ints, places: Ints, shared: Ints) -> None:
+    # Kasai's algorithm: how many symbols each suffix shares with the one before it in order.
+    length = 0
+    for start in range(len(symbols)):
+        if places[start] == 0:
+            length = 0
+            continue
+        before = suffixes[places[start] - 1]
+        while symbols[start + length] == symbols[before + length]:
+            length += 1
+        shared[places[start]] = length
+        length = max(length - 1, 0)
+
+
+@kernel
+def _widen(shared: Ints, lengths: Ints, lower: Ints, places: Ints) -> None:
+    # `lower` gets the nearest earlier place that shares less, so that a long run is crossed in one step.
+    for place in range(len(shared)):
+        earlier = place - 1
+        while earlier > 0 and shared[earlier] >= shared[place]:
+            earlier = lower[earlier]
+        lower[place] = earlier
+    for index in range(len(places)):
+        while shared[places[index]] >= lengths[index]:
+            places[index] = lower[places[index]]

@@ -1,0 +1,49 @@
+"""N-grams as copies are found by: they span punctuation and sentence ends, which copying often changes."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from tallygram.core.arrays import Ids, Ints
+from tallygram.core.kernels import kernel
+from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.tokens.interning import ABSENT
+from tallygram.tokens.scanner import SENTENCE
+from tallygram.tokens.stream import frequencies
+
+R = TypeVar("R")
+
+
+def map_shingles(ids: Ids, documents: Ints, n: int, work: Callable[[Block], R]) -> Iterator[R]:
+    """`map_blocks` over the n-grams that lie within a document."""
+    breaks = np.zeros(len(ids), np.uint8)
+    breaks[documents[documents < len(ids)]] = SENTENCE
+    return map_blocks(ids, breaks, frequencies(ids, int(ids.max(initial=0)) + 1), n, work)
+
+
+def number_repeated(ids: Ids, documents: Ints, n: int, least: int = 2) -> tuple[Ids, Ints]:
+    """For each position, the number of the n-gram that starts there if that is repeated, or else `ABSENT`.
+
+    Also each number's count. The numbers follow the n-grams' order.
+    """
+
+    def repeated(block: Block) -> tuple[Ids, Ints]:
+        counts = np.diff(block.runs)
+        return block.positions[np.repeat(counts >= least, counts)], counts[counts >= least]
+
+    numbers, found, first = np.full(len(ids), ABSENT, np.uint32), [np.empty(0, np.int64)], 0
+    for positions, counts in map_shingles(ids, documents, n, repeated):
+        _number(positions, counts, first, numbers)
+        found.append(counts)
+        first += len(counts)
+    return numbers, np.concatenate(found)
+
+
+@kernel
+def _number(positions: Ids, counts: Ints, first: int, numbers: Ids) -> None:
+    at = 0
+    for index in range(len(counts)):
+        for _ in range(counts[index]):
+            numbers[positions[at]] = first + index
+            at += 1
