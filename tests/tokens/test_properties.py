@@ -10,9 +10,9 @@ import pytest
 import regex
 
 import tallygram as tg
+from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.strings import Strings
 from tallygram.tokens import forms
-from tallygram.tokens.interning import ABSENT, Interner
 from tallygram.tokens.settings import FIRST_RULES, TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 

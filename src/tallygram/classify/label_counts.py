@@ -11,13 +11,13 @@ import numpy as np
 from tallygram.core.arrays import Array, Bools, Floats, Ids, Ints
 from tallygram.core.container import Container
 from tallygram.core.errors import InputError, LimitError, OptionError
+from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import number_ngrams
 from tallygram.reading.documents import Documents
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary

@@ -11,10 +11,10 @@ import numpy as np
 
 from tallygram.classify.token_line import Spelled
 from tallygram.core.arrays import Array, Bytes, Ids, Ints
+from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
 from tallygram.counts.matrices.rows import RowCounts
-from tallygram.tokens.interning import ABSENT, Interner
 from tallygram.tokens.scanner import GAP
 
 SHORTEST_PIECE, LONGEST_PIECE = 2, 5

@@ -19,6 +19,7 @@ from tallygram.core.arrays import Ids, Ints
 from tallygram.core.budget import current, working_memory
 from tallygram.core.container import flattened
 from tallygram.core.errors import LimitError
+from tallygram.core.interning import Interner
 from tallygram.core.strings import Strings
 from tallygram.core.workspace import Stored, Workspace, workspace
 from tallygram.reading.corpus import Corpus, notice_none_kept
@@ -30,7 +31,6 @@ from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import open_source, source_settings
 from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from
-from tallygram.tokens.interning import Interner
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans

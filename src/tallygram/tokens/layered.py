@@ -8,12 +8,12 @@ import numpy as np
 
 from tallygram.core.arrays import Ids, offsets_from
 from tallygram.core.errors import InputError, listing
+from tallygram.core.interning import ABSENT
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text, unmixed
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.layer_labels import TAG_LAYERS, WORD_LAYERS, has_tag, is_counted, labels
 from tallygram.tokens.lemmas import lemmas_of, with_lemmas
 from tallygram.tokens.pieces import lines_and_characters

@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ids, Ints, read_only
+from tallygram.core.interning import Interner
 from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
 from tallygram.core.threads import slices, thread_each
-from tallygram.tokens.interning import Interner
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import SLICE_TOKENS, Stream, frequencies
 from tallygram.tokens.vocabulary import Vocabulary

@@ -9,13 +9,13 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, read_only, returnable
 from tallygram.core.errors import LimitError
+from tallygram.core.interning import Interner
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.patterns import match_spans
 from tallygram.tokens import scanner
 from tallygram.tokens.character_tables import character_classes
-from tallygram.tokens.interning import Interner
 from tallygram.tokens.scan_rules import scan_rules
 from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.settings import TokenSettings

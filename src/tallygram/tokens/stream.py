@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from
+from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import slices, thread_count, thread_each, thread_map
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 SLICE_TOKENS = 1 << 20

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools, ranges
+from tallygram.core.interning import ABSENT, Interner, distinct
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import Spelling, parts_of
-from tallygram.tokens.interning import ABSENT, Interner, distinct
 from tallygram.tokens.layered import words_on_layer
 from tallygram.tokens.merging import merged
 from tallygram.tokens.phrase_search import Matches

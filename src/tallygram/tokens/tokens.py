@@ -13,6 +13,7 @@ import polars as pl
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
 from tallygram.core.errors import InputError, check_choice
 from tallygram.core.files import PathLike
+from tallygram.core.interning import ABSENT
 from tallygram.core.strings import Strings, substrings
 from tallygram.reading.corpus import Corpus, notice_none_kept
 from tallygram.reading.documents import Documents, as_frame
@@ -20,7 +21,6 @@ from tallygram.reading.metadata.fields import rows_where
 from tallygram.reading.options import Where
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.index import index_arrays, read_index, write_index
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, frequencies, keep_ranges, renumber

@@ -12,10 +12,10 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints
 from tallygram.core.container import Container
+from tallygram.core.interning import Interner, distinct
 from tallygram.core.strings import Strings
 from tallygram.tokens.character_tables import CASELESS, DIGIT, LOWER, UNSPACED, UPPER, classes_in
 from tallygram.tokens.forms import ARABIC_AND_HEBREW_VOWELS, HAMZA_SEATS
-from tallygram.tokens.interning import Interner, distinct
 
 _FEW = 300
 _DEEPEST_BYTE = 64

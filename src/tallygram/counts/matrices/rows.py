@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges, row_chunks
+from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import thread_map
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.stream import frequencies
 
 CHUNK_TOKENS = 1 << 17

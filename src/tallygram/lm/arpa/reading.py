@@ -12,6 +12,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ids, Keys, offsets_from
 from tallygram.core.files import PathLike
+from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.progress import notice, track
 from tallygram.core.strings import Strings
@@ -21,7 +22,6 @@ from tallygram.lm.arpa.writing import unescaped
 from tallygram.lm.storage.model_words import MARKERS, ModelWords
 from tallygram.lm.storage.packing import Nodes, pack
 from tallygram.lm.storage.trie import Trie, encode
-from tallygram.tokens.interning import ABSENT, Interner
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 

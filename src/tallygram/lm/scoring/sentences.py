@@ -13,6 +13,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys, read_only
 from tallygram.core.errors import OptionError
+from tallygram.core.interning import intern_spans
 from tallygram.core.kernels import kernel, store_u64
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.scoring.tokens import sum_of_logs, working_room
@@ -22,7 +23,6 @@ from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms, scanner
 from tallygram.tokens.character_tables import decode
-from tallygram.tokens.interning import intern_spans
 from tallygram.tokens.scan_rules import scan_rules
 from tallygram.tokens.spaced import scan_spaced
 

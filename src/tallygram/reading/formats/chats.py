@@ -13,7 +13,9 @@ from tallygram.reading.options import ReadOptions
 
 _EPOCH = datetime(1970, 1, 1)
 # Messenger writes these as if the sender had.
-_NOT_SAID = re.compile(r"[^\n]{1,60} sent an attachment\.|(?:[^\n]{1,60} r|R)eacted \S{1,12} to your message ?|Liked a message")
+_NOT_SAID = re.compile(
+    r"[^\n]{1,60} sent an attachment\.|(?:[^\n]{1,60} r|R)eacted \S{1,12} to your message ?|Liked a message"
+)
 
 
 class Message(NamedTuple):
@@ -38,7 +40,9 @@ def read_messenger(data: bytes, name: str, options: ReadOptions) -> Parsed:
     return _read(data, name, options, "Messenger", _messenger_messages)
 
 
-def _read(data: bytes, name: str, options: ReadOptions, app: str, messages: Callable[[Any], Iterator[Message]]) -> Parsed:
+def _read(
+    data: bytes, name: str, options: ReadOptions, app: str, messages: Callable[[Any], Iterator[Message]]
+) -> Parsed:
     source, kind = to_utf8(data, name, options.encoding), f"an export from {app}"
     try:
         return as_documents(list(messages(json.loads(source, strict=False))))

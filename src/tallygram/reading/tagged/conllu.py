@@ -8,6 +8,7 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, offsets_from
 from tallygram.core.errors import InputError, check_choice
+from tallygram.core.interning import Interner
 from tallygram.core.kernels import bytes_between, inline, kernel, load_u64, trailing_zeros
 from tallygram.core.strings import Strings, substrings
 from tallygram.core.threads import thread_map
@@ -24,7 +25,6 @@ from tallygram.reading.tagged.layout import (
     laid_out,
     steady_fields,
 )
-from tallygram.tokens.interning import Interner
 
 PIECE_BYTES = 1 << 20
 _COLUMNS = {"word": 0, "lemma": 1, "pos": 2, "tag": 3, "features": 4, "dependency": 5}

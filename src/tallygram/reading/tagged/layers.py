@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Ids
+from tallygram.core.interning import distinct
 from tallygram.core.strings import Strings
-from tallygram.tokens.interning import distinct
 
 NO_VALUE = "_"
 UNIVERSAL_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()

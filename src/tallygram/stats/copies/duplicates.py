@@ -10,6 +10,7 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from, ranges
 from tallygram.core.errors import LimitError
+from tallygram.core.interning import ABSENT, distinct
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
@@ -18,7 +19,6 @@ from tallygram.core.threads import slices
 from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.stats.copies.set_join import SLACK, connect, similar_sets
 from tallygram.stats.copies.shingles import number_repeated
-from tallygram.tokens.interning import ABSENT, distinct
 from tallygram.tokens.tokens import Tokens
 
 MOST_PAIRS = 100_000_000

@@ -8,13 +8,13 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, Keys, row_chunks
 from tallygram.core.errors import LimitError
+from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import inline, kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.threads import thread_map
 from tallygram.counts.ngrams.sorting import Block
 from tallygram.stats.copies.shingles import map_shingles
-from tallygram.tokens.interning import ABSENT
 
 TASK_TOKENS = 1 << 16
 MOST_SEED_PAIRS = 1 << 28

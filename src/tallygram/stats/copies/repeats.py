@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
+from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.stats.copies.passage_tables import stretches
 from tallygram.stats.copies.shingles import number_repeated
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.tokens import Tokens
 
 

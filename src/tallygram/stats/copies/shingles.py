@@ -6,9 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from tallygram.core.arrays import Ids, Ints
+from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel
 from tallygram.counts.ngrams.sorting import Block, map_blocks
-from tallygram.tokens.interning import ABSENT
 from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.stream import frequencies
 
