@@ -178,7 +178,7 @@ def _extension(ids: Ids, a: int, b: int, a_room: int, b_room: int, step: int, n:
 @inline
 def _finish(ids: Ids, documents: Ints, chain: Array, rules: Rules, passage: Array) -> bool:
     a, a_end, b, b_end, matched = chain[0], chain[1], chain[2], chain[3], chain[4]
-    if matched < min(_PROMISING, rules.min_words):
+    if matched < min(_PROMISING, rules.min_words // 2):
         return False
     a_document, b_document = _document_of(documents, a), _document_of(documents, b)
     a_limit = min(documents[a_document + 1], b)
@@ -196,8 +196,8 @@ def _chain(ids: Ids, documents: Ints, pairs: Keys, rules: Rules, chains: Ints, r
     n, opened, count = rules.n, 0, 0
     for index in range(len(pairs) + 1):
         is_last = index == len(pairs)
-        b = len(ids) + rules.gap + 1 if is_last else np.int64(pairs[index] >> np.uint64(32))
-        a = 0 if is_last else np.int64(pairs[index] & np.uint64(0xFFFFFFFF))
+        b = len(ids) + rules.gap + 1 if is_last else int(np.int64(pairs[index] >> np.uint64(32)))
+        a = 0 if is_last else int(np.int64(pairs[index] & np.uint64(0xFFFFFFFF)))
         best, lowest, place = -1, 1 << 62, 0
         while place < opened:
             chain = chains[place]

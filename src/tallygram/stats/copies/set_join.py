@@ -103,7 +103,7 @@ def _join(
         for at in range(sets.offsets[own], end - least + 1):
             element = sets.elements[at]
             for entry in range(sets.holder_offsets[element], sets.holder_offsets[element + 1]):
-                other = np.int64(sets.holders[entry])
+                other = int(sets.holders[entry])
                 if other >= own:
                     break
                 if seen[other] == own or sets.sizes[other] < least:
