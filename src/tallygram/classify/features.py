@@ -1,20 +1,25 @@
-"""`features`: counts of named patterns and word lists in each document."""
+"""Named patterns, word lists and lexicons, and their counts in each document."""
 
 from __future__ import annotations
 
+import re
 import tomllib
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools, Ids, Ints
+from tallygram.classify.categories import Categories
+from tallygram.classify.lexicon_files import Matching, read_lexicon
+from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, first_line
+from tallygram.core.files import extension_of
 from tallygram.core.threads import thread_map
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
@@ -22,12 +27,9 @@ from tallygram.reading.files.decoding import read_text
 from tallygram.reading.lists import read_word_list
 from tallygram.reading.metadata.fields import free_name, groups
 from tallygram.reading.patterns import check_pattern
-from tallygram.sources.opening import as_corpus, as_tokens
-from tallygram.tokens import forms
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.settings import FIRST_RULES, TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
-from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.word_lists import WordList
 
 BUILT_IN = ("capitals", "blog_words")
 # "i", "u" and the like count only as small letters: "I" and the "U" of "U.S." are standard.
@@ -37,9 +39,9 @@ BLOG_WORDS = """
     tho thx ttyl u ur wanna wassup wtf wut xoxo ya yay yep yup
 """.split()
 _RESERVED = ("document", "label", "words")
-# Punctuation is kept, so that a list may hold ":)" or "c++".
-_AS_WRITTEN = TokenSettings(keep_case=True, punctuation=True)
-_FOLDED = TokenSettings(punctuation=True)
+_LEXICON_EXTENSIONS = {"dic", "dicx", "csv", "tsv", "tab", "txt", "xlsx", "xls", "ods", "parquet"}
+_GROUP_BYTES = 1 << 25
+_TODAYS_RULES = {name: getattr(TokenSettings(), name) for name in FIRST_RULES}
 
 FeatureSource = str | PathLike[str] | Mapping[str, Any]
 
@@ -51,14 +53,23 @@ class FeatureSet:
     builtin: list[str] = field(default_factory=list)
     patterns: dict[str, str] = field(default_factory=dict)
     words: dict[str, list[str]] = field(default_factory=dict)
+    matching: Matching = "lists"
+    word_rules: dict[str, Any] = field(default_factory=_TODAYS_RULES.copy)
+    """Token settings, which are saved so that a classifier goes on counting as it did."""
 
     @classmethod
     def of(cls, given: FeatureSource | None) -> FeatureSet:
-        """From a TOML file or a dictionary of the same shape; ``None`` and ``"builtin"`` are the built-in ones."""
+        """From a lexicon, a TOML file or a dictionary like one; ``None`` and ``"builtin"`` are the built-in ones."""
         if given is None or given == "builtin":
             return cls(list(BUILT_IN))
         if isinstance(given, Mapping):
             return cls.parsed(given, Path())
+        if extension_of(given) in _LEXICON_EXTENSIONS and not _is_toml(given):
+            lists, matching = read_lexicon(given)
+            words: dict[str, list[str]] = {}
+            for name, entries in lists.items():
+                words[free_name(name, [*_RESERVED, *words])] = entries
+            return cls(words=words, matching=matching)
         try:
             return cls.parsed(tomllib.loads(read_text(given)), Path(given).expanduser().parent)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -69,8 +80,13 @@ class FeatureSet:
 
     @classmethod
     def parsed(cls, sections: Mapping[str, Any], folder: Path | None) -> FeatureSet:
-        """Word lists may name files in ``folder``, if there is one."""
+        """Word lists may name files in ``folder``. With none, the sections are what `to_json` gave."""
         sections = {str(name).lower(): content for name, content in sections.items()}
+        matching, rules = "lists", _TODAYS_RULES
+        if folder is None:
+            matching, rules = sections.pop("matching", matching), sections.pop("word_rules", FIRST_RULES)
+            check_choice("way of matching", matching, get_args(Matching))
+            TokenSettings().changed(**rules)
         for name in sections:
             check_choice("section", name, ("builtin", "patterns", "words"))
         builtin, patterns, words = sections.get("builtin", []), sections.get("patterns", {}), sections.get("words", {})
@@ -82,6 +98,8 @@ class FeatureSet:
             builtin,
             {name: _pattern(name, pattern) for name, pattern in patterns.items()},
             {name: _word_list(name, listed, folder) for name, listed in words.items()},
+            cast(Matching, matching),
+            dict(rules),
         )
         if not chosen.names:
             raise OptionError("There are no features; add [patterns], [words] or builtin.")
@@ -99,31 +117,46 @@ class FeatureSet:
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    def count(self, documents: Documents) -> Ints:
+    @cached_property
+    def _categories(self) -> Categories:
+        return Categories(self.words, self.matching, self._settings)
+
+    @cached_property
+    def _settings(self) -> TokenSettings:
+        # Punctuation is kept, so that a list may hold ":)" or "c++".
+        return TokenSettings(keep_case=True, punctuation=True).changed(**self.word_rules)
+
+    def count(self, *batches: Documents) -> Ints:
         """A row for each document: its number of words, then its count of each feature."""
-        tokens = tokenize_batches([documents], _AS_WRITTEN)
+        tokens = tokenize_batches(batches, self._settings)
         vocabulary = tokens.vocabulary
-        folded, folded_ids = Vocabulary.build(forms.folded(vocabulary.strings, _FOLDED))
 
         def of_types(marked: Bools) -> Ints:
-            return _by_document(tokens, np.flatnonzero(marked[tokens.ids]))
+            return np.diff(np.searchsorted(np.flatnonzero(marked[tokens.ids]), tokens.documents))
 
         columns = [of_types(vocabulary.has_letter | vocabulary.is_number)]
         for name in self.builtin:
             if name == "capitals":
-                marked = vocabulary.series.str.contains(r"^[\p{Lu}\p{Lt}]")
+                marked = vocabulary.series.str.contains(r"^[\p{Lu}\p{Lt}]").to_numpy()
             else:
-                is_lone_capital = vocabulary.series.str.contains(r"^\p{Lu}$")
-                marked = folded.series.is_in(BLOG_WORDS).gather(folded_ids) & ~is_lone_capital
-            columns.append(of_types(marked.to_numpy()))
+                is_lone_capital = vocabulary.series.str.contains(r"^\p{Lu}$").to_numpy()
+                marked = WordList(BLOG_WORDS, self._settings, literal=True).holds(vocabulary.strings) & ~is_lone_capital
+            columns.append(of_types(marked))
         if self.patterns:
-            texts = documents.texts.to_series()
-            texts = texts.str.normalize("NFC") if documents.texts.data.max(initial=0) > 0x7F else texts
-            columns += [texts.str.count_matches(pattern).to_numpy() for pattern in self.patterns.values()]
+            columns.append(np.concatenate(list(thread_map(self._count_patterns, batches))))
         if self.words:
-            ids = folded_ids[tokens.ids]
-            columns += [_by_document(tokens, _starts(entries, tokens, ids, folded)) for entries in self.words.values()]
-        return np.column_stack(columns).astype(np.int64)
+            columns.append(self._categories.count(tokens))
+        return np.column_stack(columns).astype(np.int64, copy=False)
+
+    def _count_patterns(self, documents: Documents) -> Ints:
+        texts = documents.texts.to_series()
+        texts = texts.str.normalize("NFC") if documents.texts.data.max(initial=0) > 0x7F else texts
+        return np.column_stack([texts.str.count_matches(pattern).to_numpy() for pattern in self.patterns.values()])
+
+
+def _is_toml(path: str | PathLike[str]) -> bool:
+    """Some editors add ".txt" to whatever they save."""
+    return extension_of(path) == "txt" and bool(re.search(r"(?im)^\s*(?:\[(?:patterns|words)]|builtin *=)", read_text(path)))
 
 
 def _pattern(name: str, pattern: Any) -> str:
@@ -145,55 +178,35 @@ def _word_list(name: str, listed: Any, folder: Path | None) -> list[str]:
     return sorted(listed)
 
 
-def _by_document(tokens: Tokens, positions: Ints) -> Ints:
-    """How many of these ascending positions each document holds."""
-    return np.diff(np.searchsorted(positions, tokens.documents))
-
-
-def _starts(entries: list[str], tokens: Tokens, ids: Ids, vocabulary: Vocabulary) -> Ints:
-    """The positions where any of these words or phrases starts."""
-    listed = as_tokens(Corpus.from_texts(entries), settings=_FOLDED)
-    wanted, lengths = vocabulary.ids_of(listed.vocabulary.strings)[listed.ids], np.diff(listed.documents)
-    found = [np.empty(0, np.int64)]
-    for length in np.unique(lengths[lengths > 0]).tolist():
-        phrases = wanted[listed.documents[:-1][lengths == length, None] + np.arange(length)]
-        starts = np.flatnonzero(np.isin(ids, phrases[:, 0]))
-        if length > 1:
-            starts = starts[starts + length <= tokens.documents[tokens.document_of(starts) + 1]]
-            rows = ids[starts[:, None] + np.arange(length)]
-            starts = starts[np.isin(rows.view(f"V{4 * length}"), phrases.view(f"V{4 * length}")).ravel()]
-        found.append(starts)
-    return np.unique(np.concatenate(found))
-
-
-def features(source: Any, definitions: FeatureSource | None = None, *, by: str | None = None) -> pl.DataFrame:
-    """Count named regular expressions and word lists: ``document``, any ``label``, ``words``, then each feature.
-
-    Parameters
-    ----------
-    definitions
-        A TOML file, or a dictionary, with any of ``builtin`` (a list of names), ``patterns`` (name to regular
-        expression) and ``words`` (name to a list of words and phrases, or to a file). By default ``capitals``,
-        the words that start with one, and ``blog_words``, informal ones such as "lol".
-    by
-        A metadata field, to get a row of sums for each of its values.
-
-    Examples
-    --------
-    >>> features(["omg i met Ada Lovelace!!"]).row(0)
-    ('1', 5, 2, 2)
-    >>> features(["Thank you!! Bye!"], {"patterns": {"shouts": "!+"}, "words": {"polite": ["thank you"]}}).row(0)
-    ('1', 3, 2, 1)
-    """
-    chosen = FeatureSet.of(definitions)
+def feature_table(corpus: Corpus, chosen: FeatureSet, by: str | None, *, rates: bool) -> pl.DataFrame:
     names = ["words", *chosen.names]
-    batches = list(thread_map(lambda batch: (batch.fields, chosen.count(batch)), as_corpus(source).batches()))
-    meta = as_frame([fields for fields, _ in batches])
-    counts = np.concatenate([np.empty((0, len(names)), np.int64), *(counts for _, counts in batches)])
+    fields: list[pl.DataFrame | range] = []
+    parts = [np.empty((0, len(names)), np.int64)]
+    for group in _grouped(corpus.batches()):
+        fields += [batch.fields for batch in group]
+        parts.append(chosen.count(*group))
+    meta, counts = as_frame(fields), np.concatenate(parts)
     keys = [meta[name] for name in ("document", "label") if name in meta.columns]
     if by is not None:
         values, group_of = groups(meta, by)
         sums = np.zeros((len(values), len(names)), np.int64)
         np.add.at(sums, group_of, counts)
         keys, counts = [values.alias(free_name(values.name, names))], sums
-    return pl.DataFrame([*keys, *(pl.Series(*column) for column in zip(names, counts.T, strict=True))])
+    words, *columns = (pl.Series(*column) for column in zip(names, counts.T, strict=True))
+    if rates:
+        total = words.replace(0, None)
+        columns = [(100 * column / total).alias(column.name) for column in columns]
+    return pl.DataFrame([*keys, words, *columns])
+
+
+def _grouped(batches: Iterable[Documents]) -> Iterator[list[Documents]]:
+    """Each group's vocabulary is matched against the lists anew, so groups are large."""
+    group: list[Documents] = []
+    size = 0
+    for batch in batches:
+        group.append(batch)
+        if (size := size + len(batch.texts.data)) >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

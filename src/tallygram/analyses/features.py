@@ -1,0 +1,62 @@
+"""`features`: how often does each text use the words of a lexicon's categories, or match a pattern?"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Unpack
+
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import DOCUMENT, By
+from tallygram.core.options import Option
+from tallygram.core.table import Table
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.options import Source
+
+_DEFINITIONS = Option(
+    "A LIWC .dic, a table of words and categories, or a TOML file.", "FILE", flags=("--features", "--lexicon")
+)
+
+
+@Analysis(
+    command="features",
+    title="Lexicon",
+    purpose="Describe a corpus",
+    summary="Count a lexicon's categories, or named patterns and word lists, in each document.",
+    example="speeches.csv --by party --rates",
+    columns={
+        "document": DOCUMENT,
+        "words": Column("Words in all", "How many words the text has."),
+        "capitals": Column("Capitals", "The words that start with a capital."),
+        "blog_words": Column("Informal words", "Words such as lol and wanna."),
+    },
+)
+def features(
+    source: Source,
+    definitions: Annotated[str | os.PathLike[str] | Mapping[str, Any] | None, _DEFINITIONS] = None,
+    *,
+    by: By = None,
+    rates: Annotated[bool, Option("Give each count as a percentage of the words.", label="As percentages")] = False,
+    language: Annotated[str | None, Option("For elision, case rules and lemmas.", "CODE")] = None,
+    layer: Annotated[str, Option("Match the lists against another layer, such as lemma.", "NAME")] = "word",
+    **options: Unpack[ReadingOptions],
+) -> Table:
+    """A row for each document, or each value of ``by``: its name, any ``label``, ``words``, then each feature.
+
+    ``definitions`` is a lexicon's file, or a TOML file or dictionary with any of ``builtin`` (a list of names),
+    ``patterns`` (name to regular expression) and ``words`` (name to a list of words, wildcards and phrases, or to a
+    file). By default it is ``capitals``, the words that start with one, and ``blog_words``, such as "lol".
+    With ``rates``, each feature is ``100 * count / words``, and null where there are no words.
+
+    Examples
+    --------
+    >>> features(["omg i met Ada Lovelace!!"]).row(0)
+    ('1', 5, 2, 2)
+    >>> features(["Thank you!! Happiness!"], {"patterns": {"shouts": "!+"}, "words": {"joy": ["happi*"]}}).row(0)
+    ('1', 3, 2, 1)
+    """
+    from tallygram.classify.features import FeatureSet, feature_table
+    from tallygram.sources.opening import as_corpus
+
+    chosen = FeatureSet.of(definitions)
+    chosen = replace(chosen, word_rules=chosen.word_rules | {"language": language, "layer": layer})
+    return Table.whole(feature_table(as_corpus(source, **options), chosen, by, rates=rates))
