@@ -35,7 +35,9 @@ def test_a_lexicon_counts_alike_in_every_layout(tmp_path, name):
 def test_rates_are_percentages_of_a_group_s_words(tmp_path, cli):
     (tmp_path / "a.dic").write_text(LAYOUTS["a.dic"])
     pl.DataFrame({"side": ["a", "b", "a"], "text": TEXTS}).write_csv(tmp_path / "t.csv")
-    rows = cli("features", tmp_path / "t.csv", "--lexicon", tmp_path / "a.dic", "--by", "side", "--rates")[1].split("\n")
+    rows = cli("features", tmp_path / "t.csv", "--lexicon", tmp_path / "a.dic", "--by", "side", "--rates")[1].split(
+        "\n"
+    )
     assert [float(cell) for cell in rows[1].split("\t")[1:]] == pytest.approx([9, 300 / 9, 100 / 9, 100 / 9])
     assert rows[2] == "b\t0\t\t\t"
 

@@ -156,7 +156,9 @@ class FeatureSet:
 
 def _is_toml(path: str | PathLike[str]) -> bool:
     """Some editors add ".txt" to whatever they save."""
-    return extension_of(path) == "txt" and bool(re.search(r"(?im)^\s*(?:\[(?:patterns|words)]|builtin *=)", read_text(path)))
+    return extension_of(path) == "txt" and bool(
+        re.search(r"(?im)^\s*(?:\[(?:patterns|words)]|builtin *=)", read_text(path))
+    )
 
 
 def _pattern(name: str, pattern: Any) -> str:

@@ -20,7 +20,18 @@ _CATEGORY = re.compile(r"\s*(\d+)\s+([^\t]+?)(?:\s+\(.*\))?\s*(?:\t.*)?")
 # LIWC 2007 has a few words whose category depends on a neighbour: "<of>131/125", or "(02 134)125/464".
 _CONDITION = re.compile(r"(?:<[^<>]*>|\([\d ]*\)) ?\d+(?:/(\d+))?")
 _WORD_COLUMNS = ("word", "words", "term", "dicterm", "token", "phrase", "entry", "pattern", "keyword", "lemma")
-_CATEGORY_COLUMNS = ("category", "categories", "cat", "class", "label", "sentiment", "emotion", "polarity", "tag", "key")
+_CATEGORY_COLUMNS = (
+    "category",
+    "categories",
+    "cat",
+    "class",
+    "label",
+    "sentiment",
+    "emotion",
+    "polarity",
+    "tag",
+    "key",
+)
 _YES = r"(?i)^(?:x|y|yes|true|\+?0*[1-9]\d*(?:\.0+)?)$"
 _MARK = r"(?i)^(?:[xyn]|yes|no|true|false|[+-]?\d+(?:\.0+)?)$"
 _NUMBER = r"^[+-]?\d*[.,]?\d+$"
@@ -36,7 +47,9 @@ def read_lexicon(path: PathLike) -> tuple[Lists, Matching]:
         if legend := _LEGEND.match(text):
             return _liwc_lists(legend[1], text, legend.end(), path), "liwc"
         if extension == "dic":
-            raise InputError(f"{path} is no LIWC dictionary; it must start with its categories, between two lines of %.")
+            raise InputError(
+                f"{path} is no LIWC dictionary; it must start with its categories, between two lines of %."
+            )
     table = read_table_file(path, [*_WORD_COLUMNS, *_CATEGORY_COLUMNS])[0]
     table = table.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
     lists = _gathered(_table_pairs(table, path))
