@@ -5,6 +5,7 @@ from .analyses.compare import compare as compare
 from .analyses.dispersion import dispersion as dispersion
 from .analyses.diversity import diversity as diversity
 from .analyses.duplicates import duplicates as duplicates
+from .analyses.features import features as features
 from .analyses.keyness import keyness as keyness
 from .analyses.kwic import kwic as kwic
 from .analyses.ngrams import ngrams as ngrams
@@ -19,7 +20,6 @@ from .classify.evaluation import Evaluation as Evaluation
 from .classify.evaluation import cross_validate as cross_validate
 from .classify.evaluation import evaluate as evaluate
 from .classify.evaluation import sweep as sweep
-from .classify.features import features as features
 from .classify.vote import VoteModel as VoteModel
 from .core.budget import resources as resources
 from .core.errors import ClusterError as ClusterError

@@ -9,7 +9,7 @@ import typer
 import tallygram as tg
 from tallygram.classify.options import LearningOptions, parse_model_orders
 from tallygram.cli.evaluating import Evaluating, Label, save_model
-from tallygram.cli.options import By, DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
+from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError
 from tallygram.core.options import parameters
@@ -41,20 +41,6 @@ def _scoring_model(path: Path) -> "ScoringModel":
     if not isinstance(model := load_model(path), ScoringModel):
         raise OptionError(f"{path} is a language identifier, which keeps no features; try lang detect --candidates.")
     return model
-
-
-@command(app)
-def features(
-    inputs: Inputs,
-    reading: Reading,
-    output: Output,
-    features: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A TOML file, in place of capitals and blog words.")
-    ] = None,
-    by: By = None,
-) -> None:
-    """Count named patterns and word lists in each document."""
-    output.write(tg.features(reading.corpus(inputs), features, by=by))
 
 
 @command(classify, example="speeches.csv --label period -o period.model")

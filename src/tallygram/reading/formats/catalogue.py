@@ -38,7 +38,10 @@ _TELEGRAM = (
     r'\s*\{\s*(?:"about":\s*"[^"]*Telegram|(?:"(?:name|type|id)":[^\n]{1,300}?,\s*){2,3}'
     r'"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"(?:message|service)")'
 )
-_MESSENGER = r'\s*\{(?=.*"participants":)(?=.*"(?:sender_name|senderName)":|\s*"participants":\s*\[(?:\s*\{\s*"name":[^{}]*\},){20})'
+_MESSENGER = (
+    r'\s*\{(?=.*"participants":)'
+    r'(?=.*"(?:sender_name|senderName)":|\s*"participants":\s*\[(?:\s*\{\s*"name":[^{}]*\},){20})'
+)
 
 _CONLLU = r"(?:[ \t]*\r?\n|#[^\n]*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}"
 _VERTICAL = r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}"

@@ -68,7 +68,8 @@ def _telegram_messages(export: Any) -> Iterator[Message]:
 def _messenger_messages(export: Any) -> Iterator[Message]:
     """Oldest first, and with times in UTC. Encrypted chats are exported under other names."""
     chat = _repaired(export.get("title") or export.get("threadName") or "") or None
-    for message in sorted(reversed(export["messages"]), key=_milliseconds):
+    # The newest come first, so those of one instant must be turned round too.
+    for message in sorted(export["messages"][::-1], key=_milliseconds):
         text = _repaired(message.get("content") or message.get("text") or "")
         sender = _repaired(message.get("sender_name") or message.get("senderName") or "") or None
         date = _EPOCH + timedelta(seconds=_milliseconds(message) // 1000)

@@ -1,7 +1,11 @@
 """WhatsApp's exported chats, from either kind of phone: a document for each message."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
 from functools import lru_cache
+from itertools import pairwise
 
 from tallygram.core.options import spell
 from tallygram.reading.files.decoding import to_utf8
@@ -48,12 +52,12 @@ def read_whatsapp(data: bytes, name: str, options: ReadOptions) -> Parsed:
         return Parsed([source], {})
     messages = [Message(before.strip(), None, None)] if before.strip() else []
     notices = 0
-    for stamp, body, sender in zip(stamps, bodies, senders, strict=True):
+    for stamp, moment, body, sender in zip(stamps, _moments(stamps), bodies, senders, strict=True):
         text = body[sender.end() :].strip() if sender else ""
         if not sender or (text.startswith(_OWN) and stamp.startswith("[")):
             notices += 1
         else:
-            messages.append(Message(_said(text, stamp), _UNSEEN.sub("", sender[1]).strip("~ \u202f"), _moment(stamp)))
+            messages.append(Message(_said(text, stamp), _UNSEEN.sub("", sender[1]).strip("~ \u202f"), moment))
     told = (
         f"Read {name} as a WhatsApp chat, without the app's own notices ({notices:,}); "
         f"{spell('input_format', 'txt')} reads it as it is."
@@ -70,19 +74,40 @@ def _said(text: str, stamp: str) -> str:
     return _NOT_SAID.sub("", text).strip()
 
 
+def _moments(stamps: Sequence[str]) -> list[str | None]:
+    """Each stamp in ISO 8601; or with day and month as they stand, where the chat does not settle their order."""
+    read = list(map(_day_and_time, stamps))
+    days = list(dict.fromkeys(found[0] for found in read if found))
+    spelled = dict(zip(days, _settled(days) or ["{}/{}/{:02}".format(*day) for day in days], strict=True))
+    return [found and f"{spelled[found[0]]} {found[1]}" for found in read]
+
+
+def _settled(days: Sequence[tuple[int, ...]]) -> list[str] | None:
+    """Messages come in order, so the right reading is the one with real dates that run backwards least often."""
+    readings: dict[tuple[date, ...], int] = {}
+    for year, month, day in [(0, 1, 2)] if days and days[0][0] > 99 else [(2, 1, 0), (2, 0, 1)]:
+        with suppress(ValueError):
+            dates = tuple(date(parts[year] + 2000 * (parts[year] < 100), parts[month], parts[day]) for parts in days)
+            readings[dates] = sum(later < earlier for earlier, later in pairwise(dates))
+    best = [dates for dates, backwards in readings.items() if backwards == min(readings.values())]
+    return list(map(str, best[0])) if len(best) == 1 else None
+
+
 @lru_cache(maxsize=64)
-def _moment(stamp: str) -> str | None:
-    """With plain digits and a clock of 24 hours. The order of day and month is left as it is."""
-    date = _DATE.search(stamp)
-    rest = stamp.replace(date[0], " ") if date else ""
+def _day_and_time(stamp: str) -> tuple[tuple[int, ...], str] | None:
+    """The date's three numbers, and the time on a clock of 24 hours."""
+    day = _DATE.search(stamp)
+    rest = stamp.replace(day[0], " ") if day else ""
     time = _TIME.search(rest)
-    if not date or not time:
+    if not day or not time:
         return None
     hour, minute, second = (int(part or 0) for part in time.groups())
     if hour <= 12 and _MORNING.search(rest):
         hour %= 12
     elif hour < 12 and _EVENING.search(rest):
         hour += 12
-    parts = list(map(int, re.findall(r"\d+", date[0])))
-    day = "{}-{:02}-{:02}" if parts[0] > 99 else "{:02}.{:02}.{:02}" if "." in date[0] else "{}/{}/{:02}"
-    return f"{day.format(*parts)} {hour:02}:{minute:02}:{second:02}"
+    parts = tuple(map(int, re.findall(r"\d+", day[0])))
+    if "." in day[0] and parts[0] <= 31:
+        # No phone puts the month first between dots.
+        parts = (parts[2] + 2000 * (parts[2] < 100), parts[1], parts[0])
+    return parts, f"{hour:02}:{minute:02}:{second:02}"
