@@ -69,7 +69,7 @@ def _messenger_messages(export: Any) -> Iterator[Message]:
     """Oldest first, and with times in UTC. Encrypted chats are exported under other names."""
     chat = _repaired(export.get("title") or export.get("threadName") or "") or None
     # The newest come first, so those of one instant must be turned round too.
-    for message in sorted(export["messages"][::-1], key=_milliseconds):
+    for message in sorted(export["messages"], key=_milliseconds, reverse=True)[::-1]:
         text = _repaired(message.get("content") or message.get("text") or "")
         sender = _repaired(message.get("sender_name") or message.get("senderName") or "") or None
         date = _EPOCH + timedelta(seconds=_milliseconds(message) // 1000)
