@@ -14,6 +14,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = Path(os.environ.get("TALLYGRAM_VENV", ROOT / ".venv"))
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# Tests drive this decoder. It pins a NumPy older than ours, yet runs on ours; its other need, pygtrie, is an extra.
+DECODER = "pyctcdecode==0.5.0"
 
 
 def install(extras: str) -> None:
@@ -26,7 +28,10 @@ def install(extras: str) -> None:
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--editable", f"{ROOT}[{extras}]"], stdout=sys.stderr):
+    steps = [["--editable", f"{ROOT}[{extras}]"]]
+    if extras == "test":
+        steps.append(["--no-deps", DECODER])
+    if any(subprocess.call([*pip, *step], stdout=sys.stderr) for step in steps):
         sys.exit("The install failed; see pip's message above.")
     stamp.touch()
 
