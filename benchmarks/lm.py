@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 
 import tallygram as tg
@@ -72,9 +73,8 @@ def books_part(held_out: bool) -> Path:
     return tokenized("books-test" if held_out else "books-train", lambda: chosen)
 
 
-def models(order: int, small: bool = False) -> tuple[Path, Path]:
-    """A folder with one model in each format, and a text to score."""
-    text = with_tokens(inputs.one_book)[1] if small else books_part(held_out=False)
+def formats(text: Path, order: int) -> Path:
+    """A folder with one model in each format."""
 
     def make(folder: Path) -> None:
         folder.mkdir()
@@ -83,7 +83,21 @@ def models(order: int, small: bool = False) -> tuple[Path, Path]:
         model.quantized(8).save(folder / "ours 8-bit")
         model.export(folder / "model.arpa")
 
-    return inputs.prepared(f"{text.stem}-order-{order}", make), text if small else books_part(held_out=True)
+    return inputs.prepared(f"{text.stem}-order-{order}", make)
+
+
+def models(order: int, small: bool = False) -> tuple[Path, Path]:
+    """The models, and a text to score."""
+    text = with_tokens(inputs.one_book)[1] if small else books_part(held_out=False)
+    return formats(text, order), text if small else books_part(held_out=True)
+
+
+def nine_million_words() -> tuple[Path, Path]:
+    """With an order-5 model of other books. It is small, so that loading it costs KenLM little."""
+    books = [book for number, book in enumerate(sorted(inputs.books().iterdir())) if number % 5]
+    totals = accumulate(len(book.read_bytes().split()) for book in books)
+    chosen = [book for book, total in zip(books, totals, strict=True) if total <= 9_050_000]
+    return formats(books_part(held_out=True), 5), tokenized("books-9-million", lambda: chosen)
 
 
 def binary(folder: Path, kind: str) -> Path:
@@ -117,14 +131,24 @@ def query(given: tuple[Path, Path], kind: str) -> Timed:
     return Timed(time.perf_counter() - started, (float(output.split()[3]), model.stat().st_size))
 
 
-def kenlm_module(given: tuple[Path, Path]) -> Timed:
+def one_by_one(scorer: Callable[[str], float], text: Path, base: int, most: int | None) -> Timed:
+    """The seconds are those of all lines, or with ``most`` of the average one."""
+    lines = text.read_text().splitlines()[:most]
+    scorer(lines[0])
+    started = time.perf_counter()
+    logs = list(map(scorer, lines))
+    seconds = (time.perf_counter() - started) / (most or 1)
+    return Timed(seconds, (base ** (-sum(logs) / sum(len(line.split(" ")) + 1 for line in lines)), 0))
+
+
+def log_probability(given: tuple[Path, Path], most: int) -> Timed:
+    return one_by_one(tg.LanguageModel.load(given[0] / "ours").log_probability, given[1], 2, most)
+
+
+def kenlm_module(given: tuple[Path, Path], most: int | None = None) -> Timed:
     import kenlm
 
-    model, lines = kenlm.Model(str(binary(given[0], "probing"))), given[1].read_text().splitlines()
-    started = time.perf_counter()
-    logs = list(map(model.score, lines))
-    seconds = time.perf_counter() - started
-    return Timed(seconds, (10 ** (-sum(logs) / sum(len(line.split(" ")) + 1 for line in lines)), 0))
+    return one_by_one(kenlm.Model(str(binary(given[0], "probing"))).score, given[1], 10, most)
 
 
 def import_arpa(given: tuple[Path, Path]) -> None:
@@ -137,10 +161,12 @@ def build_binary(given: tuple[Path, Path]) -> None:
         program("build_binary", given[0] / "model.arpa", Path(folder, "model"))
 
 
-def scoring(name: str, order: int, ours: Callable, peers: dict[str, Callable], within: float = 1e-4) -> Comparison:
+def scoring(
+    name: str, order: int, ours: Callable, peers: dict[str, Callable], within: float = 1e-4, given=None
+) -> Comparison:
     return Comparison(
         f"{name}, order {order}",
-        partial(models, order),
+        given or partial(models, order),
         ours,
         peers,
         agree=lambda ours, theirs: abs(ours[0] / theirs[0] - 1) < within,
@@ -160,7 +186,6 @@ def of_order(order: int) -> list[Comparison]:
         scoring("lm score file", order, score, queries),
         scoring("lm score lines", order, score_lines, {"kenlm module": kenlm_module}),
         scoring("lm score 8-bit", order, partial(score, name="ours 8-bit"), eight_bit, within=0.01),
-        scoring("lm command score", order, score_by_command, {"query, probing": queries["query, probing"]}),
         Comparison(
             f"lm import, order {order}",
             partial(models, order),
@@ -174,6 +199,20 @@ def of_order(order: int) -> list[Comparison]:
 COMPARISONS = [
     *of_order(3),
     *of_order(5),
+    scoring(
+        "lm command score, 9 million words (target 2x)",
+        5,
+        score_by_command,
+        {"query, probing": partial(query, kind="probing")},
+        given=nine_million_words,
+    ),
+    scoring(
+        "lm one sentence (target 0.5x)",
+        5,
+        partial(log_probability, most=100_000),
+        {"kenlm module": partial(kenlm_module, most=100_000)},
+        given=nine_million_words,
+    ),
     Comparison(
         f"lm 100 million words, order 5, {BUDGET}",
         partial(with_tokens, inputs.synthetic),

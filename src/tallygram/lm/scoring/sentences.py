@@ -14,7 +14,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys, read_only
 from tallygram.core.errors import OptionError
 from tallygram.core.interning import intern_spans
-from tallygram.core.kernels import kernel, store_u64
+from tallygram.core.kernels import kernel, store_u64, version_for
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.scoring.tokens import sum_of_logs, working_room
 from tallygram.lm.storage.recurrence import PackedModel
@@ -66,7 +66,7 @@ class TextScorer(threading.local):
         settings, table = model.settings, model.words.vocabulary.interner.arrays
         self._most_bytes = _MOST_BYTES if settings.only_folds else -1
         fixed = model.packed, scan_rules(settings), settings.pretokenized, table, self._folds, buffers
-        self._score = partial(_score_text, *fixed)
+        self._score = partial(version_for(_score_text, *fixed, 0, 0), *fixed)
 
     def log_probability(self, text: str, bos: bool, eos: bool) -> float:
         raw = text.encode(errors="replace")
