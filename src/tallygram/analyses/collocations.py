@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import tallygram as tg
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, lines
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import NGRAM, ORDER, MinCount, N, Syntax, Top
+from tallygram.analyses.shared import NGRAM, ORDER, Hide, MinCount, N, Syntax, Top
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
 from tallygram.core.options import Option, spell
@@ -40,6 +41,11 @@ def _parse_window(text: str) -> int | tuple[int, int]:
     return (int(match[1]), int(match[2])) if match[2] else int(match[1])
 
 
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    is_every_line = column in {"ngram", "frequency" if given["node"] else "count"}
+    return lines(row["ngram"]) if is_every_line else None
+
+
 @Analysis(
     command="collocations",
     title="Collocations",
@@ -57,6 +63,15 @@ def _parse_window(text: str) -> int | tuple[int, int]:
         "frequency": Column("In all", "How often it occurs in the whole text."),
     },
     chart=lambda rows, given: charts.ranking(rows, "ngram", "score", "Collocations", given["measure"]),
+    view=View(
+        starts={"hide": True},
+        applies={
+            "n": lambda given: not given["node"],
+            **dict.fromkeys(("window", "syntax"), lambda given: given["node"]),
+        },
+        opens=_opens,
+        bars="score",
+    ),
 )
 def collocations(
     source: Source,
@@ -72,6 +87,7 @@ def collocations(
         int | tuple[int, int], Option("How many tokens around the node.", "N|LEFT,RIGHT", "Within", parse=_parse_window)
     ] = _WINDOW,
     syntax: Syntax = "wildcard",
+    hide: Hide = None,
     merge: Annotated[PathLike | None, Option("Save an index in which each phrase found is one token.", "FILE")] = None,
     **options: Unpack[ScalableOptions],
 ) -> Table:
@@ -95,18 +111,19 @@ def collocations(
     """
     from tallygram.sources.shards import tokens_or_shards
     from tallygram.stats.collocation.tables import CollocationQuery, collocation_table
+    from tallygram.stats.hiding import hiding
 
     if node is None and window != _WINDOW:
         raise OptionError(f"A window lies around a node; give the word as {spell('node')}, or leave out the window.")
     sides = (window[0], window[1]) if isinstance(window, tuple | list) else (window, window)
-    query = CollocationQuery(orders_of(n), measure, min_count, top, node, sides, syntax)
+    query = CollocationQuery(orders_of(n), measure, min_count, None if hide else top, node, sides, syntax)
     if merge is None:
         opened = tokens_or_shards(source, query.bytes_per_token, **options)
-        return Table.over(opened, lambda text: collocation_table(text, query))
+        return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: collocation_table(text, query)))
     if node is not None:
         raise OptionError(f"Only adjacent words can be merged; leave out {spell('node')}.")
     tokens = tg.tokenize(source, **options)  # type: ignore[misc]
-    phrases = collocation_table(tokens, query).collect()
+    phrases = hiding(hide, tokens, top, lambda _: collocation_table(tokens, query)).collect()
     tg.merge_phrases(tokens, phrases).save(merge)
     notice(f"Saved the text to {merge}, with {phrases.height:,} phrases as single tokens.")
     return Table.whole(phrases)

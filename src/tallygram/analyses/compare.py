@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, group, names_open
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import NGRAM, ORDER, SCHEME_NAMES, By, N, Scheme
 from tallygram.core.errors import OptionError
@@ -35,6 +36,10 @@ def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
     return charts.dendrogram(rows) if is_tree else charts.similarity(rows)
 
 
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    return Link("documents", among=group(row[column])) if column in {"a", "b"} else names_open(row, column, given)
+
+
 @Analysis(
     command="compare",
     title="Similar texts",
@@ -58,6 +63,20 @@ def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
         "clusters": lambda rows, _: charts.similarity(rows, clustered=True),
         "map": lambda rows, _: charts.text_map(rows),
     },
+    view=View(
+        address="similarity",
+        variants={"Style": {"measure": "delta"}},
+        # Under plain counts, function words make all texts look alike.
+        starts={"scheme": "sklearn-sublinear"},
+        grouping="texts",
+        applies={
+            "scheme": lambda given: given["measure"] == "cosine",
+            "profile": lambda given: given["measure"] != "cosine",
+        },
+        opens=_opens,
+        charted_rows=45_000,
+        most_texts=200_000,
+    ),
 )
 def compare(
     source: Source,
@@ -71,7 +90,7 @@ def compare(
         Scheme | None, Option("Cosine: weigh the counts by TF-IDF.", label="Weights", names=SCHEME_NAMES)
     ] = None,
     profile: Annotated[
-        int, Option("Overlap, Delta: how many of the commonest n-grams count.", "N", least=1)
+        int, Option("Overlap, Delta: how many of the commonest n-grams count.", "N", "Commonest words", least=1)
     ] = _PROFILE,
     rarest: Annotated[bool, Option("Overlap: take the rarest, not the commonest.")] = False,
     culling: Annotated[

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, get_args
 
+from tallygram.analyses.app_view import View
 from tallygram.core.budget import ResourceOptions, notice_unused_resources, resources
 from tallygram.core.errors import check_choice
 from tallygram.core.options import Parameter, parameters
@@ -51,12 +52,12 @@ class Analysis:
     """The ``top`` that fills a terminal's screen."""
     on_screen: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
     """Makes rows fit to read on a terminal."""
+    view: View = field(default_factory=View)
     function: Callable[..., Table] = field(init=False)
 
     def __call__(self, function: Callable[P, Table]) -> Callable[P, "pl.DataFrame"]:
         """Declare ``function``, whose ``Annotated`` parameters are the options. The public one gives a data frame."""
-        object.__setattr__(self, "function", function)
-        _DECLARED[self.command] = self
+        _DECLARED[self.command] = self.of(function)
 
         @wraps(function)
         def whole(*arguments: P.args, **options: P.kwargs) -> "pl.DataFrame":
@@ -64,6 +65,11 @@ class Analysis:
 
         whole.__signature__ = self._signature.replace(return_annotation="pl.DataFrame")  # type: ignore[attr-defined]
         return whole
+
+    def of(self, function: Callable[..., Table]) -> "Analysis":
+        """Take ``function`` without declaring it, for a view of the app whose command is written by hand."""
+        object.__setattr__(self, "function", function)
+        return self
 
     @cached_property
     def _signature(self) -> inspect.Signature:

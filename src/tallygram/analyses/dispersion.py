@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, lines
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import COUNT, NGRAM, WORDS, By, MinCount, Syntax, Top
+from tallygram.analyses.shared import COUNT, NGRAM, WORDS, By, Hide, MinCount, Syntax, Top
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
@@ -24,6 +25,14 @@ def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
     return charts.dispersion(given["source"], commonest, "exact") if commonest else None
 
 
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    return (
+        lines(row["ngram"], syntax=given["syntax"] if given["words"] else "exact")
+        if column in {"ngram", "count"}
+        else None
+    )
+
+
 @Analysis(
     command="dispersion",
     title="Dispersion",
@@ -39,6 +48,16 @@ def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
     },
     chart=_chart,
     chart_needs="tokens",
+    view=View(
+        beside="trends",
+        starts={"hide": True},
+        applies={
+            "syntax": lambda given: given["words"],
+            "parts": lambda given: not given["by"],
+            **dict.fromkeys(("hide", "min_count"), lambda given: not given["words"]),
+        },
+        opens=_opens,
+    ),
 )
 def dispersion(
     source: Source,
@@ -49,6 +68,7 @@ def dispersion(
         int | None, Option("Cut the text into equal parts, in place of documents.", "N", "Equal parts", least=2)
     ] = None,
     min_count: MinCount = 1,
+    hide: Hide = None,
     top: Top = None,
     syntax: Syntax = "wildcard",
     **options: Unpack[SourceOptions],
@@ -70,8 +90,10 @@ def dispersion(
     from tallygram.query.search import queries_of
     from tallygram.sources.opening import as_tokens
     from tallygram.stats.description.dispersion import dispersion_table
+    from tallygram.stats.hiding import hiding
 
     if by is not None and parts is not None:
         raise OptionError(f"The parts are either groups or equal slices; give {spell('by')} or {spell('parts')}.")
     queries = None if words is None else queries_of(words, syntax)
-    return dispersion_table(as_tokens(source, **options), queries, syntax, by, parts, min_count, top)
+    tokens = as_tokens(source, **options)
+    return hiding(hide, tokens, top, lambda most: dispersion_table(tokens, queries, syntax, by, parts, min_count, most))

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Unpack
 
+from tallygram.analyses.app_view import View
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import GROUPING, TOKENS, TYPES
 from tallygram.core.options import Option
@@ -23,6 +24,7 @@ from tallygram.sources.options import Source, SourceOptions
         "mtld": Column("MTLD", "How many words pass, on average, before the ratio falls to 0.72."),
         "yule_k": Column("Yule's K", "Higher where the same words come back more often."),
     },
+    view=View(beside="stats", grouping="texts", bars="mattr"),
 )
 def diversity(
     source: Source,

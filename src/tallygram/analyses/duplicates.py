@@ -2,12 +2,18 @@
 
 from typing import Annotated, Unpack
 
+from tallygram.analyses.app_view import Given, Link, Row, View, passage
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import DOCUMENT, Top
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.counts.orders import HIGHEST_ORDER
 from tallygram.sources.options import Source, SourceOptions
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    place = {"a": "a_row", "b": "b_row", "document": "row"}.get(column)
+    return passage(row[place]) if place else None
 
 
 @Analysis(
@@ -28,6 +34,7 @@ from tallygram.sources.options import Source, SourceOptions
         "size": Column("Copies", "How many documents the group has."),
         "row": Column("Row", "The document's number, from 0."),
     },
+    view=View(beside="reuse", opens=_opens, bars="similarity"),
 )
 def duplicates(
     source: Source,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
+from tallygram.analyses.app_view import View
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import DOCUMENT, By
 from tallygram.core.options import Option
@@ -13,7 +14,10 @@ from tallygram.reading.options import ReadingOptions
 from tallygram.sources.options import Source
 
 _DEFINITIONS = Option(
-    "A LIWC .dic, a table of words and categories, or a TOML file.", "FILE", flags=("--features", "--lexicon")
+    "A LIWC .dic, a table of words and categories, or a TOML file.",
+    "FILE",
+    "Lexicon",
+    flags=("--features", "--lexicon"),
 )
 
 
@@ -29,6 +33,7 @@ _DEFINITIONS = Option(
         "capitals": Column("Capitals", "The words that start with a capital."),
         "blog_words": Column("Informal words", "Words such as lol and wanna."),
     },
+    view=View(address="lexicon", beside="ngrams", grouping="texts"),
 )
 def features(
     source: Source,

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, lines
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import NGRAM, By, MinCount, Top
+from tallygram.analyses.shared import NGRAM, By, Hide, MinCount, Top
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.files import input_paths
 from tallygram.core.options import Option, spell
@@ -15,7 +16,9 @@ from tallygram.counts.orders import orders_of
 from tallygram.sources.options import Source, SourceOptions
 
 if TYPE_CHECKING:
-    pass
+    import polars as pl
+
+    from tallygram.core.arrays import Bools
 
 _CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "fdr": "False discovery rate", "none": "None"}
 _RANK_NAMES = {"g2": "Strength of evidence", "log-ratio": "Size of the difference"}
@@ -28,6 +31,27 @@ def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
         for side in (given["target"], given["against"])
     )
     return target, against or (None if given["reference"] else "the others")
+
+
+def _headings(given: Given) -> dict[str, str]:
+    target, reference = side_names(given)
+    counts = {"target": f"Count in {target}", "reference": f"Count in {reference}"}
+    return counts | {"target_documents": f"Documents of {target}", "reference_documents": f"Documents of {reference}"}
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    def side(values: "pl.Series") -> "Bools":
+        from tallygram.reading.metadata.fields import matches
+
+        is_target = matches(values, given["target"])
+        if column == "target":
+            return is_target
+        is_other = values.is_not_null().to_numpy() if given["against"] is None else matches(values, given["against"])
+        return is_other & ~is_target
+
+    return (
+        lines(row["ngram"], None if column == "ngram" else side) if column in {"ngram", "target", "reference"} else None
+    )
 
 
 @Analysis(
@@ -54,6 +78,7 @@ def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
     },
     chart=lambda rows, given: charts.keyness(rows, *side_names(given)),
     chart_needs="all rows",
+    view=View(starts={"min_count": 2}, grouping="sides", opens=_opens, headings=_headings),
 )
 def keyness(
     source: Source,
@@ -80,6 +105,7 @@ def keyness(
     sort: Annotated[
         Literal["g2", "log-ratio"], Option("Rank by evidence, or by effect size.", label="Rank by", names=_RANK_NAMES)
     ] = "g2",
+    hide: Hide = None,
     top: Top = None,
     correction: Annotated[
         Literal["holm", "bonferroni", "fdr", "none"],
@@ -103,6 +129,7 @@ def keyness(
     [('tea', 3, 1), ('milk', 1, 9)]
     """
     from tallygram.sources.opening import as_tokens, second_source
+    from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
     from tallygram.stats.keywords.frequency_lists import frequency_list
     from tallygram.stats.keywords.keyness import keyness_table
@@ -125,4 +152,6 @@ def keyness(
         counts = sides.between_texts(tokens, other, n, by, target)
     else:
         counts = sides.against_list(tokens, listed, reference_size, n, by, target)
-    return keyness_table(counts, min_count, min_documents, sort, correction, top)
+    return hiding(
+        hide, tokens, top, lambda most: keyness_table(counts, min_count, min_documents, sort, correction, most)
+    )

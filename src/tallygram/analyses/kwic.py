@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import View, passage
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import DOCUMENT, Syntax, Top
 from tallygram.core.options import Option
@@ -37,6 +38,14 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     chart=lambda _, given: charts.dispersion(given["source"], given["query"], given["syntax"]),
     chart_needs="tokens",
     on_screen=_on_screen,
+    view=View(
+        address="concordance",
+        starts={"window": 8},
+        prompt="Search for a word or a phrase. A * stands for any letters, as in walk*.",
+        opens=lambda row, *_: passage(row["row"], row["start"], row["end"]),
+        layout="lines",
+        sorts={"document": "position", "left": "left", "match": "match", "right": "right"},
+    ),
 )
 def kwic(
     source: Source,

@@ -1,17 +1,23 @@
 """`ngrams`: what is frequent?"""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import Annotated, Literal, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import COUNT, NGRAM, ORDER, By, MinCount, N, Top
+from tallygram.analyses.shared import COUNT, NGRAM, ORDER, By, Hide, MinCount, N, Top
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
 
-if TYPE_CHECKING:
-    pass
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    if column in {"ngram", "count"}:
+        return lines(row["ngram"])
+    # The groups' columns come last.
+    is_group = list(row).index(column) > list(row).index("probability") and given["by"]
+    return lines(row["ngram"], group(column)) if is_group else None
 
 
 @Analysis(
@@ -31,6 +37,7 @@ if TYPE_CHECKING:
     chart=lambda rows, given: charts.ranking(
         rows, "ngram", "count", f"{given['sort'].replace('ngram', 'first').title()} n-grams", "Occurrences"
     ),
+    view=View(opens=_opens, bars="count", sorts={"-count": "commonest", "count": "rarest", "ngram": "ngram"}),
 )
 def ngrams(
     source: Source,
@@ -40,6 +47,7 @@ def ngrams(
     min_count: MinCount = 1,
     sort: Annotated[Literal["commonest", "rarest", "ngram"], Option("What comes first.")] = "commonest",
     by: By = None,
+    hide: Hide = None,
     log_probability: Annotated[bool, Option("Add it as a column, in bits.")] = False,
     document_frequency: Annotated[bool, Option("Add how many documents hold each.")] = False,
     **options: Unpack[ScalableOptions],
@@ -58,6 +66,8 @@ def ngrams(
     """
     from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
     from tallygram.sources.shards import tokens_or_shards
+    from tallygram.stats.hiding import hiding
 
-    query = NgramQuery(orders_of(n), top, min_count, sort, by, log_probability, document_frequency)
-    return Table.over(tokens_or_shards(source, query.bytes_per_token, **options), lambda text: ngram_table(text, query))
+    query = NgramQuery(orders_of(n), None if hide else top, min_count, sort, by, log_probability, document_frequency)
+    opened = tokens_or_shards(source, query.bytes_per_token, **options)
+    return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: ngram_table(text, query)))

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Unpack
 
+from tallygram.analyses.app_view import Given, Link, Row, View, passage
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import COUNT, Top
 from tallygram.core.files import input_paths
@@ -22,6 +23,15 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     text = pl.col("^(a_)?text$").str.slice(0, 10 * _SCREEN_CHARACTERS).str.replace_all(r"\s+", " ")
     cut = text.str.replace(rf"^(.{{{_SCREEN_CHARACTERS}}}).+", "${1}…")
     return rows.with_columns(cut).drop("b_text", "a_row", "b_row", "row", "a_end", "b_end", "end", strict=False)
+
+
+def _opens_side(row: Row, column: str, given: Given) -> Link | None:
+    side = column.removesuffix("_text")
+    return passage(row[f"{side}_row"], row.get(f"{side}_start"), row.get(f"{side}_end")) if side in {"a", "b"} else None
+
+
+def _opens_repeat(row: Row, column: str, given: Given) -> Link | None:
+    return passage(row["row"], row["start"], row["end"]) if column in {"text", "document"} else None
 
 
 @Analysis(
@@ -48,6 +58,7 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
         "b_share": Column("Share there", "How much of the other."),
     },
     on_screen=_on_screen,
+    view=View(opens=_opens_side, layout="passages"),
 )
 def reuse(
     source: Source,
@@ -108,6 +119,7 @@ def reuse(
         "row": Column("Row", "That document's number, from 0."),
     },
     on_screen=_on_screen,
+    view=View(beside="ngrams", opens=_opens_repeat),
 )
 def repeats(
     source: Source,

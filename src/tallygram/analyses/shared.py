@@ -20,6 +20,9 @@ SCHEME_NAMES = {
 By = Annotated[str | None, GROUPING]
 N = Annotated[Orders, Option("The n-gram order, or a range such as 1-3.", "N", "Length", parse=parse_orders)]
 MinCount = Annotated[int, Option("Leave out what occurs less often.", "K", "Least count", least=1)]
+Hide = Annotated[
+    str | None, Option("Leave out rows that hold this language's function words.", "CODE", "Function words")
+]
 Top = Annotated[int | None, Option("Keep only the first rows.", "N", least=0)]
 Syntax = Annotated[
     Literal["wildcard", "regex", "exact"], Option("How to read a query.", label="As", names=_SYNTAX_NAMES)

@@ -3,10 +3,22 @@
 from typing import Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import TOKENS, TYPES, By
 from tallygram.core.table import Table
 from tallygram.sources.options import ScalableOptions, Source
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    among = group(next(iter(row.values()))) if given["by"] else None
+    if column == "top_word":
+        return lines(row[column], among)
+    sorts = {"tokens": "commonest", "types": "ngram", "hapaxes": "rarest"}
+    if column in sorts:
+        return Link("ngrams", {"sort": sorts[column]}, among)
+    is_name = among is not None and column == next(iter(row))
+    return Link("documents", among=among) if is_name or column in {"documents", "sentences"} else None
 
 
 @Analysis(
@@ -41,6 +53,7 @@ from tallygram.sources.options import ScalableOptions, Source
     },
     chart=lambda _, given: charts.overview(given["source"], given["by"]),
     chart_needs="tokens",
+    view=View(address="overview", opens=_opens),
 )
 def summary(source: Source, *, by: By = None, **options: Unpack[ScalableOptions]) -> Table:
     """Describe a corpus in one row, or in a row for each value of the field ``by``.

@@ -1,8 +1,9 @@
 """`tfidf`: which words does each document use often, and few others use at all?"""
 
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, group, lines, names_open
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import (
     DOCUMENT,
@@ -16,10 +17,8 @@ from tallygram.analyses.shared import (
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option
 from tallygram.core.table import Table
+from tallygram.reading.options import Where, parse_conditions
 from tallygram.sources.options import Source, SourceOptions
-
-if TYPE_CHECKING:
-    pass
 
 
 def _parse_documents(text: str) -> int | float:
@@ -29,6 +28,12 @@ def _parse_documents(text: str) -> int | float:
         raise OptionError(
             f"{text!r} is not a number of documents; give one such as 5, or a share such as 90%."
         ) from None
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    return (
+        lines(row["ngram"], group(row["document"])) if column in {"ngram", "count"} else names_open(row, column, given)
+    )
 
 
 @Analysis(
@@ -47,6 +52,9 @@ def _parse_documents(text: str) -> int | float:
     },
     chart=lambda rows, _: charts.rankings_by(rows, "document", "ngram", "score", "TF-IDF"),
     screen_top=5,
+    view=View(
+        address="distinctive", starts={"top": 10}, grouping="texts", filters_as="only", opens=_opens, bars="score"
+    ),
 )
 def tfidf(
     source: Source,
@@ -55,6 +63,10 @@ def tfidf(
     scheme: Annotated[Scheme, Option("Which meaning of TF-IDF.", label="Weights", names=SCHEME_NAMES)] = "textbook",
     top: Annotated[int | None, Option("Keep only the first rows of each document.", "N", "For each", least=0)] = None,
     by: By = None,
+    only: Annotated[
+        Where | None,
+        Option("Describe only such documents, against all.", "CONDITION", parse=parse_conditions, repeated=True),
+    ] = None,
     min_count: MinCount = 1,
     min_documents: Annotated[
         int | float, Option("Leave out what fewer documents hold.", "K|P%", parse=_parse_documents)
@@ -79,18 +91,22 @@ def tfidf(
     ``bm25``
         ``2.2 * c / (c + 1.2 * (0.25 + 0.75 * L / mean(L))) * ln((N + 1) / (df + 0.5))``
 
-    A document with no n-grams has one row of nulls.
+    A document with no n-grams has one row of nulls. With ``only``, ``df`` and ``N`` are still those of all documents.
 
     Examples
     --------
     >>> tfidf(["tea tea milk", "tea rum"], top=1).select("document", "ngram").rows()
     [('1', 'milk'), ('2', 'rum')]
     """
-    from tallygram.counts.matrices.document_term import document_term_matrix
-    from tallygram.stats.keywords.weighting import tfidf_table
+    from tallygram.counts.matrices.document_term import document_term_matrix, rows_of
+    from tallygram.sources.opening import as_tokens
+    from tallygram.stats.keywords.weighting import Weighting, tfidf_table
 
+    tokens = as_tokens(source, **options)
     matrix = document_term_matrix(
-        source, n, by=by, min_count=min_count, min_documents=min_documents, max_documents=max_documents,
-        max_terms=max_terms, **options,
+        tokens, n, by=by, min_count=min_count, min_documents=min_documents, max_documents=max_documents,
+        max_terms=max_terms,
     )  # fmt: skip
-    return tfidf_table(matrix, scheme, top)
+    described = rows_of(tokens, only, by, matrix.columns) if only else matrix
+    del tokens
+    return tfidf_table(described, Weighting.of(matrix, scheme), top)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, group, lines, names_open
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import GROUPING, TOKENS, Syntax, Words
 from tallygram.core.table import Table
@@ -10,6 +11,12 @@ from tallygram.sources.options import Source, SourceOptions
 
 if TYPE_CHECKING:
     pass
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    if column not in {"ngram", "count"}:
+        return names_open(row, column, given)
+    return lines(row["ngram"], group(next(iter(row.values()))) if column == "count" else None, given["syntax"])
 
 
 @Analysis(
@@ -25,6 +32,7 @@ if TYPE_CHECKING:
         "per_million": Column("Per million", "The count for every million words, so that groups can be compared."),
     },
     chart=lambda rows, _: charts.trends(rows),
+    view=View(grouping="time", prompt="Name a few words or phrases, with commas between them.", opens=_opens),
 )
 def trends(
     source: Source,

@@ -16,10 +16,12 @@ from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.counts.ranking import best_rows
-from tallygram.reading.metadata.fields import groups
+from tallygram.reading.corpus import notice_none_kept
+from tallygram.reading.metadata.fields import groups, rows_where
+from tallygram.reading.options import Where
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions
-from tallygram.tokens.stream import frequencies
+from tallygram.tokens.stream import frequencies, keep_ranges
 from tallygram.tokens.tokens import Tokens
 
 
@@ -158,6 +160,15 @@ def count_matrix(
     if trimming.max_terms is not None:
         kept &= _commonest(terms.totals * kept, trimming.max_terms)
     return matrix.keep(kept)
+
+
+def rows_of(tokens: Tokens, where: Where, by: str | None, terms: Terms) -> DocumentTermMatrix:
+    """The counts of some documents, in the columns of a matrix of them all."""
+    if not (kept := rows_where(tokens.meta, where)).any():
+        notice_none_kept(where)
+    labels, group_of = groups(tokens.meta.filter(kept), by or "document")
+    cells, lengths = TermCounter(terms)(keep_ranges(tokens.stream, kept))
+    return DocumentTermMatrix(*summed(cells, lengths, group_of, len(labels)), labels, terms)
 
 
 def _commonest(totals: Ints, top: int) -> Bools:

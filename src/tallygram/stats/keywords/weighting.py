@@ -137,8 +137,8 @@ def weigh(matrix: DocumentTermMatrix, scheme: str = "textbook") -> Weights:
     return Weights(matrix, scheme)
 
 
-def tfidf_table(matrix: DocumentTermMatrix, scheme: str, top: int | None) -> Table:
-    cells, weighting = matrix.cells, Weighting.of(matrix, scheme)
+def tfidf_table(matrix: DocumentTermMatrix, weighting: Weighting, top: int | None) -> Table:
+    cells = matrix.cells
     if cells.width and not weighting.idf.any():
         notice(f"Every n-gram is in every document, so all scores are 0; give more, or {spell('docs', 'paragraph')}.")
     scores = weighting.tfidf(cells, matrix.lengths)

@@ -1,0 +1,51 @@
+"""Leaving out the rows of a table that hold a function word. Unlike removing stop words, this changes no figure."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import polars as pl
+
+from tallygram.core.arrays import Bools
+from tallygram.core.errors import OptionError, check_choice
+from tallygram.core.options import spell
+from tallygram.core.table import Table
+from tallygram.core.threads import thread_map
+from tallygram.sources.shards import Shards
+from tallygram.tokens.languages import stop_list, stop_list_codes
+from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.word_lists import WordList, stop_list_of
+
+
+def function_words(text: Tokens | Shards, code: str) -> Bools:
+    """Which types are on this language's built-in list."""
+    check_choice("list of function words", code, stop_list_codes())
+    if text.settings.unit != "word":
+        raise OptionError(f"Characters are no function words; leave out {spell('hide')}.")
+    settings = replace(text.settings, stopwords=stop_list(code), stop_patterns=True)
+    listed = WordList(settings.stopwords, settings) if settings.stem else stop_list_of(settings)
+    return listed.holds(text.vocabulary.strings)
+
+
+def hiding(code: str | None, text: Tokens | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
+    """The first ``top`` rows that ``make`` gives with no listed word in their ``ngram``.
+
+    Without ``top``, the total counts the hidden rows too, as the others are still to come.
+    """
+    if code is None:
+        return make(top)
+    # A reference may have listed words that the text lacks.
+    listed = pl.concat([text.vocabulary.series.filter(function_words(text, code)), pl.Series(stop_list(code))])
+    is_hidden = (" " + pl.col("ngram") + " ").str.contains_any((" " + listed + " ").to_list())
+
+    def shown(table: Table) -> Table:
+        parts = thread_map(lambda part: part.filter(~is_hidden), table)
+        if top is None:
+            return Table(parts, table.total)
+        kept, total = list[pl.DataFrame](), 0
+        for part in parts:
+            if total < top or not kept:
+                kept.append(part.head(max(top - total, 0)))
+            total += part.height
+        return Table.whole(pl.concat(kept), total)
+
+    return Table.over(make(None), shown)

@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import tallygram as tg
+from tallygram.tokens.languages import stop_list
+
+SAMPLE = Path(__file__).parents[2] / "examples" / "sample"
+
+
+@pytest.mark.parametrize(
+    ("analysis", "options"),
+    [
+        (tg.ngrams, {"n": (1, 3)}),
+        (tg.ngrams, {"n": 2, "keep_case": True, "gaps": False}),
+        (tg.collocations, {}),
+        (tg.collocations, {"node": "the", "window": 1}),
+        (tg.keyness, {"by": "source", "target": "soup.txt"}),
+        (tg.dispersion, {}),
+    ],
+)
+def test_hiding_function_words_leaves_out_rows_and_changes_no_figure(analysis, options):
+    if "target" in options:
+        options = options | {"target": tg.read(SAMPLE).meta["source"][0]}
+    whole, listed = analysis(SAMPLE, **options), set(stop_list("en"))
+    expected = whole.filter(pl.Series([listed.isdisjoint(ngram.lower().split()) for ngram in whole["ngram"]]))
+    assert 3 < expected.height < whole.height
+    assert analysis(SAMPLE, hide="en", **options).equals(expected)
+    assert analysis(SAMPLE, hide="en", top=3, **options).equals(expected.head(3))
+
+
+def test_stems_of_function_words_are_hidden_too():
+    assert tg.ngrams(["Because very many teas"], stem=True, hide="en")["ngram"].to_list() == ["mani", "tea"]
+
+
+def test_tfidf_of_only_some_documents_judges_rarity_among_all():
+    table = {"side": ["x", "x", "y"], "text": ["tea rum rum", "tea gin", "tea milk"]}
+    assert tg.tfidf(table, only={"side": "y"}).equals(tg.tfidf(table).filter(document="3"))
+    part = tg.tfidf(table, by="side", only={"document": "1"}, scheme="quanteda")
+    assert part.select("document", "ngram", "count").rows() == [("x", "rum", 2), ("x", "tea", 1)]
+    assert part["score"].to_list() == pytest.approx([2 * 0.30103, 0])
