@@ -64,7 +64,7 @@ class Calibration:
         oddities[UNLISTED] = by_unlisted + by_short * (np.arange(KINDS_SHAPE[-1]) <= LENGTH_LIMITS.index(6))
         offsets = {label: (1.0, offset) for label, offset in settings["label_strangeness"].items()}
         changed = {"strangeness": (base, by_shortfall, 0.0), "label_strangeness": offsets}
-        return cls(**{**settings, **changed, "oddities": oddities.ravel().tolist()})
+        return cls(**{**settings, **changed, "oddities": [*oddities.ravel().tolist(), 0.0]})
 
     def rules(self, labels: Sequence[str], candidates: Collection[str] | None, implied: Collection[str]) -> Rules:
         """Whoever names candidates expects each of them, and hardly anything else, so they have no priors.

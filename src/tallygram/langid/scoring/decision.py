@@ -13,7 +13,7 @@ from tallygram.core.arrays import Array, Bytes, Floats, Ints
 from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.glance import WORD_KINDS, Glance, add_rows, inspect, kind_of, look_up
+from tallygram.langid.scoring.glance import PLAIN, WORD_KINDS, Glance, add_rows, inspect, kind_of, look_up
 from tallygram.langid.scoring.vector_operations import (
     BUCKET,
     LANES,
@@ -50,10 +50,14 @@ ROOM = MOST_LABELS + LANES
 _SLOTS = WINDOW + 1
 _WINDOW_SYMBOLS = WINDOW * LONGEST_WORD + RUN
 _BOTH_SLOTS, _BOTH_SYMBOLS, _LISTED = 2 * _SLOTS, 2 * _WINDOW_SYMBOLS, _SLOTS * BUCKET
+_NEGLIGIBLE = 20
+"""Labels that are this many halvings behind leave a confidence as it is."""
 _EXCUSED = 16 * UNIT
 """How much of a text's fit its label may leave unexplained at no cost."""
 _MOST_TRAILING = 18 * UNIT
 """A glance settles no window in which the leader trails by more over a run of words."""
+_PLAIN_BEHIND, _PLAIN_BEHIND_PER_WORD, _PLAIN_GAIN_PER_WORD = 8 * UNIT, 0.4 * UNIT, 7 * UNIT
+"""A leader that is never far behind, and lists nearly every word, hides no other language and is no stranger."""
 _LEAST_MIXTURE = 3 * UNIT
 """A prior alone can leave this much unexplained."""
 
@@ -153,9 +157,12 @@ def _decide(
     if strangeness > rules.most_strangeness:
         return NO_LABEL, 0.0
     rate = scale / (UNIT * math.log(2) * (rules.temperature[0] + rules.temperature[1] * math.sqrt(count)))
-    total = 0.0
+    total, floor = 0.0, spread(signed(max(top - _NEGLIGIBLE / rate, EXCLUDED)))
     for lane in range(0, len(rules.biases), LANES):
-        total += halvings(subtract(spread(top), add(load(scores, lane), load(rules.biases, lane))), rate, odds, lane)
+        biased = add(load(scores, lane), load(rules.biases, lane))
+        counts = at_least(biased, floor) != 0
+        if counts or len(chances):
+            total += counts * halvings(subtract(spread(top), biased), rate, odds, lane)
     # In mixed text, or with the true language excluded, the label explains only a part.
     explained = min((scores[label] * scale + _EXCUSED) / max(tally.fit, 1), 1.0)
     confidence = explained / (total * (1 + math.exp(strangeness)))
@@ -173,9 +180,9 @@ def judge(
     tables: Tables,
     rules: Rules,
     answers: Floats,
-) -> None:
+) -> tuple[int, float, int, float]:
     # `answers` has a row for each text. If it is wide enough for evidence it starts as zeros, and any columns
-    # after that get each label's chance.
+    # after that get each label's chance. The last answer is returned too. An end may lie past that of `text`.
     words = Words(
         on_stack(_BOTH_SLOTS, np.uint64),
         on_stack(_BOTH_SLOTS, np.uint8),
@@ -195,17 +202,17 @@ def judge(
     reading, at, half = 0, -1, 0
     next_document, next_first, next_stop, windows = -1, 0, 0, 0
     count = weighed = foreign = fit = shortfall = 0
-    oddity = 0.0
+    oddity, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0)
     while next_document < documents:
         document, first, stop = next_document, next_first, next_stop
         clear(scores, lanes + LANES)
-        rows, strangers = look_up(tables, words, first, stop, scores, glance)
+        rows, strangers, utmost = look_up(tables, words, first, stop, scores, glance)
 
         half = 1 - half
         next_document, next_first = reading, half * _SLOTS
         if reading < documents:
             words.bounds[next_first] = half * _WINDOW_SYMBOLS
-            at, end = starts[reading] if at < 0 else at, ends[reading]
+            at, end = starts[reading] if at < 0 else at, min(ends[reading], len(text))
             next_stop, at = read_words(text, at, end, alphabet, words, next_first, next_first + WINDOW)
             if at == end:
                 reading, at = reading + 1, -1
@@ -216,26 +223,30 @@ def judge(
 
         add_rows(tables, glance.in_rows, rows, scores)
         label, top = best(scores, rules.biases)
-        is_settled = _has_clear_lead(rules, scores, label, top, stop - first)
-        # One call of `inspect` serves both attempts, which halves its share of the time to compile.
-        for is_glance in (True, False):
-            if not is_glance:
-                clear(scores, lanes + LANES)
-                window_fit, window_shortfall = _weigh_window(text, tables, rules, words, first, stop, scores)
-                weighed, fit, shortfall = weighed + stop - first, fit + window_fit, shortfall + window_shortfall
-                label, top = best(scores, rules.biases)
-            elif not is_settled:
-                continue
-            trailing = inspect(tables, words, first, stop, rows, label, glance)
-            if is_glance and trailing <= _MOST_TRAILING:
-                fit += scores[label]
-                break
-        for word in range(stop - first):
-            kind = kind_of(words, first, word, glance)
-            oddity += rules.oddities[kind]
+        size = stop - first
+        is_settled = _has_clear_lead(rules, scores, label, top, size)
+        is_plain = utmost - scores[label] <= _PLAIN_BEHIND + _PLAIN_BEHIND_PER_WORD * size
+        if is_settled and is_plain and scores[label] >= _PLAIN_GAIN_PER_WORD * size:
+            oddity += rules.oddities[PLAIN] * size
             if has_evidence:
-                answers[document, KIND_COUNTS + signed(kind)] += 1
-        count, foreign, windows = count + stop - first, foreign + strangers, windows + 1
+                answers[document, KIND_COUNTS + PLAIN] += size
+        else:
+            while True:
+                if not is_settled:
+                    clear(scores, lanes + LANES)
+                    window_fit, window_shortfall = _weigh_window(text, tables, rules, words, first, stop, scores)
+                    weighed, fit, shortfall = weighed + size, fit + window_fit, shortfall + window_shortfall
+                    label, top = best(scores, rules.biases)
+                if inspect(tables, words, first, stop, rows, label, glance) <= _MOST_TRAILING or not is_settled:
+                    break
+                is_settled = False
+            for word in range(size):
+                kind = kind_of(words, first, word, glance)
+                oddity += rules.oddities[kind]
+                if has_evidence:
+                    answers[document, KIND_COUNTS + signed(kind)] += 1
+        fit += scores[label] if is_settled else 0
+        count, foreign, windows = count + size, foreign + strangers, windows + 1
 
         # A long text's totals are scaled to fit the lanes. Its biases then weigh more, but still little.
         scale, is_last = max(windows / 2, 1.0), next_document != document
@@ -250,10 +261,12 @@ def judge(
                 label, top = best(scores, rules.biases)
                 explained = totals[label]
             answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, oddity)
-            answer[LABEL], answer[CONFIDENCE] = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
-            answer[FAVOURITE] = label
-            answer[MIXTURE] = (fit - explained) / (UNIT * count) if fit - explained > _LEAST_MIXTURE else 0.0
+            chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
+            mixture = (fit - explained) / (UNIT * count) if fit - explained > _LEAST_MIXTURE else 0.0
+            last = chosen, confidence, label, mixture
+            answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE] = last
             if has_evidence:
                 answer[WORDS], answer[WEIGHED_WORDS], answer[SHORTFALL] = count, weighed, shortfall
             windows = count = weighed = foreign = fit = shortfall = 0
             oddity = 0.0
+    return last

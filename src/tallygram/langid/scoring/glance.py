@@ -41,7 +41,9 @@ _IN_ROW, _OWN, _OTHERS, UNLISTED, _UNJUDGED, _REPEATED = 0, 5, 10, 12, 13, 14
 LENGTH_LIMITS = (2, 4, 6, 9)
 KINDS_SHAPE = (_REPEATED + 1, 2, len(LENGTH_LIMITS) + 1)
 """A word's kind is its standing, whether its script writes vowels as letters, and how many limits its length passes."""
-WORD_KINDS = math.prod(KINDS_SHAPE)
+PLAIN = math.prod(KINDS_SHAPE)
+"""The one further kind: any word of a window that is too plainly in one language to need inspecting."""
+WORD_KINDS = PLAIN + 1
 _FORMS = KINDS_SHAPE[1] * KINDS_SHAPE[2]
 _LENGTH_CLASSES = np.searchsorted(LENGTH_LIMITS, np.arange(LONGEST_WORD + 1)).astype(np.uint8)
 _STANDINGS = np.concatenate(
@@ -72,15 +74,16 @@ class Glance(NamedTuple):
 
 
 @inline
-def look_up(tables: Tables, words: Words, first: int, stop: int, scores: Array, glance: Glance) -> tuple[int, int]:
+def look_up(tables: Tables, words: Words, first: int, stop: int, scores: Array, glance: Glance) -> tuple[int, int, int]:
     # Adds the entries of the window's words to `scores`, and queues their rows. Telling the two apart takes no
-    # branch, since no processor could predict it. Returns the number of rows, and of words in no label's script.
-    entries = rows = foreign = 0
+    # branch, since no processor could predict it. Returns the number of rows, that of words in no label's script, and
+    # the score of a label that would be the best for every word.
+    entries = rows = foreign = utmost = 0
     for word in range(stop - first):
         script = words.scripts[unsigned(first + word)]
         labels = tables.scripts[script, LABELS]
         if labels <= 1:
-            foreign += 1 - labels
+            foreign, utmost = foreign + 1 - labels, utmost + CAP
             scores[tables.scripts[script, FIRST]] += CAP * labels
             glance.others[unsigned(word - rows)] = word
             continue
@@ -97,11 +100,11 @@ def look_up(tables: Tables, words: Words, first: int, stop: int, scores: Array, 
         least = choose(found != 0, label_and_cost(entry)[1], _NO_COST)
         glance.others[unsigned(word - rows)] = bucket << 28 | mark << 16 | least << 8 | word
         glance.in_rows[unsigned(rows)] = row << 16 | word << 8 | script
-        rows += is_row
+        rows, utmost = rows + is_row, utmost + max(_gain(least), CAP & -is_row)
     for index in range(entries):
         label, cost = label_and_cost(glance.entries[index])
         scores[unsigned(label)] += _gain(cost)
-    return rows, foreign
+    return rows, foreign, utmost
 
 
 @inline

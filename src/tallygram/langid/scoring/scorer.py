@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Bytes, Floats, Ints
+from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ints
 from tallygram.core.kernels import version_for
 from tallygram.core.strings import Strings
 from tallygram.labelling.model import NO_LABEL
@@ -21,6 +21,9 @@ _LEAST_MIXTURE = 0.02
 """If changes of language gain fewer nats a word, they touch under a hundredth of the text, which needs no cutting."""
 _LONGEST_GLANCED = 400
 """In bytes. In a longer text a glance may pass over a short span, so `Scorer.spans` always looks closely."""
+_NO_TEXT, _ZERO, _FAR = np.frombuffer(b"", np.uint8), np.array([0]), np.array([1 << 62])
+_UNREAD = np.empty((1, WORDS))
+"""Every thread's single answers go here, and are taken from what the kernel returns."""
 
 
 class Scorer:
@@ -39,14 +42,15 @@ class Scorer:
         return labels, confidences
 
     def choose_one(self, text: bytes) -> tuple[int, float]:
-        data, starts, ends = np.frombuffer(text, np.uint8), _ZERO, np.array((len(text),))
-        answers = np.empty((1, WORDS))
-        self._judge(data, starts, ends, self._alphabet, self._tables, self._rules, answers)
-        may_be_mixed = self.splits and answers.item(MIXTURE) > _LEAST_MIXTURE
-        if may_be_mixed and (mixed := self._pieces(data, starts, ends, answers[:, FAVOURITE])):
+        data = np.frombuffer(text, np.uint8)
+        label, confidence, favourite, mixture = self._judge(
+            data, _ZERO, _FAR, self._alphabet, self._tables, self._rules, _UNREAD
+        )
+        may_be_mixed = mixture > _LEAST_MIXTURE and self.splits
+        if may_be_mixed and (mixed := self._pieces(data, _ZERO, np.array([len(data)]), np.array([favourite]))):
             _, largest, sure = mixed.summed().largest()
             return largest.item(), sure.item()
-        return int(answers.item(LABEL)), answers.item(CONFIDENCE)
+        return label, confidence
 
     def examine(self, texts: Strings) -> Floats:
         """Each text's answer as if it were in one language, its evidence, and each label's chance."""
@@ -87,7 +91,7 @@ class Scorer:
         pieces = self._pieces(texts.data, texts.offsets[rows], texts.offsets[rows + 1], answers[rows, FAVOURITE])
         return pieces and pieces._replace(owners=rows[pieces.owners])
 
-    def _pieces(self, data: Bytes, starts: Ints, ends: Ints, favourites: Floats) -> Pieces | None:
+    def _pieces(self, data: Bytes, starts: Ints, ends: Ints, favourites: Array) -> Pieces | None:
         """Those of the texts that the best path cuts."""
         sizes = ends - starts
         # Memory that is not touched costs nothing.
@@ -118,13 +122,10 @@ class Scorer:
         return answers
 
     @cached_property
-    def _judge(self) -> Callable[..., None]:
-        return version_for(judge, _NO_TEXT, _ZERO, _ZERO, self._alphabet, self._tables, self._rules, np.empty((1, 1)))
+    def _judge(self) -> Callable[..., tuple[int, float, int, float]]:
+        return version_for(judge, _NO_TEXT, _ZERO, _ZERO, self._alphabet, self._tables, self._rules, _UNREAD)
 
     @cached_property
     def _cut(self) -> Callable[..., int]:
         model, scratch = (self._alphabet, self._tables, self._rules.biases), np.empty((1, 1), np.int64)
         return version_for(cut, _NO_TEXT, _ZERO, _ZERO, _ZERO, *model, scratch, scratch)
-
-
-_NO_TEXT, _ZERO = np.frombuffer(b"", np.uint8), np.zeros(1, np.int64)
