@@ -20,6 +20,7 @@ from tallygram.langid.calibration import Calibration
 from tallygram.langid.scoring.decision import (
     KIND_COUNTS,
     LABEL,
+    MISFIT,
     SHORTFALL,
     STEADY_WORDS,
     WEIGHED_WORDS,
@@ -94,11 +95,12 @@ def noise(sentences: list[str]) -> pl.DataFrame:
         return "".join(glyph.format(ord(sign)) for sign in text[: chance.randint(5, 40)])
 
     kinds: list[Callable[[str], str]] = [shifted, substituted, drawn, drawn, numbered]
-    kinds.append(lambda text: b64encode(text.encode()).decode())
+    kinds += [lambda text: b64encode(text.encode()).decode(), lambda text: " ".join(text[:60])]
     texts = [kind(text) for kind in kinds for text in chance.sample(sentences, NOISE_TEXTS)]
     foreign = [text for text in sentences if len(text.encode()) > 1.5 * len(text)]
     for encoding in ("cp1252", "cp1251", "mac-roman"):
         texts += [text.encode().decode(encoding, "ignore") for text in chance.sample(foreign, NOISE_TEXTS // 3)]
+    texts += [text[: chance.randint(12, 40)] for text in texts]
     return table_of("noise", (("und", text) for text in texts))
 
 
@@ -143,6 +145,7 @@ def with_strangeness(
     reach = np.sqrt(np.minimum(answers[:, WORDS], STEADY_WORDS))
     evidence = np.column_stack([answers[:, SHORTFALL] / UNIT, answers[:, WEIGHED_WORDS], answers[:, KIND_COUNTS:]])
     evidence = (evidence / answers[:, [WORDS]]).astype(np.float32)
+    misfits = answers[:, MISFIT] / (UNIT * answers[:, WORDS])
     weights = tests["set"].replace_strict({"informal": TWEET_WEIGHT, "udhr": UDHR_WEIGHT}, default=1.0).to_numpy()
     priors = tests["label"].replace_strict(calibration.priors, default=0.0).to_numpy()
     weights = np.where(unknown, UNKNOWN_WEIGHT, weights * np.exp(PRIOR_POWER * np.maximum(priors, 0)))
@@ -150,30 +153,31 @@ def with_strangeness(
     is_right = tests["label"].to_numpy() == np.array(labels)[winners]
     has_examples = np.bincount(winners[is_right], minlength=len(labels)) >= LEAST_EXAMPLES
     richness = np.log([sizes[label] / 50_000 for label in labels])
-    cuts = np.cumsum([1, 3, evidence.shape[1], len(labels)])
+    cuts = np.cumsum([2, 3, evidence.shape[1], len(labels)])
 
-    def unpacked(numbers: Floats) -> tuple[float, Floats, Floats, Floats]:
-        (base,), trends, shared, slopes, offsets = np.split(numbers, cuts)
+    def unpacked(numbers: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        general, trends, shared, slopes, offsets = np.split(numbers, cuts)
         slopes = np.exp(trends[0] * richness + slopes * has_examples)
-        return base, shared, slopes, trends[1] + trends[2] * richness + offsets * has_examples
+        return general, shared, slopes, trends[1] + trends[2] * richness + offsets * has_examples
 
     def loss(numbers: Floats) -> tuple[float, Floats]:
-        base, shared, slopes, offsets = unpacked(numbers)
+        (base, by_misfit), shared, slopes, offsets = unpacked(numbers)
         signs = slopes[winners] * (evidence @ shared.astype(np.float32))
-        odds = base + reach * (signs + offsets[winners])
+        odds = base + reach * (signs + offsets[winners] + by_misfit * misfits)
         errors = weights * (expit(odds) - unknown)
         by_slope, by_offset = (np.bincount(winners, errors * reach * factor, len(labels)) for factor in (signs, 1))
         by_shared = (errors * reach * slopes[winners]).astype(np.float32) @ evidence
-        by_trends = [errors.sum(), by_slope @ richness, by_offset.sum(), by_offset @ richness]
-        gradient = np.concatenate([by_trends, by_shared, by_slope * has_examples, by_offset * has_examples])
+        by_general = [errors.sum(), errors * reach @ misfits]
+        by_trends = [by_slope @ richness, by_offset.sum(), by_offset @ richness]
+        gradient = np.concatenate([by_general, by_trends, by_shared, by_slope * has_examples, by_offset * has_examples])
         return weights @ (np.logaddexp(0, odds) - unknown * odds) + ridges @ numbers**2, gradient + 2 * ridges * numbers
 
     ridges = np.repeat([0, 0, 1, 4 * RIDGE, RIDGE], [*np.diff(cuts, prepend=0), len(labels)])
-    bounds = [(None, MOST_BASE), (-1, 1), *[(-5, 5)] * (len(ridges) - 2)]
+    bounds = [(None, MOST_BASE), (0, 5), (-1, 1), *[(-5, 5)] * (len(ridges) - 3)]
     fitted = minimize(loss, np.zeros(len(ridges)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 400})
-    base, shared, slopes, offsets = (np.round(part, 3).tolist() for part in unpacked(fitted.x))
+    (base, by_misfit), shared, slopes, offsets = (np.round(part, 3).tolist() for part in unpacked(fitted.x))
     own = dict(zip(labels, zip(slopes, offsets, strict=True), strict=True))
-    return replace(calibration, strangeness=(base, *shared[:2]), oddities=shared[2:], label_strangeness=own)
+    return replace(calibration, strangeness=(base, *shared[:2], by_misfit), oddities=shared[2:], label_strangeness=own)
 
 
 def allowance(words: int) -> float:

@@ -32,12 +32,12 @@ class Calibration:
     """What a label starts with when every label is a candidate."""
     allowances: Mapping[str, float] = field(default_factory=dict)
     """What a label always starts with, to make up for having little training text."""
-    strangeness: Sequence[float] = (-50.0, 0.0, 0.0)
-    """The log odds of an unknown language: a constant, and weights for shortfall and for words weighed in full."""
+    strangeness: Sequence[float] = (-50.0, 0.0, 0.0, 0.0)
+    """The log odds of an unknown language: a constant, and weights for shortfall, words weighed in full and misfit."""
     oddities: Sequence[float] = (0.0,) * WORD_KINDS
     """Its weight for each kind of word."""
     label_strangeness: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    """A label's own factor on the mean of those weights, and what it adds to that."""
+    """A label's own factor on the mean of those weights, misfit aside, and what it adds to that."""
     shortcut: Sequence[float] = (_LIMIT, 0.0, _LIMIT)
     """A glance settles a window if one label leads by ``a + b * words`` and has gained ``c * words``."""
     splits: bool = False
@@ -48,7 +48,7 @@ class Calibration:
     def __post_init__(self) -> None:
         groups = [self.temperature, self.strangeness, self.oddities, self.shortcut, *self.label_strangeness.values()]
         numbers = chain(*groups, self.priors.values(), self.allowances.values())
-        sizes = [2, 3, WORD_KINDS, 3] + [2] * len(self.label_strangeness)
+        sizes = [2, 4, WORD_KINDS, 3] + [2] * len(self.label_strangeness)
         if list(map(len, groups)) != sizes or not all(abs(number) <= _LIMIT for number in numbers):
             raise ValueError("a calibration has the wrong numbers")
         if self.temperature[0] < 0.01 or self.temperature[1] < 0:
@@ -63,7 +63,7 @@ class Calibration:
         oddities = np.zeros(KINDS_SHAPE)
         oddities[UNLISTED] = by_unlisted + by_short * (np.arange(KINDS_SHAPE[-1]) <= LENGTH_LIMITS.index(6))
         offsets = {label: (1.0, offset) for label, offset in settings["label_strangeness"].items()}
-        changed = {"strangeness": (base, by_shortfall, 0.0), "label_strangeness": offsets}
+        changed = {"strangeness": (base, by_shortfall, 0.0, 0.0), "label_strangeness": offsets}
         return cls(**{**settings, **changed, "oddities": [*oddities.ravel().tolist(), 0.0]})
 
     def rules(self, labels: Sequence[str], candidates: Collection[str] | None, implied: Collection[str]) -> Rules:

@@ -13,7 +13,7 @@ from tallygram.core.arrays import Array, Bytes, Floats, Ints
 from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.glance import PLAIN, WORD_KINDS, Glance, add_rows, inspect, kind_of, look_up
+from tallygram.langid.scoring.glance import PLAIN, WORD_KINDS, Glance, add_rows, inspect, is_alphabet, kind_of, look_up
 from tallygram.langid.scoring.vector_operations import (
     BUCKET,
     LANES,
@@ -40,7 +40,7 @@ EXCLUDED = -(1 << 15)
 
 # The columns of an answer. `FAVOURITE` is the best label, even of a text that gets none, and `MIXTURE` is what
 # changes of language would gain, in nats a word. The rest is for calibration, ending with a count for each kind of word.
-LABEL, CONFIDENCE, FAVOURITE, MIXTURE, WORDS, WEIGHED_WORDS, SHORTFALL, KIND_COUNTS = range(8)
+LABEL, CONFIDENCE, FAVOURITE, MIXTURE, WORDS, WEIGHED_WORDS, SHORTFALL, MISFIT, KIND_COUNTS = range(9)
 WITH_EVIDENCE = KIND_COUNTS + WORD_KINDS
 STEADY_WORDS = 30
 """More words than this make no text look stranger, since a long text can be unusual throughout."""
@@ -58,6 +58,8 @@ _MOST_TRAILING = 18 * UNIT
 """A glance settles no window in which the leader trails by more over a run of words."""
 _PLAIN_BEHIND, _PLAIN_BEHIND_PER_WORD, _PLAIN_GAIN_PER_WORD = 8 * UNIT, 0.4 * UNIT, 7 * UNIT
 """A leader that is never far behind, and lists nearly every word, hides no other language and is no stranger."""
+_FAIR_LETTER_COST, _MOST_MISFIT = 11 * UNIT // 4, 16 * UNIT
+"""A word of an alphabet that costs more a letter in every label fits none; the excess is its misfit."""
 _LEAST_MIXTURE = 3 * UNIT
 """A prior alone can leave this much unexplained."""
 
@@ -69,7 +71,7 @@ class Rules(NamedTuple):
     oddities: Floats
     """A weight for each kind of word, and then a slope and an offset for each label."""
     temperature: tuple[float, float]
-    strangeness: tuple[float, float, float]
+    strangeness: tuple[float, float, float, float]
     shortcut: tuple[float, float, float]
     switches: tuple[int, int]
     """What a change of language must gain: inside a sentence, and at punctuation."""
@@ -77,13 +79,14 @@ class Rules(NamedTuple):
 
 
 class _Tally(NamedTuple):
-    """Sums over a text's windows. One that a glance settles has no shortfall."""
+    """Sums over a text's windows. One that a glance settles has no shortfall and no misfit."""
 
     words: int
     weighed: int
     foreign: int
     fit: int
     shortfall: int
+    misfit: int
     oddity: float
 
 
@@ -117,15 +120,28 @@ def _has_clear_lead(rules: Rules, scores: Array, label: int, top: int, count: in
 
 
 @inline
+def _is_plain(words: Words, first: int, stop: int, score: int, utmost: int) -> bool:
+    # A broken font gives one word again and again, or single letters, and some label is sure to list those.
+    size, middle = stop - first, unsigned(first + stop - 1) >> unsigned(1)
+    is_prose = words.hashes[middle] != words.hashes[middle + unsigned(1)] and (
+        words.bounds[stop] - words.bounds[first] > 2 * size or not is_alphabet(words.scripts[middle])
+    )
+    is_ahead = utmost - score <= _PLAIN_BEHIND + _PLAIN_BEHIND_PER_WORD * size and score >= _PLAIN_GAIN_PER_WORD * size
+    return bool(is_prose and is_ahead)
+
+
+@inline
 def _weigh_window(
     text: Bytes, tables: Tables, rules: Rules, words: Words, first: int, stop: int, scores: Array
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     # Adds up every word's gains. Returns the fit of the best path through the labels, which may switch between
-    # them, and how far that falls short of each word's best label.
+    # them, how far that falls short of each word's best label, and the words' misfit.
     gains, lags = on_stack(ROOM, np.int16), on_stack(ROOM, np.int16)
-    fit = shortfall = step = 0
+    fit = shortfall = misfit = step = 0
     for word in range(first, stop):
-        label, width = weigh(tables, words, word, gains)
+        label, width, cost = weigh(tables, words, word, gains)
+        excess = cost - _FAIR_LETTER_COST * (words.bounds[word + 1] - words.bounds[word] + 1)
+        misfit += min(max(excess, 0), _MOST_MISFIT) * is_alphabet(words.scripts[word])
         floor = spread(0)
         if word > first and words.scripts[word] == words.scripts[word - 1]:
             floor = spread(-rules.switches[has_punctuation(text, words.positions[word - 1], words.positions[word])])
@@ -139,7 +155,7 @@ def _weigh_window(
         step = largest(tops)
         fit += step
         shortfall += CAP - step if width else 0
-    return fit, shortfall
+    return fit, shortfall, misfit
 
 
 @inline
@@ -150,10 +166,11 @@ def _decide(
     count, odds = tally.words, on_stack(ROOM, np.float32)
     if scores[label] <= 0 or 2 * tally.foreign > count:
         return NO_LABEL, 0.0
-    base, by_shortfall, by_weighed = rules.strangeness
+    base, by_shortfall, by_weighed, by_misfit = rules.strangeness
     signs = (by_shortfall * tally.shortfall / UNIT + by_weighed * tally.weighed + tally.oddity) / count
     slope, offset = rules.oddities[WORD_KINDS + 2 * label], rules.oddities[WORD_KINDS + 2 * label + 1]
-    strangeness = base + math.sqrt(min(count, STEADY_WORDS)) * (slope * signs + offset)
+    signs = slope * signs + offset + by_misfit * tally.misfit / (UNIT * count)
+    strangeness = base + math.sqrt(min(count, STEADY_WORDS)) * signs
     if strangeness > rules.most_strangeness:
         return NO_LABEL, 0.0
     rate = scale / (UNIT * math.log(2) * (rules.temperature[0] + rules.temperature[1] * math.sqrt(count)))
@@ -201,7 +218,7 @@ def judge(
     documents, lanes, has_evidence = len(starts), len(rules.biases), answers.shape[1] >= WITH_EVIDENCE
     reading, at, half = 0, -1, 0
     next_document, next_first, next_stop, windows = -1, 0, 0, 0
-    count = weighed = foreign = fit = shortfall = 0
+    count = weighed = foreign = fit = shortfall = misfit = 0
     oddity, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0)
     while next_document < documents:
         document, first, stop = next_document, next_first, next_stop
@@ -225,8 +242,7 @@ def judge(
         label, top = best(scores, rules.biases)
         size = stop - first
         is_settled = _has_clear_lead(rules, scores, label, top, size)
-        is_plain = utmost - scores[label] <= _PLAIN_BEHIND + _PLAIN_BEHIND_PER_WORD * size
-        if is_settled and is_plain and scores[label] >= _PLAIN_GAIN_PER_WORD * size:
+        if is_settled and size > 1 and _is_plain(words, first, stop, scores[label], utmost):
             oddity += rules.oddities[PLAIN] * size
             if has_evidence:
                 answers[document, KIND_COUNTS + PLAIN] += size
@@ -234,8 +250,8 @@ def judge(
             while True:
                 if not is_settled:
                     clear(scores, lanes + LANES)
-                    window_fit, window_shortfall = _weigh_window(text, tables, rules, words, first, stop, scores)
-                    weighed, fit, shortfall = weighed + size, fit + window_fit, shortfall + window_shortfall
+                    sums = _weigh_window(text, tables, rules, words, first, stop, scores)
+                    weighed, fit, shortfall, misfit = weighed + size, fit + sums[0], shortfall + sums[1], misfit + sums[2]
                     label, top = best(scores, rules.biases)
                 if inspect(tables, words, first, stop, rows, label, glance) <= _MOST_TRAILING or not is_settled:
                     break
@@ -260,13 +276,14 @@ def judge(
                     scores[lane] = totals[lane] / scale
                 label, top = best(scores, rules.biases)
                 explained = totals[label]
-            answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, oddity)
+            answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, misfit, oddity)
             chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = (fit - explained) / (UNIT * count) if fit - explained > _LEAST_MIXTURE else 0.0
             last = chosen, confidence, label, mixture
             answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE] = last
             if has_evidence:
-                answer[WORDS], answer[WEIGHED_WORDS], answer[SHORTFALL] = count, weighed, shortfall
-            windows = count = weighed = foreign = fit = shortfall = 0
+                answer[WORDS], answer[WEIGHED_WORDS] = count, weighed
+                answer[SHORTFALL], answer[MISFIT] = shortfall, misfit
+            windows = count = weighed = foreign = fit = shortfall = misfit = 0
             oddity = 0.0
     return last

@@ -38,7 +38,7 @@ _AT_EDGE = 8 * UNIT
 # first; from `_OTHERS`, by whether it is common or rare in the labels that do list it. `_REPEATED` is the
 # third or later in a row, as in the "(cid:71)(cid:72)(cid:73)" of a PDF whose font has no letters.
 _IN_ROW, _OWN, _OTHERS, UNLISTED, _UNJUDGED, _REPEATED = 0, 5, 10, 12, 13, 14
-LENGTH_LIMITS = (2, 4, 6, 9)
+LENGTH_LIMITS = (1, 2, 4, 6, 9)
 KINDS_SHAPE = (_REPEATED + 1, 2, len(LENGTH_LIMITS) + 1)
 """A word's kind is its standing, whether its script writes vowels as letters, and how many limits its length passes."""
 PLAIN = math.prod(KINDS_SHAPE)
@@ -158,7 +158,12 @@ def inspect(tables: Tables, words: Words, first: int, stop: int, rows: int, labe
 
 
 @inline
+def is_alphabet(script: int) -> bool:
+    return unsigned(script - LATIN) <= unsigned(LAST_ALPHABET - LATIN)
+
+
+@inline
 def kind_of(words: Words, first: int, word: int, glance: Glance) -> int:
     length = words.bounds[unsigned(first + word + 1)] - words.bounds[unsigned(first + word)]
-    is_alphabet = unsigned(words.scripts[unsigned(first + word)] - LATIN) <= unsigned(LAST_ALPHABET - LATIN)
-    return unsigned(glance.standings[word] * _FORMS + is_alphabet * KINDS_SHAPE[2] + _LENGTH_CLASSES[unsigned(length)])
+    form = is_alphabet(words.scripts[unsigned(first + word)]) * KINDS_SHAPE[2] + _LENGTH_CLASSES[unsigned(length)]
+    return unsigned(glance.standings[word] * _FORMS + form)

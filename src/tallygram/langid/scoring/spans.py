@@ -55,7 +55,7 @@ def _trace(
                 lag = np.int16(lags[lane] - top)
                 openings[lane] = np.uint32(count) if lag < floor else openings[lane]
                 lags[lane] = max(lag, np.int16(floor)) if bars[lane] == 0 else 0
-            first, width = weigh(tables, words, word, gains)
+            first, width, _ = weigh(tables, words, word, gains)
             for lane in range(0, width, LANES):
                 store(lags, first + lane, add(load(lags, first + lane), load(gains, lane)))
             lags[favourite] += _FAVOUR

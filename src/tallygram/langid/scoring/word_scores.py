@@ -102,15 +102,15 @@ def spell_all(tables: Tables, words: Words, first: int, stop: int, scores: Array
 
 
 @kernel
-def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, int]:
+def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, int, int]:
     # Writes gains from 0 to CAP, the best label's, for the labels of the word's script. Returns the first of those
-    # labels, and how many lanes were written. `gains` has room for MOST_LABELS.
+    # labels, how many lanes were written, and the least cost if the word was spelled. `gains` has room for MOST_LABELS.
     script = words.scripts[word]
     first, width = tables.scripts[script, FIRST], width_of(tables, script)
     if tables.scripts[script, LABELS] <= 1:
         store(gains, 0, spread(0))
         gains[0] = CAP
-        return first, width
+        return first, width, 0
     bucket, mark = locate(tables.words, words.hashes[word])
     found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
     entry = bucket + trailing_zeros(found)
@@ -118,7 +118,7 @@ def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, i
         row = row_start(tables, tables.scripts[script, WORD_ROWS], tables.words[entry] & IS_ROW - 1, width)
         for lane in range(0, width, LANES):
             store(gains, lane, load(tables.rows, row + lane))
-        return first, width
+        return first, width, 0
     _spell(tables, words, word, gains, 0)
     for index in range(entry, entry + count_ones(found)):
         label, cost = label_and_cost(tables.words[index])
@@ -127,7 +127,8 @@ def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, i
     best = load(gains, 0)
     for lane in range(LANES, width, LANES):
         best = larger(best, load(gains, lane))
-    floor = spread(largest(best) - CAP)
+    top = largest(best)
+    floor = spread(top - CAP)
     for lane in range(0, width, LANES):
         store(gains, lane, larger(subtract(load(gains, lane), floor), spread(0)))
-    return first, width
+    return first, width, -top
