@@ -1,6 +1,6 @@
 """The built-in language identifier on mixed, informal and unknown text: each figure beside its target.
 
-    python -m benchmarks.language_targets [MODEL]
+python -m benchmarks.language_targets [MODEL]
 """
 
 import random

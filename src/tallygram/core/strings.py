@@ -98,6 +98,16 @@ class Strings:
         breaks = np.flatnonzero(self.data == 10)
         return Strings(self.data, np.sort(np.concatenate([self.offsets, breaks, breaks + 1]), kind="stable"))
 
+    def split_lines(self) -> tuple[Strings, Ints]:
+        """The lines without their LF or CRLF, and the string that each is from. An empty string has none."""
+        bounds = np.sort(np.concatenate([self.offsets, np.flatnonzero(self.data == 10) + 1]), kind="stable")
+        is_filled = bounds[1:] > bounds[:-1]
+        starts, ends = bounds[:-1][is_filled], bounds[1:][is_filled]
+        has_break = self.data[ends - 1] == 10
+        ends -= has_break
+        ends -= has_break & (ends > starts) & (self.data[ends - 1] == 13)
+        return substrings(self.data, starts, ends), np.searchsorted(self.offsets, starts, "right") - 1
+
     def join_rows(self, rows: Array, separator: str = "", *, end: str = "") -> Strings:
         """One string for each row of indices: its strings with ``separator`` between and ``end`` after.
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools
+from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
@@ -61,18 +61,19 @@ def shape(
 
 def _split(documents: Documents, unit: str, before: int) -> Documents:
     """Blank lines are documents too, so that results line up with the input."""
-    text = pl.col("text")
-    if unit == "line":
-        pieces = text.str.replace_all("\r\n", "\n", literal=True).str.strip_suffix("\n").str.split("\n")
-    else:
-        pieces = text.str.extract_all(r"[^\n]*\S[^\n]*(?:\n[^\n]*\S[^\n]*)*")
-    whole = pl.DataFrame({"text": documents.texts.to_series()}).with_row_index("row").filter(text != "")
-    parts = whole.with_columns(pieces).filter(text.list.len() > 0)
-    parts = parts.with_columns(number=pl.int_ranges(before + 1, text.list.len() + before + 1)).explode("text", "number")
-    meta = documents.meta[parts["row"]].with_columns(
-        document=pl.col("document") + ":" + parts["number"].cast(pl.String), **{unit: parts["number"]}
+    texts, rows = documents.texts.split_lines() if unit == "line" else _paragraphs(documents.texts)
+    starts = np.flatnonzero(np.diff(rows, prepend=-1))
+    numbers = pl.Series(before + 1 + np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows))))
+    meta = documents.meta[rows].with_columns(
+        document=pl.col("document") + ":" + numbers.cast(pl.String), **{unit: numbers}
     )
-    return Documents(Strings.from_series(parts["text"]), documents.wrapped[parts["row"].to_numpy()], meta)
+    return Documents(texts, documents.wrapped[rows], meta)
+
+
+def _paragraphs(texts: Strings) -> tuple[Strings, Ints]:
+    found = texts.to_series().str.extract_all(r"[^\n]*\S[^\n]*(?:\n[^\n]*\S[^\n]*)*")
+    counts = found.list.len()
+    return Strings.from_series(found.filter(counts > 0).explode()), np.repeat(np.arange(len(texts)), counts.to_numpy())
 
 
 def _take_labels(lines: Documents) -> Documents:

@@ -39,7 +39,7 @@ EXCLUDED = -(1 << 15)
 """The bias of a label that is no candidate."""
 
 # The columns of an answer. `FAVOURITE` is the best label, even of a text that gets none, and `MIXTURE` is what
-# changes of language would gain, in nats a word. The rest is for calibration, ending with a count for each kind of word.
+# changes of language would gain, in nats a word. The rest is for calibration, ending with a count of each kind of word.
 LABEL, CONFIDENCE, FAVOURITE, MIXTURE, WORDS, WEIGHED_WORDS, SHORTFALL, MISFIT, KIND_COUNTS = range(9)
 WITH_EVIDENCE = KIND_COUNTS + WORD_KINDS
 STEADY_WORDS = 30
@@ -251,7 +251,12 @@ def judge(
                 if not is_settled:
                     clear(scores, lanes + LANES)
                     sums = _weigh_window(text, tables, rules, words, first, stop, scores)
-                    weighed, fit, shortfall, misfit = weighed + size, fit + sums[0], shortfall + sums[1], misfit + sums[2]
+                    weighed, fit, shortfall, misfit = (
+                        weighed + size,
+                        fit + sums[0],
+                        shortfall + sums[1],
+                        misfit + sums[2],
+                    )
                     label, top = best(scores, rules.biases)
                 if inspect(tables, words, first, stop, rows, label, glance) <= _MOST_TRAILING or not is_settled:
                     break
