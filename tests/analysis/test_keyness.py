@@ -137,3 +137,24 @@ def test_a_line_without_its_count_is_named(tmp_path):
     (tmp_path / "list.txt").write_text("tea 5\nmilk\nrum 2\ngin 1\n")
     with pytest.raises(tg.TallygramError, match=r"Line 2 of list\.txt"):
         tg.keyness(["tea"], reference=tmp_path / "list.txt")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{count} {word} {tag} {files}",
+        "{count}\t{word}\t{tag}\t{files}",
+        "{rank} {count} {word} {tag}",
+        "{rank} {word} {count}",
+        "{word} {upper} {count}",
+    ],
+)
+def test_a_list_with_tags_ranks_or_numbers_of_files(tmp_path, line):
+    rows = [("the", "at0", 60), ("of", "prf", 20), ("walk", "nn1", 12), ("walk", "vvb", 6), ("lamp", "nn1", 2)]
+    lines = [
+        line.format(rank=rank, word=word, tag=tag, upper=tag.upper(), count=count, files=count // 2)
+        for rank, (word, tag, count) in enumerate(rows, 1)
+    ]
+    (tmp_path / "list.txt").write_text("\n".join(lines))
+    found = tg.keyness(["The lamp, the walk."], reference=tmp_path / "list.txt")
+    assert dict(found["ngram", "reference"].rows()) == {"the": 60, "of": 20, "walk": 18, "lamp": 2}

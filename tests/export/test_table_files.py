@@ -7,6 +7,7 @@ import json
 import lzma
 import zipfile
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -139,3 +140,19 @@ def test_parquet_parts_wait_in_the_scratch_folder(tmp_path):
         tg.write_table(parts(), tmp_path / "a.parquet")
     assert pl.read_parquet(tmp_path / "a.parquet")["score"].null_count() == len(TABLE)
     assert not list(scratch.iterdir())
+
+
+def test_a_file_of_ours_never_takes_a_compressed_name(tmp_path):
+    with pytest.raises(tg.OptionError, match=r"leave out \.gz"):
+        tg.tokenize(["Tea."]).save(tmp_path / "a.index.gz")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.parquet", "a.xlsx"])
+def test_the_command_names_a_full_disk_in_one_line(tmp_path, cli, name):
+    (tmp_path / "a.txt").write_text("Tea and milk.")
+    (tmp_path / name).symlink_to("/dev/full")
+    status, _, error = cli("ngrams", tmp_path / "a.txt", "-o", tmp_path / name, "-q")
+    assert (status, error.count("\n")) == (1, 1)
+    assert f"{name}: No space left on device" in error

@@ -22,7 +22,7 @@ from numpy.typing import DTypeLike
 
 from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes
 from tallygram.core.errors import StorageError, first_line
-from tallygram.core.files import PathLike, replacing
+from tallygram.core.files import PathLike, check_saved_name, replacing
 from tallygram.core.signature import OPENING, starts_container
 from tallygram.core.strings import Strings
 
@@ -60,6 +60,7 @@ def save(
     arrays: Mapping[str, Array | Strings | Streamed],
 ) -> None:
     """Write a container. ``settings`` is anything that JSON holds; ``kind`` is a noun such as "index"."""
+    check_saved_name(path)
     flat: dict[str, Array | Streamed] = flattened(arrays)
     # The format allows no padding, so putting the widest types first is what aligns every array.
     ordered = sorted(flat.items(), key=lambda entry: -entry[1].dtype.itemsize)

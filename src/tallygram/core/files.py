@@ -73,6 +73,12 @@ def check_export_name(path: PathLike, extension: str) -> None:
         )
 
 
+def check_saved_name(path: PathLike) -> None:
+    """Indexes and models are mapped into memory, so they cannot be compressed."""
+    if (suffix := Path(path).suffix.lower()) in (*_COMPRESSIONS, ".zip", ".zst"):
+        raise OptionError(f"The name {path} stands for a compressed file, which ours are not; leave out {suffix}.")
+
+
 @contextmanager
 def exporting(path: PathLike, extension: str) -> Iterator[BinaryIO]:
     """`replacing` for a file that other programs read: a name in .gz, .bz2 or .xz compresses it."""

@@ -23,6 +23,12 @@ Tables = pl.DataFrame | Iterable[pl.DataFrame]
 """A table, or its consecutive parts, of which there is at least one."""
 
 
+def named_format(path: PathLike) -> str | None:
+    """The format of table that the extension names. ``.txt`` names none, though a table may be written there."""
+    extension = extension_of(path)
+    return extension if extension in FORMATS else None if extension == "txt" else _OTHER_EXTENSIONS.get(extension)
+
+
 def format_of(path: PathLike, chosen: str | None = None) -> str:
     """The format to write ``path`` in. Call it before long work, so that a bad name fails early."""
     extension = extension_of(path)
@@ -85,12 +91,13 @@ def _encode(number: int, part: pl.DataFrame, format: str) -> memoryview:
         separator = "," if format == "csv" else "\t"
         if not number:
             header = pl.DataFrame([part.columns], [str(index) for index in range(part.width)], orient="row")
-            _as_text(header).write_csv(buffer, include_header=False, separator=separator)
-        _as_text(part).write_csv(buffer, include_header=False, separator=separator)
+            as_cells(header).write_csv(buffer, include_header=False, separator=separator)
+        as_cells(part).write_csv(buffer, include_header=False, separator=separator)
     return buffer.getbuffer()
 
 
-def _as_text(part: pl.DataFrame) -> pl.DataFrame:
+def as_cells(part: pl.DataFrame) -> pl.DataFrame:
+    """As CSV and TSV hold it, with an apostrophe before any text that a spreadsheet would run."""
     columns = []
     for column in map(flat, part):
         if column.dtype == pl.Datetime:

@@ -14,6 +14,7 @@ from tallygram.cli.options import (
     command,
 )
 from tallygram.cli.output import Output, check_folder
+from tallygram.core.files import check_saved_name
 from tallygram.core.progress import notice
 
 app = typer.Typer()
@@ -29,6 +30,7 @@ def _is_saved_file(path: Path) -> bool:
 def index(inputs: Inputs, output: SavedFile, reading: Reading, tokenizing: Tokenizing) -> None:
     """Save a corpus with its tokens, so that other commands open it at once."""
     check_folder(output)
+    check_saved_name(output)
     tokens, documents = tg.build_index(reading.source(inputs), output, **tokenizing)
     notice(f"Saved {tokens:,} tokens of {documents:,} documents to {output}.")
 

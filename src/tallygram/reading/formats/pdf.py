@@ -85,8 +85,9 @@ def _drop_margins(pages: list[list[str]]) -> bool:
         inside = "\n".join(line for page in full for line in page[_MARGIN_LINES:-_MARGIN_LINES])
         within = Counter(_NUMBER.sub("0", inside).split("\n"))
         margins = {shape for shape in margins if 2 * within[shape] < repeats[shape]}
-    for page, page_shapes in zip(full, shapes, strict=True):
-        dropped = [place % len(page) for place, shape in zip(edges, page_shapes, strict=True) if shape in margins]
-        for place in reversed(dropped):
-            del page[place]
+    for page in pages:
+        at_edges = {place % len(page) for place in edges if -len(page) <= place < len(page)}
+        for place in sorted(at_edges, reverse=True):
+            if _NUMBER.sub("0", page[place]) in margins:
+                del page[place]
     return bool(margins)

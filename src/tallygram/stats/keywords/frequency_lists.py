@@ -32,6 +32,7 @@ _NUMBER = r"\d[\d.,'\u2019\u00a0\u202f ]*(?:[eE][+-]?\d+)?"
 _NUMBER_CELL = rf"(?i)^(?:-?{_NUMBER}|nan|n/?a|-?inf(?:inity)?|#\S+[!?]|#n/a)$"
 _TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all)\W*$"
 _GROUPED = r"^[1-9]\d{0,2}(?:[.,'\u2019\u00a0\u202f ]\d{3})+$"
+_TAG = r"[A-Z][A-Z\d$]{1,4}|[a-z]{2}\d"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 14, 2000
 _LONGEST_ENTRY = 40
 
@@ -85,6 +86,8 @@ def _table(content: Content) -> pl.DataFrame | None:
 def _spaced(content: Content, *, count_first: bool) -> pl.DataFrame:
     """Lines of a word and its count with only spaces between, as `uniq -c` writes them."""
     lines = pl.Series("line", content.data.decode().split("\n")).str.strip_chars()
+    if (columns := _in_columns(lines)) is not None:
+        return _with_header(columns)
     pattern = r"^(?<count>\S+) +(?<ngram>.+)$" if count_first else r"^(?<ngram>.+?) +(?<count>\S+)$"
     cells = lines.str.extract_groups(pattern).struct.unnest()
     # Above the list, a line of one word is a title; inside it, a lost count.
@@ -92,6 +95,18 @@ def _spaced(content: Content, *, count_first: bool) -> pl.DataFrame:
     if (is_lone := ~is_entry & is_entry.cum_max() & lines.str.contains(r"\w")).any():
         raise InputError(f"Line {is_lone.arg_true()[0] + 1} of {content.name} lacks a word or its count; mend it.")
     return _with_header(cells.drop_nulls().rename({"ngram": "column_1", "count": "column_2"}))
+
+
+def _in_columns(lines: pl.Series) -> pl.DataFrame | None:
+    """The cells of a list that has a second number or a tag on each line, which would pass for more of the word."""
+    rows = lines.filter(lines != "").str.extract_all(r"\S+")
+    width = rows.list.len().mode().max()
+    if not isinstance(width, int) or width < 3 or (rows.list.len()[1:] != width).any():
+        return None
+    cells = pl.DataFrame({f"column_{at + 1}": rows.list.get(at, null_on_oob=True) for at in range(width)})
+    is_aside = [column[1:].str.contains(rf"^(?:{_NUMBER}|{_TAG})$").sum() >= 0.8 * (len(rows) - 1) for column in cells]
+    numbers = sum(column[1:].str.contains(f"^{_NUMBER}$").all() for column in cells)
+    return cells if numbers > 1 or (numbers and is_aside.count(False) == 1) else None
 
 
 def _with_header(cells: pl.DataFrame) -> pl.DataFrame:
@@ -128,6 +143,10 @@ def _entries(table: pl.DataFrame, name: str, n: int) -> pl.DataFrame | None:
     if counts is None:
         ranks = [str(rank) for rank in range(1, min(table.height, 4) + 1)]
         numbers = [column for column in numbers if table[column].head(4).to_list() != ranks] or numbers
+        if len(texts) == 2 and numbers == table.columns[::3]:
+            # As in the lists of the British National Corpus: count, word, tag, and the number of files.
+            numbers, words = numbers[:1], texts[0].name
+            table = table.filter(pl.col(words) != "!!WHOLE_CORPUS")
         if len(numbers) > 1:
             raise InputError(f"{name} has several columns of numbers ({listing(numbers)}); head one of them 'count'.")
         counts = numbers[0]
