@@ -1,6 +1,7 @@
-"""gensim's skip-gram from raw text, and the word-similarity test sets that ship with gensim."""
+"""gensim's skip-gram from raw text, and the test sets that ship with gensim."""
 
 import re
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,18 @@ from benchmarks import inputs
 from tallygram.core.threads import thread_count
 
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
-VECTORS = "skip-gram.kv"
+HALVES = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
+
+
+def half_of_books(half: str = "held-out") -> Path:
+    """Every other book, in the order of their names."""
+
+    def copy(folder: Path) -> None:
+        folder.mkdir()
+        for book in sorted(inputs.books().iterdir())[HALVES[half]]:
+            shutil.copy(book, folder)
+
+    return inputs.prepared(f"{half}-books", copy)
 
 
 def skip_gram(folder: Path) -> Any:
@@ -26,9 +38,10 @@ def skip_gram(folder: Path) -> Any:
 
 
 def kept_vectors(vectors: Any = None) -> Path:
-    """The books' skip-gram vectors, which take minutes to train and so are kept."""
+    """The held-out books' skip-gram vectors, which take minutes to train and so are kept."""
     return inputs.prepared(
-        VECTORS, lambda path: (skip_gram(inputs.books()) if vectors is None else vectors).save(str(path), separately=[])
+        "held-out-skip-gram.kv",
+        lambda path: (skip_gram(half_of_books()) if vectors is None else vectors).save(str(path), separately=[]),
     )
 
 
@@ -42,3 +55,11 @@ def rated_pairs() -> dict[str, list[tuple[str, str, float]]]:
         rows = [line.split("\t") for line in lines if not line.startswith("#")]
         sets[name] = [(first, second, float(rating)) for first, second, rating in rows]
     return sets
+
+
+def analogies() -> list[list[str]]:
+    """Mikolov et al.'s questions: a is to b as c is to d."""
+    from gensim.test.utils import datapath
+
+    lines = Path(datapath("questions-words.txt")).read_text("utf-8").lower().splitlines()
+    return [line.split() for line in lines if not line.startswith(":")]

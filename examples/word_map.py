@@ -16,11 +16,13 @@ data, plot = Path(sys.argv[1]), sys.argv[2] if len(sys.argv) > 2 else "word_map.
 
 # The exercise keeps all that stands between the first two "*** ... ***" lines. For the novel alone, say gutenberg=True.
 novel = tg.read(data / "gambler/pg2197.txt", remove=r"(?s)\A.*?\*\*\* START[^\n]*|\*\*\* END.*")
+# It also cuts "don't" into "don" and "t" before it looks for stop words, so such entries remove nothing.
+stop_list = (data / "stopwords/r-snowball-english-175.txt").read_text("utf-8").split()
 space = tg.WordSpace.train(
     novel,
     sentence_pattern=r"\S[^.!?;]*[.!?;]",
     letters_only=True,
-    stopwords=data / "stopwords/r-snowball-english-175.txt",
+    stopwords=filter(str.isalpha, stop_list),
     min_count=5,
     min_sentence_length=5,
     context="sentence",

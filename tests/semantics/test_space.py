@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 import tallygram as tg
 from tallygram.counts.matrices.cooccurrence import window_counts
 from tallygram.semantics import geometry
-from tallygram.semantics.scaling import flatten
+from tallygram.semantics.geometry import flatten
 
 TOPICS = {"drink": "tea milk coffee juice", "ride": "horse bus bike tram", "paint": "wall door fence roof"}
 PETS = "I drink hot tea. I drink hot milk. Dogs chase cats. Alone. The aardvark drinks."
@@ -115,9 +115,9 @@ def test_vectors_depend_on_the_seed_but_not_on_threads(monkeypatch):
     assert not np.array_equal(vectors(1, 0), vectors(1, 1))
 
 
-def test_coded_queries_give_the_exact_neighbours():
+def test_queries_give_the_exact_neighbours():
     rng = np.random.default_rng(0)
-    # Tight clusters, so that the codes alone would rank them wrongly.
+    # Tight clusters, so that rounding could rank them wrongly.
     vectors = geometry.unit_rows(rng.normal(size=(30, 70)).repeat(50, axis=0) + 0.02 * rng.normal(size=(1500, 70)))
     vectors[7] = 0
     rows = geometry.DenseRows(vectors)
@@ -183,8 +183,8 @@ def test_a_missing_word_is_explained(word, options, message):
         (PETS, {"shift": 1000, "dimensions": 2}, "than by chance"),
         (PETS, {"context": "page"}, "no context"),
         (PETS, {"context": "sentence", "window": 9}, "no window"),
-        (PETS, {"smoothing": float("nan")}, "smoothing must"),
-        (PETS, {"window": 0}, "window must"),
+        (PETS, {"smoothing": float("nan")}, "smoothing= must"),
+        (PETS, {"window": 0}, "window= must"),
     ],
 )
 def test_impossible_spaces_are_refused(text, options, message):

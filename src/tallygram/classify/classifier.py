@@ -12,6 +12,7 @@ import polars as pl
 from tallygram.classify.classifier_file import load_classifier, save_classifier
 from tallygram.classify.fitted import Fitted, Patterns, Trial
 from tallygram.classify.options import Method
+from tallygram.classify.pulls import pull_table, strengths
 from tallygram.classify.scoring import softmax
 from tallygram.classify.scoring_model import ScoringModel
 from tallygram.classify.telling import telling_table
@@ -20,10 +21,13 @@ from tallygram.core.arrays import Floats, Ints
 from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.files import PathLike
 from tallygram.core.options import spell
+from tallygram.core.threads import thread_map
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.labelling.labels import Candidates, LabelType
 from tallygram.labelling.model import NO_LABEL
 from tallygram.reading.documents import Documents
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import Source, SourceOptions
 
 if TYPE_CHECKING:
@@ -116,17 +120,41 @@ class Classifier(ScoringModel):
     def telling_features(self, top: int | None = 10) -> pl.DataFrame:
         """Each label's ``top`` features: ``label feature count log_ratio``, and but for naive Bayes ``weight``.
 
-        They are ranked by the last column. ``log_ratio = log2(p(f | label) / p(f | the other labels))``. Part of a
-        word is written as ``un*``, ``*ness`` or ``*ou*``, and a pattern feature as ``<name>``.
+        They are ranked by the last column. ``log_ratio = log2(p(f | label) / p(f | the other labels))``. A linear
+        model's ``weight`` is what a word alone adds to the label's score, in bits, with its parts; a style model's
+        is what one standard deviation of the word's share adds. A pattern feature is written as ``<name>``.
         """
         fitted = self._fitted
-        patterns = pl.Series([f"<{name}>" for name in fitted.patterns.names], dtype=pl.String)
-        pieces = ("*" + fitted.features.pieces.to_series() + "*").str.replace_many(["* ", " *"], ["", ""])
-        # A piece that is a whole word would only repeat that word.
-        pieces = pl.select(pl.when(pieces.str.contains(r"^\*.|.\*$")).then(pieces)).to_series()
-        names = pl.concat([patterns, fitted.features.ngrams.to_series(), pieces])
-        smoothing, weights = fitted.smoothing or 1.0, fitted.scorer.strengths
-        return telling_table(self._label_series, names, fitted.by_label, top, smoothing=smoothing, weights=weights)
+        return telling_table(
+            self._label_series, fitted.whole_names, fitted.by_label, top,
+            smoothing=fitted.smoothing or 1.0, weights=strengths(fitted),
+        )  # fmt: skip
+
+    def explain(
+        self, source: Source, top: int | None = 10, *, toward: object = None, **options: Unpack[ReadingOptions]
+    ) -> pl.DataFrame:
+        """The ``top`` words that weigh most in each text: ``document label rival feature count pull``.
+
+        ``label`` is the guess, or the label that ``toward`` names, and ``rival`` the likeliest other. A pull is what
+        the feature adds to ``log2(p(label) / p(rival))``, so a negative one favours the rival. A word's pull includes
+        that of its parts. For the style method it measures the word's distance from its usual share, so a count
+        of 0 can pull too.
+
+        Examples
+        --------
+        >>> model = Classifier.train(["fine tea", "cold tea", "fine cake"], label=["good", "bad", "good"])
+        >>> model.explain("So cold a day", top=1).select("label", "rival", "feature").row(0)
+        ('bad', 'good', 'cold')
+        """
+        check_at_least(spell("top"), top, 0)
+        place = None if toward is None else self.label_names.index(min(self.candidates([toward])))
+
+        def explain_batch(batch: Documents) -> pl.DataFrame:
+            table = pull_table(self._fitted, self._tokens(batch), self._fitted.patterns.count(batch), place, top)
+            labels = (self._label_series.gather(table[name]).alias(name) for name in ("label", "rival"))
+            return table.select(batch.meta["document"].gather(table["row"]), *labels, "feature", "count", "pull")
+
+        return pl.concat(thread_map(explain_batch, self._batches(model_corpus(source, **options).documents)))
 
     def save(self, path: PathLike) -> None:
         save_classifier(path, self._fitted, self.label_names, self.label_type)

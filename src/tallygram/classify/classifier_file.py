@@ -46,7 +46,7 @@ def save_classifier(path: PathLike, fitted: Fitted, labels: list[str], label_typ
     if isinstance(scorer, TfidfScorer):
         arrays["idf"], settings["rarest"] = scorer.idf, scorer.rarest
     elif isinstance(scorer, RateScorer):
-        arrays["deviations"], settings["length"] = scorer.deviations, scorer.length
+        arrays["means"], arrays["deviations"], settings["length"] = scorer.means, scorer.deviations, scorer.length
     container.save(path, KIND, VERSION, settings, arrays)
 
 
@@ -116,4 +116,5 @@ def _scorer(file: Container, features: NgramFeatures, labels: int) -> Scorer:
         return TfidfScorer(weights, bias, idf, features.first_piece, float(file.settings["rarest"]))
     length = float(file.settings["length"])
     file.check(length >= 1, "its usual length makes no sense")
-    return RateScorer(weights, bias, numbers("deviations", np.float64, width), length, features.patterns)
+    means, deviations = (numbers(name, np.float64, width) for name in ("means", "deviations"))
+    return RateScorer(weights, bias, means, deviations, length, features.patterns)

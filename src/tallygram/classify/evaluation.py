@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, Unpack
 
 import numpy as np
@@ -17,9 +18,8 @@ from tallygram.core.files import PathLike, exporting
 from tallygram.core.options import spell
 from tallygram.core.progress import Reporter, notice, reporting, track
 from tallygram.labelling.examples import Examples, other_options, read_examples
-from tallygram.labelling.labels import UNDETERMINED, Candidates
+from tallygram.labelling.labels import UNDETERMINED, Candidates, typed_labels
 from tallygram.labelling.model import LabelModel
-from tallygram.reading.documents import Documents
 from tallygram.reading.files.decoding import read_text
 from tallygram.reading.metadata.fields import free_name
 from tallygram.reading.options import ReadingOptions
@@ -49,19 +49,19 @@ class Evaluation:
     """
 
     guesses: pl.DataFrame
-    """``document label guess confidence text``."""
+    """``document label guess confidence text``. Labels have the type that they were given in."""
 
     def __repr__(self) -> str:
         return f"<Evaluation: {self.correct:,} of {self.guesses.height:,} right ({self.accuracy:.1%})>"
 
     @property
     def correct(self) -> int:
-        return int((self.guesses["label"] == self.guesses["guess"]).sum())
+        return int((self._spelled["label"] == self._spelled["guess"]).sum())
 
     @property
     def accuracy(self) -> float:
         """The share of documents that were guessed right."""
-        return self.correct / self.guesses.height
+        return self.correct / self._spelled.height
 
     @property
     def balanced_accuracy(self) -> float:
@@ -80,9 +80,9 @@ class Evaluation:
         Those of ``(all)`` count documents, but its F1 is `macro_f1`, and its precision is null.
         """
         correct, documents, guessed = pl.col("correct"), pl.col("documents"), pl.col("guessed")
-        times = self.guesses.group_by(label="guess").len("guessed")
+        times = self._spelled.group_by(label="guess").len("guessed")
         rows = (
-            self.guesses.group_by("label")
+            self._spelled.group_by("label")
             .agg(documents=pl.len().cast(pl.Int64), correct=(pl.col("label") == pl.col("guess")).sum().cast(pl.Int64))
             .join(times, on="label", how="left")
             .sort(_by_value(pl.col("label")))
@@ -95,10 +95,10 @@ class Evaluation:
     def confusion(self) -> pl.DataFrame:
         """A row for each true label and a column for each guess: the labels in order, then any other guesses."""
         labels = self.by_label()["label"][1:].to_list()
-        names = labels + sorted(set(self.guesses["guess"].unique()) - set(labels))
+        names = labels + sorted(set(self._spelled["guess"].unique()) - set(labels))
         if len(names) > MOST_CONFUSION_LABELS:
             raise LimitError(f"{len(names):,} labels are too many for a confusion matrix; check {spell('label')}.")
-        places = self.guesses.select(pl.col("label", "guess").cast(pl.Enum(names)).to_physical()).to_numpy()
+        places = self._spelled.select(pl.col("label", "guess").cast(pl.Enum(names)).to_physical()).to_numpy()
         cells = np.zeros((len(labels), len(names)), np.int64)
         np.add.at(cells, tuple(places.T), 1)
         columns = (pl.Series(*column) for column in zip(names, cells.T, strict=True))
@@ -107,15 +107,19 @@ class Evaluation:
     def write_guesses(self, path: PathLike) -> None:
         """Write lines such as ``[E] E27: text``; documents from elsewhere get ``[guess] label 27: text``."""
         label, guess, document = pl.col("label"), pl.col("guess"), pl.col("document")
-        for name in {*self.guesses["label"].unique(), *self.guesses["guess"].unique()}:
+        for name in {*self._spelled["label"].unique(), *self._spelled["guess"].unique()}:
             if any(mark in name for mark in ":]\r\n"):
                 raise InputError(f"The label {name!r} cannot stand on a line of guesses; rename it.")
         is_labelled_line = document.str.extract(rf"^({_PLAIN_LABEL})\d*$") == label
         name = pl.when(is_labelled_line).then(document).otherwise(pl.format("{} {}", label, pl.row_index() + 1))
         text = pl.col("text").str.replace_all(r"[\r\n]+", " ")
-        lines = self.guesses.select(pl.format("[{}] {}: {}\n", guess, name, text).str.join(""))
+        lines = self._spelled.select(pl.format("[{}] {}: {}\n", guess, name, text).str.join(""))
         with exporting(path, "txt") as file:
             file.write(lines.item().encode())
+
+    @cached_property
+    def _spelled(self) -> pl.DataFrame:
+        return self.guesses.with_columns(pl.col("label", "guess").cast(pl.String).fill_null(UNDETERMINED))
 
     @classmethod
     def from_guesses(cls, *paths: PathLike) -> Evaluation:
@@ -134,11 +138,23 @@ class Evaluation:
         return cls(pl.concat(tables).select("document", label.alias("label"), guess, unknown, "text"))
 
 
-def _beside(documents: Documents, guesses: pl.DataFrame) -> Evaluation:
+def _beside(examples: Examples, guesses: pl.DataFrame) -> Evaluation:
+    documents = examples.documents
     answers = guesses.select(
         pl.col("language").cast(pl.String).fill_null(UNDETERMINED).alias("guess"), pl.col("confidence").cast(pl.Float64)
     )
-    return Evaluation(documents.meta.select("document", "label").hstack([*answers, documents.texts.to_series("text")]))
+    table = documents.meta.select("document", "label").hstack([*answers, documents.texts.to_series("text")])
+    if examples.label_type == "text":
+        return Evaluation(table)
+    names = list({*examples.names, *answers["guess"].unique()} - {UNDETERMINED})
+    try:
+        values = pl.Series(typed_labels(names, examples.label_type))
+    except ValueError:
+        return Evaluation(table)
+    if values.cast(pl.String).to_list() != names:
+        # The model has labels of another type, such as 007 beside 7.
+        return Evaluation(table)
+    return Evaluation(table.with_columns(pl.col("label", "guess").replace_strict(names, values, default=None)))
 
 
 def _by_value(labels: pl.Expr) -> list[pl.Expr]:
@@ -166,12 +182,14 @@ def evaluate(
 
 
 def _tested(model: LabelModel, examples: Examples, languages: Candidates = None) -> Evaluation:
+    if (model.label_type, examples.label_type) == ("float", "integer"):
+        examples = examples.as_floats()
     if strange := sorted(set(examples.names) - {*model.label_names, UNDETERMINED}):
         if len(strange) == len(examples.names):
             known = f"the model has {listing(model.labels)}"
             raise InputError(f"No label of the test set ({listing(strange)}) is known, as {known}; rename them.")
         notice(f"The model does not know these labels, so they count as wrong: {listing(strange)}.")
-    return _beside(examples.documents, model.detect_batch(examples.documents, languages))
+    return _beside(examples, model.detect_batch(examples.documents, languages))
 
 
 def cross_validate(
@@ -202,7 +220,7 @@ def _cross_validated(kind: Trainable, examples: Examples, folds: int, options: d
             model = _trained(kind, examples.take(np.flatnonzero(fold_of != fold_of[rows[0]])), options)
             guesses.append(model.detect_batch(examples.documents.take(rows)))
             advance(1)
-    return _beside(examples.documents, pl.concat(guesses)[np.argsort(np.concatenate(held_out))])
+    return _beside(examples, pl.concat(guesses)[np.argsort(np.concatenate(held_out))])
 
 
 class _Unheard(Reporter):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from tallygram.classify.ngram_features import NgramFeatures
 from tallygram.classify.scoring import Scorer
@@ -56,3 +58,9 @@ class Fitted:
     scorer: Scorer
     smoothing: float | None = None
     trials: tuple[Trial, ...] = ()
+
+    @cached_property
+    def whole_names(self) -> pl.Series:
+        """The columns before the pieces of words: patterns as ``<name>``, then n-grams."""
+        patterns = pl.Series([f"<{name}>" for name in self.patterns.names], dtype=pl.String)
+        return pl.concat([patterns, self.features.ngrams.to_series()])

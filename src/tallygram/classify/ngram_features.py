@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tallygram.classify.token_line import Spelled
-from tallygram.core.arrays import Array, Bytes, Ids, Ints
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, owners
 from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
@@ -68,6 +68,12 @@ class NgramFeatures:
         find_ngrams, find_pieces = self._lookups
         numbers = _number_ngrams(text, self._orders, len(self.separator), find_ngrams)
         return self._counted(text, numbers, *_number_pieces(text, find_pieces), patterns)
+
+    def pieces_of(self, text: Spelled) -> tuple[Ids, Ints]:
+        """For each place where a type has a known piece, that type and the piece's column."""
+        numbers, bounds = _number_pieces(text, self._lookups[1])
+        is_known = numbers != ABSENT
+        return owners(bounds)[is_known], numbers[is_known].astype(np.int64) + self.first_piece
 
     def keeping(self, columns: Ints) -> NgramFeatures:
         """Only these ascending columns, among which are all those of the patterns."""

@@ -2,12 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tallygram.classify.ngram_features import PIECES, WORDS, FeatureCounts
-from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.arrays import Array, Floats, Ints, owners
 from tallygram.core.kernels import kernel
+
+
+class Evidence(NamedTuple):
+    """Cell by cell: a document, a feature, its count there, and the value that its weights are multiplied by."""
+
+    rows: Array
+    columns: Array
+    counts: Array
+    values: Array
 
 
 @dataclass(eq=False)
@@ -22,10 +32,11 @@ class Scorer:
         """The counts are used up. A document with nothing to judge by has NaN."""
         return product(counts, self.weights, self.bias)
 
-    @property
-    def strengths(self) -> Array | None:
-        """The weights in a unit that lets features be compared, if they have one."""
-        return None
+    def evidence(self, counts: FeatureCounts) -> Evidence:
+        """What `scores` adds up. The counts are used up."""
+        seen = counts.counts.copy()
+        self.scores(counts)
+        return Evidence(owners(counts.offsets), counts.columns, seen, counts.counts)
 
 
 @dataclass(eq=False)
@@ -41,28 +52,31 @@ class TfidfScorer(Scorer):
         weigh(counts, self.idf, self.first_piece, self.rarest)
         return product(counts, self.weights, self.bias, empty=math.nan)
 
-    @property
-    def strengths(self) -> Array:
-        return self.weights
-
 
 @dataclass(eq=False)
 class RateScorer(Scorer):
     """The values are shares of the text. A text below the usual ``length`` is that much weaker as evidence."""
 
+    means: Floats
     deviations: Floats
-    """Of the shares, among the training documents."""
+    """Both of the shares, among the training documents."""
     length: float
     patterns: int
 
     def scores(self, counts: FeatureCounts) -> Floats:
         lengths = to_rates(counts, self.patterns)
         scores = product(counts, self.weights, self.bias, empty=math.nan)
-        return np.asarray(scores * np.minimum(lengths / self.length, 1)[:, None])
+        return np.asarray(scores * self._trust(lengths))
 
-    @property
-    def strengths(self) -> Array:
-        return self.weights * self.deviations[:, None]
+    def evidence(self, counts: FeatureCounts) -> Evidence:
+        """A share counts by how far it is from the usual one, so a word also tells by its absence."""
+        seen, lengths = dense(counts), to_rates(counts, self.patterns)
+        values = (dense(counts) - self.means) * self._trust(lengths)
+        rows, columns = np.indices(seen.shape).reshape(2, -1)
+        return Evidence(rows, columns, seen.ravel(), values.ravel())
+
+    def _trust(self, lengths: Floats) -> Floats:
+        return np.minimum(lengths / self.length, 1)[:, None]
 
 
 def product(rows: FeatureCounts, weights: Array, bias: Floats, *, empty: float = 0.0) -> Floats:
@@ -70,6 +84,12 @@ def product(rows: FeatureCounts, weights: Array, bias: Floats, *, empty: float =
     scores = np.empty((len(rows), len(bias)))
     _product(rows.offsets, rows.columns, rows.counts, weights, bias, empty, scores)
     return scores
+
+
+def dense(rows: FeatureCounts) -> Floats:
+    table = np.zeros((len(rows), rows.width))
+    table[owners(rows.offsets), rows.columns] = rows.counts
+    return table
 
 
 def weigh(counts: FeatureCounts, idf: Array, first_piece: int, rarest: float) -> None:

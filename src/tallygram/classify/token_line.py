@@ -50,6 +50,13 @@ class Spelled(NamedTuple):
         types = Line.of(words, np.arange(len(words), dtype=np.uint32), " ")
         return cls(line, tokens.breaks, tokens.documents, types, tokens.ids)
 
+    @classmethod
+    def apart(cls, words: Strings) -> Spelled:
+        """Each word as a document."""
+        ids = np.arange(len(words), dtype=np.uint32)
+        line = Line.of(words, ids, " ")
+        return cls(line, np.full(len(ids), scanner.SENTENCE, np.uint8), np.arange(len(ids) + 1), line, ids)
+
 
 class ShortTextSpeller:
     """`Spelled.of` for one short text, without the tokeniser's vocabulary, which costs more than such a text does."""

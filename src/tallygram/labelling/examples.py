@@ -41,6 +41,12 @@ class Examples:
         """The documents as a source, which still brings the token settings of any index that they came from."""
         return Corpus.from_documents(self.documents, self.token_settings)
 
+    def as_floats(self) -> Examples:
+        """Whole labels as a model with labels such as 1.0 and 1.5 spells them."""
+        names = pl.Series(self.names).cast(pl.Float64).cast(pl.String)
+        documents = replace(self.documents, fields=self.documents.meta.with_columns(label=names.gather(self.places)))
+        return replace(self, documents=documents, names=names.to_list(), label_type="float")
+
     def take(self, rows: Array) -> Examples:
         """These documents, and only the labels that they have."""
         present, places = np.unique(self.places[rows], return_inverse=True)

@@ -5,7 +5,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Floats, offsets_from, owners, row_chunks
 from tallygram.core.threads import thread_map
 from tallygram.counts.matrices.rows import RowCounts
-from tallygram.semantics.recipe import Recipe
+from tallygram.semantics.options import Recipe
 from tallygram.stats.association import pmi
 
 CHUNK_CELLS = 1 << 16

@@ -9,6 +9,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Floats, Ints, row_chunks
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
+from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each
 from tallygram.counts.matrices.rows import RowCounts
@@ -28,10 +29,8 @@ def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> tuple[Array,
     """The first ``dimensions`` left singular vectors and singular values, or as many as there are."""
     width = -(-(dimensions + _EXTRA_DIMENSIONS) // _STRIP) * _STRIP
     if len(matrix) * width > MOST_CELLS:
-        raise LimitError(
-            f"{len(matrix):,} words are too many for {dimensions} dimensions; raise the minimum count, or "
-            "ask for fewer."
-        )
+        way_out = f"raise {spell('min_count')}, or lower {spell('dimensions')}"
+        raise LimitError(f"{len(matrix):,} words are too many for {dimensions} dimensions; {way_out}.")
     transposed = matrix.transposed()
     block = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
     if len(matrix) < 4 * width:

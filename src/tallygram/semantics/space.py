@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats
-from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least
+from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
 from tallygram.core.files import PathLike
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import ranked_rows
 from tallygram.reading.metadata.fields import free_name
-from tallygram.semantics.geometry import DenseRows, SparseRows, unit_rows
+from tallygram.semantics.contexts import count_contexts
+from tallygram.semantics.geometry import DenseRows, SparseRows, flatten, unit_rows
+from tallygram.semantics.options import Context, Recipe
 from tallygram.semantics.ppmi import Weighting
-from tallygram.semantics.recipe import Recipe, count_contexts
 from tallygram.semantics.reduction import truncated_svd
-from tallygram.semantics.scaling import flatten
 from tallygram.semantics.stored import Contexts, open_space, save_space
 from tallygram.semantics.word2vec import write_vectors
-from tallygram.semantics.word_lookup import Lexicon
+from tallygram.semantics.word_lookup import WordLookup
 from tallygram.sources.opening import as_tokens
+from tallygram.sources.options import Source, SourceOptions
 
 MOST_COMPARED = 5000
 _EXPORTED_DIMENSIONS = 100
@@ -44,17 +46,20 @@ class WordSpace:
     ['hot', 'drink', 'i']
     """
 
-    def __init__(self, lexicon: Lexicon, contexts: Callable[[], Contexts], vectors: Array | None) -> None:
-        self._lexicon, self._open_contexts = lexicon, contexts
+    def __init__(self, lookup: WordLookup, contexts: Contexts | Callable[[], Contexts], vectors: Array | None) -> None:
+        self._lookup, self._given_contexts = lookup, contexts
         self.vectors = vectors
         """A row of length 1 for each of `words`; ``None`` if the space is not reduced."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._lookup, self._contexts, self.vectors)
 
     @classmethod
     def train(
         cls,
-        source: Any,
+        source: Source,
         *,
-        context: str = Recipe.context,
+        context: Context = Recipe.context,
         window: int = Recipe.window,
         downweight: bool = Recipe.downweight,
         min_count: int = Recipe.min_count,
@@ -65,7 +70,7 @@ class WordSpace:
         discount: float = Recipe.discount,
         dimensions: int | None = None,
         seed: int = Recipe.seed,
-        **token_options: Any,
+        **options: Unpack[SourceOptions],
     ) -> WordSpace:
         """Count each word's contexts, weight them, and reduce the weights if there is text enough.
 
@@ -87,44 +92,51 @@ class WordSpace:
             Reduce to this many by truncated SVD, or not at all if 0. By default a text under a million words
             is not reduced, and a longer one gets 100 to 300.
         """
-        if "min_word_count" in token_options:
+        if "min_word_count" in options:
             # Dropping rare words here, and not in the tokeniser, lets a query say that a word was too rare.
-            min_count = token_options.pop("min_word_count")
+            min_count = options.pop("min_word_count")
         recipe = Recipe(
             context, window, downweight, min_count, max_words, min_sentence_length,
             smoothing, shift, discount, dimensions, seed,
         )  # fmt: skip
-        tokens = as_tokens(source, **token_options)
+        tokens = as_tokens(source, **options)
         words, names, counts = count_contexts(tokens, recipe)
         kept = tokens.vocabulary.ids_of(words.strings).astype(np.int64)
-        lexicon = Lexicon(tokens.vocabulary, tokens.frequencies, kept, tokens.settings, recipe)
+        lookup = WordLookup(tokens.vocabulary, tokens.frequencies, kept, tokens.settings, recipe)
         wanted = recipe.dimensions_for(len(tokens))
         del tokens
-        return cls(lexicon, lambda: (names, counts), _reduced(counts, recipe, wanted) if wanted else None)
+        return cls(lookup, (names, counts), _reduced(counts, recipe, wanted) if wanted else None)
 
     @classmethod
     def load(cls, path: PathLike) -> WordSpace:
         return cls(*open_space(path))
 
     def save(self, path: PathLike) -> None:
-        save_space(path, self._lexicon, self._contexts, self.vectors)
+        save_space(path, self._lookup, self._contexts, self.vectors)
 
     def export(self, path: PathLike) -> None:
-        """Write the vectors in word2vec's format, commonest word first: binary if the name ends in ``.bin``."""
+        """Write the vectors in word2vec's format, commonest word first, less the words that have none.
+
+        A name in ``.bin`` gives the binary format, and a further ``.gz``, ``.bz2`` or ``.xz`` compresses.
+        """
         vectors = self.vectors
         if vectors is None:
-            left, strengths = truncated_svd(self._weighting.all_rows(), _EXPORTED_DIMENSIONS, self._lexicon.recipe.seed)
+            left, strengths = truncated_svd(self._weighting.all_rows(), _EXPORTED_DIMENSIONS, self._lookup.recipe.seed)
             _check_directions(len(strengths))
             vectors = unit_rows(left * strengths)
             notice(f"This space is sparse, so it was reduced to {len(strengths)} dimensions; cosines will differ.")
         order = ranked_rows(self._frequencies)
+        if not (has_vector := vectors.any(axis=1)[order]).all():
+            lacking = [self.words[row] for row in order[~has_vector]]
+            notice(f"Left out for having no vector: {listing(lacking)}.")
+            order = order[has_vector]
         write_vectors([self.words[row] for row in order], vectors[order], path)
 
     def __len__(self) -> int:
-        return len(self._lexicon.kept)
+        return len(self._lookup.kept)
 
-    def __contains__(self, word: str) -> bool:
-        return self._lexicon.find(word) is not None
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._lookup.find(word) is not None
 
     def __repr__(self) -> str:
         shape = "sparse" if self.vectors is None else f"{self.vectors.shape[1]} dimensions"
@@ -133,7 +145,7 @@ class WordSpace:
     @property
     def words(self) -> list[str]:
         """The names of the rows, in code-point order."""
-        return self._lexicon.words
+        return self._lookup.words
 
     @property
     def contexts(self) -> list[str]:
@@ -152,8 +164,8 @@ class WordSpace:
 
     def profile(self, word: str, top: int | None = 10) -> pl.DataFrame:
         """A word's row with its labels: ``context count weight``, the heaviest first."""
-        check_at_least("top", top, 0)
-        row, counts = self._lexicon.row(word), self._contexts[1]
+        check_at_least(spell("top"), top, 0)
+        row, counts = self._lookup.row(word), self._contexts[1]
         cells, positive = slice(*counts.offsets[row : row + 2]), self._weights_of(row)
         columns = counts.columns[cells]
         weights = np.zeros(len(columns))
@@ -164,15 +176,15 @@ class WordSpace:
 
     def similar(self, word: str, top: int | None = 10) -> pl.DataFrame:
         """The other words with the highest cosine: ``word similarity``."""
-        return self._nearest([self._lexicon.row(word)], [1], top)
+        return self._nearest([self._lookup.row(word)], [1], top)
 
     def analogy(self, a: str, b: str, c: str, top: int | None = 10) -> pl.DataFrame:
         """``a`` is to ``b`` as ``c`` is to what? The other words nearest to ``b - a + c``, each at length 1."""
-        return self._nearest([self._lexicon.row(word) for word in (a, b, c)], [-1, 1, 1], top)
+        return self._nearest([self._lookup.row(word) for word in (a, b, c)], [-1, 1, 1], top)
 
     def similarity(self, a: str, b: str) -> float | None:
         """The cosine of two words, or ``None`` if either has no positive weight."""
-        cosine = float(self._cosines([self._lexicon.row(a), self._lexicon.row(b)])[0, 1])
+        cosine = float(self._cosines([self._lookup.row(a), self._lookup.row(b)])[0, 1])
         return None if np.isnan(cosine) else cosine
 
     def similarities(self, words: Iterable[str]) -> pl.DataFrame:
@@ -188,8 +200,8 @@ class WordSpace:
         ``contribution = weight_a * weight_b / (|a| * |b|)``. All of them sum to the cosine of the PPMI rows,
         which in a reduced space is not that of the vectors.
         """
-        check_at_least("top", top, 0)
-        first, second = (self._weights_of(self._lexicon.row(word)) for word in (a, b))
+        check_at_least(spell("top"), top, 0)
+        first, second = (self._weights_of(self._lookup.row(word)) for word in (a, b))
         shared, in_first, in_second = np.intersect1d(first.columns, second.columns, return_indices=True)
         weights_a, weights_b = first.counts.astype(np.float64), second.counts.astype(np.float64)
         lengths = np.linalg.norm(weights_a) * np.linalg.norm(weights_b)
@@ -211,7 +223,7 @@ class WordSpace:
         spreads out the small cosines of a sparse space.
         """
         if not 0 < power < np.inf:
-            raise OptionError(f"power must be above 0, not {power}.")
+            raise OptionError(f"{spell('power')} must be above 0, not {power}.")
         if isinstance(words, int | np.integer):
             check_at_least("The number of words", words, 1)
             rows = ranked_rows(self._frequencies, int(words)).tolist()
@@ -230,11 +242,11 @@ class WordSpace:
 
     @cached_property
     def _contexts(self) -> Contexts:
-        return self._open_contexts()
+        return self._given_contexts() if callable(self._given_contexts) else self._given_contexts
 
     @cached_property
     def _weighting(self) -> Weighting:
-        return Weighting(self._contexts[1], self._lexicon.recipe)
+        return Weighting(self._contexts[1], self._lookup.recipe)
 
     @cached_property
     def _geometry(self) -> SparseRows | DenseRows:
@@ -242,7 +254,7 @@ class WordSpace:
 
     @property
     def _frequencies(self) -> Array:
-        return self._lexicon.counts[self._lexicon.kept]
+        return self._lookup.counts[self._lookup.kept]
 
     def _weights_of(self, row: int) -> RowCounts:
         return self._weighting.rows(slice(row, row + 1))
@@ -251,7 +263,7 @@ class WordSpace:
         return pl.Series(self._contexts[0].take(columns).to_list(), dtype=pl.String)
 
     def _rows_of(self, words: Iterable[str]) -> list[int]:
-        return list(dict.fromkeys(map(self._lexicon.row, [words] if isinstance(words, str) else words)))
+        return list(dict.fromkeys(map(self._lookup.row, [words] if isinstance(words, str) else words)))
 
     def _cosines(self, rows: Sequence[int]) -> Floats:
         if len(rows) > MOST_COMPARED:
@@ -259,7 +271,7 @@ class WordSpace:
         return np.asarray(np.clip(self._geometry.cosines(rows), -1, 1))
 
     def _nearest(self, rows: list[int], signs: list[int], top: int | None) -> pl.DataFrame:
-        check_at_least("top", top, 0)
+        check_at_least(spell("top"), top, 0)
         found, cosines = self._geometry.near(rows, signs, len(self) if top is None else top + len(rows))
         others = ~np.isin(found, rows)
         found, cosines = found[others], cosines[others].round(_DECIMALS).clip(-1, 1)
@@ -270,7 +282,9 @@ class WordSpace:
 
 def _check_directions(count: int) -> None:
     if not count:
-        raise InputError("No word is commoner in any context than by chance; give more text, or a lower shift.")
+        raise InputError(
+            f"No word is commoner in any context than by chance; give more text, or lower {spell('shift')}."
+        )
 
 
 def _reduced(counts: RowCounts, recipe: Recipe, dimensions: int) -> Array:
@@ -279,6 +293,6 @@ def _reduced(counts: RowCounts, recipe: Recipe, dimensions: int) -> Array:
     if recipe.dimensions and len(strengths) < dimensions:
         raise OptionError(
             f"{len(counts):,} words in {counts.width:,} contexts allow only {len(strengths)} dimensions here, "
-            f"not {dimensions}; ask for fewer, or for 0."
+            f"not {dimensions}; lower {spell('dimensions')}, or make it 0."
         )
     return unit_rows(left)

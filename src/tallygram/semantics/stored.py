@@ -10,8 +10,8 @@ from tallygram.core.arrays import Array
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.counts.matrices.rows import RowCounts
-from tallygram.semantics.recipe import MOST_DIMENSIONS, Recipe
-from tallygram.semantics.word_lookup import Lexicon
+from tallygram.semantics.options import MOST_DIMENSIONS, Recipe
+from tallygram.semantics.word_lookup import WordLookup
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
@@ -20,22 +20,22 @@ Contexts = tuple[Strings, RowCounts]
 """The names of the contexts, and each word's counts in them."""
 
 
-def save_space(path: PathLike, lexicon: Lexicon, contexts: Contexts, vectors: Array | None) -> None:
+def save_space(path: PathLike, lookup: WordLookup, contexts: Contexts, vectors: Array | None) -> None:
     names, counts = contexts
     arrays: dict[str, Array | Strings] = {
-        "vocabulary": lexicon.seen.strings,
-        "frequencies": lexicon.counts,
-        "words": lexicon.kept,
+        "vocabulary": lookup.seen.strings,
+        "frequencies": lookup.counts,
+        "words": lookup.kept,
         "contexts": names,
         "offsets": counts.offsets,
         "columns": counts.columns,
         "counts": counts.counts,
     }
-    settings = {"tokens": lexicon.settings.to_json(), "space": asdict(lexicon.recipe)}
+    settings = {"tokens": lookup.settings.to_json(), "space": asdict(lookup.recipe)}
     container.save(path, KIND, VERSION, settings, arrays | ({} if vectors is None else {"vectors": vectors}))
 
 
-def open_space(path: PathLike) -> tuple[Lexicon, Callable[[], Contexts], Array | None]:
+def open_space(path: PathLike) -> tuple[WordLookup, Callable[[], Contexts], Array | None]:
     """The counts are most of the file and few queries need them, so they are checked when first used."""
     file = container.load(path, KIND, VERSION)
     seen, frequencies, kept = (
@@ -47,12 +47,7 @@ def open_space(path: PathLike) -> tuple[Lexicon, Callable[[], Contexts], Array |
     file.check(len(kept) and 0 <= kept.min() <= kept.max() < len(seen), "a word is not in its vocabulary")
     with file.parsing():
         recipe = Recipe(**file.settings["space"])
-        file.check(
-            type(recipe.seed) is int
-            and None not in (recipe.smoothing, recipe.shift, recipe.discount, recipe.min_count),
-            "its options make no sense",
-        )
-        lexicon = Lexicon(seen, frequencies, kept, TokenSettings.from_json(file.settings["tokens"]), recipe)
+        lookup = WordLookup(seen, frequencies, kept, TokenSettings.from_json(file.settings["tokens"]), recipe)
     vectors = file.array("vectors", np.float32, 2) if "vectors" in file else None
     if vectors is not None:
         file.check(len(vectors) == len(kept) and 0 < vectors.shape[1] <= MOST_DIMENSIONS, "its vectors are misshapen")
@@ -67,4 +62,4 @@ def open_space(path: PathLike) -> tuple[Lexicon, Callable[[], Contexts], Array |
         file.check(0 < counts.min() <= counts.max() < np.inf, "a count is not positive")
         return names, RowCounts(offsets, columns, counts, len(names))
 
-    return lexicon, contexts, vectors
+    return lookup, contexts, vectors

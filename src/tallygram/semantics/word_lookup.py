@@ -8,8 +8,9 @@ import numpy as np
 
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError, listing
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.semantics.recipe import Recipe
+from tallygram.semantics.options import Recipe
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
@@ -18,7 +19,7 @@ _LONGEST_SHOWN = 60
 
 
 @dataclass(eq=False)
-class Lexicon:
+class WordLookup:
     seen: Vocabulary
     """Every word of the text, those that were left out too."""
     counts: Ints
@@ -37,6 +38,8 @@ class Lexicon:
 
     def _spellings(self, word: str) -> list[str]:
         """Folded, which finds a stem copied from a result; then stemmed."""
+        if not isinstance(word, str):
+            raise InputError(f"A word must be one string, not of type {type(word).__name__}.")
         folded = forms.fold(word.strip(), self.settings)
         if self.settings.stem and folded:
             return [folded, forms.stemmed(Strings.from_texts([folded]), self.settings)[0]]
@@ -60,15 +63,17 @@ class Lexicon:
                 self.settings.stopwords
                 and forms.is_stop_word(Strings.from_texts([word.replace("\0", "")]), self.settings)[0]
             ):
-                return "is a stop word, so it was left out", "train without the stop list"
+                return "is a stop word, so it was left out", f"train without {spell('stopwords')}"
             if len(word.split()) > 1:
                 return "is more than one word", "give one at a time"
             return "was never seen in the text", "check its spelling"
         count, recipe = int(self.counts[place]), self.recipe
         if count < recipe.min_count:
             times = "once" if count == 1 else f"{count} times"
-            return f"is too rare: it occurs {times}, and the minimum count is {recipe.min_count}", "lower that"
+            cause = f"is too rare: it occurs {times}, and the minimum count is {recipe.min_count}"
+            return cause, f"train with {spell('min_count', count)}"
         ahead = np.count_nonzero(self.counts[:place] >= count) + np.count_nonzero(self.counts[place:] > count)
         if recipe.max_words is not None and ahead >= recipe.max_words:
-            return f"is not among the {recipe.max_words:,} commonest words", "raise the most words"
-        return f"occurs only in sentences with fewer than {recipe.min_sentence_length} words left", "lower that minimum"
+            return f"is not among the {recipe.max_words:,} commonest words", f"raise {spell('max_words')}"
+        cause = f"occurs only in sentences with fewer than {recipe.min_sentence_length} words left"
+        return cause, f"lower {spell('min_sentence_length')}"

@@ -9,9 +9,9 @@ import numpy as np
 
 from tallygram.classify.learning.svm import Trainer
 from tallygram.classify.ngram_features import FeatureCounts, NgramFeatures
-from tallygram.classify.scoring import RateScorer, Scorer, TfidfScorer, to_rates, weigh
+from tallygram.classify.scoring import RateScorer, Scorer, TfidfScorer, dense, to_rates, weigh
 from tallygram.classify.token_line import Spelled
-from tallygram.core.arrays import Array, Floats, Ints, owners
+from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError
 from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
@@ -64,8 +64,7 @@ def style_designs(
 def _standardised(settings: TokenSettings, features: NgramFeatures, counts: FeatureCounts, label_of: Ints) -> Design:
     by_label, height, width = _by_label(counts, label_of), len(counts), len(features)
     lengths = to_rates(counts, features.patterns)
-    rates = np.zeros((height, width))
-    rates[owners(counts.offsets), counts.columns] = counts.counts
+    rates = dense(counts)
     means, deviations = rates.mean(axis=0), rates.std(axis=0)
     # Rows get a length of about 1, as the solver's costs assume. A share that never varies gets no weight.
     factors = 1 / np.where(deviations > 1e-9, deviations * math.sqrt(width), np.inf)
@@ -77,7 +76,7 @@ def _standardised(settings: TokenSettings, features: NgramFeatures, counts: Feat
 
     def scorer(weights: Array, bias: Floats) -> Scorer:
         scaled = (weights * factors[:, None]).astype(np.float32)
-        return RateScorer(scaled, bias - means @ scaled, deviations, usual_length, features.patterns)
+        return RateScorer(scaled, bias - means @ scaled, means, deviations, usual_length, features.patterns)
 
     return Design("style", settings, features, rows, by_label, scorer, _STYLE_TRAINERS)
 

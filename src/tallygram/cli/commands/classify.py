@@ -12,7 +12,7 @@ from tallygram.cli.evaluating import Evaluating, Label, save_model
 from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError
-from tallygram.core.options import parameters
+from tallygram.core.options import parameters, spell
 
 if TYPE_CHECKING:
     from tallygram.classify.scoring_model import ScoringModel
@@ -67,10 +67,28 @@ def predict(
     output.write(label(reading.corpus(inputs)))
 
 
-@command(classify, example="period.model --top 5")
-def explain(model: ModelFile, output: Output) -> None:
-    """Show each label's most telling features; --top (10) is per label."""
-    output.write(_scoring_model(model).telling_features(10 if output.top is None else output.top), cut=False)
+@command(classify, example="period.model notes.txt --top 5")
+def explain(
+    model: ModelFile,
+    reading: Reading,
+    output: Output,
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="[INPUT...]", help="Texts to explain.", show_default=False)
+    ] = None,
+    toward: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Explain this label in place of each text's guess.")
+    ] = None,
+) -> None:
+    """Show the --top (10) words that pull each text toward its label; without INPUT, each label's own."""
+    loaded, top = _scoring_model(model), 10 if output.top is None else output.top
+    if not inputs:
+        if unused := [*reading, *["toward"] * (toward is not None)]:
+            raise OptionError(f"{spell(unused[0])} is for explaining texts; name some after the model.")
+        output.write(loaded.telling_features(top), cut=False)
+    elif isinstance(loaded, tg.Classifier):
+        output.write(loaded.explain(reading.corpus(inputs), top, toward=toward), cut=False)
+    else:
+        raise OptionError(f"{model} counts letters, so it has no words to show for a text; leave out the text.")
 
 
 @command(classify, "eval", example="speeches.csv --label period")

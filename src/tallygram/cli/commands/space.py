@@ -1,17 +1,18 @@
 """The commands `similar` and `space`."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import tallygram as tg
-from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, command, given, option
+from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError, listing
+from tallygram.core.options import parameters, spell
 from tallygram.core.progress import notice
+from tallygram.semantics.options import Recipe
 
 if TYPE_CHECKING:
     from tallygram.semantics.space import WordSpace
@@ -26,34 +27,22 @@ Source = Annotated[
 ]
 Word = Annotated[str, typer.Argument(show_default=False)]
 Words = Annotated[str | None, typer.Option(metavar="A,B|FILE", help="These words.", show_default=False)]
-_PANEL = "Word space"
 
 
-@dataclass
-class Building:
-    context: Annotated[str, option(_PANEL, "What words share.", metavar="window|sentence|document")] = "window"
-    window: Annotated[int | None, option(_PANEL, "How far it reaches on each side (3).", metavar="N")] = None
-    no_downweight: Annotated[bool, option(_PANEL, "Count very common words in full.", "--no-downweight")] = False
-    min_count: Annotated[int | None, option(_PANEL, "Leave out rarer words (5).", metavar="K")] = None
-    max_words: Annotated[int | None, option(_PANEL, "Keep only the commonest words.", metavar="N")] = None
-    min_sentence_length: Annotated[int | None, option(_PANEL, "Leave out shorter sentences.", metavar="N")] = None
-    smoothing: Annotated[float | None, option(_PANEL, "The power of contexts' totals (0.9).", metavar="A")] = None
-    shift: Annotated[float | None, option(_PANEL, "Subtract log2(K) from PMI (1).", metavar="K")] = None
-    discount: Annotated[float | None, option(_PANEL, "Shrink the weights of low counts (1).", metavar="D")] = None
-    dimensions: Annotated[int | None, option(_PANEL, "Reduce to this many; 0 stays sparse.", metavar="N")] = None
-    seed: Annotated[int | None, option(_PANEL, "For the reduction.", metavar="N")] = None
+class Building(DeclaredGroup):
+    panel, declared = "Word space", parameters(Recipe)
 
     def space(self, inputs: list[str], reading: Reading, tokenizing: Tokenizing) -> "WordSpace":
         """Open a saved space, or train one."""
         from tallygram.core.container import kind_of
         from tallygram.semantics.stored import KIND
 
-        options = given(self) | tokenizing
+        options = self | tokenizing
         if len(inputs) == 1 and kind_of(inputs[0]) == KIND:
             if unused := options | reading:
-                raise OptionError(f"{inputs[0]} is trained already, so {listing(unused)} has no effect; give the text.")
+                flags = listing(spell(name, value if value is False else None) for name, value in unused.items())
+                raise OptionError(f"{inputs[0]} is trained already, so {flags} has no effect; give the text.")
             return tg.WordSpace.load(inputs[0])
-        options["downweight"] = not options.pop("no_downweight", False)
         return tg.WordSpace.train(reading.source(inputs), **options)
 
 
@@ -63,7 +52,7 @@ def _listed(words: str) -> list[str]:
     return read_word_list(words) if os.path.isfile(words) else words.replace(",", " ").split()  # noqa: PTH113
 
 
-@command(app)
+@command(app, example="water books/ --top 5")
 def similar(
     word: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
 ) -> None:
@@ -71,7 +60,7 @@ def similar(
     output.write(building.space(inputs, reading, tokenizing).similar(word, output.top))
 
 
-@command(space)
+@command(space, example="books/ -o books.space")
 def train(inputs: Inputs, output: SavedFile, building: Building, reading: Reading, tokenizing: Tokenizing) -> None:
     """Make a word space and save it."""
     check_folder(output)
@@ -80,7 +69,7 @@ def train(inputs: Inputs, output: SavedFile, building: Building, reading: Readin
     notice(f"Saved a space of {len(trained):,} words to {output}.")
 
 
-@command(space, "map")
+@command(space, "map", example="books.space --top 50 --plot map.png")
 def word_map(
     inputs: Source,
     building: Building,
@@ -98,7 +87,7 @@ def word_map(
     output.write(places)
 
 
-@command(space)
+@command(space, example="water,bread books.space")
 def cosines(
     words: Annotated[str, typer.Argument(help="Words parted by commas, or a file of them.", show_default=False)],
     inputs: Source,
@@ -111,7 +100,7 @@ def cosines(
     output.write(building.space(inputs, reading, tokenizing).similarities(_listed(words)))
 
 
-@command(space)
+@command(space, example="man king woman books.space")
 def analogy(
     a: Word,
     b: Word,
@@ -126,7 +115,7 @@ def analogy(
     output.write(building.space(inputs, reading, tokenizing).analogy(a, b, c, output.top))
 
 
-@command(space)
+@command(space, example="water bread books.space")
 def why(
     a: Word, b: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
 ) -> None:
@@ -134,7 +123,7 @@ def why(
     output.write(building.space(inputs, reading, tokenizing).why(a, b, output.top))
 
 
-@command(space)
+@command(space, example="water books.space")
 def profile(
     word: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
 ) -> None:
@@ -142,11 +131,11 @@ def profile(
     output.write(building.space(inputs, reading, tokenizing).profile(word, output.top))
 
 
-@command(space)
+@command(space, example="books.space -o books.vec")
 def export(
     saved: Annotated[Path, typer.Argument(metavar="SPACE", help="A saved space.", show_default=False)],
     output: SavedFile,
 ) -> None:
-    """Write the vectors in word2vec's format: text, or binary if the name ends in .bin."""
+    """Write the vectors in word2vec's format: text, or binary if the name ends in .bin; add .gz to compress."""
     check_folder(output)
     tg.WordSpace.load(saved).export(output)

@@ -50,7 +50,10 @@ class RowCounts:
         return RowCounts(offsets_from(sizes), self.columns[entries], self.counts[entries], self.width)
 
     def transposed(self) -> RowCounts:
-        return RowCounts.from_scipy(self.to_scipy().T)
+        offsets = offsets_from(self.spread())
+        rows, counts = np.empty(len(self.columns), np.int32), np.empty_like(self.counts)
+        _transpose(self.offsets, self.columns, self.counts, offsets[:-1].copy(), rows, counts)
+        return RowCounts(offsets, rows, counts, len(self))
 
     def spread(self) -> Ints:
         """In how many rows each column occurs."""
@@ -88,6 +91,15 @@ def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
     columns.resize(size, refcheck=False)
     counts.resize(size, refcheck=False)
     return RowCounts(offsets_from(np.concatenate(sizes)), columns, counts, width)
+
+
+@kernel
+def _transpose(offsets: Ints, columns: Array, counts: Array, places: Ints, rows: Array, new_counts: Array) -> None:
+    for row in range(len(offsets) - 1):
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            place = np.uint64(places[np.uint64(columns[at])])
+            rows[place], new_counts[place] = row, counts[at]
+            places[np.uint64(columns[at])] += 1
 
 
 @kernel

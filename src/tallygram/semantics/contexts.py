@@ -1,63 +1,24 @@
-"""The options of a word space, and the counts that they select from tokens."""
+"""Counting each word's contexts."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tallygram.core.arrays import Floats, offsets_from, owners
-from tallygram.core.errors import InputError, OptionError, check_at_least, check_choice
+from tallygram.core.errors import InputError
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.counts.matrices.cooccurrence import stretch_counts, window_counts
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
+from tallygram.semantics.options import Recipe
 from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
-WIDEST_WINDOW = 100
-MOST_DIMENSIONS = 2000
-_USUAL_WINDOW = 3
-# Below this many tokens the sparse weights give better neighbours than any reduction of them.
-_TOKENS_WORTH_REDUCING = 1_000_000
 _COMMON_SHARE, _COMMON_COUNT, _LEAST_PRESENCE = 1e-4, 2500, 0.05
 _WORDS_THAT_NAME_A_SENTENCE = 8
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The keyword options of `WordSpace.train`, which describes them."""
-
-    context: str = "window"
-    window: int = _USUAL_WINDOW
-    downweight: bool = True
-    min_count: int = 5
-    max_words: int | None = None
-    min_sentence_length: int = 1
-    smoothing: float = 0.9
-    shift: float = 1.0
-    discount: float = 1.0
-    dimensions: int | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        check_choice("context", self.context, ("window", "sentence", "document"))
-        if self.context != "window" and (self.window != _USUAL_WINDOW or not self.downweight):
-            raise OptionError(f"The context {self.context} has no window; leave out the window's options.")
-        for name, least, most in (
-            ("window", 1, WIDEST_WINDOW), ("smoothing", 0, 1), ("dimensions", 0, MOST_DIMENSIONS),
-            ("shift", 1, 1e9), ("discount", 0, 1e9),
-        ):  # fmt: skip
-            if (value := getattr(self, name)) is not None and not least <= value <= most:
-                raise OptionError(f"{name} must be from {least} to {most:,.0f}, not {value}.")
-        for name, least in (("min_count", 1), ("max_words", 2), ("min_sentence_length", 1), ("seed", 0)):
-            check_at_least(name, getattr(self, name), least)
-
-    def dimensions_for(self, tokens: int) -> int:
-        if self.dimensions is not None:
-            return self.dimensions
-        return 0 if tokens < _TOKENS_WORTH_REDUCING else min(math.isqrt(tokens) // 100 * 10, 300)
 
 
 class Counted(NamedTuple):
@@ -76,12 +37,13 @@ def count_contexts(tokens: Tokens, recipe: Recipe) -> Counted:
     if recipe.context == "window":
         counts = window_counts(kept, recipe.window, _presence(kept, recipe))
         if not len(counts.counts):
-            raise InputError("No sentence has two words left; lower the minimum count, or check --line-breaks.")
+            way_out = f"lower {spell('min_count')}, or check {spell('line_breaks')}"
+            raise InputError(f"No sentence has two words left; {way_out}.")
         return Counted(kept.vocabulary, kept.vocabulary.strings, counts)
     bounds = kept.sentences if recipe.context == "sentence" else kept.documents
     if np.count_nonzero(np.diff(bounds)) < 2:
-        hint = "try --docs paragraph, or " * (recipe.context == "document")
-        raise InputError(f"A single {recipe.context} cannot tell words apart; {hint}choose another context.")
+        hint = f"try {spell('docs', 'paragraph')}, or " * (recipe.context == "document")
+        raise InputError(f"A single {recipe.context} cannot tell words apart; {hint}choose another {spell('context')}.")
     names = _sentence_names(kept) if recipe.context == "sentence" else Strings.from_series(kept.meta["document"])
     return Counted(kept.vocabulary, names, stretch_counts(kept, owners(bounds), len(names)))
 
@@ -91,7 +53,7 @@ def _with_common_words(tokens: Tokens, recipe: Recipe) -> Tokens:
     is_kept = counts >= recipe.min_count
     if is_kept.sum() < 2:
         raise InputError(
-            f"Fewer than two words occur {recipe.min_count} or more times; lower the minimum count, or add text."
+            f"Fewer than two words occur {recipe.min_count} or more times; lower {spell('min_count')}, or add text."
         )
     if recipe.max_words is not None:
         is_kept &= np.isin(np.arange(len(counts)), best_rows(counts, recipe.max_words))
@@ -101,9 +63,8 @@ def _with_common_words(tokens: Tokens, recipe: Recipe) -> Tokens:
 def _with_long_sentences(tokens: Tokens, least: int) -> Tokens:
     lengths = np.diff(tokens.sentences)
     if lengths.max() < least:
-        raise InputError(
-            f"No sentence has {least} words left, as the longest has {lengths.max()}; lower the minimum length."
-        )
+        way_out = f"lower {spell('min_sentence_length')}"
+        raise InputError(f"No sentence has {least} words left, as the longest has {lengths.max()}; {way_out}.")
     is_kept = np.repeat(lengths >= least, lengths)
     documents = offsets_from(lengths * (lengths >= least))[np.searchsorted(tokens.sentences, tokens.documents)]
     kept = replace(tokens, stream=Stream(tokens.ids[is_kept], tokens.breaks[is_kept], documents, no_spans()))
