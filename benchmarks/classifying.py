@@ -36,7 +36,7 @@ def split(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def ours(path: Path, n: int) -> float:
     train, test = split(path)
-    return (tg.Classifier.train(train, n=(1, n)).predict(test)["label"] == test["label"]).mean()
+    return (tg.Classifier.train(train, method="bayes", n=(1, n)).predict(test)["label"] == test["label"]).mean()
 
 
 def pipeline(n: int):
@@ -65,7 +65,7 @@ def scikit_learn_folds(path: Path) -> float:
 
 def comparison(name: str, job, peer, source=posts) -> Comparison:
     return Comparison(
-        f"classify: {name}",
+        f"classify: naive Bayes, {name}",
         source,
         job,
         {"scikit-learn": peer},
@@ -79,5 +79,7 @@ COMPARISONS = [
     comparison("words", partial(ours, n=1), partial(with_scikit_learn, n=1)),
     comparison("words and pairs", partial(ours, n=2), partial(with_scikit_learn, n=2)),
     comparison("words, 1,768 texts", partial(ours, n=1), partial(with_scikit_learn, n=1), partial(posts, 100)),
-    comparison("5 folds", lambda path: tg.cross_validate(tg.Classifier, path).accuracy, scikit_learn_folds),
+    comparison(
+        "5 folds", lambda path: tg.cross_validate(tg.Classifier, path, method="bayes").accuracy, scikit_learn_folds
+    ),
 ]

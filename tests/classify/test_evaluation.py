@@ -174,7 +174,7 @@ def test_the_other_commands(cli, folder):
     assert rows("features", "test.txt", "--labels") == tg.features(tg.read("test.txt", labels=True)).to_dicts()
     cli("classify", "train", "train.txt", "--features", "builtin", "-o", "model")
     assert [row["label"] for row in rows("classify", "predict", "model", "test.txt", "--labels")] == ["E", "D", "E"]
-    assert [row["feature"] for row in rows("classify", "explain", "model", "--top", 1)] == ["een", "the"]
+    assert [row["feature"] for row in rows("classify", "explain", "model", "--top", 1)] == ["steen", "the"]
     written(folder, {"counts/x.tsv": "t\t9\n", "counts/y.tsv": "q\t9\n"})
     cli("lang", "train", "counts", "--counts", "-o", "model")
     assert rows("classify", "predict", "model", "test.txt")[0]["label"] == "x"

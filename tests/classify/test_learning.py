@@ -86,7 +86,9 @@ def test_the_default_is_level_with_scikit_learn_s_svm_and_its_confidence_is_hone
     words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     pieces = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     peer = make_pipeline(make_union(words, pieces), LinearSVC()).fit(train["text"], train["label"])
-    guesses = tg.evaluate(tg.Classifier.train(train), test).guesses.with_columns(right=pl.col("label") == pl.col("guess"))
+    guesses = tg.evaluate(tg.Classifier.train(train), test).guesses.with_columns(
+        right=pl.col("label") == pl.col("guess")
+    )
     assert guesses["right"].mean() >= peer.score(test["text"], test["label"]) - 0.005
     assert guesses["confidence"].mean() == pytest.approx(guesses["right"].mean(), abs=0.04)
     assert guesses.filter(pl.col("confidence") >= 0.9)["right"].mean() >= 0.9
@@ -100,7 +102,9 @@ def test_labels_that_cannot_be_learnt_get_no_confidence():
 def test_training_chooses_style_for_authors_and_says_so(notices):
     model = tg.Classifier.train(essays(0))
     assert model.trials["method"].to_list() == ["style", "linear"]
-    assert f"Chose the style method, with a balanced accuracy of {model.trials['balanced_accuracy'][0]:.1%}" in notices()
+    assert (
+        f"Chose the style method, with a balanced accuracy of {model.trials['balanced_accuracy'][0]:.1%}" in notices()
+    )
     assert tg.evaluate(model, essays(1, (10, 10))).accuracy >= 0.9
     assert repr(model).startswith("<Classifier of 2 labels: ann, bob; style, ")
 
@@ -159,7 +163,16 @@ def test_the_second_format_opens_and_a_forged_one_is_refused_or_harmless(tmp_pat
     "options", [{}, {"smoothing": 1, "n": (1, 3)}, {"method": "style"}, {"split_clitics": True}, {"language": "fr"}]
 )
 def test_one_text_alone_gets_the_answer_that_it_gets_among_others(options):
-    odd = ["L'été, c’est ÇA!", "see https://a.org/x #Tag U.S. don't", "我爱北京。 ｗ１", "a-\nb\n\nc", "\u200b", "", "\0 a", "İ ß"]
+    odd = [
+        "L'été, c’est ÇA!",
+        "see https://a.org/x #Tag U.S. don't",
+        "我爱北京。 ｗ１",
+        "a-\nb\n\nc",
+        "\u200b",
+        "",
+        "\0 a",
+        "İ ß",
+    ]
     texts = [*odd, *plain.random_texts(0), *plain.random_texts(1)]
     model = tg.Classifier.train(texts, label=[place % 3 for place in range(len(texts))], **options)
     texts += plain.random_texts(2)
