@@ -1,105 +1,154 @@
-"""Finding the words, phrases, wildcards and patterns that users ask for."""
+"""Finding what a query matches, in any syntax."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools, Bytes, Ids, Ints
-from tallygram.core.errors import LimitError, OptionError, check_choice
-from tallygram.core.kernels import kernel, trailing_zeros
+from tallygram.core.arrays import Array, Ids, Ints, offsets_from, ranges
+from tallygram.core.errors import LimitError, OptionError, check_choice, listing
+from tallygram.core.interning import distinct
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
-from tallygram.core.threads import slices, thread_map
-from tallygram.reading.corpus import Corpus
+from tallygram.query.automaton import Automaton
+from tallygram.query.conditions import Judge
+from tallygram.query.constraints import constrained_matches
+from tallygram.query.cql import parse_cql
+from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
+from tallygram.query.searched import Searched, as_written, byte_bounds, is_unspaced, with_layers
+from tallygram.query.words import has_tags, names_layers, read_words
 from tallygram.reading.patterns import check_pattern
-from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
-from tallygram.tokens.scanner import GAP, SPACE
-from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.layer_labels import TAG_LAYERS
+from tallygram.tokens.tokens import Tokens, byte_spans
+from tallygram.tokens.word_lists import PHRASE_JOINER, stop_list_of
 
-SYNTAXES = ("wildcard", "regex", "exact")
+SYNTAXES = ("wildcard", "cql", "regex", "exact")
 LONGEST_QUERY = 2000
 MOST_QUERY_WORDS = 100
-PHRASE_JOINER = "_"
-SLICE_TOKENS = 1 << 21
-_BLOCK = 64
+_LIKE_CQL = re.compile(r"""\[[\s(!]*[\w.]+\s*!?=|\[\s*\]|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
+_LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
+_MAYBE_REGEX = re.compile(r"\.[*+]|\w\[|\]\w|[)\]][?+*]|\\|^\^|\$$")
 
 
-class _Term(NamedTuple):
-    ids: Ints
-    """The types that may stand here."""
-    strongest_break: int = SPACE
-    """What may stand before it."""
-
-
-@dataclass(eq=False)
-class Search:
-    """A query, resolved against the vocabulary of some tokens."""
+@dataclass(eq=False, repr=False)
+class Matches:
+    """Stretches of a searched text, by ascending start. `starts` and `ends` place them among the counted tokens."""
 
     tokens: Tokens
-    query: str
-    terms: list[_Term]
-
-    @classmethod
-    def parse(cls, tokens: Tokens, query: str, syntax: str = "wildcard") -> Search:
-        check_query(query, syntax)
-        if syntax == "regex":
-            terms = [_matching(tokens, pattern, any_case=not tokens.settings.keep_case) for pattern in query.split()]
-        elif syntax == "exact":
-            terms = [_spelled(tokens, word) for word in (query.split(" ") if tokens.settings.separator else query)]
-        elif tokens.settings.unit == "char":
-            terms = _characters(tokens, query)
-        else:
-            terms = _words(tokens, query)
-            merged = _spelled(tokens, PHRASE_JOINER.join(forms.fold(query, tokens.settings).split()))
-            if len(terms) > 1 and len(merged.ids) and not len(cls(tokens, query, terms).find()):
-                terms = [merged]
-        return cls(tokens, query, terms or [_Term(np.empty(0, np.int64))])
+    text: Searched
+    lows: Ints
+    highs: Ints
 
     def __len__(self) -> int:
-        """How many tokens each match has."""
-        return len(self.terms)
+        return len(self.lows)
 
+    def __getitem__(self, chosen: Array | slice) -> Matches:
+        return replace(self, lows=self.lows[chosen], highs=self.highs[chosen])
+
+    @property
     def starts(self) -> Ints:
-        """Where each match starts, ascending. Matches may overlap, as n-grams do."""
-        if not len(found := self.find()):
-            notice(f"Nothing matches {self.query!r}{self._cause()}.")
-        return found
+        return self._counted[0]
 
-    def find(self) -> Ints:
-        """`starts` without the notice."""
-        found = np.empty(0, np.int64)
-        if all(len(term.ids) for term in self.terms):
-            ids, breaks = self.tokens.ids, self.tokens.breaks
-            accepted = np.zeros((len(self), len(self.tokens.vocabulary)), np.bool_)
-            for row, term in zip(accepted, self.terms, strict=True):
-                row[term.ids] = True
-            strongest = np.array([term.strongest_break for term in self.terms], np.uint8)
-            ranges = np.array([(term.ids[0], term.ids[-1] - term.ids[0]) for term in self.terms], np.uint32)
+    @property
+    def ends(self) -> Ints:
+        """Equal to the start, where a match holds nothing that is counted."""
+        return self._counted[1]
 
-            def scan(part: slice) -> Ints:
-                starts = np.empty(part.stop - part.start, np.int64)
-                starts.resize(_scan(ids, breaks, part.start, accepted, ranges, strongest, starts), refcheck=False)
-                return starts
+    @property
+    def positions(self) -> Ints:
+        """For each match, a counted token that stands for it."""
+        if self.text.spelling is not None:
+            return self.starts
+        return np.maximum(np.minimum(self.starts, self.tokens.documents[self.rows + 1] - 1), 0)
 
-            found = np.concatenate([found, *thread_map(scan, slices(len(ids) - len(self) + 1, SLICE_TOKENS))])
-        return found
+    @cached_property
+    def rows(self) -> Ints:
+        """The document of each."""
+        return np.searchsorted(self.text.stream.documents, self.lows, "right") - 1
 
-    def _cause(self) -> str:
-        settings = self.tokens.settings
-        if settings.stopwords:
-            words = forms.folded(Strings.from_texts(self.query.replace("\0", " ").split()), settings)
-            if forms.is_stop_word(words, settings).any():
-                return "; it holds a stop word, and those were removed"
-        if not settings.punctuation and not any(map(str.isalnum, self.query)):
-            return "; punctuation is found only with --punctuation"
-        return ""
+    @cached_property
+    def _counted(self) -> tuple[Ints, Ints]:
+        if self.text.holders is not None:
+            return self.text.holders[self.lows].astype(np.int64), self.text.holders[self.highs - 1].astype(np.int64) + 1
+        if self.text.spelling is not None:
+            return self.lows, self.highs
+        (firsts, lasts), (low, high) = byte_bounds(self.tokens), self.byte_spans()
+        starts = np.searchsorted(lasts, low, "right")
+        return starts, np.maximum(starts, np.searchsorted(firsts, high))
+
+    def byte_spans(self) -> tuple[Ints, Ints]:
+        stream, texts = self.text.stream, self.tokens.text.texts
+        return byte_spans(stream, texts, self.lows)[0], byte_spans(stream, texts, self.highs - 1)[1]
+
+    def sentences(self) -> Matches:
+        """For each match, the whole of the sentences that it touches."""
+        bounds = self.text.sentences
+        after = np.searchsorted(bounds, self.lows, "right")
+        highs = bounds[after]
+        longer = np.flatnonzero(self.highs > highs)
+        highs[longer] = bounds[np.searchsorted(bounds, self.highs[longer])]
+        return replace(self, lows=bounds[after - 1], highs=highs)
+
+    def spellings(self, layer: str | None = None) -> tuple[pl.Series, Ids]:
+        """The distinct matches, on a layer or as the tokens are counted, and each match's place among them."""
+        text, lows, highs = self.text, self.lows, self.highs
+        if layer is not None and text.spelling is not None:
+            text, lows, highs = with_layers(self.tokens), self.starts, self.ends
+        own = text.spelling if layer is None else None
+        vocabulary, ids = own or text.labels(layer or text.settings.layer)
+        bounds = offsets_from(highs - lows)
+        runs, places = distinct(Strings(ids[text.stream.ids[ranges(lows, highs - lows)]].view(np.uint8), 4 * bounds))
+        words = vocabulary.strings.take(runs.data.view(np.uint32))
+        separator = text.settings.separator if own else " "
+        spaced = np.full(len(words), bool(separator))
+        if text.holders is not None:
+            is_word = ~np.array([is_unspaced(word[0])[0] for word in vocabulary], np.bool_)[runs.data.view(np.uint32)]
+            is_word &= words.to_series().str.contains(r"^\PM").to_numpy()
+            spaced = is_word & np.roll(is_word, 1)
+        spaced[runs.offsets[:-1] // 4] = False
+        pieces = Strings.concat([Strings.from_texts(["", separator]), words])
+        joined = pieces.join_rows(np.column_stack([spaced, np.arange(len(words)) + 2]))
+        return Strings(joined.data, joined.offsets[runs.offsets // 4]).to_series("match"), places
+
+
+def find(tokens: Tokens, query: str, syntax: str = "wildcard", *, quietly: bool = False) -> Matches:
+    """Matches may overlap, as n-grams do, but none lies inside another. Says why, if there is none."""
+    check_query(query, syntax)
+    read_as = syntax_of(query, syntax)
+    text, parsed = (as_written(tokens), parse_cql(query)) if read_as == "cql" else read_words(tokens, query, read_as)
+    found = _matches(tokens, text, parsed)
+    if not found and read_as == "wildcard" and tokens.settings.unit == "word":
+        merged = PHRASE_JOINER.join(forms.fold(query, tokens.settings).split())
+        if merged != query and merged in tokens.vocabulary:
+            found = _matches(tokens, *read_words(tokens, merged, "exact"))
+    if not found and not quietly:
+        cause = _cql_cause(text, parsed) if read_as == "cql" else _cause(tokens, query, read_as)
+        notice(f"Nothing matches {query!r}{cause and '; '}{cause}.")
+    return found
+
+
+def _matches(tokens: Tokens, text: Searched, query: Query) -> Matches:
+    judge = Judge(text, None if query.constraint == ALWAYS else tokens.meta)
+    return Matches(tokens, text, *constrained_matches(text, Automaton(query), judge))
+
+
+def syntax_of(query: str, syntax: str) -> str:
+    """Under the default, a query that can only be of another syntax is taken as that."""
+    if syntax != "wildcard":
+        return syntax
+    return "cql" if _LIKE_CQL.search(query) else "regex" if _LIKE_REGEX.search(query) else syntax
+
+
+def needs_text(queries: Iterable[str], syntax: str) -> bool:
+    """Whether the tokens must keep their text, which holds the layers and what is not counted."""
+    return any((own := syntax_of(q, syntax)) == "cql" or (own == "wildcard" and names_layers(q)) for q in queries)
 
 
 def check_query(query: str, syntax: str) -> None:
@@ -107,11 +156,16 @@ def check_query(query: str, syntax: str) -> None:
     check_choice("query syntax", syntax, SYNTAXES)
     if not isinstance(query, str) or not query:
         raise OptionError(f"The query is {query!r}; give a word or a phrase, after the text to search.")
-    if len(query) > LONGEST_QUERY or len(query.split()) > MOST_QUERY_WORDS:
+    if re.search("[\ud800-\udfff]", query):
+        raise OptionError("The query holds a broken character; type it again, in a terminal that uses UTF-8.")
+    syntax = syntax_of(query[:LONGEST_QUERY], syntax)
+    if len(query) > LONGEST_QUERY or (syntax != "cql" and len(query.split()) > MOST_QUERY_WORDS):
         raise LimitError(
             f"The query is too long; give at most {MOST_QUERY_WORDS} words and {LONGEST_QUERY:,} characters."
         )
-    if syntax == "regex":
+    if syntax == "cql":
+        Automaton(parse_cql(query))
+    elif syntax == "regex":
         for pattern in query.split():
             check_pattern(pattern)
 
@@ -126,77 +180,39 @@ def queries_of(words: str | Iterable[str], syntax: str) -> list[str]:
     return queries
 
 
-def _spelled(tokens: Tokens, word: str) -> _Term:
-    found = tokens.vocabulary.id_of(word)
-    return _Term(np.array([] if found is None else [found], np.int64))
+def _cause(tokens: Tokens, query: str, syntax: str) -> str:
+    settings = tokens.settings
+    if settings.stopwords and any(word in stop_list_of(settings) for word in query.replace("\0", " ").split()):
+        return "it holds a stop word, and those were removed"
+    if not settings.punctuation and not re.search(r"[\w*]", query):
+        return f"punctuation is found only with {spell('punctuation', True)}, or in CQL"
+    if syntax != "wildcard":
+        return ""
+    if re.search(r"_[A-Z]", query):
+        return _tags_of(as_written(tokens)) if has_tags(tokens) else "the text has no tags"
+    if _MAYBE_REGEX.search(query):
+        return f"if it is a regular expression, give {spell('syntax', 'regex')}"
+    if re.search(r" (?:OR|AND|NOT|NEAR(?:/\d+)?) ", query):
+        return f"write a|b for either word, and give {spell('near')} for words that stand together"
+    if re.search(r"\w['’]\w", query) and "'s" in tokens.vocabulary:
+        return "this text parts words such as do n't and it 's, so put a space there"
+    if settings.layer != "word":
+        return f"it was looked for on the layer {settings.layer}"
+    return ""
 
 
-def _matching(tokens: Tokens, pattern: str, *, any_case: bool = False) -> _Term:
-    whole = f"(?s{'i' * (any_case and not tokens.settings.pretokenized)})^(?:{pattern})$"
-    check_pattern(whole)
-    return _Term(np.flatnonzero(tokens.vocabulary.series.str.contains(whole).to_numpy()))
+def _cql_cause(text: Searched, query: Query) -> str:
+    judge = Judge(text)
+    for slot in Automaton(query).slots:
+        for leaf in leaves(slot.condition):
+            if isinstance(leaf, Spelled) and not judge.entries(leaf).any():
+                if judge.entries(replace(leaf, flags="cd")).any():
+                    return f"add %cd after {leaf.pattern!r} to ignore case and accents"
+                if leaf.attribute.layer in TAG_LAYERS:
+                    return _tags_of(text)
+                return f"no token has the {leaf.attribute.layer} {leaf.pattern!r}"
+    return ""
 
 
-def _characters(tokens: Tokens, query: str) -> list[_Term]:
-    if "*" in query:
-        raise OptionError("Among characters, * has no meaning; write a ? for each character, or search words.")
-    anything = _Term(np.arange(len(tokens.vocabulary)))
-    return [anything if mark == "?" else _spelled(tokens, mark) for mark in forms.fold(query, tokens.settings)]
-
-
-def _words(tokens: Tokens, query: str) -> list[_Term]:
-    """Words go through the corpus's own rules. Where the query has punctuation, the text may have a gap."""
-    settings, terms = tokens.settings, []
-    before = SPACE
-    for word in forms.fold(query, settings).split():
-        if "*" in word or "?" in word:
-            parts = re.split(r"([*?])", word)
-            pattern = "".join({"*": ".*", "?": "."}.get(part) or pl.escape_regex(part) for part in parts)
-            found, opens, closes = [_matching(tokens, pattern)], False, False
-        elif word in tokens.vocabulary and (not settings.stem or PHRASE_JOINER in word):
-            found, opens, closes = [_spelled(tokens, word)], False, False
-        else:
-            found, opens, closes = _tokenized(tokens, word)
-        if found:
-            terms += [_Term(found[0].ids, GAP if opens else before), *found[1:]]
-        before = GAP if closes else SPACE
-    return terms
-
-
-def _tokenized(tokens: Tokens, word: str) -> tuple[list[_Term], bool, bool]:
-    """The terms of one written word, and whether something uncounted stands before and after them."""
-    nothing_removed = replace(tokens.settings, stopwords=(), numbers=True, min_word_count=1, sentence_pattern=None)
-    own = tokenize(Corpus.from_texts([word]), nothing_removed)
-    if not len(own):
-        return [], True, True
-    terms = [
-        _Term(_spelled(tokens, own.vocabulary[token]).ids, GAP if before >= GAP else SPACE)
-        for token, before in zip(own.ids.tolist(), own.breaks.tolist(), strict=True)
-    ]
-    return terms, own.stream.spans[0, 0] > 0, own.stream.spans[-1, 1] < len(own.text.texts.data)
-
-
-@kernel
-def _scan(ids: Ids, breaks: Bytes, start: int, accepted: Bools, ranges: Ids, strongest: Bytes, starts: Ints) -> int:
-    # Tests a block at a time against each term's range of ids, which vectorises; only what is left is looked up.
-    count = 0
-    for block in range(start, start + len(starts), _BLOCK):
-        size = min(_BLOCK, start + len(starts) - block)
-        candidates = ~np.uint64(0) >> np.uint64(_BLOCK - size)
-        for term in range(len(strongest)):
-            if candidates and size == _BLOCK:
-                low, width, inside = ranges[term, 0], ranges[term, 1], np.uint64(0)
-                for step in range(_BLOCK):
-                    is_inside = np.uint32(ids[np.uint64(block + term + step)] - low) <= width
-                    inside |= np.uint64(is_inside) << np.uint64(step)
-                candidates &= inside
-        while candidates:
-            at = block + trailing_zeros(candidates)
-            candidates &= candidates - np.uint64(1)
-            is_match = accepted[0, ids[np.uint64(at)]]
-            for term in range(1, len(strongest)):
-                place = np.uint64(at + term)
-                is_match &= accepted[term, ids[place]] & (breaks[place] <= strongest[term])
-            starts[np.uint64(count)] = at
-            count += int(is_match)
-    return count
+def _tags_of(text: Searched) -> str:
+    return ", and ".join(f"{n} is one of {listing(sorted(text.layers[n].series))}" for n in TAG_LAYERS if n in text.layers)

@@ -1,0 +1,149 @@
+"""A pattern as Glushkov's automaton: a state for each slot, and on each step the breaks that it may cross."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
+
+from tallygram.core.errors import LimitError, OptionError
+from tallygram.query import patterns as p
+
+MOST_STEPS = 5000
+
+
+class _Piece(NamedTuple):
+    """With each state, the breaks that may stand outside it."""
+
+    first: dict[int, int]
+    last: dict[int, int]
+    empty: int
+    """The breaks at which it matches no token at all."""
+
+
+_NOTHING = _Piece({}, {}, p.ANYWHERE)
+
+
+class Required(NamedTuple):
+    """Every match has such a token, with this many more after it."""
+
+    condition: p.Condition
+    least: float
+    most: float
+
+
+@dataclass(eq=False)
+class Automaton:
+    query: p.Query
+    slots: list[p.Slot] = field(default_factory=list)
+    steps: dict[tuple[int, int], int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._work = 0.0
+        self.first, self.last, _ = self._piece(self.query.pattern)
+        if not self.slots:
+            raise OptionError('The query asks for no token; add one, as in <s> [] or "word".')
+        shortest, self.longest = _lengths(self.query.pattern)
+        self.shortest = max(int(shortest), 1)
+        if p.labels_in(self.query.constraint) and self.longest == inf and not self.query.within_sentence:
+            raise LimitError("A query that compares labels needs a bound; add within s, or use {0,20} for * and +.")
+
+    @property
+    def is_chain(self) -> bool:
+        """Whether it is just one slot after another."""
+        last = len(self.slots) - 1
+        ends_anywhere = self.first == {0: p.ANYWHERE} and self.last == {last: p.ANYWHERE}
+        return ends_anywhere and self.steps.keys() == {(state, state + 1) for state in range(last)}
+
+    def endings(self, depth: int) -> list[Required]:
+        """What the last tokens of any match are."""
+        before: dict[int, list[int]] = {}
+        for source, target in self.steps:
+            before.setdefault(target, []).append(source)
+        found, states = [], set(self.last)
+        for distance in range(min(self.shortest, depth)):
+            conditions = tuple(dict.fromkeys(self.slots[state].condition for state in sorted(states)))
+            found.append(Required(conditions[0] if len(conditions) == 1 else p.AnyOf(conditions), distance, distance))
+            states = {source for state in states for source in before.get(state, ())}
+        return found
+
+    def required(self) -> list[Required]:
+        return _required(self.query.pattern)
+
+    def _piece(self, pattern: p.Pattern) -> _Piece:
+        self._spend(0.2)
+        if isinstance(pattern, p.Slot):
+            self.slots.append(pattern)
+            own = {len(self.slots) - 1: p.ANYWHERE}
+            return _Piece(own, own, 0)
+        if isinstance(pattern, p.Boundary):
+            return _Piece({}, {}, pattern.breaks)
+        if isinstance(pattern, p.Repeat):
+            return self._repeated(pattern)
+        whole = _NOTHING if isinstance(pattern, p.Series) else _Piece({}, {}, 0)
+        for part in map(self._piece, pattern.parts):
+            if isinstance(pattern, p.Series):
+                whole = self._then(whole, part)
+            else:
+                whole = _Piece(whole.first | part.first, whole.last | part.last, whole.empty | part.empty)
+        return whole
+
+    def _repeated(self, repeat: p.Repeat) -> _Piece:
+        whole = _NOTHING
+        if repeat.most is None:
+            whole = self._piece(repeat.part)
+            self._link(whole, whole)
+            whole = whole if repeat.least else whole._replace(empty=p.ANYWHERE)
+        # Nested as (x (x x?)?)?, the optional copies need only one step each.
+        for _ in range((repeat.most or repeat.least) - repeat.least):
+            whole = self._then(self._piece(repeat.part), whole)._replace(empty=p.ANYWHERE)
+        needed = _NOTHING
+        for _ in range(repeat.least - (repeat.most is None)):
+            needed = self._then(needed, self._piece(repeat.part))
+        return self._then(needed, whole)
+
+    def _then(self, one: _Piece, other: _Piece) -> _Piece:
+        self._link(one, other)
+        first = {state: kept for state, breaks in other.first.items() if (kept := breaks & one.empty)}
+        last = {state: kept for state, breaks in one.last.items() if (kept := breaks & other.empty)}
+        return _Piece(one.first | first, other.last | last, one.empty & other.empty)
+
+    def _link(self, one: _Piece, other: _Piece) -> None:
+        self._spend(len(one.last) * len(other.first))
+        inside = p.IN_SENTENCE if self.query.within_sentence else p.IN_DOCUMENT
+        for source, after in one.last.items():
+            for target, before in other.first.items():
+                if breaks := after & before & inside & self.slots[target].joins:
+                    self.steps[source, target] = self.steps.get((source, target), 0) | breaks
+
+    def _spend(self, steps: float) -> None:
+        self._work += steps
+        if self._work > MOST_STEPS:
+            raise LimitError(
+                f"Written out, the query has over {MOST_STEPS:,} steps; use fewer repeats, or * for a long one."
+            )
+
+
+def _lengths(pattern: p.Pattern) -> tuple[float, float]:
+    """The fewest and the most tokens that it can match."""
+    if isinstance(pattern, p.Slot | p.Boundary):
+        return (1, 1) if isinstance(pattern, p.Slot) else (0, 0)
+    if isinstance(pattern, p.Repeat):
+        least, most = _lengths(pattern.part)
+        times = inf if pattern.most is None else pattern.most
+        return least * pattern.least, most * times if most and times else 0
+    lows, highs = zip(*map(_lengths, pattern.parts), strict=True) if pattern.parts else ((0,), (0,))
+    return (sum(lows), sum(highs)) if isinstance(pattern, p.Series) else (min(lows), max(highs))
+
+
+def _required(pattern: p.Pattern) -> list[Required]:
+    if isinstance(pattern, p.Slot):
+        return [Required(pattern.condition, 0, 0)]
+    if isinstance(pattern, p.Repeat) and pattern.least:
+        return _required(pattern.part)
+    found, least, most = [], 0.0, 0.0
+    for part in reversed(pattern.parts if isinstance(pattern, p.Series) else ()):
+        found += [Required(own.condition, own.least + least, own.most + most) for own in _required(part)]
+        low, high = _lengths(part)
+        least, most = least + low, most + high
+    return found

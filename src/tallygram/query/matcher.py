@@ -1,0 +1,250 @@
+"""The one matcher. From each start it takes the shortest match, in time linear in the text.
+
+It reads backwards and keeps, for each state, the nearest end that can be reached from it, so no token is read twice.
+Between matches it skips to the next place where a match may end.
+"""
+
+from math import inf
+from threading import get_ident
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, offsets_from
+from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
+from tallygram.core.threads import thread_each, thread_map
+from tallygram.query.automaton import Automaton, Required
+from tallygram.query.conditions import Judge
+from tallygram.query.patterns import ALWAYS, DOCUMENT
+from tallygram.query.searched import Searched
+from tallygram.tokens.scanner import SENTENCE
+
+SLICE_TOKENS = 1 << 20
+SCAN_SHARE = 40
+"""Tokens that a scan passes in the time that one listed position takes."""
+_SAMPLE = 2048
+_DEEPEST_SIEVE = 4
+_BLOCK = 64
+_NO_END = 1 << 62
+
+
+class _Program(NamedTuple):
+    tables: Bytes
+    """For each distinct condition, which entries meet it."""
+    sieve: Ints
+    """What a match must end with, the rarest first: ``table distance lowest_id id_width``."""
+    states: Ints
+    """``table opening_breaks first_step``, and a last row for the steps' end."""
+    steps: Ints
+    """Those that lead to each state: ``source breaks``."""
+    last: Ints
+    """``state closing_breaks``."""
+
+
+def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ints, Ints]:
+    """Ascending starts, and their ends. Unless ``nested``, a match inside an earlier one is dropped."""
+    ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
+    sample = ids[:: len(ids) // _SAMPLE + 1].copy()
+
+    def rarest_first(required: list[Required]) -> list[Required]:
+        real = (one for one in required if one.condition != ALWAYS)
+        return sorted(real, key=lambda one: np.count_nonzero(judge.entries(one.condition).take(sample)))
+
+    chain = len(automaton.slots) * automaton.is_chain
+    sieve = rarest_first(automaton.endings(chain or _DEEPEST_SIEVE))
+    required = rarest_first(sieve + automaton.required())
+    program = _compiled(automaton, sieve, judge)
+    if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    seeds = _seeds(text, automaton, required[0], judge) if required else np.empty(0, np.uint64)
+    buffers: dict[int, Ids] = {}
+
+    def run(part: slice) -> tuple[int, Ids]:
+        size = part.stop - part.start
+        if (found := buffers.get(get_ident())) is None or len(found) < size:
+            found = buffers[get_ident()] = np.empty((size, 2), np.uint32)
+        nearest, waiting = np.full((2, len(automaton.slots)), _NO_END), np.empty((2, len(automaton.slots)), np.int64)
+        document = int(np.searchsorted(documents, part.stop)) - 1
+        count = _match(
+            ids, breaks, documents, document, part.start, part.stop, seeds, *program,
+            automaton.shortest, chain, nested, nearest, waiting, found,
+        )  # fmt: skip
+        return part.start, found[:count].copy()
+
+    parts = list(thread_map(run, _slices(text, automaton.query.within_sentence, SLICE_TOKENS * (1 + 7 * bool(len(seeds))))))
+    offsets = offsets_from(np.array([len(found) for _, found in parts]))
+    bounds = np.empty((2, offsets[-1]), np.int64)
+
+    def place(number: int) -> None:
+        origin, found = parts[number]
+        _place(found, origin, bounds[0, offsets[number] :], bounds[1, offsets[number] :])
+
+    if offsets[-1] > SLICE_TOKENS // 4:
+        thread_each(place, range(len(parts)))
+    else:
+        list(map(place, range(len(parts))))
+    return bounds[0], bounds[1]
+
+
+def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge) -> _Program:
+    conditions = dict.fromkeys([*(slot.condition for slot in automaton.slots), *(one.condition for one in sieve)])
+    table_of = {condition: number for number, condition in enumerate(conditions)}
+    tables = np.stack([judge.entries(condition) for condition in conditions])
+    rows = []
+    for one in sieve:
+        table = tables[table_of[one.condition]]
+        held = np.flatnonzero(table) if not rows else ()
+        lowest, highest = (held[0], held[-1]) if len(held) else (0, 0)
+        rows.append((table_of[one.condition], one.least, lowest, highest - lowest))
+    steps = sorted((target, source, breaks) for (source, target), breaks in automaton.steps.items())
+    firsts = np.searchsorted([step[0] for step in steps], np.arange(len(automaton.slots) + 1))
+    states = [(table_of[slot.condition], automaton.first.get(n, 0), firsts[n]) for n, slot in enumerate(automaton.slots)]
+    return _Program(
+        tables.view(np.uint8),
+        np.array(rows, np.int64).reshape(-1, 4),
+        np.array([*states, (0, 0, len(steps))], np.int64),
+        np.array([step[1:] for step in steps], np.int64).reshape(-1, 2),
+        np.array(list(automaton.last.items()), np.int64).reshape(-1, 2),
+    )
+
+
+def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge) -> Keys:
+    """A bit for each token that is near enough to the rarest slot to end a match; nothing if any may be."""
+    size = len(text.stream.ids)
+    found = text.postings.positions(judge.entries(rarest.condition), size / SCAN_SHARE)
+    if found is None:
+        return np.empty(0, np.uint64)
+    if rarest.most == inf:
+        bounds = text.sentences if automaton.query.within_sentence else text.stream.documents
+        found.sort()
+        stops, firsts = np.unique(bounds[np.searchsorted(bounds, found, "right")], return_index=True)
+        found = found[firsts]
+    else:
+        stops = np.minimum(found + int(rarest.most) + 1, size)
+    seeds = np.zeros(-(-size // _BLOCK), np.uint64)
+    _mark(found + int(rarest.least), stops, seeds)
+    return seeds
+
+
+def _slices(text: Searched, within_sentence: bool, size: int) -> list[slice]:
+    """Runs of about this size, cut where no match can cross."""
+    documents, cuts = text.stream.documents, [0]
+    while cuts[-1] < documents[-1]:
+        wanted = min(cuts[-1] + size, documents[-1])
+        cut = documents[np.searchsorted(documents, wanted)]
+        if within_sentence and len(opens := np.flatnonzero(text.stream.breaks[wanted:cut][:_SAMPLE] == SENTENCE)):
+            cut = wanted + opens[0]
+        cuts.append(int(cut))
+    return list(map(slice, cuts, cuts[1:]))
+
+
+# In a block's bits, the lowest stands for its last token.
+
+
+@inline
+def _bits(low: int, high: int) -> np.uint64:
+    # Those of the block's tokens from `low` up to `high`.
+    low, high = max(low, 0), min(high, _BLOCK)
+    return ~np.uint64(0) >> np.uint64(_BLOCK - high + low) << np.uint64(_BLOCK - high) if low < high else np.uint64(0)
+
+
+@kernel
+def _mark(starts: Ints, stops: Ints, seeds: Keys) -> None:
+    for index in range(len(starts)):
+        for block in range(starts[index] // _BLOCK, (stops[index] + _BLOCK - 1) // _BLOCK):
+            seeds[block] |= _bits(starts[index] - block * _BLOCK, stops[index] - block * _BLOCK)
+
+
+@kernel
+def _place(found: Ids, origin: int, starts: Ints, ends: Ints) -> None:
+    for index in range(len(found)):
+        row = np.uint64(len(found) - 1 - index)
+        starts[index], ends[index] = origin + found[row, 0], origin + found[row, 1]
+
+
+@inline
+def _sifted(ids: Ids, base: int, candidates: np.uint64, tables: Bytes, sieve: Ints) -> np.uint64:
+    done = 0
+    if len(sieve) and candidates == ~np.uint64(0):
+        # Testing a whole block against a range of ids vectorises, and words that begin alike have ids close together.
+        start, lowest, width, inside = base - sieve[0, 1], np.uint32(sieve[0, 2]), np.uint32(sieve[0, 3]), np.uint64(0)
+        for step in range(_BLOCK):
+            inside |= np.uint64(np.uint32(ids[np.uint64(start + step)] - lowest) <= width) << np.uint64(63 - step)
+        candidates = inside
+        if count_ones(inside) > _BLOCK // 4:
+            table, candidates, done = tables[sieve[0, 0]], np.uint64(0), 1
+            for step in range(_BLOCK):
+                candidates = candidates + candidates + np.uint64(table[ids[np.uint64(start + step)]])
+    while candidates and done < len(sieve):
+        table, top, rest = tables[sieve[done, 0]], base + 63 - sieve[done, 1], candidates
+        candidates, done = np.uint64(0), done + 1
+        while rest:
+            bit = trailing_zeros(rest)
+            rest &= rest - np.uint64(1)
+            candidates |= np.uint64(table[ids[np.uint64(top - bit)]]) << np.uint64(bit)
+    return candidates
+
+
+@inline
+def _wait(state: int, end: int, nearest: Ints, waiting: Ints, count: int) -> int:
+    if nearest[state] == _NO_END:
+        waiting[np.uint64(count)] = state
+        count += 1
+    nearest[state] = min(nearest[state], end)
+    return count
+
+
+@kernel
+def _match(
+    ids: Ids, breaks: Bytes, documents: Ints, document: int, low: int, high: int, seeds: Keys,
+    tables: Bytes, sieve: Ints, states: Ints, steps: Ints, last: Ints,
+    shortest: int, chain: int, nested: bool, nearest: Array, waiting: Array, found: Ids,
+) -> int:  # fmt: skip
+    # Writes matches from the last to the first, counted from `low`. `waiting[side]` lists the states that may take
+    # the next token, and `nearest[side]` has their ends. A chain has passed the whole sieve, so only its breaks remain.
+    count = alive = side = 0
+    for block in range((high - 1) // _BLOCK, low // _BLOCK - 1, -1):
+        base = block * _BLOCK
+        candidates = seeds[block] if len(seeds) else ~np.uint64(0)
+        if len(seeds) and block >= 16 and seeds[block - 16]:
+            prefetch(ids, base - 15 * _BLOCK - 1 - trailing_zeros(seeds[block - 16]))
+        if candidates:
+            candidates = _sifted(ids, base, candidates & _bits(low + shortest - 1 - base, high - base), tables, sieve)
+        at = min(base + _BLOCK, high)
+        while candidates or (alive and at > max(base, low)):
+            next_end = base + 63 - trailing_zeros(candidates)
+            at = at - 1 if alive else next_end
+            while documents[np.uint64(document)] > at:
+                document -= 1
+            start, end = at, _NO_END
+            if candidates and at == next_end:
+                candidates &= candidates - np.uint64(1)
+                if chain:
+                    start, fits = at + 1 - chain, int(at + 1 - chain >= documents[np.uint64(document)])
+                    for step in range(chain - 1):
+                        fits &= steps[step, 1] >> breaks[np.uint64(start + step + 1)]
+                    found[np.uint64(count), 0], found[np.uint64(count), 1] = start - low, at + 1 - low
+                    count += fits
+                    continue
+                after = DOCUMENT if documents[np.uint64(document + 1)] == at + 1 else int(breaks[np.uint64(at + 1)])
+                for row in range(len(last)):
+                    if last[row, 1] >> after & 1:
+                        alive = _wait(last[row, 0], at + 1, nearest[side], waiting[side], alive)
+            before = DOCUMENT if documents[np.uint64(document)] == at else int(breaks[np.uint64(at)])
+            entry, taking, alive = ids[np.uint64(at)], alive, 0
+            for index in range(taking):
+                state = np.uint64(waiting[side, index])
+                reach, nearest[side, state] = nearest[side, state], _NO_END
+                if tables[np.uint64(states[state, 0]), entry]:
+                    if states[state, 1] >> before & 1:
+                        end = min(end, reach)
+                    for step in range(states[state, 2], states[state + np.uint64(1), 2]):
+                        if steps[step, 1] >> before & 1:
+                            alive = _wait(steps[step, 0], reach, nearest[1 - side], waiting[1 - side], alive)
+            side = 1 - side
+            if end != _NO_END:
+                while count and not nested and found[np.uint64(count - 1), 1] <= end - low:
+                    count -= 1
+                found[np.uint64(count), 0], found[np.uint64(count), 1] = start - low, end - low
+                count += 1
+    return count

@@ -1,0 +1,37 @@
+"""Where each entry occurs, so that a search can start from its rarest token."""
+
+import numpy as np
+
+from tallygram.core.arrays import Bools, Ids, Ints, offsets_from, ranges
+from tallygram.core.kernels import kernel
+from tallygram.tokens.stream import frequencies
+
+LEAST_TOKENS = 1 << 20
+# The lists cost about as much as ten scans, so a command that asks one question never makes them.
+SCANS_BEFORE_LISTING = 10
+
+
+class Postings:
+    def __init__(self, ids: Ids, entries: int) -> None:
+        self._ids, self._entries, self._scans = ids, entries, 0
+        self._lists: tuple[Ints, Ids] | None = None
+
+    def positions(self, entries: Bools, most: float) -> Ints | None:
+        """Where these entries stand, in no order; ``None`` where a scan is better, as for over ``most`` places."""
+        if self._lists is None:
+            self._scans += 1
+            if self._scans <= SCANS_BEFORE_LISTING or not LEAST_TOKENS <= len(self._ids) < 1 << 32:
+                return None
+            offsets, listed = offsets_from(frequencies(self._ids, self._entries)), np.empty_like(self._ids)
+            _list(self._ids, offsets.copy(), listed)
+            self._lists = offsets, listed
+        (offsets, listed), chosen = self._lists, np.flatnonzero(entries)
+        sizes = offsets[chosen + 1] - offsets[chosen]
+        return listed[ranges(offsets[chosen], sizes)].astype(np.int64) if sizes.sum() <= most else None
+
+
+@kernel
+def _list(ids: Ids, free: Ints, listed: Ids) -> None:
+    for at in range(len(ids)):
+        listed[np.uint64(free[ids[at]])] = at
+        free[ids[at]] += 1

@@ -1,0 +1,207 @@
+"""Reading the syntaxes that name tokens as they are counted: wildcards, regular expressions and exact tokens."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Bools
+from tallygram.core.errors import LimitError, OptionError
+from tallygram.core.strings import Strings
+from tallygram.query import patterns as p
+from tallygram.query.conditions import fitting
+from tallygram.query.searched import Searched, as_counted, by_character, characters_apart, is_unspaced, with_layers
+from tallygram.reading.corpus import Corpus
+from tallygram.sources.opening import tokenize
+from tallygram.tokens import forms
+from tallygram.tokens.layer_labels import TAG_LAYERS, WORD_LAYERS, has_tag, wildcard_pattern
+from tallygram.tokens.scanner import GAP
+from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.word_lists import PHRASE_JOINER
+
+GAP_WORDS = 4
+MOST_ALTERNATIVES = 500
+_DOTS = re.compile(r"(?:\.{2,}|…+)(\d{0,3})")
+_DOTS_IN_WORD = re.compile(r"(?<=[^\W\d])(\.{2,}|…+)(?=[^\W\d])")
+_GROUP = r"\([^()|]*\|[^()]*\)"
+_CHUNK = re.compile(rf"(?:{_GROUP}|\S)+")
+_LEMMA = re.compile(r"\{([^{}/]+)(?:/([^{}]+))?\}")
+TAGGED_WORD = re.compile(r"(.*)_([^_\s]+)")
+_REST_OF_WORD = p.Repeat(p.Slot(joins=p.TOUCHING), 0, None)
+_WORD_END = p.Boundary(p.ANYWHERE & ~p.TOUCHING)
+
+
+class _Read(NamedTuple):
+    parts: list[p.Pattern]
+    joins: int
+    """What may part the next word from these. Where the query has punctuation, the text may have a gap."""
+
+
+def names_layers(query: str) -> bool:
+    """Whether a query with wildcards may ask for a lemma or a tag."""
+    return bool(_LEMMA.search(query) or re.search(r"_[^_\s]", query))
+
+
+def read_words(tokens: Tokens, query: str, syntax: str) -> tuple[Searched, p.Query]:
+    """The form of the text to search, and the query for it."""
+    settings, text = tokens.settings, as_counted(tokens)
+    if syntax == "wildcard" and settings.unit == "word":
+        if _LEMMA.search(query) or (names_layers(query) and has_tags(tokens)):
+            text = with_layers(tokens)
+        elif is_unspaced(query).any() and settings.layer == "word" and not settings.pretokenized:
+            text = by_character(tokens)
+        return text, p.Query(_Reader(text).query(query), within_sentence=True)
+    vocabulary = tokens.vocabulary
+    if syntax == "regex":
+        flags = "" if settings.keep_case or settings.pretokenized else "c"
+        types = [fitting(vocabulary.series, pattern, flags) for pattern in query.split()]
+    elif syntax == "exact":
+        types = _each_spelled(vocabulary, query.split(" ") if settings.separator else list(query))
+    elif "*" in query:
+        raise OptionError("Among characters, * has no meaning; write a ? for each character, or search words.")
+    else:
+        marks = list(forms.fold(query, settings))
+        types = [own | (mark == "?") for own, mark in zip(_each_spelled(vocabulary, marks), marks, strict=True)]
+    slots = [p.Slot(p.Among(own), p.ADJACENT) for own in types] or [p.Slot(p.AnyOf(()))]
+    return text, p.Query(p.Series(tuple(slots)), within_sentence=True)
+
+
+def has_tags(tokens: Tokens) -> bool:
+    return any(name in TAG_LAYERS for name in tokens.layers)
+
+
+def _each_spelled(vocabulary: Vocabulary, words: list[str]) -> list[Bools]:
+    types = np.zeros((len(words), len(vocabulary)), np.bool_)
+    for own, word in zip(types, words, strict=True):
+        if (found := vocabulary.id_of(word)) is not None:
+            own[found] = True
+    return list(types)
+
+
+class _Reader:
+    """Words go through the corpus's own rules."""
+
+    def __init__(self, text: Searched) -> None:
+        assert text.spelling is not None
+        self._text, self._settings, (self._vocabulary, self._types) = text, text.settings, text.spelling
+        self._is_by_character = text.holders is not None
+
+    def query(self, query: str) -> p.Pattern:
+        phrases: list[list[str]] = [[]]
+        chunks = _CHUNK.findall(_DOTS_IN_WORD.sub(r" \1 ", query))
+        for place, chunk in enumerate(chunks):
+            if chunk == "|" and 0 < place < len(chunks) - 1:
+                phrases.append([])
+            else:
+                phrases[-1].append(chunk)
+        found = [p.series(parts) for chunks in phrases if (parts := self._phrase(chunks))]
+        return p.choice(found) if found else p.Slot(p.AnyOf(()))
+
+    def _phrase(self, chunks: list[str]) -> list[p.Pattern]:
+        parts: list[p.Pattern] = []
+        joins = p.ADJACENT
+        for place, chunk in enumerate(chunks):
+            if (dots := _DOTS.fullmatch(chunk)) and parts and place < len(chunks) - 1:
+                joins = p.IN_SENTENCE
+                parts.append(p.Repeat(self._any_word(joins), 0, int(dots[1] or GAP_WORDS)))
+                continue
+            readings = [self._words(words.split(), joins) for words in self._alternatives(chunk)]
+            if any(reading.parts for reading in readings):
+                parts.append(p.choice([p.series(reading.parts) for reading in readings]))
+            joins = max(reading.joins for reading in readings)
+        return parts
+
+    def _alternatives(self, chunk: str) -> list[str]:
+        """``walk(s|ed)`` and ``walks|walked`` are two words each."""
+        if "|" not in chunk or not re.search(r"[\w*?]", chunk) or chunk in self._vocabulary:
+            return [chunk]
+        branches = [re.split(f"({_GROUP})", branch) for branch in re.findall(rf"(?:{_GROUP}|[^|])+", chunk)]
+        options = [[part[1:-1].split("|") if n % 2 else [part] for n, part in enumerate(own)] for own in branches]
+        if sum(prod(map(len, own)) for own in options) > MOST_ALTERNATIVES:
+            raise LimitError(f"A word of the query has over {MOST_ALTERNATIVES} forms; use a regular expression.")
+        return ["".join(chosen) for own in options for chosen in product(*own)]
+
+    def _words(self, words: list[str], joins: int) -> _Read:
+        parts: list[p.Pattern] = []
+        for word in words:
+            own, joins = self._word(word, joins)
+            parts += own
+        return _Read(parts, joins)
+
+    def _word(self, word: str, joins: int) -> _Read:
+        folded, layers = forms.fold(word, self._settings), self._text.layers
+        tagged = TAGGED_WORD.fullmatch(word) if self._text.has_tags and folded not in self._vocabulary else None
+        if tagged and (has := has_tag(layers, (tagged[2],))).any():
+            parts, after = self._word(tagged[1] or "*", joins)
+            return _Read([*parts[:-1], *(_also(last, has) for last in parts[-1:])], after)
+        if lemma := _LEMMA.fullmatch(word):
+            vocabulary, ids = self._text.labels("lemma")
+            entries = self._fitting(vocabulary, forms.fold(lemma[1], self._settings))[ids]
+            slot = p.Slot(p.Among(entries & has_tag(layers, (lemma[2],)) if lemma[2] else entries), joins)
+            return _Read([slot], p.ADJACENT)
+        if self._is_by_character and (word == "*" or is_unspaced(folded).any()):
+            return self._characters(folded, joins)
+        return self._plain(folded, joins)
+
+    def _plain(self, word: str, joins: int) -> _Read:
+        is_known = word in self._vocabulary and (not self._settings.stem or PHRASE_JOINER in word)
+        if is_known or "*" in word or "?" in word or self._settings.layer not in WORD_LAYERS:
+            return _Read([self._slot(word, joins)], p.ADJACENT)
+        nothing_removed = replace(
+            self._settings, stopwords=(), numbers=True, min_word_count=1, sentence_pattern=None, tags=(), layer="word"
+        )
+        own = tokenize(Corpus.from_texts([word]), nothing_removed)
+        if not len(own):
+            return _Read([], p.IN_SENTENCE)
+        opens, closes = own.stream.spans[0, 0] > 0, own.stream.spans[-1, 1] < len(own.text.texts.data)
+        before = [p.IN_SENTENCE if opens else joins, *(p.IN_SENTENCE if b >= GAP else p.ADJACENT for b in own.breaks[1:])]
+        slots = [self._slot(token, allowed) for token, allowed in zip(own.to_lists()[0], before, strict=True)]
+        return _Read([*slots], p.IN_SENTENCE if closes else p.ADJACENT)
+
+    def _characters(self, word: str, joins: int) -> _Read:
+        """A star reaches to the edge of the word, wherever the text was cut."""
+        if word == "*":
+            return _Read([self._any_word(joins)], p.ADJACENT)
+        pieces = characters_apart(Strings.from_texts([word.strip("*")])).to_list()
+        parts: list[p.Pattern] = []
+        for piece in (part for piece in pieces for part in re.split(r"([*?])", piece) if part):
+            if piece == "*":
+                parts.append(_REST_OF_WORD)
+            elif is_unspaced(piece).any() or unicodedata.category(piece[0]).startswith("M"):
+                parts.append(self._slot(piece, joins))
+                joins = p.ADJACENT
+            else:
+                own, joins = self._plain(piece, joins)
+                parts += own
+        if word.startswith("*") and parts and isinstance(first := parts[0], p.Slot):
+            longer = p.Series((p.Slot(joins=first.joins), _REST_OF_WORD, replace(first, joins=p.TOUCHING)))
+            parts[0] = p.Choice((first, longer))
+        return _Read([*parts, _REST_OF_WORD, _WORD_END] if word.endswith("*") else parts, joins)
+
+    def _any_word(self, joins: int) -> p.Pattern:
+        slot = p.Slot(joins=joins)
+        return p.Series((slot, _REST_OF_WORD, _WORD_END)) if self._is_by_character else slot
+
+    def _slot(self, word: str, joins: int) -> p.Slot:
+        if word == "*":
+            return p.Slot(joins=joins)
+        return p.Slot(p.Among(self._fitting(self._vocabulary, word).take(self._types)), joins)
+
+    def _fitting(self, vocabulary: Vocabulary, word: str) -> Bools:
+        if forms.has_optional_vowels(word, self._settings):
+            return fitting(vocabulary.unvowelled, wildcard_pattern(forms.unvowelled(word, self._settings)))
+        # Tags keep their capitals in the tables, but the query has been folded.
+        is_tag = vocabulary is self._vocabulary and self._settings.layer not in WORD_LAYERS
+        if "*" in word or "?" in word or is_tag:
+            return fitting(vocabulary.series, wildcard_pattern(word), "c" * is_tag)
+        return _each_spelled(vocabulary, [word])[0]
+
+
+def _also(pattern: p.Pattern, entries: Bools) -> p.Pattern:
+    assert isinstance(pattern, p.Slot)
+    return replace(pattern, condition=p.AllOf((pattern.condition, p.Among(entries))))
