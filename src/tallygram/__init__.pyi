@@ -8,9 +8,11 @@ from .analyses.duplicates import duplicates as duplicates
 from .analyses.features import features as features
 from .analyses.keyness import keyness as keyness
 from .analyses.kwic import kwic as kwic
+from .analyses.matches import matches as matches
 from .analyses.ngrams import ngrams as ngrams
 from .analyses.reuse import repeats as repeats
 from .analyses.reuse import reuse as reuse
+from .analyses.sketch import sketch as sketch
 from .analyses.summary import summary as summary
 from .analyses.tfidf import tfidf as tfidf
 from .analyses.trends import trends as trends

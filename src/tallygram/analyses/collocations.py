@@ -1,13 +1,12 @@
 """`collocations`: which words keep company?"""
 
-import re
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import Annotated, Literal, Unpack
 
 import tallygram as tg
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, lines
+from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import NGRAM, ORDER, Hide, MinCount, N, Syntax, Top
+from tallygram.analyses.shared import NGRAM, ORDER, SPAN, By, Hide, MinCount, N, Syntax, Top, parse_window
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
 from tallygram.core.options import Option, spell
@@ -15,9 +14,6 @@ from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
-
-if TYPE_CHECKING:
-    pass
 
 _MEASURE_NAMES = {
     "salience": "Salience: strong and frequent",
@@ -31,19 +27,16 @@ _MEASURE_NAMES = {
 }
 _SYNONYMS = {"g2": "log-likelihood", "llr": "log-likelihood", "chi2": "chi-squared", "log-dice": "logdice"}
 Measure = Literal["salience", "logdice", "log-likelihood", "pmi", "npmi", "t-score", "chi-squared", "lambda"]
-_WINDOW = 5
-
-
-def _parse_window(text: str) -> int | tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,9})(?:,(\d{1,9}))?", text.replace(" ", ""))
-    if not match:
-        raise OptionError(f"{text!r} is not a window; give a number such as 5, or left and right such as 0,3.")
-    return (int(match[1]), int(match[2])) if match[2] else int(match[1])
 
 
 def _opens(row: Row, column: str, given: Given) -> Link | None:
-    is_every_line = column in {"ngram", "frequency" if given["node"] else "count"}
-    return lines(row["ngram"]) if is_every_line else None
+    among = group(next(iter(row.values()))) if given["by"] else None
+    if column in ({"frequency"} if given["node"] else {"ngram", "count"}):
+        return lines(row["ngram"], among)
+    if column not in {"ngram", "count", "left", "right"}:
+        return None
+    side = {"side": column} if column in {"left", "right"} else {}
+    return lines(given["node"], among, given["syntax"], collocate=row["ngram"], span=given["window"], **side)
 
 
 @Analysis(
@@ -62,7 +55,11 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "right": Column("After", "How often it stands after it."),
         "frequency": Column("In all", "How often it occurs in the whole text."),
     },
-    chart=lambda rows, given: charts.ranking(rows, "ngram", "score", "Collocations", given["measure"]),
+    chart=lambda rows, given: (
+        charts.rankings_by(rows, rows.columns[0], "ngram", "score", given["measure"])
+        if given["by"]
+        else charts.ranking(rows, "ngram", "score", "Collocations", given["measure"])
+    ),
     view=View(
         starts={"hide": True},
         applies={
@@ -84,9 +81,10 @@ def collocations(
     top: Top = None,
     node: Annotated[str | None, Option("Rank the words near this one instead.", "QUERY", "Near the word")] = None,
     window: Annotated[
-        int | tuple[int, int], Option("How many tokens around the node.", "N|LEFT,RIGHT", "Within", parse=_parse_window)
-    ] = _WINDOW,
+        int | tuple[int, int], Option("How many tokens around the node.", "N|LEFT,RIGHT", "Within", parse=parse_window)
+    ] = SPAN,
     syntax: Syntax = "wildcard",
+    by: By = None,
     hide: Hide = None,
     merge: Annotated[PathLike | None, Option("Save an index in which each phrase found is one token.", "FILE")] = None,
     **options: Unpack[ScalableOptions],
@@ -103,27 +101,37 @@ def collocations(
     ``node`` is a query, as in `kwic`. The table then holds the tokens in its windows, each counted once, against
     the rest of the text. ``window`` may be ``(left, right)``, and stops at the sentence's ends.
 
+    With ``by``, the field comes first, and each group is ranked as a corpus of its own.
+
     Examples
     --------
     >>> pairs = collocations(["new york is in new york state"], measure="pmi")
     >>> pairs["ngram"][0], round(pairs["score"][0], 2)
     ('new york', 2.03)
     """
-    from tallygram.sources.shards import tokens_or_shards
+    from tallygram.query.search import needs_text, tokens_for
+    from tallygram.query.windows import sides_of
+    from tallygram.sources.shards import Shards, tokens_or_shards
+    from tallygram.stats.collocation.by_group import by_group
     from tallygram.stats.collocation.tables import CollocationQuery, collocation_table
     from tallygram.stats.hiding import hiding
 
-    if node is None and window != _WINDOW:
+    if node is None and window != SPAN:
         raise OptionError(f"A window lies around a node; give the word as {spell('node')}, or leave out the window.")
-    sides = (window[0], window[1]) if isinstance(window, tuple | list) else (window, window)
-    query = CollocationQuery(orders_of(n), measure, min_count, None if hide else top, node, sides, syntax)
+    if merge is not None and (node is not None or by is not None):
+        raise OptionError(f"Only a corpus's own phrases can be merged; leave out {spell('node')} and {spell('by')}.")
+    query = CollocationQuery(orders_of(n), measure, min_count, None if hide else top, node, sides_of(window), syntax)
+    queries = [] if node is None else [node]
+
+    def ranked(text: "tg.Tokens | Shards") -> Table:
+        return hiding(hide, text, top, lambda _: collocation_table(text, query))
+
+    if merge is None and by is None and not needs_text(queries, syntax):
+        return Table.over(tokens_or_shards(source, query.bytes_per_token, **options), ranked)
+    tokens = tokens_for(source, queries, syntax, options, keep_text=merge is not None)
     if merge is None:
-        opened = tokens_or_shards(source, query.bytes_per_token, **options)
-        return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: collocation_table(text, query)))
-    if node is not None:
-        raise OptionError(f"Only adjacent words can be merged; leave out {spell('node')}.")
-    tokens = tg.tokenize(source, **options)  # type: ignore[misc]
-    phrases = hiding(hide, tokens, top, lambda _: collocation_table(tokens, query)).collect()
+        return ranked(tokens) if by is None else by_group(tokens, by, ranked)
+    phrases = ranked(tokens).collect()
     tg.merge_phrases(tokens, phrases).save(merge)
     notice(f"Saved the text to {merge}, with {phrases.height:,} phrases as single tokens.")
     return Table.whole(phrases)

@@ -53,6 +53,8 @@ class Analysis:
     on_screen: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
     """Makes rows fit to read on a terminal."""
     view: View = field(default_factory=View)
+    as_frame: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
+    """Makes what the public function returns."""
     function: Callable[..., Table] = field(init=False)
 
     def __call__(self, function: Callable[P, Table]) -> Callable[P, "pl.DataFrame"]:
@@ -61,7 +63,7 @@ class Analysis:
 
         @wraps(function)
         def whole(*arguments: P.args, **options: P.kwargs) -> "pl.DataFrame":
-            return self.run(*arguments, **options).collect()
+            return self.as_frame(self.run(*arguments, **options).collect())
 
         whole.__signature__ = self._signature.replace(return_annotation="pl.DataFrame")  # type: ignore[attr-defined]
         return whole

@@ -87,13 +87,12 @@ def dispersion(
     >>> dispersion(["tea milk", "tea rum"], top=2).rows()
     [('tea', 2, 2, 0.0, 1.0), ('milk', 1, 1, 0.5, 0.0)]
     """
-    from tallygram.query.search import queries_of
-    from tallygram.sources.opening import as_tokens
+    from tallygram.query.search import queries_of, tokens_for
     from tallygram.stats.description.dispersion import dispersion_table
     from tallygram.stats.hiding import hiding
 
     if by is not None and parts is not None:
         raise OptionError(f"The parts are either groups or equal slices; give {spell('by')} or {spell('parts')}.")
     queries = None if words is None else queries_of(words, syntax)
-    tokens = as_tokens(source, **options)
+    tokens = tokens_for(source, queries or (), syntax, options)
     return hiding(hide, tokens, top, lambda most: dispersion_table(tokens, queries, syntax, by, parts, min_count, most))

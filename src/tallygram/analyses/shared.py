@@ -1,14 +1,24 @@
 """The options and columns that several analyses have."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from tallygram.analyses.declaration import Column
+from tallygram.core.errors import OptionError
 from tallygram.core.options import Option
 from tallygram.counts.orders import Orders, parse_orders
 
+
+def parse_window(text: str) -> int | tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9})(?:,(\d{1,9}))?", text.replace(" ", ""))
+    if not match:
+        raise OptionError(f"{text!r} is not a window; give a number such as 5, or left and right such as 0,3.")
+    return (int(match[1]), int(match[2])) if match[2] else int(match[1])
+
+
 GROUPING = Option("A metadata field to group by, such as source or date:decade.", "FIELD", "Group by")
-_SYNTAX_NAMES = {"wildcard": "Words, * and ?", "regex": "Regular expression", "exact": "Exact tokens"}
+_SYNTAX_NAMES = {"wildcard": "Words, * and ?", "cql": "CQL", "regex": "Regular expression", "exact": "Exact tokens"}
 SCHEME_NAMES = {
     "textbook": "Share of the text",
     "quanteda": "Counts, as in quanteda",
@@ -25,8 +35,18 @@ Hide = Annotated[
 ]
 Top = Annotated[int | None, Option("Keep only the first rows.", "N", least=0)]
 Syntax = Annotated[
-    Literal["wildcard", "regex", "exact"], Option("How to read a query.", label="As", names=_SYNTAX_NAMES)
+    Literal["wildcard", "cql", "regex", "exact"], Option("How to read a query.", label="As", names=_SYNTAX_NAMES)
 ]
+Query = Annotated[
+    str, Option("Words, with * ? (a|b) ... {lemma} or _TAG; or CQL.", "QUERY", "Search for", positional=True)
+]
+Near = Annotated[str | None, Option("Keep the matches that stand near this query.", "QUERY", "Near")]
+NotNear = Annotated[str | None, Option("Leave out the matches that stand near this query.", "QUERY", "Not near")]
+Span = Annotated[
+    int | tuple[int, int], Option("How many tokens away is near.", "N|LEFT,RIGHT", "Within", parse=parse_window)
+]
+SPAN = 5
+Show = Annotated[str | None, Option("Spell matches on this layer, such as lemma or pos.", "LAYER", "Spelled by")]
 WORDS = Option("A word, phrase or wildcard.", "QUERY", "Words", flags=("--word", "-w"), repeated=True)
 Words = Annotated[str | Iterable[str], WORDS]
 Scheme = Literal["textbook", "quanteda", "sklearn", "sklearn-sublinear", "bm25"]

@@ -51,9 +51,8 @@ def trends(
     >>> trends({"year": [1900, 2000], "text": ["tea and tea rooms", "no teas"]}, "tea*", by="year").rows()
     [(1900, 'tea*', 2, 4, 500000.0), (2000, 'tea*', 1, 2, 500000.0)]
     """
-    from tallygram.query.search import queries_of
-    from tallygram.sources.opening import as_tokens
+    from tallygram.query.search import queries_of, tokens_for
     from tallygram.stats.description.trends import trend_table
 
     queries = queries_of(words, syntax)
-    return Table.whole(trend_table(as_tokens(source, **options), queries, by, syntax))
+    return Table.whole(trend_table(tokens_for(source, queries, syntax, options), queries, by, syntax))

@@ -9,7 +9,7 @@ from tallygram.charts import axes
 from tallygram.charts.description import MOST_SERIES, Cell, Graph, Point, Series, Stripes
 from tallygram.charts.wording import label, number, short_names
 from tallygram.core.arrays import Ints
-from tallygram.query.search import Search, queries_of
+from tallygram.query.search import find, queries_of
 from tallygram.tokens.tokens import Tokens
 
 _MOST_CATEGORIES = 100
@@ -44,7 +44,7 @@ def trends(table: pl.DataFrame) -> Graph:
 
 def dispersion(tokens: Tokens, words: str | Iterable[str], syntax: str) -> Stripes:
     queries = queries_of(words, syntax)[:_MOST_STRIPED]
-    return stripes(tokens, {query: Search.parse(tokens, query, syntax).starts() for query in queries})
+    return stripes(tokens, {query: find(tokens, query, syntax).positions for query in queries})
 
 
 def stripes(tokens: Tokens, starts: Mapping[str, Ints]) -> Stripes:

@@ -1,37 +1,34 @@
 """Concordances: each match of a query in the text as it was written."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bytes, Ids, Ints
-from tallygram.core.errors import LimitError, check_at_least, check_choice
+from tallygram.core.errors import check_at_least, check_choice
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.strings import Strings, substrings
 from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.ranking import best_rows
-from tallygram.query.search import Search, check_query
+from tallygram.query.line_display import Lines
+from tallygram.query.narrowing import Search
+from tallygram.query.search import MOST_QUERY_WORDS, Matches
+from tallygram.query.windows import check_window
 from tallygram.reading.metadata.fields import free_name
 from tallygram.sources.opening import tokenize
-from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.tokens import Tokens
 
 SORTS = ("position", "left", "right", "match")
-WIDEST_WINDOW = 1000
 LINES_AT_ONCE = 1 << 16
 _DEEPEST_SORT = 20
 _EDGE_BYTES = 12
+_SHOWN_LINES = 10
 _SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _OPENING_MARKS = r"""[\p{Ps}\p{Pi}"'¿¡]*$"""
 _CLOSING_MARKS = r"^[^\w\s\p{Ps}]*"
-
-
-def check_window(window: int, least: int = 0) -> None:
-    check_at_least("window", window, least)
-    if window > WIDEST_WINDOW:
-        raise LimitError(f"A window of {window:,} tokens is too wide; give at most {WIDEST_WINDOW:,}.")
 
 
 class Concordance:
@@ -45,71 +42,93 @@ class Concordance:
         window: int = 5,
         sort: str = "position",
         within_sentence: bool = False,
-        syntax: str = "wildcard",
-        **token_options: Any,
+        **options: Any,
     ) -> None:
-        check_query(query, syntax)
+        own = {option.name: options.pop(option.name) for option in fields(Search) if option.name in options}
+        self._search = Search(query, **own)
         check_window(window)
         check_choice("sort order", sort, SORTS)
-        self.tokens: Tokens = tokenize(source, **token_options)
-        search = Search.parse(self.tokens, query, syntax)
-        self.starts, self._length = search.starts(), len(search)
+        self.tokens: Tokens = tokenize(source, **options)
+        self._matches = self._search.matches(self.tokens)
         self._window, self._sort, self._within_sentence = window, sort, within_sentence
 
     def __len__(self) -> int:
-        return len(self.starts)
+        return len(self._matches)
+
+    def __repr__(self) -> str:
+        return f"<Concordance of {self._search.query!r}: {len(self):,} lines>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{len(self):,} lines</p>{self.page(0, _SHOWN_LINES)._repr_html_()}"
+
+    @property
+    def starts(self) -> Ints:
+        """Where each match stands among the tokens, ascending."""
+        return self._matches.positions
 
     def page(self, offset: int = 0, size: int = 50) -> pl.DataFrame:
         """The ``size`` lines that follow the first ``offset``."""
         check_at_least("offset", offset, 0)
         check_at_least("size", size, 0)
-        return self._lines(self._sorted(offset + size)[offset:])
+        return Lines(self._lines(self._sorted(offset + size)[offset:]))
 
     def parts(self, top: int | None = None) -> Iterator[pl.DataFrame]:
         """All the lines, or the first ``top``, in consecutive tables."""
-        starts = self._sorted(len(self) if top is None else top)
+        found = self._sorted(len(self) if top is None else top)
         step = max(LINES_AT_ONCE // (1 + self._window // 16), 1)
-        return thread_map(self._lines, [starts[part] for part in slices(len(starts), step)] or [starts])
+        return thread_map(self._lines, [found[part] for part in slices(len(found), step)] or [found])
 
-    def _sorted(self, top: int) -> Ints:
-        """The first ``top`` starts. Each key holds a few tokens, and later keys are made only for the contenders."""
-        starts = self.starts
+    def _sorted(self, top: int) -> Matches:
+        """The first ``top`` matches. Each key holds a few tokens, and later keys are made only for the contenders."""
+        found = self._matches
+        if self._sort == "position" or not top or not found:
+            return found[:top]
         reach = min(self._window, _DEEPEST_SORT)
-        side = {"left": range(-1, -reach - 1, -1), "right": range(self._length, self._length + reach)}
-        places = side.get(self._sort, range(self._length + reach))
-        if self._sort == "position" or not top or not places or not len(starts):
-            return starts[:top]
-        depth = 63 // len(self.tokens.vocabulary).bit_length()
+        if self._sort == "match":
+            reach += min(int((found.ends - found.starts).max()), MOST_QUERY_WORDS)
         keys = []
-        for part in slices(len(places), depth):
-            keys.append(self._keys(starts, places[part]))
-            if len(keys) == 1 and top < len(starts):
+        for part in slices(reach, 63 // max(len(self.tokens.vocabulary).bit_length(), 1)):
+            keys.append(self._keys(found, part))
+            if len(keys) == 1 and top < len(found):
                 contenders = np.flatnonzero(keys[0] >= keys[0][best_rows(keys[0], top)].min())
-                starts, keys = starts[contenders], [keys[0][contenders]]
-        table = pl.DataFrame([*keys, starts], orient="col")
-        return np.array(table.sort(table.columns[:-1], descending=True, maintain_order=True)[:top, -1])
+                found, keys = found[contenders], [keys[0][contenders]]
+        if not keys:
+            return found[:top]
+        table = pl.DataFrame([*keys, np.arange(len(found))], orient="col")
+        return found[table.sort(table.columns[:-1], descending=True, maintain_order=True)[:top, -1].to_numpy()]
 
-    def _keys(self, starts: Ints, places: range) -> Ints:
-        tokens, keys = self.tokens, np.empty(len(starts), np.int64)
+    def _keys(self, matches: Matches, distances: slice) -> Ints:
+        keys, bits = np.empty(len(matches), np.int64), len(self.tokens.vocabulary).bit_length()
 
         def fill(part: slice) -> None:
-            _context_keys(
-                tokens.ids, tokens.breaks, tokens.documents, starts[part], self._within_sentence,
-                places[0], places[-1], len(tokens.vocabulary).bit_length(), keys[part],
-            )  # fmt: skip
+            found = matches[part]
+            low, high = self._bounds(found)
+            if self._sort == "left":
+                origins, stops, step = found.starts - 1, low - 1, -1
+            else:
+                origins, stops, step = found.ends if self._sort == "right" else found.starts, high, 1
+            _context_keys(self.tokens.ids, origins, stops, step, distances.start, distances.stop, bits, keys[part])
 
-        thread_each(fill, slices(len(starts), 4 * LINES_AT_ONCE))
+        thread_each(fill, slices(len(matches), LINES_AT_ONCE))
         return keys
 
-    def _lines(self, starts: Ints) -> pl.DataFrame:
-        tokens, texts = self.tokens, self.tokens.text.texts
-        rows, lasts = tokens.document_of(starts), starts + self._length - 1
-        first = np.maximum(starts - self._window, tokens.documents[rows])
-        last = np.minimum(lasts + self._window, tokens.documents[rows + 1] - 1)
+    def _bounds(self, found: Matches) -> tuple[Ints, Ints]:
+        """The tokens that each line may draw on."""
         if self._within_sentence:
-            _cut_at_sentences(tokens.breaks, starts, lasts, first, last)
-        (left, _), (start, _), (_, end), (_, right) = map(tokens.byte_spans, (first, starts, lasts, last))
-        if tokens.settings.unit == "char":
+            sentences = found.sentences()
+            return sentences.starts, sentences.ends
+        return self.tokens.documents[found.rows], self.tokens.documents[found.rows + 1]
+
+    def _lines(self, found: Matches) -> pl.DataFrame:
+        tokens, texts, rows = self.tokens, self.tokens.text.texts, found.rows
+        (start, end), (first, last) = found.byte_spans(), self._bounds(found)
+        first, last = np.maximum(found.starts - self._window, first), np.minimum(found.ends + self._window, last) - 1
+        left, right, has_words = start.copy(), end.copy(), first <= last
+        left[has_words], right[has_words] = (
+            tokens.byte_spans(first[has_words])[0],
+            tokens.byte_spans(last[has_words])[1],
+        )
+        if tokens.settings.unit == "char" or found.text.holders is not None:
             # Folding may have changed a word's bytes, and with them the places of its characters.
             left, start = (_on_character(texts.data, places, -1) for places in (left, start))
             end, right = (_on_character(texts.data, places, 1) for places in (end, right))
@@ -151,40 +170,11 @@ def _text(data: Bytes, starts: Ints, ends: Ints) -> pl.Series:
 
 
 @kernel
-def _context_keys(
-    ids: Ids, breaks: Bytes, documents: Ints, starts: Ints, within_sentence: bool,
-    nearest: int, farthest: int, bits: int, keys: Ints,
-) -> None:  # fmt: skip
-    # Packs the tokens from `nearest` to `farthest`, negated so that the highest key comes first. `starts` ascend.
-    step = 1 if nearest >= 0 else -1
-    document, size = 0, len(documents) - 1
-    while size > 1:
-        document += size // 2 * int(documents[document + size // 2] <= starts[0])
-        size -= size // 2
-    for index in range(len(starts)):
-        start = starts[index]
-        prefetch(ids, starts[np.uint64(min(index + 16, len(starts) - 1))] + nearest)
-        while documents[document + 1] <= start:
-            document += 1
-        low, high = documents[document], documents[document + 1]
-        if within_sentence:
-            for at in range(start, min(max(start + farthest, low), high - 1), step):
-                if breaks[at + (step > 0)] == SENTENCE:
-                    low, high = (low, at + 1) if step > 0 else (at, high)
-                    break
-        key = 0
-        for distance in range(abs(farthest - nearest) + 1):
-            at = start + nearest + distance * step
-            key = key << bits | (int(ids[np.uint64(at)]) + 1 if low <= at < high else 0)
+def _context_keys(ids: Ids, origins: Ints, stops: Ints, step: int, near: int, far: int, bits: int, keys: Ints) -> None:
+    # Packs the tokens at these distances from each origin, short of its stop, negated so that the highest comes first.
+    for index in range(len(origins)):
+        prefetch(ids, origins[np.uint64(min(index + 16, len(origins) - 1))] + near * step)
+        key, room = 0, (stops[index] - origins[index]) * step
+        for distance in range(near, far):
+            key = key << bits | (int(ids[np.uint64(origins[index] + distance * step)]) + 1 if distance < room else 0)
         keys[index] = -key
-
-
-@kernel
-def _cut_at_sentences(breaks: Bytes, starts: Ints, lasts: Ints, first: Ints, last: Ints) -> None:
-    for line in range(len(starts)):
-        low, high = starts[line], lasts[line]
-        while low > first[line] and breaks[low] != SENTENCE:
-            low -= 1
-        while high < last[line] and breaks[high + 1] != SENTENCE:
-            high += 1
-        first[line], last[line] = low, high

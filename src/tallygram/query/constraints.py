@@ -31,7 +31,8 @@ def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> t
         kept = judge.matches(constraint, {}, rows)
         return starts[kept], ends[kept]
     found = thread_map(
-        lambda part: _ends(text, automaton, judge, labels, starts[part], rows[part]), slices(len(starts), STARTS_AT_ONCE)
+        lambda part: _ends(text, automaton, judge, labels, starts[part], rows[part]),
+        slices(len(starts), STARTS_AT_ONCE),
     )
     ends = np.concatenate([ends[:0], *found])
     kept = ends > np.append(0, np.maximum.accumulate(ends))[:-1]

@@ -53,9 +53,12 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
     chain = len(automaton.slots) * automaton.is_chain
     sieve = rarest_first(automaton.endings(chain or _DEEPEST_SIEVE))
     required = rarest_first(sieve + automaton.required())
-    program = _compiled(automaton, sieve, judge)
+    # Judging every slot first refuses a misspelt layer even where nothing could match.
+    for slot in automaton.slots:
+        judge.entries(slot.condition)
     if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
         return np.empty(0, np.int64), np.empty(0, np.int64)
+    program = _compiled(automaton, sieve, judge)
     seeds = _seeds(text, automaton, required[0], judge) if required else np.empty(0, np.uint64)
     buffers: dict[int, Ids] = {}
 
@@ -71,7 +74,9 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
         )  # fmt: skip
         return part.start, found[:count].copy()
 
-    parts = list(thread_map(run, _slices(text, automaton.query.within_sentence, SLICE_TOKENS * (1 + 7 * bool(len(seeds))))))
+    parts = list(
+        thread_map(run, _slices(text, automaton.query.within_sentence, SLICE_TOKENS * (1 + 7 * bool(len(seeds)))))
+    )
     offsets = offsets_from(np.array([len(found) for _, found in parts]))
     bounds = np.empty((2, offsets[-1]), np.int64)
 
@@ -90,15 +95,16 @@ def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge) -> _Pro
     conditions = dict.fromkeys([*(slot.condition for slot in automaton.slots), *(one.condition for one in sieve)])
     table_of = {condition: number for number, condition in enumerate(conditions)}
     tables = np.stack([judge.entries(condition) for condition in conditions])
-    rows = []
+    rows: list[tuple[float, ...]] = []
     for one in sieve:
         table = tables[table_of[one.condition]]
-        held = np.flatnonzero(table) if not rows else ()
-        lowest, highest = (held[0], held[-1]) if len(held) else (0, 0)
+        lowest, highest = (0, 0) if rows else (table.argmax(), len(table) - 1 - table[::-1].argmax())
         rows.append((table_of[one.condition], one.least, lowest, highest - lowest))
     steps = sorted((target, source, breaks) for (source, target), breaks in automaton.steps.items())
     firsts = np.searchsorted([step[0] for step in steps], np.arange(len(automaton.slots) + 1))
-    states = [(table_of[slot.condition], automaton.first.get(n, 0), firsts[n]) for n, slot in enumerate(automaton.slots)]
+    states = [
+        (table_of[slot.condition], automaton.first.get(n, 0), firsts[n]) for n, slot in enumerate(automaton.slots)
+    ]
     return _Program(
         tables.view(np.uint8),
         np.array(rows, np.int64).reshape(-1, 4),

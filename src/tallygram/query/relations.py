@@ -61,6 +61,10 @@ _PATTERNS = [
 ]
 
 
+_Found = tuple[Array, Array, Array, list[str], Array]
+"""Heads, dependents, places among some labels, those labels, and where each pair's preposition is, or -1."""
+
+
 class Pairs(NamedTuple):
     heads: Array
     dependents: Array
@@ -148,7 +152,7 @@ def pairs_of(tokens: Tokens) -> Pairs:
     words, ids = text.labels("word")
     keys = kinds + len(names) * np.where(markers < 0, 0, ids[text.stream.ids[markers]].astype(np.int64) + 1)
     used = np.flatnonzero(is_used := np.bincount(keys).astype(np.bool_))
-    named = [_named(names[key % len(names)], words[key // len(names) - 1] if key >= len(names) else "") for key in used]
+    named = [_named(names[key % len(names)], words[key // len(names) - 1] if key >= len(names) else "") for key in used.tolist()]
     size = np.min_scalar_type(len(text.stream.ids))
     return Pairs(heads.astype(size), dependents.astype(size), (np.cumsum(is_used) - 1).astype(np.uint32)[keys], named)
 
@@ -161,9 +165,9 @@ def _named(label: str, preposition: str) -> tuple[str, str]:
     return "" if is_grammar else name, name if name == _BOTH_WAYS else f"{name} of"
 
 
-def _from_dependencies(text: Searched) -> tuple[Ints, Ints, Ints, list[str], Ints]:
+def _from_dependencies(text: Searched) -> _Found:
     layer, documents = text.layers["dependency"], text.stream.documents
-    kinds = layer.codes[text.stream.ids]
+    kinds: Array = layer.codes[text.stream.ids]
     dependents = np.flatnonzero((text.heads != 0) & ~fitting(layer.series, _NO_RELATION)[kinds])
     heads, rows = dependents + text.heads[dependents], np.searchsorted(documents, dependents, "right")
     inside = (documents[rows - 1] <= heads) & (heads < documents[rows])
@@ -184,7 +188,7 @@ def _from_dependencies(text: Searched) -> tuple[Ints, Ints, Ints, list[str], Int
     return heads[kept], dependents[kept], kinds[kept], layer.values.to_list(), markers[kept]
 
 
-def _from_tags(text: Searched) -> tuple[Ints, Ints, Ints, list[str], Ints]:
+def _from_tags(text: Searched) -> _Found:
     judge, found = Judge(text), []
     for kind, (label, head_is_first, classes) in enumerate(_PATTERNS):
         parts: list[p.Pattern] = []

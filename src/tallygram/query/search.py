@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,8 @@ from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
 from tallygram.query.searched import Searched, as_written, byte_bounds, is_unspaced, with_layers
 from tallygram.query.words import has_tags, names_layers, read_words
 from tallygram.reading.patterns import check_pattern
+from tallygram.sources.opening import tokenize
+from tallygram.sources.options import Source
 from tallygram.tokens import forms
 from tallygram.tokens.layer_labels import TAG_LAYERS
 from tallygram.tokens.tokens import Tokens, byte_spans
@@ -151,6 +154,13 @@ def needs_text(queries: Iterable[str], syntax: str) -> bool:
     return any((own := syntax_of(q, syntax)) == "cql" or (own == "wildcard" and names_layers(q)) for q in queries)
 
 
+def tokens_for(
+    source: Source, queries: Iterable[str], syntax: str, options: Mapping[str, Any], *, keep_text: bool = False
+) -> Tokens:
+    """The tokens in which to look for these queries."""
+    return tokenize(source, keep_text=keep_text or needs_text(queries, syntax), **options)
+
+
 def check_query(query: str, syntax: str) -> None:
     """Refuse a bad query before any text is read."""
     check_choice("query syntax", syntax, SYNTAXES)
@@ -194,8 +204,6 @@ def _cause(tokens: Tokens, query: str, syntax: str) -> str:
         return f"if it is a regular expression, give {spell('syntax', 'regex')}"
     if re.search(r" (?:OR|AND|NOT|NEAR(?:/\d+)?) ", query):
         return f"write a|b for either word, and give {spell('near')} for words that stand together"
-    if re.search(r"\w['’]\w", query) and "'s" in tokens.vocabulary:
-        return "this text parts words such as do n't and it 's, so put a space there"
     if settings.layer != "word":
         return f"it was looked for on the layer {settings.layer}"
     return ""
@@ -215,4 +223,6 @@ def _cql_cause(text: Searched, query: Query) -> str:
 
 
 def _tags_of(text: Searched) -> str:
-    return ", and ".join(f"{n} is one of {listing(sorted(text.layers[n].series))}" for n in TAG_LAYERS if n in text.layers)
+    return ", and ".join(
+        f"{n} is one of {listing(sorted(text.layers[n].series))}" for n in TAG_LAYERS if n in text.layers
+    )

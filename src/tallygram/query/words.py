@@ -32,6 +32,7 @@ _GROUP = r"\([^()|]*\|[^()]*\)"
 _CHUNK = re.compile(rf"(?:{_GROUP}|\S)+")
 _LEMMA = re.compile(r"\{([^{}/]+)(?:/([^{}]+))?\}")
 TAGGED_WORD = re.compile(r"(.*)_([^_\s]+)")
+_CLITICS = ("n't", "'s", "'m", "'d", "'re", "'ve", "'ll")
 _REST_OF_WORD = p.Repeat(p.Slot(joins=p.TOUCHING), 0, None)
 _WORD_END = p.Boundary(p.ANYWHERE & ~p.TOUCHING)
 
@@ -155,11 +156,17 @@ class _Reader:
         nothing_removed = replace(
             self._settings, stopwords=(), numbers=True, min_word_count=1, sentence_pattern=None, tags=(), layer="word"
         )
+        if any(clitic in self._vocabulary and word.endswith(clitic) for clitic in _CLITICS):
+            # Taggers part don't into do and n't, though the concordance shows it whole.
+            nothing_removed = replace(nothing_removed, split_clitics=not nothing_removed.pretokenized)
         own = tokenize(Corpus.from_texts([word]), nothing_removed)
         if not len(own):
             return _Read([], p.IN_SENTENCE)
         opens, closes = own.stream.spans[0, 0] > 0, own.stream.spans[-1, 1] < len(own.text.texts.data)
-        before = [p.IN_SENTENCE if opens else joins, *(p.IN_SENTENCE if b >= GAP else p.ADJACENT for b in own.breaks[1:])]
+        before = [
+            p.IN_SENTENCE if opens else joins,
+            *(p.IN_SENTENCE if b >= GAP else p.ADJACENT for b in own.breaks[1:]),
+        ]
         slots = [self._slot(token, allowed) for token, allowed in zip(own.to_lists()[0], before, strict=True)]
         return _Read([*slots], p.IN_SENTENCE if closes else p.ADJACENT)
 
@@ -169,7 +176,7 @@ class _Reader:
             return _Read([self._any_word(joins)], p.ADJACENT)
         pieces = characters_apart(Strings.from_texts([word.strip("*")])).to_list()
         parts: list[p.Pattern] = []
-        for piece in (part for piece in pieces for part in re.split(r"([*?])", piece) if part):
+        for piece in (part for run in pieces for part in re.split(r"([*?])", run) if part):
             if piece == "*":
                 parts.append(_REST_OF_WORD)
             elif is_unspaced(piece).any() or unicodedata.category(piece[0]).startswith("M"):

@@ -12,18 +12,20 @@ from tallygram.core.table import Table
 from tallygram.core.threads import thread_map
 from tallygram.sources.shards import Shards
 from tallygram.tokens.languages import stop_list, stop_list_codes
+from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
 from tallygram.tokens.word_lists import WordList, stop_list_of
 
 
-def function_words(text: Tokens | Shards, code: str) -> Bools:
+def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -> Bools:
     """Which types are on this language's built-in list."""
     check_choice("list of function words", code, stop_list_codes())
-    if text.settings.unit != "word":
+    if settings.unit != "word":
         raise OptionError(f"Characters are no function words; leave out {spell('hide')}.")
-    settings = replace(text.settings, stopwords=stop_list(code), stop_patterns=True)
+    settings = replace(settings, stopwords=stop_list(code), stop_patterns=True)
     listed = WordList(settings.stopwords, settings) if settings.stem else stop_list_of(settings)
-    return listed.holds(text.vocabulary.strings)
+    return listed.holds(vocabulary.strings)
 
 
 def hiding(code: str | None, text: Tokens | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
@@ -34,7 +36,12 @@ def hiding(code: str | None, text: Tokens | Shards, top: int | None, make: Calla
     if code is None:
         return make(top)
     # A reference may have listed words that the text lacks.
-    listed = pl.concat([text.vocabulary.series.filter(function_words(text, code)), pl.Series(stop_list(code))])
+    listed = pl.concat(
+        [
+            text.vocabulary.series.filter(function_words(text.settings, text.vocabulary, code)),
+            pl.Series(stop_list(code)),
+        ]
+    )
     is_hidden = (" " + pl.col("ngram") + " ").str.contains_any((" " + listed + " ").to_list())
 
     def shown(table: Table) -> Table:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from
+from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from, ranges
 from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import slices, thread_count, thread_each, thread_map
@@ -144,9 +144,11 @@ def close_gaps(stream: Stream) -> None:
 def keep_ranges(stream: Stream, kept: Bools) -> Stream:
     """Keep the documents that are marked."""
     sizes = np.diff(stream.documents)
-    mask = np.repeat(kept, sizes)
-    spans = stream.spans[mask] if len(stream.spans) else stream.spans
-    return Stream(stream.ids[mask], stream.breaks[mask], offsets_from(sizes[kept]), spans)
+    # A small part of the text is taken without a pass over the whole.
+    is_small = 8 * sizes[kept].sum() < len(stream.ids)
+    at: Array = ranges(stream.documents[:-1][kept], sizes[kept]) if is_small else np.repeat(kept, sizes)
+    spans = stream.spans[at] if len(stream.spans) else stream.spans
+    return Stream(stream.ids[at], stream.breaks[at], offsets_from(sizes[kept]), spans)
 
 
 def frequencies(ids: Ids, types: int) -> Ints:

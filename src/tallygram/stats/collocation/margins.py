@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bytes, Ids, Ints
-from tallygram.core.kernels import bytes_between, kernel, prefetch, trailing_zeros
+from tallygram.core.arrays import Array, Ids, Ints
+from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.threads import slices, thread_count, thread_map
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
-from tallygram.tokens.scanner import SENTENCE
+from tallygram.query.search import Matches
+from tallygram.query.windows import windows
 from tallygram.tokens.tokens import Tokens
 
 SLICE_TOKENS = 1 << 16
@@ -41,18 +42,16 @@ def phrase_margins(tokens: Tokens, phrases: NgramCounts, subsets: Sequence[int])
     return Margins(tokens.frequencies, dict(zip(subsets, thread_map(count, subsets), strict=True)))
 
 
-def count_around(tokens: Tokens, starts: Ints, length: int, left: int, right: int) -> Ints:
-    """How often each type stands left of, right of and inside these matches: three rows.
-
-    A token counts once, however many windows hold it: on the right of the earlier match, if it can.
-    """
+def count_around(matches: Matches, sides: tuple[int, int]) -> Ints:
+    """How often each type stands left of, right of and inside these matches: three rows."""
+    tokens, (left, starts, ends, right) = matches.tokens, windows(matches, sides)
 
     def count(part: slice) -> Array:
         counts = np.zeros((3, len(tokens.vocabulary)), np.uint32 if len(tokens) < 1 << 32 else np.int64)
-        _count_around(tokens.ids, tokens.breaks, starts, part.start, part.stop, length, left, right, counts)
+        _count_around(tokens.ids, left[part], starts[part], ends[part], right[part], counts)
         return counts
 
-    parts = slices(len(starts), max(FEW_MATCHES, -(-len(starts) // thread_count())))
+    parts = slices(len(matches), max(FEW_MATCHES, -(-len(matches) // thread_count())))
     return sum(thread_map(count, parts), np.zeros((3, len(tokens.vocabulary)), np.int64))
 
 
@@ -65,32 +64,14 @@ def _tally(numbers: Ids, counts: Ints) -> None:
 
 
 @kernel
-def _count_around(
-    ids: Ids, breaks: Bytes, starts: Ints, first: int, last: int, length: int, left: int, right: int, counts: Array
-) -> None:
-    # Starting one match early finds how far the part before this one has counted.
-    counted = 0
-    for index in range(max(first - 1, 0), last):
-        ahead = starts[np.uint64(min(index + 12, last - 1))]
-        prefetch(ids, ahead - left)
-        prefetch(ids, ahead + right)
-        prefetch(breaks, ahead)
-        start = starts[index]
-        end = start + length
-        stop = max(min(end + right, starts[index + 1] if index + 1 < len(starts) else len(ids)), end)
-        if end + 64 <= len(ids) and right <= 64:
-            stop = min(stop, end + trailing_zeros(bytes_between(breaks, end, np.uint8(SENTENCE), np.uint8(SENTENCE))))
-        else:
-            limit, stop = stop, end
-            while stop < limit and breaks[stop] != SENTENCE:
-                stop += 1
-        if index >= first:
-            at, limit = start, max(start - left, counted)
-            while at > limit and breaks[np.uint64(at)] != SENTENCE:
-                at -= 1
-                counts[0, ids[np.uint64(at)]] += 1
-            for at in range(end, stop):
-                counts[1, ids[np.uint64(at)]] += 1
-            for at in range(max(start, counted), end):
-                counts[2, ids[np.uint64(at)]] += 1
-        counted = stop
+def _count_around(ids: Ids, left: Ints, starts: Ints, ends: Ints, right: Ints, counts: Array) -> None:
+    for index in range(len(starts)):
+        ahead = np.uint64(min(index + 12, len(starts) - 1))
+        prefetch(ids, left[ahead])
+        prefetch(ids, right[ahead])
+        for at in range(left[index], starts[index]):
+            counts[0, ids[np.uint64(at)]] += 1
+        for at in range(ends[index], right[index]):
+            counts[1, ids[np.uint64(at)]] += 1
+        for at in range(starts[index], ends[index]):
+            counts[2, ids[np.uint64(at)]] += 1

@@ -14,7 +14,7 @@ from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
-from tallygram.query.search import Search
+from tallygram.query.search import find
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
 from tallygram.stats.collocation.margins import Margins, count_around, phrase_margins
 from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, subsets_needed
@@ -105,6 +105,5 @@ def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]
 
 
 def _shard_around(node: str, syntax: str, sides: tuple[int, int], shard: Shard) -> tuple[Ints, int]:
-    search = Search.parse(shard.load(), node, syntax)
-    starts = search.find()
-    return count_around(search.tokens, starts, len(search), *sides), len(starts)
+    found = find(shard.load(), node, syntax, quietly=True)
+    return count_around(found, sides), len(found)

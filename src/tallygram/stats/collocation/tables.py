@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
-from tallygram.core.errors import LimitError, OptionError, check_at_least
+from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
-from tallygram.query.concordance import check_window
-from tallygram.query.search import Search, check_query
+from tallygram.query.search import check_query, find
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
 from tallygram.stats.collocation import phrase_shards
@@ -51,9 +50,6 @@ class CollocationQuery:
             raise LimitError(f"{self.measure} scores phrases of up to {longest} tokens; give a lower order.")
         if self.node is not None:
             check_query(self.node, self.syntax)
-            for side in self.sides:
-                check_window(side)
-            check_at_least("window", max(self.sides), 1)
             if orders != [2]:
                 raise OptionError("The collocates of a node are single tokens; leave out the order.")
 
@@ -68,9 +64,8 @@ class CollocationQuery:
 def collocation_table(text: Tokens | Shards, query: CollocationQuery) -> Table:
     if query.node is not None:
         if isinstance(text, Tokens):
-            search = Search.parse(text, query.node, query.syntax)
-            starts = search.starts()
-            around, matches = count_around(text, starts, len(search), *query.sides), len(starts)
+            found = find(text, query.node, query.syntax)
+            around, matches = count_around(found, query.sides), len(found)
         else:
             around, matches = phrase_shards.counts_around(text, query.node, query.syntax, query.sides)
             if not matches:

@@ -12,7 +12,7 @@ from tallygram.core.table import Table
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.ranking import ranked_rows
-from tallygram.query.search import Search
+from tallygram.query.search import find
 from tallygram.reading.metadata.fields import groups
 from tallygram.tokens.tokens import Tokens
 
@@ -56,7 +56,7 @@ def dispersion_table(
 def _query_counts(tokens: Tokens, queries: list[str], syntax: str, bounds: Ints) -> RowCounts:
     found = []
     for column, query in enumerate(queries):
-        counts = np.diff(np.searchsorted(Search.parse(tokens, query, syntax).starts(), bounds))
+        counts = np.diff(np.searchsorted(find(tokens, query, syntax).positions, bounds))
         rows = np.flatnonzero(counts)
         found.append(np.column_stack([rows, np.full(len(rows), column), counts[rows]]))
     cells = np.concatenate(found)

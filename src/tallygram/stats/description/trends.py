@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tallygram.query.search import Search
+from tallygram.query.search import find
 from tallygram.reading.metadata.fields import free_name, groups
 from tallygram.tokens.tokens import Tokens
 
@@ -13,7 +13,7 @@ def trend_table(tokens: Tokens, queries: list[str], by: str, syntax: str) -> pl.
     sizes = np.bincount(group_of, np.diff(tokens.documents), len(values)).astype(np.int64)
     tables = []
     for query in queries:
-        by_document = np.diff(np.searchsorted(Search.parse(tokens, query, syntax).starts(), tokens.documents))
+        by_document = np.bincount(find(tokens, query, syntax).rows, minlength=tokens.document_count)
         counts = np.bincount(group_of, by_document, len(values)).astype(np.int64)
         table = pl.DataFrame({"count": counts, "tokens": sizes})
         rate = (1e6 * pl.col("count") / pl.col("tokens")).fill_nan(None)

@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.export.tables import Tables
-from tallygram.query.search import PHRASE_JOINER
 from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.word_lists import PHRASE_JOINER
 from tallygram.views import tables
 from tallygram.views.tables import RowLink
 from tallygram.web.activity import listening

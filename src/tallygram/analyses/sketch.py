@@ -1,0 +1,68 @@
+"""`sketch`: what does a word do, and what is done to it?"""
+
+from typing import Annotated, Unpack
+
+from tallygram import charts
+from tallygram.analyses.app_view import Given, Link, Row, View, lines
+from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.shared import Hide, MinCount
+from tallygram.core.options import Option
+from tallygram.core.table import Table
+from tallygram.sources.options import Source, SourceOptions
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    if column == "score":
+        return None
+    collocate = {} if column == "relation" else {"collocate": row["word"]}
+    return lines(given["word"], None, "wildcard", relation=row["relation"], **collocate)
+
+
+@Analysis(
+    command="sketch",
+    title="Word sketch",
+    purpose="Study words",
+    summary="List a word's typical subjects, objects, modifiers and other partners, in tagged text.",
+    example="water treebank.conllu",
+    columns={
+        "relation": Column("Relation", "How the two words are joined; ~ stands for the word of the sketch."),
+        "word": Column("Word", "The other word."),
+        "count": Column("Count", "How often they stand in that relation."),
+        "score": Column("Score", "How typical that is, as logDice: 14 at most, and one less is half as typical."),
+    },
+    chart=lambda rows, _: charts.rankings_by(rows, "relation", "word", "score", "logDice"),
+    screen_top=5,
+    view=View(
+        beside="collocations",
+        prompt="Give a word of a tagged text, such as run or run_VERB.",
+        opens=_opens,
+        bars="score",
+    ),
+)
+def sketch(
+    source: Source,
+    word: Annotated[str, Option("A lemma, with a tag if you like: run_VERB.", "WORD", "Word", positional=True)],
+    *,
+    min_count: MinCount = 2,
+    top: Annotated[int | None, Option("Keep only the first rows of each relation.", "N", least=0)] = None,
+    hide: Hide = None,
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """A word's collocates by grammatical relation: ``relation word count score``.
+
+    The relations come from the text's dependencies, or else from patterns of its tags. The commonest comes first.
+    ``score = 14 + log2(2 * count / (a + b))`` is logDice, where ``a`` counts the word's pairs in that relation, and
+    ``b`` the collocate's pairs in it with any word.
+
+    Examples
+    --------
+    >>> rows = {"doc_id": [1] * 4, "token": "strong tea strong coffee".split(), "pos": ["ADJ", "NOUN"] * 2}
+    >>> sketch(rows, "tea", min_count=1).select("relation", "word", "count").rows()
+    [('modifier', 'strong', 1)]
+    """
+    from tallygram.query.search import check_query
+    from tallygram.sources.opening import tokenize
+    from tallygram.stats.collocation.sketches import sketch_table
+
+    check_query(word, "exact")
+    return sketch_table(tokenize(source, **options), word, min_count, top, hide)
