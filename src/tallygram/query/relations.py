@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Bools, Ints
+from tallygram.core.arrays import Array, Bools
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.progress import notice
 from tallygram.query import patterns as p
@@ -152,7 +152,10 @@ def pairs_of(tokens: Tokens) -> Pairs:
     words, ids = text.labels("word")
     keys = kinds + len(names) * np.where(markers < 0, 0, ids[text.stream.ids[markers]].astype(np.int64) + 1)
     used = np.flatnonzero(is_used := np.bincount(keys).astype(np.bool_))
-    named = [_named(names[key % len(names)], words[key // len(names) - 1] if key >= len(names) else "") for key in used.tolist()]
+    named = [
+        _named(names[key % len(names)], words[key // len(names) - 1] if key >= len(names) else "")
+        for key in used.tolist()
+    ]
     size = np.min_scalar_type(len(text.stream.ids))
     return Pairs(heads.astype(size), dependents.astype(size), (np.cumsum(is_used) - 1).astype(np.uint32)[keys], named)
 
