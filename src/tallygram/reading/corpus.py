@@ -25,6 +25,7 @@ from tallygram.reading.metadata.fields import match_name, rows_where
 from tallygram.reading.options import ReadOptions, Where
 from tallygram.reading.patterns import check_pattern
 from tallygram.reading.shaping import shape
+from tallygram.reading.tagged.objects import from_token_frame
 
 Reader = Callable[[], Iterable[Documents]]
 _SHARE_FILES = 20_000
@@ -184,6 +185,8 @@ def _reader(source: Any, options: ReadOptions) -> Reader:
             source = {"document": list(map(str, source)), "text": list(source.values())}
         source = pl.DataFrame(source, strict=False)
     if isinstance(source, pl.DataFrame):
+        if options.text is None and (tagged := from_token_frame(source)) is not None:
+            return _reader(tagged, options)
         return partial(batches.from_table, source, options)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return _strings_reader(source, options)
