@@ -6,6 +6,8 @@ import pytest
 
 from tallygram.cli.main import run
 
+BATCHING = ("batches", "corpus", "plain_text", "strings", "tables.rows")
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -38,7 +40,7 @@ def notices(caplog):
 def tiny_chunks(monkeypatch):
     """Shrink every unit of work, so that small inputs cross many borders."""
     for name, size in {
-        "reading.batches.BATCH_BYTES": 700,
+        **{f"reading.{module}.BATCH_BYTES": 700 for module in BATCHING},
         "tokens.pieces.PIECE_BYTES": 150,
         "tokens.stream.SLICE_TOKENS": 37,
         "counts.ngrams.sorting.BLOCK_TOKENS": 29,

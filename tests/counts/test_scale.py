@@ -48,7 +48,10 @@ def squeeze(monkeypatch, tmp_path):
         monkeypatch.setattr("tallygram.counts.spilling.merged_counts.PARTITION_ROWS", 300)
         monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 3000)
         monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 900)
-        monkeypatch.setattr("tallygram.reading.batches.BATCH_BYTES", 900)
+        monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 900)
+        monkeypatch.setattr("tallygram.reading.tables.layouts.SAMPLE_BYTES", 450)
+        for module in ("batches", "corpus", "plain_text", "strings", "tables.rows"):
+            monkeypatch.setattr(f"tallygram.reading.{module}.BATCH_BYTES", 900)
         monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
 
     (tmp_path / "scratch").mkdir()

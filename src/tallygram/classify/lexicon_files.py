@@ -9,7 +9,7 @@ import polars as pl
 from tallygram.core.errors import InputError, listing
 from tallygram.core.files import PathLike, extension_of
 from tallygram.core.progress import notice
-from tallygram.reading.batches import read_table_file
+from tallygram.reading.tables.reader import read_table_file
 from tallygram.reading.files.decoding import read_text
 
 Matching = Literal["lists", "table", "liwc"]
@@ -50,7 +50,7 @@ def read_lexicon(path: PathLike) -> tuple[Lists, Matching]:
             raise InputError(
                 f"{path} is no LIWC dictionary; it must start with its categories, between two lines of %."
             )
-    table = read_table_file(path, [*_WORD_COLUMNS, *_CATEGORY_COLUMNS])[0]
+    table = read_table_file(path, [*_WORD_COLUMNS, *_CATEGORY_COLUMNS])
     table = table.select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
     lists = _gathered(_table_pairs(table, path))
     if not lists:

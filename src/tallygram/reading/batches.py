@@ -1,257 +1,239 @@
-"""Reading each kind of source into batches of documents."""
+"""Reading files into batches of documents, on all cores and in order."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+import multiprocessing
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools
 from tallygram.core.budget import working_memory
-from tallygram.core.errors import InputError, listing
-from tallygram.core.files import PathLike
-from tallygram.core.progress import notice, track
+from tallygram.core.progress import track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import ordered_map, thread_count, thread_map
-from tallygram.reading.documents import STRINGS_SOURCE, Documents
+from tallygram.reading import plain_text
+from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files
-from tallygram.reading.files.kinds import split_name
-from tallygram.reading.files.parts import after_blank_line, recut
-from tallygram.reading.files.paths import File, find_files
-from tallygram.reading.line_shape import is_wrapped
+from tallygram.reading.files.decoding import Decoder, unreadable
+from tallygram.reading.files.kinds import format_by_name, split_name
+from tallygram.reading.files.parts import recut
+from tallygram.reading.files.paths import File
+from tallygram.reading.formats.catalogue import FORMATS
+from tallygram.reading.formats.parsed import Parsed
+from tallygram.reading.metadata.cells import as_cells
+from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.shaping import shape
-from tallygram.reading.tables.layouts import header_line, layout, read_large_parquet, read_table, whole_rows
-from tallygram.reading.tables.rows import USUAL_TEXT_COLUMNS, split_table, text_column
+from tallygram.reading.plain_text import TextReader, from_small_files
+from tallygram.reading.shaping import shape, unlicensed
+from tallygram.reading.tables.reader import TableReader
 
-BATCH_BYTES = 1 << 21
+# Work is measured in small text files. Opening one holds Python's lock, so this much is worth starting processes for.
+_MANY_FILES = 4000
 _BATCH_FILES = 500
-_BATCH_STRINGS = 1 << 16
-_FEW_STRINGS = 500
 # How much of an archive a thread unpacks before the consumer has asked for it.
 _READ_AHEAD_BYTES = 1 << 25
-# Opening and decoding a small file holds Python's lock, so this many are worth starting processes for.
-_MANY_FILES = 4000
+SKIPPED = "Skipped as hidden, links or not text: {}."
 
 
-def from_strings(texts: Iterable[object], options: ReadOptions) -> Iterator[Documents]:
-    """``None`` and NaN, which pandas puts in empty cells, are empty documents."""
-    remaining, first, step = iter(texts), 1, 32
-    while some := list(islice(remaining, step)):
-        strings, missing = _encoded(some, first)
-        batch = shape(strings, range(first, first + len(some)), options, missing=missing)
-        yield from (
-            map(batch.part, batch.texts.parts(2 * BATCH_BYTES)) if len(strings.data) > 2 * BATCH_BYTES else [batch]
-        )
-        first += len(some)
-        # The next batch is sized by this one, since measuring each text would cost as much as the rest.
-        step = min(64 * step, _BATCH_STRINGS, 1 + len(some) * BATCH_BYTES // (len(strings.data) + 1))
+@dataclass
+class Files:
+    files: Sequence[File]
+    hidden: Sequence[str]
+    options: ReadOptions
+    passed_over: str | None = None
+    """The name of the file, or of an archive's member, that is the others' metadata."""
+
+    def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
+        notes.add(SKIPPED, *self.hidden)
+        files = [file for file in self.files if file.name != self.passed_over]
+        groups = list(groups_of(files, BATCH_BYTES, _BATCH_FILES))
+        ahead = min(_READ_AHEAD_BYTES, working_memory() // (16 * thread_count())) if len(groups) > 1 else 0
+
+        def read_ahead(contents: Iterable[Content]) -> Iterator[Documents]:
+            batches = _from_contents(contents, self.options, notes)
+            ready, size = [], 0
+            while size < ahead and (batch := next(batches, None)) is not None:
+                ready.append(batch)
+                size += len(batch.texts.data)
+            return chain(iter(ready), batches)
+
+        with track("Reading", sum(file.size for file in files) or None) as advance:
+            for group, batches in zip(groups, thread_map(read_ahead, self._opened(groups, notes, records)), strict=True):
+                yield from batches
+                advance(sum(file.size for file in group))
+
+    def _opened(self, groups: Sequence[Sequence[File]], notes: Notes, records: bool) -> Iterator[Iterable[Content]]:
+        def is_crowd(group: Sequence[File]) -> bool:
+            # Another process cannot read our standard input or our pipes, which have no size.
+            return sum(map(_work, group)) > _BATCH_FILES // 4 and all(file.size or not file.listed for file in group)
+
+        wanted = None if self.passed_over is None else self.passed_over.__ne__
+        open_here = partial(open_files, options=self.options, keep_raw=records, wanted=wanted)
+        count = thread_count()
+        # A pool's worker may start no processes, and its pool has the other cores anyway.
+        is_alone = count == 1 or records or multiprocessing.parent_process() is not None
+        crowds = [] if is_alone else [group for group in groups if is_crowd(group)]
+        if len(crowds) < 2 or sum(_work(file) for group in crowds for file in group) < _MANY_FILES:
+            yield from map(open_here, groups)
+            return
+        from loky import ProcessPoolExecutor
+
+        pool = ProcessPoolExecutor(count, initializer=ignore_interrupts)
+        try:
+            work = partial(open_all, options=replace(self.options, meta=None, where=None), wanted=wanted)
+            opened = ordered_map(pool, work, crowds, 2 * count)
+            for group in groups:
+                found = next(opened) if is_crowd(group) else None
+                notes.remark(found[1] if found else ())
+                yield found[0] if found else open_here(group)
+        finally:
+            pool.shutdown()
 
 
-def _encoded(texts: list[object], first: int) -> tuple[Strings, Bools | None]:
-    """The texts, and which are null."""
-    if len(texts) > _FEW_STRINGS and isinstance(texts[0], str):
-        # Polars is the faster on many, but refuses NaN and half an emoji.
-        with suppress(TypeError, UnicodeError):
-            return _from_series(pl.Series(texts, dtype=pl.String))
-    missing = [not isinstance(text, str) for text in texts]
-    encoded = Strings.from_bytes([_encode(text, number) for number, text in enumerate(texts, first)])
-    return encoded, np.array(missing) if any(missing) else None
+def _work(file: File) -> int:
+    format = FORMATS.get(format_by_name(file.name))
+    return 40 + file.size // 1000 if format and format.reader.startswith("formats.") else 1
 
 
-def _from_series(texts: pl.Series) -> tuple[Strings, Bools | None]:
-    return Strings.from_series(texts), texts.is_null().to_numpy() if texts.has_nulls() else None
-
-
-def _encode(text: object, number: int) -> bytes:
-    if isinstance(text, str):
-        return text.encode(errors="replace")
-    if text is None or (isinstance(text, float) and math.isnan(text)):
-        return b""
-    raise InputError(f"Document {number} is of type {type(text).__name__}; give strings.")
-
-
-def from_table(
-    table: pl.DataFrame,
-    options: ReadOptions,
-    name: str = STRINGS_SOURCE,
-    source: str = STRINGS_SOURCE,
-    *,
-    typed: bool = True,
-    rows_before: int = 0,
-) -> Iterator[Documents]:
-    if not table.height:
-        return
-    texts, meta = split_table(table, options.text, name, source, typed=typed, rows_before=rows_before)
-    batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
-    start = 0
-    for length in batch_numbers.rle().struct.field("len"):
-        cells, missing = _from_series(texts.slice(start, length))
-        batch = shape(cells, meta.slice(start, length), options, missing=missing)
-        is_by_row = options.docs == "file" and not options.labels
-        yield replace(batch, rows=table.slice(start, length)) if is_by_row else batch
-        start += length
-
-
-def from_files(files: Sequence[File], hidden: Sequence[str], options: ReadOptions) -> Iterator[Documents]:
-    """Read files on all cores, keeping their order."""
-    groups = list(groups_of(files, BATCH_BYTES, _BATCH_FILES))
-    skipped = list(hidden)
-    ahead = min(_READ_AHEAD_BYTES, working_memory() // (16 * thread_count())) if len(groups) > 1 else 0
-
-    def read_ahead(contents: Iterable[Content]) -> Iterator[Documents]:
-        batches = _from_contents(contents, options, skipped)
-        ready, size = [], 0
-        while size < ahead and (batch := next(batches, None)) is not None:
-            ready.append(batch)
-            size += len(batch.texts.data)
-        return chain(iter(ready), batches)
-
-    with track("Reading", sum(file.size for file in files) or None) as advance:
-        for group, batches in zip(groups, thread_map(read_ahead, _opened(groups, options)), strict=True):
-            yield from batches
-            advance(sum(file.size for file in group))
-    if skipped:
-        notice(f"Skipped as hidden or not text: {listing(sorted(skipped))}.")
-
-
-def groups_of(files: Sequence[File], most_bytes: int, most_files: int) -> Iterator[list[File]]:
+def groups_of(files: Sequence[File], most_bytes: int, most_work: int) -> Iterator[list[File]]:
     group: list[File] = []
-    size = 0
+    size = work = 0
     for file in files:
-        if group and (size + file.size > most_bytes or len(group) == most_files):
+        if group and (size + file.size > most_bytes or work >= most_work):
             yield group
-            group, size = [], 0
+            group, size, work = [], 0, 0
         group.append(file)
-        size += file.size
+        size, work = size + file.size, work + _work(file)
     if group:
         yield group
 
 
-def _opened(groups: Sequence[Sequence[File]], options: ReadOptions) -> Iterator[Iterable[Content]]:
-    def is_crowd(group: Sequence[File]) -> bool:
-        # Another process cannot read our standard input or our pipes, which have no size.
-        return len(group) > _BATCH_FILES // 4 and all(file.size or not file.listed for file in group)
-
-    crowds = [group for group in groups if is_crowd(group)]
-    count = thread_count()
-    if count == 1 or sum(map(len, crowds)) < _MANY_FILES:
-        yield from (open_files(group, options) for group in groups)
-        return
-    from loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(count, initializer=ignore_interrupts)
-    try:
-        opened = ordered_map(pool, partial(open_all, options=options), crowds, 2 * count)
-        yield from (next(opened) if is_crowd(group) else open_files(group, options) for group in groups)
-    finally:
-        pool.shutdown()
+def _noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
+    for content in contents:
+        for message in content.notices if content.format else ():
+            notes.add(message, content.name)
+        if not content.unfinished and content.format not in {None, "xlsx", "parquet"} and content.parsed is None:
+            notes.decide("encoding", content.encoding or "utf-8", content.name)
+        yield content
 
 
-def _from_contents(contents: Iterable[Content], options: ReadOptions, skipped: list[str]) -> Iterator[Documents]:
-    plain: list[Content] = []
+def _reader_for(content: Content, options: ReadOptions) -> TextReader | TableReader:
+    return TextReader(options) if content.format == "txt" else TableReader.of_documents(options)
+
+
+def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Notes) -> Iterator[Documents]:
+    """Small files of one kind go into one batch, since each batch costs as much as many of them."""
+    alike: list[Content] = []
     size = 0
-    following = iter(contents)
+    following = _noted(contents, notes)
     for content in following:
         if content.format is None:
-            skipped.append(content.name)
+            notes.add(SKIPPED, content.name)
+            notes.remark(content.notices)
             continue
-        is_plain = content.format == "txt" and not content.unfinished
-        if plain and (not is_plain or size + len(content.data) > BATCH_BYTES):
-            yield _from_plain(plain, options)
-            plain, size = [], 0
-        if is_plain:
-            plain.append(content)
-            size += len(content.data)
-        elif (found := content.parsed) is not None:
-            texts = found.texts if isinstance(found.texts, Strings) else Strings.from_texts(found.texts)
-            names = [content.name] if not found.numbered else [f"{content.name}:{n + 1}" for n in range(len(texts))]
-            fields = {"document": names, "source": [split_name(content.name)[0]] * len(texts), **found.fields}
-            for message in found.notices:
-                notice(message)
-            yield shape(texts, pl.DataFrame(fields), options, annotation=getattr(found, "annotation", None))
-        elif content.format == "txt":
-            yield from _from_large_text(content, following, options)
+        is_small = _is_small(content, options)
+        is_alike = is_small and alike and (content.parsed is None) == (alike[0].parsed is None)
+        if alike and (not is_alike or size + _size(content) > BATCH_BYTES):
+            yield _together(alike, options, notes)
+            alike, size = [], 0
+        if is_small:
+            alike.append(content)
+            size += _size(content)
+        elif content.parsed is not None:
+            yield _from_parsed(content.name, content.parsed, options, notes)
         else:
-            yield from _from_table_file(content, following, options)
-    if plain:
-        yield _from_plain(plain, options)
+            reader = _reader_for(content, options)
+            for part in recut(content, following, reader.safe_cut):
+                yield from reader.read(part, notes)
+    if alike:
+        yield _together(alike, options, notes)
 
 
-def _from_large_text(first: Content, following: Iterator[Content], options: ReadOptions) -> Iterator[Documents]:
-    """Its lines are judged by the first part, and each part ends where a sentence must."""
-    wrapped = is_wrapped(Strings.from_bytes([first.data])) if options.line_breaks == "auto" else None
-    wraps = options.line_breaks == "wrap" if wrapped is None else wrapped[0]
-    by_line = options.docs == "line" or options.labels
-    any_line = not options.dehyphenate and (by_line or (options.docs == "file" and not wraps))
-    before = 0
-    for number, content in enumerate(recut(first, following, len if any_line else after_blank_line)):
-        part = _from_plain([content], options, wrapped, before)
-        if by_line or options.docs == "paragraph":
-            before += content.data.count(b"\n") if by_line else len(part)
-            yield from map(part.part, part.texts.parts(BATCH_BYTES))
-        else:
-            yield replace(part, continued=number > 0, unfinished=content.unfinished)
+def _is_small(content: Content, options: ReadOptions) -> bool:
+    if (parsed := content.parsed) is not None:
+        return not parsed.numbered and parsed.annotation is None and isinstance(parsed.texts, list)
+    has_records = content.raw is not None and (options.docs != "file" or options.labels)
+    is_long = content.unfinished or len(content.data) > plain_text.JUDGED_BYTES
+    return content.format == "txt" and not is_long and not has_records
 
 
-def _from_table_file(first: Content, following: Iterator[Content], options: ReadOptions) -> Iterator[Documents]:
-    rows_before = 0
-    for table in _tables(
-        first, following, [options.text] if options.text else USUAL_TEXT_COLUMNS, header=options.header
-    ):
-        if table.height:
-            options = replace(options, text=text_column(table, options.text, first.name))
-        typed = first.format in {"parquet", "json", "jsonl"}
-        yield from from_table(
-            table, options, first.name, split_name(first.name)[0], typed=typed, rows_before=rows_before
-        )
-        rows_before += table.height
+def _size(content: Content) -> int:
+    return len(content.data) if content.parsed is None else len(content.parsed.texts[0])
 
 
-def read_table_file(path: PathLike, expected: Sequence[str]) -> tuple[pl.DataFrame, str]:
-    """A whole table as `read_table` gives it, and its format. Plain text is taken for TSV."""
-    contents = open_files(find_files([Path(path)], []), ReadOptions())
+def _together(contents: Sequence[Content], options: ReadOptions, notes: Notes) -> Documents:
+    found = [content.parsed for content in contents if content.parsed is not None]
+    if not found:
+        return from_small_files(contents, options, notes)
+    notes.remark(message for parsed in found for message in parsed.notices)
+    names = dict.fromkeys(name for parsed in found for name in parsed.fields)
+    fields = {name: [parsed.fields.get(name, [None])[0] for parsed in found] for name in names}
+    files = [content.name for content in contents]
+    texts = unlicensed(Strings.from_texts(parsed.texts[0] for parsed in found), files, options, notes)
+    return shape(texts, _with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, entities=False))
+
+
+def _from_parsed(name: str, parsed: Parsed, options: ReadOptions, notes: Notes) -> Documents:
+    notes.remark(parsed.notices)
+    texts = parsed.texts if isinstance(parsed.texts, Strings) else Strings.from_texts(parsed.texts)
+    names = [f"{name}:{n + 1}" for n in range(len(texts))] if parsed.numbered else [name]
+    own = pl.DataFrame({"document": names, "source": [split_name(name)[0]] * len(texts)}, {"document": pl.String, "source": pl.String})
+    plain = replace(options, gutenberg=options.gutenberg or False, entities=False)
+    return shape(texts, _with_fields(own, dict(parsed.fields)), plain, annotation=parsed.annotation)
+
+
+def _with_fields(own: pl.DataFrame, fields: dict[str, Sequence[object]] | dict[str, list[object]]) -> pl.DataFrame:
+    given = pl.DataFrame(fields, strict=False)
+    names = [name for name in ("document", "source") if name in fields]
+    return own.with_columns(*given.select(names), *as_cells(given.drop(names)))
+
+
+class Stretch(NamedTuple):
+    """Some consecutive parts of one large file, and all that another process needs to read them."""
+
+    path: str
+    like: Content
+    """The file's name, format and encoding."""
+    reader: TextReader | TableReader
+    bounds: list[int]
+    is_last: bool
+
+    def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
+        reader, decoder = copy(self.reader), Decoder(self.like.name, self.like.encoding, is_guess=True)
+        for start, stop in zip(self.bounds, self.bounds[1:], strict=False):
+            try:
+                with Path(self.path).open("rb") as file:
+                    file.seek(start)
+                    raw = file.read(stop - start)
+            except OSError as error:
+                raise unreadable(self.like.name, error) from error
+            unfinished = not self.is_last or stop < self.bounds[-1]
+            part = self.like._replace(data=decoder.recode(raw), unfinished=unfinished, raw=raw if records else None)
+            # The process that cut the file has told what there is to tell.
+            yield from reader.read(part, Notes())
+
+
+def stretches_of(file: File, size: int, options: ReadOptions, notes: Notes) -> list[Stretch]:
+    """Cut a file into stretches of about ``size`` bytes; none if it is packed, or cannot be read in parts."""
+    with Path(file.path).open("rb") as opened:
+        start = opened.read(64)
+    is_cut = (options.input_format or format_by_name(file.name)) in {"txt", "csv", "tsv", "json", "jsonl"}
+    contents = _noted(open_files([file] if is_cut else [], options, keep_raw=True, wanted=lambda _: False), notes)
     first = next(contents, None)
-    if first is not None and first.format is not None:
-        format = "tsv" if first.format == "txt" else first.format
-        table = pl.concat(
-            _tables(first._replace(format=format), (c._replace(format=format) for c in contents), expected),
-            how="diagonal_relaxed",
-        )
-        if next(contents, None) is None:
-            return table, format
-    raise InputError(f"{path} is not a single table; name one file.")
-
-
-def _tables(
-    first: Content, following: Iterator[Content], expected: Sequence[str], *, header: bool = True
-) -> Iterator[pl.DataFrame]:
-    if first.path is not None:
-        yield from read_large_parquet(first)
-        return
-    safe_cut: Callable[[bytes], int] = len
-    heading = b""
-    if first.unfinished and first.format != "jsonl":
-        separator, names = layout(first, expected)
-        safe_cut, heading = partial(whole_rows, separator=separator), header_line(separator, names) * header
-    lines_before = 0
-    for part in recut(first, following, safe_cut):
-        # The name keeps a row number in a message true.
-        later = part._replace(name=f"{part.name}, after line {lines_before:,},", data=heading + part.data)
-        yield read_table(later if lines_before else part, expected, header=header)
-        lines_before += part.data.count(b"\n") if part.unfinished else 0
-
-
-def _from_plain(
-    contents: Sequence[Content], options: ReadOptions, wrapped: Bools | None = None, before: int = 0
-) -> Documents:
-    names = [content.name for content in contents]
-    fields = {"document": names, "source": [split_name(name)[0] for name in names]}
-    folders = [name.rpartition("/")[0] or None for name in names]
-    meta = pl.DataFrame(fields | ({"folder": folders} if any(folders) else {}))
-    return shape(Strings.from_bytes([content.data for content in contents]), meta, options, wrapped, before)
+    if first is None or not first.unfinished or not (first.raw or b"").startswith(start):
+        return []
+    reader, at = _reader_for(first, options), 0
+    stretches: list[Stretch] = []
+    for part in recut(first, contents, reader.safe_cut):
+        if not stretches or at - stretches[-1].bounds[0] >= size:
+            stretches.append(Stretch(file.path, part, copy(reader), [at], False))
+        at += len(part.raw or b"")
+        stretches[-1].bounds.append(at)
+        like = Content(part.name, part.format, b"", encoding=part.encoding)
+        stretches[-1] = stretches[-1]._replace(like=like, is_last=not part.unfinished)
+        reader.pass_over(part, notes)
+    return stretches

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -11,10 +12,11 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools
 from tallygram.core.strings import Strings
-from tallygram.reading.metadata.fields import stack
+from tallygram.reading.metadata.cells import stack, typed
 from tallygram.reading.records import Records
 
 STRINGS_SOURCE = "text"
+BATCH_BYTES = 1 << 21
 
 
 class Annotation(Protocol):
@@ -50,13 +52,18 @@ class Documents:
     def __len__(self) -> int:
         return len(self.texts)
 
-    @property
+    @cached_property
     def meta(self) -> pl.DataFrame:
         """A row for each document: ``document`` (its name), ``source`` and any other fields."""
         return as_frame([self.fields])
 
+    @property
+    def frame(self) -> pl.DataFrame:
+        """The fields before their cells are typed: what to keep, if other batches will be joined to this one."""
+        return untyped_frame([self.fields])
+
     def take(self, rows: Array) -> Documents:
-        return self._subset(self.texts.take(rows), self.meta[rows], rows)
+        return self._subset(self.texts.take(rows), self.frame[rows], rows)
 
     def part(self, rows: slice) -> Documents:
         return self._subset(self.texts.part(rows.start, rows.stop), self.fields[rows], rows)
@@ -79,14 +86,19 @@ class Documents:
         missing = None
         if any(batch.missing is not None for batch in batches):
             missing = np.concatenate([np.zeros(len(b), np.bool_) if b.missing is None else b.missing for b in batches])
-        fields = as_frame([batch.fields for batch in batches])
+        fields = untyped_frame([batch.fields for batch in batches])
         kind = next((type(batch.annotation) for batch in batches if batch.annotation is not None), None)
         texts = Strings.concat([batch.texts for batch in batches])
         return cls(texts, wrapped, fields, missing, annotation=kind.concat(batches) if kind else None)
 
 
 def as_frame(parts: Sequence[pl.DataFrame | range]) -> pl.DataFrame:
-    """The metadata of consecutive batches as one frame."""
+    """The metadata of consecutive batches as one frame, in which each field has one type."""
+    return typed(untyped_frame(parts))
+
+
+def untyped_frame(parts: Sequence[pl.DataFrame | range]) -> pl.DataFrame:
+    """`as_frame`, but with cells left as they are."""
     return stack([_numbered(part) if isinstance(part, range) else part for part in parts])
 
 

@@ -1,29 +1,19 @@
 """How sources become documents."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option, parameters, spell
-
-Where = Mapping[str, object]
-
-
-def parse_conditions(conditions: Iterable[str]) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
-    for condition in conditions:
-        name, equals, value = condition.partition("=")
-        if not equals:
-            raise OptionError(f"The condition {condition!r} has no value; write it as FIELD=VALUE.")
-        where.setdefault(name.strip(), []).append(value.strip())
-    return where
+from tallygram.reading.metadata.conditions import Where as Where
+from tallygram.reading.metadata.conditions import parse_conditions
 
 
 class ReadingOptions(TypedDict, total=False):
     """The reading options, as users give them."""
 
-    text: Annotated[str | None, Option("The column that holds the text.", "COLUMN", "Text column")]
+    text: Annotated[str | None, Option("The column that holds the text, or its path in nested JSON.", "COLUMN", "Text column")]
     header: Annotated[bool, Option("A table's first row is data.", label="Header", flags=("--no-header",))]
     docs: Annotated[Literal["file", "paragraph", "line"], Option("What a document is.", label="A document is")]
     line_breaks: Annotated[Literal["auto", "wrap", "end"], Option("Whether a line break is a wrap or ends a sentence.")]
@@ -39,10 +29,24 @@ class ReadingOptions(TypedDict, total=False):
         str | None,
         Option("Make a document of each of these elements of HTML or XML.", "SELECTOR", "A document for each"),
     ]
-    where: Annotated[
-        Where | None, Option("Keep only these documents.", "FIELD=VALUE", parse=parse_conditions, repeated=True)
+    sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME", "Sheet")]
+    skip_broken: Annotated[bool, Option("Leave out broken rows and JSON lines, and count them.", label="Skip broken rows")]
+    meta: Annotated[Any, Option("A table of fields, joined to the documents by file name or id; none looks for no such table.", "FILE")]
+    name_fields: Annotated[
+        str | None, Option("Make fields of this pattern's named groups in each file's name.", "REGEX", "Fields in file names")
     ]
-    gutenberg: Annotated[bool, Option("Drop a Project Gutenberg header and footer.")]
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, Option("How to read dates such as 1/2/24.", label="Order in dates")
+    ]
+    where: Annotated[
+        Where | None,
+        Option("Keep only such documents: party=Green, 'year>=1890'.", "CONDITION", parse=parse_conditions, repeated=True),
+    ]
+    gutenberg: Annotated[
+        bool | None,
+        Option("Drop (the default) or keep Project Gutenberg's licence.", flags=("--gutenberg/--no-gutenberg",)),
+    ]
+    entities: Annotated[bool, Option("Leave &amp; and its kin as they are.", flags=("--no-entities",))]
     labels: Annotated[bool, Option("Each line is a document with a label such as 'E27: '.")]
     dehyphenate: Annotated[bool, Option("Rejoin words hyphenated at line ends.")]
     remove: Annotated[str | None, Option("Delete matches from the text first.", "REGEX")]
@@ -64,14 +68,26 @@ class ReadOptions:
     select: str | None = None
     each: str | None = None
     where: Where | None = None
-    gutenberg: bool = False
+    sheet: str | None = None
+    skip_broken: bool = False
+    meta: Any = None
+    name_fields: str | None = None
+    date_order: str | None = None
+    gutenberg: bool | None = None
+    entities: bool = True
     labels: bool = False
     dehyphenate: bool = False
     remove: str | None = None
 
     def __post_init__(self) -> None:
         for parameter in _DECLARED:
-            parameter.check(getattr(self, parameter.name))
+            if parameter.choices:
+                object.__setattr__(self, parameter.name, parameter.check(getattr(self, parameter.name)))
+        if self.where is not None and not isinstance(self.where, Mapping):
+            typed = [self.where] if isinstance(self.where, str) else self.where
+            object.__setattr__(self, "where", parse_conditions(typed))
+        if isinstance(self.meta, str) and self.meta == "none":
+            object.__setattr__(self, "meta", False)
         if self.labels and self.docs == "paragraph":
             raise OptionError(f"Labels make each line a document, so leave out {spell('docs', 'paragraph')}.")
         if self.encoding is not None:

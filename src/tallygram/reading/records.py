@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+import codecs
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallygram.core.arrays import Array
-from tallygram.core.strings import Strings
+from tallygram.core.arrays import Array, Ints
+from tallygram.core.strings import Strings, substrings
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +26,50 @@ class Records:
     format: str
     """``csv``, ``tsv``, ``jsonl``, ``json``, ``line`` or ``paragraph``."""
     encoding: str
+    """One that writes no byte-order mark."""
     items: Strings
     """The file's own bytes for each document, line end included. A last line that had none is given one."""
     head: bytes = b""
     """A byte-order mark, titles and the header, or the JSON before the first record."""
     between: bytes = b""
     tail: bytes = b""
+    separator: str = ""
+    """What parts the cells of CSV or TSV."""
 
     def take(self, rows: Array | slice) -> Records:
         return replace(self, items=self.items.take(np.arange(len(self.items))[rows]))
+
+
+def marked(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """A file's byte-order mark, if any, and an encoding that neither reads nor writes one."""
+    name = codecs.lookup(encoding or "utf-8").name.removesuffix("-sig")
+    for mark, plain in _MARKS.items():
+        if raw.startswith(mark) and plain.startswith(name):
+            return mark, plain
+    return b"", f"{name}-le" if name in {"utf-16", "utf-32"} else name
+
+
+def line_starts(raw: bytes, encoding: str | None) -> Ints:
+    """Where each line starts in a file's own bytes, and where the last one ends."""
+    mark, plain = marked(raw, encoding)
+    width = len("\n".encode(plain)) if plain.startswith("utf") else 1
+    units = np.frombuffer(raw, f"{'>' if plain.endswith('be') else '<'}u{width}", len(raw) // width)
+    is_end = units == 10
+    if b"\r" in raw:
+        is_end |= (units == 13) & ~np.append(is_end[1:], False)
+    starts = np.concatenate([[len(mark)], (np.flatnonzero(is_end) + 1) * width])
+    return starts if starts[-1] == len(raw) else np.append(starts, len(raw))
+
+
+def of_lines(format: str, raw: bytes, encoding: str | None, firsts: Array, stops: Array, head: bytes) -> Records:
+    """The records that are the lines of ``raw`` from each of ``firsts`` to before its stop."""
+    starts, plain = line_starts(raw, encoding), marked(raw, encoding)[1]
+    ends = [end.encode(plain) for end in ("\r\n", "\n", "\r")]
+    first_line = raw[: starts[1]] if len(starts) > 2 else head
+    end = next((end for end in ends if first_line.endswith(end)), ends[1])
+    if len(starts) > 1 and not raw.endswith(tuple(ends)):
+        raw += end
+        starts[-1] = len(raw)
+    last = len(starts) - 1
+    items = substrings(np.frombuffer(raw, np.uint8), starts[np.minimum(firsts, last)], starts[np.minimum(stops, last)])
+    return Records(format, plain, items, head, end if format == "paragraph" else b"")

@@ -1,23 +1,25 @@
 """Applying the reading options to texts: cleaning them, cutting them up and filtering them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.options import spell
+from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
+from tallygram.reading.cleaning import decoded, without_licence
 from tallygram.reading.documents import Annotation, Documents
 from tallygram.reading.line_shape import is_wrapped
+from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 
-_GUTENBERG_HEADER = (
-    r"(?is)\A.*?(?:\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*{3}"
-    r"|\*END\*? ?THE SMALL PRINT[^\n]*)\s*"
-)
-_GUTENBERG_FOOTER = r"(?ism)\s*^[ *]*END OF (?:THE |THIS )?PROJECT GUTENBERG.*\z"
 # The line break moves to the end of the word, so that lines keep their number and shape.
 _BROKEN_WORD = r"(\p{L}\p{M}*)[-\u2010\u00ad][ \t]*\r?\n[ \t]*(\p{Ll}\S*)(?:[ \t]*\r?\n|[ \t]+)?"
+# A cell or a string that is shorter is not searched for a licence unasked, since there may be millions.
+_SHORTEST_BOOK = 4096
 LABELLED_LINE = r"(?s)^\s*(?<document>(?<label>\p{L}[\p{L}\p{M}_-]*)\d*)\s*:[ \t]?(?<text>.*)$"
 
 
@@ -42,9 +44,12 @@ def shape(
         return Documents(
             texts, np.zeros(len(texts), np.bool_) if wrapped is None else wrapped, fields, annotation=annotation
         )
-    if options.gutenberg:
-        trimmed = texts.to_series().str.replace(_GUTENBERG_HEADER, "").str.replace(_GUTENBERG_FOOTER, "\n")
-        texts = Strings.from_series(trimmed)
+    if options.gutenberg is not False:
+        texts, books = _unlicensed(texts, options, 0 if options.gutenberg else _SHORTEST_BOOK)
+        if books and options.gutenberg is None:
+            notice(_licence_notice().replace("{}", f"{len(books):,} of the texts"))
+    if options.entities:
+        texts = decoded(texts)
     if options.line_breaks != "auto":
         wrapped = np.full(len(texts), options.line_breaks == "wrap")
     documents = Documents(texts, is_wrapped(texts) if wrapped is None else wrapped, fields, missing)
@@ -59,12 +64,30 @@ def shape(
     return documents
 
 
+def _unlicensed(texts: Strings, options: ReadOptions, shortest: int) -> tuple[Strings, list[int]]:
+    keep_lines = options.docs != "file" or options.labels
+    return without_licence(texts, shortest, always=bool(options.gutenberg), keep_lines=keep_lines)
+
+
+def _licence_notice() -> str:
+    return f"Dropped Project Gutenberg's header and licence ({spell('gutenberg', False)} keeps them) from {{}}."
+
+
+def unlicensed(texts: Strings, names: Sequence[str], options: ReadOptions, notes: Notes) -> Strings:
+    """The texts of these files, less Project Gutenberg's licence."""
+    if options.gutenberg is False:
+        return texts
+    texts, books = _unlicensed(texts, options, 0)
+    notes.add(_licence_notice(), *(names[row] for row in books))
+    return texts
+
+
 def _split(documents: Documents, unit: str, before: int) -> Documents:
     """Blank lines are documents too, so that results line up with the input."""
     texts, rows = documents.texts.split_lines() if unit == "line" else _paragraphs(documents.texts)
     starts = np.flatnonzero(np.diff(rows, prepend=-1))
     numbers = pl.Series(before + 1 + np.arange(len(rows)) - np.repeat(starts, np.diff(starts, append=len(rows))))
-    meta = documents.meta[rows].with_columns(
+    meta = documents.frame[rows].with_columns(
         document=pl.col("document") + ":" + numbers.cast(pl.String), **{unit: numbers}
     )
     return Documents(texts, documents.wrapped[rows], meta)
@@ -80,7 +103,7 @@ def _take_labels(lines: Documents) -> Documents:
     texts = lines.texts.to_series()
     filled = texts.str.contains(r"\S")
     parts = texts.filter(filled).str.extract_groups(LABELLED_LINE).struct.unnest()
-    meta = lines.meta.filter(filled)
+    meta = lines.frame.filter(filled)
     if parts["label"].has_nulls():
         name, _, line = meta["document"][parts["label"].is_null().arg_true()[0]].rpartition(":")
         raise InputError(f"Line {line} of {name} does not start with a label such as 'E27: '; add one.")

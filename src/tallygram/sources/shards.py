@@ -23,14 +23,14 @@ from tallygram.core.interning import Interner
 from tallygram.core.strings import Strings
 from tallygram.core.workspace import Stored, Workspace, workspace
 from tallygram.reading.corpus import Corpus, notice_none_kept
-from tallygram.reading.documents import Documents
-from tallygram.reading.metadata.fields import match_name, stack
+from tallygram.reading.documents import Documents, as_frame, untyped_frame
+from tallygram.reading.metadata.fields import column_behind
 from tallygram.reading.options import ReadingOptions
 from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import open_source, source_settings
-from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from
+from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, meta_array
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans
@@ -89,6 +89,8 @@ class Shard:
     @classmethod
     def write(cls, tokens: Tokens, continued: bool, space: Workspace) -> Shard:
         arrays = index_arrays(tokens, keep_text=tokens.original is not None) | {
+            # A field's type is known only once all the shards are joined.
+            "meta": meta_array(untyped_frame(tokens.fields)),
             "frequencies": tokens.frequencies,
             "sentences": (counts := tokens.sentence_counts),
         }
@@ -169,9 +171,9 @@ class Shards:
         frames = []
         for shard in self.shards:
             frame = shard.meta()[int(shard.continued) :]
-            unused = [] if name is None else [column for column in frame.columns if not match_name(name, [column])]
+            unused = [] if name is None else [column for column in frame.columns if not column_behind(name, [column])]
             frames.append(frame.with_columns(pl.lit(None).alias(column) for column in unused))
-        return stack(frames)
+        return as_frame(frames)
 
     def by_document(self, name: str) -> Ints:
         """Each document's ``lines``, ``characters`` or ``sentences``."""

@@ -17,8 +17,7 @@ from starlette.requests import Request
 
 from tallygram.core.container import is_container
 from tallygram.core.errors import InputError, LimitError, StorageError, TallygramError, first_line
-from tallygram.reading import batches
-from tallygram.reading.corpus import Corpus
+from tallygram.reading.corpus import Corpus, corpus_of_files
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.paths import File, is_hidden, natural_order
 from tallygram.reading.metadata.fields import free_name
@@ -126,7 +125,7 @@ class Upload:
         except TallygramError as error:
             raise type(error)(str(error).replace(str(path), name)) from error
 
-    def _batches(self, options: ReadOptions) -> Iterator[Documents]:
+    def _batches(self, options: ReadOptions, *_: object) -> Iterator[Documents]:
         """As in a folder, what is hidden or not text is skipped, unless it is all there is."""
         shared, alone = self._shared_folder(), len(self._paths) == 1
         files, hidden = [], []
@@ -137,7 +136,7 @@ class Upload:
             else:
                 files.append(File(str(path), short, path.stat().st_size, alone))
         size = 0
-        for batch in batches.from_files(files, hidden, options):
+        for batch in corpus_of_files(files, hidden, options).batches(parts=True):
             if (size := size + len(batch.texts.data)) > limits.UPLOAD_BYTES:
                 raise LimitError(
                     f"The upload unpacks to more than {limits.UPLOAD_BYTES / 1e6:,.0f} MB; "

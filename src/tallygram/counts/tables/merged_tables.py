@@ -6,10 +6,8 @@ from typing import Any
 import polars as pl
 
 from tallygram.core.errors import InputError
-from tallygram.core.files import PathLike
 from tallygram.counts.tables.ngram_table import with_probabilities
-from tallygram.reading.batches import read_table_file
-from tallygram.reading.tables.layouts import FORMULA_START
+from tallygram.reading.tables.reader import read_table_file
 
 _DERIVED = ("probability", "log_probability")
 
@@ -52,18 +50,10 @@ def _order(ngrams: pl.Series) -> int | None:
     return int(words.item()) if len(words) == 1 and len(lengths) > 1 else None
 
 
-def _read(path: PathLike) -> pl.DataFrame:
-    table, format = read_table_file(path, ["ngram"])
-    if format not in {"csv", "tsv"}:
-        return table
-    # Takes off the apostrophes that kept the text from being formulas.
-    return table.with_columns(pl.col(pl.String).str.replace(f"^'({FORMULA_START})", "${1}"))
-
-
 def _checked(table: Any, number: int) -> pl.DataFrame:
     is_file = isinstance(table, str | os.PathLike)
     name = table if is_file else f"Table {number}"
-    frame: pl.DataFrame = _read(table) if is_file else table
+    frame: pl.DataFrame = read_table_file(table, ["ngram"]) if is_file else table
     if not frame.width:
         return pl.DataFrame(schema={"ngram": pl.String, "count": pl.Int64})
     if not {"ngram", "count"} <= set(frame.columns):

@@ -14,16 +14,19 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tallygram.core.budget import working_memory
-from tallygram.core.errors import InputError, LimitError
+from tallygram.core.errors import InputError, LimitError, TallygramError
+from tallygram.core.options import spell
+from tallygram.core.progress import Reporter, reporting
 from tallygram.core.signature import starts_container
-from tallygram.reading.files.decoding import NotTextError, to_utf8, unreadable
+from tallygram.reading.files.archives import is_tar, is_zip, tar_members, zip_members
+from tallygram.reading.files.decoding import Decoder, NotTextError, unreadable
 from tallygram.reading.files.growth import check_growth
-from tallygram.reading.files.kinds import format_by_name, split_name
-from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, natural_order, printable
+from tallygram.reading.files.kinds import format_of, split_name
+from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable
 from tallygram.reading.formats.catalogue import FORMATS, HEAD_BYTES, parse, recognise
 from tallygram.reading.formats.parsed import Parsed
 from tallygram.reading.options import ReadOptions
@@ -46,7 +49,7 @@ class Content(NamedTuple):
 
     name: str
     format: str | None
-    """``None`` if it was skipped as hidden or binary."""
+    """``None`` if it was skipped as hidden, binary or a link."""
     data: bytes
     """UTF-8, except in Parquet and xlsx."""
     unfinished: bool = False
@@ -55,10 +58,16 @@ class Content(NamedTuple):
     """In place of ``data``, for a large Parquet file."""
     parsed: Parsed | None = None
     """In place of ``data``, for a format with a reader of its own."""
+    encoding: str | None = None
+    notices: Sequence[str] = ()
+    """Each has a ``{}`` for the file's name, or else says why the file was skipped."""
+    raw: bytes | None = None
+    """The file's own bytes for ``data``, if they were asked for."""
 
 
-def malformed(content: Content, cause: str) -> InputError:
-    return InputError(f"{content.name} is not valid {content.format}: {cause}; mend it, or name its --input-format.")
+def malformed(content: Content, cause: str, way_out: str | None = None) -> InputError:
+    way_out = way_out or f"give its {spell('input_format')}"
+    return InputError(f"{content.name} is not valid {content.format}: {cause}; mend it, or {way_out}.")
 
 
 class _Counted(io.RawIOBase):
@@ -83,8 +92,8 @@ class _Counted(io.RawIOBase):
 class _Opener:
     """Walks one file, and refuses it once it has expanded past all reason."""
 
-    def __init__(self, file: File, options: ReadOptions) -> None:
-        self._file, self._options = file, options
+    def __init__(self, file: File, options: ReadOptions, keep_raw: bool, wanted: Callable[[str], bool] | None) -> None:
+        self._file, self._options, self._keep_raw, self._wanted = file, options, keep_raw, wanted
         self._packed, self._unpacked = file.size, 0
 
     def contents(self) -> Iterator[Content]:
@@ -110,7 +119,7 @@ class _Opener:
         if depth > _MOST_NESTING:
             raise LimitError(f"{name} is packed more than {_MOST_NESTING} levels deep; unpack it first.")
         head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
-        kind = self._options.input_format or recognise(split_name(name)[1], head) or format_by_name(name)
+        kind = self._options.input_format or recognise(split_name(name)[1], head) or format_of(name, head)
         for marks, decompress in _DECOMPRESSORS.items():
             if head.startswith(marks):
                 yield from self._open(self._unpacking(decompress(stream)), name, depth + 1, skippable=skippable)
@@ -124,36 +133,41 @@ class _Opener:
                 yield Content(name, kind, b"", path=self._file.path)
             elif kind in {"parquet", "xlsx"}:
                 yield Content(name, kind, stream.read())
-            elif head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:263] in {b"ustar\0", b"ustar "}:
-                for member, inner in _zip_members(stream) if head[:3] in b"PK\3PK\5" else _tar_members(stream):
-                    parts = [part for part in PurePosixPath(member).parts if part not in {"/", ".."}]
+            elif is_zip(head) or is_tar(head):
+                for parts, inner in zip_members(stream) if is_zip(head) else tar_members(stream):
                     inner_name = printable("/".join([split_name(name)[0], *parts]))
-                    if any(map(is_hidden, parts)):
+                    if inner is None or any(map(is_hidden, parts)):
                         yield Content(inner_name, None, b"")
-                    else:
+                    elif self._wanted is None or self._wanted(inner_name):
                         yield from self._open(self._unpacking(inner), inner_name, depth + 1, skippable=True)
             else:
                 yield from self._read_text(stream, name, kind, whole=not depth and 0 < self._file.size <= PART_BYTES)
-        except NotTextError:
+        except NotTextError as error:
             if not skippable:
                 raise
-            yield Content(name, None, b"")
+            is_document = kind in FORMATS and kind != "image"
+            yield Content(name, None, b"", notices=[f"Skipped: {error}"] if is_document else ())
 
     def _read_text(self, stream: io.BufferedReader, name: str, kind: str, *, whole: bool) -> Iterator[Content]:
-        # UTF-16 and UTF-32, which show themselves by their NULs, cannot be cut at an LF byte.
-        whole = whole or kind == "json" or self._options.gutenberg or b"\0" in stream.peek(1024)
-        blocks = iter([stream.read()]) if whole else _lines_in_blocks(stream, name)
+        # UTF-16 and UTF-32 cannot be cut at an LF byte, and ISO-2022 has a state that runs on.
+        head = stream.peek(1024)[:1024]
+        whole = whole or b"\0" in head or b"\x1b$" in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
+        decoder = Decoder(name, self._options.encoding)
+        blocks = decoder.settled([stream.read()] if whole else _lines_in_blocks(stream, name))
+
+        def content(block: bytes, *, unfinished: bool) -> Content:
+            text, raw = decoder.recode(block), block if self._keep_raw else None
+            notices = () if unfinished else decoder.notices()
+            return Content(name, kind, text, unfinished, encoding=decoder.encoding, notices=notices, raw=raw)
+
         block = next(blocks, b"")
-        text = to_utf8(block, name, self._options.encoding)
-        for block in blocks:
-            yield Content(name, kind, text, unfinished=True)
-            try:
-                text = to_utf8(block, name, self._options.encoding)
-            except NotTextError as error:
-                raise InputError(
-                    f"{name} starts as text and goes on as something else; name its --encoding."
-                ) from error
-        yield Content(name, kind, text)
+        try:
+            for following in blocks:
+                yield content(block, unfinished=True)
+                block = following
+        except NotTextError as error:
+            raise InputError(f"{name} starts as text and goes on as something else; mend it.") from error
+        yield content(block, unfinished=False)
 
 
 def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
@@ -166,38 +180,38 @@ def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
             longest = max(working_memory() // 3, _BLOCK_BYTES)
             pieces.append(stream.readline(longest))
             if len(pieces[-1]) == longest:
-                raise LimitError(f"{name} has a line of more than {longest >> 20:,} MB; give a larger --memory.")
+                raise LimitError(f"{name} has a line of more than {longest >> 20:,} MB; give a larger {spell('memory')}.")
         if not size:
             return
         yield b"".join(pieces)
 
 
-def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    with zipfile.ZipFile(stream if stream.seekable() else io.BytesIO(stream.read())) as archive:
-        for member in sorted(archive.infolist(), key=lambda member: natural_order(member.filename)):
-            if member.flag_bits & 1:
-                raise InputError(f"{member.filename} is locked with a password; unpack its zip file first.")
-            if not member.is_dir():
-                with archive.open(member) as inner:
-                    yield member.filename, inner
-
-
-def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 18) as archive:
-        for member in archive:
-            if member.isfile() and (inner := archive.extractfile(member)):
-                yield member.name, inner
-
-
-def open_files(files: Sequence[File], options: ReadOptions) -> Iterator[Content]:
-    """Yield everything that these files hold, in order."""
+def open_files(
+    files: Sequence[File], options: ReadOptions, *, keep_raw: bool = False, wanted: Callable[[str], bool] | None = None
+) -> Iterator[Content]:
+    """Yield everything that these files hold, in order. ``wanted`` picks members of archives by name."""
     for file in files:
-        yield from _Opener(file, options).contents()
+        yield from _Opener(file, options, keep_raw, wanted).contents()
 
 
-def open_all(files: Sequence[File], options: ReadOptions) -> list[Content]:
-    """`open_files` for a worker process, which cannot return a generator."""
-    return list(open_files(files, options))
+class _Kept(Reporter):
+    def __init__(self) -> None:
+        self.notices: list[str] = []
+
+    def notice(self, message: str) -> None:
+        self.notices.append(message)
+
+
+def open_all(
+    files: Sequence[File], options: ReadOptions, wanted: Callable[[str], bool] | None
+) -> tuple[list[Content], list[str]] | None:
+    """`open_files` and its notices, for a worker process. ``None`` leaves an error to the caller to word."""
+    kept = _Kept()
+    try:
+        with reporting(kept):
+            return list(open_files(files, options, wanted=wanted)), kept.notices
+    except TallygramError:
+        return None
 
 
 def ignore_interrupts() -> None:

@@ -11,6 +11,10 @@ _PACKING_SUFFIXES = {"gz", "bz2", "xz", "zip", "tar", "tgz", "tbz2", "txz"}
 _BY_SUFFIX = {name: name for name in ("txt", *TABLES)}
 _BY_SUFFIX |= {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
 _BY_SUFFIX |= catalogue.SUFFIXES
+SUFFIX_PATTERN = rf"(?:\.(?:{'|'.join([*_BY_SUFFIX, *sorted(_PACKING_SUFFIXES), 'md', 'text'])}))+$"
+_R_TABLE = re.compile(
+    rb'(?:\xef\xbb\xbf)?"[\w.]+"(?:\r?\n"1"[ \t]"|([ \t])"[\w.]+"(?:\1"[\w.]+")*\r?\n(?:"(?:[^"\\]|\\.)*"|[\d.-]+|NA)\1)'
+)
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -27,6 +31,12 @@ def split_name(name: str) -> tuple[str, str]:
 
 def format_by_name(name: str) -> str:
     return _BY_SUFFIX.get(split_name(name)[1], "txt")
+
+
+def format_of(name: str, head: bytes) -> str:
+    """R's ``write.table`` is known by its quoted names, since its files are mostly called .txt."""
+    format = format_by_name(name)
+    return "tsv" if format == "txt" and _R_TABLE.match(head) else format
 
 
 def is_archive_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from tallygram.core.files import PathLike
 from tallygram.reading.files.decoding import unreadable
 
 STANDARD_INPUT = "-"
+# The last four are left by Spark and Hadoop.
+_SYSTEM_NAMES = {"__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_temporary", "_metadata", "_common_metadata"}
 
 
 class File(NamedTuple):
@@ -25,12 +28,12 @@ class File(NamedTuple):
 
 def is_hidden(name: str) -> bool:
     """Whether a file or folder is one that a system or an office program keeps for itself."""
-    return name.startswith((".", "~$")) or name in {"__MACOSX", "Thumbs.db", "desktop.ini"}
+    return name.startswith((".", "~$", "_committed_", "_started_")) or name in _SYSTEM_NAMES
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """Sorts "2.txt" before "10.txt"."""
-    parts = re.split(r"([0-9]+)", name)
+    parts = re.split(r"([0-9]+)", unicodedata.normalize("NFC", name))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
@@ -71,18 +74,28 @@ def find_files(paths: Sequence[PathLike], skipped: list[str]) -> list[File]:
                     folders.append(str(match))
                     for path, size in _walk(str(match), skipped, seen):
                         found.setdefault(path, (size, False))
+                elif not listed and len(matches) > 1 and is_hidden(match.name):
+                    skipped.append(match.name)
                 else:
                     folders.append(str(match.parent))
                     found[str(match)] = (match.stat().st_size, listed)
         except OSError as error:
             raise unreadable(error.filename or given, error) from error
-    shared = len(os.path.commonpath(folders).rstrip(os.sep)) + 1 if folders else 0
+    shared = shared_length(folders)
     return [
         File(path, "stdin" if path == STANDARD_INPUT else printable(path[shared:]), size, listed)
         for path, (size, listed) in found.items()
     ]
 
 
+def shared_length(folders: Sequence[str]) -> int:
+    """How many characters the folder that holds all of these takes, with its slash. Two drives share none."""
+    try:
+        return len(os.path.commonpath(folders).rstrip(os.sep)) + 1
+    except ValueError:
+        return 0
+
+
 def printable(name: str) -> str:
-    """A file name as valid text with forward slashes, whatever bytes the file system holds."""
-    return name.encode(errors="replace").decode().replace(os.sep, "/")
+    """A file name as valid, composed text with forward slashes, whatever bytes the file system holds."""
+    return unicodedata.normalize("NFC", name.encode(errors="replace").decode()).replace(os.sep, "/")

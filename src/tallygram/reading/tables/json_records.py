@@ -1,86 +1,173 @@
-"""JSON and JSON Lines, in the shapes that programs export, to data frames."""
+"""JSON and JSON Lines, in the shapes that programs export, to tables whose cells are strings."""
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from tallygram.core.errors import first_line
+from tallygram.core.strings import Strings
 from tallygram.reading.files.contents import Content, malformed
+from tallygram.reading.metadata.fields import free_name
+from tallygram.reading.records import Records, marked
+from tallygram.reading.tables.json_paths import Record, flat, records_along
+from tallygram.reading.tables.parsed import ParsedRows
+
+_DECODE = json.JSONDecoder(strict=False).raw_decode
+_BLANK = re.compile(r"(?:[\s\ufeff]|```\w*)*")
+_FIRST_LINES = re.compile(rb"\s*(?:```\w*\s*)?(.*)\s*(.*)")
 
 
-def read_json(content: Content) -> pl.DataFrame:
-    """Read one value or many in a row; each is a record, a string, or a list of those."""
-    if content.format == "jsonl" and content.data.count(b"\n") > 1:
-        # Polars is much the faster on regular records; anything else, or an error's line, takes the way below.
-        with suppress(pl.exceptions.PolarsError):
-            table = pl.read_ndjson(content.data, infer_schema_length=None)
-            if not any(dtype.is_nested() for dtype in table.dtypes):
-                return table
-    text = content.data.decode()
-    decode, blank = json.JSONDecoder(strict=False).raw_decode, re.compile(r"[\s\ufeff]*").match
-    values = []
-    at = 0
+def is_by_line(content: Content) -> bool:
+    """Whether each line is a record, whatever the file is called. The first line may be a broken one."""
+    first, second = _FIRST_LINES.match(content.data).groups()  # type: ignore[union-attr]
+    if not second or second == b"```":
+        return False
+    is_lines = content.format == "jsonl" and not first.startswith(b"[")
+    for line in (first, second) if is_lines and len(first.strip()) > 1 else (first,):
+        with suppress(ValueError):
+            return bool(_values(line.decode()))
+    return False
+
+
+def _spans(text: str, at: int = 0, *, in_list: bool = False) -> Iterator[tuple[Any, int, int]]:
+    """Each value from ``at`` on, with its start and end."""
+    while (at := _BLANK.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        if in_list and text[at] in ",]":
+            if text[at] == "]":
+                return
+            at += 1
+        else:
+            value, end = _DECODE(text, at)
+            yield value, at, end
+            at = end
+
+
+def _values(text: str) -> list[Any]:
+    return [value for value, _, _ in _spans(text)]
+
+
+def whole_values(content: Content) -> list[Any]:
+    """The records of a file that is one value, or several of many lines each."""
     try:
-        while (at := blank(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = decode(text, at)
-            values.append(value)
+        values = _values(content.data.decode())
     except json.JSONDecodeError as error:
         raise malformed(content, f"line {error.lineno}: {error.msg}") from error
     except ValueError as error:
         raise malformed(content, first_line(error)) from error
-    if len(values) == 1:
-        values = _records_in(values[0])
-    records = [_flat(value) if isinstance(value, dict) else {"text": value} for value in values]
-    names = dict.fromkeys(name for record in records for name in record)
-    return pl.DataFrame([_json_column(name, [record.get(name) for record in records]) for name in names])
-
-
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    """Inner records' fields get names such as "user.name"."""
-    if dict not in map(type, record.values()):
-        return record
-    flat: dict[str, Any] = {}
-    for name, value in record.items():
-        inner = _flat(value) if isinstance(value, dict) else None
-        flat |= {name: value} if inner is None else {f"{name}.{key}": item for key, item in inner.items()}
-    return flat
+    return _records_in(values[0]) if len(values) == 1 else values
 
 
 def _records_in(value: Any) -> list[Any]:
-    """The records of a lone JSON value: a list, an object around a list, an object of columns, or one record."""
+    """The records of a lone JSON value: a list, an object of columns or of records, or one record."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
     columns = list(value.values())
     if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
-        if not all(key.isdigit() for key in columns[0]):
+        if all(key.isdigit() for key in columns[0]):
+            columns = [list(column.values()) for column in columns]
+        elif len(columns) > 1 or list not in map(type, columns[0].values()):
             return [{"document": name, **record} for name, record in value.items()]
-        columns = [list(column.values()) for column in columns]
-    lists = [column for column in columns if isinstance(column, list)]
-    nested = [column for column in lists if column and isinstance(column[0], dict)]
-    if len(nested) == 1 and not any(name.casefold() == "text" for name in value):
-        return nested[0]
+    lists = [column for column in columns if isinstance(column, list) and dict not in map(type, column)]
     if len(lists) == len(columns) and len(set(map(len, lists))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    if value.keys() >= {"columns", "data"} and all(isinstance(row, list) for row in value["data"] or [None]):
+        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     return [value]
 
 
-def _json_column(name: str, values: list[Any]) -> pl.Series:
-    """A column of one type; mixed values, and the items of lists, become their JSON text."""
+def line_values(data: bytes) -> tuple[list[Any], list[int], list[tuple[int, str]]]:
+    """The values on some lines, the line of each, and the broken lines."""
+    values, numbers, broken = [], [], []
+    for number, line in enumerate(data.decode().split("\n")):
+        try:
+            found = _values(line)
+        except ValueError as error:
+            broken.append((number, f"is cut short or broken ({getattr(error, 'msg', 'too long').removesuffix(' at')})"))
+        else:
+            values += found
+            numbers += [number] * len(found)
+    return values, numbers, broken
+
+
+def read_lines(data: bytes, path: str | None, *, with_lines: bool) -> ParsedRows:
+    """``path`` is that of the text, where it crosses a list."""
+    if path is None and (table := _at_once(data)) is not None:
+        if not with_lines:
+            return ParsedRows(table)
+        lines = pl.Series([data]).cast(pl.String).str.split("\n").explode()
+        firsts = lines.str.contains(r"\S").arg_true().to_numpy().astype(np.int64)
+        if len(firsts) == table.height:
+            return ParsedRows(table, (firsts, firsts + 1))
+    values, numbers, broken = line_values(data)
+    firsts = np.array(numbers, np.int64)
+    is_one_each = path is None and bool(np.diff(firsts).all())
+    return ParsedRows(table_of(values, path), (firsts, firsts + 1) if is_one_each else None, broken)
+
+
+def _at_once(data: bytes) -> pl.DataFrame | None:
+    """Polars is much the faster, but only flat records come out as they do below, and it spoils half an emoji."""
+    text = pl.Series([data]).cast(pl.String)
+    if not text.str.contains(r'"\s*:\s*[\[{]|(?:\A|\n)[ \t]*[^{\s]|\}[ \t]*\{').item():
+        with suppress(pl.exceptions.PolarsError):
+            names = pl.scan_ndjson(data, infer_schema_length=None).collect_schema().names()
+            table = pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String))
+            is_spoilt = b"\\u" in data and any(column.str.contains("\0", literal=True).any() for column in table)
+            if names and not is_spoilt and all(name == free_name(name, ()) for name in names):
+                return table
+    return None
+
+
+def table_of(values: Sequence[Any], path: str | None) -> pl.DataFrame:
+    records: list[Record]
+    if path is None:
+        records = [flat(value) if isinstance(value, dict) else {"text": value} for value in values]
+    else:
+        records = [record for value in values for record in records_along(value, path, path)]
+    columns: dict[str, list[Any]] = {}
+    for row, record in enumerate(records):
+        for name, value in record.items():
+            if (column := columns.get(name)) is None:
+                column = columns[name] = [None] * len(records)
+            column[row] = value
+    return pl.DataFrame([_column(_cell(name) or "", values) for name, values in columns.items()])
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
-    try:
-        if kinds <= {str} or kinds in ({int}, {bool}, {float}, {int, float}):
-            return pl.Series(name, values, pl.Float64 if float in kinds else None)
-    except (UnicodeError, OverflowError, TypeError):
-        pass  # Half an emoji, or a huge number: the slower way below copes.
+    # Half an emoji, or a huge number, takes the slower way below.
+    with suppress(UnicodeError, OverflowError, TypeError):
+        if kinds in ({str}, {int}, {bool}):
+            return pl.Series(name, values).cast(pl.String)
     if list in kinds:
         lists = [value if value is None or isinstance(value, list) else [value] for value in values]
-        return pl.Series(name, [items and list(map(_json_text, items)) for items in lists], pl.List(pl.String))
-    return pl.Series(name, list(map(_json_text, values)), pl.String)
+        return pl.Series(name, [items and list(map(_cell, items)) for items in lists], pl.List(pl.String))
+    return pl.Series(name, list(map(_cell, values)), pl.String)
 
 
-def _json_text(value: Any) -> str | None:
+def _cell(value: Any) -> str | None:
+    """A value as Polars spells it."""
+    if isinstance(value, float):
+        return format(Decimal(repr(value)), "f").removesuffix(".0")
     text = value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text and text.encode(errors="replace").decode()
+
+
+def list_items(raw: bytes, encoding: str | None, path: str | None) -> Records | None:
+    """The file's own bytes for the items of its list: the one that it is, or the one that ``path`` starts with."""
+    mark, plain = marked(raw, encoding)
+    errors = "surrogatepass" if plain.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    text = raw[len(mark) :].decode(plain, errors)
+    key = re.escape(json.dumps(path.partition(".")[0], ensure_ascii=False)) if path else None
+    opening = re.search(rf"{key}\s*:\s*\[", text) if key else re.match(r"\s*\[", text)
+    if opening is None or not (spans := [span[1:] for span in _spans(text, opening.end(), in_list=True)]):
+        return None
+    between = text[spans[0][1] : spans[1][0]] if len(spans) > 1 else ","
+    head, between_bytes, tail = (s.encode(plain, errors) for s in (text[: spans[0][0]], between, text[spans[-1][1] :]))
+    items = Strings.from_bytes([text[start:end].encode(plain, errors) for start, end in spans])
+    return Records("json", plain, items, mark + head, between_bytes, tail)

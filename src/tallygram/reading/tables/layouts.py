@@ -1,254 +1,210 @@
-"""Table files as people save them, to data frames: CSV, TSV, xlsx, JSON, JSON Lines and Parquet."""
+"""The one sniffer of tables as people save them: the separator, the quoting and where the header is."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Literal, NamedTuple
 
 import polars as pl
 
-from tallygram.core.errors import InputError, first_line, listing, require
-from tallygram.core.progress import notice
-from tallygram.reading.files.contents import Content, malformed
-from tallygram.reading.metadata.fields import free_name
-from tallygram.reading.tables.json_records import read_json
+from tallygram.reading.metadata.fields import folded, free_name
 
-_SAMPLE_BYTES = 1 << 16
-_SAMPLE_ROWS = 50
-_TITLE_ROWS = 8
-_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
-_WHOLE_NUMBER = r"^(0|-?[1-9][0-9]{0,17})(\.0)?$"
-_DECIMAL_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$"
-
+# A file's layout is judged by this much of its start.
+SAMPLE_BYTES = 1 << 16
+SAMPLE_ROWS = 50
+TITLE_ROWS = 8
+NUMBER = r"\d[\d.,'\u2019\u00a0\u202f ]*(?:[eE][+-]?\d+)?"
 # What makes a spreadsheet run a cell. Apostrophes count too, so that adding one can be undone.
 FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@])"
+# A failed number counts too, so that its row is reported and not taken for a header.
+_NUMBER_CELL = rf"(?i)^(?:-?{NUMBER}|nan|n/?a|-?inf(?:inity)?|#\S+[!?]|#n/a)$"
+_SURVEY_COLUMNS = {"responseid": "response id", "startdate": "start date", "recordeddate": "recorded date"}
 
 Rows = Sequence[Sequence[str | None]]
+Header = bool | Literal["if any"]
+"""Whether a table has a header. A list of counts may not, and then its data starts at the first number."""
 
 
-def read_table(content: Content, expected: Sequence[str] = (), *, header: bool = True) -> pl.DataFrame:
-    """Read a table. In CSV, TSV and xlsx every cell is a string or null, so "NA" stays a word.
-
-    A row that holds one of the ``expected`` column names is taken for the header, whatever is above it.
-    Without ``header``, every row is data.
-    """
-    try:
-        if content.format == "parquet":
-            return pl.read_parquet(content.data)
-        if content.data.startswith(b"```"):
-            content = content._replace(data=re.sub(rb"\A```\w*|```\s*\Z", b"", content.data))
-        if content.format in {"json", "jsonl"}:
-            return read_json(content)
-        cells = _read_sheet(content, expected) if content.format == "xlsx" else _read_delimited(content, expected)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, RecursionError) as error:
-        raise malformed(content, first_line(error)) from error
-    if cells.width:
-        cells = cells.filter(pl.any_horizontal(pl.all().str.contains(r"\S")))
-    return _promote_header(cells, expected) if header and cells.height else cells
+class Heading(NamedTuple):
+    names: tuple[str, ...]
+    """As written, so they may be blank or alike."""
+    row: int | None
+    """Which of the rows the header is."""
+    first_data: int
 
 
-def with_numbers(frame: pl.DataFrame) -> pl.DataFrame:
-    """Trim the cells of text columns, and make numbers of those that hold nothing else ("007" is text)."""
-    columns = []
-    for column in frame:
-        if column.dtype == pl.String:
-            column = column.str.strip_chars().replace("", None)
-            for pattern, dtype in ((_WHOLE_NUMBER, pl.Int64), (_DECIMAL_NUMBER, pl.Float64)):
-                if column.null_count() < len(column) and column.str.contains(pattern).all():
-                    numbers = column.str.strip_suffix(".0").cast(dtype)
-                    # Versions or verses 1.1 and 1.10 must not become one.
-                    if dtype == pl.Int64 or numbers.n_unique() == column.str.strip_suffix(".0").n_unique():
-                        column = numbers
-                    break
-        columns.append(column)
-    return pl.DataFrame(columns)
+class Layout(NamedTuple):
+    separator: str
+    quoted: bool | None
+    """Whether quotation marks enclose cells. ``None`` in a TSV file that has shown none yet."""
+    is_by_hand: bool
+    """Whether a space may stand before an opening quotation mark."""
+    is_from_r: bool
+    """Whether a backslash escapes a quotation mark, and NA is a blank."""
+    heading: Heading
+    head_lines: int
+    """How many lines stand above the data."""
 
 
-def _filled(row: Sequence[str | None]) -> list[str]:
+def filled(row: Sequence[str | None]) -> list[str]:
     return [cell.strip() for cell in row if cell and cell.strip()]
 
 
-def _named_row(rows: Rows, expected: Sequence[str]) -> int | None:
+def named_row(rows: Rows, expected: Sequence[str]) -> int | None:
     """The first row that names an expected column."""
-    wanted = {name.strip().casefold() for name in expected}
-    return next((at for at, row in enumerate(rows) if wanted & {cell.casefold() for cell in _filled(row)}), None)
+    wanted = set(map(folded, expected))
+    return next((at for at, row in enumerate(rows) if wanted & {folded(c) for c in filled(row) if len(c) < 999}), None)
 
 
 def _header_row(rows: Rows, expected: Sequence[str]) -> int:
     """Titles and notes above a header fill fewer cells than the table has columns."""
     # pandas leaves the cell above its index empty.
-    widths = [len(_filled(row)) + (len(_filled(row)) == len(row) - 1 and not row[0]) for row in rows]
+    widths = [len(filled(row)) + (len(filled(row)) == len(row) - 1 and not row[0]) for row in rows]
     usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
     wide = next(at for at, width in enumerate(widths) if width >= min(usual, 2) and 2 * width >= usual)
-    named = _named_row(rows[: wide + 8], expected if usual > 1 else expected[:1])
+    named = named_row(rows[: wide + TITLE_ROWS], expected if usual > 1 else expected[:1])
     if named is None or named <= wide:
         return named if named is not None and 2 * widths[named] >= usual else wide
-
-    def has_number(at: int) -> bool:
-        return any(re.match(_DECIMAL_NUMBER, cell) for cell in _filled(rows[at]))
-
     # Below a row that could be the header, a name such as "text" or "comment" is only a cell.
-    is_title = usual == 1 or has_number(wide) or widths[wide] < widths[named] or len(rows[wide]) != len(rows[named])
-    return named if is_title and not has_number(named) else wide
+    is_title = usual == 1 or _has_number(rows[wide]) or widths[wide] < widths[named]
+    return named if (is_title or len(rows[wide]) != len(rows[named])) and not _has_number(rows[named]) else wide
 
 
-def _promote_header(cells: pl.DataFrame, expected: Sequence[str]) -> pl.DataFrame:
-    at = _header_row(cells.head(_SAMPLE_ROWS).rows(), expected)
+def _has_number(row: Sequence[str | None], pattern: str = rf"-?{NUMBER}$") -> bool:
+    return any(re.match(pattern, cell) for cell in filled(row))
+
+
+def _survey_rows(header: Sequence[str | None], below: Rows) -> int:
+    """Qualtrics puts the questions, and in CSV a row of its own ids, between the header and the responses."""
+    for at, row in enumerate(below[:2]):
+        if all(re.match(r"""\{\s*["']ImportId["']""", cell) for cell in filled(row)):
+            return at + 1
+    pairs = zip(header, below[0] if below else (), strict=False)
+    return int(any(name and cell and _SURVEY_COLUMNS.get(folded(name)) == folded(cell) for name, cell in pairs))
+
+
+def heading_of(rows: Rows, expected: Sequence[str], header: Header) -> Heading:
+    """The heading of a table that starts with these rows, none of them blank.
+
+    A row that holds one of the ``expected`` column names is the header, whatever is above it.
+    """
+    at, first = None, 0
+    if header == "if any":
+        wide = [at for at, row in enumerate(rows) if len(filled(row)) > 1]
+        first = next((at for at in wide if _has_number(rows[at], _NUMBER_CELL)), len(rows))
+        above = [at for at in wide if at < first]
+        at = next((at for at in above if named_row([rows[at]], expected) is not None), above[-1] if above else None)
+    elif header and rows:
+        at = _header_row(rows, expected)
+    if at is None:
+        widths = Counter(map(len, rows[first:] or rows)).most_common(1)
+        return Heading(("",) * (widths[0][0] if widths else 0), None, first)
+    names = tuple((name or "").strip() for name in rows[at])
+    return Heading(names, at, at + 1 + _survey_rows(names, rows[at + 1 :]))
+
+
+def headed(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
+    """Give the columns their names. One with neither a name nor a value is dropped."""
     columns: dict[str, pl.Series] = {}
-    for number, (name, column) in enumerate(zip(cells.row(at), cells.slice(at + 1), strict=True), 1):
+    for number, (name, column) in enumerate(zip(heading.names, cells, strict=True), 1):
         if name or column.null_count() < len(column):
-            columns[free_name((name or "").strip() or f"column_{number}", columns)] = column
+            columns[free_name(name or f"column_{number}", columns)] = column
     return pl.DataFrame(columns)
 
 
-def _rows(text: str, separator: str, *, quoted: bool = True, strict: bool = False) -> Iterator[list[str]]:
+def numbered_rows(
+    text: str, separator: str, *, quoted: bool = True, is_by_hand: bool = True, strict: bool = False
+) -> Iterator[tuple[list[str] | None, int]]:
+    """Each row, or ``None`` if a quotation mark is out of place in it, and how many lines have been read with it."""
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
     quote = '"' if quoted else None
-    return csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=strict)
+    rows = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=is_by_hand, strict=strict)
+    while True:
+        try:
+            yield next(rows), rows.line_num
+        except csv.Error:
+            yield None, rows.line_num
+        except StopIteration:
+            return
 
 
-def _sample_rows(sample: str, separator: str) -> list[list[str]]:
-    return list(islice(filter(_filled, _rows(sample, separator)), _SAMPLE_ROWS))
+def _sample_rows(sample: str, separator: str, *, quoted: bool = True) -> tuple[list[list[str]], list[int]]:
+    """The first rows that are not blank, and the line that each ends on."""
+    found = ((row, line) for row, line in numbered_rows(sample, separator, quoted=quoted) if row and filled(row))
+    pairs = list(islice(found, SAMPLE_ROWS))
+    return [row for row, _ in pairs], [line for _, line in pairs]
 
 
 def _separator(sample: str, default: str, expected: Sequence[str]) -> str:
     """The separator that isolates an expected name, or else cuts most rows into equally many cells."""
+    if re.match(r'"[^"\n]*"(?:(?: "[^"\n]*")+\n|\n"1" ")', sample):
+        return " "
 
     def fit(separator: str) -> tuple[bool, bool, float, bool]:
-        rows = _sample_rows(sample, separator) or [[""]]
-        named = _named_row(rows[:10], expected)
+        rows = _sample_rows(sample, separator)[0] or [[""]]
+        named = named_row(rows[:10], expected)
         width = len(rows[named]) if named is not None else Counter(map(len, rows)).most_common(1)[0][0]
-        share = sum(len(row) == width for row in rows) / len(rows)
-        return named is not None, width > 1, share, separator == default
+        # R gives its column of row names no heading.
+        share = max(sum(len(row) == width + more for row in rows) for more in range(1 + sample.startswith('"')))
+        return named is not None, width > 1, share / len(rows), separator == default
 
     return max(",\t;|", key=fit)
 
 
-def layout(content: Content, expected: Sequence[str]) -> tuple[str, list[str]]:
-    """The separator and the header's cells of a CSV or TSV file."""
-    sample = content.data[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", " ")
-    sample = re.sub(r"\Asep=.\n", "", sample)
-    separator = _separator(sample, "\t" if content.format == "tsv" else ",", expected)
-    rows = _sample_rows(sample, separator)
-    return separator, rows[_header_row(rows, expected)] if rows else []
-
-
-def _read_delimited(content: Content, expected: Sequence[str]) -> pl.DataFrame:
-    data = re.sub(rb"\Asep=.\n", b"", content.data) if content.data.startswith(b"sep=") else content.data
-    separator, header = layout(content, expected)
-    if not header:
-        return pl.DataFrame()
-    quoting = _quoting(data, separator)
-    if quoting != "loose":
-        # Polars is much the faster, but it cannot skip a title that is wider than the table, or name a bad row.
-        with suppress(pl.exceptions.PolarsError):
-            return pl.read_csv(
-                data,
-                has_header=False,
-                separator=separator,
-                schema=_text_schema(len(header)),
-                quote_char='"' if quoting == "strict" else None,
-                truncate_ragged_lines=False,
-                missing_columns="insert",
-            )
-    return _read_row_by_row(content, data, separator, header, quoted=quoting != "none")
-
-
-def _text_schema(width: int) -> dict[str, Any]:
-    return {f"column_{number}": pl.String for number in range(1, width + 1)}
-
-
-def _row(separator: str) -> str:
+def row_pattern(separator: str) -> str:
     """The pattern of a row whose quotation marks stand only around whole cells."""
     mark = f"\\x{ord(separator):02x}"
     cell = f'(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)'
     return f"{cell}(?:{mark}{cell})*"
 
 
-def whole_rows(data: bytes, separator: str) -> int:
-    """How many bytes, from the start of some lines, are sure to be whole rows."""
-    if b'"' not in data:
-        return len(data)
-    rows = pl.Series([data]).cast(pl.String).str.extract(f"\\A(?:{_row(separator)}\n)*", 0).str.len_bytes().item()
-    # Only the last row can have been cut short, so an early stop means that quotation marks are used freely.
-    return len(data) if separator == "\t" and 2 * rows < len(data) else int(rows)
+def is_strict(text: str | bytes, separator: str, *, may_be_cut: bool = False) -> bool:
+    row, end = row_pattern(separator), f'(?:[\\x{ord(separator):02x}]?"(?:[^"]|"")*)?' if may_be_cut else ""
+    return bool(pl.Series([text]).cast(pl.String).str.contains(f"\\A(?:{row}\n)*{row}{end}\\z").item())
 
 
-def _quoting(data: bytes, separator: str) -> str:
-    """How a file uses quotation marks.
-
-    "strict": only around whole cells. "none": as ordinary characters, as most TSV does.
-    "loose": both ways, as typed by hand.
-    """
-    if b'"' not in data:
-        return "none"
-    text = pl.Series([data]).cast(pl.String)
-    if separator == "\t":
-        lines = text.str.split("\n").explode()
-        tabs = (
-            lines.filter(lines != "").str.count_matches("\t", literal=True).tail(-1 - _TITLE_ROWS * (len(lines) > 99))
-        )
-        if tabs.n_unique() == 1 and tabs[0]:
-            # Every line is a whole row, so no quotation mark can open a cell of several lines.
-            return "strict" if lines.str.contains(f"^{_row(separator)}$").all() else "none"
-    if text.str.contains(f"\\A(?:{_row(separator)}\n)*{_row(separator)}\\z").item():
-        return "strict"
-    is_free = separator == "\t" and not text.str.contains('(?:^|[\t\n])"[^"\t\n]*\n[^"\t]*"(?:[\t\n]|$)').item()
-    return "none" if is_free else "loose"
+def tsv_is_quoted(data: bytes) -> bool | None:
+    """Most TSV has quotation marks as ordinary characters. The lines from the first of them on tell."""
+    if (at := data.find(b'"')) < 0:
+        return None
+    start = data.rfind(b"\n", 0, at) + 1
+    is_cut = len(data) > start + SAMPLE_BYTES
+    text = data[start : start + SAMPLE_BYTES].decode(errors="ignore")
+    lines = [line for line in text.split("\n")[: -1 if is_cut else None] if line]
+    tabs = {line.count("\t") for line in lines[TITLE_ROWS * (len(lines) > 99) :]}
+    if len(tabs) == 1 and tabs != {0}:
+        # Every line is a whole row, so no quotation mark can open a cell of several lines.
+        return bool(pl.Series(lines).str.contains(f"^{row_pattern(chr(9))}$").all())
+    has_long_cell = re.search('(?:^|[\t\n])"[^"\t\n]*\n[^"\t]*"(?:[\t\n]|$)', text)
+    return is_strict(text, "\t", may_be_cut=is_cut) or bool(has_long_cell)
 
 
-def _read_row_by_row(content: Content, data: bytes, separator: str, header: list[str], *, quoted: bool) -> pl.DataFrame:
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
-    width, in_table = len(header), False
-    rows: list[list[str | None]] = []
-    try:
-        for row in _rows(data.decode(), separator, quoted=quoted, strict=True):
-            in_table |= _filled(row) == _filled(header)
-            if len(row) > width and _filled(row[width:]):
-                if in_table:
-                    cause = f"row {len(rows) + 1} has more than the header's {width} cells (quote any {separator!r})"
-                    raise malformed(content, cause)
-                row = []
-            rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
-    except csv.Error as error:
-        raise malformed(content, f"row {len(rows) + 1} has a quotation mark out of place") from error
-    return pl.DataFrame(rows, _text_schema(width), orient="row")
+def layout_of(data: bytes, format: str, expected: Sequence[str], header: Header) -> Layout:
+    """The layout of a CSV or TSV file that starts with ``data``."""
+    # A wide table's header alone may be longer than the usual sample.
+    size = SAMPLE_BYTES + (8 * data.find(b"\n") if data.find(b"\n") > SAMPLE_BYTES // 8 else 0)
+    sample = data[:size].decode(errors="ignore").replace("\0", " ")
+    sample = re.sub(r"\A(?:sep=.|```\w*)\n", "\n", sample)
+    is_escaped = sample.startswith('"') and '\\"' in sample
+    separator = _separator(sample.replace('\\"', '""') if is_escaped else sample, "\t" if format == "tsv" else ",", expected)
+    is_from_r = separator == " " or (is_escaped and not is_strict(sample, separator, may_be_cut=True))
+    sample = sample.replace('\\"', '""') if is_from_r else sample
+    quoted = tsv_is_quoted(sample.encode()) if separator == "\t" else True
+    rows, ends = _sample_rows(sample, separator, quoted=bool(quoted))
+    if len(data) > size and len(rows) > 2 and ends[-1] > sample.count("\n"):
+        rows.pop()
+    if header and _has_row_names(rows, sample):
+        rows[0].insert(0, "row")
+    heading = heading_of(rows, expected, header)
+    above = ends[heading.first_data - 1] if heading.first_data else int(data.startswith((b"sep=", b"```")))
+    is_by_hand = bool(quoted) and f'{separator} "' in sample and not is_strict(sample, separator, may_be_cut=True)
+    return Layout(separator, quoted, is_by_hand, is_from_r, heading, above)
 
 
-def header_line(separator: str, header: Sequence[str]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, delimiter=separator, lineterminator="\n").writerow(header)
-    return line.getvalue().encode()
-
-
-def read_large_parquet(content: Content) -> Iterator[pl.DataFrame]:
-    try:
-        yield from pl.scan_parquet(str(content.path), glob=False).collect_batches()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise malformed(content, first_line(error)) from error
-
-
-def _read_sheet(content: Content, expected: Sequence[str]) -> pl.DataFrame:
-    fastexcel = require("fastexcel", "excel")
-    try:
-        book = fastexcel.read_excel(content.data)
-        loaded = (book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names)
-        sheets: dict[str, pl.DataFrame] = {
-            sheet.name: sheet.to_polars() for sheet in loaded if sheet.height and sheet.visible == "visible"
-        }
-    except fastexcel.FastExcelError as error:
-        raise malformed(content, first_line(error)) from error
-    # A sheet of notes names no expected column, or has only one.
-    named = [name for name, cells in sheets.items() if _named_row(cells.head(_TITLE_ROWS).rows(), expected) is not None]
-    tables = named or [name for name, cells in sheets.items() if cells.width > 1] or list(sheets)
-    if len(tables) > 1:
-        raise InputError(
-            f"{content.name} has data in several sheets ({listing(tables)}); save one as a file of its own."
-        )
-    if len(sheets) > 1:
-        notice(f"Reading only the sheet {tables[0]!r} of {content.name}.")
-    cells = sheets[tables[0]] if tables else pl.DataFrame()
-    return cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n").str.replace(_MIDNIGHT, "${1}"))
+def _has_row_names(rows: Rows, sample: str) -> bool:
+    """Whether each row starts with a quoted name that has no heading, as R writes them."""
+    is_wider = len(rows) > 1 and all(len(row) == len(rows[0]) + 1 for row in rows[1:])
+    return is_wider and bool(re.match(r'"[^\n]*"\n"', sample)) and len({row[0] for row in rows[1:]}) == len(rows) - 1

@@ -1,38 +1,100 @@
 """A table's rows as documents: choosing the text column, and naming each row."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tallygram.core.errors import InputError, listing
-from tallygram.core.progress import notice
-from tallygram.reading.metadata.fields import free_name, match_name
-from tallygram.reading.tables.layouts import with_numbers
+from tallygram.core.options import spell
+from tallygram.core.strings import Strings
+from tallygram.reading.choices import asking
+from tallygram.reading.documents import BATCH_BYTES, STRINGS_SOURCE, Documents
+from tallygram.reading.metadata.cells import CELLS
+from tallygram.reading.metadata.fields import column_behind, folded, free_name, match_name
+from tallygram.reading.notes import Notes
+from tallygram.reading.options import ReadOptions
+from tallygram.reading.records import Records
+from tallygram.reading.shaping import shape
 
 USUAL_TEXT_COLUMNS = (
     "text", "content", "body", "message", "tweet", "sentence", "review", "comment", "speech", "transcript",
     "full_text",
 )  # fmt: skip
 _NAME_COLUMNS = ("document", "doc_id", "id")
+_SAMPLE_ROWS = 1000
+# A column with this many times the words of another is plainly the text.
+_CLEAR_LEAD = 3
+# A word has a letter; in scripts without spaces, two characters make one.
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\p{L}[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]*"
 
 
-def text_column(table: pl.DataFrame, wanted: str | None, name: str) -> str:
-    if found := match_name(wanted or "text", table.columns):
-        return found
+class TextColumn(NamedTuple):
+    name: str
+    alternatives: list[str]
+    """The columns that hold words, the wordiest first."""
+    is_guess: bool = False
+
+
+def _words_by_column(table: pl.DataFrame) -> dict[str, float]:
+    """The mean number of words in each column that has any, the wordiest first."""
+    sample = table.head(_SAMPLE_ROWS).select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
+    if not sample.width:
+        return {}
+    # One long column, since a pattern is compiled anew for each.
+    cells = pl.concat(sample.get_columns(), rechunk=True).fill_null("")
+    starts = cells.str.head(200)
+    scale = cells.str.len_bytes() / starts.str.len_bytes().clip(1)
+    counts = starts.str.replace_all(r"\d[TZ]", "").str.count_matches(_WORD) * scale
+    means = counts.to_numpy().reshape(sample.width, -1).mean(axis=1)
+    names = sample.columns
+    return {names[at]: float(means[at]) for at in np.argsort(-means, kind="stable") if means[at]}
+
+
+def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColumn:
+    words = _words_by_column(table)
     if wanted is not None:
-        raise InputError(f"{name} has no column {wanted!r}; choose --text from {listing(table.columns)}.")
-    spelled = [column.name for column in with_numbers(table) if not column.dtype.is_numeric()]
-    usual = [column for column in spelled if column.rpartition(".")[2].casefold() in USUAL_TEXT_COLUMNS]
-    candidates = usual or [column for column in spelled if table.schema[column] == pl.String]
-    if len(candidates) != 1:
-        choices = listing(candidates or table.columns)
-        raise InputError(f"It is not clear which column of {name} holds the text; choose --text from {choices}.")
-    (found,) = candidates
-    if not usual and not re.fullmatch(r"column_\d+", found):
-        if len(found.split()) > 2 or any(column.isdigit() for column in table.columns if column != found):
-            raise InputError(f"The first row of {name} may be a header or data; give --text {found!r}, or --no-header.")
-        notice(f"Taking the column {found!r} of {name} for the text; --text names another.")
-    return found
+        if found := match_name(wanted, table.columns) or ("." not in wanted and column_behind(wanted, table.columns)):
+            return TextColumn(found, list(words))
+        message = f"{name} has no column {wanted!r}; choose {spell('text')} from {listing(table.columns)}."
+        raise asking(message, text=list(words))
+    if found := match_name("text", table.columns):
+        return TextColumn(found, list(words), any(count > _CLEAR_LEAD * (words.get(found, 0) + 1) for count in words.values()))
+    ranked = list(words) or [column for column, kind in table.schema.items() if kind == pl.String and table.width == 1]
+    usual = [column for column in ranked if folded(column.rpartition(".")[2]) in USUAL_TEXT_COLUMNS]
+
+    def leads(column: str, others: list[str]) -> bool:
+        rivals = [words[other] for other in others if other != column]
+        return not rivals or (words[column] >= 2 and words[column] >= _CLEAR_LEAD * max(rivals))
+
+    if usual and leads(usual[0], usual) and (ranked[0] == usual[0] or not leads(ranked[0], usual)):
+        found = usual[0]
+    elif ranked and (leads(ranked[0], ranked) or (words[ranked[0]] >= 2 and words[ranked[1]] <= 1.1)):
+        found = ranked[0]
+    else:
+        choices = ranked or table.columns
+        message = f"It is not clear which column of {name} holds the text; choose {spell('text')} from {listing(choices)}."
+        raise asking(message, text=choices)
+    is_unnamed = re.fullmatch(r"column_\d+", found)
+    looks_like_data = any(column.isdigit() for column in table.columns if column != found) or (
+        len(found.split()) > 2 and len(ranked) == 1 and not found.endswith("?")
+    )
+    if found not in usual and not is_unnamed and looks_like_data:
+        ways = f"{spell('text', found)}, or {spell('header', False)}"
+        raise asking(f"The first row of {name} may be a header or data; give {ways}.", text=[found])
+    has_rival = any(count >= min(2, words[found]) for column, count in words.items() if column != found)
+    return TextColumn(found, ranked, has_rival or not (found in usual or is_unnamed))
+
+
+def note_choice(chosen: TextColumn, name: str, notes: Notes) -> None:
+    notes.decide("text", chosen.name, name, chosen.alternatives)
+    if chosen.is_guess:
+        others = [other for other in chosen.alternatives if other != chosen.name][:3]
+        such_as = f", such as {listing(map(repr, others))}" if others else ""
+        notes.add(f"Taking the column {chosen.name!r} for the text ({spell('text')} names another{such_as}) in {{}}.", name)
 
 
 def _plain(column: pl.Series) -> pl.Series:
@@ -44,27 +106,66 @@ def _plain(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column
 
 
-def split_table(
-    table: pl.DataFrame, text: str | None, name: str, source: str, *, typed: bool, rows_before: int = 0
-) -> tuple[pl.Series, pl.DataFrame]:
-    """Part a table into its texts and its metadata. Unless ``typed``, numbers are still spelled out."""
-    table = table.clone()
-    table.columns = [
-        column if free_name(column, ()) == column else free_name(column, table.columns) for column in table.columns
-    ]
-    column = text_column(table, text, name)
-    if table[column].dtype.is_nested():
-        raise InputError(f"The column {column!r} of {name} holds lists or records; choose --text from the others.")
-    fields = pl.DataFrame([_plain(other) for other in table if other.name != column])
-    numbers = (pl.int_range(table.height, eager=True) + rows_before + 1).cast(pl.String)
-    names = (f"{name}:" + numbers) if name != source else numbers
-    if naming := next((found for usual in _NAME_COLUMNS if (found := match_name(usual, fields.columns))), None):
-        names = fields[naming].cast(pl.String).str.strip_chars().replace("", None).fill_null(names)
-    fields = fields if typed else with_numbers(fields)
-    meta = pl.DataFrame({"document": names}).with_columns(source=pl.lit(source))
-    for other in fields:
-        if other.name.casefold() == "source":
-            meta = meta.with_columns(source=other.cast(pl.String))
-        elif other.name.casefold() != "document":
-            meta = meta.with_columns(other.alias(free_name(other.name, meta.columns)))
-    return table[column].cast(pl.String), meta
+def with_safe_names(table: pl.DataFrame) -> pl.DataFrame:
+    """Polars would take some names for patterns."""
+    names = table.columns
+    risky = {name: free_name(name, names) for name in names if free_name(name, ()) != name}
+    return pl.DataFrame([column.alias(risky.get(column.name, column.name)) for column in table]) if risky else table
+
+
+def as_fields(table: pl.DataFrame, *, typed: bool) -> list[pl.Series]:
+    """Unless ``typed``, strings are cells, which may yet turn out to be numbers or dates."""
+    columns = map(_plain, table)
+    return [column.cast(CELLS) if not typed and column.dtype == pl.String else column for column in columns]
+
+
+class Origin(NamedTuple):
+    """Where some rows come from."""
+
+    name: str = STRINGS_SOURCE
+    source: str = STRINGS_SOURCE
+    typed: bool = True
+    rows_before: int = 0
+
+
+def _metadata(others: pl.DataFrame, height: int, origin: Origin) -> pl.DataFrame:
+    numbers = (pl.int_range(height, eager=True) + origin.rows_before + 1).cast(pl.String)
+    names = (f"{origin.name}:" + numbers) if origin.name != origin.source else numbers
+    if naming := next((found for usual in _NAME_COLUMNS if (found := match_name(usual, others.columns))), None):
+        names = _plain(others[naming]).cast(pl.String).str.strip_chars().replace("", None).fill_null(names)
+    meta = {"document": names, "source": pl.repeat(origin.source, height, eager=True)}
+    for column in as_fields(others, typed=origin.typed):
+        if column.name.casefold() == "source":
+            meta["source"] = column.cast(pl.String).str.strip_chars()
+        elif column.name.casefold() != "document":
+            meta[column.name] = column
+    return pl.DataFrame(meta)
+
+
+def documents_of(
+    table: pl.DataFrame, text: str, options: ReadOptions, origin: Origin, records: Records | None = None
+) -> Iterator[Documents]:
+    """A batch at a time. If the table lacks the column ``text``, as some lines of JSON may, its documents are empty."""
+    column = table.get_column(text, default=pl.repeat(None, table.height, dtype=pl.String, eager=True))
+    if column.dtype.is_nested():
+        raise InputError(f"The column {text!r} of {origin.name} holds lists or records; choose another {spell('text')}.")
+    texts, meta = column.cast(pl.String), _metadata(table.drop(text, strict=False), table.height, origin)
+    batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
+    start = 0
+    for length in batch_numbers.rle().struct.field("len"):
+        cells, rows = texts.slice(start, length), slice(start, start + length)
+        missing = cells.is_null().to_numpy() if cells.has_nulls() else None
+        batch = shape(Strings.from_series(cells), meta[rows], options, missing=missing)
+        if options.docs == "file" and not options.labels:
+            batch = replace(batch, rows=table[rows], records=records and records.take(rows))
+        yield batch
+        start += length
+
+
+def from_frame(table: pl.DataFrame, options: ReadOptions, notes: Notes) -> Iterator[Documents]:
+    if table.height:
+        table = with_safe_names(table)
+        chosen = choose_text(table, options.text, "the table") if table.columns != ["text"] or options.text else None
+        if chosen:
+            note_choice(chosen, "the table", notes)
+        yield from documents_of(table, chosen.name if chosen else "text", options, Origin())

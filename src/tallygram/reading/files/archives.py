@@ -1,0 +1,77 @@
+"""The members of zip and tar files, under the names that their makers gave them."""
+
+import io
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import IO, Self
+
+from tallygram.core.errors import InputError
+from tallygram.reading.files.paths import natural_order
+
+_UTF8_NAME, _LOCKED = 0x800, 0x1
+_LINK_MODE = 0o12
+
+Members = Iterator[tuple[list[str], IO[bytes] | None]]
+"""Each member's path, and its content, which is ``None`` for a link."""
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith((b"PK\3\4", b"PK\5\6"))
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in {b"ustar\0", b"ustar "}
+
+
+def _path(name: str) -> list[str]:
+    return [part for part in PurePosixPath(name).parts if part.strip("/") not in {"", ".."}]
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """Many programs write UTF-8 without saying so, and some on Windows write backslashes."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")
+
+
+def zip_members(stream: IO[bytes]) -> Members:
+    with zipfile.ZipFile(stream if stream.seekable() else io.BytesIO(stream.read())) as archive:
+        named = [(_zip_name(member), member) for member in archive.infolist()]
+        for name, member in sorted(named, key=lambda pair: natural_order(pair[0])):
+            if member.flag_bits & _LOCKED:
+                raise InputError(f"{name} is locked with a password; unpack its zip file first.")
+            if member.external_attr >> 28 == _LINK_MODE:
+                yield _path(name), None
+            elif not name.endswith("/"):
+                with archive.open(member) as inner:
+                    yield _path(name), inner
+
+
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile takes a bad or missing header for the archive's end, unless it is the first."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        try:
+            return super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if buf == bytes(tarfile.BLOCKSIZE):
+                raise
+            raise tarfile.ReadError("it is cut short or damaged") from error
+
+
+def tar_members(stream: IO[bytes]) -> Members:
+    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 18, tarinfo=_CheckedHeader) as archive:
+        for member in archive:
+            if not member.isdir():
+                yield _path(member.name), archive.extractfile(member) if member.isfile() else None
+        # Only reading to the end checks a compressed file's sum, and shows a header that was wiped.
+        rest: IO[bytes] = archive.fileobj  # type: ignore[assignment]
+        while block := rest.read(1 << 16):
+            if block.strip(b"\0"):
+                raise tarfile.ReadError("it goes on after its end mark, so it is damaged or several joined")

@@ -1,0 +1,95 @@
+"""Applying conditions to batches as they stream past, with the result that the whole input would give."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.progress import notice, reporting
+from tallygram.reading.documents import Documents
+from tallygram.reading.metadata.cells import CELLS, spelled, trimmed
+from tallygram.reading.metadata.conditions import Where, described
+from tallygram.reading.metadata.dates import is_date_name
+from tallygram.reading.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
+from tallygram.reading.notes import Muted
+
+# What these cells mean does not depend on any other cell.
+_EVIDENT = r"^(?:\D*|-?[0-9]{1,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}|[^\W\d]+[0-9]+)$"
+_LONG_NUMBER = r"^[0-9]+$"
+
+
+def filtered(
+    batches: Iterable[Documents], where: Where, again: Callable[[], Iterable[Documents]] | None, *, explain: bool
+) -> Iterator[Documents]:
+    """A field need not be in every source, only in one.
+
+    Where a cell such as 1/2/2024 or 1,500 needs the rest of its column, the input is read ``again`` for that
+    column; a stream, which cannot be, is held in memory.
+    """
+    seen: dict[str, None] = {}
+    values: dict[str, tuple[pl.Series, pl.Series]] = {}
+    kept, following = 0, iter(batches)
+    while (batch := next(following, None)) is not None:
+        fields = batch.frame
+        seen |= dict.fromkeys(fields.columns)
+        conditions = conditions_on(fields.columns, where)
+        names = [column_behind(condition.name, fields.columns) for condition in conditions]
+        if not all(names):
+            continue
+        compared = {str(name) for name, c in zip(names, conditions, strict=True) if _needs_values(name, *c)}
+        for name in compared - values.keys():
+            if _is_open(fields[name]):
+                whole = chain([batch], rest := list(following)) if again is None else again()
+                values[name] = _values(whole, name)
+                following = iter(rest) if again is None else following
+        if settled := [_looked_up(fields[name], *values[name]) for name in compared & values.keys()]:
+            fields = fields.with_columns(settled)
+            # The rows that are kept might no longer show which way round their dates are.
+            dates = [column.cast(pl.String).cast(CELLS) for column in settled if column.dtype.is_temporal()]
+            batch = replace(batch, fields=batch.frame.with_columns(dates))
+        tested = [_evident(fields[name]) for name in dict.fromkeys(map(str, names))]
+        rows = np.flatnonzero(rows_where(fields.with_columns(tested), where))
+        kept += len(rows)
+        if len(rows):
+            yield batch.take(rows)
+    if explain and seen and not kept:
+        rows_where(pl.DataFrame(schema=dict.fromkeys(seen, pl.String)), where)
+        notice_none_kept(where)
+
+
+def _needs_values(column: str | None, name: str, operator: str, value: str) -> bool:
+    return match_name(name, [str(column)]) is None or any(map(str.isdigit, value)) or operator[:1] in "<>"
+
+
+def _is_open(column: pl.Series) -> bool:
+    if column.dtype not in (CELLS, pl.String) or column.name == "document":
+        return False
+    cells = trimmed(column)
+    is_evident = cells.str.contains(_EVIDENT)
+    return not (is_evident if is_date_name(column.name) else is_evident | cells.str.contains(_LONG_NUMBER)).all()
+
+
+def _evident(column: pl.Series) -> pl.Series:
+    """Cells are compared as text, so that their batch does not type them."""
+    return trimmed(column) if column.dtype == CELLS else column
+
+
+def _values(batches: Iterable[Documents], name: str) -> tuple[pl.Series, pl.Series]:
+    """Each spelling in a field, and its value."""
+    with reporting(Muted()):
+        frames = (batch.frame for batch in batches)
+        columns = [frame[found].unique() for frame in frames if (found := match_name(name, frame.columns))]
+    are_cells = all(column.dtype != pl.String for column in columns)
+    distinct = pl.concat([spelled(column).rename(name) for column in columns]).drop_nulls().unique().sort()
+    values = field((distinct.cast(CELLS) if are_cells else distinct).to_frame(), name)
+    return distinct, values
+
+
+def _looked_up(column: pl.Series, spellings: pl.Series, values: pl.Series) -> pl.Series:
+    return spelled(column).replace_strict(spellings, values, default=None, return_dtype=values.dtype)
+
+
+def notice_none_kept(where: Where) -> None:
+    notice(f"No document has {described(where)}; a summary by the field lists its values.")

@@ -1,0 +1,43 @@
+"""Numbers as people spell them: 1234.5, 1,234.5 and 1.234,5."""
+
+import polars as pl
+
+_SPACES = " '\u2019\u00a0\u202f"
+_WHOLE = r"^(?:0|-?[1-9][0-9]{0,17})(?:\.0)?$"
+_EXPONENT = r"(?:[eE][+-][0-9]{1,3})?"
+_WITH_POINT = rf"^-?(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[,{_SPACES}][0-9]{{3}})+)(?:\.[0-9]+)?{_EXPONENT}$"
+_WITH_COMMA = rf"^-?(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[.{_SPACES}][0-9]{{3}})+)(?:,[0-9]+)?{_EXPONENT}$"
+# Postcodes and long identifiers would not survive as numbers.
+_CODE = r"^-?(?:0[0-9]|[0-9]{16})"
+_UNIT = r"^[+$€£¥]\s?|\s?[$€£%]$"
+
+
+def read_numbers(cells: pl.Series) -> pl.Series:
+    """Each cell's number, or null. The decimal mark is the one that fits more cells, or else the point."""
+    return _plainly(cells.str.replace_all(_UNIT, "")).cast(pl.Float64, strict=False)
+
+
+def _plainly(cells: pl.Series) -> pl.Series:
+    cells = cells.str.replace("\u2212", "-", literal=True)
+    with_point, with_comma = cells.str.contains(_WITH_POINT), cells.str.contains(_WITH_COMMA)
+    fits, grouping = (with_comma, ".") if with_comma.sum() > with_point.sum() else (with_point, ",")
+    plain = cells.str.replace_all(f"[{grouping}{_SPACES}]", "").str.replace(",", ".", literal=True)
+    return plain.set(~fits.fill_null(False), None)
+
+
+def as_numbers(cells: pl.Series) -> pl.Series | None:
+    """The column as numbers, if it holds nothing else and no two spellings would become one."""
+    if cells.str.contains(_WHOLE).all():
+        return cells.str.strip_suffix(".0").cast(pl.Int64)
+    plain = _plainly(cells)
+    # With nothing but 1,234 to go by, the comma may be either mark.
+    if plain.null_count() > cells.null_count() or cells.str.contains(r"^-?[1-9]\d{0,2},\d{3}$").all():
+        return None
+    if plain.str.contains(_CODE).any():
+        return None
+    plain = plain.str.strip_suffix(".0")
+    if plain.str.contains(_WHOLE).all():
+        return plain.cast(pl.Int64)
+    numbers = plain.cast(pl.Float64)
+    # Versions or verses 1.1 and 1.10 must stay apart.
+    return numbers if numbers.n_unique() == plain.n_unique() else None

@@ -1,0 +1,206 @@
+"""Metadata from outside the documents: a sheet that names them, and their files' names."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tallygram.core.errors import InputError, OptionError, TallygramError, listing
+from tallygram.core.options import spell
+from tallygram.core.progress import reporting
+from tallygram.reading.files.contents import open_files
+from tallygram.reading.files.kinds import SUFFIX_PATTERN, TABLES, format_by_name
+from tallygram.reading.files.paths import File
+from tallygram.reading.metadata.cells import CELLS, spelled
+from tallygram.reading.metadata.fields import folded, free_name
+from tallygram.reading.notes import Muted, Notes
+from tallygram.reading.options import ReadOptions
+from tallygram.reading.strings import in_our_terms
+from tallygram.reading.tables.reader import read_table_file, whole_table
+from tallygram.reading.tables.rows import as_fields, with_safe_names
+
+_KEY_NAMES = ("document", "doc_id", "filename", "file", "file_name", "file name", "path", "id", "xml:id", "name")
+_MOST_CANDIDATES = 5
+_LARGEST_UNASKED = 1 << 26
+
+
+def _keys(names: pl.Series) -> pl.Series:
+    """A name as it is compared: whatever its case, slashes and extensions."""
+    plain = spelled(names).str.strip_chars().str.normalize("NFC").str.to_lowercase().str.replace_all(r"\\", "/")
+    return plain.str.replace(SUFFIX_PATTERN, "").str.replace(r"^\./", "").replace("", None)
+
+
+def _last_part(keys: pl.Series) -> pl.Series:
+    return keys.str.replace(r"^.*/", "")
+
+
+def _unpadded(keys: pl.Series) -> pl.Series:
+    """A spreadsheet makes 7 of 007."""
+    return _last_part(keys).str.replace(r"^0+([0-9]+)$", "${1}")
+
+
+def _rows_for(names: pl.Series, column: pl.Series) -> pl.Series:
+    """For each name, the one row of ``column`` that names it: exactly, by its path, or else by its last part."""
+    rows = pl.repeat(None, len(names), dtype=pl.UInt32, eager=True)
+    ours, theirs = _keys(names), _keys(column)
+    ways = [(names, spelled(column)), (ours, theirs)]
+    # With folders on both sides, a/1 is not b/1.
+    is_bare = ~theirs.str.contains("/").fill_null(False)
+    ways += [(way(ours), way(theirs).set(~is_bare, None)) for way in (_last_part, _unpadded)]
+    for depth in (2, 1):
+        tail = f"((?:[^/]*/){{{depth - 1}}}[^/]*)$"
+        ways += [(ours, theirs.str.extract(tail))]
+        ways += [(ours.str.extract(tail), theirs)] if depth > 1 else []
+    for wanted, offered in ways:
+        lone = offered.is_unique() & offered.is_not_null()
+        found = wanted.replace_strict(offered.filter(lone), lone.arg_true(), default=None, return_dtype=pl.UInt32)
+        if not (rows := rows.fill_null(found.cast(pl.UInt32))).has_nulls():
+            break
+    return rows
+
+
+class Sheet(NamedTuple):
+    name: str
+    table: pl.DataFrame
+    """Its fields. Rows that are alike stand once."""
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, name: str, *, typed: bool) -> "Sheet":
+        return cls(name, pl.DataFrame(as_fields(with_safe_names(table), typed=typed)).unique(maintain_order=True))
+
+    def key_for(self, names: pl.Series) -> tuple[str, int]:
+        """The column that names most of these documents, and how many."""
+        keys = _unpadded(_keys(names))
+        fits = [column for column in self.table if column.dtype in (CELLS, pl.String) or column.dtype.is_numeric()]
+        scores = {
+            column.name: (int(keys.is_in(_unpadded(_keys(column)).implode()).sum()), folded(column.name) in _KEY_NAMES)
+            for column in fits
+        }
+        best = max(scores, key=scores.__getitem__, default="")
+        return best, scores[best][0] if scores else 0
+
+
+def read_sheet(given: Any) -> Sheet:
+    """The table that the option ``meta`` is or names."""
+    if isinstance(given, str | os.PathLike):
+        name = os.path.basename(given)  # noqa: PTH119
+        return Sheet.of(read_table_file(given, _KEY_NAMES), name, typed=format_by_name(name) == "parquet")
+    table = pl.DataFrame(given, strict=False) if isinstance(given, dict) else in_our_terms(given)
+    if not isinstance(table, pl.DataFrame):
+        raise OptionError(f"{spell('meta')} must be a table or its file, not a {type(given).__name__}.")
+    return Sheet.of(table, "the metadata", typed=True)
+
+
+def find_sheet(files: Sequence[File]) -> Sheet | None:
+    """The one table among some documents, or in their zip file, that names at least half of them or of its rows."""
+    names = [file.name for file in files]
+    if is_zipped := len(files) == 1 and files[0].size > 0 and files[0].name.lower().endswith(".zip"):
+        names = []
+        with suppress(TallygramError):
+            # Appending gives None, so no member is opened.
+            list(open_files(files, ReadOptions(), wanted=lambda name: bool(names.append(name))))  # type: ignore[func-returns-value]
+    tables = [name for name in names if format_by_name(name) in TABLES]
+    if not tables or len(tables) > _MOST_CANDIDATES or len(tables) == len(names):
+        return None
+    documents, found = pl.Series([name for name in names if name not in tables]), []
+    for name in tables:
+        holders = [file for file in files if is_zipped or (file.name == name and 0 < file.size < _LARGEST_UNASKED)]
+        contents = open_files(holders, ReadOptions(), wanted=name.__eq__)
+        with suppress(TallygramError), reporting(Muted()):
+            table = whole_table((content for content in contents if content.name == name), _KEY_NAMES)
+            if table is not None and table.height and table.width > 1:
+                sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")
+                key, count = sheet.key_for(documents)
+                # A table of texts whose ids are 1, 2, 3 is not about 1.txt.
+                is_texts = "text" in map(folded, table.columns) and folded(key) != "text"
+                if count and 2 * count >= min(len(documents), table.height) and not is_texts:
+                    found.append(sheet)
+    if len(found) > 1:
+        names = [sheet.name for sheet in found]
+        raise InputError(f"{listing(names)} each describe the other files; move out all but one, or give {spell('meta')}.")
+    return found[0] if found else None
+
+
+class Joiner:
+    """Adds a sheet's fields to batches of documents, and keeps track of what did not match."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._key: tuple[str, str] | None = None
+        self._used: set[int] = set()
+        self._unmatched: list[str] = []
+
+    def _settle_key(self, fields: pl.DataFrame) -> tuple[str, str] | None:
+        """Our field and the sheet's column. Rows of a table may go by a column that both have, or by their file."""
+        shared = [name for name in fields.columns[2:] if name != "folder" and name in self._sheet.table.columns]
+        own = [(name, name) for name in shared if self._sheet.table[name].is_unique().all()]
+        counts = {pair: _rows_for(spelled(fields[pair[0]]), self._sheet.table[pair[1]]).count() for pair in own}
+        for name in ("document", "source"):
+            column, count = self._sheet.key_for(fields[name])
+            # Row numbers would match any column of small numbers.
+            is_by_chance = fields[name].str.contains(r"^[0-9]+$").all() and folded(column) not in _KEY_NAMES
+            counts[name, column] = 0 if is_by_chance and own else count
+        best = max(counts, key=lambda pair: (counts[pair], pair[0] == "document"))
+        return best if counts[best] else None
+
+    def joined(self, fields: pl.DataFrame) -> pl.DataFrame:
+        """The sheet's fields win over those that documents bring, such as a title."""
+        self._key = self._key or self._settle_key(fields)
+        if self._key is None or self._key[0] not in fields.columns:
+            self._unmatched += fields["document"].to_list()
+            return fields
+        names, keys = spelled(fields[self._key[0]]), self._sheet.table[self._key[1]]
+        rows = _rows_for(names, keys)
+        if rows.has_nulls():
+            twice = _keys(keys).filter(_keys(keys).is_duplicated())
+            if len(unclear := names.filter(rows.is_null() & _keys(names).is_in(twice.implode()))):
+                raise InputError(f"{self._sheet.name} has several rows for {unclear[0]}; keep one of them.")
+        self._used.update(rows.drop_nulls().unique())
+        self._unmatched += fields["document"].filter(rows.is_null()).to_list()
+        own = {folded(name): name for name in fields.columns}
+        added = []
+        for column in self._sheet.table[rows]:
+            name = own.get(folded(column.name))
+            if name == "source" and column.name != self._key[1]:
+                added.append(spelled(column).str.strip_chars().fill_null(fields["source"]).alias("source"))
+            elif name not in {"document", "source", self._key[0]}:
+                fields = fields.drop(name) if name else fields
+                added.append(column.alias(free_name(column.name, ())))
+        return fields.with_columns(added)
+
+    def finish(self, notes: Notes) -> None:
+        name, table = self._sheet
+        if self._key is None and self._unmatched:
+            raise InputError(
+                f"No column of {name} names a document such as {self._unmatched[0]}; add a column of file names or ids."
+            )
+        if self._key is not None:
+            notes.add(f"{name} has no row for {{}}.", *self._unmatched)
+            keys = spelled(table[self._key[1]])
+            unused = keys.filter(~pl.int_range(table.height, eager=True).is_in(self._used)).drop_nulls()
+            notes.add(f"{name} has rows that match no document: {{}}.", *unused)
+
+
+def check_name_fields(pattern: str) -> None:
+    if not re.search(r"\(\?P?<\w+>", pattern):
+        raise OptionError(f"{spell('name_fields')} needs a named group for each field, such as (?P<year>\\d{{4}}).")
+
+
+def with_name_fields(fields: pl.DataFrame, pattern: str, notes: Notes) -> pl.DataFrame:
+    """The pattern is tried on the file's own name, then on that without its extension, then on its path."""
+    # A row or a line is named like "a.csv:3"; where it has an id instead, its source is the file.
+    is_own = fields["document"].str.starts_with(fields["source"]).fill_null(False)
+    paths = fields["document"].str.replace(r"(?::[0-9]+)+$", "").zip_with(is_own, fields["source"].fill_null(""))
+    distinct = paths.unique(maintain_order=True)
+    tried = [_last_part(distinct), _last_part(distinct).str.replace(f"(?i){SUFFIX_PATTERN}", ""), distinct]
+    chosen = pl.select(pl.coalesce(names.set(~names.str.contains(pattern), None) for names in tried)).to_series()
+    notes.add(f"{spell('name_fields')} does not match {{}}.", *distinct.filter(chosen.is_null()))
+    found = paths.replace_strict(distinct, chosen, return_dtype=pl.String).str.extract_groups(pattern).struct.unnest()
+    named = [column for column in found if not column.name.isdigit()]
+    return fields.with_columns(
+        column.fill_null(fields[column.name]) if column.name in {"document", "source"} else column.cast(CELLS)
+        for column in named
+    )

@@ -1,0 +1,90 @@
+"""The one sheet of a workbook that holds its table."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tallygram.core.errors import first_line, listing, require
+from tallygram.core.options import spell
+from tallygram.reading.choices import asking
+from tallygram.reading.files.archives import is_zip
+from tallygram.reading.files.contents import Content, malformed
+from tallygram.reading.files.growth import check_growth
+from tallygram.reading.metadata.fields import match_name
+from tallygram.reading.tables.delimited import filled_rows
+from tallygram.reading.tables.layouts import TITLE_ROWS, named_row
+
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
+
+
+class Sheet(NamedTuple):
+    name: str
+    cells: pl.DataFrame
+    """Strings or nulls, less blank rows."""
+    others: list[str]
+
+
+def read_sheet(content: Content, expected: Sequence[str], wanted: str | None) -> Sheet:
+    fastexcel = require("fastexcel", "excel")
+    try:
+        _check_sums(content)
+        book = fastexcel.read_excel(content.data)
+        names = book.sheet_names
+        loaded = (
+            book.load_sheet(name, header_row=None, dtypes="string")
+            for name in (names if wanted is None else [_named(content, wanted, names)])
+        )
+        sheets = {s.name: s.to_polars() for s in loaded if s.height and (wanted or s.visible == "visible")}
+        if not sheets:
+            return Sheet(names[0] if names else "", pl.DataFrame(), [])
+        name = _table_among(content, sheets, expected)
+        cells = _with_all_decimals(sheets[name], book, name)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
+        raise malformed(content, first_line(error)) from error
+    cells = cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n").str.replace(_MIDNIGHT, "${1}"))
+    others = [other for other in (names if wanted else sheets) if other != name]
+    return Sheet(name, cells.filter(filled_rows(cells)), others)
+
+
+def _check_sums(content: Content) -> None:
+    """fastexcel would read a damaged sheet, and one of any size."""
+    if is_zip(content.data):
+        with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
+            check_growth(content.name, len(content.data), sum(member.file_size for member in archive.infolist()))
+            if damaged := archive.testzip():
+                raise malformed(content, f"its part {damaged} is damaged", "download it again")
+
+
+def _named(content: Content, wanted: str, names: list[str]) -> str:
+    if found := match_name(wanted, names):
+        return found
+    message = f"{content.name} has no sheet {wanted!r}; choose {spell('sheet')} from {listing(names)}."
+    raise asking(message, sheet=names)
+
+
+def _table_among(content: Content, sheets: dict[str, pl.DataFrame], expected: Sequence[str]) -> str:
+    """A sheet of notes names no expected column, or has only one."""
+    named = [name for name, cells in sheets.items() if named_row(cells.head(TITLE_ROWS).rows(), expected) is not None]
+    tables = named or [name for name, cells in sheets.items() if cells.width > 1] or list(sheets)
+    if len(tables) > 1:
+        message = f"{content.name} has data in several sheets; choose {spell('sheet')} from {listing(tables)}."
+        raise asking(message, sheet=tables)
+    return tables[0]
+
+
+def _with_all_decimals(cells: pl.DataFrame, book: Any, name: str) -> pl.DataFrame:
+    """As strings, fastexcel rounds numbers to nine decimals, where a spreadsheet shows fifteen digits."""
+    rounded = cells.select(pl.all().cast(pl.Float64, strict=False))
+    if not any(column.count() for column in rounded):
+        return cells
+    exact = book.load_sheet(name, header_row=None, dtypes="float").to_polars()
+    mended = []
+    for column, shown, value in zip(cells, rounded, exact, strict=True):
+        if len(rows := ((shown != value) & value.is_finite()).arg_true()):
+            mended.append(column.clone().scatter(rows, [f"{number:.15g}" for number in value.gather(rows)]))
+    return cells.with_columns(mended)
