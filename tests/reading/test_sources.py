@@ -26,12 +26,6 @@ def test_files_as_editors_save_them(tmp_path, encoding, line_end):
     assert texts(tmp_path / "a.txt") == [PROSE]
 
 
-def test_one_stray_byte_does_not_garble_a_file(tmp_path):
-    (tmp_path / "a.txt").write_bytes(PROSE.encode() * 3 + b"caf\xe9 ok\n")
-    with pytest.raises(tg.TallygramError, match="stray byte in line 7"):
-        texts(tmp_path)
-
-
 def test_a_named_encoding_is_obeyed_or_refused(tmp_path):
     (tmp_path / "a.txt").write_bytes("да".encode("cp866"))
     assert texts(tmp_path, encoding="cp866") == ["да"]

@@ -17,7 +17,7 @@ from tallygram.analyses.shared import (
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option
 from tallygram.core.table import Table
-from tallygram.reading.options import Where, parse_conditions
+from tallygram.reading.metadata.conditions import Where, parse_conditions
 from tallygram.sources.options import Source, SourceOptions
 
 

@@ -62,7 +62,9 @@ class Files:
             return chain(iter(ready), batches)
 
         with track("Reading", sum(file.size for file in files) or None) as advance:
-            for group, batches in zip(groups, thread_map(read_ahead, self._opened(groups, notes, records)), strict=True):
+            for group, batches in zip(
+                groups, thread_map(read_ahead, self._opened(groups, notes, records)), strict=True
+            ):
                 yield from batches
                 advance(sum(file.size for file in group))
 
@@ -174,14 +176,18 @@ def _together(contents: Sequence[Content], options: ReadOptions, notes: Notes) -
     fields = {name: [parsed.fields.get(name, [None])[0] for parsed in found] for name in names}
     files = [content.name for content in contents]
     texts = unlicensed(Strings.from_texts(parsed.texts[0] for parsed in found), files, options, notes)
-    return shape(texts, _with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, entities=False))
+    return shape(
+        texts, _with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, entities=False)
+    )
 
 
 def _from_parsed(name: str, parsed: Parsed, options: ReadOptions, notes: Notes) -> Documents:
     notes.remark(parsed.notices)
     texts = parsed.texts if isinstance(parsed.texts, Strings) else Strings.from_texts(parsed.texts)
     names = [f"{name}:{n + 1}" for n in range(len(texts))] if parsed.numbered else [name]
-    own = pl.DataFrame({"document": names, "source": [split_name(name)[0]] * len(texts)}, {"document": pl.String, "source": pl.String})
+    own = pl.DataFrame(
+        {"document": names, "source": [split_name(name)[0]] * len(texts)}, {"document": pl.String, "source": pl.String}
+    )
     plain = replace(options, gutenberg=options.gutenberg or False, entities=False)
     return shape(texts, _with_fields(own, dict(parsed.fields)), plain, annotation=parsed.annotation)
 

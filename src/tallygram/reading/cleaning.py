@@ -100,7 +100,11 @@ def decoded(texts: Strings) -> Strings:
 def _has_entity(texts: Strings) -> bool:
     # In blocks that fit the cache, finding "&" costs next to nothing, and most blocks have none.
     blocks = (texts.data[at : at + _BLOCK_BYTES + 16].tobytes() for at in range(0, len(texts.data), _BLOCK_BYTES))
-    return any(_ENTITY_BYTES.search(block, first, block.rfind(b"&") + 16) for block in blocks if (first := block.find(b"&")) >= 0)
+    return any(
+        _ENTITY_BYTES.search(block, first, block.rfind(b"&") + 16)
+        for block in blocks
+        if (first := block.find(b"&")) >= 0
+    )
 
 
 def _replaced(texts: Strings, changes: dict[int, bytes]) -> Strings:

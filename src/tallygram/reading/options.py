@@ -13,7 +13,9 @@ from tallygram.reading.metadata.conditions import parse_conditions
 class ReadingOptions(TypedDict, total=False):
     """The reading options, as users give them."""
 
-    text: Annotated[str | None, Option("The column that holds the text, or its path in nested JSON.", "COLUMN", "Text column")]
+    text: Annotated[
+        str | None, Option("The column that holds the text, or its path in nested JSON.", "COLUMN", "Text column")
+    ]
     header: Annotated[bool, Option("A table's first row is data.", label="Header", flags=("--no-header",))]
     docs: Annotated[Literal["file", "paragraph", "line"], Option("What a document is.", label="A document is")]
     line_breaks: Annotated[Literal["auto", "wrap", "end"], Option("Whether a line break is a wrap or ends a sentence.")]
@@ -30,17 +32,25 @@ class ReadingOptions(TypedDict, total=False):
         Option("Make a document of each of these elements of HTML or XML.", "SELECTOR", "A document for each"),
     ]
     sheet: Annotated[str | None, Option("The sheet of a workbook.", "NAME", "Sheet")]
-    skip_broken: Annotated[bool, Option("Leave out broken rows and JSON lines, and count them.", label="Skip broken rows")]
-    meta: Annotated[Any, Option("A table of fields, joined to the documents by file name or id; none looks for no such table.", "FILE")]
+    skip_broken: Annotated[
+        bool, Option("Leave out broken rows and JSON lines, and count them.", label="Skip broken rows")
+    ]
+    meta: Annotated[
+        Any,
+        Option("A table of fields, joined to the documents by file name or id; none looks for no such table.", "FILE"),
+    ]
     name_fields: Annotated[
-        str | None, Option("Make fields of this pattern's named groups in each file's name.", "REGEX", "Fields in file names")
+        str | None,
+        Option("Make fields of this pattern's named groups in each file's name.", "REGEX", "Fields in file names"),
     ]
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, Option("How to read dates such as 1/2/24.", label="Order in dates")
     ]
     where: Annotated[
         Where | None,
-        Option("Keep only such documents: party=Green, 'year>=1890'.", "CONDITION", parse=parse_conditions, repeated=True),
+        Option(
+            "Keep only such documents: party=Green, 'year>=1890'.", "CONDITION", parse=parse_conditions, repeated=True
+        ),
     ]
     gutenberg: Annotated[
         bool | None,

@@ -17,7 +17,7 @@ from tallygram.reading.files.parts import after_blank_line
 from tallygram.reading.line_shape import is_wrapped
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.records import marked, of_lines
+from tallygram.reading.records import Opening
 from tallygram.reading.shaping import shape, unlicensed
 
 # The lines of a larger file are judged by this much of its start.
@@ -45,7 +45,7 @@ class TextReader:
 
     options: ReadOptions
     wrapped: Bools | None = None
-    head: bytes = b""
+    opening: Opening = Opening()
     before: int = 0
     """How many lines or paragraphs have been read."""
     has_begun: bool = False
@@ -61,8 +61,10 @@ class TextReader:
                 self.options = replace(options, gutenberg=starts_book(content.data))
             if self.options.gutenberg:
                 start = unlicensed(start, [content.name], self.options, Notes())
-            self.wrapped = is_wrapped(start) if options.line_breaks == "auto" else np.array([options.line_breaks == "wrap"])
-            self.head = marked(content.raw or b"", content.encoding)[0]
+            self.wrapped = (
+                is_wrapped(start) if options.line_breaks == "auto" else np.array([options.line_breaks == "wrap"])
+            )
+            self.opening = Opening.of(content.raw or b"", content.encoding)
         return self.wrapped
 
     def safe_cut(self, content: Content) -> int:
@@ -84,8 +86,9 @@ class TextReader:
         if not self._is_by_line and self.options.docs == "file":
             yield replace(part, continued=continued, unfinished=content.unfinished)
             return
-        self.before += content.data.count(b"\n") if self._is_by_line else len(part)
-        if content.raw is not None and len(part):
+        self.before += texts.data.tobytes().count(b"\n") if self.options.labels else len(part)
+        # Rejoining words may join lines too.
+        if content.raw is not None and len(part) and not self.options.dehyphenate:
             if self._is_by_line:
                 firsts = part.frame["line"].to_numpy() - before - 1
                 stops = firsts + 1
@@ -93,13 +96,13 @@ class TextReader:
                 is_filled = texts.to_series().str.split("\n").explode().str.contains(r"\S").to_numpy()
                 firsts, stops = np.flatnonzero(np.diff(is_filled, prepend=False, append=False)).reshape(-1, 2).T
             format = "line" if self._is_by_line else "paragraph"
-            part.records = of_lines(format, content.raw, content.encoding, firsts, stops, self.head)
+            part.records = self.opening.records(format, content.raw, content.encoding, firsts, stops)
         yield from map(part.part, part.texts.parts(BATCH_BYTES))
 
     def pass_over(self, content: Content, notes: Notes) -> None:
         """Count what is in a part that another process will `read`."""
         self._settle(content)
-        if self.options.docs == "paragraph":
+        if self.options.docs == "paragraph" or self.options.dehyphenate:
             list(self.read(content._replace(raw=None), notes))
             return
         if self.options.gutenberg:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def marked(raw: bytes, encoding: str | None) -> tuple[bytes, str]:
 def line_starts(raw: bytes, encoding: str | None) -> Ints:
     """Where each line starts in a file's own bytes, and where the last one ends."""
     mark, plain = marked(raw, encoding)
-    width = len("\n".encode(plain)) if plain.startswith("utf") else 1
+    width = {"utf-16": 2, "utf-32": 4}.get(plain[:6], 1)
     units = np.frombuffer(raw, f"{'>' if plain.endswith('be') else '<'}u{width}", len(raw) // width)
     is_end = units == 10
     if b"\r" in raw:
@@ -61,15 +62,29 @@ def line_starts(raw: bytes, encoding: str | None) -> Ints:
     return starts if starts[-1] == len(raw) else np.append(starts, len(raw))
 
 
-def of_lines(format: str, raw: bytes, encoding: str | None, firsts: Array, stops: Array, head: bytes) -> Records:
-    """The records that are the lines of ``raw`` from each of ``firsts`` to before its stop."""
-    starts, plain = line_starts(raw, encoding), marked(raw, encoding)[1]
-    ends = [end.encode(plain) for end in ("\r\n", "\n", "\r")]
-    first_line = raw[: starts[1]] if len(starts) > 2 else head
-    end = next((end for end in ends if first_line.endswith(end)), ends[1])
-    if len(starts) > 1 and not raw.endswith(tuple(ends)):
-        raw += end
-        starts[-1] = len(raw)
-    last = len(starts) - 1
-    items = substrings(np.frombuffer(raw, np.uint8), starts[np.minimum(firsts, last)], starts[np.minimum(stops, last)])
-    return Records(format, plain, items, head, end if format == "paragraph" else b"")
+class Opening(NamedTuple):
+    """What the records of a file have in common, as its start shows it."""
+
+    head: bytes = b""
+    line_end: bytes = b"\n"
+
+    @classmethod
+    def of(cls, raw: bytes, encoding: str | None, head_lines: int = 0) -> Opening:
+        starts, plain = line_starts(raw, encoding), marked(raw, encoding)[1]
+        ends = _line_ends(plain)
+        line_end = next((end for end in ends if raw[: starts[min(1, len(starts) - 1)]].endswith(end)), ends[1])
+        return cls(raw[: starts[min(head_lines, len(starts) - 1)]], line_end)
+
+    def records(self, format: str, raw: bytes, encoding: str | None, firsts: Array, stops: Array) -> Records:
+        """Those that are the lines of ``raw`` from each of ``firsts`` to before its stop."""
+        starts, plain = line_starts(raw, encoding), marked(raw, encoding)[1]
+        if len(starts) > 1 and not raw.endswith(_line_ends(plain)):
+            raw += self.line_end
+            starts[-1] = len(raw)
+        firsts, stops = (starts[np.minimum(lines, len(starts) - 1)] for lines in (firsts, stops))
+        items = substrings(np.frombuffer(raw, np.uint8), firsts, stops)
+        return Records(format, plain, items, self.head, self.line_end if format == "paragraph" else b"")
+
+
+def _line_ends(encoding: str) -> tuple[bytes, ...]:
+    return tuple(end.encode(encoding if encoding.startswith("utf") else "ascii") for end in ("\r\n", "\n", "\r"))

@@ -180,7 +180,9 @@ def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
             longest = max(working_memory() // 3, _BLOCK_BYTES)
             pieces.append(stream.readline(longest))
             if len(pieces[-1]) == longest:
-                raise LimitError(f"{name} has a line of more than {longest >> 20:,} MB; give a larger {spell('memory')}.")
+                raise LimitError(
+                    f"{name} has a line of more than {longest >> 20:,} MB; give a larger {spell('memory')}."
+                )
         if not size:
             return
         yield b"".join(pieces)

@@ -47,7 +47,11 @@ def _first_telling(data: bytes) -> int:
 
 def _sample(evidence: bytes) -> bytes:
     """chardet weighs only 16 kB, so it is handed the words around telling bytes from all over the evidence."""
-    if len(evidence) <= _SAMPLE_BYTES // 4 or b"\0" in evidence[:_STRETCH_BYTES] or b"\x1b$" in evidence[:_SAMPLE_BYTES]:
+    if (
+        len(evidence) <= _SAMPLE_BYTES // 4
+        or b"\0" in evidence[:_STRETCH_BYTES]
+        or b"\x1b$" in evidence[:_SAMPLE_BYTES]
+    ):
         return evidence[: _word_end(evidence, _SAMPLE_BYTES)]
     pieces, done = [], 0
     step = max(len(evidence) * _STRETCH_BYTES // _SAMPLE_BYTES, _SAMPLE_BYTES // 8)

@@ -77,7 +77,11 @@ class Comparable:
     @cached_property
     def _dates(self) -> pl.Series | None:
         if self._column.dtype == pl.Date or self._column.dtype == pl.Datetime:
-            return self._column.cast(pl.Datetime("us")) if self._column.dtype == pl.Date else self._column.dt.replace_time_zone(None)
+            return (
+                self._column.cast(pl.Datetime("us"))
+                if self._column.dtype == pl.Date
+                else self._column.dt.replace_time_zone(None)
+            )
         if self._is_text and self._column.str.contains(r"[0-9]\D+[0-9]|\p{L}\W+[0-9]").any():
             return read_dates(self._column).cast(pl.Datetime("us"))
         return None
@@ -110,7 +114,9 @@ class Comparable:
                 return self.compare(parts[1], parts[2]) if _bound(parts[2]) else self._nothing
             low, high = parts[3] or parts[5], parts[4] or parts[6]
             # With a hyphen it may as well be a month, or the name of a group such as 18-24.
-            if parts[5] is None or (float(low) < float(high) and (self._column.dtype.is_numeric() or len(low) == len(high) == 4)):
+            if parts[5] is None or (
+                float(low) < float(high) and (self._column.dtype.is_numeric() or len(low) == len(high) == 4)
+            ):
                 ends = [(operator, end) for operator, end in ((">=", low), ("<=", high)) if end]
                 if not ends or not all(_bound(end) for _, end in ends):
                     return self._nothing
@@ -140,4 +146,5 @@ class Comparable:
 
 
 def _compared(values: pl.Series, operator: str, bound: Any) -> pl.Series:
-    return {"<": values.lt, "<=": values.le, ">": values.gt, ">=": values.ge}[operator](bound)
+    verdicts: pl.Series = {"<": values.lt, "<=": values.le, ">": values.gt, ">=": values.ge}[operator](bound)
+    return verdicts

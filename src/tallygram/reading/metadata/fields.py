@@ -150,7 +150,7 @@ def groups(meta: pl.DataFrame, by: str) -> tuple[pl.Series, Ids]:
     values = column.unique().sort(nulls_last=True)
     places = (column.rank("dense").fill_null(len(values)) - 1).to_numpy().astype(np.uint32)
     if column.dtype == pl.String and (keys := _order_of_text(values)) is not None:
-        order = pl.select(pl.arg_sort_by(keys, nulls_last=True, maintain_order=True)).to_series()
+        order = keys.to_frame("key").select(pl.arg_sort_by("key", nulls_last=True, maintain_order=True)).to_series()
         return values[order], order.arg_sort().to_numpy()[places]
     return values, places
 

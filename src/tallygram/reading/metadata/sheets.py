@@ -120,7 +120,9 @@ def find_sheet(files: Sequence[File]) -> Sheet | None:
                     found.append(sheet)
     if len(found) > 1:
         names = [sheet.name for sheet in found]
-        raise InputError(f"{listing(names)} each describe the other files; move out all but one, or give {spell('meta')}.")
+        raise InputError(
+            f"{listing(names)} each describe the other files; move out all but one, or give {spell('meta')}."
+        )
     return found[0] if found else None
 
 
@@ -192,7 +194,7 @@ def check_name_fields(pattern: str) -> None:
 def with_name_fields(fields: pl.DataFrame, pattern: str, notes: Notes) -> pl.DataFrame:
     """The pattern is tried on the file's own name, then on that without its extension, then on its path."""
     # A row or a line is named like "a.csv:3"; where it has an id instead, its source is the file.
-    is_own = fields["document"].str.starts_with(fields["source"]).fill_null(False)
+    is_own = fields.select(pl.col("document").str.starts_with(pl.col("source")).fill_null(False)).to_series()
     paths = fields["document"].str.replace(r"(?::[0-9]+)+$", "").zip_with(is_own, fields["source"].fill_null(""))
     distinct = paths.unique(maintain_order=True)
     tried = [_last_part(distinct), _last_part(distinct).str.replace(f"(?i){SUFFIX_PATTERN}", ""), distinct]

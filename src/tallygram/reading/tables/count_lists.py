@@ -165,5 +165,3 @@ def _whole_numbers(entries: pl.DataFrame, name: str) -> pl.Series:
         word, count = entries.filter(is_bad).row(0)
         raise InputError(f"{name} gives {word!r} the count {count or ''!r}; give whole counts, not rates or blanks.")
     return counts.cast(pl.Int64)
-
-

@@ -121,7 +121,9 @@ def numbered_rows(
     """Each row, or ``None`` if a quotation mark is out of place in it, and how many lines have been read with it."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
     quote = '"' if quoted else None
-    rows = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=is_by_hand, strict=strict)
+    rows = csv.reader(
+        io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=is_by_hand, strict=strict
+    )
     while True:
         try:
             yield next(rows), rows.line_num
@@ -189,7 +191,9 @@ def layout_of(data: bytes, format: str, expected: Sequence[str], header: Header)
     sample = data[:size].decode(errors="ignore").replace("\0", " ")
     sample = re.sub(r"\A(?:sep=.|```\w*)\n", "\n", sample)
     is_escaped = sample.startswith('"') and '\\"' in sample
-    separator = _separator(sample.replace('\\"', '""') if is_escaped else sample, "\t" if format == "tsv" else ",", expected)
+    separator = _separator(
+        sample.replace('\\"', '""') if is_escaped else sample, "\t" if format == "tsv" else ",", expected
+    )
     is_from_r = separator == " " or (is_escaped and not is_strict(sample, separator, may_be_cut=True))
     sample = sample.replace('\\"', '""') if is_from_r else sample
     quoted = tsv_is_quoted(sample.encode()) if separator == "\t" else True

@@ -18,7 +18,7 @@ from tallygram.reading.files.parts import recut
 from tallygram.reading.files.paths import find_files
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.records import Records, line_starts, marked, of_lines
+from tallygram.reading.records import Opening, Records
 from tallygram.reading.tables import json_records, layouts
 from tallygram.reading.tables.delimited import read_rows, whole_rows
 from tallygram.reading.tables.json_paths import crosses_list, inner_text, text_paths
@@ -53,7 +53,7 @@ class TableReader:
     path: str | None = None
     """That of the text in JSON, where it crosses a list."""
     text: str | None = None
-    head: bytes = b""
+    opening: Opening = Opening()
     lines_before: int = 0
     rows_before: int = 0
 
@@ -146,13 +146,11 @@ class TableReader:
         if self.layout is None:
             above = layout.head_lines
             self._note_heading(layout.heading, content.name, notes)
-            if content.raw is not None:
-                starts = line_starts(content.raw, content.encoding)
-                self.head = content.raw[: starts[min(above, len(starts) - 1)]]
+            self.opening = Opening.of(content.raw or b"", content.encoding, above)
         self.layout, with_lines = layout, content.raw is not None
         if self.has_text and self.text is None:
-            opening = data[: data.find(b"\n", 16 * layouts.SAMPLE_BYTES) + 1 or None]
-            found = read_rows(opening, layout, None, with_lines=False)
+            start_rows = data[: data.find(b"\n", 16 * layouts.SAMPLE_BYTES) + 1 or None]
+            found = read_rows(start_rows, layout, None, with_lines=False)
             self._choose_text(found.table, content.name, notes)
         names = layout.heading.names
         text_at = names.index(self.text) if self.text in names else None
@@ -161,18 +159,20 @@ class TableReader:
     def _json(self, content: Content, notes: Notes) -> tuple[pl.DataFrame, Records | None]:
         if self.is_by_line is None:
             self.is_by_line = json_records.is_by_line(content)
-            self.head = marked(content.raw or b"", content.encoding)[0]
+            self.opening = Opening.of(content.raw or b"", content.encoding)
             if not self.is_by_line:
                 values = json_records.whole_values(content)
                 self._find_path(values, content.name, notes)
                 table = json_records.table_of(values, self.path)
                 is_one_list = content.raw is not None and (self.path is None or len(values) == 1)
-                items = json_records.list_items(content.raw or b"", content.encoding, self.path) if is_one_list else None
+                items = (
+                    json_records.list_items(content.raw or b"", content.encoding, self.path) if is_one_list else None
+                )
                 if items is None and content.raw is not None and table.height == 1 and self.path is None:
-                    items = of_lines("jsonl", content.raw, content.encoding, *_ALL_LINES, self.head)
+                    items = self.opening.records("jsonl", content.raw, content.encoding, *_ALL_LINES)
                 return table, items if items and len(items.items) == table.height else None
-            opening = content.data[: content.data.find(b"\n", layouts.SAMPLE_BYTES) + 1 or None]
-            self._find_path(json_records.line_values(opening)[0], content.name, notes)
+            start = content.data[: content.data.find(b"\n", layouts.SAMPLE_BYTES) + 1 or None]
+            self._find_path(json_records.line_values(start)[0], content.name, notes)
         found = json_records.read_lines(content.data, self.path, with_lines=content.raw is not None)
         return self._checked(found, content._replace(format="jsonl"), notes)
 
@@ -210,7 +210,7 @@ class TableReader:
         if content.raw is None or found.lines is None:
             return found.table, None
         firsts, stops = (lines + above for lines in found.lines)
-        records = of_lines(str(content.format), content.raw, content.encoding, firsts, stops, self.head)
+        records = self.opening.records(str(content.format), content.raw, content.encoding, firsts, stops)
         return found.table, replace(records, separator=self.layout.separator if self.layout else "")
 
 

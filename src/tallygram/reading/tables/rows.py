@@ -62,7 +62,9 @@ def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColum
         message = f"{name} has no column {wanted!r}; choose {spell('text')} from {listing(table.columns)}."
         raise asking(message, text=list(words))
     if found := match_name("text", table.columns):
-        return TextColumn(found, list(words), any(count > _CLEAR_LEAD * (words.get(found, 0) + 1) for count in words.values()))
+        return TextColumn(
+            found, list(words), any(count > _CLEAR_LEAD * (words.get(found, 0) + 1) for count in words.values())
+        )
     ranked = list(words) or [column for column, kind in table.schema.items() if kind == pl.String and table.width == 1]
     usual = [column for column in ranked if folded(column.rpartition(".")[2]) in USUAL_TEXT_COLUMNS]
 
@@ -76,7 +78,9 @@ def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColum
         found = ranked[0]
     else:
         choices = ranked or table.columns
-        message = f"It is not clear which column of {name} holds the text; choose {spell('text')} from {listing(choices)}."
+        message = (
+            f"It is not clear which column of {name} holds the text; choose {spell('text')} from {listing(choices)}."
+        )
         raise asking(message, text=choices)
     is_unnamed = re.fullmatch(r"column_\d+", found)
     looks_like_data = any(column.isdigit() for column in table.columns if column != found) or (
@@ -94,7 +98,9 @@ def note_choice(chosen: TextColumn, name: str, notes: Notes) -> None:
     if chosen.is_guess:
         others = [other for other in chosen.alternatives if other != chosen.name][:3]
         such_as = f", such as {listing(map(repr, others))}" if others else ""
-        notes.add(f"Taking the column {chosen.name!r} for the text ({spell('text')} names another{such_as}) in {{}}.", name)
+        notes.add(
+            f"Taking the column {chosen.name!r} for the text ({spell('text')} names another{such_as}) in {{}}.", name
+        )
 
 
 def _plain(column: pl.Series) -> pl.Series:
@@ -148,7 +154,9 @@ def documents_of(
     """A batch at a time. If the table lacks the column ``text``, as some lines of JSON may, its documents are empty."""
     column = table.get_column(text, default=pl.repeat(None, table.height, dtype=pl.String, eager=True))
     if column.dtype.is_nested():
-        raise InputError(f"The column {text!r} of {origin.name} holds lists or records; choose another {spell('text')}.")
+        raise InputError(
+            f"The column {text!r} of {origin.name} holds lists or records; choose another {spell('text')}."
+        )
     texts, meta = column.cast(pl.String), _metadata(table.drop(text, strict=False), table.height, origin)
     batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
     start = 0
