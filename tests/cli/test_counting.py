@@ -49,7 +49,7 @@ def test_a_terminal_gets_the_first_rows_and_their_number(cli, text, monkeypatch)
         (["--top", "x"], "--top"),
         (["--threads", "0"], "threads"),
         (["--by", "year"], "document, source"),
-        (["--where", "year"], "FIELD=VALUE"),
+        (["--where", "year"], "party=Green"),
         (["--pattern", "["], "pattern"),
         (["--encoding", "klingon"], "klingon"),
         (["-o", "a.doc"], "csv"),

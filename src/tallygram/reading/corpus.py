@@ -132,7 +132,8 @@ class Corpus:
             for group in groups_of(reader.files, size, _SHARE_FILES):
                 is_large = group[0].size > size and group[0].name != reader.passed_over
                 cut = stretches_of(group[0], size, self.options, notes) if is_large else []
-                found += [*cut] if cut else [replace(reader, files=group, hidden=())]
+                found.extend(cut)
+                found.extend([] if cut else [replace(reader, files=group, hidden=())])
         self._tell(notes)
         # Only a condition may need a look at the whole.
         whole = self if self.options.where else Corpus([], self.options)

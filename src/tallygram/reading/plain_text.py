@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -45,7 +45,7 @@ class TextReader:
 
     options: ReadOptions
     wrapped: Bools | None = None
-    opening: Opening = Opening()
+    opening: Opening = field(default_factory=Opening)
     before: int = 0
     """How many lines or paragraphs have been read."""
     has_begun: bool = False

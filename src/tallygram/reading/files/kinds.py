@@ -11,10 +11,9 @@ _PACKING_SUFFIXES = {"gz", "bz2", "xz", "zip", "tar", "tgz", "tbz2", "txz"}
 _BY_SUFFIX = {name: name for name in ("txt", *TABLES)}
 _BY_SUFFIX |= {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
 _BY_SUFFIX |= catalogue.SUFFIXES
-SUFFIX_PATTERN = rf"(?:\.(?:{'|'.join([*_BY_SUFFIX, *sorted(_PACKING_SUFFIXES), 'md', 'text'])}))+$"
-_R_TABLE = re.compile(
-    rb'(?:\xef\xbb\xbf)?"[\w.]+"(?:\r?\n"1"[ \t]"|([ \t])"[\w.]+"(?:\1"[\w.]+")*\r?\n(?:"(?:[^"\\]|\\.)*"|[\d.-]+|NA)\1)'
-)
+SUFFIX_PATTERN = rf"(?:\.(?:md|text|{'|'.join([*_BY_SUFFIX, *sorted(_PACKING_SUFFIXES)])}))+$"
+_R_NAME, _R_CELL = rb'"[\w.]+"', rb'(?:"(?:[^"\\]|\\.)*"|[\d.-]+|NA)'
+_R_TABLE = re.compile(rb'%s(?:\r?\n"1"[ \t]"|([ \t])%s(?:\1%s)*\r?\n%s\1)' % (_R_NAME, _R_NAME, _R_NAME, _R_CELL))
 
 
 def split_name(name: str) -> tuple[str, str]:

@@ -23,12 +23,11 @@ from tallygram.reading.tables.reader import whole_table
 _WORD_NAMES = ("ngram", "word", "words", "type", "token", "term", "feature", "lemma", "item", "form")
 _COUNT_NAMES = ("count", "counts", "frequency", "freq", "n", "occurrences", "freqcount", "total")
 _NAMES = (*_WORD_NAMES, *_COUNT_NAMES, "text")
-_TAG = r"^(?:[A-Z$]{2,5}[0-9]?|[a-z]{2}[0-9]|v[bdhmv][bdginz]|pr[fp]|pn[ipqx]|cj[cst])(?:-\w+)?$"
-_TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all|whole_corpus)\W*$"
+_TAG = r"[A-Z][A-Z\d$]{1,4}|[a-z]{2}\d|v[bdhmv][bdginz]|pr[fp]|pn[ipqx]|cj[cst]"
+_TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all)\W*$"
 _GROUPED = r"^[1-9]\d{0,2}(?:[.,'\u2019\u00a0\u202f ]\d{3})+$"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 14, 2000
 _LONGEST_ENTRY, _MOST_WORDS = 40, 5
-_RANKS = (["1", "2", "3"], ["2", "3", "4"])
 
 
 def frequency_list(source: Any, n: int) -> pl.DataFrame | None:
@@ -92,34 +91,32 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 def _spaced(content: Content, *, count_first: bool) -> pl.DataFrame:
     """Lines with only spaces between a word and its count, as `uniq -c` writes them, or with a tag too."""
     lines = pl.Series("line", content.data.decode().split("\n")).str.strip_chars()
-    if (cells := _tagged(lines.filter(lines != ""))) is not None:
-        return cells
+    if (cells := _in_columns(lines.filter(lines != ""))) is not None:
+        return _headed(cells)
     pattern = r"^(?<count>\S+) +(?<ngram>.+)$" if count_first else r"^(?<ngram>.+?) +(?<count>\S+)$"
     cells = lines.str.extract_groups(pattern).struct.unnest()
     # Above the list, a line of one word is a title; inside it, a lost count.
     is_entry = cells["ngram"].is_not_null()
     if (is_lone := ~is_entry & is_entry.cum_max() & lines.str.contains(r"\w")).any():
         raise InputError(f"Line {is_lone.arg_true()[0] + 1} of {content.name} lacks a word or its count; mend it.")
-    cells = cells.drop_nulls()
+    return _headed(cells.drop_nulls())
+
+
+def _headed(cells: pl.DataFrame) -> pl.DataFrame:
     heading = heading_of(cells.head(SAMPLE_ROWS).rows(), _NAMES, "if any")
     return headed(cells.slice(heading.first_data), heading) if heading.names else cells
 
 
-def _tagged(lines: pl.Series) -> pl.DataFrame | None:
-    """Lists like the BNC's have a word, its tag and its count, and perhaps a rank or a number of files, which is less."""
+def _in_columns(lines: pl.Series) -> pl.DataFrame | None:
+    """The cells of a list that has a second number or a tag on each line, which would pass for more of the word."""
     rows = lines.str.extract_all(r"\S+")
-    if rows.list.len().n_unique() != 1 or not 3 <= (width := len(rows[0])) <= 5:
+    width = rows.list.len().mode().max()
+    if not isinstance(width, int) or width < 3 or (rows.list.len()[1:] != width).any():
         return None
-    columns = [rows.list.get(at) for at in range(width)]
-    numbers = [column for column in columns if column.tail(-1).str.contains(r"^\d+$").all()]
-    words = [column for column in columns if not any(column is other for other in numbers)]
-    if len(words) != 2 or (len(numbers) == 1 and 2 * words[1].str.contains(_TAG).sum() < len(lines)):
-        return None
-    numbers = [column for column in numbers if column.tail(-1).head(3).to_list() not in _RANKS] or numbers
-    counts = max(numbers, key=lambda column: column.cast(pl.Int64, strict=False).sum())
-    # Such lists join the words of "of course" with an underscore.
-    table = pl.DataFrame({"ngram": words[0].str.replace_all(r"(\p{Ll})_(\p{Ll})", "${1} ${2}"), "count": counts})
-    return table if counts[0].isdigit() else table.slice(1)
+    cells = pl.DataFrame({f"column_{at + 1}": rows.list.get(at, null_on_oob=True) for at in range(width)})
+    is_aside = [column[1:].str.contains(rf"^(?:{NUMBER}|{_TAG})$").sum() >= 0.8 * (len(rows) - 1) for column in cells]
+    numbers = sum(column[1:].str.contains(f"^{NUMBER}$").all() for column in cells)
+    return cells if numbers > 1 or (numbers and is_aside.count(False) == 1) else None
 
 
 def _entries(table: pl.DataFrame, name: str, n: int) -> pl.DataFrame | None:
@@ -141,12 +138,16 @@ def _entries(table: pl.DataFrame, name: str, n: int) -> pl.DataFrame | None:
     if counts is None:
         ranks = [str(rank) for rank in range(1, min(table.height, 4) + 1)]
         numbers = [column for column in numbers if table[column].head(4).to_list() != ranks] or numbers
+        if len(texts) == 2 and numbers == table.columns[::3]:
+            # As in the lists of the British National Corpus: count, word, tag, and the number of files.
+            numbers, words = numbers[:1], texts[0].name
         if len(numbers) > 1:
             raise InputError(f"{name} has several columns of numbers ({listing(numbers)}); head one of them 'count'.")
         counts = numbers[0]
     entries = table.select(ngram=pl.nth(table.columns.index(words)), count=pl.nth(table.columns.index(counts)))
     entries = entries.filter(pl.col("ngram").is_not_null())
     entries = entries.with_columns(count=_whole_numbers(entries, name))
+    entries = entries.filter(pl.col("ngram") != "!!WHOLE_CORPUS")
     return entries.filter(~(pl.col("ngram").str.contains(_TOTAL) & (2 * pl.col("count") == pl.sum("count"))))
 
 

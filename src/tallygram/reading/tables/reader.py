@@ -1,7 +1,7 @@
 """Reading one table file part by part. All that is settled about it is settled once, by its start."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +53,7 @@ class TableReader:
     path: str | None = None
     """That of the text in JSON, where it crosses a list."""
     text: str | None = None
-    opening: Opening = Opening()
+    opening: Opening = field(default_factory=Opening)
     lines_before: int = 0
     rows_before: int = 0
 
