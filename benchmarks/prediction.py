@@ -1,4 +1,4 @@
-"""Next-word prediction on blogs, news and tweets, beside Presage.
+"""Next-word prediction: on blogs, news and tweets beside Presage; on books; with slips; and in Chinese.
 
 Every twentieth line is held out, and all contenders type the same evenly spaced words of those lines.
 A word is a run of letters, as it is for Presage. The seconds are the median for one call from Python.
@@ -6,8 +6,10 @@ A word is a run of letters, as it is for Presage. The seconds are the median for
 
 import ctypes
 import ctypes.util
+import random
 import sqlite3
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from benchmarks import inputs
 from benchmarks.harness import Comparison, Timed, UnavailableError
 from benchmarks.lm import program
 from tallygram.lm.prediction.evaluation import cases, simulate
+from tallygram.lm.prediction.slips import LAYOUTS
+from tallygram.lm.typed_text import is_unspaced
 from tallygram.tokens.settings import TokenSettings
 
 SAMPLE = 1500
@@ -39,6 +43,70 @@ def split() -> Path:
         (folder / "train.txt").write_bytes(b"\n".join(lines))
 
     return inputs.prepared("swiftkey", write)
+
+
+def books_apart() -> tuple[list[Path], list[Path]]:
+    """The books that figures are reported on, and those that anything may be tuned on."""
+    books = sorted(inputs.books().iterdir())
+    random.Random(0).shuffle(books)
+    return books[:50], books[50:]
+
+
+def split_books() -> Path:
+    def write(folder: Path) -> None:
+        folder.mkdir()
+        books = books_apart()[0]
+        for name, chosen in {"train": books[:40], "test": books[40:]}.items():
+            paragraphs = tg.read(chosen, docs="paragraph").texts.str.replace_all("\n", " ")
+            (folder / f"{name}.txt").write_text("\n".join(paragraphs), "utf-8")
+
+    return inputs.prepared("typed-books", write)
+
+
+def split_prose(language: str) -> Path:
+    """Every twentieth run of ten paragraphs is held out."""
+
+    def write(folder: Path) -> None:
+        folder.mkdir()
+        lines = [line for line in inputs.prose(language).read_text("utf-8").split("\n") if line.strip()]
+        for name in ("train", "test"):
+            chosen = [line for at, line in enumerate(lines) if (at // 10 % 20 == 0) == (name == "test")]
+            (folder / f"{name}.txt").write_text("\n".join(chosen), "utf-8")
+
+    return inputs.prepared(f"typed-{language}", write)
+
+
+def with_slips(folder: Path, layout: str) -> Timed:
+    """How often a longer word is among three suggestions after five letters: clean, and with each kind of slip."""
+    model, rng, rows = tg.LanguageModel.train(folder / "train.txt"), random.Random(0), LAYOUTS[layout]
+    beside = {key: row[max(at - 1, 0) : at] + row[at + 1 : at + 2] for row in rows for at, key in enumerate(row)}
+    _, words = cases(tg.read(folder / "test.txt", docs="line"), model.settings, 8000)
+    words = [(before, word) for before, word in words if len(word) > 5 and set(word.lower()) <= set(beside)]
+    slips = {
+        "clean": lambda word, at: word[:5],
+        "wrong": lambda word, at: word[:at] + rng.choice(beside[word[at].lower()]) + word[at + 1 : 5],
+        "missing": lambda word, at: word[:at] + word[at + 1 : 5],
+        "extra": lambda word, at: word[:at] + rng.choice(beside[word[at].lower()]) + word[at:5],
+        "swapped": lambda word, at: word[: at % 4] + word[at % 4 + 1] + word[at % 4] + word[at % 4 + 2 : 5],
+    }
+    rates = {}
+    for name, slip in slips.items():
+        found = [model.predict(before + slip(word, rng.randrange(5))) for before, word in words]
+        hits = [word.lower() in [row.word.lower() for row in rows] for (_, word), rows in zip(words, found, strict=True)]
+        rates[name] = sum(hits) / len(hits)
+    return typed(model.predict, folder, 500, model.settings)._replace(answer=rates)
+
+
+def next_character(folder: Path, unit: str) -> Timed:
+    """How often the first suggestion has the next character right. Both models suggest only Chinese characters."""
+    model = tg.LanguageModel.train(folder / "train.txt", 4 if unit == "word" else 5, unit=unit)
+    lines = (folder / "test.txt").read_text("utf-8").split("\n")
+    places = [(line, at) for line in lines for at, character in enumerate(line) if is_unspaced(character)]
+    places, hits, started = places[:: len(places) // 4000], 0, time.perf_counter()
+    for line, at in places:
+        guesses = (row.word[len(row.replaces) :][:1] for row in model.predict(line[:at], 10))
+        hits += next(filter(is_unspaced, guesses), "") == line[at]
+    return Timed((time.perf_counter() - started) / len(places), {"right": hits / len(places)})
 
 
 def typed(suggest, folder: Path, sample: int | None = SAMPLE, settings: TokenSettings = LETTERS) -> Timed:
@@ -109,8 +177,12 @@ def latency(row: dict) -> str:
     return f"median {row['median_us']:.1f} us, 99th percentile {row['p99_us']:.1f} us"
 
 
-def compared(name: str, job, peers: dict, describe=accuracy) -> Comparison:
-    return Comparison(name, split, job, peers, lambda ours, theirs: ours["words"] == theirs["words"], describe=describe)
+def shares(rates: dict) -> str:
+    return ", ".join(f"{name} {100 * rate:.1f}%" for name, rate in rates.items())
+
+
+def compared(name: str, job, peers: dict, describe=accuracy, given=split) -> Comparison:
+    return Comparison(name, given, job, peers, lambda ours, theirs: ours["words"] == theirs["words"], describe=describe)
 
 
 COMPARISONS = [
@@ -121,6 +193,24 @@ COMPARISONS = [
     ),
     compared(
         "predict all words", partial(ours, sample=None), {"plain Kneser-Ney": partial(plain_kneser_ney, sample=None)}
+    ),
+    compared(
+        "predict books",
+        partial(ours, sample=30_000),
+        {"plain Kneser-Ney": partial(plain_kneser_ney, sample=30_000)},
+        given=split_books,
+    ),
+    Comparison("predict with slips, English", split, partial(with_slips, layout="qwerty"), describe=shares),
+    Comparison(
+        "predict with slips, Russian", partial(split_prose, "ru"), partial(with_slips, layout="jcuken"), describe=shares
+    ),
+    Comparison(
+        "predict the next character, Chinese",
+        partial(split_prose, "zh"),
+        partial(next_character, unit="word"),
+        {"character model": partial(next_character, unit="char")},
+        lambda ours, theirs: ours["right"] >= theirs["right"],
+        describe=shares,
     ),
     compared("predict after 'the'", partial(after, text="the "), {}, latency),
     compared("predict with no context", partial(after, text=""), {}, latency),

@@ -14,6 +14,7 @@ import polars as pl
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.progress import track
 from tallygram.lm.options import check_whole
+from tallygram.lm.storage.model_words import ModelWords
 from tallygram.lm.typed_text import WINDOW_CHARACTERS, caseless
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
@@ -38,7 +39,7 @@ def cases(source: Any, settings: TokenSettings, sample: int | None) -> tuple[int
     if sample is not None:
         check_whole("sample", sample, 1)
     tokens = tokenize(source, replace(settings, stopwords=()))
-    positions = np.flatnonzero(tokens.vocabulary.has_letter[tokens.ids])
+    positions = np.flatnonzero(ModelWords.plain(tokens.vocabulary, settings).suggestible[tokens.ids])
     if not len(positions):
         raise InputError("The test text has no words; give some text.")
     if sample is not None and sample < len(positions):

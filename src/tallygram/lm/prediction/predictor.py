@@ -16,6 +16,7 @@ from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import Words, check_whole, entries_of
 from tallygram.lm.prediction import learning
 from tallygram.lm.prediction.ranking import Question, Ranker, Row
+from tallygram.lm.prediction.reranking import POOL
 from tallygram.lm.prediction.slips import Keys
 from tallygram.lm.prediction.spacing import Edit, as_typed, capitalised, edit_for
 from tallygram.lm.prediction.unspaced import continuations
@@ -141,7 +142,7 @@ class Predictor:
     def _best(self, typed: Typed, top: int, *, exactly: bool = False) -> list[Row]:
         question, (_, learned, seen_once) = self._main.ask(typed, exactly=exactly), self._memory
         if learned is None:
-            return self._main.best(question, top)
+            return self._main.best(question, top)[:top]
         share, words = _LEARNED_SHARE, learned.model.words
         if words.index.get(typed.history[-1], words.end) >= words.end:
             pairs = learned.model.trie.sizes[1]
@@ -152,7 +153,7 @@ class Predictor:
 
     def _mixed(self, sources: list[tuple[Ranker, Question, float]], top: int) -> list[Row]:
         """Ask both for more and more words, until no word that neither has named can be among the best."""
-        asked = 2 * top
+        asked = max(2 * top, POOL)
         while True:
             named = [ranker.best(question, asked) for ranker, question, _ in sources]
             # A learned word may not yet have been seen where its case is its own.
@@ -160,8 +161,9 @@ class Predictor:
             words = list({row.word for rows in named for row in rows})
             negated, bound = np.zeros(len(words)), 0.0
             for (ranker, question, share), rows in zip(sources, named, strict=True):
-                negated -= share * ranker.scores(question, words)
-                bound += share * rows[-1].negated if len(rows) == asked else 0
+                ranked = {row.word: row.negated for row in rows}
+                negated += share * np.array(list(map(ranked.get, words, -ranker.scores(question, words))))
+                bound += share * rows[asked - 1].negated if len(rows) >= asked else 0
             best = sorted(zip(negated.tolist(), words, strict=True))[:top]
             if not bound or best[-1][0] < bound:
                 return [Row(score, word, usual.get(word) or self._usual(word)) for score, word in best]

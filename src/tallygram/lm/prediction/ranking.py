@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Floats, Ids
+from tallygram.core.arrays import Array, Floats, Ids, Ints
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.prediction.learning import is_private
 from tallygram.lm.prediction.maxima import Maxima
 from tallygram.lm.prediction.recency import NEAR_TOKENS, to_bonuses
+from tallygram.lm.prediction.reranking import POOL, Reranker
 from tallygram.lm.prediction.search import Bonuses, Candidates, Search
 from tallygram.lm.prediction.slips import Keys, LetterTree, Ranges, is_within_reach
 from tallygram.lm.prediction.word_classes import WordClasses
@@ -48,6 +49,7 @@ class Ranker:
         """Without ``keys``, what is typed is taken exactly."""
         self.model, self._words, self._block, self._keys, self._has_bonuses = model, model.words, block, keys, bonuses
         self._classes = model.derived(WordClasses.of) if bonuses else None
+        self._reranker = model.derived(Reranker.of) if bonuses else None
         self._unigrams = model.trie.values(0)
         allowed = self._words.suggestible
         if block is not None:
@@ -85,13 +87,26 @@ class Ranker:
         return self.model.derived(LetterTree.of).ranges(prefix, self._keys)
 
     def best(self, question: Question, top: int) -> list[Row]:
-        ids, scores = self._search.best(question.place, question.bonuses, question.ranges, top)
+        """At least the ``top`` best, sorted."""
+        if self._reranker is None:
+            ids, scores = self._search.best(question.place, question.bonuses, question.ranges, top)
+        else:
+            ids, scores, features = self.pool(question, top)
+            self._reranker.reorder(features, ids, scores)
+            ids, scores = ids[:top], scores[:top]
         texts, usual, scale = self._words.texts, self._words.usual, -question.scale
         rows = [
             Row(score * scale, texts[at], usual[at]) for at, score in zip(ids.tolist(), scores.tolist(), strict=True)
         ]
         new = self._new_words(question)
-        return sorted(rows + new)[:top] if new else rows
+        return sorted(rows + new) if new else rows
+
+    def pool(self, question: Question, top: int = POOL) -> tuple[Ints, Floats, Array]:
+        """The best ids and their scores before reranking, and the features of those that take part."""
+        assert self._reranker is not None
+        _, history, place, bonuses, _, ranges = question
+        ids, scores = self._search.best(place, bonuses, ranges, max(top, POOL))
+        return ids, scores, self._reranker.features(self.model.packed, place, bonuses, history, ids[:POOL])
 
     def _new_words(self, question: Question) -> list[Row]:
         typed, bonuses, found = question.typed, question.bonuses, dict[str, Row]()
@@ -103,7 +118,7 @@ class Ranker:
         return list(found.values())
 
     def scores(self, question: Question, words: list[str]) -> Floats:
-        """Zero for a word that is neither in the vocabulary nor in the history."""
+        """Before reranking. Zero for a word that is neither in the vocabulary nor in the history."""
         ids = np.fromiter(map(self._words.index.get, words, repeat(self._words.unknown)), np.uint32, len(words))
         bonuses = dict.fromkeys(words, 0.0)
         for word, bonus in zip(question.typed.history, question.bonuses.amounts.tolist(), strict=False):

@@ -17,12 +17,9 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import IMPORTED, KNESER_NEY
 from tallygram.lm.scoring.context import Place
-from tallygram.lm.storage.trie import Trie
 
-LEAST_TRIGRAMS = 1_000_000
+LEAST_TRIGRAMS = 100_000
 CLASSES = 256
-_MOST_TRIGRAMS = 1 << 22
-_CONTEXTS_AT_ONCE = 1 << 17
 _WORDS_AT_ONCE = 2048
 # The early rounds move only this many of the commonest words.
 _ROUNDS = (2000, 2000, 4000, 8000, 16_000, None)
@@ -47,7 +44,7 @@ class WordClasses(NamedTuple):
         trie, suits = model.trie, model.smoothing in {KNESER_NEY, IMPORTED} and model.settings.unit == "word"
         if not suits or trie.order < 3 or trie.sizes[2] < LEAST_TRIGRAMS:
             return None
-        first, second, third = _trigrams(trie)
+        first, second, third = trie.sample(3).T
         class_of = _cluster(second, third, trie.sizes[0])
         keys = class_of[first].astype(np.uint32) << 16 | class_of[second].astype(np.uint32) << 8 | class_of[third]
         keys, counts = np.unique(keys, return_counts=True)
@@ -66,25 +63,6 @@ class WordClasses(NamedTuple):
         """
         lifts = np.empty(CLASSES)
         return lifts, _lift(self, history, place, lifts)
-
-
-def _trigrams(trie: Trie) -> Ids:
-    """Three rows of ids: the model's trigrams, or an even sample of them."""
-    step = -(-trie.sizes[2] // _MOST_TRIGRAMS)
-    first_ends = np.cumsum(trie.degrees(0))
-    parts = slices(trie.sizes[1], _CONTEXTS_AT_ONCE)
-    starts = offsets_from(np.array([trie.degrees(1, part).sum() for part in parts]))
-
-    def read(index: int) -> Ids:
-        part = parts[index]
-        bounds = np.clip(first_ends, part.start, part.stop)
-        firsts = np.repeat(np.arange(trie.sizes[0], dtype=np.uint32), np.diff(bounds, prepend=part.start))
-        contexts = np.repeat(np.arange(len(firsts), dtype=np.uint32), trie.degrees(1, part))
-        thirds = trie.words(2, slice(starts[index], starts[index + 1]))
-        chosen = contexts[: len(thirds)][::step]
-        return np.array([firsts[chosen], trie.words(1, part)[chosen], thirds[::step]])
-
-    return np.concatenate(list(thread_map(read, range(len(parts)))), axis=1)
 
 
 def _cluster(lefts: Ids, rights: Ids, types: int) -> Bytes:

@@ -31,6 +31,7 @@ ABSENT_NODE = -1
 BLOCK = 64
 PLACE_BITS = 30
 _TILE = 128
+_SAMPLE = 1 << 22
 
 
 def encode(numbers: Floats) -> Ids:
@@ -107,6 +108,13 @@ class Trie:
         nodes = parents.astype(np.int64)
         find_children(self.data, self.layout, level, nodes, np.ascontiguousarray(words, np.uint32), scratch())
         return nodes
+
+    def sample(self, order: int) -> Ids:
+        """A row for each n-gram of this order, or for evenly spaced ones if they are many."""
+        step = max(-(-self.sizes[order - 1] // _SAMPLE), 1)
+        found = np.empty((self.sizes[order - 1] // step, order), np.uint32)
+        _read_ngrams(self.data, self.layout, step, np.zeros((order, 2), np.int64), found)
+        return found
 
     def _read(self, level: int, region: int, nodes: slice, dtype: type, extra: int = 0) -> Array:
         start, stop, _ = nodes.indices(self.sizes[level] + extra)
@@ -248,3 +256,17 @@ def _read_integers(data: Bytes, layout: Ints, level: int, region: int, start: in
 def _read_numbers(data: Bytes, layout: Ints, level: int, which: int, start: int, found: Floats) -> None:
     for index in range(len(found)):
         found[index] = number_at(data, layout, level, start + index, which)
+
+
+@kernel
+def _read_ngrams(data: Bytes, layout: Ints, step: int, parents: Ints, found: Ids) -> None:
+    # `parents` has, for each level, how many nodes have been passed and where the children of the last one end.
+    for row in range(len(found)):
+        node = row * step
+        for level in range(found.shape[1] - 1, 0, -1):
+            found[row, level] = word_at(data, layout, level, node)
+            while parents[level, 1] <= node and parents[level, 0] < layout[level - 1, SIZE]:
+                parents[level, 0] += 1
+                parents[level, 1] = first_child(data, layout, level - 1, parents[level, 0])
+            node = max(parents[level, 0] - 1, 0)
+        found[row, 0] = node
