@@ -92,7 +92,9 @@ def with_slips(folder: Path, layout: str) -> Timed:
     rates = {}
     for name, slip in slips.items():
         found = [model.predict(before + slip(word, rng.randrange(5))) for before, word in words]
-        hits = [word.lower() in [row.word.lower() for row in rows] for (_, word), rows in zip(words, found, strict=True)]
+        hits = [
+            word.lower() in [row.word.lower() for row in rows] for (_, word), rows in zip(words, found, strict=True)
+        ]
         rates[name] = sum(hits) / len(hits)
     return typed(model.predict, folder, 500, model.settings)._replace(answer=rates)
 
@@ -181,6 +183,11 @@ def shares(rates: dict) -> str:
     return ", ".join(f"{name} {100 * rate:.1f}%" for name, rate in rates.items())
 
 
+def slip_shares(rates: dict) -> str:
+    slipped = [rate / rates["clean"] for name, rate in rates.items() if name != "clean"]
+    return f"{shares(rates)}; of clean: mean {sum(slipped) / len(slipped):.2f}, worst {min(slipped):.2f} (target 0.75)"
+
+
 def compared(name: str, job, peers: dict, describe=accuracy, given=split) -> Comparison:
     return Comparison(name, given, job, peers, lambda ours, theirs: ours["words"] == theirs["words"], describe=describe)
 
@@ -192,7 +199,9 @@ COMPARISONS = [
         {"Presage": presage, "plain Kneser-Ney": partial(plain_kneser_ney, letters_only=True)},
     ),
     compared(
-        "predict all words", partial(ours, sample=None), {"plain Kneser-Ney": partial(plain_kneser_ney, sample=None)}
+        "predict all words (targets: top-1 17%, saved 52.5%)",
+        partial(ours, sample=None),
+        {"plain Kneser-Ney": partial(plain_kneser_ney, sample=None)},
     ),
     compared(
         "predict books",
@@ -200,12 +209,15 @@ COMPARISONS = [
         {"plain Kneser-Ney": partial(plain_kneser_ney, sample=30_000)},
         given=split_books,
     ),
-    Comparison("predict with slips, English", split, partial(with_slips, layout="qwerty"), describe=shares),
+    Comparison("predict with slips, English", split, partial(with_slips, layout="qwerty"), describe=slip_shares),
     Comparison(
-        "predict with slips, Russian", partial(split_prose, "ru"), partial(with_slips, layout="jcuken"), describe=shares
+        "predict with slips, Russian",
+        partial(split_prose, "ru"),
+        partial(with_slips, layout="jcuken"),
+        describe=slip_shares,
     ),
     Comparison(
-        "predict the next character, Chinese",
+        "predict the next character, Chinese (target: as often right)",
         partial(split_prose, "zh"),
         partial(next_character, unit="word"),
         {"character model": partial(next_character, unit="char")},

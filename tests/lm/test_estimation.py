@@ -172,3 +172,10 @@ def test_bad_requests_are_explained(source, options, message):
 def test_unusable_counts_are_refused(counts):
     with pytest.raises(tg.TallygramError, match="count"):
         LanguageModel.from_counts(counts)
+
+
+def test_a_model_has_the_settings_of_its_source_however_that_is_given(tmp_path):
+    tokens = tg.tokenize(["The cats of New York sleep.", "A cat in New York ran."], stopwords="en", stem=True)
+    tokens.save(tmp_path / "s.index")
+    for source in (tokens, tmp_path / "s.index", tg.read(tmp_path / "s.index")):
+        assert LanguageModel.train(source).words.texts == [".", "cat", "new", "ran", "sleep", "york"]

@@ -9,7 +9,7 @@ from plain_lm import PlainModel, as_text, random_sentences
 import tallygram as tg
 from tallygram import LanguageModel, Predictor
 from tallygram.lm.prediction.evaluation import Case, simulate
-from tallygram.lm.prediction.word_classes import WordClasses
+from tallygram.lm.prediction.reranking import Reranker
 from tallygram.lm.typed_text import TypingReader
 from tallygram.tokens.settings import TokenSettings
 
@@ -75,8 +75,8 @@ def test_a_short_text_gets_the_plain_kneser_ney_probabilities():
 def test_with_recency_classes_and_learning_the_top_is_still_the_start_of_the_whole_ranking(monkeypatch):
     monkeypatch.setattr("tallygram.lm.prediction.word_classes.LEAST_TRIGRAMS", 1000)
     sentences = random_sentences(3, 3000, 3000)
-    predictor = Predictor(LanguageModel.train(as_text(sentences), 3))
-    assert predictor.model.derived(WordClasses.of) is not None
+    predictor = Predictor(LanguageModel.train(as_text(sentences)))
+    assert predictor.model.derived(Reranker.of) is not None
     for learned in ([], as_text(random_sentences(4, 100, 100))):
         predictor.learn(learned)
         for before, prefix in queries(sentences, 2):

@@ -95,7 +95,7 @@ def test_links_and_wildcards_of_a_block_list_are_not_suggested(model):
 
 
 def test_private_strings_are_neither_learned_nor_saved(model, tmp_path):
-    secrets = ["hunter2", "ann@mail.example", "www.bank.example/x", "4929-1234", "C:\\secret\\plans"]
+    secrets = ["hunter2", "ann@mail.example", "www.bank.example/x", "4929-1234", "t.co/anne", "C:\\secret\\plans"]
     predictor = Predictor(model)
     predictor.learn(f"Zorbafest needs {', '.join(secrets)} today. 密码是abc123吗")
     predictor.save(tmp_path / "mine")
@@ -158,3 +158,16 @@ def test_an_accepted_suggestion_gets_the_right_spaces(training, options, place, 
     predictor, (text, following) = Predictor(LanguageModel.train([training], **options)), place.split("|")
     before, insertion, after = predictor.accept(predictor.predict(text, 1)[0], text, following)
     assert f"{text.removesuffix(before)}{insertion}|{following.removeprefix(after)}" == expected
+
+
+def test_a_mark_at_the_end_is_taken_as_meant(model):
+    assert words(model.predict("it is well-", 1)) == ["well-known"]
+
+
+def test_a_blocked_phrase_is_not_finished_but_its_words_are_free(model):
+    predictor = Predictor(model, block=["the DO*", "we don't mind"])
+    for text in ("The ", "see the do", "see the dpg", "see the dozy", "We don’t ", "we don't mind"):
+        found = words(predictor.predict(text, 99))
+        assert not {"dog", "donkey", "dozy"} & set(found) if "the" in text.lower() else "mind" not in found
+    assert len(predictor.predict("The ")) == 3
+    assert words(predictor.predict("a donk", 1) + predictor.predict("I don't mi", 1)) == ["donkey", "mind"]

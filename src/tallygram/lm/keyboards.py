@@ -9,30 +9,39 @@ import polars as pl
 from tallygram.core.arrays import Bools, Floats, Ints, offsets_from, owners
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike, exporting, extension_of
+from tallygram.core.languages import read_code
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
 from tallygram.counts.ranking import ranked_rows
+from tallygram.lm.block_list import BlockList
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.storage.model_words import MARKERS
-from tallygram.tokens.word_lists import WordList
+from tallygram.tokens.languages import stop_lists
 
 _FOLLOWERS = 3
 _LONGEST_WORD = 47
 """AOSP's limit."""
 _HIGHEST_FREQUENCY = 255
+# A language's own function words make up more of a text than this, and a neighbour's mostly less.
+_FUNCTION_WORD_SHARE = 0.3
+_Followers = dict[int, list[tuple[int, float]]]
+"""Each word's likeliest next words, with their probabilities."""
 
 
-def write_word_list(model: NgramModel, path: PathLike, block: list[str]) -> None:
+def write_word_list(model: NgramModel, path: PathLike, block: list[str], language: str | None) -> None:
     if model.settings.unit != "word" or model.settings.stem:
         raise OptionError("A keyboard's list holds whole words; export a model of words, not of characters or stems.")
     words, extension = model.words, extension_of(path)
-    strings = words.vocabulary.strings
+    blocked = BlockList(block, model.settings)
     # Neither format can quote its separators, and Keyman reads a "#" as the start of a comment.
     fits = words.vocabulary.series.str.contains(rf"^[^#,=\s][^,=\s]{{0,{_LONGEST_WORD - 1}}}$").to_numpy()
-    allowed = words.suggestible & fits & ~WordList(block, model.settings).holds(strings)
+    allowed = words.suggestible & fits & ~blocked.holds(words.vocabulary.strings)
     counts = _counts(model)
     rows = ranked_rows(counts)
     rows = rows[allowed[rows]]
     if extension == "combined":
-        lines = _combined(model, rows, counts, allowed)
+        locale = _locale(model, language or model.settings.language, counts)
+        lines = _combined(model, locale, rows, counts, _followers(model, allowed, blocked))
     else:
         lines = (f"{words.usual[at]}\t{round(counts[at])}\n" for at in rows)
     with exporting(path, extension) as file:
@@ -54,12 +63,22 @@ def _counts(model: NgramModel) -> Floats:
     return np.asarray(np.maximum(contexts[:end], np.minimum(unigrams / once, 1e9)).clip(1))
 
 
-def _combined(model: NgramModel, rows: Ints, counts: Floats, allowed: Bools) -> Iterator[str]:
-    usual, locale = model.words.usual, (model.settings.language or "en").replace("-", "_")
-    frequencies = np.rint(1 + (_HIGHEST_FREQUENCY - 1) * np.log(counts) / np.log(counts[rows].max(initial=2))).astype(
-        int
-    )
-    followers = _followers(model, allowed)
+def _locale(model: NgramModel, language: str | None, counts: Floats) -> str:
+    """Android offers a dictionary only in its own language, so a wrong one would go unused."""
+    if language is None:
+        words, total = model.words, counts[model.words.suggestible].sum()
+        known = {code: words.index.keys() & set(listed) for code, listed in stop_lists().items()}
+        count, language = max((sum(counts[words.index[word]] for word in known[code]), code) for code in known)
+        if count <= _FUNCTION_WORD_SHARE * total:
+            raise OptionError(f"An Android dictionary names its language; give it, as in {spell('language', 'cy')}.")
+        notice(f"Going by its commonest words, the list's language is {language}; if not, give {spell('language')}.")
+    read_code(language)
+    return language.replace("-", "_")
+
+
+def _combined(model: NgramModel, locale: str, rows: Ints, counts: Floats, followers: _Followers) -> Iterator[str]:
+    usual, shares = model.words.usual, np.log(counts) / np.log(counts[rows].max(initial=2))
+    frequencies = np.rint(1 + (_HIGHEST_FREQUENCY - 1) * shares).astype(int)
     yield f"dictionary=main:{locale.lower()},locale={locale},description=Tallygram,date={int(time.time())},version=1\n"
     for at in rows.tolist():
         yield f" word={usual[at]},f={frequencies[at]}\n"
@@ -69,12 +88,13 @@ def _combined(model: NgramModel, rows: Ints, counts: Floats, allowed: Bools) -> 
             yield f"  bigram={usual[follower]},f={round(frequency)}\n"
 
 
-def _followers(model: NgramModel, allowed: Bools) -> dict[int, list[tuple[int, float]]]:
-    """Each word's likeliest next words, with their probabilities."""
+def _followers(model: NgramModel, allowed: Bools, blocked: BlockList) -> _Followers:
     if model.order == 1:
         return {}
     trie = model.trie
     pairs = pl.DataFrame({"first": owners(offsets_from(trie.degrees(0))), "word": trie.words(1), "p": trie.values(1)})
     pairs = pairs.filter(np.append(allowed, [False] * len(MARKERS))[pairs["word"]])
     best = pairs.sort("p", descending=True, maintain_order=True).group_by("first").head(_FOLLOWERS)
-    return best.rows_by_key("first")
+    texts = model.words.spellings.to_list()
+    is_kept = [not blocked.ends_phrase([texts[first]], texts[word]) for first, word, _ in best.iter_rows()]
+    return best.filter(pl.Series(is_kept, dtype=pl.Boolean)).rows_by_key("first")

@@ -16,7 +16,16 @@ from tallygram.core.options import spell
 from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import DEFAULT_ORDER as DEFAULT_ORDER
-from tallygram.lm.options import IMPORTED, KEYBOARD_EXTENSIONS, STUPID_BACKOFF, Recipe, Smoothing, Words, entries_of
+from tallygram.lm.options import (
+    IMPORTED,
+    KEYBOARD_EXTENSIONS,
+    STUPID_BACKOFF,
+    Recipe,
+    Smoothing,
+    Words,
+    check_exported_name,
+    entries_of,
+)
 from tallygram.lm.scoring.batches import score_parts
 from tallygram.lm.scoring.context import distribution
 from tallygram.reading.options import ReadingOptions
@@ -141,18 +150,21 @@ class LanguageModel(NgramModel):
             raise OptionError(f"{path} tokenises text as it was trained to; leave out the token options.")
         return model
 
-    def export(self, path: PathLike, *, block: Words = ()) -> None:
+    def export(self, path: PathLike, *, block: Words = (), language: str | None = None) -> None:
         """Write an ARPA file, which KenLM, SRILM and Kaldi read. A name in ``.gz``, ``.bz2`` or ``.xz`` compresses it.
 
         A name in ``.combined`` gets an Android keyboard's word list, and one in ``.tsv`` Keyman's, less ``block``.
+        Android's names a ``language``, by default the model's.
         """
         from tallygram.lm.arpa.writing import write_arpa
         from tallygram.lm.keyboards import write_word_list
 
+        check_exported_name(path)
         if extension_of(path) in KEYBOARD_EXTENSIONS:
-            write_word_list(self, path, entries_of(block))
-        elif block:
-            raise OptionError(f"{spell('block')} is for keyboards' word lists; end the name in .combined or .tsv.")
+            write_word_list(self, path, entries_of(block), language)
+        elif block or language:
+            given = spell("block" if block else "language")
+            raise OptionError(f"{given} is for keyboards' word lists; end the name in .combined or .tsv.")
         else:
             write_arpa(self, path)
 

@@ -21,8 +21,19 @@ IMPORTED = "arpa"
 """In place of a smoothing, for a model whose probabilities were read from a file."""
 KEYBOARD_EXTENSIONS = ("combined", "tsv")
 EXPORT_EXTENSIONS = ("arpa", *KEYBOARD_EXTENSIONS)
+_NOT_WRITTEN = {
+    "dict": "Android's compiled dictionary; export to .combined, which its dicttool compiles",
+    **dict.fromkeys(("kmp", "js"), "Keyman's compiled model; export to .tsv, which Keyman Developer compiles"),
+    **dict.fromkeys(("csv", "json", "jsonl"), "a table, which a model is not; end it in .lm, .arpa or .tsv"),
+}
 DEFAULT_ORDER = 4
 HIGHEST_ORDER = 64
+
+
+def check_exported_name(path: PathLike) -> None:
+    if (extension := extension_of(path)) in _NOT_WRITTEN:
+        raise OptionError(f"The name {path} stands for {_NOT_WRITTEN[extension]}.")
+    check_export_name(path, "arpa")
 
 
 def check_saved_name(path: PathLike) -> None:
@@ -31,7 +42,7 @@ def check_saved_name(path: PathLike) -> None:
     if extension in EXPORT_EXTENSIONS:
         raise OptionError(f"The name {path} stands for another format than ours; export the model, or end it in .lm.")
     if extension != "bin":  # Which is no one tool's.
-        check_export_name(path, "arpa")
+        check_exported_name(path)
     if extension != Path(path).suffix.lower().removeprefix("."):
         raise OptionError(f"Our model files are not compressed; end the name {path} in .lm, or export to .arpa.gz.")
 

@@ -13,6 +13,7 @@ import numpy as np
 from tallygram.core.arrays import Bytes, Ids
 from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
+from tallygram.lm.steady import steady
 from tallygram.lm.storage.model_words import SENTENCE_START, sentence_break
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
@@ -58,7 +59,7 @@ class TypingReader(threading.local):
     def __init__(self, settings: TokenSettings) -> None:
         self._settings = settings
         self._splits_clitics = settings.split_clitics or settings.primary_language in ELISION
-        self._rules = scan_rules(settings)
+        self._rules, self._scan, self._scan_spaced = scan_rules(settings), steady(scanner.scan), steady(scan_spaced)
         room = 4 * WINDOW_CHARACTERS + 8
         self._buffers = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8)
         self._bounds, self._wrapped = np.zeros(2, np.int64), np.zeros(1, np.bool_)
@@ -78,9 +79,9 @@ class TypingReader(threading.local):
         data = np.frombuffer(raw, np.uint8)
         self._bounds[1] = len(raw)
         if self._settings.pretokenized:
-            count, _ = scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
+            count, _ = self._scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
         else:
-            count, _ = scanner.scan(data, self._bounds, self._wrapped, 0, len(raw), self._rules, *self._buffers)
+            count, _ = self._scan(data, self._bounds, self._wrapped, 0, len(raw), self._rules, *self._buffers)
         if not count or self._buffers[1][count - 1] != len(raw):
             return self._tokenized(text)  # The letter went into something that is no token, such as a link.
         joined = np.empty(len(raw) + 2 * count, np.uint8)
@@ -124,6 +125,7 @@ def _open_letters(text: str) -> int:
     return count
 
 
+@steady
 @kernel
 def _join(text: Bytes, starts: Ids, ends: Ids, breaks: Bytes, count: int, joined: Bytes) -> int:
     # Each token and then a NUL; a sentence starts with one more.

@@ -13,6 +13,7 @@ from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.cli.reporter import printable
 from tallygram.core.errors import OptionError
 from tallygram.core.files import check_export_name, extension_of
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.counts.orders import parse_orders
 
@@ -31,12 +32,18 @@ Sample = Annotated[int | None, typer.Option(metavar="N", help="Type only this ma
 
 def _numbers(name: str, text: str) -> list[int]:
     if not re.fullmatch(r"\d{1,9}([, ]+\d{1,9})*", text.strip()):
-        raise OptionError(f"{name} {text!r} is not a list of numbers; give one such as 2, or 1,2,3.")
+        raise OptionError(f"{spell(name)} {text!r} is not a list of numbers; give one such as 2, or 1,2,3.")
     return [int(number) for number in re.findall(r"\d+", text)]
 
 
 def _token_options(tokenizing: Tokenizing, no_punctuation: bool) -> dict[str, Any]:
     return tokenizing | ({"punctuation": False} if no_punctuation else {})
+
+
+def _is_word_list(path: Path) -> bool:
+    from tallygram.lm.options import KEYBOARD_EXTENSIONS
+
+    return extension_of(path) in KEYBOARD_EXTENSIONS
 
 
 def _is_export(path: Path) -> bool:
@@ -50,12 +57,13 @@ def _is_export(path: Path) -> bool:
     return False
 
 
-def _save(model: "LanguageModel", path: Path, block: Path | None = None) -> None:
+def _save(model: "LanguageModel", path: Path, block: Path | None = None, language: str | None = None) -> None:
     if _is_export(path) or block:
-        model.export(path, block=block or ())
+        model.export(path, block=block or (), language=language)
     else:
         model.save(path)
-    notice(f"Saved an order-{model.order} model of {sum(model.ngram_counts):,} n-grams to {path}.")
+    whole = f"an order-{model.order} model of {sum(model.ngram_counts):,} n-grams"
+    notice(f"Saved {'a word list for a keyboard' if _is_word_list(path) else whole} to {path}.")
 
 
 @dataclass
@@ -104,7 +112,7 @@ def train(
     from tallygram.lm.options import DEFAULT_ORDER
 
     _is_export(output)
-    least = _numbers("--min-count", min_count)
+    least = _numbers("min_count", min_count)
     options: dict[str, Any] = _token_options(tokenizing, no_punctuation) | {
         "smoothing": smoothing,
         "k": k,
@@ -115,7 +123,7 @@ def train(
     if not counts:
         model = tg.LanguageModel.train(reading.source(inputs), DEFAULT_ORDER if order is None else order, **options)
     elif len(inputs) > 1 or reading:
-        raise OptionError("--counts takes one file and no reading options; join the tables first.")
+        raise OptionError(f"{spell('counts')} takes one file and no reading options; join the tables first.")
     else:
         model = tg.LanguageModel.from_counts(Path(inputs[0]), order, **options)
     _save(model, output)
@@ -132,8 +140,9 @@ def export(
     """Convert a model: to ARPA (.arpa, .arpa.gz), a keyboard's word list (.combined, .tsv) or our format."""
     check_export_name(output, "arpa")
     _is_export(output)
+    language = tokenizing.pop("language", None) if _is_word_list(output) else None
     loaded = tg.LanguageModel.load(model, **tokenizing)
-    _save(loaded if quantize is None else loaded.quantized(quantize), output, block)
+    _save(loaded if quantize is None else loaded.quantized(quantize), output, block, language)
 
 
 @command(lm, example="books.lm speeches.csv --by party")
@@ -220,7 +229,7 @@ def tune(
     table, model = tg.LanguageModel.tune(
         reading.source(inputs),
         orders=range(lowest, min(highest, lowest + 100) + 1),
-        min_counts=_numbers("--min-counts", min_counts),
+        min_counts=_numbers("min_counts", min_counts),
         max_size=max_size,
         sample=sample,
         **_token_options(tokenizing, no_punctuation),

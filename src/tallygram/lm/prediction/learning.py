@@ -17,7 +17,7 @@ from tallygram.tokens.word_lists import WordList
 LEARNED_CHARACTERS = 1 << 20
 _ORDER = 3
 _STRING = re.compile(rf"[^\s{UNSPACED_BLOCKS}]+")
-is_private = re.compile(r"\d|\w@\w|:[/\\]|\w\w\.[a-z]{2}|\w\.(?i:com|org|net)\b|\w[/\\]\w+[/\\]\w").search
+is_private = re.compile(r"\d|\w@\w|:[/\\]|\w\w\.[a-z]{2}|\w\.(?i:com\b|org\b|net\b|[a-z]+/)|\w[/\\]\w+[/\\]\w").search
 """Whether a string holds a digit, as passwords and codes do, or is an address."""
 # What is left out ends its sentence, so that its neighbours are not learned as a pair.
 _CUT = "\n"

@@ -12,6 +12,7 @@ import numpy as np
 from tallygram.core import container
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
+from tallygram.lm.block_list import BlockList
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import Words, check_whole, entries_of
 from tallygram.lm.prediction import learning
@@ -25,7 +26,6 @@ from tallygram.lm.typed_text import Typed
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import Source
-from tallygram.tokens.word_lists import WordList
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,7 +60,7 @@ class Predictor:
     Parameters
     ----------
     block
-        Words never to suggest, in any case, with ``*`` for any letters: a file, or the words themselves.
+        Words never to suggest and phrases never to finish, in any case, with ``*`` for any letters: a file or a list.
     layout
         Makes a slip to a neighbouring key likelier than others: ``"qwerty"``, ``"qwertz"``, ``"azerty"``,
         ``"jcuken"``, or the rows of keys.
@@ -80,8 +80,8 @@ class Predictor:
     ) -> None:
         self.model, self._block, self._layout, self._plain = model, sorted(set(entries_of(block))), layout, plain
         settings, keys = model.settings, Keys(layout)
-        blocked = WordList(self._block, settings) if self._block else None
-        self._ranker = partial(Ranker, block=blocked, keys=None if plain else keys)
+        self._blocked = BlockList(self._block, settings) if self._block else None
+        self._ranker = partial(Ranker, block=self._blocked, keys=None if plain else keys)
         self._main = self._ranker(model, bonuses=not plain)
         self._completes = not plain and settings.unit == "word" and not settings.pretokenized
         self._capitalises = self._completes and not settings.keep_case
@@ -132,7 +132,8 @@ class Predictor:
         if (rows and top == 1) or any(row.word.startswith(starts) for row in rows):
             return rows
         found = self._best(typed, 1, exactly=True)
-        if not found and self._main.allows_new(typed.prefix):
+        is_blocked = self._blocked is not None and self._blocked.ends_phrase(typed.history, typed.prefix)
+        if not found and not is_blocked and self._main.allows_new(typed.prefix):
             found = [self._main.as_unknown(self._main.ask(typed, exactly=True))]
         if found and rows:
             rows = rows[: top - 1]
@@ -140,6 +141,17 @@ class Predictor:
         return rows or found
 
     def _best(self, typed: Typed, top: int, *, exactly: bool = False) -> list[Row]:
+        if self._blocked is None or not self._blocked.phrase_sizes:
+            return self._likeliest(typed, top, exactly)
+        asked = top
+        while True:
+            rows = self._likeliest(typed, asked, exactly)
+            allowed = [row for row in rows if not self._blocked.ends_phrase(typed.history, row.word)]
+            if len(allowed) >= top or len(rows) < asked:
+                return allowed[:top]
+            asked *= 4
+
+    def _likeliest(self, typed: Typed, top: int, exactly: bool) -> list[Row]:
         question, (_, learned, seen_once) = self._main.ask(typed, exactly=exactly), self._memory
         if learned is None:
             return self._main.best(question, top)[:top]

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallygram.core.arrays import Bools, Floats, Ids
 from tallygram.core.kernels import kernel
+from tallygram.lm.steady import steady
 
 NEAR_TOKENS = 4
 """The latest tokens get no bonus: they are seldom repeated at once, and the n-grams see them."""
@@ -16,6 +17,7 @@ _TRIPLE_FACTOR = 3.5
 _START_PROBABILITY = 0.05
 
 
+@steady
 @kernel
 def to_bonuses(history: Ids, numbers: Floats, unigrams: Floats, allowed: Bools) -> float:
     """Turn the probability that each earlier token has here into its bonus. Returns the sum of those."""

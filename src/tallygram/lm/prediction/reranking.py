@@ -18,6 +18,7 @@ from tallygram.lm.prediction.search import Bonuses
 from tallygram.lm.prediction.skipped_contexts import PATTERNS, context_key, count_patterns, extended, first_cell, tally
 from tallygram.lm.prediction.word_classes import WordClasses
 from tallygram.lm.scoring.context import Place, probability_at
+from tallygram.lm.steady import steady
 from tallygram.lm.storage.recurrence import PackedModel
 
 POOL = 12
@@ -55,6 +56,7 @@ class Reranker(NamedTuple):
         _reorder(self.weights, features, words, scores, np.empty(self.weights.shape[1], np.float32))
 
 
+@steady
 @kernel
 def _describe(
     reranker: Reranker, model: PackedModel, place: Place, bonuses: Bonuses,
@@ -94,6 +96,7 @@ def _describe(
             found[index, 18 + 2 * pattern] = np.log(count + 1.0)
 
 
+@steady
 @kernel
 def _reorder(weights: Array, features: Array, words: Ints, scores: Floats, hidden: Array) -> None:
     size = len(features)

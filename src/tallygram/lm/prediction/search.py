@@ -18,6 +18,7 @@ from tallygram.core.kernels import inline, kernel
 from tallygram.lm.prediction.maxima import Heaps, Maxima, node_of, pop_node, push_run
 from tallygram.lm.prediction.slips import Ranges
 from tallygram.lm.scoring.context import Place, probability_at
+from tallygram.lm.steady import steady
 from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, lower_bound, number_at, word_at
 
@@ -77,6 +78,7 @@ class Search(threading.local):
             self._heaps = Heaps.of(len(self._model.layout), 4 * self._heaps.runs.shape[1])
 
 
+@steady
 @kernel
 def _search(
     model: PackedModel, maxima: Maxima, candidates: Candidates,

@@ -13,6 +13,7 @@ from tallygram.core.arrays import Bools, Floats, Ids, Ints
 from tallygram.core.errors import check_choice
 from tallygram.core.kernels import inline, kernel
 from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.steady import steady
 
 LAYOUTS = {
     "qwerty": ("qwertyuiop", "asdfghjkl", "zxcvbnm"),
@@ -151,6 +152,7 @@ def _insert(found: Ranges, count: int, low: Any, high: Any, weight: Any) -> int:
     return count + 1
 
 
+@steady
 @kernel
 def _walk(tree: LetterTree, typed: Ids, whole: bool, stack: Ranges, found: Ranges) -> int:
     # A row of the stack is a node, how many typed letters led to it, and whether the one slip is spent.
@@ -167,7 +169,8 @@ def _walk(tree: LetterTree, typed: Ids, whole: bool, stack: Ranges, found: Range
             continue
         key = typed[at - int(state == half_swapped or not left)]
         after = slipped if state == half_swapped else state
-        if left and key[1] == _MARK and state != half_swapped:
+        # A mark that ends the text is meant: what it joins is still to come.
+        if left > 1 and key[1] == _MARK and state != half_swapped:
             size = _push(stack, size, node, at + 1, state, weight * _MARK_ADDED)
         elif left and state == no_slip:
             size = _push(stack, size, node, at + 1, slipped, weight * _EXTRA)

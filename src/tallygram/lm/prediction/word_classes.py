@@ -17,6 +17,7 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import IMPORTED, KNESER_NEY
 from tallygram.lm.scoring.context import Place
+from tallygram.lm.steady import steady
 
 LEAST_TRIGRAMS = 100_000
 CLASSES = 256
@@ -124,6 +125,7 @@ def _add_scores(
                     totals[candidate] += count * row[candidate]
 
 
+@steady
 @kernel
 def _lift(classes: WordClasses, history: Ids, place: Place, lifts: Floats) -> float:
     (class_of, masses, after_one, after_two, followers, counts), (_, weights, depth) = classes, place

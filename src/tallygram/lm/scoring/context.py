@@ -8,6 +8,7 @@ import numpy as np
 
 from tallygram.core.arrays import Floats, Ids, Ints
 from tallygram.core.kernels import inline, kernel
+from tallygram.lm.steady import steady
 from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, WEIGHT, find_among, first_child, number_at, word_at
 
@@ -40,6 +41,7 @@ def distribution(model: PackedModel, history: Ids) -> Floats:
     return found
 
 
+@steady
 @kernel
 def _locate(model: PackedModel, history: Ids, spans: Ints, weights: Floats) -> int:
     data, layout = model.data, model.layout
@@ -72,6 +74,7 @@ def probability_at(model: PackedModel, place: Place, word: Any) -> float:
     return probability
 
 
+@steady
 @kernel
 def _evaluate(model: PackedModel, place: Place, words: Ids, found: Floats) -> None:
     for index in range(len(words)):
