@@ -104,7 +104,7 @@ def recognise(suffix: str, head: bytes) -> str | None:
     """
     is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
     start = head.decode("utf-16", "ignore") if is_wide else head.decode(errors="surrogateescape")
-    found = None if suffix == "svg" else _starts(suffix).match(start)
+    found = None if suffix == "svg" else _starts(suffix).match(start if "\n" in start else start.replace("\r", "\n"))
     return found.lastgroup if found else SUFFIXES.get(suffix)
 
 

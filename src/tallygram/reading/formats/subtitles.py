@@ -13,6 +13,7 @@ from tallygram.reading.options import ReadOptions
 
 _CUE = re.compile(r"^.*-->.*(?:\n.+)*", re.MULTILINE)
 _WORD_TIME = re.compile(r"<[\d:.]+>")
+_STYLE = re.compile(r"< */? *[a-zA-Z][^<>\n]*>|\{[^{}\n]*\}")
 # A silence this long ends a sentence, which is all that captions without punctuation have to go by.
 _PAUSE_MS = 2000
 
@@ -36,9 +37,10 @@ def _spoken(source: str, format: str, *, rolling: bool) -> Parsed:
 
     def pieces() -> Iterator[str]:
         end, last = 0, ""
-        for cue in pysubs2.SSAFile.from_string(source, format):
+        # The library would go over each cue ten times to rewrite the styles that we drop.
+        for cue in pysubs2.SSAFile.from_string(_STYLE.sub("", source).replace("\\h", " "), format, keep_html_tags=True):
             is_new = cue.start - end >= _PAUSE_MS
-            for line in filter(None, map(str.strip, cue.plaintext.split("\n"))):
+            for line in filter(None, map(str.strip, cue.text.split("\\N"))):
                 if not (rolling and line == last):
                     is_turn = line[0] in "-–—" or (is_new and not (line[0].islower() and last.endswith(",")))
                     yield "\n\n" if is_turn else " "

@@ -57,12 +57,18 @@ def read_whatsapp(data: bytes, name: str, options: ReadOptions) -> Parsed:
         if not sender or (text.startswith(_OWN) and stamp.startswith("[")):
             notices += 1
         else:
-            messages.append(Message(_said(text, stamp), _UNSEEN.sub("", sender[1]).strip("~ \u202f"), moment))
+            messages.append(Message(_said(text, stamp), _name(sender[1]), moment))
     told = (
         f"Read {name} as a WhatsApp chat, without the app's own notices ({notices:,}); "
         f"{spell('input_format', 'txt')} reads it as it is."
     )
     return as_documents(messages, (told,) if notices else ())
+
+
+@lru_cache(maxsize=1024)
+def _name(sender: str) -> str:
+    """A tilde marks someone who is not among the phone's contacts."""
+    return " ".join(_UNSEEN.sub("", sender).strip("~").split())
 
 
 def _said(text: str, stamp: str) -> str:

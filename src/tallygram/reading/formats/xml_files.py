@@ -1,6 +1,7 @@
 """XML: TEI by its guidelines, news feeds, and any other vocabulary by how its elements are nested."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
@@ -53,6 +54,8 @@ def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
     if usual and not (options.each or options.select) and root.find(f".//{{*}}{usual.rpartition('/')[2]}") is not None:
         options = replace(options, each=usual)
 
+    readings = dict(_readings(root))
+
     # Kept for the parents in hand, since asking again for each child would cost the square.
     @lru_cache(maxsize=256)
     def is_running_text(element: Element) -> bool:
@@ -62,28 +65,34 @@ def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
         return any(text and not text.isspace() for text in (element.text, *(child.tail for child in element)))
 
     def role(element: Element) -> Role | str:
-        tag, parent = local_name(element.tag), element.getparent()
-        if parent is not None and (preferred := _PREFERRED.get(local_name(parent.tag))):
-            chosen = next((child for child in parent if local_name(child.tag) in preferred), parent[0])
-            element.tail = None
-            return Role.INLINE if element is chosen else Role.HIDDEN
         text = element.text
         if text and "<" in text and not len(element) and _ESCAPED_HTML.search(text):
             return BLOCK_END + page_text(text.encode(), name).replace("\n", BLOCK_END) + BLOCK_END
-        if tag in _ROLES:
-            return _ROLES[tag]
+        if element in readings:
+            return readings[element]
+        if fixed := _ROLES.get(tag := local_name(element.tag)):
+            return fixed
         if tag in {"lb", "pb", "cb"}:
             return {"no": "", "maybe": BROKEN}.get(element.get("break", ""), " " if tag == "lb" else "")
         if tag == "w" and not len(element):
             return f" {text or ''}"
-        if parent is not None and is_running_text(parent):
+        if (parent := element.getparent()) is not None and is_running_text(parent):
             return Role.NOTE if tag in {"note", "footnote", "fn"} else Role.INLINE
         return Role.INLINE if tag == "pc" else Role.BLOCK
 
-    for reading in root.iter("{*}choice", "{*}app"):
-        if len(reading):
-            reading.text = None
     return documents_in(root, name, options, role, _describe, _usual_text)
+
+
+def _readings(root: Element) -> Iterator[tuple[Element, Role]]:
+    """The roles of an edition's alternative readings. The spaces between them go."""
+    for choice in root.iter("{*}choice", "{*}app"):
+        if len(choice):
+            preferred = _PREFERRED[local_name(choice.tag)]
+            chosen = next((child for child in choice if local_name(child.tag) in preferred), choice[0])
+            choice.text = None
+            for child in choice:
+                child.tail = None
+                yield child, Role.INLINE if child is chosen else Role.HIDDEN
 
 
 def _mend_line(mark: Element) -> None:
