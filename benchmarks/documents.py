@@ -15,7 +15,9 @@ def folder_of(count: int) -> Path:
 
     def copy(folder: Path) -> None:
         folder.mkdir()
-        files = sorted(path for path in (inputs.data() / "documents").rglob("*.*") if path.suffix not in {".md", ".tsv"})
+        files = sorted(
+            path for path in (inputs.data() / "documents").rglob("*.*") if path.suffix not in {".md", ".tsv"}
+        )
         for number, path in enumerate(islice(cycle(files), count)):
             shutil.copyfile(path, folder / f"{number}{path.suffix}")
 

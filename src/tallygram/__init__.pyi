@@ -36,6 +36,7 @@ from .counts.matrices.document_term import DocumentTermMatrix as DocumentTermMat
 from .counts.matrices.document_term import document_term_matrix as document_term_matrix
 from .counts.tables.merged_tables import merge_counts as merge_counts
 from .export.tables import write_table as write_table
+from .filtering.one_pass import filter as filter
 from .labelling.model import Guess as Guess
 from .langid.detection import detect_language as detect_language
 from .langid.detection import detect_languages as detect_languages

@@ -53,6 +53,7 @@ class Output:
     def __post_init__(self) -> None:
         from tallygram.export.tables import FORMATS, format_of
 
+        self.asked_format = self.format
         check_at_least("--top", self.top, 0)
         self.top = self.top and min(self.top, _MOST_ROWS)
         if self.format is not None:

@@ -11,9 +11,8 @@ from tallygram.cli.output import Output
 from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
 from tallygram.core.options import parameters
-from tallygram.labelling.labels import UNDETERMINED, resolve
 from tallygram.labelling.model import LabelModel
-from tallygram.langid.names import NAMES, labels_covered
+from tallygram.langid.names import NAMES
 from tallygram.langid.options import AnswerOptions
 
 app = typer.Typer()
@@ -49,28 +48,19 @@ def detect(
     ] = None,
 ) -> None:
     """Say which language each document is in; und means none, or one that the model does not know."""
+    from tallygram.filtering.record_sources import is_plain_text
     from tallygram.langid.detection import detection_parts
 
     if keep is None:
         return output.write(detection_parts(input_paths(inputs), _model(model), **answers, **reading))
     if unused := answers.keys() - {"languages", "min_confidence"}:
         raise OptionError(f"--keep writes the input as it came, so --{min(unused)} has no effect; give only one.")
-    _keep(keep, inputs, _model(model), answers, reading, output)
-
-
-def _keep(keep: str, inputs: list[str], model: LabelModel, answers: Answers, reading: Reading, output: Output) -> None:
-    import polars as pl
-
-    from tallygram.cli.kept_records import write_kept
-
-    languages, least = answers.get("languages"), answers.get("min_confidence", 0)
-    kept = resolve(keep, [*model.label_names, UNDETERMINED], labels_covered)
-    if languages and not kept & {*model.candidates(languages), UNDETERMINED}:
-        raise OptionError(f"--keep {keep} would keep nothing, as it is not among --languages; add it there.")
-    answer = pl.when(pl.col("confidence") < least).then(pl.lit(UNDETERMINED)).otherwise("language").is_in(kept)
-    write_kept(
-        reading.corpus(inputs), lambda batch: model.detect_batch(batch, languages).select(answer).to_series(), output
-    )
+    # Here even files that go into a table are judged by the line.
+    if "docs" not in reading and is_plain_text(reading.corpus(inputs)):
+        reading["docs"] = "line"
+    format = None if output.asked_format == "table" else output.asked_format
+    rule = {"language": keep, "identifier": model, **answers}
+    tg.filter(input_paths(inputs), output.output or "-", format=format, top=output.top, **rule, **reading)
 
 
 @command(lang, "list", example="--format csv")

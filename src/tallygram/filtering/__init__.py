@@ -1,0 +1,1 @@
+"""Keeping the records that pass some rules, as they came."""
