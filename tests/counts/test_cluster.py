@@ -58,7 +58,13 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "command",
-    [("ngrams", "-n", 3), ("stats", "--by", "source"), ("collocations",), ("collocations", "--measure", "lambda")],
+    [
+        ("ngrams", "-n", 3),
+        ("filter", "--min-words", 3, "--language", "und,en", "--dedupe"),
+        ("stats", "--by", "source"),
+        ("collocations",),
+        ("collocations", "--measure", "lambda"),
+    ],
 )
 def test_commands_give_the_same_table_on_a_cluster(cluster, folder, cli, command):
     there = ("--scheduler", cluster[0].scheduler.address, "--scratch", f"file://{folder.parent}/scratch")

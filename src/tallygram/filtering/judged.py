@@ -16,6 +16,7 @@ from tallygram.core.threads import threads
 from tallygram.core.workspace import Stored, Workspace
 from tallygram.filtering.rules import Rule
 from tallygram.reading.documents import Documents
+from tallygram.reading.metadata.cells import CELLS
 from tallygram.reading.metadata.fields import free_name
 from tallygram.reading.records import Records
 from tallygram.sources.shards import StoredStrings
@@ -119,7 +120,8 @@ def judge(
                 left, places = _plain_subset(left, np.flatnonzero(passes)), places[passes]
     rows = documents.rows
     if rows is None:
-        fields = documents.meta
+        # Fields stay as they are spelled, since one batch cannot tell their types.
+        fields = documents.frame.cast({CELLS: pl.String})
         rows = fields.with_columns(documents.texts.to_series(free_name("text", fields.columns)))
     judged = Judged(rows, documents.records, scores, left.texts if with_texts else _NOTHING, dropped)
     return judged if with_dropped else judged.take(places)

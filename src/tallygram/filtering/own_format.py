@@ -89,6 +89,7 @@ def _head_with(names: list[str], layout: Records) -> bytes:
 def _with_scores(records: Records, scores: pl.DataFrame, width: int) -> Records:
     """The scores go at the end of each record, and all that was there stays as it was."""
     texts = (item.decode(records.encoding, "surrogateescape") for item in _each(records.items))
+    scored: Iterator[str]
     if separator := records.separator:
         cells = _delimited(as_cells(scores), separator)
         # A row with too few cells is filled up first.
