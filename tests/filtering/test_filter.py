@@ -246,3 +246,19 @@ def test_a_bad_option_is_named(cli, posts, monkeypatch, options, message):
     status, out, error = cli("filter", posts, *options.split())
     assert (status, out) == (1, "")
     assert message in error
+
+
+def test_json_and_json_lines_convert_without_flattening(tmp_path):
+    records = [{"text": f"{OTHER}\n", "at": {"n": [1, "2"]}}, {"text": DUTCH}, {"text": ENGLISH, "at": 1.5}]
+    (tmp_path / "a.json").write_text(json.dumps(records, indent=2))
+    tg.filter(tmp_path / "a.json", tmp_path / "b.jsonl", language="en")
+    assert list(map(json.loads, (tmp_path / "b.jsonl").read_text().splitlines())) == records[::2]
+    tg.filter(tmp_path / "b.jsonl", tmp_path / "c.json", language="en")
+    assert json.loads((tmp_path / "c.json").read_text()) == records[::2]
+
+
+def test_scores_are_named_on_the_line_of_the_headings(tmp_path):
+    head = 'ResponseId,Q2\nResponse ID,Why?\n"{""ImportId"":""_recordId""}","{""ImportId"":""QID2""}"\n'
+    (tmp_path / "a.csv").write_text(f"{head}R_1,{ENGLISH}\n")
+    tg.filter(tmp_path / "a.csv", tmp_path / "b.csv", text="Q2", scores=True)
+    assert tg.read(tmp_path / "b.csv", text="Q2").meta["words", "language"].rows() == [(7, "en")]

@@ -17,7 +17,7 @@ from tallygram.core.options import spell
 from tallygram.core.workspace import workspace
 from tallygram.export.tables import FORMATS, format_of, named_format, write_to
 from tallygram.filtering.judged import Judged, loaded_frame, stored_frame
-from tallygram.filtering.own_format import Scores, write_records
+from tallygram.filtering.own_format import Scores, as_json, write_records
 
 STANDARD_OUTPUT = "-"
 _PLAIN_TEXT = ("line", "paragraph")
@@ -49,6 +49,7 @@ class Destination:
 
     def write(self, parts: Iterator[Judged], scores: Scores | None) -> None:
         """``parts`` has at least one."""
+        parts = (as_json(part, self.format or "") for part in parts)
         first = next(parts)
         parts = chain([first], parts)
         own = first.records and first.records.format

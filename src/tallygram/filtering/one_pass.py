@@ -21,7 +21,7 @@ from tallygram.core.workspace import Workspace, workspace
 from tallygram.filtering.destinations import Destination, as_tables
 from tallygram.filtering.judged import Judged, StoredJudged, judge
 from tallygram.filtering.options import USUAL_THRESHOLD, FilterOptions, RuleOptions
-from tallygram.filtering.record_sources import corpus_of_records, shares_of
+from tallygram.filtering.record_sources import batches_of, corpus_of_records, shares_of
 from tallygram.filtering.rules import DUPLICATES, Rule, checked, rules_of
 from tallygram.langid.detection import in_order
 from tallygram.reading.corpus import Corpus
@@ -106,7 +106,7 @@ def _verdicts(
     dedupe = "dedupe" in given
     shares = shares_of(corpus) if current().executor else []
     if not (shares or dedupe or with_dropped):
-        return lambda: in_order(partial(judge, rules=rules), corpus.batches(records=True))
+        return lambda: in_order(partial(judge, rules=rules), batches_of(corpus))
     space = cleanup.enter_context(workspace())
     found: Iterable[StoredJudged]
     if shares:
@@ -123,7 +123,7 @@ def _verdicts(
 
 
 def _stored(corpus: Corpus, rules: Sequence[Rule], space: Workspace, **wanted: bool) -> Iterator[StoredJudged]:
-    return in_order(lambda batch: judge(batch, rules, **wanted).store(space), corpus.batches(records=True))
+    return in_order(lambda batch: judge(batch, rules, **wanted).store(space), batches_of(corpus))
 
 
 def _on_worker(given: Mapping[str, Any], space: Workspace, with_dropped: bool, share: Corpus) -> list[StoredJudged]:

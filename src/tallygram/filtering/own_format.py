@@ -17,13 +17,14 @@ from tallygram.reading.records import Records
 Scores = Callable[[Judged], pl.DataFrame]
 
 _QUOTED = re.compile(r'"[^"]*"')
+_LINE_BREAK = re.compile(r"[\r\n]\s*")
 _WAY_OUT = "filter each alone, or write another format, such as .parquet"
 
 
 def write_records(first: Judged, parts: Iterable[Judged], file: BinaryIO, scores: Scores | None) -> None:
     """The file is laid out like that of ``first``, which is among the ``parts`` too."""
     layout = _records_of(first)
-    file.write(layout.head if scores is None else _head_with(scores(first).columns, layout))
+    file.write(layout.head if scores is None else _head_with(scores(first).columns, layout, first.rows.columns[-1]))
     is_opening = True
     for part in parts:
         records = _laid_out_like(first, part)
@@ -37,6 +38,21 @@ def write_records(first: Judged, parts: Iterable[Judged], file: BinaryIO, scores
             file.write(records.items.data.data)
         is_opening = False
     file.write(layout.tail)
+
+
+def as_json(part: Judged, format: str) -> Judged:
+    """Between JSON Lines and a JSON array, only what stands between the records need change."""
+    records = part.records
+    if records is None or {records.format, format} != {"json", "jsonl"}:
+        return part
+    # JSON has line breaks only where a space would do.
+    texts = (item.decode(records.encoding, "surrogateescape") for item in _each(records.items))
+    end = "\n" * (format == "jsonl")
+    items = Strings.from_bytes(
+        [(_LINE_BREAK.sub(" ", s.strip()) + end).encode(errors="surrogateescape") for s in texts]
+    )
+    around = (b"[", b",\n", b"]\n") if format == "json" else (b"", b"", b"")
+    return replace(part, records=Records(format, "utf-8", items, *around))
 
 
 def _records_of(part: Judged) -> Records:
@@ -79,10 +95,13 @@ def _each(items: Strings) -> Iterator[bytes]:
     return (data[start:end] for start, end in pairwise(items.offsets.tolist()))
 
 
-def _head_with(names: list[str], layout: Records) -> bytes:
-    head = layout.head.decode(layout.encoding, "surrogateescape")
-    if layout.separator and head.strip("\ufeff\r\n"):
-        head = _before_line_end(head, layout.separator + layout.separator.join(names))
+def _head_with(names: list[str], layout: Records, last_column: str) -> bytes:
+    """A survey has more lines below its headings, so the last heading is looked for."""
+    head, separator = layout.head.decode(layout.encoding, "surrogateescape"), layout.separator
+    if separator and head.strip("\ufeff\r\n"):
+        heading = re.search(rf'(?m)(?:^|[\ufeff{separator}]) *"?{re.escape(last_column)}"? *(?=\r|$)', head)
+        end = heading.end() if heading else len(head.rstrip("\r\n"))
+        head = separator.join([head[:end], *names]) + head[end:]
     return head.encode(layout.encoding, "surrogateescape")
 
 

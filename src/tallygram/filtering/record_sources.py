@@ -8,8 +8,10 @@ from typing import Any
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.reading.corpus import Corpus, spread
+from tallygram.reading.documents import Documents
 from tallygram.reading.files.contents import open_files
 from tallygram.reading.files.kinds import TABLES, format_by_name
+from tallygram.reading.formats.catalogue import FORMATS
 from tallygram.sources import shards
 from tallygram.sources.opening import as_corpus
 
@@ -40,6 +42,12 @@ def is_plain_text(corpus: Corpus) -> bool:
     if not Path(files[0].path).is_file():
         return True
     return next((content.format for content in open_files(files, options) if content.format), "txt") == "txt"
+
+
+def batches_of(corpus: Corpus) -> Iterator[Documents]:
+    """Documents have no records to pass through, and are read on more cores if none are asked for."""
+    formats = {corpus.options.input_format or format_by_name(file.name) for file in corpus.files}
+    return corpus.batches(records=not formats or not formats <= FORMATS.keys())
 
 
 def shares_of(corpus: Corpus) -> list[Corpus]:
