@@ -2,9 +2,11 @@ import bz2
 import gzip
 import io
 import lzma
+import pickle
 import tarfile
 import zipfile
 
+import numpy as np
 import pandas as pd
 import plain
 import polars as pl
@@ -151,3 +153,62 @@ def test_where(notices):
     assert "year=9" in notices()
     with pytest.raises(tg.TallygramError, match="document, source, Year"):
         texts(frame, where={"month": 1})
+
+
+BOOK = (
+    "The Project Gutenberg eBook of Tea\n\n*** START OF THE PROJECT GUTENBERG EBOOK TEA ***\n\nTea.\n\n"
+    "*** END OF THE PROJECT GUTENBERG EBOOK TEA ***\nLicence: hear about new eBooks.\n"
+)
+
+
+def test_a_licence_is_dropped_unasked_from_each_of_some_joined_books(tmp_path, notices):
+    (tmp_path / "a.txt").write_text(BOOK * 2)
+    (tmp_path / "b.txt").write_text("I read it on Project Gutenberg.\nEnd of Project Gutenberg's part.")
+    assert [text.split() for text in texts(tmp_path)] == [["Tea."] * 2, (tmp_path / "b.txt").read_text().split()]
+    assert "(gutenberg=False keeps them) from a.txt." in notices()
+    assert texts(tmp_path / "a.txt", docs="line")[4] == "Tea."
+    assert texts(tg.tokenize(tmp_path / "a.txt", gutenberg=False)) == [BOOK * 2]
+
+
+def test_html_left_in_text_is_not_counted(notices):
+    review = 'Fish &amp; chips<br />at the caf&eacute; &amp;lt;3, <a href="x y">go</a>! If a<b and c>d, R&D; <s>'
+    assert texts([review]) == ["Fish & chips\nat the café <3, go! If a<b and c>d, R&D; <s>"]
+    assert "HTML tags" in notices()
+    assert texts([review], keep_markup=True) == tg.Corpus.from_texts([review]).texts.to_list() == [review]
+    assert texts(["a &lt;b&gt; <i>c</i>"], remove="<i>.*</i>") == ["a <b> "]
+
+
+class ArrowColumn:
+    def __arrow_c_stream__(self, requested_schema=None):
+        return pl.Series(["tea", None]).__arrow_c_stream__(requested_schema)
+
+
+class ArrowTable:
+    def __arrow_c_stream__(self, requested_schema=None):
+        return pl.DataFrame({"n": [1, 2], "text": ["tea", None]}).__arrow_c_stream__(requested_schema)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        np.array(["tea", ""]),
+        np.array([["tea"], [np.nan]], object),
+        np.array(["tea", None], np.dtypes.StringDType(na_object=None)),
+        ["tea", pd.NA],
+        pd.array(["tea", pd.NA], "string"),
+        pd.Series(["tea", pd.NA], dtype="category"),
+        pd.DataFrame({"n": pd.array([1, pd.NA]), "when": pd.to_datetime(["2024-01-01", None]), "text": ["tea", pd.NA]}),
+        ArrowColumn(),
+        ArrowTable(),
+    ],
+)
+def test_arrays_of_other_libraries(source):
+    assert texts(source) == ["tea", ""]
+
+
+def test_a_corpus_pickles_before_and_after_it_is_read(tmp_path):
+    (tmp_path / "a.csv").write_text("year,text\n1,tea\n2,rum\n")
+    corpus = tg.read(tmp_path, where="year>1")
+    for _ in range(2):
+        assert pickle.loads(pickle.dumps(corpus)).texts.to_list() == corpus.texts.to_list() == ["rum"]
+    assert repr(corpus) == "<Corpus of 1 document>"

@@ -177,7 +177,7 @@ def _together(contents: Sequence[Content], options: ReadOptions, notes: Notes) -
     files = [content.name for content in contents]
     texts = unlicensed(Strings.from_texts(parsed.texts[0] for parsed in found), files, options, notes)
     return shape(
-        texts, _with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, entities=False)
+        texts, _with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, keep_markup=True)
     )
 
 
@@ -188,7 +188,7 @@ def _from_parsed(name: str, parsed: Parsed, options: ReadOptions, notes: Notes) 
     own = pl.DataFrame(
         {"document": names, "source": [split_name(name)[0]] * len(texts)}, {"document": pl.String, "source": pl.String}
     )
-    plain = replace(options, gutenberg=options.gutenberg or False, entities=False)
+    plain = replace(options, gutenberg=options.gutenberg or False, keep_markup=True)
     return shape(texts, _with_fields(own, dict(parsed.fields)), plain, annotation=parsed.annotation)
 
 

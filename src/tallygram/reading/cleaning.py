@@ -1,4 +1,4 @@
-"""What is in a text but is not its words: Project Gutenberg's licence, and the entities that tweets come with."""
+"""What is in a text but is not its words: Project Gutenberg's licence, and the HTML left in tweets and reviews."""
 
 import re
 from collections.abc import Callable
@@ -14,8 +14,13 @@ _START = rb"\*{3} ?START OF (?:THE|THIS) PROJECT GUTENBERG[^*]{0,400}\*{3}|\*END
 _END = rb"END OF (?:THE |THIS )?PROJECT GUTENBERG"
 _MARKER = re.compile(rb"(?im)^[ *]*?(?:(?P<start>" + _START + rb")\s*|" + _END + rb"[^\n]*)")
 _LICENCE_END = re.compile(rb"hear\s+about\s+new\s+eBooks\.\s*")
-_ENTITY = r"&(?:amp;)*(?:amp|lt|gt|quot|apos|nbsp|#[0-9]{2,6}|#[xX][0-9a-fA-F]{2,5});"
-_ENTITY_BYTES = re.compile(_ENTITY.encode())
+_NAMES = "amp|lt|gt|quot|apos|nbsp|[lr][sd]quo|[mn]dash|hellip|szlig|[a-zA-Z](?:acute|grave|uml|circ|tilde|cedil)"
+_ENTITY = rf"&(?:amp;)*(?:{_NAMES}|#[0-9]{{2,6}}|#[xX][0-9a-fA-F]{{2,5}});"
+_ATTRIBUTES = r"""(?: +[a-z:-]+=(?:"[^"<>\n]*"|'[^'<>\n]*'|[^ <>"'\n]+))* */?>"""
+_BLOCK_TAG = rf"(?i)</?(?:p|div|li|ul|ol|h[1-6]|hr|blockquote|pre|table|tr|td|th){_ATTRIBUTES}"
+_BREAK_TAG = rf"(?i)</?br{_ATTRIBUTES}"
+_INLINE_TAG = rf"(?i)</?(?:a|b|i|u|em|strong|span|font|sub|sup|code|img){_ATTRIBUTES}"
+_ENTITY_BYTES, _TAG_BYTES = re.compile(_ENTITY.encode()), re.compile(rb"</?[A-Za-z]")
 _BLOCK_BYTES = 1 << 16
 
 
@@ -83,28 +88,36 @@ def clear_of_licence(safe_cut: Callable[[bytes], int], data: bytes) -> int:
     return cut
 
 
-def decoded(texts: Strings) -> Strings:
-    """Turn ``&amp;``, ``&lt;``, ``&#39;`` and their kin into their characters, but never into a line break."""
-    if not _has_entity(texts):
-        return texts
+def without_markup(texts: Strings) -> tuple[Strings, bool]:
+    """The texts less HTML's commoner tags and with its entities decoded, and whether they had tags."""
+    has_entity, may_have_tag = _has(texts, b"&", _ENTITY_BYTES), _has(texts, b"<", _TAG_BYTES)
+    if not has_entity and not may_have_tag:
+        return texts, False
     series = texts.to_series()
-    found = series.str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list()
-    characters = [re.sub(r"[\r\n]", " ", unescape(re.sub(r"(?<=&)(?:amp;)+(?=.)", "", entity))) for entity in found]
-    if not found:
-        return texts
-    # Of two that start at one place, the first listed is replaced.
-    pairs = sorted(zip(found, characters, strict=True), key=lambda pair: -len(pair[0]))
-    return Strings.from_series(series.str.replace_many(dict(pairs), leftmost=True))
+    has_tag = may_have_tag and series.str.contains(f"{_BLOCK_TAG}|{_BREAK_TAG}|{_INLINE_TAG}").any()
+    if has_tag:
+        for tag, gap in ((_BLOCK_TAG, "\n\n"), (_BREAK_TAG, "\n"), (_INLINE_TAG, "")):
+            series = series.str.replace_all(tag, gap)
+    found = series.str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list() if has_entity else []
+    if found:
+        # Of two that start at one place, the first listed is replaced.
+        characters = {entity: _character(entity) for entity in sorted(found, key=len, reverse=True)}
+        series = series.str.replace_many(characters, leftmost=True)
+    return Strings.from_series(series) if has_tag or found else texts, has_tag
 
 
-def _has_entity(texts: Strings) -> bool:
-    # In blocks that fit the cache, finding "&" costs next to nothing, and most blocks have none.
-    blocks = (texts.data[at : at + _BLOCK_BYTES + 16].tobytes() for at in range(0, len(texts.data), _BLOCK_BYTES))
-    return any(
-        _ENTITY_BYTES.search(block, first, block.rfind(b"&") + 16)
-        for block in blocks
-        if (first := block.find(b"&")) >= 0
-    )
+def _character(entity: str) -> str:
+    """Text that was escaped twice has "&amp;lt;". No entity becomes a line break."""
+    return re.sub(r"[\r\n]", " ", unescape(re.sub(r"(?<=&)(?:amp;)+(?=.)", "", entity)))
+
+
+def _has(texts: Strings, mark: bytes, pattern: re.Pattern[bytes]) -> bool:
+    # In blocks that fit the cache, finding one byte costs next to nothing, and most blocks have none.
+    for at in range(0, len(texts.data), _BLOCK_BYTES):
+        block = texts.data[at : at + _BLOCK_BYTES + 16].tobytes()
+        if (first := block.find(mark)) >= 0 and pattern.search(block, first, block.rfind(mark) + 16):
+            return True
+    return False
 
 
 def _replaced(texts: Strings, changes: dict[int, bytes]) -> Strings:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.errors import InputError, check_choice
+from tallygram.core.errors import InputError, check_choice, listing
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.batches import SKIPPED, Files, groups_of, stretches_of
@@ -61,12 +61,14 @@ class Corpus:
         """What was settled about its files, such as their text column and encoding, once they have been read."""
 
     def __repr__(self) -> str:
-        return f"<Corpus of {len(self):,} documents>" if self._is_loaded else "<Corpus, read when it is used>"
+        if not self._is_loaded:
+            return f"<Corpus of {listing(file.name for file in self.files[:5]) or 'texts'}, read when it is used>"
+        return f"<Corpus of {len(self):,} document{'s' * (len(self) != 1)}>"
 
     @classmethod
     def from_texts(cls, texts: Iterable[str | None], **options: Any) -> Corpus:
-        """A corpus of these very strings: none is ever taken for a file name."""
-        chosen = ReadOptions(**options) if options else _NO_OPTIONS
+        """A corpus of these very strings: none is ever taken for a file name, or cleaned unasked."""
+        chosen = replace(_AS_GIVEN, **options) if options else _AS_GIVEN
         return cls([_strings_reader(texts, chosen)], chosen, sheet=_given_sheet(chosen))
 
     @classmethod
@@ -103,6 +105,7 @@ class Corpus:
     def _unfiltered(self, notes: Notes, records: bool) -> Iterator[Documents]:
         options, joiner = self.options, self._sheet and sheets.Joiner(self._sheet)
         for batch in chain.from_iterable(reader(notes, records) for reader in self._readers):
+            notes.remark(batch.remarks)
             if options.name_fields is not None:
                 batch = replace(batch, fields=sheets.with_name_fields(batch.frame, options.name_fields, notes))
             if joiner:
@@ -161,7 +164,7 @@ class Corpus:
         return len(self.documents)
 
 
-_NO_OPTIONS = ReadOptions()
+_NO_OPTIONS, _AS_GIVEN = ReadOptions(), ReadOptions(gutenberg=False, keep_markup=True)
 
 
 def _given_sheet(options: ReadOptions) -> sheets.Sheet | None:
@@ -315,7 +318,7 @@ def _in_batches(documents: Documents, *_: object) -> Iterator[Documents]:
 
 def _reshaped(corpus: Corpus, options: ReadOptions, _notes: Notes, records: bool) -> Iterator[Documents]:
     """The text has been cleaned as its first reader wished, so only what is asked for again is done."""
-    options = replace(options, gutenberg=options.gutenberg or False, entities=False)
+    options = replace(options, gutenberg=options.gutenberg or False, keep_markup=True)
     for batch in corpus.batches(records=records):
         again = shape(batch.texts, batch.fields, options, batch.wrapped, 0, batch.missing, batch.annotation)
         yield replace(again, rows=batch.rows, records=batch.records) if again.fields is batch.fields else again

@@ -48,6 +48,8 @@ class Documents:
     annotation: Annotation | None = None
     records: Records | None = None
     """The documents' own bytes, where `Corpus.batches` was asked for them and the file's format has such."""
+    remarks: Sequence[str] = ()
+    """What was taken out of the texts unasked."""
 
     def __len__(self) -> int:
         return len(self.texts)

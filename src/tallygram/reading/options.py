@@ -56,7 +56,7 @@ class ReadingOptions(TypedDict, total=False):
         bool | None,
         Option("Drop (the default) or keep Project Gutenberg's licence.", flags=("--gutenberg/--no-gutenberg",)),
     ]
-    entities: Annotated[bool, Option("Leave &amp; and its kin as they are.", flags=("--no-entities",))]
+    keep_markup: Annotated[bool, Option("Leave &amp; and tags such as <br> in plain text and cells as they are.")]
     labels: Annotated[bool, Option("Each line is a document with a label such as 'E27: '.")]
     dehyphenate: Annotated[bool, Option("Rejoin words hyphenated at line ends.")]
     remove: Annotated[str | None, Option("Delete matches from the text first.", "REGEX")]
@@ -84,7 +84,7 @@ class ReadOptions:
     name_fields: str | None = None
     date_order: str | None = None
     gutenberg: bool | None = None
-    entities: bool = True
+    keep_markup: bool = False
     labels: bool = False
     dehyphenate: bool = False
     remove: str | None = None

@@ -8,9 +8,8 @@ import polars as pl
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.options import spell
-from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
-from tallygram.reading.cleaning import decoded, without_licence
+from tallygram.reading.cleaning import without_licence, without_markup
 from tallygram.reading.documents import Annotation, Documents
 from tallygram.reading.line_shape import is_wrapped
 from tallygram.reading.notes import Notes
@@ -44,12 +43,10 @@ def shape(
         return Documents(
             texts, np.zeros(len(texts), np.bool_) if wrapped is None else wrapped, fields, annotation=annotation
         )
+    remarks = []
     if options.gutenberg is not False:
         texts, books = _unlicensed(texts, options, 0 if options.gutenberg else _SHORTEST_BOOK)
-        if books and options.gutenberg is None:
-            notice(_licence_notice().replace("{}", f"{len(books):,} of the texts"))
-    if options.entities:
-        texts = decoded(texts)
+        remarks += [_licence_notice().replace("{}", "the text")] if books else []
     if options.line_breaks != "auto":
         wrapped = np.full(len(texts), options.line_breaks == "wrap")
     documents = Documents(texts, is_wrapped(texts) if wrapped is None else wrapped, fields, missing)
@@ -61,6 +58,10 @@ def shape(
         documents = _split(documents, options.docs, before)
     if options.remove is not None:
         documents.texts = Strings.from_series(documents.texts.to_series().str.replace_all(options.remove, ""))
+    if not options.keep_markup and options.input_format != "txt":
+        documents.texts, had_tags = without_markup(documents.texts)
+        remarks += [f"Left out HTML tags in the text ({spell('keep_markup', True)} keeps them)."] if had_tags else []
+    documents.remarks = remarks
     return documents
 
 

@@ -20,8 +20,8 @@ from tallygram.lm.options import STUPID_BACKOFF
 from tallygram.lm.scoring.tokens import score_tokens, working_room
 from tallygram.lm.storage.model_words import sentence_starts
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.documents import Documents
-from tallygram.reading.metadata.fields import field, free_name, groups, match_name, stack
+from tallygram.reading.documents import Documents, untyped_frame
+from tallygram.reading.metadata.fields import column_behind, field, free_name, groups, stack
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokenizer import batches_for, tokenize_batches
 from tallygram.tokens.tokens import Tokens
@@ -149,15 +149,20 @@ def _totals(scored: Iterable[_Scored], by: str | None) -> pl.DataFrame:
         if by is None:
             parts.append(group.sums(group.documents[[0, -1]]))
         else:
-            meta = group.tokens.meta
+            meta = untyped_frame(group.tokens.fields)
             names |= dict.fromkeys(meta.columns, pl.String)
-            values = field(meta, by) if match_name(by, meta.columns) else pl.repeat(None, meta.height, eager=True)
-            parts.append(_summed(group.sums(group.documents).with_columns(group=values)))
+            # What a cell means may depend on the rest of its column, so the sums wait under its spelling.
+            cells = meta[found] if (found := column_behind(by, meta.columns)) else pl.Series([None] * meta.height)
+            sums = group.sums(group.documents).with_columns(group=cells)
+            parts.append(sums.group_by("group", maintain_order=True).sum())
         del group
     if by is None:
         return pl.concat(parts).sum()
-    name = field(pl.DataFrame(schema=names), by).name
-    return _summed(stack(parts)).rename({"group": free_name(name, (*_SUMS, *_MEANS, "log_score"))})
+    sums, column = stack(parts), column_behind(by, list(names))
+    values = field(sums.select(pl.col("group").alias(column)) if column else pl.DataFrame(schema=names), by)
+    return _summed(sums.with_columns(group=values)).rename(
+        {"group": free_name(values.name, (*_SUMS, *_MEANS, "log_score"))}
+    )
 
 
 def _summed(sums: pl.DataFrame) -> pl.DataFrame:

@@ -95,7 +95,7 @@ def read_sheet(given: Any) -> Sheet:
 
 
 def find_sheet(files: Sequence[File]) -> Sheet | None:
-    """The one table among some documents, or in their zip file, that names at least half of them or of its rows."""
+    """The one table among some documents, or in their zip file, that names most of them or lists their files."""
     names = [file.name for file in files]
     if is_zipped := len(files) == 1 and files[0].size > 0 and files[0].name.lower().endswith(".zip"):
         names = []
@@ -116,7 +116,8 @@ def find_sheet(files: Sequence[File]) -> Sheet | None:
                 key, count = sheet.key_for(documents)
                 # A table of texts whose ids are 1, 2, 3 is not about 1.txt.
                 is_texts = "text" in map(folded, table.columns) and folded(key) != "text"
-                if count and 2 * count >= min(len(documents), table.height) and not is_texts:
+                is_most = 2 * count >= min(len(documents), table.height)
+                if count and not is_texts and (is_most or (count >= 3 and "file" in folded(key))):
                     found.append(sheet)
     if len(found) > 1:
         names = [sheet.name for sheet in found]

@@ -17,14 +17,13 @@ from tallygram.reading.files.contents import Content, open_files
 from tallygram.reading.files.paths import find_files
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.strings import in_our_terms
-from tallygram.reading.tables.layouts import NUMBER, SAMPLE_ROWS, headed, heading_of
+from tallygram.reading.tables.layouts import NUMBER, SAMPLE_ROWS, TOTAL, headed, heading_of
 from tallygram.reading.tables.reader import whole_table
 
 _WORD_NAMES = ("ngram", "word", "words", "type", "token", "term", "feature", "lemma", "item", "form")
 _COUNT_NAMES = ("count", "counts", "frequency", "freq", "n", "occurrences", "freqcount", "total")
 _NAMES = (*_WORD_NAMES, *_COUNT_NAMES, "text")
 _TAG = r"[A-Z][A-Z\d$]{1,4}|[a-z]{2}\d|v[bdhmv][bdginz]|pr[fp]|pn[ipqx]|cj[cst]"
-_TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all)\W*$"
 _GROUPED = r"^[1-9]\d{0,2}(?:[.,'\u2019\u00a0\u202f ]\d{3})+$"
 _SAMPLE_BYTES, _SAMPLE_ROWS = 1 << 14, 2000
 _LONGEST_ENTRY, _MOST_WORDS = 40, 5
@@ -148,7 +147,7 @@ def _entries(table: pl.DataFrame, name: str, n: int) -> pl.DataFrame | None:
     entries = entries.filter(pl.col("ngram").is_not_null())
     entries = entries.with_columns(count=_whole_numbers(entries, name))
     entries = entries.filter(pl.col("ngram") != "!!WHOLE_CORPUS")
-    return entries.filter(~(pl.col("ngram").str.contains(_TOTAL) & (2 * pl.col("count") == pl.sum("count"))))
+    return entries.filter(~(pl.col("ngram").str.contains(TOTAL) & (2 * pl.col("count") == pl.sum("count"))))
 
 
 def _named(columns: list[str], names: tuple[str, ...]) -> str | None:

@@ -67,6 +67,9 @@ def _records_in(value: Any) -> list[Any]:
     """The records of a lone JSON value: a list, an object of columns or of records, or one record."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value]
+    is_split = all(isinstance(value.get(name), list) for name in ("columns", "data"))
+    if is_split and all(isinstance(row, list) for row in value["data"]):
+        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     columns = list(value.values())
     if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         if all(key.isdigit() for key in columns[0]):
@@ -76,8 +79,6 @@ def _records_in(value: Any) -> list[Any]:
     lists = [column for column in columns if isinstance(column, list) and dict not in map(type, column)]
     if len(lists) == len(columns) and len(set(map(len, lists))) == 1:
         return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
-    if value.keys() >= {"columns", "data"} and all(isinstance(row, list) for row in value["data"] or [None]):
-        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     return [value]
 
 
@@ -88,7 +89,8 @@ def line_values(data: bytes) -> tuple[list[Any], list[int], list[tuple[int, str]
         try:
             found = _values(line)
         except ValueError as error:
-            broken.append((number, f"is cut short or broken ({getattr(error, 'msg', 'too long').removesuffix(' at')})"))
+            cause = getattr(error, "msg", "a number is too long").removesuffix(" starting at").lower()
+            broken.append((number, f"is cut short or broken ({cause})"))
         else:
             values += found
             numbers += [number] * len(found)

@@ -17,6 +17,8 @@ SAMPLE_BYTES = 1 << 16
 SAMPLE_ROWS = 50
 TITLE_ROWS = 8
 NUMBER = r"\d[\d.,'\u2019\u00a0\u202f ]*(?:[eE][+-]?\d+)?"
+TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all)\W*$"
+_UNIT = r"^\s*(?:[-–%]|[(\[].{1,20}[)\]])\s*$"
 # What makes a spreadsheet run a cell. Apostrophes count too, so that adding one can be undone.
 FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@])"
 # A failed number counts too, so that its row is reported and not taken for a header.
@@ -102,8 +104,10 @@ def heading_of(rows: Rows, expected: Sequence[str], header: Header) -> Heading:
     if at is None:
         widths = Counter(map(len, rows[first:] or rows)).most_common(1)
         return Heading(("",) * (widths[0][0] if widths else 0), None, first)
-    names = tuple((name or "").strip() for name in rows[at])
-    return Heading(names, at, at + 1 + _survey_rows(names, rows[at + 1 :]))
+    first = at + 1 + _survey_rows(rows[at], rows[at + 1 :])
+    # A survey's column may be named by its question.
+    at += (len(expected) == 1 and named_row(rows[at:first], expected)) or 0
+    return Heading(tuple((name or "").strip() for name in rows[at]), at, first)
 
 
 def headed(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
@@ -113,6 +117,15 @@ def headed(cells: pl.DataFrame, heading: Heading) -> pl.DataFrame:
         if name or column.null_count() < len(column):
             columns[free_name(name or f"column_{number}", columns)] = column
     return pl.DataFrame(columns)
+
+
+def asides(table: pl.DataFrame, text: str, *, is_start: bool) -> pl.Series:
+    """Which rows have no text because they hold totals, or the units below the header."""
+    first = table.select(pl.coalesce(pl.all())).to_series()
+    is_aside = first.str.contains(TOTAL) & ~first.str.contains(r"(?i)^all$")
+    if is_start and all(re.match(_UNIT, cell) for cell in filled(table.row(0))):
+        is_aside = is_aside.scatter(0, True)
+    return is_aside & table[text].is_null()
 
 
 def numbered_rows(

@@ -89,6 +89,9 @@ class TableReader:
                 rows_before = self.rows_before - table.height
                 origin = Origin(content.name, split_name(content.name)[0], content.format == "parquet", rows_before)
                 yield from documents_of(table, str(self.text), self.options, origin, records)
+            elif records is not None:
+                # A header with no rows is still a table to write.
+                yield replace(Documents.concat([]), rows=table, records=records)
 
     def pass_over(self, content: Content, notes: Notes) -> None:
         """Count the rows of a part that another process will `read`."""
@@ -100,11 +103,25 @@ class TableReader:
             for table, records in self._parsed(content, notes):
                 table = with_safe_names(table)
                 self._choose_text(table, content.name, notes)
+                if content.format in {"csv", "tsv", "xlsx"} and self.text in table.columns:
+                    table, records = self._without_asides(table, records, content.name, notes)
                 self.rows_before += table.height
                 yield table, records
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, RecursionError) as error:
             raise malformed(content, first_line(error)) from error
         self.lines_before += content.data.count(b"\n") if content.unfinished else 0
+
+    def _without_asides(
+        self, table: pl.DataFrame, records: Records | None, name: str, notes: Notes
+    ) -> tuple[pl.DataFrame, Records | None]:
+        text = str(self.text)
+        if (
+            not table[text].has_nulls()
+            or not (found := layouts.asides(table, text, is_start=not self.rows_before)).any()
+        ):
+            return table, records
+        notes.add("Passed over a row of totals or units in {}.", name)
+        return table.filter(~found), records and records.take(np.flatnonzero(~found.to_numpy()))
 
     def _choose_text(self, table: pl.DataFrame, name: str, notes: Notes) -> None:
         if self.has_text and self.text is None and table.height:
