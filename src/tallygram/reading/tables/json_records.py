@@ -20,6 +20,8 @@ from tallygram.reading.tables.parsed import ParsedRows
 
 _DECODE = json.JSONDecoder(strict=False).raw_decode
 _BLANK = re.compile(r"(?:[\s\ufeff]|```\w*)*")
+# Where a field is a record on some lines only, Polars writes those as text.
+_SPELLED_JSON = r'^(?:\{["}]|\[(?:\]|(?:["\[{]|(?:[-\d][\d.e+-]*|true|false|null)(?:,|\]$))))'
 _FIRST_LINES = re.compile(rb"\s*(?:```\w*\s*)?(.*)\s*(.*)")
 
 
@@ -113,16 +115,47 @@ def read_lines(data: bytes, path: str | None, *, with_lines: bool) -> ParsedRows
 
 
 def _at_once(data: bytes) -> pl.DataFrame | None:
-    """Polars is much the faster, but only flat records come out as they do below, and it spoils half an emoji."""
+    """Polars is much the faster, but spoils half an emoji, and spells records inside lists or cells otherwise."""
     text = pl.Series([data]).cast(pl.String)
-    if not text.str.contains(r'"\s*:\s*[\[{]|(?:\A|\n)[ \t]*[^{\s]|\}[ \t]*\{').item():
-        with suppress(pl.exceptions.PolarsError):
-            names = pl.scan_ndjson(data, infer_schema_length=None).collect_schema().names()
-            table = pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String))
-            is_spoilt = b"\\u" in data and any(column.str.contains("\0", literal=True).any() for column in table)
-            if names and not is_spoilt and all(name == free_name(name, ()) for name in names):
-                return table
+    if text.str.contains(r"(?:\A|\n)[ \t]*[^{\s]|\}[ \t]*\{").item():
+        return None
+    with suppress(pl.exceptions.PolarsError, _UnevenError):
+        fields = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+        table = pl.read_ndjson(data, schema={name: _as_strings(kind) for name, kind in fields.items()})
+        columns = [leaf for column in table for leaf in _leaves(column, column.name, text)]
+        cells = [column.explode() if column.dtype == pl.List else column for column in columns]
+        is_spoilt = b"\\u" in data and any(column.str.contains("\0", literal=True).any() for column in cells)
+        if text.str.contains(r'"\s*:\s*[\[{]').item():
+            is_spoilt |= any(column.str.contains(_SPELLED_JSON).any() for column in cells)
+        if columns and not is_spoilt and all(column.name == free_name(column.name, ()) for column in columns):
+            return pl.DataFrame(columns)
     return None
+
+
+class _UnevenError(Exception):
+    """Some records need to be read one by one."""
+
+
+def _as_strings(kind: Any) -> pl.DataType:
+    if isinstance(kind, pl.Struct) and kind.fields:
+        return pl.Struct({field.name: _as_strings(field.dtype) for field in kind.fields})
+    if isinstance(kind, pl.List) and not kind.inner.is_nested():
+        return pl.List(pl.String)
+    if kind.is_nested():
+        raise _UnevenError
+    return pl.String()
+
+
+def _leaves(column: pl.Series, name: str, text: pl.Series) -> Iterator[pl.Series]:
+    """As `flat` names them."""
+    if column.dtype != pl.Struct:
+        yield column.alias(name)
+        return
+    # A null in place of an inner record is a field of its own.
+    if column.has_nulls() and text.str.contains(rf'"{pl.escape_regex(column.name)}"\s*:\s*null').item():
+        raise _UnevenError
+    for inner in column.struct.unnest():
+        yield from _leaves(inner, f"{name}.{inner.name}", text)
 
 
 def table_of(values: Sequence[Any], path: str | None) -> pl.DataFrame:
