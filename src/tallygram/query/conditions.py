@@ -14,7 +14,7 @@ from tallygram.core.errors import OptionError
 from tallygram.query import patterns as p
 from tallygram.query.searched import Searched
 from tallygram.reading.metadata.fields import field
-from tallygram.reading.patterns import check_pattern
+from tallygram.reading.patterns import explaining
 
 UNBOUND = -1
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -104,9 +104,9 @@ def fitting(values: pl.Series, pattern: str, flags: str = "") -> Bools:
     if "c" not in flags and re.escape(pattern) == pattern:
         found = values == pattern
     else:
-        check_pattern(whole := f"(?s{'i' * ('c' in flags)})^(?:{pattern})$")
-        found = values.str.contains(whole)
-    return np.asarray(found.fill_null(False).to_numpy())
+        with explaining(pattern):
+            found = values.str.contains(f"(?s{'i' * ('c' in flags)})^(?:{pattern})$")
+    return np.asarray((found.fill_null(False) if found.has_nulls() else found).to_numpy())
 
 
 def _plain(values: pl.Series, flags: str) -> pl.Series:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import NoReturn, TypeVar
 
 import polars as pl
@@ -204,7 +205,7 @@ class _Parser:
         return parts
 
     def _peek(self, expression: str) -> re.Match[str] | None:
-        return re.compile(rf"\s*({expression})", re.DOTALL).match(self._text, self._at)
+        return _after_spaces(expression).match(self._text, self._at)
 
     def _take(self, expression: str) -> str:
         """What was taken, which is true even at the text's end; or nothing."""
@@ -224,6 +225,11 @@ class _Parser:
         before, after = self._text[max(at - _SHOWN, 0) : at], self._text[at : at + _SHOWN]
         place = " ".join(f"{before}▶{after}".split())
         raise OptionError(f"The query goes wrong at character {at + 1}, {place} : {cause}.")
+
+
+@cache
+def _after_spaces(expression: str) -> re.Pattern[str]:
+    return re.compile(rf"\s*({expression})", re.DOTALL)
 
 
 def _looks_outside(leaf: p.Condition) -> bool:

@@ -58,8 +58,8 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
         judge.entries(slot.condition)
     if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    program = _compiled(automaton, sieve, judge)
     seeds = _seeds(text, automaton, required[0], judge) if required else np.empty(0, np.uint64)
+    program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge)
     buffers: dict[int, Ids] = {}
 
     def run(part: slice) -> tuple[int, Ids]:

@@ -12,7 +12,7 @@ from tallygram.core.strings import Strings
 
 
 @contextmanager
-def _explaining(pattern: str) -> Iterator[None]:
+def explaining(pattern: str) -> Iterator[None]:
     try:
         yield
     except pl.exceptions.ComputeError as error:
@@ -23,7 +23,7 @@ def _explaining(pattern: str) -> Iterator[None]:
 
 def check_pattern(pattern: str) -> None:
     """Refuse a pattern that does not compile."""
-    with _explaining(pattern):
+    with explaining(pattern):
         pl.Series([""]).str.contains(pattern)
 
 
@@ -33,7 +33,7 @@ def match_spans(texts: Strings, pattern: str) -> tuple[Ints, Ints]:
     # of, and the matches' lengths give the rest.
     data = texts.data if texts.data.all() else np.where(texts.data == 0, np.uint8(32), texts.data)
     text = pl.lit(Strings(data, texts.offsets).to_series())
-    with _explaining(pattern):
+    with explaining(pattern):
         found = pl.select(rest=text.str.replace_all(pattern, "\0"), matches=text.str.extract_all(pattern))
     sizes = found["matches"].explode().drop_nulls().str.len_bytes().to_numpy().astype(np.int64)
     ends = np.flatnonzero(Strings.from_series(found["rest"]).data == 0) + np.cumsum(sizes - 1) + 1
