@@ -140,7 +140,7 @@ class _Parser:
             return self._field(_FIELD_PREFIX.sub("", attribute.layer, count=1))
         operator = self._need("!=|==?", "= or !=")
         test: p.Condition
-        if self._peek(_STRING):
+        if self._peek("[\"'“]"):
             test = p.Spelled(attribute, *self._pattern(literal=operator == "=="))
         elif self._peek(rf"\w+\.{_NAME}|(?:word|lemma|pos|tag)\b"):
             test = p.Same(attribute, self._attribute(), self._flags())

@@ -212,7 +212,7 @@ def _cause(tokens: Tokens, query: str, syntax: str) -> str:
 def _cql_cause(text: Searched, query: Query) -> str:
     judge = Judge(text)
     for slot in Automaton(query).slots:
-        for leaf in leaves(slot.condition):
+        for leaf in () if judge.entries(slot.condition).any() else leaves(slot.condition):
             if isinstance(leaf, Spelled) and not judge.entries(leaf).any():
                 if judge.entries(replace(leaf, flags="cd")).any():
                     return f"add %cd after {leaf.pattern!r} to ignore case and accents"

@@ -136,8 +136,8 @@ class _Reader:
 
     def _word(self, word: str, joins: int) -> _Read:
         folded, layers = forms.fold(word, self._settings), self._text.layers
-        tagged = TAGGED_WORD.fullmatch(word) if self._text.has_tags and folded not in self._vocabulary else None
-        if tagged and (has := has_tag(layers, (tagged[2],))).any():
+        tagged = TAGGED_WORD.fullmatch(word) if self._text.has_tags else None
+        if tagged and not self._is_one_token(folded) and (has := has_tag(layers, (tagged[2],))).any():
             parts, after = self._word(tagged[1] or "*", joins)
             return _Read([*parts[:-1], *(_also(last, has) for last in parts[-1:])], after)
         if lemma := _LEMMA.fullmatch(word):
@@ -148,6 +148,11 @@ class _Reader:
         if self._is_by_character and (word == "*" or is_unspaced(folded).any()):
             return self._characters(folded, joins)
         return self._plain(folded, joins)
+
+    def _is_one_token(self, word: str) -> bool:
+        """As a merged phrase is, or a token of a pair of layers."""
+        is_pair = "+" in self._settings.layer
+        return bool(self._fitting(self._vocabulary, word).any()) if is_pair else word in self._vocabulary
 
     def _plain(self, word: str, joins: int) -> _Read:
         is_known = word in self._vocabulary and (not self._settings.stem or PHRASE_JOINER in word)
