@@ -12,7 +12,7 @@ from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, require
 from tallygram.counts.matrices.document_term import Trimming, count_matrix
 from tallygram.counts.matrices.rows import RowCounts
-from tallygram.counts.tables.ngram_table import Orders, orders_of
+from tallygram.counts.orders import Orders, orders_of
 from tallygram.reading.corpus import Corpus
 from tallygram.stats.keywords.weighting import Weighting, check_scheme
 from tallygram.tokens.settings import TokenSettings

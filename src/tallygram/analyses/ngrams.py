@@ -6,7 +6,8 @@ from tallygram import charts
 from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import COUNT, NGRAM, ORDER, By, Hide, MinCount, N, Top
-from tallygram.core.options import Option
+from tallygram.core.errors import OptionError
+from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
@@ -33,6 +34,7 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "probability": Column("Share", "Its share of all n-grams of that length."),
         "log_probability": Column("Share in bits", "The logarithm of that share, to base 2."),
         "documents": Column("Documents", "How many documents hold it."),
+        "total": Column("In all", "How often it occurs in all the groups."),
     },
     chart=lambda rows, given: charts.ranking(
         rows, "ngram", "count", f"{given['sort'].replace('ngram', 'first').title()} n-grams", "Occurrences"
@@ -48,6 +50,7 @@ def ngrams(
     sort: Annotated[Literal["commonest", "rarest", "ngram"], Option("What comes first.")] = "commonest",
     by: By = None,
     hide: Hide = None,
+    long: Annotated[bool, Option("A row for each group, in place of a column.", label="A row for each group")] = False,
     log_probability: Annotated[bool, Option("Add it as a column, in bits.")] = False,
     document_frequency: Annotated[bool, Option("Add how many documents hold each.")] = False,
     **options: Unpack[ScalableOptions],
@@ -57,7 +60,8 @@ def ngrams(
     ``probability = count / (all n-grams of that order)``, whichever rows are shown.
 
     Several orders, as in ``(1, 3)``, share one ranking, with ties by code point. With ``by``, each of the
-    field's values gets a column of counts, and ``count`` is their sum.
+    field's values gets a column of counts, and ``count`` is their sum. With ``long`` too, each group that has
+    the n-gram gets a row of its own figures, and ``total`` is the sum.
 
     Examples
     --------
@@ -65,9 +69,12 @@ def ngrams(
     ('to be', 2, 0.4)
     """
     from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
-    from tallygram.sources.shards import tokens_or_shards
+    from tallygram.sources.shards import text_to_count
     from tallygram.stats.hiding import hiding
 
-    query = NgramQuery(orders_of(n), None if hide else top, min_count, sort, by, log_probability, document_frequency)
-    opened = tokens_or_shards(source, query.bytes_per_token, **options)
+    if long and by is None:
+        raise OptionError(f"{spell('long', True)} gives a row for each group; name the field with {spell('by')}.")
+    most = None if hide else top
+    query = NgramQuery(orders_of(n), most, min_count, sort, by, log_probability, document_frequency, long)
+    opened = text_to_count(source, query.bytes_per_token(of_characters=options.get("unit") == "char"), **options)
     return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: ngram_table(text, query)))

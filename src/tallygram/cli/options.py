@@ -22,7 +22,6 @@ from tallygram.core.files import input_paths
 from tallygram.core.options import Parameter, parameters
 from tallygram.core.progress import reporting
 from tallygram.core.threads import threads
-from tallygram.counts.orders import parse_orders as parse_orders
 from tallygram.reading.options import ReadingOptions
 from tallygram.tokens.options import TokenOptions
 

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
@@ -17,8 +17,11 @@ from tallygram.core.progress import notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Python, its libraries, compiled kernels and the batches being read.
-OVERHEAD_BYTES = 400 << 20
+# Python, its libraries, compiled kernels, and the batches that the first threads read.
+OVERHEAD_BYTES = 300 << 20
+_FIRST_THREADS = 2
+# A further thread's table of spellings, its buffers, and the results that it works ahead on.
+_THREAD_BYTES = 32 << 20
 LEAST_BYTES = 512 << 20
 _DEFAULT_SHARE = 0.7
 _CONTROL_GROUPS = Path("/sys/fs/cgroup")
@@ -96,9 +99,28 @@ def notice_unused_resources(given: Mapping[str, object], job: str) -> None:
         notice(f"{spell(name)} has no effect on {job}, which works in this computer's memory.")
 
 
-def working_memory() -> int:
-    """How many bytes a job's own arrays may take. Ask once, at the start: the default follows what is free."""
-    return (current().memory or max(int(_DEFAULT_SHARE * available_memory()), LEAST_BYTES)) - OVERHEAD_BYTES
+def budget_bytes() -> int:
+    return current().memory or _default_budget()
+
+
+def _default_budget() -> int:
+    return max(int(_DEFAULT_SHARE * available_memory()), LEAST_BYTES)
+
+
+# The number of threads must not change in the middle of a job.
+_first_default_budget = cache(_default_budget)
+
+
+def threads_within_budget(wanted: int) -> int:
+    """Further threads get at most a third of what the budget has above the least."""
+    if wanted <= _FIRST_THREADS:
+        return wanted
+    spare = (current().memory or _first_default_budget()) - LEAST_BYTES
+    return min(wanted, _FIRST_THREADS + spare // (3 * _THREAD_BYTES))
+
+
+def overhead_bytes(threads: int) -> int:
+    return OVERHEAD_BYTES + _THREAD_BYTES * max(threads - _FIRST_THREADS, 0)
 
 
 def available_memory() -> int:

@@ -9,6 +9,7 @@ from contextvars import ContextVar, copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
+from tallygram.core.budget import budget_bytes, overhead_bytes, threads_within_budget
 from tallygram.core.errors import check_at_least
 from tallygram.core.forking import refuse_if_forked
 
@@ -19,10 +20,15 @@ _threads: ContextVar[int | None] = ContextVar("threads", default=None)
 
 
 def thread_count() -> int:
-    """The number of threads to use: what `threads` set, or the cores that this process may run on."""
+    """What `threads` set, or the cores that this process may run on; but no more than the budget has room for."""
     refuse_if_forked()  # Nearly every job asks this first.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _threads.get() or cores or 1
+    return threads_within_budget(_threads.get() or cores or 1)
+
+
+def working_memory() -> int:
+    """How many bytes a job's own arrays may take. Ask once, at the start: the default follows what is free."""
+    return budget_bytes() - overhead_bytes(thread_count())
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tallygram.core.budget import working_memory
+from tallygram.core.threads import working_memory
 from tallygram.core.progress import track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import ordered_map, thread_count, thread_map

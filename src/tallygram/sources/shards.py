@@ -16,10 +16,12 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ids, Ints
-from tallygram.core.budget import current, working_memory
+from tallygram.core.budget import current
+from tallygram.core.threads import working_memory
 from tallygram.core.container import flattened
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import Interner
+from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.core.workspace import Stored, Workspace, workspace
 from tallygram.reading.corpus import Corpus, notice_none_kept
@@ -34,7 +36,8 @@ from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, met
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans
-from tallygram.tokens.tokenizer import batches_for, find_words, finish
+from tallygram.tokens.tokenizer import batches_for, find_words, finish, finish_unspelled
+from tallygram.tokens.characters import Spelling
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
@@ -184,21 +187,26 @@ class Shards:
 
 
 @contextmanager
-def tokens_or_shards(
-    source: Any,
-    bytes_per_token: float,
-    *,
-    keep_text: bool = False,
-    **options: Any,
-) -> Iterator[Tokens | Shards]:
+def tokens_or_shards(source: Any, bytes_per_token: float, *, lean: bool = False, **options: Any) -> Iterator[Tokens | Shards]:
     """Tokenise for a job that takes ``bytes_per_token`` when it runs in memory, the tokens included.
 
     Yields `Tokens` if that fits the budget and there is no executor. Otherwise it yields `Shards`, each
-    of which fits, and which last until the block ends.
+    of which fits, and which last until the block ends. A ``lean`` job only counts their n-grams, which
+    takes less, so they can be larger and fewer.
     """
+    with text_to_count(source, bytes_per_token, lean=lean, **options) as found:
+        yield found.tokens() if isinstance(found, Spelling) else found
+
+
+@contextmanager
+def text_to_count(
+    source: Any, bytes_per_token: float, *, lean: bool = True, keep_text: bool = False, **options: Any
+) -> Iterator[Tokens | Spelling | Shards]:
+    """`tokens_or_shards`, but characters that fit are left for the caller to spell out."""
     memory, local = working_memory(), current().executor is None
-    cost = max(bytes_per_token, LEAST_BYTES_PER_TOKEN + 8 * keep_text, memory / (MOST_TOKENS // 2))
-    allowance = _Allowance(memory, cost)
+    least = max(LEAST_BYTES_PER_TOKEN + 8 * keep_text, memory / (MOST_TOKENS // 2))
+    cost = max(bytes_per_token, least)
+    allowance = _Allowance(memory, least if lean else cost)
     found, wanted = open_source(source, options, keep_text=keep_text)
     indexes = [] if options.keys() & ReadingOptions.__annotations__ else index_paths(source)
     # Indexes are joined as they are, unless they lack rare words that may be common in the whole.
@@ -218,8 +226,8 @@ def tokens_or_shards(
     elif not shares:
         cutter = _Cutter(found, wanted, allowance, keep_text)
         first = [cutter.next_words()]
-        if local and cutter.is_done:
-            yield finish(first.pop()[0])
+        if local and cutter.is_done and (not lean or cutter.would_take(cost) <= memory):
+            yield finish_unspelled(first.pop()[0])
             return
         pending = cutter.shards(first)
     with workspace() as space:
@@ -249,36 +257,40 @@ class _Cutter:
         self._batches = chain.from_iterable(map(_tagged_in_parts, batches_for(corpus, settings, keep_text=keep_text)))
         self._next = next(self._batches, None)
         self._settings, self._allowance, self._keep_text = settings, allowance, keep_text
+        self._tokens = self._other_bytes = 0
 
     @property
     def is_done(self) -> bool:
         return self._next is None
 
+    def would_take(self, bytes_per_token: float) -> float:
+        """The bytes that a job needs for the latest words, their vocabulary aside."""
+        return self._tokens * bytes_per_token + self._other_bytes
+
     def next_words(self) -> tuple[Tokens, bool]:
         memory, bytes_per_token = self._allowance
         continued = self._next is not None and self._next.continued
         by_character = self._settings.unit == "char"
-        used = 0.0
+        self._tokens = self._other_bytes = 0
         types: dict[int, int] = {}
 
         def watch(piece: Scanned) -> None:
-            nonlocal used
-            used += 0 if by_character else len(piece.stream.ids) * bytes_per_token
+            self._tokens += 0 if by_character else len(piece.stream.ids)
             types[id(piece.interner)] = len(piece.interner)
 
         def batches() -> Iterator[Documents]:
-            nonlocal used
-            while self._next is not None and used + sum(types.values()) * _BYTES_PER_TYPE < memory:
+            while self._next is not None and self.would_take(bytes_per_token) + sum(types.values()) * _BYTES_PER_TYPE < memory:
                 batch, self._next = self._next, next(self._batches, None)
                 size = len(batch.texts.data)
                 if size > max(memory, 1 << 26):
                     raise LimitError(
                         f"{batch.meta['document'][0]} has {size >> 20:,} MB of text that must be read at once; "
-                        "give a larger --memory, or --docs line."
+                        f"give a larger {spell('memory')}, or {spell('docs', 'line')}."
                     )
-                used += len(batch) * _BYTES_PER_DOCUMENT + size * (bytes_per_token * by_character + 2 * self._keep_text)
-                if (tagged := tagged_text(batch)) is not None:
-                    used += len(tagged.ids) * (bytes_per_token + _BYTES_PER_GIVEN_TOKEN)
+                given = 0 if (tagged := tagged_text(batch)) is None else len(tagged.ids)
+                self._tokens += size * by_character + given
+                self._other_bytes += len(batch) * _BYTES_PER_DOCUMENT + 2 * size * self._keep_text
+                self._other_bytes += given * _BYTES_PER_GIVEN_TOKEN
                 yield batch
 
         return find_words(batches(), self._settings, keep_text=self._keep_text, watch=watch), continued
@@ -342,7 +354,7 @@ def _join(shards: Sequence[Shard], space: Workspace, memory: int) -> Shards:
     for shard in shards:
         interner.add(shard.words.read())
         if len(interner) * _BYTES_PER_TYPE > max(memory, 1 << 26):
-            raise LimitError(f"The corpus has over {len(interner):,} distinct words; give a larger --memory.")
+            raise LimitError(f"The corpus has over {len(interner):,} distinct words; give a larger {spell('memory')}.")
     vocabulary, ids = Vocabulary.build(interner.strings)
     words = StoredStrings.write(vocabulary.strings, space)
     frequencies = np.zeros(len(vocabulary), np.int64)

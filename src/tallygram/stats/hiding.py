@@ -11,6 +11,7 @@ from tallygram.core.options import spell
 from tallygram.core.table import Table
 from tallygram.core.threads import thread_map
 from tallygram.sources.shards import Shards
+from tallygram.tokens.characters import Spelling
 from tallygram.tokens.languages import stop_list, stop_list_codes
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
@@ -28,7 +29,7 @@ def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -
     return listed.holds(vocabulary.strings)
 
 
-def hiding(code: str | None, text: Tokens | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
+def hiding(code: str | None, text: Tokens | Spelling | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
     """The first ``top`` rows that ``make`` gives with no listed word in their ``ngram``.
 
     Without ``top``, the total counts the hidden rows too, as the others are still to come.

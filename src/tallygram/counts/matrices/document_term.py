@@ -19,9 +19,11 @@ from tallygram.counts.ranking import best_rows
 from tallygram.reading.corpus import notice_none_kept
 from tallygram.reading.metadata.fields import groups, rows_where
 from tallygram.reading.options import Where
+from tallygram.tokens.stream import keep_ranges
+from tallygram.counts.grouping import Grouping, groups_in, lengths_by_group, sums_by_group
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions
-from tallygram.tokens.stream import frequencies, keep_ranges
+from tallygram.sources.shards import Shards
 from tallygram.tokens.tokens import Tokens
 
 
@@ -84,7 +86,7 @@ class DocumentTermMatrix:
     @cached_property
     def document_frequency(self) -> Ints:
         """In how many rows each column is filled."""
-        return frequencies(self.cells.columns.view(np.uint32), self.cells.width)
+        return self.cells.spread()
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each filled cell: ``document ngram count``."""
@@ -97,9 +99,7 @@ class DocumentTermMatrix:
         """The columns that a mask marks."""
         if kept.all():
             return self
-        sparse = self.counts[:, np.flatnonzero(kept)]
-        cells = RowCounts(sparse.indptr.astype(np.int64), sparse.indices.astype(np.int32), sparse.data, sparse.shape[1])
-        return DocumentTermMatrix(cells, self.lengths, self.documents, self.columns.keep(kept))
+        return DocumentTermMatrix(self.cells.keep_columns(kept), self.lengths, self.documents, self.columns.keep(kept))
 
 
 def document_term_matrix(
@@ -133,26 +133,34 @@ def document_term_matrix(
     (['milk', 'rum', 'tea'], [[1, 0, 2], [0, 0, 0], [0, 1, 1]])
     """
     orders, trimming = orders_of(n), Trimming(min_count, min_documents, max_documents, max_terms)
-    tokens = as_tokens(source, **options)
-    matrix = count_matrix(tokens, orders, by, trimming)
-    if len(tokens) and not matrix.shape[1]:
+    return matrix_or_notice(as_tokens(source, **options), orders, by, trimming)
+
+
+def matrix_or_notice(text: Tokens | Shards, orders: list[int], by: str | None, trimming: Trimming) -> DocumentTermMatrix:
+    matrix = count_matrix(text, orders, by, trimming)
+    if len(text) and not matrix.shape[1]:
         notice("No n-gram of that order is left; lower the order, or trim less.")
     return matrix
 
 
 def count_matrix(
-    tokens: Tokens, orders: list[int], by: str | None = None, trimming: Trimming | None = None
+    text: Tokens | Shards, orders: list[int], by: str | None = None, trimming: Trimming | None = None
 ) -> DocumentTermMatrix:
     trimming = trimming or Trimming()
-    labels, group_of = groups(tokens.meta, by or "document")
+    labels, group_of = groups_in(text, by or "document")
     fewest, most = trimming.document_range(len(labels))
-    trims_by_spread = fewest > 1 or most < len(labels)
-    terms = Terms.of(tokens, orders, max(trimming.min_count, int(fewest)))
-    if trimming.max_terms is not None and not trims_by_spread:
-        terms = terms.keep(_commonest(terms.totals, trimming.max_terms))
-    cells, lengths = TermCounter(terms)(tokens.stream)
-    if not np.array_equal(group_of, np.arange(len(cells))):
-        cells, lengths = summed(cells, lengths, group_of, len(labels))
+    min_count = max(trimming.min_count, int(fewest))
+    trims_by_spread = fewest > 1 or most < len(labels) or isinstance(text, Shards)
+    if isinstance(text, Shards):
+        terms, cells = _from_shards(text, orders, Grouping(group_of, len(labels)), min_count)
+        lengths = np.sum([lengths_by_group(text, n, group_of, len(labels)) for n in orders], axis=0)
+    else:
+        terms = Terms.of(text, orders, min_count)
+        if trimming.max_terms is not None and not trims_by_spread:
+            terms = terms.keep(_commonest(terms.totals, trimming.max_terms))
+        cells, lengths = TermCounter(terms)(text.stream)
+        if not np.array_equal(group_of, np.arange(len(cells))):
+            cells, lengths = summed(cells, lengths, group_of, len(labels))
     matrix = DocumentTermMatrix(cells, lengths, labels, terms)
     if not trims_by_spread:
         return matrix
@@ -169,6 +177,11 @@ def rows_of(tokens: Tokens, where: Where, by: str | None, terms: Terms) -> Docum
     labels, group_of = groups(tokens.meta.filter(kept), by or "document")
     cells, lengths = TermCounter(terms)(keep_ranges(tokens.stream, kept))
     return DocumentTermMatrix(*summed(cells, lengths, group_of, len(labels)), labels, terms)
+def _from_shards(shards: Shards, orders: list[int], grouping: Grouping, min_count: int) -> tuple[Terms, RowCounts]:
+    counted = [sums_by_group(shards, n, grouping, min_count) for n in orders]
+    terms = Terms.numbered([found for found, _ in counted])
+    by_term = RowCounts.stacked([sums.counts for _, sums in counted], grouping.size)
+    return terms, by_term.by_column(np.concatenate(terms.columns), len(terms))
 
 
 def _commonest(totals: Ints, top: int) -> Bools:

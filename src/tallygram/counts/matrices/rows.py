@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges, row_chunks
+from tallygram.core.arrays import Array, Bools, Ids, Ints, Keys, offsets_from, ranges, row_chunks
 from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel
 from tallygram.core.threads import thread_map
@@ -32,10 +33,11 @@ class RowCounts:
         return len(self.offsets) - 1
 
     @classmethod
-    def from_scipy(cls, matrix: Any) -> RowCounts:
-        rows = matrix.tocsr()
-        rows.sort_indices()
-        return cls(rows.indptr.astype(np.int64), rows.indices, rows.data, rows.shape[1])
+    def stacked(cls, parts: Sequence[RowCounts], width: int) -> RowCounts:
+        none = cls(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int32), width)
+        arrays = zip(*((np.diff(part.offsets), part.columns, part.counts) for part in (none, *parts)), strict=True)
+        sizes, columns, counts = map(np.concatenate, arrays)
+        return cls(offsets_from(sizes), columns, counts, width)
 
     def to_scipy(self) -> Any:
         """A ``csr_array`` that shares these arrays."""
@@ -49,11 +51,29 @@ class RowCounts:
         entries = ranges(self.offsets[rows], sizes)
         return RowCounts(offsets_from(sizes), self.columns[entries], self.counts[entries], self.width)
 
+    def keep_columns(self, kept: Bools) -> RowCounts:
+        entries = np.flatnonzero(kept[self.columns])
+        columns = (np.cumsum(kept, dtype=np.int32) - 1)[self.columns[entries]]
+        return RowCounts(np.searchsorted(entries, self.offsets), columns, self.counts[entries], int(kept.sum()))
+
     def transposed(self) -> RowCounts:
-        offsets = offsets_from(self.spread())
-        rows, counts = np.empty(len(self.columns), np.int32), np.empty_like(self.counts)
-        _transpose(self.offsets, self.columns, self.counts, offsets[:-1].copy(), rows, counts)
-        return RowCounts(offsets, rows, counts, len(self))
+        return self._turned(np.arange(len(self), dtype=np.uint32), len(self), self.counts.dtype)
+
+    def by_column(self, group_of: Ids, groups: int) -> RowCounts:
+        """A row for each column, with its sum in each group of rows."""
+        return self._turned(group_of, groups, np.int64)
+
+    def _turned(self, group_of: Ids, groups: int, dtype: Any) -> RowCounts:
+        given = self.offsets, self.columns, self.counts, np.argsort(group_of, kind="stable"), group_of
+
+        def fill(cursors: Ints, size: int) -> tuple[Array, Array]:
+            filled = np.empty(size, np.int32), np.zeros(size, dtype)
+            _turn(*given, np.full(self.width, -1, np.int32), cursors, *filled)
+            return filled
+
+        fill(sizes := np.zeros(self.width, np.int64), 0)
+        offsets = offsets_from(sizes)
+        return RowCounts(offsets, *fill(offsets[:-1].copy(), int(offsets[-1])), groups)
 
     def spread(self) -> Ints:
         """In how many rows each column occurs."""
@@ -61,10 +81,7 @@ class RowCounts:
 
     def summed(self, group_of: Ids, groups: int) -> RowCounts:
         """Add up the rows of each group."""
-        from scipy.sparse import csr_array
-
-        members = csr_array((np.ones(len(self), np.int64), (group_of, np.arange(len(self)))), (groups, len(self)))
-        return RowCounts.from_scipy(members @ self.to_scipy())
+        return self.by_column(group_of, groups).transposed()
 
 
 def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
@@ -94,15 +111,6 @@ def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
 
 
 @kernel
-def _transpose(offsets: Ints, columns: Array, counts: Array, places: Ints, rows: Array, new_counts: Array) -> None:
-    for row in range(len(offsets) - 1):
-        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            place = np.uint64(places[np.uint64(columns[at])])
-            rows[place], new_counts[place] = row, counts[at]
-            places[np.uint64(columns[at])] += 1
-
-
-@kernel
 def _row_keys(numbers: Ids, bounds: Ints, keys: Keys) -> int:
     size = 0
     for row in range(len(bounds) - 1):
@@ -125,3 +133,21 @@ def _count_runs(keys: Keys, sizes: Ints, columns: Array, counts: Array) -> int:
         sizes[key >> np.uint64(32)] += new
         previous = key
     return found
+
+
+@kernel
+def _turn(
+    offsets: Ints, columns: Array, counts: Array, rows: Ints, group_of: Ids,
+    latest: Array, cursors: Ints, groups: Array, sums: Array,
+) -> None:  # fmt: skip
+    # The rows come group by group. With no room in `groups` this only counts.
+    for index in range(len(rows)):
+        row = rows[index]
+        group = np.int32(group_of[row])
+        for at in range(offsets[row], offsets[row + 1]):
+            column = np.uint32(columns[at])
+            cursors[column] += latest[column] != group
+            latest[column] = group
+            if len(groups):
+                groups[cursors[column] - 1] = group
+                sums[cursors[column] - 1] += counts[at]

@@ -36,7 +36,10 @@ class Terms:
 
     @classmethod
     def of(cls, tokens: Tokens, orders: Sequence[int], min_count: int = 1) -> Terms:
-        found = [count_ngrams(tokens, n, min_count=min_count) for n in orders]
+        return cls.numbered([count_ngrams(tokens, n, min_count=min_count) for n in orders])
+
+    @classmethod
+    def numbered(cls, found: list[NgramCounts]) -> Terms:
         columns = [np.arange(len(order), dtype=np.uint32) for order in found]
         for low, high in combinations(range(len(found)), 2):
             _interleave(found[low].grams, found[high].grams, columns[low], columns[high])

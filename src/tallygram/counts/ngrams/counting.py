@@ -12,7 +12,8 @@ from tallygram.core.arrays import Array, Ids, Ints
 from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.threads import slices, thread_map
-from tallygram.counts.ngrams.sorting import Block, check_order, map_blocks
+from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.counts.orders import check_order
 from tallygram.counts.ranking import best_rows
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary

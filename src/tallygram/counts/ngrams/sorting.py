@@ -17,8 +17,7 @@ from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each, thread_map
-from tallygram.counts.orders import HIGHEST_ORDER as HIGHEST_ORDER
-from tallygram.counts.orders import check_order as check_order
+from tallygram.counts.orders import check_order
 from tallygram.tokens.scanner import GAP
 from tallygram.tokens.stream import MOST_TOKENS
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from tallygram.core.threads import thread_map
@@ -11,6 +13,7 @@ from tallygram.counts.spilling.sorted_runs import Run, key_ranges, page_rows, wr
 
 # No field of a user's can have these names, since they hold a NUL.
 _SCORE, _PLACE = "\0score", "\0place"
+_MANY_TIES = 256
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,11 @@ class Ranker:
             (pl.int_range(pl.len()) + (number << 32)).alias(_PLACE),
         )
         ranked = table.sort(self._keys) if self.several_orders else table
-        return write_run([ranked], self._keys, page_rows(self.rows, self.partitions), self.space)
+        # A page that spanned two common scores would be read again for every range of keys between its ends.
+        starts = np.flatnonzero(ranked[_SCORE].to_numpy()[1:] != ranked[_SCORE].to_numpy()[:-1]) + 1
+        cuts = starts[np.diff(starts, append=ranked.height) >= _MANY_TIES].tolist()
+        parts = (ranked[start:stop] for start, stop in pairwise([0, *cuts, ranked.height]))
+        return write_run(parts, self._keys, page_rows(self.rows, self.partitions), self.space)
 
     def merged(self, runs: Iterable[Run], top: int | None) -> Iterator[pl.DataFrame]:
         """The parts of the whole ranking, perhaps none."""

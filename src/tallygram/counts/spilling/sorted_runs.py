@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array
+from tallygram.core.arrays import Array, Ints, offsets_from, row_chunks
 from tallygram.core.workspace import Stored, Workspace
 
 Key = tuple[Any, ...]
+_ENTRIES_A_ROW = 4
 
 
 class Page(NamedTuple):
@@ -39,19 +41,28 @@ def page_rows(range_rows: int, runs: int) -> int:
 
 
 def write_run(parts: Iterable[pl.DataFrame], keys: Sequence[str], page_size: int, space: Workspace) -> Run:
+    """No page spans two parts."""
     pages: list[Page] = []
 
     def encoded() -> Iterator[Array]:
         for part in parts:
-            for page in part.iter_slices(page_size):
+            bounds, key_columns = _weight_bounds(part), part[list(keys)]
+            for rows in row_chunks(bounds, page_size):
                 buffer = io.BytesIO()
                 # The older layout of strings holds only this page's text.
-                page.write_ipc(buffer, compat_level=pl.CompatLevel.oldest())
-                start, key_columns = pages[-1].stop if pages else 0, page[list(keys)]
-                pages.append(Page(key_columns.row(0), key_columns.row(-1), page.height, start, start + buffer.tell()))
+                part[rows].write_ipc(buffer, compat_level=pl.CompatLevel.oldest())
+                start, weight = pages[-1].stop if pages else 0, int(bounds[rows.stop] - bounds[rows.start])
+                ends = key_columns.row(rows.start), key_columns.row(rows.stop - 1)
+                pages.append(Page(*ends, weight, start, start + buffer.tell()))
                 yield np.frombuffer(buffer.getbuffer(), np.uint8)
 
     return Run(space.write_parts(encoded()), pages)
+
+
+def _weight_bounds(part: pl.DataFrame) -> Ints:
+    """A row that holds a long list counts as several."""
+    lists = [part[name].list.len().to_numpy() for name, kind in part.schema.items() if kind == pl.List]
+    return offsets_from(1 + lists[0] // _ENTRIES_A_ROW) if lists else np.arange(part.height + 1)
 
 
 @dataclass(frozen=True)
@@ -68,18 +79,13 @@ class KeyRange:
         frames = []
         for file, page in self.pages:
             frame = pl.read_ipc(file.read(page.start, page.stop).tobytes())
-            if page.first < self.low:
-                frame = frame.filter(~self._below(self.low))
-            if self.high is not None and page.last >= self.high:
-                frame = frame.filter(self._below(self.high))
-            frames.append(frame)
+            start = self._rows_below(frame, self.low) if page.first < self.low else 0
+            stop = self._rows_below(frame, self.high) if self.high is not None and page.last >= self.high else None
+            frames.append(frame[start:stop])
         return pl.concat(frames)
 
-    def _below(self, key: Key) -> pl.Expr:
-        below = pl.lit(False)
-        for name, value in reversed(list(zip(self.keys, key, strict=True))):
-            below = (pl.col(name) < value) | ((pl.col(name) == value) & below)
-        return below
+    def _rows_below(self, page: pl.DataFrame, key: Key) -> int:
+        return bisect_left(range(page.height), key, key=page[list(self.keys)].row)
 
 
 def key_ranges(runs: Iterable[Run], keys: Sequence[str], rows: int) -> list[KeyRange]:

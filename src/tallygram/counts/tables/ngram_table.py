@@ -7,27 +7,27 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ids, Ints, owners
-from tallygram.core.errors import LimitError
-from tallygram.core.options import spell
+from tallygram.core.arrays import Ints, offsets_from, row_chunks
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.core.threads import slices, thread_map
 from tallygram.core.workspace import Stored
-from tallygram.counts.matrices.rows import RowCounts, count_rows
-from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, number_ngrams
-from tallygram.counts.orders import Orders as Orders
-from tallygram.counts.orders import orders_of as orders_of
+from tallygram.counts.grouping import Grouping, counts_by_owner, group_sums, groups_in, lengths_by_group
+from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
+from tallygram.counts.ngrams.from_words import count_from_words
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
-from tallygram.reading.metadata.fields import free_name, group_names, groups
+from tallygram.counts.tables import group_columns
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
+from tallygram.tokens.characters import Spelling
 from tallygram.tokens.tokens import Tokens
 
-MOST_GROUP_CELLS = 1 << 29
-_PART_CELLS = 1 << 19
+# A part's words, and its counts by group.
+_PART_ENTRIES = 1 << 19
+_SHORT_CHARACTER_NGRAMS = 3
 
 
 @dataclass(frozen=True)
@@ -41,41 +41,51 @@ class NgramQuery:
     by: str | None
     log_probability: bool
     document_frequency: bool
+    long: bool
 
     @property
     def needs_documents(self) -> bool:
         return self.by is not None or self.document_frequency
 
-    @property
-    def bytes_per_token(self) -> float:
-        """The most that this takes in memory, which is when no n-gram repeats."""
-        orders = self.orders
+    def bytes_per_token(self, *, of_characters: bool) -> float:
+        """The most that this takes in memory, which is when no n-gram repeats. Short runs of characters must."""
+        orders = [n for n in self.orders if n > (_SHORT_CHARACTER_NGRAMS if of_characters else 1)]
         every_row = self.top is None or self.sort == "ngram" or self.needs_documents
         rows = 1 / self.min_count if every_row else 0
         # One order is spelled out a part at a time, while several are sorted as text.
-        row_bytes = [4 * n + 28 + (len(orders) > 1) * (120 + 16 * n) for n in orders if n > 1]
-        return LEAST_BYTES_PER_TOKEN + rows * sum(row_bytes) + 20 * len(orders) * self.needs_documents
+        row_bytes = [4 * n + 28 + (len(self.orders) > 1) * (120 + 16 * n) for n in orders]
+        return LEAST_BYTES_PER_TOKEN + rows * sum(row_bytes) + 16 * len(self.orders) * self.needs_documents
 
 
-def ngram_table(text: Tokens | Shards, query: NgramQuery) -> Table:
-    grouping = None
+def ngram_table(text: Tokens | Spelling | Shards, query: NgramQuery) -> Table:
+    if isinstance(text, Spelling):
+        if not query.needs_documents and (counted := count_from_words(text, query.orders, query.min_count)):
+            table = _from_counts([(found, None) for found in counted], _Tabulator(query, None))
+            return _noticed(table, query, len(text))
+        text = text.tokens()
+    values, grouping = None, None
     if query.by is not None:
-        grouping = groups(text.meta if isinstance(text, Tokens) else text.meta(query.by), query.by)
-    names = [] if grouping is None else group_names(grouping[0])
-    if isinstance(text, Tokens):
-        tabulate = _Tabulator(query, names, None if grouping is None else grouping[1])
-        table = _from_tokens(text, tabulate)
-    else:
-        tabulate = _Tabulator(query, names, None if grouping is None else text.space.write(grouping[1]))
-        table = _from_shards(text, tabulate)
-    shown = table.total if query.top is None else min(table.total, query.top)
-    if len(names) * max(shown, 10_000) > MOST_GROUP_CELLS:
-        raise LimitError(
-            f"{shown:,} n-grams by {len(names):,} groups are too many cells; give {spell('top')}, or a coarser field."
-        )
-    if len(text) and not table.total:
+        values, group_of = groups_in(text, query.by)
+        grouping = Grouping(group_of, len(values), query.document_frequency)
+        if not query.long:
+            group_columns.check_width(values)
+    elif query.document_frequency:
+        grouping = Grouping(np.zeros(text.document_count, np.uint32), 1, by_document=True)
+    table = _from_tokens(text, query, grouping) if isinstance(text, Tokens) else _from_shards(text, query, grouping)
+    table = _noticed(table, query, len(text))
+    if values is None or grouping is None:
+        return table
+    if query.long:
+        lengths = {n: lengths_by_group(text, n, grouping.group_of, grouping.size) for n in query.orders}
+        return Table((group_columns.long(part, values, lengths) for part in table), table.total)
+    group_columns.check_width(values, table.total if query.top is None else min(table.total, query.top))
+    return Table((rows for part in table for rows in group_columns.wide(part, values)), table.total)
+
+
+def _noticed(table: Table, query: NgramQuery, tokens: int) -> Table:
+    if tokens and not table.total:
         notice(f"No n-gram of that order occurs {query.min_count} or more times; lower the order or the minimum count.")
-    return table if shown else Table.whole(tabulate.empty(text), table.total)
+    return table
 
 
 def with_probabilities(table: pl.DataFrame, total: pl.Expr, *, logs: bool) -> pl.DataFrame:
@@ -91,83 +101,78 @@ class _Tabulator:
     """Makes the rows of the table from counts, whether of a whole corpus or of a partition."""
 
     query: NgramQuery
-    group_names: list[str]
-    group_of: Ids | Stored | None
+    group_bounds: Ints | Stored | None
 
-    def __call__(self, found: NgramCounts, by_document: RowCounts | None) -> pl.DataFrame:
-        return self.table(found, by_document, self.ranked(found))
+    def __call__(self, found: NgramCounts, by_owner: RowCounts | None) -> pl.DataFrame:
+        return self.table(found, by_owner, self.ranked(found))
 
     def ranked(self, found: NgramCounts) -> Ints:
         if self.query.sort == "ngram":
             return np.arange(len(found))[: self.query.top]
         return ranked_rows(-found.counts if self.query.sort == "rarest" else found.counts, self.query.top)
 
-    def table(self, found: NgramCounts, by_document: RowCounts | None, rows: Ints) -> pl.DataFrame:
+    def table(self, found: NgramCounts, by_owner: RowCounts | None, rows: Ints) -> pl.DataFrame:
         order = {"n": np.full(len(rows), found.n)} if len(self.query.orders) > 1 else {}
         table = pl.DataFrame({"ngram": found.strings(rows), **order, "count": found.counts[rows]})
         table = with_probabilities(table, pl.lit(found.total), logs=self.query.log_probability)
-        if by_document is None:
+        if by_owner is None or self.group_bounds is None:
             return table
-        chosen = by_document.take(rows)
+        chosen = by_owner.take(rows)
         if self.query.document_frequency:
             table = table.with_columns(documents=np.diff(chosen.offsets))
-        return table.hstack(self._group_columns(chosen, {*table.columns, "n"}))
-
-    def _group_columns(self, by_document: RowCounts, taken: set[str]) -> list[pl.Series]:
-        if self.group_of is None:
-            return []
-        group_of = self.group_of.read() if isinstance(self.group_of, Stored) else self.group_of
-        cells = np.zeros((len(self.group_names), len(by_document)), np.int64)
-        np.add.at(cells, (group_of[by_document.columns], owners(by_document.offsets)), by_document.counts)
-        columns = []
-        for name, counts in zip(self.group_names, cells, strict=True):
-            columns.append(pl.Series(free_name(name, taken), counts))
-            taken.add(columns[-1].name)
-        return columns
-
-    def empty(self, found: Tokens | Shards) -> pl.DataFrame:
-        none = np.empty(0, np.int64)
-        nothing = NgramCounts(np.empty((0, 1), np.uint32), none, found.vocabulary, "", 0, 0)
-        return self(nothing, RowCounts(np.zeros(1, np.int64), none, none, 0))
+        if self.query.by is None:
+            return table
+        bounds = self.group_bounds.read() if isinstance(self.group_bounds, Stored) else self.group_bounds
+        return table.hstack(group_columns.as_lists(group_sums(chosen, bounds)))
 
 
-def _from_tokens(tokens: Tokens, tabulate: _Tabulator) -> Table:
-    query, orders = tabulate.query, tabulate.query.orders
-
+def _from_tokens(tokens: Tokens, query: NgramQuery, grouping: Grouping | None) -> Table:
     def count(n: int) -> tuple[NgramCounts, RowCounts | None]:
-        if query.needs_documents:
-            found, numbers = number_ngrams(tokens, n, min_count=query.min_count)
-            return found, count_rows(numbers, tokens.documents, len(found)).transposed()
+        if grouping is not None:
+            return counts_by_owner(tokens, n, grouping, query.min_count)
         top = None if query.sort == "ngram" else query.top
         return count_ngrams(tokens, n, min_count=query.min_count, top=top, rarest=query.sort == "rarest"), None
 
-    counted = [count(n) for n in orders]
+    return _from_counts(list(map(count, query.orders)), _Tabulator(query, grouping and grouping.bounds))
+
+
+def _from_counts(counted: list[tuple[NgramCounts, RowCounts | None]], tabulate: _Tabulator) -> Table:
+    query = tabulate.query
 
     def parts() -> Iterator[pl.DataFrame]:
-        if len(counted) == 1:
-            rows = tabulate.ranked(counted[0][0])
-            size = max(_PART_CELLS // (4 + len(tabulate.group_names)), 1)
-            yield from thread_map(lambda part: tabulate.table(*counted[0], rows[part]), slices(len(rows), size))
-        else:
+        if len(counted) > 1:
             keys = ["ngram"] if query.sort == "ngram" else ["count", "ngram"]
             descending = [key == "count" and query.sort == "commonest" for key in keys]
             yield pl.concat(tabulate(*one) for one in counted).sort(keys, descending=descending)[: query.top]
+            return
+        found, by_owner = counted[0]
+        rows, width = tabulate.ranked(found), max(found.n, 4)
+        if by_owner is None:
+            chunks = slices(len(rows), _PART_ENTRIES // width)
+        else:
+            chunks = row_chunks(offsets_from(np.diff(by_owner.offsets)[rows] + width), _PART_ENTRIES // 2)
+        yield from thread_map(lambda part: tabulate.table(found, by_owner, rows[part]), chunks or [slice(0, 0)])
 
     return Table(parts(), sum(found.frequent_types for found, _ in counted))
 
 
-def _from_shards(shards: Shards, tabulate: _Tabulator) -> Table:
-    query, orders = tabulate.query, tabulate.query.orders
-    rows = partition_rows(shards, 16 * max(orders) + 24 * len(tabulate.group_names))
-    counted = [count_shards(shards, n, rows, by_document=query.needs_documents) for n in orders]
+def _from_shards(shards: Shards, query: NgramQuery, grouping: Grouping | None) -> Table:
+    orders, tabulate = query.orders, _Tabulator(query, grouping and shards.space.write(grouping.bounds))
+    rows = partition_rows(shards, max(orders))
+    counted = [count_shards(shards, n, rows, grouping and grouping.owner_of) for n in orders]
     column, partitions = None if query.sort == "ngram" else "count", sum(len(order.partitions) for order in counted)
     ranker = Ranker(column, query.sort == "commonest", len(orders) > 1, partitions, rows, shards.space)
     visit = partial(_ranked_partition, tabulate, ranker)
     ranked = [result for order in counted for result in merge(shards, order, query.min_count, visit)]
-    return Table(ranker.merged([run for run, _ in ranked], query.top), sum(size for _, size in ranked))
+    total = sum(size for _, size in ranked)
+    if total and query.top != 0:
+        return Table(ranker.merged([run for run, _ in ranked], query.top), total)
+    none = np.empty(0, np.int64)
+    nothing = NgramCounts(np.empty((0, 1), np.uint32), none, shards.vocabulary, "", 0, 0)
+    return Table.whole(tabulate(nothing, RowCounts.stacked([], 0)), total)
 
 
 def _ranked_partition(
-    tabulate: _Tabulator, ranker: Ranker, number: int, found: NgramCounts, by_document: RowCounts | None
+    tabulate: _Tabulator, ranker: Ranker, number: int, found: NgramCounts, by_owner: RowCounts | None
 ) -> tuple[Run, int]:
-    return ranker.write(number, tabulate(found, by_document)), len(found)
+    return ranker.write(number, tabulate(found, by_owner)), len(found)

@@ -17,7 +17,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from tallygram.core.budget import working_memory
+from tallygram.core.threads import working_memory
 from tallygram.core.errors import InputError, LimitError, TallygramError
 from tallygram.core.options import spell
 from tallygram.core.progress import Reporter, reporting

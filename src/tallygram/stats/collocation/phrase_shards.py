@@ -20,6 +20,9 @@ from tallygram.stats.collocation.margins import Margins, count_around, phrase_ma
 from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, subsets_needed
 from tallygram.tokens.vocabulary import Vocabulary
 
+# Scores take about as much room as this many more words would.
+_SCORING_WORDS = 5
+
 
 class _Phrases(NamedTuple):
     """A partition's phrases that reach the minimum count."""
@@ -33,7 +36,7 @@ def ranked_phrases(
     shards: Shards, orders: list[int], measure: str, min_count: int, top: int | None
 ) -> tuple[Iterator[pl.DataFrame], int]:
     """The parts of the table, perhaps none, and its size without ``top``."""
-    rows = partition_rows(shards, 16 * max(orders))
+    rows = partition_rows(shards, max(orders) + _SCORING_WORDS)
     counted = [count_shards(shards, n, rows) for n in orders]
     ranker = Ranker("score", True, len(orders) > 1, sum(len(order.partitions) for order in counted), rows, shards.space)
     frequencies = shards.space.write(shards.frequencies)

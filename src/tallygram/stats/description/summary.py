@@ -41,7 +41,9 @@ def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Ser
         return _group_counts(found.ids, found.documents, width, group_of, len(values)), values, group_of
     values, group_of = groups(found.meta(by), by)
     work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
-    return RowCounts.from_scipy(sum(part.to_scipy() for part in found.map("Counting groups", work))), values, group_of
+    twice = np.tile(np.arange(len(values), dtype=np.uint32), 2)
+    sums = reduce(lambda *both: RowCounts.stacked(both, width).summed(twice, len(values)), found.map("Counting groups", work))
+    return sums, values, group_of
 
 
 def _group_counts(ids: Ids, documents: Ints, width: int, group_of: Ids, group_count: int) -> RowCounts:

@@ -1,0 +1,134 @@
+"""N-grams' counts in each group of documents, alike from memory and from shards."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Bytes, Ids, Ints, offsets_from
+from tallygram.core.errors import LimitError
+from tallygram.core.kernels import kernel
+from tallygram.core.options import spell
+from tallygram.core.workspace import Stored, Workspace
+from tallygram.counts.matrices.rows import RowCounts, count_rows
+from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
+from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
+from tallygram.reading.metadata.fields import groups
+from tallygram.sources.shards import Shard, Shards
+from tallygram.tokens.scanner import GAP
+from tallygram.tokens.tokens import Tokens
+
+# What an n-gram, and each of its groups, takes from its sums to a finished table.
+_BYTES_PER_NGRAM, _BYTES_PER_CELL = 200, 50
+
+
+class GroupSums(NamedTuple):
+    counts: RowCounts
+    """A row for each n-gram, and a column for each group."""
+    documents: Ints
+    """For each of those counts, how many owners made it up."""
+
+    def take(self, rows: Ints) -> GroupSums:
+        counts = self.counts
+        return GroupSums(counts.take(rows), RowCounts(counts.offsets, counts.columns, self.documents, 0).take(rows).counts)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Counts are kept by *owner*: the group, or with ``by_document`` the document, numbered group by group."""
+
+    group_of: Ids
+    size: int
+    by_document: bool = False
+
+    @cached_property
+    def owner_of(self) -> Ids:
+        if not self.by_document:
+            return self.group_of
+        return np.argsort(np.argsort(self.group_of, kind="stable")).astype(np.uint32)
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """The first owner of each group, and the end of the last."""
+        return offsets_from(np.bincount(self.group_of, minlength=self.size)) if self.by_document else np.arange(self.size + 1)
+
+
+def group_sums(by_owner: RowCounts, bounds: Ints) -> GroupSums:
+    """Add up each row's counts within the `Grouping.bounds`."""
+    group = (np.searchsorted(bounds, by_owner.columns, "right") - 1).astype(np.int32)
+    opens = np.ones(len(group) + 1, np.bool_)
+    opens[1:-1] = group[1:] != group[:-1]
+    opens[by_owner.offsets] = True
+    starts = np.flatnonzero(opens)
+    counts = np.diff(offsets_from(by_owner.counts)[starts])
+    offsets = np.searchsorted(starts, by_owner.offsets)
+    return GroupSums(RowCounts(offsets, group[starts[:-1]], counts, len(bounds) - 1), np.diff(starts))
+
+
+def groups_in(text: Tokens | Shards, by: str) -> tuple[pl.Series, Ids]:
+    return groups(text.meta if isinstance(text, Tokens) else text.meta(by), by)
+
+
+def counts_by_owner(tokens: Tokens, n: int, grouping: Grouping, min_count: int) -> tuple[NgramCounts, RowCounts]:
+    found, numbers = number_ngrams(tokens, n, min_count=min_count)
+    by_document = count_rows(numbers, tokens.documents, len(found))
+    del numbers
+    return found, by_document.by_column(grouping.owner_of, int(grouping.bounds[-1]))
+
+
+def sums_by_group(text: Tokens | Shards, n: int, grouping: Grouping, min_count: int) -> tuple[NgramCounts, GroupSums]:
+    """The text need not fit in memory, but these sums must."""
+    if isinstance(text, Tokens):
+        found, by_owner = counts_by_owner(text, n, grouping, min_count)
+        return found, group_sums(by_owner, grouping.bounds)
+    counted = count_shards(text, n, partition_rows(text, n), grouping.owner_of)
+    parts = merge(text, counted, min_count, partial(_store_sums, text.space.write(grouping.bounds), text.space))
+    rows, cells = (sum(len(part[index]) for part in parts) for index in (0, -1))
+    if (needed := rows * _BYTES_PER_NGRAM + cells * _BYTES_PER_CELL) > max(text.memory, 1 << 26):
+        raise LimitError(
+            f"The counts of {rows:,} n-grams by group need {needed >> 20:,} MB; "
+            f"give a higher {spell('min_count')}, fewer groups or a larger {spell('memory')}."
+        )
+    empty = np.empty((0, n), np.uint32), *np.empty((2, 0), np.int64), np.empty(0, np.int32), *np.empty((2, 0), np.int64)
+    grams, totals, sizes, columns, counts, documents = (
+        np.concatenate([none, *(part[index].read() for part in parts)]) for index, none in enumerate(empty)
+    )
+    found = NgramCounts(grams, totals, text.vocabulary, text.settings.separator, counted.total, rows)
+    return found, GroupSums(RowCounts(offsets_from(sizes), columns, counts, grouping.size), documents)
+
+
+def _store_sums(bounds: Stored, space: Workspace, _: int, found: NgramCounts, by_owner: RowCounts | None) -> list[Stored]:
+    assert by_owner is not None
+    sums, documents = group_sums(by_owner, bounds.read())
+    return list(map(space.write, (found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents)))
+
+
+def lengths_by_group(text: Tokens | Shards, n: int, group_of: Ids, size: int) -> Ints:
+    """How many n-grams each group has."""
+    lengths = np.zeros(text.document_count, np.int64)
+    if isinstance(text, Tokens):
+        _add_lengths(text.breaks, text.documents, n, lengths)
+    else:
+        for shard, own in zip(text.shards, text.map("Measuring", partial(_shard_lengths, n)), strict=True):
+            lengths[shard.first_document :][: len(own)] += own
+    return np.bincount(group_of, lengths, size).astype(np.int64)
+
+
+def _shard_lengths(n: int, shard: Shard) -> Ints:
+    lengths = np.zeros(shard.document_count, np.int64)
+    _add_lengths(shard.arrays["breaks"].read(), shard.arrays["documents"].read(), n, lengths)
+    return lengths
+
+
+@kernel
+def _add_lengths(breaks: Bytes, documents: Ints, n: int, lengths: Ints) -> None:
+    for document in range(len(lengths)):
+        run = total = 0
+        for at in range(documents[document], documents[document + 1]):
+            run = run * (breaks[np.uint64(at)] < GAP) + 1
+            total += run >= n
+        lengths[document] += total
