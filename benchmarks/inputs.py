@@ -79,7 +79,7 @@ def synthetic(words: int = 100_000_000) -> Path:
         tokens = tg.tokenize(books(), pretokenized=True, keep_text=True)
         by_rank = np.argsort(-tokens.frequencies, kind="stable")
         bands = np.log2(np.arange(len(by_rank)) + 8).astype(int)
-        texts, written = tokens.corpus.texts, 0
+        texts, written = tokens.text.texts, 0
         for copy in itertools.count():
             swap = np.empty(len(by_rank), np.uint32)
             shuffled = np.lexsort((np.random.default_rng(copy).random(len(bands)), bands))

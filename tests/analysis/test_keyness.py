@@ -158,3 +158,17 @@ def test_a_list_with_tags_ranks_or_numbers_of_files(tmp_path, line):
     (tmp_path / "list.txt").write_text("\n".join(lines))
     found = tg.keyness(["The lamp, the walk."], reference=tmp_path / "list.txt")
     assert dict(found["ngram", "reference"].rows()) == {"the": 60, "of": 20, "walk": 18, "lamp": 2}
+
+
+def test_rows_with_a_blank_group_join_neither_side(notices):
+    frame = pl.DataFrame({"text": ["tea tea milk", "tea milk milk", "tea " * 50], "side": ["x", "y", None]})
+    assert tg.keyness(frame, by="side", target="x").equals(tg.keyness(frame.head(2), by="side", target="x"))
+    assert "1 of 3 documents" in notices()
+
+
+def test_one_novels_names_can_be_left_out_and_effect_size_can_rank():
+    own = ["Emma " * 40 + "the " * 300 + "ball " * 9, "the " * 300 + "ball " * 9, "the " * 300 + "once"]
+    reference = {"the": 5000, "war": 5000, "ball": 1}
+    assert tg.keyness(own, reference=reference)["ngram"].to_list()[:3] == ["the", "emma", "ball"]
+    assert tg.keyness(own, reference=reference, min_documents=2)["ngram"].to_list() == ["the", "ball", "war"]
+    assert tg.keyness(own, reference=reference, sort="log-ratio")["ngram"].to_list()[:3] == ["emma", "ball", "the"]

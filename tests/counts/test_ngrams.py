@@ -112,3 +112,21 @@ def test_study_002_letter_triples(data, label, distinct, expected):
     found = plain.counts(tg.ngrams(corpus, 3, unit="char", pattern="[A-Za-z]+", within_words=True, keep_case=True))
     assert {triple: found[triple] for triple in expected} == expected
     assert len(found) == distinct
+
+
+def test_the_long_form_has_each_groups_own_figures(tiny_chunks):
+    frame = pl.DataFrame({"text": plain.random_texts(5), "count": list("xyxzyxxz")})
+    table = tg.ngrams(frame, (1, 2), by="count", long=True, document_frequency=True)
+    assert table.columns == ["ngram", "n", "count_", "count", "probability", "documents", "total"]
+    for (name,), rows in table.group_by("count_"):
+        alone = tg.ngrams(frame.filter(count=name), (1, 2), document_frequency=True)
+        assert sorted(rows.select(alone.columns).rows()) == sorted(alone.rows())
+    assert dict(table.select("ngram", "total").rows()) == plain.counts(tg.ngrams(frame, (1, 2)))
+    assert tg.ngrams(frame, (1, 2), by="count", long=True, document_frequency=True, top=7).equals(table.head(7))
+
+
+def test_too_many_groups_for_columns_point_to_the_long_form():
+    texts = ["tea"] * 16_001
+    with pytest.raises(tg.LimitError, match=r"16,001 values.*long=True"):
+        tg.ngrams(texts, by="document")
+    assert tg.ngrams(texts, by="document", long=True).height == 16_001

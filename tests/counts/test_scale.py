@@ -10,6 +10,7 @@ import pytest
 
 import tallygram as tg
 from tallygram.core import budget, workspace
+from tallygram.core.threads import thread_count
 from tallygram.sources.shards import Shards, tokens_or_shards
 
 QUERIES = [
@@ -19,6 +20,9 @@ QUERIES = [
     {"n": (1, 3), "log_probability": True},
     {"n": (1, 2), "sort": "ngram", "top": 200},
     {"n": 2, "by": "source", "document_frequency": True, "min_count": 2},
+    {"n": (1, 2), "by": "source", "long": True, "document_frequency": True, "top": 400},
+    {"n": 1, "by": "year", "long": True, "log_probability": True},
+    {"n": 3, "unit": "char"},
     {"n": 2, "min_word_count": 30, "stopwords": "en", "gaps": False},
     {"n": 4, "unit": "char", "min_word_count": 3},
     {"n": 2, "pattern": r"\S+"},
@@ -180,3 +184,32 @@ def test_the_default_budget_heeds_a_container(tmp_path, monkeypatch):
     (tmp_path / "memory.stat").write_text(f"anon {1 << 20}\nfile 5\n")
     monkeypatch.setattr(budget, "_CONTROL_GROUPS", tmp_path)
     assert budget.available_memory() == 2 << 20
+
+
+@pytest.mark.parametrize(
+    ("analysis", "query"),
+    [
+        (tg.keyness, {"by": "year", "target": [0, 2, 7]}),
+        (tg.keyness, {"n": 2, "by": "year", "target": 2, "against": [3, 4], "min_count": 2}),
+        (tg.keyness, {"reference": ["the cat sat on a mat. " * 500] * 3}),
+        (tg.keyness, {"reference": {"the": 9, "cat": 1}, "by": "year", "target": 2}),
+        (tg.tfidf, {"by": "source"}),
+        (tg.tfidf, {"n": (1, 2), "by": "year", "scheme": "sklearn", "top": 9}),
+        (tg.tfidf, {"scheme": "bm25", "min_documents": 2, "max_terms": 30}),
+        (tg.tfidf, {"max_terms": 30}),
+        (tg.tfidf, {"n": 40}),
+    ],
+)
+def test_keyness_and_tfidf_from_shards_equal_those_in_memory(folder, analysis, query, squeeze):
+    expected = analysis(folder, line_breaks="wrap", **query)
+    squeeze()
+    assert analysis(folder, line_breaks="wrap", **query).equals(expected)
+
+
+def test_threads_are_fitted_to_the_budget():
+    with tg.threads(64):
+        counts = []
+        for memory in ("512M", "1G", "64G"):
+            with tg.resources(memory=memory):
+                counts.append(thread_count())
+    assert counts == [2, 7, 64]

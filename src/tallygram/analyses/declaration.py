@@ -46,8 +46,8 @@ class Analysis:
     chart: ChartMaker | None = None
     other_charts: Mapping[str, ChartMaker] = field(default_factory=dict)
     """Those that a user may ask for by name."""
-    chart_needs: Literal["first rows", "all rows", "tokens"] = "first rows"
-    """With ``tokens``, the argument ``source`` is `Tokens` that have their text."""
+    chart_needs: Literal["first rows", "every part", "all rows", "tokens"] = "first rows"
+    """``all rows`` are those past ``top`` too. With ``tokens``, the argument ``source`` is `Tokens` that have their text."""
     screen_top: int = 20
     """The ``top`` that fills a terminal's screen."""
     on_screen: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows

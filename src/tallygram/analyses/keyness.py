@@ -13,7 +13,7 @@ from tallygram.core.files import input_paths
 from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
-from tallygram.sources.options import Source, SourceOptions
+from tallygram.sources.options import ScalableOptions, Source
 
 if TYPE_CHECKING:
     import polars as pl
@@ -111,7 +111,7 @@ def keyness(
         Literal["holm", "bonferroni", "fdr", "none"],
         Option("How to correct p for the many tests.", names=_CORRECTION_NAMES),
     ] = "holm",
-    **options: Unpack[SourceOptions],
+    **options: Unpack[ScalableOptions],
 ) -> Table:
     """Rank n-grams by how much more the target uses them than the reference does. The most avoided come last.
 
@@ -128,7 +128,9 @@ def keyness(
     >>> keyness(["tea tea tea milk"], reference={"tea": 1, "milk": 9}).select("ngram", "target", "reference").rows()
     [('tea', 3, 1), ('milk', 1, 9)]
     """
-    from tallygram.sources.opening import as_tokens, second_source
+    from tallygram.counts.grouping import bytes_per_token
+    from tallygram.sources.opening import second_source
+    from tallygram.sources.shards import tokens_or_shards
     from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
     from tallygram.stats.keywords.frequency_lists import frequency_list
@@ -144,14 +146,15 @@ def keyness(
     listed = None if reference is None else frequency_list(reference[0] if is_one_file else reference, n)  # type: ignore[index]
     if reference_size is not None and listed is None:
         raise OptionError("A reference size belongs to a frequency list; give one, or leave the size out.")
-    tokens = as_tokens(source, **options)
-    if reference is None:
-        counts = sides.between_groups(tokens, n, str(by), target, against, min_count)
-    elif listed is None:
-        other = as_tokens(second_source(reference, options), settings=tokens.settings)
-        counts = sides.between_texts(tokens, other, n, by, target)
-    else:
-        counts = sides.against_list(tokens, listed, reference_size, n, by, target)
-    return hiding(
-        hide, tokens, top, lambda most: keyness_table(counts, min_count, min_documents, sort, correction, most)
-    )
+    cost = bytes_per_token([n])
+    with tokens_or_shards(source, cost, lean=True, **options) as text:
+        if reference is None:
+            counts = sides.between_groups(text, n, str(by), target, against, min_count)
+        elif listed is None:
+            own = sides.one_side(text, n, "target", by, target)
+            with tokens_or_shards(second_source(reference, options), cost, lean=True, settings=text.settings) as other:
+                counts = sides.between_texts(own, sides.one_side(other, n, "reference"), n)
+        else:
+            own = sides.one_side(text, n, "target", by, target)
+            counts = sides.against_list(own, listed, reference_size, n, text.settings)
+    return hiding(hide, text, top, lambda most: keyness_table(counts, min_count, min_documents, sort, correction, most))

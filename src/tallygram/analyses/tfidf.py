@@ -17,8 +17,9 @@ from tallygram.analyses.shared import (
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option
 from tallygram.core.table import Table
+from tallygram.counts.orders import orders_of
 from tallygram.reading.metadata.conditions import Where, parse_conditions
-from tallygram.sources.options import Source, SourceOptions
+from tallygram.sources.options import ScalableOptions, Source
 
 
 def _parse_documents(text: str) -> int | float:
@@ -51,6 +52,7 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "idf": Column("Rarity", "Higher where fewer documents hold it."),
     },
     chart=lambda rows, _: charts.rankings_by(rows, "document", "ngram", "score", "TF-IDF"),
+    chart_needs="every part",
     screen_top=5,
     view=View(
         address="distinctive", starts={"top": 10}, grouping="texts", filters_as="only", opens=_opens, bars="score"
@@ -75,7 +77,7 @@ def tfidf(
         int | float, Option("Leave out what more documents hold.", "K|P%", parse=_parse_documents)
     ] = 1.0,
     max_terms: Annotated[int | None, Option("Keep only the commonest n-grams.", "N", least=1)] = None,
-    **options: Unpack[SourceOptions],
+    **options: Unpack[ScalableOptions],
 ) -> Table:
     """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf``, ``top`` for each document.
 
@@ -98,15 +100,17 @@ def tfidf(
     >>> tfidf(["tea tea milk", "tea rum"], top=1).select("document", "ngram").rows()
     [('1', 'milk'), ('2', 'rum')]
     """
-    from tallygram.counts.matrices.document_term import document_term_matrix, rows_of
+    from tallygram.counts.grouping import bytes_per_token
+    from tallygram.counts.matrices.document_term import Trimming, matrix_or_notice, rows_of
     from tallygram.sources.opening import as_tokens
+    from tallygram.sources.shards import tokens_or_shards
     from tallygram.stats.keywords.weighting import Weighting, tfidf_table
 
-    tokens = as_tokens(source, **options)
-    matrix = document_term_matrix(
-        tokens, n, by=by, min_count=min_count, min_documents=min_documents, max_documents=max_documents,
-        max_terms=max_terms,
-    )  # fmt: skip
-    described = rows_of(tokens, only, by, matrix.columns) if only else matrix
-    del tokens
-    return tfidf_table(described, Weighting.of(matrix, scheme), top)
+    orders, trimming = orders_of(n), Trimming(min_count, min_documents, max_documents, max_terms)
+    if only:
+        tokens = as_tokens(source, **options)  # type: ignore[misc]
+        matrix = matrix_or_notice(tokens, orders, by, trimming)
+        return tfidf_table(rows_of(tokens, only, by, matrix.columns), Weighting.of(matrix, scheme), top)
+    with tokens_or_shards(source, bytes_per_token(orders), lean=True, **options) as text:
+        matrix = matrix_or_notice(text, orders, by, trimming)
+    return tfidf_table(matrix, Weighting.of(matrix, scheme), top)

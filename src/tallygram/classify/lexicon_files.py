@@ -9,8 +9,8 @@ import polars as pl
 from tallygram.core.errors import InputError, listing
 from tallygram.core.files import PathLike, extension_of
 from tallygram.core.progress import notice
-from tallygram.reading.tables.reader import read_table_file
 from tallygram.reading.files.decoding import read_text
+from tallygram.reading.tables.reader import read_table_file
 
 Matching = Literal["lists", "table", "liwc"]
 Lists = dict[str, list[str]]

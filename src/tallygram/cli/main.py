@@ -125,6 +125,8 @@ def main() -> NoReturn:
             signal.signal(number, signal.default_int_handler)
     # Tables go out as UTF-8 whatever the locale, and so must all other text.
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # Left alone, NumPy's idle threads spin for a tenth of a second each after it is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -5,6 +5,7 @@ fields into options, and hands the command the filled-in group.
 """
 
 import inspect
+import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, fields, is_dataclass
@@ -21,7 +22,7 @@ from tallygram.core.budget import notice_unused_resources, resources
 from tallygram.core.files import input_paths
 from tallygram.core.options import Parameter, parameters
 from tallygram.core.progress import reporting
-from tallygram.core.threads import threads
+from tallygram.core.threads import thread_count, threads
 from tallygram.reading.options import ReadingOptions
 from tallygram.tokens.options import TokenOptions
 
@@ -139,6 +140,8 @@ class Running:
                 unused = {"memory": self.memory, "executor": self.scheduler}
                 notice_unused_resources(unused, "this command")
             stack.enter_context(resources(memory=self.memory, scratch=self.scratch))
+            # Polars reads this when it is first imported.
+            os.environ.setdefault("POLARS_MAX_THREADS", str(thread_count()))
             if self.scheduler is not None:
                 from tallygram.core.cluster import connected
 
@@ -148,6 +151,13 @@ class Running:
 
 def _is_group(annotation: Any) -> bool:
     return is_dataclass(annotation) or (isinstance(annotation, type) and issubclass(annotation, DeclaredGroup))
+
+
+def _filled(group: Any, values: dict[str, Any]) -> Any:
+    """Take a group's options out of Typer's values."""
+    if issubclass(group, DeclaredGroup):
+        return group(typed_values(group.declared, values))
+    return group(**{field.name: values.pop(field.name) for field in fields(group)})
 
 
 def command(
@@ -178,13 +188,9 @@ def command(
         @wraps(function)
         def run(**values: Any) -> None:
             check_outputs(values, may_replace)
-            for key, group in groups.items():
-                if issubclass(group, DeclaredGroup):
-                    values[key] = group(typed_values(group.declared, values))
-                else:
-                    values[key] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-            with values.pop("running").context(scales=scales):
-                function(**values)
+            with _filled(Running, values).context(scales=scales):
+                filled = {key: _filled(group, values) for key, group in groups.items() if group is not Running}
+                function(**values, **filled)
 
         run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}

@@ -11,11 +11,11 @@ from tallygram.cli.options import given, option
 from tallygram.core.errors import OptionError, StorageError, check_at_least, check_choice
 from tallygram.core.options import as_flag
 from tallygram.core.progress import notice
+from tallygram.core.table import head
 from tallygram.plots import look
 from tallygram.plots.look import DPI
 
 if TYPE_CHECKING:
-    import polars as pl
     from matplotlib.figure import Figure
 
     from tallygram.charts.description import Chart
@@ -97,13 +97,6 @@ class Output:
 def _standard_output() -> Iterator[BinaryIO]:
     yield sys.stdout.buffer
     sys.stdout.buffer.flush()
-
-
-def head(parts: Iterator["pl.DataFrame"], rows: int) -> Iterator["pl.DataFrame"]:
-    for part in parts:
-        yield part.head(rows)
-        if (rows := rows - part.height) <= 0:
-            return
 
 
 @dataclass

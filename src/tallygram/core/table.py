@@ -43,9 +43,11 @@ class Table:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return self._parts
 
-    def peek(self) -> pl.DataFrame:
-        """The first part, which is still to come afterwards."""
-        first = next(self._parts)
+    def peek(self, *, whole: bool = False) -> pl.DataFrame:
+        """The first part, or all as one, which is still to come afterwards."""
+        import polars as pl
+
+        first = pl.concat(self._parts) if whole else next(self._parts)
         self._parts = chain([first], self._parts)
         return first
 
@@ -54,3 +56,11 @@ class Table:
 
         with self:
             return pl.concat(self._parts, rechunk=False)
+
+
+def head(parts: Iterable[pl.DataFrame], rows: int | None) -> Iterator[pl.DataFrame]:
+    """The first ``rows`` rows of consecutive parts, or all."""
+    for part in parts:
+        yield part[:rows]
+        if rows is not None and (rows := rows - part.height) <= 0:
+            return

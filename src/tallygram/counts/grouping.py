@@ -18,7 +18,7 @@ from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.reading.metadata.fields import groups
-from tallygram.sources.shards import Shard, Shards
+from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards
 from tallygram.tokens.scanner import GAP
 from tallygram.tokens.tokens import Tokens
 
@@ -31,10 +31,6 @@ class GroupSums(NamedTuple):
     """A row for each n-gram, and a column for each group."""
     documents: Ints
     """For each of those counts, how many owners made it up."""
-
-    def take(self, rows: Ints) -> GroupSums:
-        counts = self.counts
-        return GroupSums(counts.take(rows), RowCounts(counts.offsets, counts.columns, self.documents, 0).take(rows).counts)
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,11 @@ class Grouping:
     @cached_property
     def bounds(self) -> Ints:
         """The first owner of each group, and the end of the last."""
-        return offsets_from(np.bincount(self.group_of, minlength=self.size)) if self.by_document else np.arange(self.size + 1)
+        return (
+            offsets_from(np.bincount(self.group_of, minlength=self.size))
+            if self.by_document
+            else np.arange(self.size + 1)
+        )
 
 
 def group_sums(by_owner: RowCounts, bounds: Ints) -> GroupSums:
@@ -67,6 +67,11 @@ def group_sums(by_owner: RowCounts, bounds: Ints) -> GroupSums:
     counts = np.diff(offsets_from(by_owner.counts)[starts])
     offsets = np.searchsorted(starts, by_owner.offsets)
     return GroupSums(RowCounts(offsets, group[starts[:-1]], counts, len(bounds) - 1), np.diff(starts))
+
+
+def bytes_per_token(orders: list[int]) -> float:
+    """The most that counts by document take in memory, with the tokens and a table made of them."""
+    return LEAST_BYTES_PER_TOKEN + sum(_BYTES_PER_NGRAM // 2 if n > 1 else 16 for n in orders)
 
 
 def groups_in(text: Tokens | Shards, by: str) -> tuple[pl.Series, Ids]:
@@ -101,10 +106,13 @@ def sums_by_group(text: Tokens | Shards, n: int, grouping: Grouping, min_count: 
     return found, GroupSums(RowCounts(offsets_from(sizes), columns, counts, grouping.size), documents)
 
 
-def _store_sums(bounds: Stored, space: Workspace, _: int, found: NgramCounts, by_owner: RowCounts | None) -> list[Stored]:
+def _store_sums(
+    bounds: Stored, space: Workspace, _: int, found: NgramCounts, by_owner: RowCounts | None
+) -> list[Stored]:
     assert by_owner is not None
     sums, documents = group_sums(by_owner, bounds.read())
-    return list(map(space.write, (found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents)))
+    arrays = found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents
+    return [space.write(np.asarray(array)) for array in arrays]
 
 
 def lengths_by_group(text: Tokens | Shards, n: int, group_of: Ids, size: int) -> Ints:

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from tallygram.core.arrays import Bools
-from tallygram.core.budget import OVERHEAD_BYTES, working_memory
+from tallygram.core.budget import OVERHEAD_BYTES
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
+from tallygram.core.threads import working_memory
 from tallygram.filtering.judged import DROPPED_BY, Judged, StoredJudged
 from tallygram.filtering.rules import DUPLICATES
 from tallygram.reading.documents import Documents

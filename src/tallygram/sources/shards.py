@@ -17,12 +17,12 @@ import polars as pl
 
 from tallygram.core.arrays import Ids, Ints
 from tallygram.core.budget import current
-from tallygram.core.threads import working_memory
 from tallygram.core.container import flattened
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import Interner
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
+from tallygram.core.threads import working_memory
 from tallygram.core.workspace import Stored, Workspace, workspace
 from tallygram.reading.corpus import Corpus, notice_none_kept
 from tallygram.reading.documents import Documents, as_frame, untyped_frame
@@ -32,12 +32,16 @@ from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import open_source, source_settings
+<<<<<<< HEAD
 from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, meta_array
+=======
+from tallygram.tokens.characters import Spelling
+from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from
+>>>>>>> dc1329e (Give counts by group a long form, and take keyness and TF-IDF past memory)
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans
 from tallygram.tokens.tokenizer import batches_for, find_words, finish, finish_unspelled
-from tallygram.tokens.characters import Spelling
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
@@ -187,7 +191,9 @@ class Shards:
 
 
 @contextmanager
-def tokens_or_shards(source: Any, bytes_per_token: float, *, lean: bool = False, **options: Any) -> Iterator[Tokens | Shards]:
+def tokens_or_shards(
+    source: Any, bytes_per_token: float, *, lean: bool = False, **options: Any
+) -> Iterator[Tokens | Shards]:
     """Tokenise for a job that takes ``bytes_per_token`` when it runs in memory, the tokens included.
 
     Yields `Tokens` if that fits the budget and there is no executor. Otherwise it yields `Shards`, each
@@ -279,7 +285,10 @@ class _Cutter:
             types[id(piece.interner)] = len(piece.interner)
 
         def batches() -> Iterator[Documents]:
-            while self._next is not None and self.would_take(bytes_per_token) + sum(types.values()) * _BYTES_PER_TYPE < memory:
+            while (
+                self._next is not None
+                and self.would_take(bytes_per_token) + sum(types.values()) * _BYTES_PER_TYPE < memory
+            ):
                 batch, self._next = self._next, next(self._batches, None)
                 size = len(batch.texts.data)
                 if size > max(memory, 1 << 26):

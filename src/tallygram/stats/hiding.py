@@ -29,7 +29,9 @@ def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -
     return listed.holds(vocabulary.strings)
 
 
-def hiding(code: str | None, text: Tokens | Spelling | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
+def hiding(
+    code: str | None, text: Tokens | Spelling | Shards, top: int | None, make: Callable[[int | None], Table]
+) -> Table:
     """The first ``top`` rows that ``make`` gives with no listed word in their ``ngram``.
 
     Without ``top``, the total counts the hidden rows too, as the others are still to come.

@@ -12,6 +12,7 @@ import polars as pl
 from tallygram.core.arrays import Bools, Ints, owners
 from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.progress import notice
+from tallygram.counts.grouping import Grouping, groups_in, lengths_by_group, sums_by_group
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.orders import Orders, orders_of
@@ -19,11 +20,10 @@ from tallygram.counts.ranking import best_rows
 from tallygram.reading.corpus import notice_none_kept
 from tallygram.reading.metadata.fields import groups, rows_where
 from tallygram.reading.options import Where
-from tallygram.tokens.stream import keep_ranges
-from tallygram.counts.grouping import Grouping, groups_in, lengths_by_group, sums_by_group
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions
 from tallygram.sources.shards import Shards
+from tallygram.tokens.stream import keep_ranges
 from tallygram.tokens.tokens import Tokens
 
 
@@ -136,7 +136,9 @@ def document_term_matrix(
     return matrix_or_notice(as_tokens(source, **options), orders, by, trimming)
 
 
-def matrix_or_notice(text: Tokens | Shards, orders: list[int], by: str | None, trimming: Trimming) -> DocumentTermMatrix:
+def matrix_or_notice(
+    text: Tokens | Shards, orders: list[int], by: str | None, trimming: Trimming
+) -> DocumentTermMatrix:
     matrix = count_matrix(text, orders, by, trimming)
     if len(text) and not matrix.shape[1]:
         notice("No n-gram of that order is left; lower the order, or trim less.")
@@ -177,6 +179,8 @@ def rows_of(tokens: Tokens, where: Where, by: str | None, terms: Terms) -> Docum
     labels, group_of = groups(tokens.meta.filter(kept), by or "document")
     cells, lengths = TermCounter(terms)(keep_ranges(tokens.stream, kept))
     return DocumentTermMatrix(*summed(cells, lengths, group_of, len(labels)), labels, terms)
+
+
 def _from_shards(shards: Shards, orders: list[int], grouping: Grouping, min_count: int) -> tuple[Terms, RowCounts]:
     counted = [sums_by_group(shards, n, grouping, min_count) for n in orders]
     terms = Terms.numbered([found for found, _ in counted])

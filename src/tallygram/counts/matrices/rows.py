@@ -51,6 +51,11 @@ class RowCounts:
         entries = ranges(self.offsets[rows], sizes)
         return RowCounts(offsets_from(sizes), self.columns[entries], self.counts[entries], self.width)
 
+    def part(self, rows: slice) -> RowCounts:
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return RowCounts(offsets - offsets[0], self.columns[entries], self.counts[entries], self.width)
+
     def keep_columns(self, kept: Bools) -> RowCounts:
         entries = np.flatnonzero(kept[self.columns])
         columns = (np.cumsum(kept, dtype=np.int32) - 1)[self.columns[entries]]

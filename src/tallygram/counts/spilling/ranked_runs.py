@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from tallygram.core.table import head
 from tallygram.core.threads import thread_map
 from tallygram.core.workspace import Workspace
 from tallygram.counts.spilling.sorted_runs import Run, key_ranges, page_rows, write_run
@@ -50,7 +51,4 @@ class Ranker:
     def merged(self, runs: Iterable[Run], top: int | None) -> Iterator[pl.DataFrame]:
         """The parts of the whole ranking, perhaps none."""
         ranges = key_ranges(runs, self._keys, self.rows)
-        for part in thread_map(lambda rows: rows.read().sort(self._keys).drop(_SCORE, _PLACE), ranges):
-            yield part[:top]
-            if top is not None and (top := top - part.height) <= 0:
-                return
+        return head(thread_map(lambda rows: rows.read().sort(self._keys).drop(_SCORE, _PLACE), ranges), top)

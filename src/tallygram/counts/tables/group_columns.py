@@ -54,7 +54,7 @@ def long(table: pl.DataFrame, values: pl.Series, lengths: Mapping[int, Ints]) ->
     group, counts = _entries(table, _GROUPS), _entries(table, _COUNTS)
     order = np.searchsorted(list(lengths), rows["n"].to_numpy()) if "n" in rows.columns else 0
     shares = pl.Series(counts / np.stack(list(lengths.values()))[order, group])
-    own = {"count": counts, "probability": shares, "log_probability": shares.log(2)}
+    own: dict[str, Ints | pl.Series] = {"count": counts, "probability": shares, "log_probability": shares.log(2)}
     own["documents"] = _entries(table, _DOCUMENTS)
     rows = rows.with_columns(total="count", **{name: column for name, column in own.items() if name in rows.columns})
     place = rows.columns.index("count")

@@ -9,10 +9,10 @@ import polars as pl
 
 from tallygram.core.arrays import Ints, offsets_from, row_chunks
 from tallygram.core.progress import notice
-from tallygram.core.table import Table
+from tallygram.core.table import Table, head
 from tallygram.core.threads import slices, thread_map
 from tallygram.core.workspace import Stored
-from tallygram.counts.grouping import Grouping, counts_by_owner, group_sums, groups_in, lengths_by_group
+from tallygram.counts.grouping import Grouping, GroupSums, counts_by_owner, group_sums, groups_in, lengths_by_group
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
 from tallygram.counts.ngrams.from_words import count_from_words
@@ -77,7 +77,7 @@ def ngram_table(text: Tokens | Spelling | Shards, query: NgramQuery) -> Table:
         return table
     if query.long:
         lengths = {n: lengths_by_group(text, n, grouping.group_of, grouping.size) for n in query.orders}
-        return Table((group_columns.long(part, values, lengths) for part in table), table.total)
+        return Table(head((group_columns.long(part, values, lengths) for part in table), query.top), table.total)
     group_columns.check_width(values, table.total if query.top is None else min(table.total, query.top))
     return Table((rows for part in table for rows in group_columns.wide(part, values)), table.total)
 
@@ -122,8 +122,15 @@ class _Tabulator:
             table = table.with_columns(documents=np.diff(chosen.offsets))
         if self.query.by is None:
             return table
-        bounds = self.group_bounds.read() if isinstance(self.group_bounds, Stored) else self.group_bounds
-        return table.hstack(group_columns.as_lists(group_sums(chosen, bounds)))
+        return table.hstack(group_columns.as_lists(self._sums(chosen)))
+
+    def size(self, found: NgramCounts, by_owner: RowCounts | None) -> int:
+        """How many rows these make in the end, were there no ``top``."""
+        return len(self._sums(by_owner).documents) if self.query.long and by_owner else found.frequent_types
+
+    def _sums(self, by_owner: RowCounts) -> GroupSums:
+        bounds = self.group_bounds
+        return group_sums(by_owner, bounds.read() if isinstance(bounds, Stored) else np.asarray(bounds))
 
 
 def _from_tokens(tokens: Tokens, query: NgramQuery, grouping: Grouping | None) -> Table:
@@ -133,7 +140,9 @@ def _from_tokens(tokens: Tokens, query: NgramQuery, grouping: Grouping | None) -
         top = None if query.sort == "ngram" else query.top
         return count_ngrams(tokens, n, min_count=query.min_count, top=top, rarest=query.sort == "rarest"), None
 
-    return _from_counts(list(map(count, query.orders)), _Tabulator(query, grouping and grouping.bounds))
+    return _from_counts(
+        list(map(count, query.orders)), _Tabulator(query, None if grouping is None else grouping.bounds)
+    )
 
 
 def _from_counts(counted: list[tuple[NgramCounts, RowCounts | None]], tabulate: _Tabulator) -> Table:
@@ -153,13 +162,14 @@ def _from_counts(counted: list[tuple[NgramCounts, RowCounts | None]], tabulate: 
             chunks = row_chunks(offsets_from(np.diff(by_owner.offsets)[rows] + width), _PART_ENTRIES // 2)
         yield from thread_map(lambda part: tabulate.table(found, by_owner, rows[part]), chunks or [slice(0, 0)])
 
-    return Table(parts(), sum(found.frequent_types for found, _ in counted))
+    return Table(parts(), sum(tabulate.size(*one) for one in counted))
 
 
 def _from_shards(shards: Shards, query: NgramQuery, grouping: Grouping | None) -> Table:
-    orders, tabulate = query.orders, _Tabulator(query, grouping and shards.space.write(grouping.bounds))
+    bounds, owner_of = (None, None) if grouping is None else (shards.space.write(grouping.bounds), grouping.owner_of)
+    orders, tabulate = query.orders, _Tabulator(query, bounds)
     rows = partition_rows(shards, max(orders))
-    counted = [count_shards(shards, n, rows, grouping and grouping.owner_of) for n in orders]
+    counted = [count_shards(shards, n, rows, owner_of) for n in orders]
     column, partitions = None if query.sort == "ngram" else "count", sum(len(order.partitions) for order in counted)
     ranker = Ranker(column, query.sort == "commonest", len(orders) > 1, partitions, rows, shards.space)
     visit = partial(_ranked_partition, tabulate, ranker)
@@ -175,4 +185,4 @@ def _from_shards(shards: Shards, query: NgramQuery, grouping: Grouping | None) -
 def _ranked_partition(
     tabulate: _Tabulator, ranker: Ranker, number: int, found: NgramCounts, by_owner: RowCounts | None
 ) -> tuple[Run, int]:
-    return ranker.write(number, tabulate(found, by_owner)), len(found)
+    return ranker.write(number, tabulate(found, by_owner)), tabulate.size(found, by_owner)

@@ -1,7 +1,7 @@
 """Summary statistics of a corpus, whole or by group."""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,9 @@ def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Ser
     values, group_of = groups(found.meta(by), by)
     work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
     twice = np.tile(np.arange(len(values), dtype=np.uint32), 2)
-    sums = reduce(lambda *both: RowCounts.stacked(both, width).summed(twice, len(values)), found.map("Counting groups", work))
+    sums = reduce(
+        lambda *both: RowCounts.stacked(both, width).summed(twice, len(values)), found.map("Counting groups", work)
+    )
     return sums, values, group_of
 
 

@@ -6,15 +6,20 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Bools, Ints
+from tallygram.core.arrays import Bools, owners
 from tallygram.core.errors import InputError, OptionError, check_at_least, listing
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.counts.matrices.document_term import DocumentTermMatrix, Trimming, count_matrix
-from tallygram.reading.metadata.fields import group_names, groups, matches
+from tallygram.counts.grouping import Grouping, groups_in, lengths_by_group, sums_by_group
+from tallygram.reading.metadata.fields import group_names, matches
+from tallygram.sources.shards import Shards
 from tallygram.stats.keywords.frequency_lists import counts_in_list
+from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
+
+Side = tuple[pl.DataFrame, int]
+"""Its columns of `Sides.counts`, and its size."""
+_ENDINGS = (0, ""), (1, "_documents")
 
 
 class Sides(NamedTuple):
@@ -24,35 +29,40 @@ class Sides(NamedTuple):
     reference_size: int
 
 
-def between_groups(tokens: Tokens, n: int, by: str, target: object, against: object, min_count: int) -> Sides:
-    is_target = _members(tokens, by, target)
+def between_groups(text: Tokens | Shards, n: int, by: str, target: object, against: object, min_count: int) -> Sides:
+    values, group_of = groups_in(text, by)
+    is_target = _chosen(values, target)[group_of]
     if against is None:
-        values, group_of = groups(tokens.meta, by)
         is_blank = values.is_null().to_numpy()[group_of] & ~is_target
         if is_blank.any():
             notice(f"Left out {int(is_blank.sum()):,} of {len(is_blank):,} documents for having no {values.name}.")
         is_reference = ~is_target & ~is_blank
     else:
-        is_reference = _members(tokens, by, against) & ~is_target
+        is_reference = _chosen(values, against)[group_of] & ~is_target
     if not is_reference.any():
         raise OptionError("Both sides are the same documents, so there is nothing to compare; choose two groups.")
-    matrix = count_matrix(tokens, [n], trimming=Trimming(min_count))
-    (own, own_size), (other, other_size) = _side(matrix, is_target, "target"), _side(matrix, is_reference, "reference")
-    return _checked(own.hstack(other.drop("ngram")), own_size, other_size, n)
+    counts, sizes = _counted(text, n, {"target": is_target, "reference": is_reference}, min_count)
+    return _checked(counts, sizes[0], sizes[1], n)
 
 
-def between_texts(tokens: Tokens, reference: Tokens, n: int, by: str | None, target: object) -> Sides:
-    own, own_size = _side(count_matrix(tokens, [n]), _members(tokens, by, target), "target")
-    other, other_size = _side(count_matrix(reference, [n]), _members(reference), "reference")
-    return _checked(_joined(own, other, "full"), own_size, other_size, n)
+def one_side(text: Tokens | Shards, n: int, name: str, by: str | None = None, wanted: object = None) -> Side:
+    """The counts of the groups that are ``wanted``; with no field, of all documents."""
+    members = np.ones(text.document_count, np.bool_)
+    if by is not None:
+        values, group_of = groups_in(text, by)
+        members = _chosen(values, wanted)[group_of]
+    counts, sizes = _counted(text, n, {name: members}, 1)
+    return counts, sizes[0]
 
 
-def against_list(
-    tokens: Tokens, listed: pl.DataFrame, size: int | None, n: int, by: str | None, target: object
-) -> Sides:
+def between_texts(target: Side, reference: Side, n: int) -> Sides:
+    return _checked(_joined(target[0], reference[0], "full"), target[1], reference[1], n)
+
+
+def against_list(target: Side, listed: pl.DataFrame, size: int | None, n: int, settings: TokenSettings) -> Sides:
     """If the list's ``size`` is known, it holds only the commoner words, and the others are left out."""
-    own, own_size = _side(count_matrix(tokens, [n]), _members(tokens, by, target), "target")
-    other = counts_in_list(listed, n, tokens.settings).rename({"count": "reference"})
+    own, own_size = target
+    other = counts_in_list(listed, n, settings).rename({"count": "reference"})
     check_at_least(spell("reference_size"), size, total := int(other["reference"].sum()))
     if size is None and (least := other["reference"].min()) not in {None, 1}:
         way_out = spell("reference_size")
@@ -72,31 +82,22 @@ def _checked(counts: pl.DataFrame, target_size: int, reference_size: int, n: int
     return Sides(counts, target_size, reference_size)
 
 
-def _members(tokens: Tokens, by: str | None = None, wanted: object = None) -> Bools:
-    """The documents of these groups; with no field, all."""
-    if by is None:
-        return np.ones(tokens.document_count, np.bool_)
-    values, group_of = groups(tokens.meta, by)
+def _chosen(values: pl.Series, wanted: object) -> Bools:
     chosen = np.zeros(len(values), np.bool_)
     for value in wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]:
         if value is None or not (found := matches(values, value)).any():
             cause = "The target is not named" if value is None else f"No document has {values.name}={value}"
             raise OptionError(f"{cause}; choose from {listing(group_names(values))}.")
         chosen |= found
-    return np.asarray(chosen[group_of])
+    return chosen
 
 
-def _side(matrix: DocumentTermMatrix, members: Bools, name: str) -> tuple[pl.DataFrame, int]:
-    """In these rows: each column's count and how many hold it, and the number of all n-grams."""
-    cells, sums = matrix.cells, np.zeros((matrix.shape[1], 2), np.int64)
-    _add_rows(cells.offsets, cells.columns, cells.counts, np.flatnonzero(members), sums)
-    table = pl.DataFrame({"ngram": matrix.terms, name: sums[:, 0], f"{name}_documents": sums[:, 1]})
-    return table, int(matrix.lengths[members].sum())
-
-
-@kernel
-def _add_rows(offsets: Ints, columns: Array, counts: Array, rows: Ints, sums: Ints) -> None:
-    for index in range(len(rows)):
-        for at in range(offsets[rows[index]], offsets[rows[index] + 1]):
-            sums[columns[at], 0] += counts[at]
-            sums[columns[at], 1] += 1
+def _counted(text: Tokens | Shards, n: int, sides: dict[str, Bools], min_count: int) -> tuple[pl.DataFrame, list[int]]:
+    """For each side, which no document has two of: each n-gram's count and documents, and the number of all."""
+    side_of = np.select(list(sides.values()), list(range(len(sides))), len(sides)).astype(np.uint32)
+    found, (sums, documents) = sums_by_group(text, n, Grouping(side_of, len(sides) + 1, by_document=True), min_count)
+    cells = np.zeros((2, len(sides) + 1, len(found)), np.int64)
+    cells[:, sums.columns, owners(sums.offsets)] = sums.counts, documents
+    columns = {name + ending: cells[kind, side] for side, name in enumerate(sides) for kind, ending in _ENDINGS}
+    sizes = lengths_by_group(text, n, side_of, len(sides) + 1).tolist()
+    return pl.DataFrame({"ngram": found.strings(), **columns}), sizes

@@ -15,8 +15,8 @@ from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.core.table import Table
-from tallygram.core.threads import slices, thread_each
+from tallygram.core.table import Table, head
+from tallygram.core.threads import slices, thread_each, thread_map, threads
 from tallygram.counts.matrices.document_term import DocumentTermMatrix
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.stats.row_ranking import best_in_rows, entry_chunks
@@ -141,20 +141,25 @@ def tfidf_table(matrix: DocumentTermMatrix, weighting: Weighting, top: int | Non
     cells = matrix.cells
     if cells.width and not weighting.idf.any():
         notice(f"Every n-gram is in every document, so all scores are 0; give more, or {spell('docs', 'paragraph')}.")
-    scores = weighting.tfidf(cells, matrix.lengths)
-    entries, bounds = best_in_rows(scores, cells.offsets, top)
-    best = RowCounts(bounds, cells.columns[entries], cells.counts[entries], cells.width)
-    table = pl.DataFrame(
-        {
-            "ngram": matrix.columns.strings(best.columns),
-            "score": scores[entries],
-            "count": best.counts.astype(np.int64),
-            "tf": weighting.tf(best, matrix.lengths),
-            "idf": weighting.idf[best.columns],
-        }
-    )
-    table = with_documents(table, bounds, matrix.documents.alias("document"))[: 0 if top == 0 else None]
-    return Table.whole(table, int(np.maximum(np.diff(cells.offsets), 1).sum()))
+
+    def part(rows: slice) -> pl.DataFrame:
+        own, lengths = cells.part(rows), matrix.lengths[rows]
+        with threads(1):
+            scores = weighting.tfidf(own, lengths)
+            entries, bounds = best_in_rows(scores, own.offsets, top)
+            best = RowCounts(bounds, own.columns[entries], own.counts[entries], cells.width)
+            columns = {
+                "ngram": matrix.columns.strings(best.columns),
+                "score": scores[entries],
+                "count": best.counts.astype(np.int64),
+                "tf": weighting.tf(best, lengths),
+                "idf": weighting.idf[best.columns],
+            }
+        return with_documents(pl.DataFrame(columns), bounds, matrix.documents[rows].alias("document"))
+
+    # Each part takes a pass over all the columns, so it gets at least as many entries.
+    parts = thread_map(part, entry_chunks(cells.offsets, cells.width))
+    return Table(head(parts, 0 if top == 0 else None), int(np.maximum(np.diff(cells.offsets), 1).sum()))
 
 
 def with_documents(table: pl.DataFrame, bounds: Ints, names: pl.Series) -> pl.DataFrame:
