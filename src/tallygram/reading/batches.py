@@ -11,22 +11,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-<<<<<<< HEAD
-from tallygram.core.threads import working_memory
 from tallygram.core.progress import track
 from tallygram.core.strings import Strings
-from tallygram.core.threads import ordered_map, thread_count, thread_map
+from tallygram.core.threads import ordered_map, thread_count, thread_map, working_memory
 from tallygram.reading import plain_text
 from tallygram.reading.documents import BATCH_BYTES, Documents
-=======
-from tallygram.core.arrays import Bools
-from tallygram.core.errors import InputError, listing
-from tallygram.core.files import PathLike
-from tallygram.core.progress import notice, track
-from tallygram.core.strings import Strings
-from tallygram.core.threads import ordered_map, thread_count, thread_map, working_memory
-from tallygram.reading.documents import STRINGS_SOURCE, Documents
->>>>>>> dc1329e (Give counts by group a long form, and take keyness and TF-IDF past memory)
 from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files
 from tallygram.reading.files.decoding import Decoder, unreadable
 from tallygram.reading.files.kinds import format_by_name, split_name

@@ -32,12 +32,7 @@ from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import open_source, source_settings
-<<<<<<< HEAD
 from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, meta_array
-=======
-from tallygram.tokens.characters import Spelling
-from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from
->>>>>>> dc1329e (Give counts by group a long form, and take keyness and TF-IDF past memory)
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans

@@ -17,20 +17,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-<<<<<<< HEAD
-from tallygram.core.threads import working_memory
 from tallygram.core.errors import InputError, LimitError, TallygramError
 from tallygram.core.options import spell
 from tallygram.core.progress import Reporter, reporting
 from tallygram.core.signature import starts_container
+from tallygram.core.threads import working_memory
 from tallygram.reading.files.archives import is_tar, is_zip, tar_members, zip_members
 from tallygram.reading.files.decoding import Decoder, NotTextError, unreadable
-=======
-from tallygram.core.errors import InputError, LimitError
-from tallygram.core.signature import starts_container
-from tallygram.core.threads import working_memory
-from tallygram.reading.files.decoding import NotTextError, to_utf8, unreadable
->>>>>>> dc1329e (Give counts by group a long form, and take keyness and TF-IDF past memory)
 from tallygram.reading.files.growth import check_growth
 from tallygram.reading.files.kinds import format_of, split_name
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable
