@@ -13,7 +13,7 @@ from .analyses.ngrams import ngrams as ngrams
 from .analyses.reuse import repeats as repeats
 from .analyses.reuse import reuse as reuse
 from .analyses.sketch import sketch as sketch
-from .analyses.summary import summary as summary
+from .analyses.stats import summary as summary
 from .analyses.tfidf import tfidf as tfidf
 from .analyses.trends import trends as trends
 from .classify.classifier import Classifier as Classifier

@@ -115,8 +115,9 @@ class Analysis:
 _DECLARED: dict[str, Analysis] = {}
 
 
-def analyses() -> dict[str, Analysis]:
-    """All that this package's files declare, by their commands."""
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        import_module(f"{__package__}.{module.name}")
+def analyses(wanted: str | None = None) -> dict[str, Analysis]:
+    """All that this package's files declare, by their commands. A file named for the ``wanted`` one spares the rest."""
+    files = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+    for name in [wanted] if wanted in files else files:
+        import_module(f"{__package__}.{name}")
     return _DECLARED

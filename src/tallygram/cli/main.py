@@ -1,9 +1,10 @@
 """The entry point: gathers the commands, and turns every failure into one sentence."""
 
 import os
-import pkgutil
 import signal
 import sys
+from collections.abc import Sequence
+from copy import copy
 from importlib import import_module
 from typing import Annotated, Any, NoReturn
 
@@ -12,7 +13,7 @@ from typer.models import TyperInfo
 
 from tallygram._version import __version__
 from tallygram.analyses.declaration import analyses
-from tallygram.cli import commands
+from tallygram.cli import analysis_commands
 from tallygram.cli.reporter import printable
 from tallygram.core.errors import TallygramError, first_line
 from tallygram.core.options import as_flag, spelling
@@ -26,6 +27,9 @@ _PURPOSES = {
     "Clean and prepare": ["filter", "index", "merge"],
     "Train and use models": ["lang", "classify", "lm", "similar", "space"],
 }
+# The other commands' files, in `commands`.
+_FILES = {"report": "pages", "serve": "pages", "filter": "filter", "index": "indexes", "merge": "indexes"}
+_FILES |= {"lang": "lang_models", "classify": "classify", "lm": "lm", "similar": "space", "space": "space"}
 
 
 def _show_version(asked: bool) -> None:
@@ -36,28 +40,48 @@ def _show_version(asked: bool) -> None:
 
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+        bool, typer.Option("--version", help="Show the version.", metavar="", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
     """Fast, exact answers to the count-based questions people ask of text."""
 
 
-def _entries() -> dict[str, Any]:
-    """Each command and group of commands by its name, as the files of `commands` register them."""
-    entries = {}
-    for module in pkgutil.iter_modules(commands.__path__):
-        own = import_module(f"{commands.__name__}.{module.name}").app
-        for entry in (*own.registered_commands, *own.registered_groups):
-            entries[entry.name or entry.callback.__name__] = entry
-    return entries
+def _entries(wanted: str | None) -> dict[str, Any]:
+    """Each command and group of commands by its name; or at least the ``wanted`` one."""
+    apps = [typer.Typer()]
+    for name, analysis in ({} if wanted in _FILES else analyses(wanted)).items():
+        if wanted in {name, None}:
+            analysis_commands.register(apps[0], analysis)
+    for file in (file for name, file in _FILES.items() if wanted in {name, None}):
+        apps.append(import_module(f"tallygram.cli.commands.{file}").app)
+    return {_name(entry): entry for app in apps for entry in (*app.registered_commands, *app.registered_groups)}
 
 
-def build(only: str | None = None) -> Any:
-    """The command line; with only one command of it if that is named, since building them all takes a while."""
-    entries = _entries()
-    purposes = {name: purpose for purpose, names in _PURPOSES.items() for name in names if name in entries}
-    purposes |= {name: analysis.purpose for name, analysis in analyses().items()}
-    names = sorted({**purposes, **entries}, key=lambda name: list(_PURPOSES).index(purposes.get(name, "Study words")))
+def _name(entry: Any) -> str:
+    return str(entry.name or entry.callback.__name__)
+
+
+def _narrowed(entry: Any, inner: Sequence[str]) -> Any:
+    """A group of commands with only the one that is named, if one is."""
+    if isinstance(entry, TyperInfo) and entry.typer_instance is not None:
+        entry = copy(entry)
+        group = entry.typer_instance = copy(entry.typer_instance)
+        group.registered_commands = [
+            c for c in group.registered_commands if _name(c) in inner
+        ] or group.registered_commands
+    return entry
+
+
+def build(words: Sequence[str] = ()) -> Any:
+    """The command line; with only the command that its first ``words`` name, since building all takes a while."""
+    entries, purposes = _entries(words[0]) if words else {}, {}
+    if words and words[0] in entries:
+        entries = {words[0]: _narrowed(entries[words[0]], words[1:2])}
+    else:
+        entries = _entries(None)
+        purposes = {name: purpose for purpose, names in _PURPOSES.items() for name in names}
+        purposes |= {name: analysis.purpose for name, analysis in analyses().items()}
+    names = sorted(purposes, key=lambda name: list(_PURPOSES).index(purposes[name])) or list(entries)
     app = typer.Typer(
         name="tallygram",
         no_args_is_help=True,
@@ -66,7 +90,6 @@ def build(only: str | None = None) -> Any:
         context_settings={"help_option_names": ["-h", "--help"]},
         callback=_options,
     )
-    names = [only] if only in entries else names
     for entry in map(entries.__getitem__, names):
         (app.registered_groups if isinstance(entry, TyperInfo) else app.registered_commands).append(entry)
     root: Any = typer.main.get_command(app)
@@ -80,6 +103,8 @@ def build(only: str | None = None) -> Any:
 def _show_examples(group: Any, path: str) -> None:
     """Put each command's example under its line in the list of commands, and at the end of its own help."""
     for name, command in group.commands.items():
+        for switch in (parameter for parameter in command.params if getattr(parameter, "is_flag", False)):
+            switch.metavar = ""
         if hasattr(command, "commands"):
             _show_examples(command, f"{path} {name}")
         elif command.epilog:
@@ -89,7 +114,7 @@ def _show_examples(group: Any, path: str) -> None:
 
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
-    command = build(next(iter(arguments), None))
+    command = build(arguments[:2])
     try:
         # Going through `main` would exit with an error on a closed pipe.
         with spelling(as_flag), command.make_context("tallygram", arguments) as context:

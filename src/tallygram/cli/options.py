@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, fields, is_dataclass
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -153,6 +153,11 @@ def _is_group(annotation: Any) -> bool:
     return is_dataclass(annotation) or (isinstance(annotation, type) and issubclass(annotation, DeclaredGroup))
 
 
+@cache
+def _typer_parameters(group: type[DeclaredGroup]) -> list[inspect.Parameter]:
+    return [typer_parameter(parameter, group.panel) for parameter in group.declared]
+
+
 def _filled(group: Any, values: dict[str, Any]) -> Any:
     """Take a group's options out of Typer's values."""
     if issubclass(group, DeclaredGroup):
@@ -183,7 +188,7 @@ def command(
             if is_dataclass(group):
                 flat += inspect.signature(group).parameters.values()  # type: ignore[arg-type]
             else:
-                flat += [typer_parameter(parameter, group.panel) for parameter in group.declared]
+                flat += _typer_parameters(group)
 
         @wraps(function)
         def run(**values: Any) -> None:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from tallygram.analyses.collocations import Measure, collocations
 from tallygram.analyses.compare import compare
 from tallygram.analyses.ngrams import ngrams
-from tallygram.analyses.summary import summary
+from tallygram.analyses.stats import summary
 from tallygram.analyses.tfidf import tfidf
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError

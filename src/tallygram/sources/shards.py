@@ -32,6 +32,7 @@ from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import open_source, source_settings
+from tallygram.tokens.characters import Spelling
 from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, meta_array
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings

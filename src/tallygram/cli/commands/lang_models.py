@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 import tallygram as tg
-from tallygram.cli.commands.lang import lang
+from tallygram.cli.commands.lang import app, lang
 from tallygram.cli.evaluating import Evaluating, Label, save_model
 from tallygram.cli.options import Inputs, Reading, SavedFile, command, given, option
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError, check_choice
 
-app = typer.Typer()
+__all__ = ["app"]
 
 _OPTIONS_OF = {
     "default": {"order"},

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from markupsafe import Markup
 
 from tallygram.analyses.declaration import analyses
-from tallygram.analyses.summary import summary
+from tallygram.analyses.stats import summary
 from tallygram.views import shape
 from tallygram.views.tables import Row, RowLink
 from tallygram.web import limits

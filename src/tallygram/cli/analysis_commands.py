@@ -6,13 +6,11 @@ from typing import Any
 import typer
 
 import tallygram as tg
-from tallygram.analyses.declaration import Analysis, analyses
+from tallygram.analyses.declaration import Analysis
 from tallygram.cli.options import Inputs, Reading, Tokenizing, command, typed_values, typer_parameter
 from tallygram.cli.output import Output, Plot, PlotOfKinds
 from tallygram.core.files import input_paths
 from tallygram.tokens.options import TokenOptions
-
-app = typer.Typer()
 
 
 def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output: Output, plot: Plot | None) -> None:
@@ -29,12 +27,16 @@ def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output:
         options["top"] = analysis.screen_top if is_preview else output.top
     with analysis.run(source, **options) as table:
         if plot and chart:
-            plot.draw(lambda: chart(table.peek(whole=analysis.chart_needs == "every part"), analysis.arguments(source, **options)))
+            plot.draw(
+                lambda: chart(
+                    table.peek(whole=analysis.chart_needs == "every part"), analysis.arguments(source, **options)
+                )
+            )
         parts = map(analysis.on_screen, table) if output.format == "table" else table
         output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)
 
 
-def _register(analysis: Analysis) -> None:
+def register(app: typer.Typer, analysis: Analysis) -> None:
     own = [parameter for parameter in analysis.parameters if parameter.name != "top"]
     groups: dict[str, Any] = {"inputs": Inputs, "reading": Reading, "output": Output}
     if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():
@@ -53,7 +55,3 @@ def _register(analysis: Analysis) -> None:
     top = next((parameter.option.help for parameter in analysis.parameters if parameter.name == "top"), "")
     run.__doc__ = analysis.summary + f"\n\nHere --top means: {top}" * ("each" in top)
     command(app, analysis.command, example=analysis.example, scales=analysis.is_scalable)(run)
-
-
-for declared in analyses().values():
-    _register(declared)
