@@ -50,7 +50,9 @@ class RandomQueries:
         kind = self.rng.randrange(6 if depth else 3)
         if kind < 3:
             layer = self.rng.choice(["word", "lemma", "pos"])
-            pattern = self.rng.choice(["NOUN", "VERB", "A.*"] if layer == "pos" else ["a", "b", "B", "a|c", "[bc].?", "e"])
+            pattern = self.rng.choice(
+                ["NOUN", "VERB", "A.*"] if layer == "pos" else ["a", "b", "B", "a|c", "[bc].?", "e"]
+            )
             flag = self.rng.random() < 0.3
             fits = re.compile(pattern, re.IGNORECASE * flag).fullmatch
             return f'{layer}="{pattern}"{"%c" * flag}', lambda token: bool(fits(token[layer]))
@@ -78,9 +80,9 @@ class RandomQueries:
         if kind < 5:
             return self.token()
         if kind == 5:
-            return self.rng.choice(["<s>", "</s>"]), lambda tokens, state: (
-                {state} if state[0] == len(tokens) or tokens[state[0]]["opens"] else set()
-            )
+            return self.rng.choice(
+                ["<s>", "</s>"]
+            ), lambda tokens, state: {state} if state[0] == len(tokens) or tokens[state[0]]["opens"] else set()
         (one, first), (other, second) = self.pattern(depth - 1), self.pattern(depth - 1)
         if kind < 8:
             return self.series([(one, first), (other, second)])
@@ -132,9 +134,19 @@ def test_random_queries_agree_with_a_plain_matcher(seed, strategy, monkeypatch):
         for place in range(size):
             opens = not place or rng.random() < 0.15
             sentence += opens
-            word, pos = rng.choices(["a", "b", "B", "c", "cc", "e"], [9, 5, 2, 3, 1, 0.3])[0], rng.choice(["NOUN", "VERB", "ADJ"])
+            word, pos = (
+                rng.choices(["a", "b", "B", "c", "cc", "e"], [9, 5, 2, 3, 1, 0.3])[0],
+                rng.choice(["NOUN", "VERB", "ADJ"]),
+            )
             rows.append(
-                {"doc_id": document, "sent_id": sentence, "word": word, "lemma": word[0].lower(), "pos": pos, "opens": opens}
+                {
+                    "doc_id": document,
+                    "sent_id": sentence,
+                    "word": word,
+                    "lemma": word[0].lower(),
+                    "pos": pos,
+                    "opens": opens,
+                }
             )
     table = pl.DataFrame(rows)
     tokens, queries = tg.tokenize(table.drop("opens")), RandomQueries(rng)
@@ -179,10 +191,10 @@ def test_any_query_is_answered_or_refused_in_a_sentence(letters, syntax):
     [
         ('"strong" "tea"', ["strong tea"] * 2),
         ("'STRONG'%c [hw='tea'];", ["strong tea", "Strong tea", "strong tea"]),
-        ('“weak” []', ["weak tea"]),
+        ("“weak” []", ["weak tea"]),
         ('"téa"%d "," | "."%l "We"', [". We", "tea,"]),
         ('"do" "n\'t"', ["don't"]),
-        ('<text> []', ["The", "I", "They"]),
+        ("<text> []", ["The", "I", "They"]),
         ('[] "!" </text>', ["penny!"]),
         ('"!" []', []),
         ('[lemma="cross" & word!=lemma]', ["crossed", "crosses"]),
@@ -238,7 +250,7 @@ def test_cql_works_wherever_a_query_does(letters_file):
         ('"a)|(b"', "no regular expression"),
         ("[]{3,1}", "lower number first"),
         ('[] :: b.word = "x"', "no earlier token has the label b"),
-        ('a:[] [word=a.word]+ within s', "cannot repeat"),
+        ("a:[] [word=a.word]+ within s", "cannot repeat"),
         ("<s>", "no token"),
         ('"zzz" [colour="red"]', "no layer 'colour'; choose from word, lemma"),
         ('"zzz" :: match.text_age = "1"', "no field 'age'"),

@@ -30,7 +30,9 @@ def written(source, query, **options):
     ],
 )
 def test_plain_text(query, expected):
-    assert written(["Give up. We gave up in 1848, gave it up and give it all, Sam, up. They give. Up!"], query) == expected
+    assert (
+        written(["Give up. We gave up in 1848, gave it up and give it all, Sam, up. They give. Up!"], query) == expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,9 @@ def test_arabic_vowels_are_optional():
     assert written(["كَتَبَ ثم كتب"], "كتب") == ["كَتَبَ", "كتب"]
 
 
-@pytest.mark.parametrize("text", ["袭人道：宝玉叫袭人来，花袭人便来了", "東京都に住んでいます。京都は美しい", "ฉันชอบกินข้าวผัดที่ร้านนี้"])
+@pytest.mark.parametrize(
+    "text", ["袭人道：宝玉叫袭人来，花袭人便来了", "東京都に住んでいます。京都は美しい", "ฉันชอบกินข้าวผัดที่ร้านนี้"]
+)
 def test_unspaced_text_is_found_however_it_was_cut(text):
     tokens, rng = tg.tokenize([text]), random.Random(0)
     for _ in range(30):
@@ -96,3 +100,8 @@ def test_a_name_is_found_throughout_a_chinese_novel(data):
     tokens = tg.tokenize(data / "books/multilingual/zh.txt.xz")
     expected = tokens.corpus.texts[0].replace("\n", "").count("袭人")
     assert len(tg.Concordance(tokens, "袭人")) == len(tg.Concordance(tokens, "袭人*")) == expected >= 1129
+
+
+def test_a_query_with_too_many_forms_is_refused():
+    with pytest.raises(tg.LimitError, match="500 forms"):
+        tg.kwic(["tea"], " ".join(["(a|b)" * 8] * 3))

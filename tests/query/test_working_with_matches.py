@@ -14,12 +14,16 @@ import tallygram as tg
 @pytest.fixture(scope="module")
 def chatter():
     rng = random.Random(5)
-    texts = ["".join(rng.choice("abcdef") + rng.choice([" "] * 6 + [", ", "! "]) for _ in range(n)) for n in (300, 0, 7, 200)]
+    texts = [
+        "".join(rng.choice("abcdef") + rng.choice([" "] * 6 + [", ", "! "]) for _ in range(n)) for n in (300, 0, 7, 200)
+    ]
     return tg.tokenize({"text": [text.upper() for text in texts], "side": list("xyxy")})
 
 
 @pytest.mark.parametrize("span", [1, (0, 3), (2, 0)])
-@pytest.mark.parametrize(("query", "other", "syntax"), [("a", "b", "wildcard"), ("a", "a", "exact"), ('"A"', '"B"', "cql")])
+@pytest.mark.parametrize(
+    ("query", "other", "syntax"), [("a", "b", "wildcard"), ("a", "a", "exact"), ('"A"', '"B"', "cql")]
+)
 def test_near_and_not_near_part_the_matches(chatter, query, other, syntax, span):
     left, right = span if isinstance(span, tuple) else (span, span)
     expected = [
@@ -66,7 +70,9 @@ def test_each_group_has_the_collocations_that_it_has_alone(chatter, options):
 
 def test_hiding_function_words_changes_no_figure(letters):
     every = tg.collocations(letters, node="tea")
-    assert tg.collocations(letters, node="tea", hide="en").equals(every.filter(~pl.col("ngram").is_in(["a", "of", "my", "the"])))
+    assert tg.collocations(letters, node="tea", hide="en").equals(
+        every.filter(~pl.col("ngram").is_in(["a", "of", "my", "the"]))
+    )
     assert tg.sketch(letters, "aunt")["word"].sort().to_list() == ["make", "my"]
     assert tg.sketch(letters, "aunt", hide="en").equals(tg.sketch(letters, "aunt").filter(word="make"))
 
@@ -77,7 +83,6 @@ def test_matches_are_counted_by_layer_and_by_field(letters, cli, letters_file):
         ("weak tea", 1, 1, 1e6 / len(letters)),
     ]
     for query in ("old ferr*", '"old" []'):
-        query = query.replace('"old"', '[word="old"]')
         assert tg.matches(letters, query, show="lemma+pos").row(0)[:2] == ("old_ADJ ferry_NOUN", 3)
     by_writer = tg.matches(letters, '[lemma="ferry"]', layer="lemma", by="writer")
     assert by_writer.select("writer", "match", "count").rows() == [("Ada", "ferry", 2), ("Ben", "ferry", 1)]
@@ -114,7 +119,12 @@ def test_a_sketch_from_tags_alone(letters_file, tmp_path, notices, column):
     rows = [line.split("\t") for line in letters_file.read_text("utf-8").splitlines()]
     (tmp_path / "a.txt").write_text(" ".join(f"{r[1]}_{r[column]}_{r[2]}" for r in rows if r[0].isdigit()))
     found = tg.sketch(tmp_path / "a.txt", "tea").select("relation", "word", "count").rows()
-    assert {("modifier", "strong", 3), ("object of", "make", 2), ("object of", "drink", 2), ("… of ~", "cup", 2)} == set(found)
+    assert {
+        ("modifier", "strong", 3),
+        ("object of", "make", 2),
+        ("object of", "drink", 2),
+        ("… of ~", "cup", 2),
+    } == set(found)
     assert "guessed from tags" in notices()
 
 
@@ -155,3 +165,8 @@ def test_what_queries_keep_goes_with_the_tokens(letters_file):
 def test_the_default_measure_suits_the_books(data):
     tokens = tg.tokenize(sorted(data.glob("books/books-*.tar.xz"))[0], keep_text=False)
     assert {"old", "young"} <= set(tg.collocations(tokens, node="woman", top=5)["ngram"])
+
+
+def test_matches_too_long_to_list_are_refused():
+    with pytest.raises(tg.LimitError, match="tokens in all"):
+        tg.matches(["a " * 150_000], "[]{1000}")

@@ -35,6 +35,7 @@ from tallygram.tokens.word_lists import PHRASE_JOINER, stop_list_of
 SYNTAXES = ("wildcard", "cql", "regex", "exact")
 LONGEST_QUERY = 2000
 MOST_QUERY_WORDS = 100
+MOST_SPELLED = 1 << 27
 _LIKE_CQL = re.compile(r"""\[[\s(!]*[\w.]+\s*!?=|\[\s*\]|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
 _LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
 _MAYBE_REGEX = re.compile(r"\.[*+]|\w\[|\]\w|[)\]][?+*]|\\|^\^|\$$")
@@ -107,6 +108,8 @@ class Matches:
         own = text.spelling if layer is None else None
         vocabulary, ids = own or text.labels(layer or text.settings.layer)
         bounds = offsets_from(highs - lows)
+        if bounds[-1] > max(MOST_SPELLED, 5 * len(text.stream.ids)):
+            raise LimitError(f"The matches hold {bounds[-1]:,} tokens in all, too many to list; narrow the query.")
         runs, places = distinct(Strings(ids[text.stream.ids[ranges(lows, highs - lows)]].view(np.uint8), 4 * bounds))
         words = vocabulary.strings.take(runs.data.view(np.uint32))
         separator = text.settings.separator if own else " "

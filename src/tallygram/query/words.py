@@ -91,6 +91,7 @@ class _Reader:
         assert text.spelling is not None
         self._text, self._settings, (self._vocabulary, self._types) = text, text.settings, text.spelling
         self._is_by_character = text.holders is not None
+        self._forms = 0
 
     def query(self, query: str) -> p.Pattern:
         phrases: list[list[str]] = [[]]
@@ -123,8 +124,9 @@ class _Reader:
             return [chunk]
         branches = [re.split(f"({_GROUP})", branch) for branch in re.findall(rf"(?:{_GROUP}|[^|])+", chunk)]
         options = [[part[1:-1].split("|") if n % 2 else [part] for n, part in enumerate(own)] for own in branches]
-        if sum(prod(map(len, own)) for own in options) > MOST_ALTERNATIVES:
-            raise LimitError(f"A word of the query has over {MOST_ALTERNATIVES} forms; use a regular expression.")
+        self._forms += sum(prod(map(len, own)) for own in options)
+        if self._forms > MOST_ALTERNATIVES:
+            raise LimitError(f"The query's words have over {MOST_ALTERNATIVES} forms; use a regular expression.")
         return ["".join(chosen) for own in options for chosen in product(*own)]
 
     def _words(self, words: list[str], joins: int) -> _Read:

@@ -120,6 +120,8 @@ class _Opener:
             raise LimitError(f"{name} is packed more than {_MOST_NESTING} levels deep; unpack it first.")
         head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
         kind = self._options.input_format or recognise(split_name(name)[1], head) or format_of(name, head)
+        if kind == "token_table" and self._options.text:
+            kind = format_of(name, head)
         for marks, decompress in _DECOMPRESSORS.items():
             if head.startswith(marks):
                 yield from self._open(self._unpacking(decompress(stream)), name, depth + 1, skippable=skippable)

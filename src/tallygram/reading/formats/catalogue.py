@@ -52,8 +52,8 @@ _WORD_TAG = (
     rf"\s*(?:<[^<>\n]*>\s*|[^\s<]\S{{0,80}}[_/]{_TAG}(?:[_/]\S{{1,80}})?(?:\s+|\Z)){{3,}}+\S*\Z"
 )
 _TOKEN_TABLE = "".join(
-    rf'(?=(?:[^\n]*[,;\t])?"?(?:{names})_?"?[,;\t\r\n])'
-    for names in ("doc_id|sent(?:ence)?_id", "token|form|word", "lemma|[ux]?pos")
+    rf'(?=(?:sep=.\s*\n)?(?:[^\n]*[,;\t])? *"? *(?i:{names})_? *"? *[,;\t\r\n])'
+    for names in ("doc[ _]id|sent(?:ence)?[ _]id", "token|form|word", "lemma|[ux]?pos")
 )
 
 FORMATS = {

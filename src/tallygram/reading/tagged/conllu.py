@@ -15,7 +15,7 @@ from tallygram.core.threads import thread_map
 from tallygram.reading.files.decoding import to_utf8
 from tallygram.reading.formats.parsed import Parsed
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.tagged.layers import NO_VALUE, Layer, Layers, entries_of
+from tallygram.reading.tagged.layers import NO_VALUE, Layer, Layers, cleaned, entries_of
 from tallygram.reading.tagged.layout import (
     GLUED,
     NEW_PARAGRAPH,
@@ -115,7 +115,7 @@ def _entries(pieces: list[_Piece]) -> tuple[Layers, Ids]:
     """Each thread has numbered whole rows of columns, so only the distinct rows are taken apart."""
     found = {id(piece.interner): piece.interner.strings for piece in pieces}
     cells = Strings.concat(list(found.values())).to_series().str.splitn("\t", len(_COLUMNS)).struct.unnest()
-    cells = cells.select(pl.all().str.strip_chars(" ").replace("", NO_VALUE))
+    cells = cells.select(cleaned(pl.all()).fill_null(NO_VALUE))
     layers, places = entries_of({name: Layer.of(Strings.from_series(cells[:, at])) for name, at in _COLUMNS.items()})
     firsts = dict(zip(found, offsets_from(np.array(list(map(len, found.values())))), strict=False))
     return layers, np.concatenate(list(thread_map(lambda p: places[firsts[id(p.interner)] :].take(p.ids), pieces)))
@@ -123,7 +123,7 @@ def _entries(pieces: list[_Piece]) -> tuple[Layers, Ids]:
 
 def _comments(texts: Strings, places: Ints, chosen: Array) -> pl.DataFrame:
     """``at key value``, where ``at`` is the token that follows."""
-    lines = pl.DataFrame({"at": places, "line": texts.to_series()}).filter(chosen)
+    lines = pl.DataFrame({"at": places, "line": texts.to_series().str.replace_all("\xa0", " ")}).filter(chosen)
     parts = pl.col("line").str.splitn("=", 2).struct.rename_fields(["key", "value"]).struct.unnest()
     key = pl.col("key").str.strip_chars("# ").str.strip_prefix("meta::")
     return lines.select("at", parts).with_columns(key, pl.col("value").str.strip_chars())

@@ -55,6 +55,11 @@ Layers = dict[str, Layer]
 """By name. There is always a ``word``."""
 
 
+def cleaned(cells: pl.Expr) -> pl.Expr:
+    """Values as layers hold them: text with no NUL and no space around it, or null."""
+    return cells.cast(pl.String).str.replace_all("\0", "", literal=True).str.strip_chars().replace("", None)
+
+
 def entry_count(layers: Layers) -> int:
     return len(layers["word"].codes)
 

@@ -7,10 +7,13 @@ from tallygram.core.arrays import Array, Bools
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
+from tallygram.reading.files.contents import Content
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed, damaged
+from tallygram.reading.formats.parsed import Parsed
+from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.tagged.layers import LAYER_NAMES, NO_VALUE, UNIVERSAL_TAGS, Layer, entries_of
+from tallygram.reading.tables.reader import TableReader
+from tallygram.reading.tagged.layers import LAYER_NAMES, NO_VALUE, UNIVERSAL_TAGS, Layer, cleaned, entries_of
 from tallygram.reading.tagged.layout import GLUED, NEW_PARAGRAPH, NEW_SENTENCE, SPACED, guessed_spacing, laid_out
 
 _ROLES = {
@@ -31,32 +34,32 @@ def token_columns(table: pl.DataFrame) -> dict[str, str] | None:
     roles: dict[str, str] = {}
     for role in _ROLES:
         for name in table.columns:
-            if name.lower().removesuffix("_") == role:
+            if name.strip().lower().replace(" ", "_").removesuffix("_") == role:
                 roles.setdefault(_ROLES[role], name)
     word = roles.setdefault("word", "text")
-    if table.schema.get(word) not in (pl.String, pl.Categorical) or not roles.keys() & {"lemma", "pos", "tag"}:
+    written = {role for role, name in roles.items() if table.schema.get(name) in (pl.String, pl.Categorical, pl.Enum)}
+    if "word" not in written or not written & ({"lemma", "pos"} if word == "text" else {"lemma", "pos", "tag"}):
         return None
-    is_prose = (table[word].cast(pl.String).str.contains(r"\S\s+\S").sum() or 0) * 20 > table.height
-    return None if is_prose or (word == "text" and not roles.keys() & {"lemma", "pos"}) else roles
+    phrases = table[word].cast(pl.String).str.contains(r"\S\s+\S").sum() or 0
+    return None if phrases * (20 if word == "text" else 2) > table.height else roles
 
 
 def read_token_table(data: bytes, name: str, options: ReadOptions) -> Parsed:
     """A CSV or TSV file of such a table, as udpipe, spacyr and pandas write them."""
-    utf8 = to_utf8(data, name, options.encoding)
-    header = utf8[: utf8.find(b"\n")].decode()
-    separator = max("\t,;", key=header.count)
-    quote = '"' if separator != "\t" or '"' in header or b'\t""""' in utf8 else None
-    try:
-        table = pl.read_csv(utf8, separator=separator, quote_char=quote, infer_schema=False)
-    except pl.exceptions.PolarsError as error:
-        raise damaged(name, "a table of tokens", error) from error
+    utf8, notes = to_utf8(data, name, options.encoding), Notes()
+    content = Content(name, "tsv" if b"\t" in utf8[: utf8.find(b"\n")] else "csv", utf8)
+    ((table, _),) = TableReader(options, list(_ROLES), has_text=False).tables(content, notes)
+    notes.tell()
+    if not table.height:
+        return Parsed([""], {})
     if (roles := token_columns(table)) is None:
-        raise InputError(f"{name} has no row for each token after all; give {spell('input_format', 'csv')}.")
+        raise InputError(f"{name} has no row for each token after all; name its {spell('text')} column.")
     return read_frame(table, roles)
 
 
 def read_frame(table: pl.DataFrame, roles: dict[str, str]) -> Parsed:
     """Other columns that have one value in each document are its fields."""
+    table = table.filter(cleaned(pl.col(roles["word"])).is_not_null())
     if "id" in roles:
         # Contractions and empty nodes, as udpipe lists them.
         table = table.filter(~pl.col(roles["id"]).cast(pl.String).str.contains(r"^\d+(-\d|\.[1-9])").fill_null(False))
@@ -69,7 +72,7 @@ def read_frame(table: pl.DataFrame, roles: dict[str, str]) -> Parsed:
     fields = {
         column.name: column.filter(opens).to_list()
         for column in others
-        if not column.dtype.is_nested() and not (_changes(others, column.name) & ~opens).any()
+        if not column.dtype.is_nested() and column.count() and not (_changes(others, column.name) & ~opens).any()
     }
     if "document" in roles:
         fields["document"] = rows["document"].filter(opens).cast(pl.String).fill_null("").to_list()
@@ -91,7 +94,7 @@ def from_rows(rows: pl.DataFrame, starts: Array) -> Parsed:
     ``sentence`` and ``paragraph`` change where one starts, ``head`` is the distance to the token's head,
     and ``whitespace`` says whether a space follows it.
     """
-    cells = rows.drop(STRUCTURE, strict=False).select(pl.all().cast(pl.String).str.strip_chars().replace("", None))
+    cells = rows.drop(STRUCTURE, strict=False).select(cleaned(pl.all()))
     if "pos" in cells.columns and "tag" not in cells.columns and not is_universal(cells["pos"]):
         cells = cells.rename({"pos": "tag"})
     is_token = cells["word"].is_not_null().to_numpy()

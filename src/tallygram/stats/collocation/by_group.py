@@ -7,17 +7,13 @@ import polars as pl
 
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.core.progress import Reporter, reporting, track
+from tallygram.core.progress import reporting, track
 from tallygram.core.table import Table
 from tallygram.reading.metadata.fields import free_name, groups
+from tallygram.reading.notes import Muted
 from tallygram.tokens.tokens import Tokens
 
 MOST_GROUPS = 5000
-
-
-class _Silent(Reporter):
-    def notice(self, message: str) -> None:
-        """That one group has no rows is no news."""
 
 
 def by_group(tokens: Tokens, by: str, ranked: Callable[[Tokens], Table]) -> Table:
@@ -27,7 +23,8 @@ def by_group(tokens: Tokens, by: str, ranked: Callable[[Tokens], Table]) -> Tabl
     tables, total = [], 0
     with track("Ranking groups", len(values)) as advance:
         for number in range(len(values)):
-            with reporting(_Silent()):
+            # That one group has no rows is no news.
+            with reporting(Muted()):
                 table = ranked(tokens.select(group_of == number))
                 tables.append(table.collect())
             total += table.total
