@@ -1,6 +1,5 @@
-"""Templates, and putting values into words. Users' text reaches a page only through Jinja's escaping."""
+"""Templates. Users' text reaches a page only through Jinja's escaping."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -13,56 +12,12 @@ import jinja2
 from markupsafe import Markup
 
 from tallygram._version import __version__
+from tallygram.charts.wording import counted, label, number, percent, shorten
 from tallygram.core.files import PathLike
-from tallygram.reading.metadata.fields import MISSING_GROUP
-
-# One token or one field can be a whole file, and a page must stay small.
-LONGEST_TEXT = 200
-
-
-def number(value: float | None) -> str:
-    """A count in full, and anything else to about three digits."""
-    if value is None:
-        return "–"
-    if isinstance(value, int) or abs(value) >= 1000:
-        return f"{value:,.0f}"
-    if value and abs(value) < 0.0001:
-        return f"{value:.1e}"
-    return f"{value:.2f}" if abs(value) >= 1 or not value else f"{value:#.3g}"
-
-
-def percent(share: float | None) -> str:
-    """
-    >>> percent(0.417), percent(0.00042)
-    ('41.7%', '0.042%')
-    """
-    if share is None:
-        return "–"
-    decimals = max(-1 - math.floor(math.log10(share)), 1) if share > 0 else 1
-    return f"{share:.{decimals}%}"
-
-
-def shorten(value: object, most: int = LONGEST_TEXT) -> str:
-    text = MISSING_GROUP if value is None else str(value)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def label(value: object, most: int = LONGEST_TEXT) -> str:
-    """Users' text on one line. A space at either end, as character n-grams have, is made visible."""
-    return re.sub(r"^ | $", "␣", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", shorten(value, most)))
-
 
 def squeeze(text: str) -> str:
     """Runs of spaces, as indented lines leave, become one."""
     return re.sub(r" {2,}", " ", text)
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "row"), counted(1200, "row")
-    ('1 row', '1,200 rows')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def title_of(inputs: Sequence[PathLike]) -> str:
@@ -100,8 +55,9 @@ def environment(package: str = "tallygram.views") -> jinja2.Environment:
 
 
 def part(macro: str, *arguments: Any, **options: Any) -> Markup:
-    """Call a macro of ``parts.html``."""
-    return Markup(getattr(environment().get_template("parts.html").module, macro)(*arguments, **options))
+    """Call a macro of ``parts.html`` or ``charts.html``."""
+    parts, charts = (environment().get_template(name).module for name in ("parts.html", "charts.html"))
+    return Markup((getattr(parts, macro, None) or getattr(charts, macro))(*arguments, **options))
 
 
 def stylesheet() -> str:

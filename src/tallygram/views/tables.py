@@ -1,45 +1,29 @@
-"""A data frame as an HTML table."""
+"""A data frame as an HTML table, under the plain names that its analysis declares."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
-from tallygram.views.markup import label, number, part, percent
+from tallygram.analyses.declaration import Column
+from tallygram.charts.wording import label, number, percent, short_names
+from tallygram.reading.metadata.fields import group_names
+from tallygram.views.markup import part
 
-Row = dict[str, Any]
-RowLink = Callable[[Row], str | None]
+Row = Mapping[str, Any]
+CellLink = Callable[[Row, str], str | None]
+"""From a row and a column's name to the address that the cell opens."""
 
-_SHARES = {"probability", "confidence", "share", "hapax_share", "top_word_share", "top_character_share"}
-_CORPUS_TEXT = {"ngram", "word", "top_word", "top_character"}
-_MEANINGS = {
-    "ngram": "A word, or a run of words",
-    "n": "How many words the n-gram has",
-    "count": "How often it occurs",
-    "probability": "Its share of all n-grams of that length",
-    "tokens": "Words, counting every repeat",
-    "types": "Different words",
-    "tokens_per_type": "How often a word occurs, on average",
-    "hapaxes": "Words that occur only once",
-    "hapax_share": "The share of different words that occur only once",
-    "entropy": "How varied the words are, in bits",
-    "character_entropy": "How varied the characters are, in bits",
-    "mean_line_length": "In characters",
-    "mean_sentence_length": "In words",
-    "mean_token_length": "In characters, counting every repeat",
-    "mean_type_length": "In characters, counting each word once",
-    "zipf_exponent": "How fast frequency falls with rank",
-    "zipf_r2": "How well Zipf's line fits, from 0 to 1",
-    "coverage_50": "The fewest words that make up half of the text",
-    "coverage_90": "The fewest words that make up nine tenths of the text",
-    "target": "How often it occurs in the chosen group",
-    "reference": "How often it occurs in the other documents",
-    "g2": "Log-likelihood: the evidence for a difference; negative if rarer in the group",
-    "log_ratio": "The size of the difference: each step of 1 doubles it",
-    "p": "The chance of so large a difference by luck alone",
-    "similarity": "1 is the same; 0 is nothing in common",
-}
+ROW_NUMBER = "\x1fnumber"
+"""The column, never shown, that keeps a document's number with its row through sorting."""
+_SHARES = ("probability", "confidence", "share")
+_NAMES = {"document", "a", "b"}
+_LONGEST_NAME = 44
+
+
+def no_link(row: Row, column: str) -> None:
+    return None
 
 
 class Heading(NamedTuple):
@@ -47,72 +31,58 @@ class Heading(NamedTuple):
     text: str
     meaning: str | None
     style: str
-    href: str | None
-    order: str | None
+    href: str | None = None
+    order: str | None = None
     """``ascending`` or ``descending``, if the rows are sorted by this column."""
 
 
-class Cell(NamedTuple):
+class _Entry(NamedTuple):
     text: str
-    style: str
     href: str | None
     bar: float | None
     """A percentage of the column's largest value."""
 
 
-def headings(
-    frame: pl.DataFrame,
-    fields: Container[str] = (),
-    sort_link: Callable[[str], str] | None = None,
-    order: Mapping[str, str] | None = None,
-) -> list[Heading]:
-    """Columns named in ``fields`` are users' metadata, and are shown as they are."""
-    return [
-        Heading(
-            name,
-            name if name in fields else name.replace("_", " "),
-            None if name in fields else _MEANINGS.get(name),
-            "number" if kind.is_numeric() and name not in fields else "words" if name in _CORPUS_TEXT else "name",
-            sort_link(name) if sort_link else None,
-            (order or {}).get(name),
-        )
-        for name, kind in frame.schema.items()
-    ]
+def headings(frame: pl.DataFrame, columns: Mapping[str, Column]) -> list[Heading]:
+    """A column that is not declared is users' metadata, and is shown as it is."""
+
+    def heading(name: str, kind: pl.DataType) -> Heading:
+        text, meaning = columns[name][:2] if name in columns else (name, None)
+        is_name = name in _NAMES or name not in columns
+        return Heading(name, text, meaning, "name" if is_name else "number" if kind.is_numeric() else "words")
+
+    return [heading(name, kind) for name, kind in frame.schema.items() if name != ROW_NUMBER]
 
 
-def _spelling(column: pl.Series) -> Callable[[float], str]:
-    """A column's large numbers share their decimals, so that they line up."""
-    if column.name in _SHARES:
-        return percent
-    largest = max(column.drop_nulls().abs(), default=0)
-    if not column.dtype.is_float() or largest <= 1:
-        return number
-    return lambda value: f"{value:,.{1 if largest >= 1000 else 2}f}"
+def _texts(column: pl.Series, style: str) -> list[str]:
+    if style == "name":
+        return short_names(column.to_list() if column.dtype.is_nested() else group_names(column), _LONGEST_NAME)
+    spell: Callable[[Any], str] = label if style == "words" else number
+    if column.dtype.is_float():
+        # A column's large numbers share their decimals, so that they line up.
+        largest = max(column.drop_nulls().abs(), default=0)
+        if column.name.endswith(_SHARES) and largest <= 1:
+            spell = percent
+        elif largest > 1:
+            spell = f"{{:,.{1 if largest >= 1000 else 2}f}}".format
+    return [number(None) if value is None else spell(value) for value in column.to_list()]
 
 
 def table(
     frame: pl.DataFrame,
+    heads: list[Heading],
+    link: CellLink = no_link,
     *,
-    links: Mapping[str, RowLink] | None = None,
-    heads: list[Heading] | None = None,
     measured: str | None = None,
     as_record: bool = False,
 ) -> Markup:
-    """Every row of ``frame``.
-
-    The cells of the column ``measured`` get bars. A single wide row reads better ``as_record``.
-    """
-    heads, links = heads or headings(frame), links or {}
+    """Every row of ``frame``. The cells of ``measured`` get bars. A single wide row reads better ``as_record``."""
     longest = max(frame[measured].drop_nulls(), default=0) if measured else 0
+    texts = {head.name: _texts(frame[head.name], head.style) for head in heads}
 
-    spellings = {head.name: _spelling(frame[head.name]) for head in heads if head.style == "number"}
+    def entry(at: int, row: Row, name: str) -> _Entry:
+        bar = 100 * max(row[name] or 0, 0) / longest if name == measured and longest > 0 else None
+        return _Entry(texts[name][at], link(row, name), bar)
 
-    def cell(row: Row, name: str, style: str) -> Cell:
-        value = row[name]
-        text = number(None) if value is None else spellings.get(name, label)(value)
-        href = links[name](row) if name in links and value is not None else None
-        bar = 100 * max(value or 0, 0) / longest if name == measured and longest > 0 else None
-        return Cell(text, style, href, bar)
-
-    rows = [[cell(row, head.name, head.style) for head in heads] for row in frame.iter_rows(named=True)]
+    rows = [[entry(at, row, head.name) for head in heads] for at, row in enumerate(frame.iter_rows(named=True))]
     return part("record", heads, *rows) if as_record else part("table", heads, rows, measured)
