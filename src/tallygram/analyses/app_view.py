@@ -78,8 +78,10 @@ class View:
     """What to say while a needed option is missing."""
     opens: Callable[[Row, str, Given], Link | None] = names_open
     """What a cell opens. It is never asked about an empty cell or a count of zero."""
-    headings: Callable[[Given], Mapping[str, str]] = lambda given: {}
-    """The columns whose names depend on the arguments."""
+    sides: Callable[[Given], Mapping[str, str | None]] = lambda given: {}
+    """The names of the groups compared. That of ``target`` replaces "the target" in headings, and is exported."""
+    unshown: tuple[str, ...] = ()
+    """The columns that only exports have."""
     layout: Literal["table", "lines", "passages"] = "table"
     bars: str | None = None
     """The column whose cells get bars, which make a chart of the ranking needless."""

@@ -33,7 +33,7 @@ _DEFINITIONS = Option(
         "capitals": Column("Capitals", "The words that start with a capital."),
         "blog_words": Column("Informal words", "Words such as lol and wanna."),
     },
-    view=View(address="lexicon", beside="ngrams", grouping="texts"),
+    view=View(address="lexicon", grouping="texts"),
 )
 def features(
     source: Source,

@@ -33,12 +33,6 @@ def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
     return target, against or (None if given["reference"] else "the others")
 
 
-def _headings(given: Given) -> dict[str, str]:
-    target, reference = side_names(given)
-    counts = {"target": f"Count in {target}", "reference": f"Count in {reference}"}
-    return counts | {"target_documents": f"Documents of {target}", "reference_documents": f"Documents of {reference}"}
-
-
 def _opens(row: Row, column: str, given: Given) -> Link | None:
     def side(values: "pl.Series") -> "Bools":
         from tallygram.reading.metadata.fields import matches
@@ -73,12 +67,18 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "log_ratio_high": Column("At most", "Its high end."),
         "p": Column("Chance", "How likely luck alone is to give this, allowing for the many words tested."),
         "p_uncorrected": Column("Chance alone", "The same, had only this word been tested."),
-        "target_documents": Column("Target documents", "How many of the target's documents hold it."),
-        "reference_documents": Column("Reference documents", "How many of the reference's hold it."),
+        "target_documents": Column("Documents of the target", "How many of them hold it."),
+        "reference_documents": Column("Documents of the reference", "The same for the other side."),
     },
     chart=lambda rows, given: charts.keyness(rows, *side_names(given)),
     chart_needs="all rows",
-    view=View(starts={"min_count": 2}, grouping="sides", opens=_opens, headings=_headings),
+    view=View(
+        starts={"min_count": 2},
+        grouping="sides",
+        opens=_opens,
+        sides=lambda given: dict(zip(("target", "reference"), side_names(given), strict=True)),
+        unshown=("chi2", "p_uncorrected"),
+    ),
 )
 def keyness(
     source: Source,

@@ -1,40 +1,47 @@
-"""The languages of a corpus."""
+"""The languages of a corpus, and cutting it into words by the rules of its own."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 
+from tallygram.charts.description import Bar, Bars
+from tallygram.charts.wording import percent
 from tallygram.core.strings import Strings, substrings
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import UNDETERMINED, language_name
 from tallygram.reading.documents import Documents
-from tallygram.tokens.languages import stop_list_codes
+from tallygram.sources.index_files import index_paths
+from tallygram.sources.opening import tokenize
+from tallygram.tokens.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
 from tallygram.tokens.tokens import Tokens
-from tallygram.views import charts
-from tallygram.views.markup import percent
 
 MOST_PASSAGES = 5000
+WITH_OWN_RULES = {*ELISION, *DOTLESS_I, *DOTTED_ORDINALS}
+"""The languages whose naming changes how text is cut into words or sentences."""
 _PASSAGE_BYTES = 500
 _MOST_NAMED = 8
-_LEAST_NAMED_SHARE = 0.005
+LEAST_NAMED_SHARE = 0.005
+Shares = Mapping[str, float]
 
 
-def _passages(texts: Strings) -> Strings:
+def _passages(texts: Strings, most: int) -> Strings:
     """Runs of whole lines, since one file can hold several languages; of a long text, an even sample."""
     line_starts = np.append(np.flatnonzero(texts.data == 10) + 1, len(texts.data))
     marks = np.arange(_PASSAGE_BYTES, len(texts.data), _PASSAGE_BYTES)
     bounds = np.union1d(texts.offsets, line_starts[np.searchsorted(line_starts, marks)])
-    chosen = np.linspace(0, len(bounds) - 2, min(len(bounds) - 1, MOST_PASSAGES)).round().astype(np.int64)
+    chosen = np.linspace(0, len(bounds) - 2, min(len(bounds) - 1, most)).round().astype(np.int64)
     return substrings(texts.data, bounds[chosen], bounds[chosen + 1])
 
 
-def shares(tokens: Tokens) -> dict[str, float]:
+def shares(tokens: Tokens) -> Shares:
     """Each language's share of the characters, the largest first. Empty if no language is found."""
     if tokens.original is None or not len(tokens):
         return {}
-    passages = _passages(tokens.text.texts)
+    texts = [batch.texts for batch in tokens.original if len(batch.texts.data)]
+    size = sum(len(part.data) for part in texts)
+    passages = Strings.concat([_passages(part, max(MOST_PASSAGES * len(part.data) // size, 1)) for part in texts])
     documents = Documents(passages, np.zeros(len(passages), np.bool_), range(len(passages)))
     lengths = passages.lengths()
     found = LanguageIdentifier.built_in().detect_batch(documents).with_columns(share=lengths / lengths.sum())
@@ -42,19 +49,27 @@ def shares(tokens: Tokens) -> dict[str, float]:
     return {} if set(totals["language"]) <= {UNDETERMINED} else dict(totals.rows())
 
 
-def main_language(found: Mapping[str, float]) -> str | None:
-    """The commonest of `shares`, without any script or region."""
-    return next((code.partition("-")[0] for code in found if code != UNDETERMINED), None)
+def language_of(tokens: Tokens, found: Shares) -> str | None:
+    """The one that was named, or else the commonest, without any script or region."""
+    commonest = next((code.partition("-")[0] for code in found if code != UNDETERMINED), None)
+    return tokens.settings.primary_language or commonest
 
 
-def share_bars(found: Mapping[str, float]) -> Markup:
-    known = [(language_name(code), share) for code, share in found.items() if code != UNDETERMINED]
-    named = [(name, share) for name, share in known[:_MOST_NAMED] if share >= _LEAST_NAMED_SHARE]
-    rest = 1 - sum(share for _, share in named)
-    return charts.bars(named + [("Other or unclear", rest)] * (rest >= 0.0005), spell=percent, longest=1, names=True)
+def tokens_in_own_language(source: Any, options: Mapping[str, Any]) -> tuple[Tokens, Shares]:
+    """Text that is mostly French, say, is cut as French, unless it comes with its settings."""
+    tokens = tokenize(source, **options)
+    found = shares(tokens)
+    language = language_of(tokens, found)
+    is_settled = tokens.settings.language or tokens.settings.pretokenized or isinstance(source, Tokens)
+    if is_settled or language not in WITH_OWN_RULES or found.get(language, 0) <= 0.5 or index_paths(source):
+        return tokens, found
+    corpus = tokens.corpus
+    del tokens
+    return tokenize(corpus, language=language), found
 
 
-def stop_list_names(first: str | None) -> dict[str, str]:
-    """The codes and names of the built-in lists."""
-    codes = sorted(stop_list_codes(), key=lambda code: (code != first, language_name(code)))
-    return {code: language_name(code) for code in codes}
+def share_bars(found: Shares) -> Bars:
+    known = [Bar(language_name(code), share) for code, share in found.items() if code != UNDETERMINED]
+    named = [bar for bar in known[:_MOST_NAMED] if bar.value >= LEAST_NAMED_SHARE]
+    rest = 1 - sum(bar.value for bar in named)
+    return Bars("", named + [Bar("Other or unclear", rest)] * (rest >= 0.0005), spell=percent, longest=1)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import JSONResponse, Response
 
 from tallygram.langid.identifier import LanguageIdentifier
+from tallygram.langid.names import language_name
 from tallygram.web import limits
 from tallygram.web.activity import latest_progress
 from tallygram.web.corpus import OpenCorpus
@@ -26,6 +27,7 @@ class PredictionRequest(BaseModel):
 
     text: str = Field("", max_length=limits.TYPED_CHARACTERS, description="What has been typed, up to the caret.")
     top: int = Field(_SUGGESTIONS, ge=1, le=limits.SUGGESTIONS, description="How many words to suggest.")
+    following: str = Field("", max_length=limits.TYPED_CHARACTERS, description="Any text after the caret.")
 
 
 class Suggestion(BaseModel):
@@ -33,10 +35,17 @@ class Suggestion(BaseModel):
     probability: float
 
 
+class Edit(BaseModel):
+    before: str = Field(description="What to delete before the caret.")
+    insertion: str = Field(description="What to type then, with any spaces that it needs.")
+    after: str = Field(description="What to delete after the caret.")
+
+
 class Prediction(BaseModel):
     suggestions: list[Suggestion] = Field(description="The likeliest first.")
     typed: str = Field(description="The unfinished word at the end of the text, which a suggestion replaces.")
     separator: str = Field(description="What goes after a suggestion: a space, or nothing for a character model.")
+    edits: list[Edit] = Field(description="For each suggestion, how to put it into the text.")
 
 
 class _DetectionOptions(BaseModel):
@@ -44,6 +53,7 @@ class _DetectionOptions(BaseModel):
 
     languages: list[str] | None = Field(None, max_length=1000, description="Choose only among these codes.")
     top: int = Field(1, ge=1, le=limits.CANDIDATES, description="How many candidates to give for each text.")
+    spans: bool = Field(False, description="Give each stretch of one language too.")
 
 
 class DetectionRequest(_DetectionOptions):
@@ -62,8 +72,14 @@ class Candidate(BaseModel):
     confidence: float = Field(description="The chance that it is right; 0 for und.")
 
 
+class Span(Candidate):
+    start: int = Field(description="In code points.")
+    end: int
+
+
 class Detection(Candidate):
     candidates: list[Candidate] = Field(description="The likeliest first, starting with the answer itself.")
+    spans: list[Span] = Field([], description="In their order, if they were asked for.")
 
 
 class Corpus(BaseModel):
@@ -81,7 +97,7 @@ class Status(BaseModel):
 
 def describe(corpus: OpenCorpus) -> Corpus:
     tokens = corpus.tokens
-    return Corpus(title=corpus.title, documents=tokens.document_count, tokens=len(tokens), types=len(tokens.vocabulary))
+    return Corpus(title=corpus.origin.title, documents=tokens.document_count, tokens=len(tokens), types=len(tokens.vocabulary))
 
 
 def predict_command(model: str) -> str:
@@ -99,6 +115,9 @@ def _detections(texts: list[str], options: _DetectionOptions) -> list[dict[str, 
         )
         candidates = [{"language": one.language, "name": one.name, "confidence": one.confidence} for one in ranked]
         found.append(candidates[0] | {"candidates": candidates})
+        if options.spans:
+            spans = model.spans(text, options.languages)
+            found[-1]["spans"] = [span._asdict() | {"name": language_name(span.language)} for span in spans]
     return found
 
 
@@ -110,9 +129,11 @@ def add_routes(app: FastAPI, state: State) -> None:
         """After a space, the next word; otherwise, completions of the last word."""
         # A prediction takes less time than handing it to a thread would.
         predictor = await state.predictor()
+        found = predictor.predict(asked.text, asked.top)
         return JSONResponse(
             {
-                "suggestions": [suggestion._asdict() for suggestion in predictor.predict(asked.text, asked.top)],
+                "suggestions": [suggestion._asdict() for suggestion in found],
+                "edits": [predictor.accept(suggestion, asked.text, asked.following)._asdict() for suggestion in found],
                 "typed": predictor.model.typing.read(asked.text).written,
                 "separator": predictor.model.settings.separator,
             }

@@ -1,6 +1,9 @@
 """The app: which address gives what."""
 
-from collections.abc import Awaitable, Callable
+import shlex
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any
 from functools import partial
 from importlib import resources
 from mimetypes import types_map
@@ -13,29 +16,32 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from tallygram._version import __version__
 from tallygram.core.errors import LimitError, TallygramError
+from tallygram.lm.prediction.spacing import CLOSING_KEYS
+from tallygram.reading.choices import ChoiceError
 from tallygram.report.page import report_html
 from tallygram.views.markup import stylesheet
-from tallygram.web import api, pages
+from tallygram.web import api, preview
 from tallygram.web.corpus import OpenCorpus
 from tallygram.web.guard import UPLOAD_PATH, Guard
-from tallygram.web.pages import Page, render
-from tallygram.web.screens.screen import Parameters
+from tallygram.web.pages import Page
 from tallygram.web.state import State
 from tallygram.web.uploads import Upload
+from tallygram.web.visit import Parameters
 
 _STATIC_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def create_app(state: State) -> FastAPI:
+def create_app(state: State, secret: str) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the network.
     app = FastAPI(title="Tallygram", version=__version__, docs_url=None, redoc_url=None)
-    app.state.tallygram = state
-    app.add_middleware(Guard)
+    app.state.tallygram, app.state.secret = state, secret
+    app.add_middleware(Guard, secret=secret)
+    pages = state.pages
     api.add_routes(app, state)
     endpoints: dict[str, Endpoint] = {
-        **{f"/{name}": partial(_remembered, partial(pages.screen_page, name)) for name in pages.SCREENS},
-        "/document": partial(_remembered, pages.document_page),
+        **{f"/{name}": partial(_remembered, partial(pages.view, one)) for name, one in pages.catalogue.by_address.items()},
+        "/document": partial(_remembered, pages.document),
         "/export/{name}.{format}": _export,
         "/report.html": _report,
         "/": _home,
@@ -48,6 +54,7 @@ def create_app(state: State) -> FastAPI:
     for path, endpoint in endpoints.items():
         app.add_route(path, endpoint, include_in_schema=False)
     app.add_route(UPLOAD_PATH, _upload, ["POST"], include_in_schema=False)
+    app.add_route("/lexicon", _lexicon, ["POST"], include_in_schema=False)
     for kind in (TallygramError, MemoryError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _failure)
     return app
@@ -96,7 +103,7 @@ def _attachment(name: str) -> dict[str, str]:
 
 async def _export(request: Request) -> Response:
     name, format = request.path_params["name"], request.path_params["format"]
-    work = partial(pages.export, name, format, _corpus(request), request.query_params.multi_items())
+    work = partial(_state(request).pages.export, name, format, _corpus(request), request.query_params.multi_items())
     blocks = await _state(request).analyses.run(work)
     # By now both parts of the name are known to be ours.
     kind = types_map.get(f".{format}", "application/octet-stream")
@@ -105,47 +112,63 @@ async def _export(request: Request) -> Response:
 
 async def _report(request: Request) -> Response:
     corpus = _corpus(request)
-    reading = {**corpus.origin.reading, **({"where": corpus.origin.where} if corpus.origin.where else {})}
-    work = partial(report_html, corpus.tokens, corpus.title, reading=reading, notices=corpus.notices)
+    work = partial(report_html, corpus.tokens, corpus.origin.title, reading=corpus.origin.reading, shares=corpus.shares)
     text = await _state(request).analyses.run(lambda: corpus.remember(("report",), work, 1 << 20))
     return HTMLResponse(text.encode(errors="replace"), headers=_attachment("report.html"))
 
 
-async def _open_page(request: Request) -> Response:
-    return HTMLResponse(*render("open.html", "open", _state(request).corpus, title="Open text"))
+def _page(request: Request, template: str, here: str, **context: Any) -> Response:
+    state = _state(request)
+    return HTMLResponse(*state.pages.render(template, here, state.corpus, **context))
 
 
-async def _upload(request: Request) -> Response:
+async def _open_page(request: Request, error: str | None = None) -> Response:
+    corpus = _state(request).corpus
+    opened = corpus and {"controls": preview.controls_for(corpus), "first": preview.first_documents(corpus)}
+    context = {"controls": preview.first_controls(), "opened": opened, "error": error}
+    return _page(request, "open.html", "open", title="Open text", **context)
+
+
+@asynccontextmanager
+async def _received(request: Request) -> AsyncIterator[Upload]:
     upload = Upload()
     try:
         await upload.receive(request)
-        corpus = await _state(request).open(upload)
+        yield upload
     except BaseException:
         upload.discard()
         raise
-    if _wants_page(request):
-        return RedirectResponse("/overview", 303)
-    return JSONResponse(api.describe(corpus).model_dump())
+
+
+async def _upload(request: Request) -> Response:
+    async with _received(request) as upload:
+        corpus = await _state(request).open(upload)
+    return RedirectResponse(UPLOAD_PATH, 303) if _wants_page(request) else JSONResponse(api.describe(corpus).model_dump())
+
+
+async def _lexicon(request: Request) -> Response:
+    async with _received(request) as upload:
+        return JSONResponse({"name": _state(request).keep_lexicon(upload)})
 
 
 async def _typing_page(request: Request) -> Response:
-    state = _state(request)
-    if state.given is not None:
-        source, commands = f"the model {state.given[0]}", [api.predict_command(state.given[0])]
+    if (given := _state(request).given) is not None:
+        source, commands = f"the model {given[0]}", [api.predict_command(given[0])]
     else:
-        origin = _corpus(request).origin
-        training = origin.command("lm train", [], {"stopwords": False, "stem": False, "o": "text.lm"}, {})
-        source, commands = "the open text", [training, api.predict_command("text.lm")]
-    return HTMLResponse(*render("typing.html", "typing", state.corpus, source=source, command="\n".join(commands)))
+        corpus = _corpus(request)
+        tokenizing = {name: value for name, value in corpus.token_flags.items() if name not in {"stopwords", "stem"}}
+        training = corpus.origin.command("lm train", [], {"o": "text.lm"}, [], tokenizing)
+        source, commands = "the open text", [str(training), api.predict_command("text.lm")]
+    return _page(request, "typing.html", "typing", source=source, command="\n".join(commands), closing=CLOSING_KEYS)
 
 
 async def _identify_page(request: Request) -> Response:
-    return HTMLResponse(*render("identify.html", "identify", _state(request).corpus))
+    return _page(request, "identify.html", "identify")
 
 
 async def _api_page(request: Request) -> Response:
-    context = {"schema": request.app.openapi(), "base": str(request.base_url).rstrip("/")}
-    return HTMLResponse(*render("api.html", "api", _state(request).corpus, **context))
+    base, header = str(request.base_url).rstrip("/"), shlex.quote(f"Authorization: token {request.app.state.secret}")
+    return _page(request, "api.html", "api", schema=request.app.openapi(), base=base, header=header)
 
 
 def _wants_page(request: Request) -> bool:
@@ -164,8 +187,10 @@ async def _failure(request: Request, error: Exception) -> Response:
     elif isinstance(error, MemoryError):
         status, message = 507, "There is not enough memory for this; filter the text, or raise the minimum count."
     if not _wants_page(request):
-        return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
-    is_upload = request.scope["path"] == UPLOAD_PATH
-    template, title = ("open.html", "Open text") if is_upload else ("message.html", "That did not work")
-    page = render(template, "", _state(request).corpus, title=title, error=message)
+        asked = {"choices": error.choices} if isinstance(error, ChoiceError) else {}
+        return JSONResponse({"detail": message.encode(errors="replace").decode(), **asked}, status, headers)
+    if request.scope["path"] == UPLOAD_PATH:
+        page = await _open_page(request, message)
+    else:
+        page = _page(request, "message.html", "", title="That did not work", error=message)
     return HTMLResponse(page.body, status, headers)

@@ -1,38 +1,34 @@
-"""The corpus that is open, with everything that has been worked out from it."""
+"""The corpus that is open, with everything that has been worked out from it, and selections of its documents."""
 
-from collections.abc import Callable, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
+from tallygram.core.errors import InputError
+from tallygram.langid.detection import detect_languages
 from tallygram.lm.prediction.predictor import Predictor
-from tallygram.reading.corpus import Corpus
-from tallygram.reading.metadata.fields import rows_where
+from tallygram.reading.metadata.fields import column_behind, conditions_on, free_name, rows_where
 from tallygram.semantics.space import WordSpace
 from tallygram.sources.opening import tokenize
-from tallygram.tokens.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
+from tallygram.tokens.languages import stop_list_codes
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import languages
-from tallygram.views.markup import title_of
-from tallygram.views.prediction import next_word_model
+from tallygram.views.choices import next_word_model
 from tallygram.web.memo import Memo
-from tallygram.web.origin import MANY_FILES, Conditions, Origin
+from tallygram.web.origin import Origin
 
 T = TypeVar("T")
 
 _RESULT_BYTES = 1 << 30
 _PAGE_BYTES = 1 << 26
 _KEPT_SPACES = 3
-_MOST_LISTED_VALUES = 300
-_MOST_LISTED_IN_ALL = 1000
-
-
-def changes_words(language: str) -> bool:
-    """Whether naming this language changes how text is cut into words."""
-    return language in ELISION or language in DOTLESS_I or language in DOTTED_ORDINALS
 
 
 def _size(tokens: Tokens) -> int:
@@ -43,81 +39,120 @@ def _size(tokens: Tokens) -> int:
 class OpenCorpus:
     """It never changes, so a request that holds one is not disturbed by an upload."""
 
-    def __init__(self, tokens: Tokens, origin: Origin, notices: Sequence[str] = ()) -> None:
-        self.tokens, self.origin, self.notices = tokens, origin, notices
+    def __init__(self, source: Any, origin: Origin) -> None:
+        self.tokens, self.shares = languages.tokens_in_own_language(source, origin.tokenizing)
+        if not len(self.tokens):
+            raise InputError("The input holds no words; check the files and how they are read.")
+        self.origin, self.decisions = origin, getattr(source, "decisions", ())
+        self.notices: Sequence[str] = ()
         self.results, self.pages = Memo(_RESULT_BYTES), Memo(_PAGE_BYTES)
+        self.predictors, self.spaces = Memo(1), Memo(_KEPT_SPACES)
         # Joins the batches of text now, so that no two threads do so later.
-        self.meta = tokens.text.meta
-        self.language = tokens.settings.primary_language or languages.main_language(languages.shares(tokens))
-        self.value_counts = {column.name: column.n_unique() for column in self.meta}
-        self.predictors, self._spaces = Memo(1), Memo(_KEPT_SPACES)
+        self.meta = self.tokens.text.meta
+        self.language = languages.language_of(self.tokens, self.shares)
+        self.language_field = "language" if column_behind("language", self.meta.columns) is None else "detected language"
+        self.language_field = free_name(self.language_field, self.meta.columns)
 
     @cached_property
-    def title(self) -> str:
-        return "Uploaded files" if self.origin.inputs == [MANY_FILES] else title_of(self.origin.inputs)
+    def mark(self) -> str:
+        """Tells this text from any other, so that an address made for another opens no wrong document."""
+        texts = self.tokens.text.texts
+        return f"{zlib.crc32(texts.data.data, zlib.crc32(texts.offsets.tobytes())):x}"
+
+    @property
+    def token_flags(self) -> dict[str, Any]:
+        """The options that give these very tokens."""
+        is_detected = not self.origin.is_index and not self.origin.tokenizing.get("stopwords")
+        return {**({"language": self.tokens.settings.language} if is_detected else {}), **self.origin.tokenizing}
+
+    @property
+    def has_function_words(self) -> bool:
+        settings = self.tokens.settings
+        return self.language in stop_list_codes() and settings.unit == "word" and not settings.stopwords
 
     @cached_property
-    def stop_lists(self) -> dict[str, str]:
-        """The codes and names of the built-in lists, with that of this text's language first."""
-        return languages.stop_list_names(first=self.language)
+    def layers(self) -> list[str]:
+        settings, layers = self.tokens.settings, self.tokens.layers
+        if settings.stem or not settings.keeps_given_tokens or (len(layers) == 2 and not find_spec("simplemma")):
+            return []
+        return list(dict.fromkeys([settings.layer, *layers]))
 
     @cached_property
     def group_fields(self) -> list[str]:
         """The fields that tell documents apart. Of a document's several names, one is enough."""
-        counts, names = self.value_counts, self.meta["document"]
+        counts, names = {column.name: column.n_unique() for column in self.meta}, self.meta["document"]
         if counts["source"] == self.meta.height:
             twins = ["document"]
         else:
-            twins = [column.name for column in self.meta.drop("document") if column.cast(pl.String).equals(names)]
+            flat = (column for column in self.meta.drop("document") if not column.dtype.is_nested())
+            twins = [column.name for column in flat if column.cast(pl.String).equals(names)]
         return [name for name, count in counts.items() if count > 1 and name not in twins]
 
-    @cached_property
-    def listed_fields(self) -> dict[str, list[str]]:
-        """The fields that have few enough values for a menu, with those values."""
-        listed, room = {}, _MOST_LISTED_IN_ALL
-        for name in sorted(self.group_fields, key=self.value_counts.__getitem__):
-            if self.value_counts[name] <= min(_MOST_LISTED_VALUES, room):
-                values = self.values_of(name)
-                if all(len(value) <= _MOST_LISTED_VALUES for value in values):
-                    listed[name], room = values, room - len(values)
-        return listed
+    @property
+    def languages(self) -> pl.DataFrame:
+        """Of each document."""
+        return self.remember("languages", lambda: detect_languages(self.tokens.corpus, names=True))
 
     @property
-    def unlisted_fields(self) -> list[str]:
-        return [name for name in self.group_fields if name not in self.listed_fields]
+    def is_multilingual(self) -> bool:
+        return sum(share >= languages.LEAST_NAMED_SHARE for code, share in self.shares.items() if code != "und") > 1
 
-    def values_of(self, name: str, where: Conditions | None = None) -> list[str]:
-        column = self.meta[name].gather(self.rows(where or {})).drop_nulls().unique(maintain_order=True)
-        return (column if name == "document" else column.sort()).cast(pl.String).to_list()
+    def filters_language(self, filters: Sequence[str]) -> bool:
+        columns = [*self.meta.columns, self.language_field]
+        return any(column_behind(name, columns) == self.language_field for name, *_ in conditions_on(columns, filters))
 
-    def rows(self, where: Conditions) -> Ints:
-        """The numbers of the documents that pass the filters."""
-        return np.flatnonzero(rows_where(self.meta, where))
+    def meta_for(self, filters: Sequence[str]) -> pl.DataFrame:
+        """The fields, with the detected language if these filters need it."""
+        if not self.filters_language(filters):
+            return self.meta
+        return self.meta.with_columns(self.languages["language"].alias(self.language_field))
 
-    def narrowed(self, where: Conditions, options: Mapping[str, Any], *, keep_text: bool) -> Tokens:
-        """The tokens that the command would make with these filters and token options."""
-
-        def make() -> Tokens:
-            if not options:
-                chosen = self.tokens.where(where)
-                # Which words are too rare depends on the documents that were read.
-                is_recounted = chosen.settings.min_word_count > 1 and not self.origin.is_index
-                return tokenize(Corpus.from_documents(chosen.text), chosen.settings) if is_recounted else chosen
-            return tokenize(self.narrowed(where, {}, keep_text=True), None, keep_text=keep_text, **options)
-
-        if not where and not options:
-            return self.tokens
-        return self.results.get(("tokens", repr(where), *options.items(), keep_text or not options), make, _size)
-
-    def remember(self, key: tuple[object, ...], compute: Callable[[], T], size: int = 1 << 16) -> T:
+    def remember(self, key: Hashable, compute: Callable[[], T], size: int = 1 << 16) -> T:
         return self.results.get(key, compute, lambda _: size)
-
-    def space(self, key: tuple[object, ...], train: Callable[[], WordSpace]) -> WordSpace:
-        """Spaces take so long to make that large tables must not push them out."""
-        return self._spaces.get(key, train)
 
     def predictor(self) -> Predictor:
         return self.predictors.get(None, lambda: warmed(Predictor(next_word_model(self.tokens))))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some documents of the corpus, perhaps by another layer. Their words are cut as the whole corpus's are."""
+
+    corpus: OpenCorpus
+    filters: tuple[str, ...] = ()
+    token_options: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def key(self) -> Hashable:
+        return self.filters, self.token_options
+
+    @property
+    def rows(self) -> Ints:
+        """The numbers of its documents."""
+        corpus, size = self.corpus, 8 * self.corpus.meta.height
+        return corpus.remember(
+            ("rows", self.filters), lambda: np.flatnonzero(rows_where(corpus.meta_for(self.filters), self.filters)), size
+        )
+
+    @property
+    def meta(self) -> pl.DataFrame:
+        return self.corpus.meta[self.rows] if self.filters else self.corpus.meta
+
+    @property
+    def tokens(self) -> Tokens:
+        def make() -> Tokens:
+            if not self.filters:
+                return tokenize(self.corpus.tokens, **dict[str, Any](self.token_options))
+            kept = np.zeros(self.corpus.meta.height, np.bool_)
+            kept[self.rows] = True
+            return replace(self, filters=()).tokens.select(kept)
+
+        is_whole = not self.filters and not self.token_options
+        return self.corpus.tokens if is_whole else self.corpus.results.get(("tokens", self.key), make, _size)
+
+    def space(self, recipe: Hashable, train: Callable[[], WordSpace]) -> WordSpace:
+        """Spaces take so long to make that large tables must not push them out."""
+        return self.corpus.spaces.get((self.key, recipe), train)
 
 
 def warmed(predictor: Predictor) -> Predictor:

@@ -1,14 +1,23 @@
 """The checks that every request passes before the app sees it."""
 
 import re
+import secrets
+from urllib.parse import quote, unquote_to_bytes
 
 from starlette.exceptions import HTTPException
+from starlette.requests import cookie_parser
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tallygram.web import limits
 
 UPLOAD_PATH = "/open"
+SECRET_VARIABLE = "TALLYGRAM_TOKEN"
+_IN_ADDRESS = re.compile(rb"(?:^|&)token=([^&]*)")
+_NO_SECRET = (
+    "Tallygram answers only with its secret; open the whole address that it printed when it started. "
+    "Scripts send the header Authorization: token SECRET."
+)
 # Any port, so that a forwarded one works. Another name may be a site that has pointed itself at this machine.
 _OWN_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _POLICY = (
@@ -52,14 +61,28 @@ def _check(scope: Scope, most_bytes: int) -> None:
 
 
 class Guard:
-    """Refuses foreign and oversized requests, and tells the browser to run and load nothing but our own files."""
+    """Refuses foreign, oversized and anonymous requests, and tells the browser to run nothing but our own files."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, secret: str) -> None:
+        self._app, self._secret = app, secret
+
+    def _admit(self, scope: Scope) -> list[tuple[bytes, bytes]]:
+        """Check the secret. One in the address is taken out of it, and the headers that make it a cookie returned."""
+        headers = dict(scope["headers"])
+        # Browsers share cookies between ports, and several apps may be running.
+        name = "tallygram-" + re.sub(r"\D", "", headers[b"host"].decode()[-5:])
+        in_address = [unquote_to_bytes(found) for found in _IN_ADDRESS.findall(scope["query_string"])]
+        in_cookie = unquote_to_bytes(cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(name, ""))
+        in_header = headers.get(b"authorization", b"").partition(b" ")[2]
+        if not any(secrets.compare_digest(one, self._secret.encode()) for one in (*in_address, in_cookie, in_header)):
+            raise HTTPException(403, _NO_SECRET)
+        scope["query_string"] = _IN_ADDRESS.sub(b"", scope["query_string"]).lstrip(b"&")
+        cookie = f"{name}={quote(self._secret, safe='')}; Path=/; HttpOnly; SameSite=Strict"
+        return [(b"set-cookie", cookie.encode())] * bool(in_address)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         most_bytes = limits.UPLOAD_BYTES if scope["path"] == UPLOAD_PATH else limits.JSON_BYTES
-        received = 0
+        received, added = 0, list(_HEADERS)
 
         async def receive_counted() -> Message:
             # A chunked body does not state its length.
@@ -71,11 +94,12 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                message["headers"] = [*message["headers"], *added]
             await send(message)
 
         try:
             _check(scope, most_bytes)
+            added += self._admit(scope)
         except HTTPException as refusal:
             await PlainTextResponse(refusal.detail, refusal.status_code)(scope, receive, send_with_headers)
         else:

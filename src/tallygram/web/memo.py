@@ -45,6 +45,11 @@ class Memo:
                 del self._running[key]
         return running.result()
 
+    def clear(self) -> None:
+        with self._lock:
+            self._kept.clear()
+            self._used = 0
+
     def _keep(self, key: Hashable, result: object, size: int) -> None:
         with self._lock:
             self._kept[key] = result, size

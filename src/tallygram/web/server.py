@@ -1,13 +1,17 @@
 """Listening on this machine only."""
 
 import errno
+import os
+import secrets
 import socket
 import sys
+from urllib.parse import quote
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from tallygram.core.errors import OptionError, first_line
+from tallygram.web.guard import SECRET_VARIABLE
 
 HOST = "127.0.0.1"
 # While an analysis runs, each request waits this long for Python's lock several times over; the default is 5 ms.
@@ -28,8 +32,13 @@ def listen(port: int) -> socket.socket:
     return listener
 
 
-def address_of(listener: socket.socket) -> str:
-    return f"http://{HOST}:{listener.getsockname()[1]}/"
+def new_secret() -> str:
+    """Scripts set it in the environment, since other users can read a command's arguments."""
+    return os.environ.get(SECRET_VARIABLE, "").strip() or secrets.token_hex(24)
+
+
+def address_of(listener: socket.socket, secret: str) -> str:
+    return f"http://{HOST}:{listener.getsockname()[1]}/?token={quote(secret, safe='')}"
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:

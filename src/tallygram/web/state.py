@@ -1,12 +1,17 @@
-"""What one running app holds: the open corpus, perhaps a given model, and its threads."""
+"""What one running app holds: the open corpus and its files, perhaps a given model, and its threads."""
 
-from tallygram.core.errors import InputError
+from pathlib import Path
+
+from tallygram.core.errors import InputError, listing
 from tallygram.lm.prediction.predictor import Predictor
-from tallygram.web.activity import Lane, listening
+from tallygram.web import opening
+from tallygram.web.activity import Lane
 from tallygram.web.corpus import OpenCorpus
-from tallygram.web.uploads import Upload
+from tallygram.web.pages import Pages
+from tallygram.web.uploads import LEXICON_ENDINGS, Upload
 
 _ANALYSES_AT_ONCE = 4
+_KEPT_LEXICONS = 20
 
 
 class State:
@@ -15,31 +20,46 @@ class State:
         self.corpus, self.given = corpus, given
         self.analyses, self.detections = Lane(_ANALYSES_AT_ONCE), Lane(2)
         self._openings, self._trainings = Lane(1), Lane(1)
-        self._upload: Upload | None = None
+        self._uploads: list[Upload] = []
+        self._lexicons: list[Upload] = []
+        self._files: dict[str, Path] = {}
+        self.pages = Pages(self._files)
 
     async def open(self, upload: Upload) -> OpenCorpus:
-        """Replace the open corpus, but only once the new one has been read to its end."""
+        """Replace the open corpus, add to it or read it again, but only once the new one has been read to its end."""
 
         def read() -> OpenCorpus:
-            with listening() as notices:
-                tokens = upload.tokens()
-            if not len(tokens):
-                raise InputError(" ".join(["The upload holds no words; choose files with text.", *notices]))
-            return OpenCorpus(tokens, upload.origin, notices)
+            action, before = upload.options.get("action"), self.corpus
+            if before is not None and action == "reread":
+                origin, kept = opening.with_options(before.origin, upload.options), self._uploads
+            elif before is not None and action == "add":
+                origin, kept = opening.joined(before.origin, upload.origin), [*self._uploads, upload]
+            else:
+                origin, kept = opening.with_options(upload.origin, upload.options), [upload]
+            self.corpus = opening.read(origin, is_limited=bool(kept), again=before)
+            for unused in {upload, *self._uploads}.difference(kept):
+                unused.discard()
+            self._uploads = kept
+            return self.corpus
 
-        self.corpus = await self._openings.run(read)
-        self.close()
-        # An index is read in place; other files are done with.
-        if self.corpus.origin.is_index:
-            self._upload = upload
-        else:
-            upload.discard()
-        return self.corpus
+        return await self._openings.run(read)
+
+    def keep_lexicon(self, upload: Upload) -> str:
+        """The name by which an address can choose it."""
+        name, path = next(iter(upload.paths.items()), ("", Path()))
+        if not name.lower().endswith(LEXICON_ENDINGS):
+            raise InputError(f"Choose a LIWC dictionary or a table, whose name ends in {listing(LEXICON_ENDINGS)}.")
+        self._lexicons.append(upload)
+        self._files[name] = path
+        if len(self._lexicons) > _KEPT_LEXICONS:
+            self._lexicons.pop(0).discard()
+        if self.corpus is not None:
+            self.corpus.pages.clear()
+        return name
 
     def close(self) -> None:
-        if self._upload is not None:
-            self._upload.discard()
-        self._upload = None
+        for upload in (*self._uploads, *self._lexicons):
+            upload.discard()
 
     async def predictor(self) -> Predictor:
         if self.given is not None:

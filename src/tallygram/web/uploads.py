@@ -1,12 +1,10 @@
-"""Receiving files and opening them. A file's name is only ever a label: on disk, each is a number."""
+"""Receiving files. A file's name is only ever a label: on disk, each is a number."""
 
 import posixpath
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from python_multipart import create_form_parser
 from python_multipart.exceptions import FormParserError
@@ -16,19 +14,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from tallygram.core.container import is_container
-from tallygram.core.errors import InputError, LimitError, StorageError, TallygramError, first_line
-from tallygram.reading.corpus import Corpus, corpus_of_files
-from tallygram.reading.documents import Documents
-from tallygram.reading.files.paths import File, is_hidden, natural_order
+from tallygram.core.errors import InputError, LimitError, StorageError, first_line
+from tallygram.reading.files.kinds import TABLES, format_by_name
+from tallygram.reading.files.paths import File, natural_order
 from tallygram.reading.metadata.fields import free_name
-from tallygram.reading.options import ReadOptions
-from tallygram.sources.opening import tokenize
-from tallygram.tokens.tokens import Tokens
 from tallygram.web import limits
 from tallygram.web.origin import MANY_FILES, Origin
 
-_READING_OPTIONS = ("text", "docs", "line_breaks", "encoding")
-_TOKEN_OPTIONS = ("language",)
+# A TOML file, even one that ends in .txt, could name other files to read.
+LEXICON_ENDINGS = (".dic", ".dicx", ".csv", ".tsv", ".xlsx")
+_MOST_OPTIONS, _LONGEST_OPTION = 50, 10_000
 _MOST_NAMES_IN_COMMAND = 30
 _WRITE_BYTES = 1 << 22
 
@@ -39,8 +34,8 @@ class Upload:
     def __init__(self) -> None:
         # Where a mapped index cannot be deleted, the system clears it away later.
         self._folder = tempfile.TemporaryDirectory(prefix="tallygram-", ignore_cleanup_errors=True)
-        self._paths: dict[str, Path] = {}
-        self._options: dict[str, str] = {}
+        self.paths: dict[str, Path] = {}
+        self.options: dict[str, str] = {}
         self._is_whole = False
 
     def discard(self) -> None:
@@ -62,8 +57,6 @@ class Upload:
             raise StorageError(f"Cannot keep the upload: {first_line(error)}; free some disk space.") from error
         except (FormParserError, ValueError) as error:
             raise InputError(f"The upload is not a form with files ({first_line(error)}); send it again.") from error
-        if not self._paths:
-            raise InputError("No file came with the upload; choose at least one.")
         if not self._is_whole:
             raise InputError("The upload was cut short; send it again.")
 
@@ -71,75 +64,41 @@ class Upload:
         self._is_whole = True
 
     def _take_field(self, field: Field) -> None:
-        name = (field.field_name or b"").decode(errors="replace")
-        if name in _READING_OPTIONS + _TOKEN_OPTIONS and (value := (field.value or b"").strip()):
-            self._options[name] = value.decode(errors="replace")
+        if field.value and len(self.options) < _MOST_OPTIONS:
+            name, value = field.field_name or b"", field.value[:_LONGEST_OPTION]
+            # Forms send every line break as CRLF.
+            self.options[name[:100].decode(errors="replace")] = value.decode(errors="replace").replace("\r\n", "\n")
 
     def _take_file(self, part: Part) -> None:
         with part.file_object as content:
             parts = PurePosixPath((part.file_name or b"").decode(errors="replace")).parts
             if not (name := "/".join(piece for piece in parts if piece.strip("/."))):
                 return
-            if len(self._paths) == limits.UPLOAD_FILES:
+            if len(self.paths) == limits.UPLOAD_FILES:
                 raise LimitError(f"An upload holds at most {limits.UPLOAD_FILES:,} files; put them in a zip file.")
             # The mark goes before the extension, which tells the format.
             stem, extension = posixpath.splitext(name)
-            if name in self._paths:
-                name = free_name(f"{stem} ({len(self._paths) + 1}){extension}", self._paths)
-            self._paths[name] = path = Path(self._folder.name, str(len(self._paths)))
+            if name in self.paths:
+                name = free_name(f"{stem} ({len(self.paths) + 1}){extension}", self.paths)
+            path = Path(self._folder.name, str(len(self.paths)))
+            if format_by_name(name) in TABLES or name.lower().endswith(LEXICON_ENDINGS):
+                # A metadata sheet or a lexicon is opened by its path, which must then tell its name and format.
+                path.mkdir()
+                path /= re.sub(r"[^\w.() -]", "_", posixpath.basename(name))[-60:]
+            self.paths[name] = path
             content.seek(0)
             with path.open("xb") as file:
                 shutil.copyfileobj(content, file)
 
     @property
     def origin(self) -> Origin:
-        names = sorted(self._paths, key=natural_order)
-        if len(names) > 1 and (folder := self._shared_folder()):
-            names = [folder]
-        return Origin(
-            names if len(names) <= _MOST_NAMES_IN_COMMAND else [MANY_FILES], *self._chosen(), is_index=self._is_index
-        )
-
-    @property
-    def _is_index(self) -> bool:
-        return len(self._paths) == 1 and is_container(*self._paths.values())
-
-    def _chosen(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The reading options and the token options."""
-        reading = {name: value for name, value in self._options.items() if name in _READING_OPTIONS}
-        return reading, {name: value for name, value in self._options.items() if name not in reading}
-
-    def _shared_folder(self) -> str:
-        return posixpath.commonpath([posixpath.dirname(name) for name in self._paths])
-
-    def tokens(self) -> Tokens:
-        reading, tokenizing = self._chosen()
-        name, path = next(iter(self._paths.items()))
-        if not self._is_index:
-            options = ReadOptions(**reading)
-            return tokenize(Corpus([partial(self._batches, options)], options), **tokenizing)
-        if reading:
-            raise InputError(f"{name} is an index, whose text has been read already; leave out the reading options.")
-        try:
-            return tokenize(path, **tokenizing)
-        except TallygramError as error:
-            raise type(error)(str(error).replace(str(path), name)) from error
-
-    def _batches(self, options: ReadOptions, *_: object) -> Iterator[Documents]:
-        """As in a folder, what is hidden or not text is skipped, unless it is all there is."""
-        shared, alone = self._shared_folder(), len(self._paths) == 1
-        files, hidden = [], []
-        for name in sorted(self._paths, key=natural_order):
-            path, short = self._paths[name], name.removeprefix(shared + "/")
-            if not alone and any(map(is_hidden, short.split("/"))):
-                hidden.append(short)
-            else:
-                files.append(File(str(path), short, path.stat().st_size, alone))
-        size = 0
-        for batch in corpus_of_files(files, hidden, options).batches(parts=True):
-            if (size := size + len(batch.texts.data)) > limits.UPLOAD_BYTES:
-                raise LimitError(
-                    f"The upload unpacks to more than {limits.UPLOAD_BYTES / 1e6:,.0f} MB; "
-                    "name the files after tallygram serve."
-                )
-            yield batch
+        if not self.paths:
+            raise InputError("No file came with the upload; choose at least one.")
+        names, is_alone = sorted(self.paths, key=natural_order), len(self.paths) == 1
+        folder = posixpath.commonpath([posixpath.dirname(name) for name in names])
+        files = [
+            File(str(self.paths[name]), name.removeprefix(folder + "/"), self.paths[name].stat().st_size, is_alone)
+            for name in names
+        ]
+        inputs = [folder] if folder and not is_alone else names if len(names) <= _MOST_NAMES_IN_COMMAND else [MANY_FILES]
+        return Origin(inputs, files=files, is_index=is_alone and is_container(files[0].path))

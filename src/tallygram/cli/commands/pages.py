@@ -9,7 +9,8 @@ import typer
 import tallygram as tg
 from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing, command
 from tallygram.cli.output import check_folder
-from tallygram.core.errors import InputError, OptionError, require
+from tallygram.core.errors import OptionError, require
+from tallygram.core.files import input_paths
 from tallygram.core.progress import notice
 
 app = typer.Typer()
@@ -25,13 +26,11 @@ def report(
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading; the input's name by default.")] = None,
 ) -> None:
     """Describe a corpus in one self-contained web page."""
-    from tallygram.report import page
+    from tallygram.report.page import write
     from tallygram.views.markup import title_of
 
     check_folder(output)
-    page.check_name(output)
-    tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
-    page.save(page.report_html(tokens, title or title_of(inputs), by=by, reading=reading), output)
+    write(lambda: reading.source(inputs), output, by, title or title_of(inputs), reading, tokenizing)
     notice(f"Wrote {output}; open it in a browser.")
 
 
@@ -47,10 +46,14 @@ def serve(
         Path | None, typer.Option(metavar="FILE", help="A language model for the typing box, in place of the text.")
     ] = None,
 ) -> None:
-    """Explore text in a web app that runs on this computer only."""
+    """Explore text in a web app that runs on this computer only.
+
+    The printed address holds a secret. Scripts can choose it with the variable TALLYGRAM_TOKEN.
+    """
     for module in ("fastapi", "uvicorn", "python_multipart"):
         require(module, "web")
-    from tallygram.core.container import is_container
+    from tallygram.reading.files.paths import find_files
+    from tallygram.sources.index_files import index_paths
     from tallygram.web import server
     from tallygram.web.app import create_app
     from tallygram.web.corpus import OpenCorpus, warmed
@@ -63,14 +66,14 @@ def serve(
         if model is not None:
             state.given = str(model), warmed(tg.Predictor(tg.LanguageModel.load(model)))
         if inputs:
-            tokens = tokenizing.tokens(reading.source(inputs), keep_text=True)
-            if not len(tokens):
-                raise InputError("The input holds no words; check the files and the options.")
-            options = dict(reading)
-            where = options.pop("where", {})
-            origin = Origin(inputs, options, tokenizing, where, is_index=is_container(inputs[0]))
-            state.corpus = OpenCorpus(tokens, origin)
-            del tokens
-        print(f"Tallygram is at {server.address_of(listener)} (Ctrl-C stops it)", flush=True)
+            source = reading.source(inputs)
+            is_index = bool(index_paths(input_paths(inputs)))
+            files = [] if is_index or "-" in inputs else find_files(inputs, [])
+            # A pipe cannot be read again.
+            files *= all(Path(file.path).is_file() for file in files)
+            state.corpus = OpenCorpus(source, Origin(inputs, dict(reading), dict(tokenizing), files, is_index))
+            del source
+        secret = server.new_secret()
+        print(f"Tallygram is at {server.address_of(listener, secret)} (Ctrl-C stops it)", flush=True)
         with suppress(KeyboardInterrupt):
-            server.run(create_app(state), listener)
+            server.run(create_app(state, secret), listener)

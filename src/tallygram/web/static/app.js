@@ -46,7 +46,8 @@ async function failure(reply) {
 }
 
 async function post(path, body) {
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const json = { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const request = { method: "POST", ...(body instanceof FormData ? { body } : json) };
   const reply = await fetch(path, request).catch(() => Promise.reject(new Error(NO_ANSWER)));
   if (!reply.ok) throw await failure(reply);
   return reply.json();
@@ -56,7 +57,24 @@ function percent(share) {
   return share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }
 
+// The text of a box lasts through Back and a reload, in this tab only.
+function keepText(box) {
+  box.value = sessionStorage.getItem(box.id) ?? "";
+  addEventListener("pagehide", () => sessionStorage.setItem(box.id, box.value));
+}
+
 addEventListener("pageshow", (event) => event.persisted && working.stop());
+// A map that is zoomed keeps its middle in view.
+for (const map of document.querySelectorAll(".map")) {
+  const view = map.querySelector(".scroll");
+  let middle = [0.5, 0.5];
+  const centre = () => view.scrollTo(middle[0] * view.scrollWidth - view.clientWidth / 2, middle[1] * view.scrollHeight - view.clientHeight / 2);
+  view.addEventListener("scroll", () => {
+    middle = [(view.scrollLeft + view.clientWidth / 2) / view.scrollWidth, (view.scrollTop + view.clientHeight / 2) / view.scrollHeight];
+  });
+  map.addEventListener("change", centre);
+  centre();
+}
 addEventListener("keydown", (event) => event.key === "Escape" && working.stop());
 
 document.addEventListener("click", async (event) => {
@@ -105,18 +123,50 @@ for (const form of document.querySelectorAll("form.settings")) {
       form.requestSubmit();
     }
   });
-  form.addEventListener("change", ({ target }) => {
+  form.addEventListener("change", async ({ target }) => {
     for (const name of target.dataset.resets?.split(" ") ?? []) stale.add(name);
-    if (!byKeyboard && target.matches("select, [type=checkbox]")) form.requestSubmit();
+    if (target.files?.length) await sendFile(form, target);
+    else if (!byKeyboard && target.matches("select, [type=checkbox]")) form.requestSubmit();
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const filled = [...new FormData(form)].filter(([name, value]) => value && !stale.has(name));
+    if (form.method === "post") return upload(form, stale);
     working.follow();
-    location.assign(`${form.getAttribute("action")}?${new URLSearchParams(filled)}`);
+    location.assign(`${form.getAttribute("action")}?${new URLSearchParams(settingsOf(form, stale))}`);
+  });
+  // On Back a browser restores what was chosen last, but the page shows the results of what was there before.
+  addEventListener("pageshow", (event) => {
+    if (event.persisted) form.reset();
+    stale.clear();
   });
 }
 
-document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// What is empty is left out, unless that would bring back a default.
+function settingsOf(form, stale) {
+  const settings = [];
+  for (const field of form.elements) {
+    const value = field.type === "checkbox" && !field.checked ? "" : field.value;
+    if (field.dataset.condition && value.trim()) settings.push(["where", field.dataset.condition + value.trim()]);
+    else if (!field.name || field.type === "file" || stale.has(field.name)) continue;
+    else if (value || "off" in field.dataset) settings.push([field.name, value || field.dataset.off]);
+  }
+  return settings;
+}
+
+async function sendFile(form, input) {
+  const body = new FormData();
+  body.append("files", input.files[0]);
+  input.value = "";
+  try {
+    form.elements[input.dataset.for].value = (await post("/lexicon", body)).name;
+    form.requestSubmit();
+  } catch (error) {
+    showError(error.message);
+  }
+}
+
+for (const here of document.querySelectorAll("nav [aria-current]")) {
+  here.parentElement.scrollLeft = here.offsetLeft - here.parentElement.offsetLeft - innerWidth / 3;
+}
 const match = document.getElementById("match");
 if (match?.getBoundingClientRect().bottom > 0.8 * innerHeight) match.scrollIntoView({ block: "center" });

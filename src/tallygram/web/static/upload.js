@@ -1,8 +1,15 @@
-// Sending chosen or dropped files, with progress.
+// Sending chosen or dropped files, or new ways to read the open ones, with progress.
 "use strict";
 
+const uploadForm = document.getElementById("upload");
+// Choosing files sends them, so the button is needed only to try again.
+const retry = uploadForm.querySelector("button");
+retry.hidden = true;
+// Each is a name, and a function that gives the file as it is now.
+let chosenFiles = [];
+
 async function filesBelow(entry) {
-  if (entry.isFile) return [[await new Promise((got, fail) => entry.file(got, fail)), entry.fullPath.slice(1)]];
+  if (entry.isFile) return [[entry.fullPath.slice(1), () => new Promise((got, fail) => entry.file(got, fail))]];
   const reader = entry.createReader();
   const entries = [];
   for (let batch; (batch = await new Promise((got, fail) => reader.readEntries(got, fail))).length; ) {
@@ -11,54 +18,84 @@ async function filesBelow(entry) {
   return (await Promise.all(entries.filter(({ name }) => !name.startsWith(".")).map(filesBelow))).flat();
 }
 
-const uploadForm = document.getElementById("upload");
-// Choosing files sends them, so the button is needed only to try again.
-const retry = uploadForm.querySelector("button");
-retry.hidden = true;
-let chosenFiles = [];
+// A browser will not send a file that has changed since it was chosen, and reports that as a broken connection.
+async function changedFile() {
+  for (const [name, open] of chosenFiles) {
+    try {
+      await (await open()).arrayBuffer();
+    } catch {
+      return name;
+    }
+  }
+}
 
-function upload() {
-  const body = new FormData(uploadForm);
-  body.delete("files");
-  for (const [file, name] of chosenFiles) body.append("files", file, name);
-  const fail = (message) => {
+// Where the server has to ask, its choices become a list.
+function offer(form, choices) {
+  for (const [name, values] of Object.entries(choices ?? {})) {
+    const options = ["", ...values].map((value) => element("option", { value }, value || "Choose one"));
+    const list = element("select", { name, className: "asked" }, ...options);
+    form.elements[name]?.replaceWith(list);
+    list.focus();
+  }
+}
+
+async function upload(form, stale = new Set()) {
+  const body = new FormData();
+  const fail = (message, choices) => {
     working.stop();
     showError(message);
-    uploadForm.querySelector("details").open = true;
-    retry.hidden = false;
+    if (form === uploadForm) [form.querySelector("details").open, retry.hidden] = [true, false];
+    offer(form, choices);
+    document.querySelector(".error").scrollIntoView({ block: "nearest" });
   };
-  const most = Number(uploadForm.dataset.mostBytes);
-  if (chosenFiles.reduce((size, [file]) => size + file.size, 0) > most) {
-    return fail(`That is more than ${most / 1e9} GB; name the files after tallygram serve.`);
+  const unsent = async () => {
+    const name = form === uploadForm && (await changedFile());
+    fail(name ? `${name} has changed since you chose it, and a page may not reopen it; choose it again.` : NO_ANSWER);
+  };
+  for (const setting of settingsOf(form, stale)) body.append(...setting);
+  let size = 0;
+  for (const [name, open] of form === uploadForm ? chosenFiles : []) {
+    const file = await open().catch(() => null);
+    if (!file) return unsent();
+    body.append("files", file, name);
+    size += file.size;
   }
+  const most = Number(uploadForm.dataset.mostBytes);
+  if (size > most) return fail(`That is more than ${most / 1e9} GB; name the files after tallygram serve.`);
   showError(null);
-  retry.hidden = true;
   const request = new XMLHttpRequest();
   request.upload.onprogress = ({ loaded, total }) => working.show("Uploading", loaded / (total || 1));
-  request.upload.onload = () => working.follow("Counting");
-  request.onerror = () => fail(NO_ANSWER);
+  request.upload.onload = () => working.follow("Reading");
+  request.onerror = unsent;
   request.onload = () => {
+    if (request.status === 200) return location.assign("/open");
     const isJson = request.getResponseHeader("content-type")?.includes("json");
-    if (request.status === 200) location.assign("/overview");
-    else fail(isJson ? JSON.parse(request.responseText).detail : request.responseText);
+    const { detail, choices } = isJson ? JSON.parse(request.responseText) : { detail: request.responseText };
+    fail(detail, choices);
   };
   request.open("POST", "/open");
   request.setRequestHeader("accept", "application/json");
   request.send(body);
 }
 
-const choose = (files) => {
-  chosenFiles = files;
+function choose(files) {
   if (!files.length) return;
-  const chosen = files.length === 1 ? files[0][1] : `${files.length.toLocaleString("en")} files`;
+  chosenFiles = files;
+  const chosen = files.length === 1 ? files[0][0] : `${files.length.toLocaleString("en")} files`;
   uploadForm.querySelector(".drop strong").textContent = chosen;
-  upload();
-};
-const named = (files) => [...files].map((file) => [file, file.name]);
-uploadForm.addEventListener("change", ({ target }) => target.files && choose(named(target.files)));
+  upload(uploadForm);
+}
+
+const named = (files) => [...files].map((file) => [file.webkitRelativePath || file.name, async () => file]);
+uploadForm.addEventListener("change", ({ target }) => {
+  if (!target.files) return;
+  choose(named(target.files));
+  // Otherwise choosing the same file again, once it is mended, would be no change.
+  target.value = "";
+});
 uploadForm.addEventListener("submit", (event) => {
   event.preventDefault();
-  upload();
+  upload(uploadForm);
 });
 addEventListener("dragover", (event) => {
   event.preventDefault();

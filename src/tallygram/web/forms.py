@@ -1,0 +1,101 @@
+"""The form of a view: a control for each declared option, with the choices that the open corpus has."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tallygram.analyses.declaration import Analysis
+from tallygram.charts.wording import short_names
+from tallygram.core.errors import TallygramError
+from tallygram.core.options import Parameter, parameters
+from tallygram.langid.names import language_name
+from tallygram.reading.metadata.fields import group_names, groups
+from tallygram.tokens.languages import stop_list_codes
+from tallygram.tokens.options import TokenOptions
+from tallygram.web import fields
+from tallygram.web.controls import Control
+from tallygram.web.corpus import OpenCorpus, Selection
+
+_TOKEN_OPTIONS = {parameter.name: parameter for parameter in parameters(TokenOptions)}
+_LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
+_ORDER = {"QUERY": 0, "FIELD": 1, "VALUE": 2}
+_MOST_COLUMNS_OF_GROUPS = 300
+
+
+def labelled(parameter: Parameter, label: str) -> Parameter:
+    return replace(parameter, option=replace(parameter.option, label=label))
+
+
+def _is_settable(parameter: Parameter) -> bool:
+    """No address may name a path, so free text is taken only for what has a label. The app sets ``top`` to page."""
+    is_plain = parameter.kind is not str or bool(parameter.choices)
+    return parameter.option.label is not None or (is_plain and parameter.name != "top")
+
+
+def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, str]) -> list[Control]:
+    """Those without a label are not shown, but an address can set them."""
+    made: dict[str, Control] = {}
+    for parameter in sorted(filter(_is_settable, analysis.parameters), key=_place):
+        control = Control.of(parameter, analysis.view.starts.get(parameter.name, parameter.default))
+        if parameter.name == "hide":
+            if selection.corpus.tokens.settings.unit != "word":
+                continue
+            control = _function_words(control, selection.corpus)
+        elif parameter.name == "layer":
+            control = _layers(control, selection.corpus)
+        elif parameter.option.metavar == "FIELD":
+            control = _fields(control, selection, analysis.view.grouping)
+        elif parameter.option.metavar == "VALUE":
+            is_first = all(other.parameter.option.metavar != "VALUE" for other in made.values())
+            control = _values(control, selection, given.get("by") or made["by"].start, is_first)
+            made["by"] = replace(made["by"], resets=f"{made['by'].resets or ''} {control.name}".strip())
+        made[parameter.name] = control
+    return list(made.values())
+
+
+def _place(parameter: Parameter) -> int:
+    return _ORDER.get(parameter.option.metavar or "", len(_ORDER))
+
+
+def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
+    """The layer, and of tagged text the tags."""
+    is_own = any(parameter.name == "layer" for parameter in analysis.parameters)
+    if is_own or "layer" not in analysis.shared_options.__annotations__ or not corpus.layers:
+        return []
+    layer = _layers(Control.of(labelled(_TOKEN_OPTIONS["layer"], "Count"), corpus.layers[0]), corpus)
+    tags = Control(labelled(_TOKEN_OPTIONS["tags"], "Only the tags"), None, hint="such as NOUN")
+    return [layer, tags] if {"pos", "tag"} & set(corpus.layers) else [layer]
+
+
+def _layers(control: Control, corpus: OpenCorpus) -> Control:
+    names = {layer: _LAYER_NAMES.get(layer, layer) for layer in corpus.layers}
+    names |= {"lemma+pos": "Lemmas with parts of speech"} if "pos" in names else {}
+    return control.offering(({"": "As written"} if control.start is None else {}) | names, is_closed=False)
+
+
+def _function_words(control: Control, corpus: OpenCorpus) -> Control:
+    codes = sorted(stop_list_codes(), key=lambda code: (code != corpus.language, language_name(code)))
+    start = corpus.language if control.start and corpus.has_function_words else None
+    return control.offering({"": "Keep"} | {code: f"Hide {language_name(code)}" for code in codes}, start=start)
+
+
+def _fields(control: Control, selection: Selection, grouping: str | None) -> Control:
+    counts = fields.group_counts(selection)
+    start = fields.first_grouping(selection, grouping) if grouping else control.start
+    # Where nothing needs grouping, each group may become a column.
+    names = [name for name, count in counts.items() if start or count <= _MOST_COLUMNS_OF_GROUPS]
+    choices = {start or "": start or "Nothing"} | {name: name.replace(":", ", by ") if name not in selection.corpus.meta.columns else name for name in names}
+    return control.offering(choices, start=start, is_closed=False)
+
+
+def _values(control: Control, selection: Selection, by: str, is_first: bool) -> Control:
+    """The first such option starts at the first group; any other at all the rest."""
+    try:
+        values = groups(selection.meta, by)[0]
+    except TallygramError:
+        return control
+    names = list(dict.fromkeys(group_names(values.head(fields.MOST_LISTED_VALUES + 1))))
+    start, rest = (next(iter(names), None), {}) if is_first else (None, {"": "all the others"})
+    is_typed = len(values) > fields.MOST_LISTED_VALUES or (values.dtype.is_numeric() and len(values) > 12)
+    if is_typed:
+        return replace(control, start=start, hint=rest.get("", f"{names[0]}, or a range with .."))
+    return control.offering(rest | dict(zip(names, short_names(names, 50), strict=True)), start=start, is_closed=False)
