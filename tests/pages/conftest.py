@@ -9,12 +9,14 @@ import httpx
 import pytest
 
 import tallygram as tg
+from tallygram.reading.files.paths import find_files
 from tallygram.web import server
 from tallygram.web.app import create_app
 from tallygram.web.corpus import OpenCorpus
 from tallygram.web.origin import Origin
 from tallygram.web.state import State
 
+_SECRET = "only+for/tests"
 _VOID = {"meta", "link", "input", "br"}
 _CHROMIUM_FLAGS = [
     "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -93,6 +95,23 @@ def notes(sample, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def treebank(tmp_path_factory):
+    lines = []
+    for number in range(90):
+        verb, lemma = [("drinks", "drink"), ("drank", "drink"), ("pours", "pour")][number % 3]
+        adjective, noun = ["strong", "hot", "weak", "hot", "green"][number % 5], ["tea", "teas", "coffee", "tea"][number % 4]
+        words = [
+            ("She", "she", "PRON", 2, "nsubj"), (verb, lemma, "VERB", 0, "root"), (adjective, adjective, "ADJ", 4, "amod"),
+            (noun, noun.removesuffix("s"), "NOUN", 2, "obj"), (".", ".", "PUNCT", 2, "punct"),
+        ]  # fmt: skip
+        lines += [f"# newdoc id = d{number // 30}"] * (number % 30 == 0)
+        lines += [f"{at}\t{w}\t{base}\t{pos}\t_\t_\t{head}\t{dep}\t_\t_" for at, (w, base, pos, head, dep) in enumerate(words, 1)]
+        lines.append("")
+    (path := tmp_path_factory.mktemp("tagged") / "tea.conllu").write_text("\n".join(lines) + "\n")
+    return path
+
+
+@pytest.fixture(scope="session")
 def markup():
     """Text that would run, or be typeset, if it were not kept as text."""
     return """<script>window.ran=1</script>"'><img/src=x/onerror=window.ran=1>$x${{7*7}}"""
@@ -114,12 +133,14 @@ def hostile(markup, sample, tmp_path_factory):
 
 @contextmanager
 def _serving(path=None, **token_options):
-    corpus = path and OpenCorpus(tg.tokenize(path, **token_options), Origin([str(path)], {}, token_options))
-    with server.listen(0) as listener, closing(State(corpus)) as state:
-        running = server.server_for(create_app(state))
+    origin = path and Origin([str(path)], {}, token_options, find_files([path], []))
+    with server.listen(0) as listener, closing(State(path and OpenCorpus(tg.read(path), origin))) as state:
+        running = server.server_for(create_app(state, _SECRET))
         thread = threading.Thread(target=running.run, args=([listener],))
-        with httpx.Client(base_url=server.address_of(listener), timeout=150, trust_env=False) as client:
-            client.state = state
+        printed = server.address_of(listener, _SECRET)
+        headers = {"authorization": f"token {_SECRET}"}
+        with httpx.Client(base_url=printed.partition("?")[0], headers=headers, timeout=150, trust_env=False) as client:
+            client.state, client.printed = state, printed
             thread.start()
             try:
                 yield client

@@ -6,8 +6,8 @@ import pytest
 import tallygram as tg
 
 SECTIONS = [
-    "languages", "sizes", "lengths", "vocabulary", "commonest", "collocations", "distinctive", "similarity", "map",
-    "predictions", "settings",
+    "languages", "sizes", "lengths", "vocabulary", "commonest", "collocations", "dispersion", "distinctive",
+    "similarity", "map", "predictions", "settings",
 ]  # fmt: skip
 
 
@@ -43,7 +43,7 @@ def test_the_sample_fills_every_section_with_what_the_text_holds(report, sample)
         "dough"
         in next(panel for panel in sections["distinctive"].all("figure") if panel.one("h3").text == "bread").text
     )
-    assert {name for name, _ in bars(sections["similarity"])[:4]} == {
+    assert {" and ".join(row[:2]) for row in sections["similarity"].one("table", "data").rows()[:4]} == {
         "bread and soup", "compost and vegetables", "night-sky and weather", "bicycle-repair and cycling-to-work",
     }  # fmt: skip
     assert re.search(r"for twenty …\s*minutes", sections["predictions"].text)
@@ -77,7 +77,7 @@ def test_groups_follow_the_field_and_settings_name_the_options(cli, notes, tmp_p
     assert status == 0
     assert [row[0] for row in tree.rows()] == ["bicycles", "kitchen"]
     assert tree.one("h1").text == "my notes.csv"
-    assert re.search(r"where\s*year is 2001\s*stem\s*yes", list(tree.all("section"))[-1].text)
+    assert re.search(r"where\s*year=2001\s*stem\s*yes", list(tree.all("section"))[-1].text)
     assert str(notes.parent) not in html
 
 
@@ -110,3 +110,33 @@ def test_a_failure_leaves_earlier_files_whole(cli, sample, tmp_path):
     assert "choose from document, source" in cli("report", sample, "-o", earlier, "--by", "author")[2]
     assert ".html" in cli("report", sample, "-o", text)[2]
     assert (earlier.read_text(), text.read_text()) == ("earlier", "...")
+
+
+def test_what_comes_next_is_each_words_share_of_what_followed(report):
+    sections = report(["We drink tea. " * 60 + "We drink rum. " * 20 + "We drink. Gin."])
+    assert sections["predictions"].one("li").text.split() == ["we", "drink", "…", "tea", "75.0%", "rum", "25.0%"]
+
+
+def test_long_names_keep_the_part_that_differs(report, sample):
+    texts = [file.read_text("utf-8") for file in sorted(sample.iterdir())]
+    names = [f"Minutes of the meetings of the parish council of Little Whinging, {1900 + n}, fair copy" for n in range(8)]
+    sections = report(dict(zip(names, texts, strict=True)))
+    assert len({name for row in sections["similarity"].one("table", "data").rows() for name in row[:2]}) == 8
+    assert all(re.search(r"190\d", head.text) for head in sections["distinctive"].all("h3"))
+
+
+def test_long_texts_get_a_tree_of_style_and_copies_stand_side_by_side(report, sample):
+    texts = [file.read_text("utf-8") * 5 for file in sorted(sample.iterdir())]
+    passage = " ".join(texts[0].split()[:60])
+    sections = report([*texts, texts[1], passage.replace(passage.split()[30], "XYZZY", 1) + " Quite other words." * 400])
+    assert len(list(sections["style"].one(style="tree").all("li"))) == 10
+    assert sections["copies"].rows() == [["2", "9", "1.00"]]
+    assert "XYZZY" in [mark.text for mark in sections["copies"].all("mark")]
+
+
+def test_tagged_text_gets_its_grammar_and_french_its_elision(report, treebank):
+    panels = {panel.one("h3").text: bars(panel) for panel in report(treebank)["grammar"].all("figure")}
+    assert panels["Verbs"] == [("drink", "60"), ("pour", "30")]
+    assert panels["modifier"][0][0] == "hot"
+    french = report(["L'homme est venu avec un homme qui parlait de la pluie et du temps."] * 6)
+    assert bars(french["commonest"].one("ol"))[0] == ("homme", "12")

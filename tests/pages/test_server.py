@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -6,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from tallygram.web.visit import Visit
 
 import tallygram as tg
 from tallygram.core.progress import track
-from tallygram.web import limits
+from tallygram.web import limits, server
 from tallygram.web.memo import Memo
-from tallygram.web.screens.counting import Ngrams
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,31 @@ from tallygram.web.screens.counting import Ngrams
 def test_other_sites_and_hosts_are_refused(app, headers):
     assert app.get("ngrams", headers=headers).status_code == 403
     assert app.post("open", files={"files": ("a.txt", b"rum")}, headers=headers).status_code == 403
+
+
+def test_only_the_secret_opens_the_app_and_the_printed_address_makes_it_a_cookie(app):
+    secret = app.headers["authorization"].split()[1]
+    with httpx.Client(base_url=app.base_url, timeout=150, trust_env=False) as stranger:
+        for path in ("", "ngrams", "api/status", "export/ngrams.csv", "document", "report.html", "nothing", "?token=é"):
+            assert stranger.get(path).status_code == 403
+        for headers in ({"authorization": "token wrong"}, {"cookie": f"tallygram-{app.base_url.port}="}):
+            assert stranger.get("ngrams", headers=headers).status_code == 403
+        assert stranger.post("open", files={"files": ("a.txt", b"rum")}).status_code == 403
+        assert stranger.get("api/status", headers={"authorization": f"Bearer {secret}"}).status_code == 200
+        assert not stranger.cookies
+        reply = stranger.get(app.printed)
+        assert reply.headers["location"] == "/overview"
+        assert reply.headers["set-cookie"].endswith("HttpOnly; SameSite=Strict")
+        assert stranger.get("ngrams").status_code == 200
+        stranger.cookies.clear()
+        assert stranger.get("api/predict", params={"text": "a", "token": secret, "top": 2}).status_code == 200
+        assert "token=" not in stranger.get("ngrams", params={"token": secret}).text
+
+
+def test_each_start_has_its_own_secret(monkeypatch):
+    monkeypatch.delenv("TALLYGRAM_TOKEN", raising=False)
+    assert len({server.new_secret() for _ in range(5)}) == 5
+    assert len(server.new_secret()) >= 32
 
 
 def test_own_pages_are_answered_through_a_forwarded_port(app):
@@ -89,21 +115,21 @@ def test_the_schema_describes_the_replies(app):
     models = schema["components"]["schemas"]
     assert set(schema["paths"]) == {"/api/predict", "/api/detect", "/api/status"}
     assert set(app.get("api/predict").json()) == set(models["Prediction"]["properties"])
-    assert set(app.get("api/detect?text=tea").json()) == set(models["Detection"]["properties"])
-    assert "/api/detect --json" in app.get("api").text
+    assert set(app.get("api/detect?text=tea&spans=1").json()) == set(models["Detection"]["properties"])
+    assert "/api/detect -H" in app.get("api").text
 
 
 def test_slow_analyses_show_progress_and_hold_up_no_suggestion(serving, notes, monkeypatch):
-    started, finish, find = threading.Event(), threading.Event(), Ngrams.find
+    started, finish, find = threading.Event(), threading.Event(), Visit.run
 
-    def slow(screen, top):
+    def slow(visit, top):
         with track("Pondering", 4) as advance:
             advance(1)
             started.set()
             assert finish.wait(150)
-        return find(screen, top)
+        return find(visit, top)
 
-    monkeypatch.setattr(Ngrams, "find", slow)
+    monkeypatch.setattr(Visit, "run", slow)
     with serving(notes) as app, ThreadPoolExecutor(8) as tabs:
         waiting = [tabs.submit(app.get, f"ngrams?n={n}") for n in range(1, 9)]
         assert started.wait(150)
@@ -150,10 +176,12 @@ def test_the_command_serves_text_and_a_model_until_it_is_interrupted(notes, tmp_
         "--port",
         "0",
     ]
-    with subprocess.Popen([*command, "-q"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*command, "-q"], env=os.environ | {"TALLYGRAM_TOKEN": "mine"}, **streams) as process:
         try:
-            address = process.stdout.readline().split()[3]
-            with httpx.Client(base_url=address, timeout=150, trust_env=False) as app:
+            address, _, secret = process.stdout.readline().split()[3].partition("?token=")
+            assert secret == "mine"
+            with httpx.Client(base_url=address, headers={"authorization": "token mine"}, timeout=150, trust_env=False) as app:
                 assert app.base_url.host == "127.0.0.1"
                 assert app.get("api/predict?text=olive+").json()["suggestions"][0]["word"] == "trees"
                 assert app.get("api/status").json()["corpus"]["documents"] == 2

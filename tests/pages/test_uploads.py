@@ -4,6 +4,7 @@ import tempfile
 import zipfile
 
 import pytest
+import xlsxwriter
 
 import tallygram as tg
 from tallygram.web import limits
@@ -34,7 +35,7 @@ def test_an_empty_app_asks_for_text(empty_app):
     assert "--model" in empty_app.get("api/predict").json()["detail"]
 
 
-def test_files_are_read_as_a_folder_is_and_then_deleted(empty_app, scratch):
+def test_files_are_read_as_a_folder_is(empty_app, scratch):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:
         packed.writestr("c.txt", "Tea")
@@ -49,14 +50,15 @@ def test_files_are_read_as_a_folder_is_and_then_deleted(empty_app, scratch):
     assert reply.json() == {"title": "mine", "documents": 3, "tokens": 4, "types": 2}
     assert counts(empty_app) == {"tea": 3, "café": 1}
     assert names(empty_app) == ["2 é.csv.gz:1", "10.txt", "more/c.txt"]
-    assert ".DS_Store, photo.png" in empty_app.get("overview").text
+    assert ".DS_Store, photo.png" in empty_app.get("open").text
+    empty_app.state.close()
     assert not list(scratch.iterdir())
 
 
 def test_options_apply_and_show_in_the_command(empty_app):
     upload(empty_app, ("t.csv", b'a,b\nl\'eau,"x\ny"\n'), text="a", language="fr", docs="line", remove="e")
     assert counts(empty_app) == {"l'": 1, "eau": 1}
-    assert "ngrams t.csv --text a --docs line --language fr -n 1" in empty_app.get("ngrams").text
+    assert "ngrams t.csv --text a --docs line --language fr" in empty_app.get("ngrams").text
 
 
 def test_an_index_keeps_its_settings_until_it_is_replaced(empty_app, tmp_path, scratch):
@@ -66,7 +68,7 @@ def test_an_index_keeps_its_settings_until_it_is_replaced(empty_app, tmp_path, s
     upload(empty_app, ("a.txt", b"rum"))
     assert counts(empty_app) == {"rum": 1}
     assert empty_app.get("api/predict").json()["suggestions"][0]["word"] == "rum"
-    assert not list(scratch.iterdir())
+    assert len(list(scratch.iterdir())) == 1
 
 
 def test_a_name_is_never_a_path(empty_app, tmp_path, scratch):
@@ -99,4 +101,57 @@ def test_a_bad_upload_names_its_cause_and_leaves_the_open_text(empty_app, tmp_pa
     ]:
         assert (reply.status_code, cause in reply.text, str(scratch) in reply.text) == (status, True, False), reply.text
     assert counts(empty_app) == {"tea": 2}
-    assert not list(scratch.iterdir())
+    assert len(list(scratch.iterdir())) == 1
+
+
+def lists(app, parse):
+    """The choices of the form that reads the open files again."""
+    form = next(form for form in parse(app.get("open").text).all("form") if form.attributes["id"] == "reread")
+    return {one.attributes["name"]: {o.attributes["value"]: o.text for o in one.all("option")} for one in form.all("select")}
+
+
+def test_a_workbook_shows_how_it_was_read_and_can_be_read_otherwise(empty_app, parse):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet("Letters")
+        sheet.write_row(0, 0, ["Transcription\nin full", "Comment"])
+        sheet.write_row(1, 0, ["Dear mother, the tea has come at last and we are all well", "faded ink here"])
+        book.add_worksheet("Diary").write_column(0, 0, ["text", "rum again"])
+    upload(empty_app, ("letters.xlsx", file.getvalue()), sheet="Letters")
+    found = lists(empty_app, parse)
+    assert {"Transcription\nin full", "Comment"} < found["text"].keys()
+    assert found["text"][""].startswith("Automatic: ")
+    assert {"text", "sheet", "header", "language"} <= found.keys()
+    for options, word in [
+        ({"sheet": "Letters", "text": "Comment"}, "faded"),
+        ({"sheet": "Letters", "text": "Transcription\r\nin full"}, "mother"),
+        ({"sheet": "Diary"}, "rum"),
+        ({"sheet": "Diary", "header": "0"}, "text"),
+    ]:
+        empty_app.post("open", files={name: (None, value) for name, value in (options | {"action": "reread"}).items()})
+        assert word in counts(empty_app)
+        assert word in parse(empty_app.get("open").text).one(style="preview").text
+
+
+def test_a_question_names_the_pages_own_label_and_brings_its_choices(empty_app):
+    reply = upload(empty_app, ("b.csv", b"x,y\np q,r s\n")).json()
+    assert "“Text column”" in reply["detail"]
+    assert "--" not in reply["detail"]
+    assert reply["choices"] == {"text": ["x", "y"]}
+
+
+def test_files_can_be_added_and_a_metadata_sheet_chosen_among_them(empty_app, parse, tmp_path):
+    upload(empty_app, ("a.txt", b"tea"), ("b.txt", "сахар".encode("koi8-r")), encoding="koi8-r")
+    upload(empty_app, ("c.txt", b"rum"), ("a.txt", b"gin"), ("who.csv", b"file,author\na,Ann\nb,Bo\nc,Cy\n"), action="add")
+    assert counts(empty_app) == {"gin": 1, "сахар": 1, "rum": 1}
+    assert lists(empty_app, parse)["meta"] == {"": "Automatic: who.csv", "who.csv": "who.csv", "none": "none"}
+    assert empty_app.post("open", data={"action": "reread", "meta": "who.csv"}).status_code == 200
+    assert [row["author"] for row in empty_app.get("export/documents.json").json()] == ["Ann", "Bo", "Cy"]
+    (elsewhere := tmp_path / "secret.csv").write_text("file,secret\na,1\n")
+    assert empty_app.post("open", data={"action": "reread", "meta": str(elsewhere)}).status_code == 400
+
+
+def test_files_named_after_the_command_can_be_read_otherwise_and_added_to(serving, notes):
+    with serving(notes) as app:
+        assert app.post("open", data={"action": "reread", "docs": "paragraph"}).json()["documents"] > 8
+        assert upload(app, ("more.txt", b"xyzzy"), action="add").status_code == 200
+        assert {"xyzzy", "salt"} < counts(app).keys()

@@ -89,5 +89,7 @@ class View:
     """The values of its own option ``sort``, by the column that each puts in order; ``-count`` is descending."""
     charted_rows: int = 0
     """If the chart needs the whole table: the most rows for which it is drawn."""
+    needs_tags: bool = False
+    """Whether the menu has it only for tagged text."""
     most_texts: int | None = None
     """For work that grows faster than the number of documents or groups."""

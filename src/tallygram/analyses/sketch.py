@@ -36,7 +36,8 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         beside="collocations",
         prompt="Give a word of a tagged text, such as run or run_VERB.",
         opens=_opens,
-        bars="score",
+        starts={"top": 10},
+        needs_tags=True,
     ),
 )
 def sketch(
@@ -44,7 +45,7 @@ def sketch(
     word: Annotated[str, Option("A lemma, with a tag if you like: run_VERB.", "WORD", "Word", positional=True)],
     *,
     min_count: MinCount = 2,
-    top: Annotated[int | None, Option("Keep only the first rows of each relation.", "N", least=0)] = None,
+    top: Annotated[int | None, Option("Keep only the first rows of each relation.", "N", "For each", least=0)] = None,
     hide: Hide = None,
     **options: Unpack[SourceOptions],
 ) -> Table:

@@ -55,7 +55,13 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     chart_needs="every part",
     screen_top=5,
     view=View(
-        address="distinctive", beside="keyness", starts={"top": 10}, grouping="texts", filters_as="only", opens=_opens, bars="score"
+        address="distinctive",
+        beside="keyness",
+        starts={"top": 10},
+        grouping="texts",
+        filters_as="only",
+        opens=_opens,
+        bars="score",
     ),
 )
 def tfidf(

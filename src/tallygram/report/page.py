@@ -1,28 +1,55 @@
 """`write_report`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from markupsafe import Markup
 
+from tallygram.charts.wording import counted
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.files import PathLike, replacing
-from tallygram.core.progress import track
+from tallygram.core.progress import Reporter, reporting, track
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.options import ReadOptions
-from tallygram.report.sections import Sections
-from tallygram.sources.opening import tokenize
+from tallygram.reading.metadata.conditions import described
+from tallygram.reading.options import ReadingOptions, ReadOptions
+from tallygram.report import texts, words
+from tallygram.report.subject import Subject
+from tallygram.sources.options import Source, TextOptions
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.tokens import Tokens
 from tallygram.views import shape
-from tallygram.views.markup import counted, environment, stylesheet, title_of
+from tallygram.views.languages import tokens_in_own_language
+from tallygram.views.markup import environment, stylesheet, title_of
+
+Maker = Callable[[Subject], shape.Section | None]
+
+
+def _lengths(subject: Subject) -> shape.Section | None:
+    return shape.lengths(subject.tokens, subject.totals, subject.by)
+
+
+def _vocabulary(subject: Subject) -> shape.Section | None:
+    return shape.vocabulary(subject.tokens, subject.totals)
+
+
+_SECTIONS: list[Maker] = [
+    words.languages, texts.sizes, _lengths, _vocabulary, words.commonest, words.grammar, words.phrases,
+    words.dispersion, texts.distinctive, texts.similarity, texts.style, texts.copies, words.word_map, words.predictions,
+]  # fmt: skip
+_NEED_TEXT: list[Maker] = [_lengths, words.grammar, texts.copies]
+
+
+class _Silence(Reporter):
+    """Where an analysis finds nothing, its section is left out; its advice on options would not apply."""
+
+    def notice(self, message: str) -> None:
+        pass
 
 
 def write_report(
-    source: Any, path: PathLike, *, by: str | None = None, title: str | None = None, **token_options: Any
+    source: Source, path: PathLike, *, by: str | None = None, title: str | None = None, **options: Unpack[TextOptions]
 ) -> None:
     """Describe a corpus in one HTML file that needs no network and runs no script.
 
@@ -36,52 +63,47 @@ def write_report(
     title
         The heading; the input's name by default.
     """
-    is_file = isinstance(source, str | os.PathLike) and os.path.lexists(source)
-    reading = _changed(source.options, ReadOptions()) if isinstance(source, Corpus) else {}
-    check_name(path)
-    tokens = tokenize(source, **token_options)
-    save(report_html(tokens, title or title_of([source] if is_file else []), by=by, reading=reading), path)
-
-
-def check_name(path: PathLike) -> None:
     # This also keeps a slip such as `report a.txt -o b.txt` from replacing a text.
     if Path(path).suffix.lower() not in {".html", ".htm"}:
         raise OptionError(f"A report is a web page, so {path} cannot hold it; end the name in .html.")
-
-
-def save(text: str, path: PathLike) -> None:
+    named = [source] if isinstance(source, str | os.PathLike) and os.path.lexists(source) else []
+    reading = _changed(source.options, ReadOptions()) if isinstance(source, Corpus) else {}
+    reading |= {name: value for name, value in options.items() if name in ReadingOptions.__annotations__}
+    text = report_html(Subject(*tokens_in_own_language(source, options), by), title or title_of(named), reading)
     with replacing(path) as file:
         file.write(text.encode(errors="replace"))
 
 
-def report_html(
-    tokens: Tokens, title: str, *, by: str | None = None, reading: Mapping[str, object], notices: Sequence[str] = ()
-) -> str:
-    if not len(tokens):
-        raise InputError("The input holds no words, so there is nothing to report; check the files and the options.")
-    sections, made = Sections(tokens, by), []
-    with track("Writing the report", len(sections.makers)) as advance:
-        for make in sections.makers:
-            if section := make():
-                made.append(section)
+def _sections(subject: Subject) -> list[shape.Section]:
+    """Those that need the text are made first, so that it can go before the others take memory."""
+    made = {}
+    with track("Writing the report", len(_SECTIONS)) as advance, reporting(_Silence()):
+        for make in dict.fromkeys([*_NEED_TEXT, *_SECTIONS]):
+            if make not in _NEED_TEXT and subject.tokens.original is not None:
+                subject.tokens = shape.without_text(subject.tokens)
+            made[make] = make(subject)
             advance(1)
-    chosen = {**reading, **_changed(tokens.settings, TokenSettings())}
+    return [section for make in _SECTIONS if (section := made[make])]
+
+
+def report_html(subject: Subject, title: str, reading: Mapping[str, object]) -> str:
+    if not len(subject.tokens):
+        raise InputError("The input holds no words, so there is nothing to report; check the files and the options.")
+    sections, settings = _sections(subject), subject.tokens.settings
+    chosen = {**reading, **_changed(settings, TokenSettings())}
     # What was taken out may be just what the page's readers should not see, such as names.
-    withheld = {"remove": "matches of a pattern", "stopwords": counted(len(tokens.settings.stopwords), "word")}
-    chosen |= {name: text for name, text in withheld.items() if name in chosen}
-    return (
-        environment("tallygram.report")
-        .get_template("report.html")
-        .render(
-            title=title,
-            language=sections.language,
-            style=Markup(stylesheet()),
-            tiles=shape.tiles(sections.totals, shape.unit_of(tokens)),
-            sections=made,
-            notices=notices,
-            settings=[*_described(tokens.settings), *sections.settings],
-            options={name.replace("_", " "): _spelled(value) for name, value in chosen.items()},
-        )
+    withheld = {"remove": "matches of a pattern", "stopwords": counted(len(settings.stopwords), "word")}
+    chosen |= {name: text for name, text in (withheld | {"meta": "a table of fields"}).items() if name in chosen}
+    methods = [(section.title, section.method) for section in sections if section.method]
+    page = environment("tallygram.report").get_template("report.html")
+    return page.render(
+        title=title,
+        language=subject.language,
+        style=Markup(stylesheet()),
+        tiles=shape.tiles(subject.totals, subject.unit),
+        sections=sections,
+        settings=[*_described(settings), ("Groups", f"By {subject.by}."), *methods],
+        options={name.replace("_", " "): _spelled(name, value) for name, value in chosen.items()},
     )
 
 
@@ -90,9 +112,9 @@ def _changed(settings: Any, usual: Any) -> dict[str, object]:
     return {name: value for name, value in values.items() if value != getattr(usual, name)}
 
 
-def _spelled(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "; ".join(f"{name} is {_spelled(wanted)}" for name, wanted in value.items())
+def _spelled(name: str, value: Any) -> str:
+    if name == "where":
+        return described(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return listing(value) if isinstance(value, list | tuple | set) else str(value)

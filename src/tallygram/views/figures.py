@@ -52,7 +52,9 @@ def _sides(chart: Chart) -> list[Chart]:
     longest = max(abs(bar.value) for bar in chart.bars)
     sides = [bar for bar in chart.bars if bar.value > 0], [bar for bar in chart.bars[::-1] if bar.value < 0]
     note = f"{chart.measure}. {chart.note}"
-    return [Bars(title, bars, longest=longest, note=note) for title, bars in zip(chart.sides, sides, strict=True) if bars]
+    return [
+        Bars(title, bars, longest=longest, note=note) for title, bars in zip(chart.sides, sides, strict=True) if bars
+    ]
 
 
 def _panel(chart: Chart, href: Href) -> Markup:
@@ -92,7 +94,10 @@ def _heat_map(chart: HeatMap) -> Markup:
     low, high = (known.min(), known.max()) if known.size else (0, 1)
     shades = (chart.values - low) / (high - low or 1) if chart.shades is None else chart.shades
     cells = [
-        [None if np.isnan(value) else (chart.spell(value), int(6 + 94 * shade)) for value, shade in zip(*row, strict=True)]
+        [
+            None if np.isnan(value) else (chart.spell(value), int(6 + 94 * shade))
+            for value, shade in zip(*row, strict=True)
+        ]
         for row in zip(chart.values.tolist(), shades.tolist(), strict=True)
     ]
     return part("heat_map", chart, cells, chart.spell(low), chart.spell(high))

@@ -15,6 +15,7 @@ from tallygram._version import __version__
 from tallygram.charts.wording import counted, label, number, percent, shorten
 from tallygram.core.files import PathLike
 
+
 def squeeze(text: str) -> str:
     """Runs of spaces, as indented lines leave, become one."""
     return re.sub(r" {2,}", " ", text)

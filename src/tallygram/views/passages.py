@@ -18,7 +18,10 @@ Pieces = list[tuple[str, bool]]
 
 def _marked(first: str, second: str) -> list[Pieces]:
     """Each text in pieces, each with whether the other lacks it."""
-    sides = [_WORD.split(shorten(" ".join(text[: 2 * SHOWN_CHARACTERS].split()), SHOWN_CHARACTERS)) for text in (first, second)]
+    sides = [
+        _WORD.split(shorten(" ".join(text[: 2 * SHOWN_CHARACTERS].split()), SHOWN_CHARACTERS))
+        for text in (first, second)
+    ]
     one, other = ([word.casefold() for word in pieces[1::2]] for pieces in sides)
     blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
     marked = []
@@ -26,7 +29,9 @@ def _marked(first: str, second: str) -> list[Pieces]:
         shared = {word for block in blocks for word in range(block[side], block[side] + block.size)}
         # Where a text was cut short, its last words may only seem to differ.
         end = max(shared, default=0) if max(len(first), len(second)) > SHOWN_CHARACTERS else len(pieces)
-        marked.append([(text, at % 2 == 1 and at // 2 not in shared and at // 2 < end) for at, text in enumerate(pieces)])
+        marked.append(
+            [(text, at % 2 == 1 and at // 2 not in shared and at // 2 < end) for at, text in enumerate(pieces)]
+        )
     return marked
 
 

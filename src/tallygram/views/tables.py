@@ -1,6 +1,6 @@
 """A data frame as an HTML table, under the plain names that its analysis declares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -43,12 +43,12 @@ class _Entry(NamedTuple):
     """A percentage of the column's largest value."""
 
 
-def headings(frame: pl.DataFrame, columns: Mapping[str, Column]) -> list[Heading]:
-    """A column that is not declared is users' metadata, and is shown as it is."""
+def headings(frame: pl.DataFrame, columns: Mapping[str, Column], fields: Container[str] | None = None) -> list[Heading]:
+    """The ``fields``, by default all that is not declared, are users' metadata, and are shown as they are."""
 
     def heading(name: str, kind: pl.DataType) -> Heading:
         text, meaning = columns[name][:2] if name in columns else (name, None)
-        is_name = name in _NAMES or name not in columns
+        is_name = name in _NAMES or (name not in columns if fields is None else name in fields)
         return Heading(name, text, meaning, "name" if is_name else "number" if kind.is_numeric() else "words")
 
     return [heading(name, kind) for name, kind in frame.schema.items() if name != ROW_NUMBER]

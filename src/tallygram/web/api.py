@@ -97,7 +97,9 @@ class Status(BaseModel):
 
 def describe(corpus: OpenCorpus) -> Corpus:
     tokens = corpus.tokens
-    return Corpus(title=corpus.origin.title, documents=tokens.document_count, tokens=len(tokens), types=len(tokens.vocabulary))
+    return Corpus(
+        title=corpus.origin.title, documents=tokens.document_count, tokens=len(tokens), types=len(tokens.vocabulary)
+    )
 
 
 def predict_command(model: str) -> str:

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any
 from functools import partial
 from importlib import resources
 from mimetypes import types_map
+from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -19,6 +19,7 @@ from tallygram.core.errors import LimitError, TallygramError
 from tallygram.lm.prediction.spacing import CLOSING_KEYS
 from tallygram.reading.choices import ChoiceError
 from tallygram.report.page import report_html
+from tallygram.report.subject import Subject
 from tallygram.views.markup import stylesheet
 from tallygram.web import api, preview
 from tallygram.web.corpus import OpenCorpus
@@ -40,7 +41,10 @@ def create_app(state: State, secret: str) -> FastAPI:
     pages = state.pages
     api.add_routes(app, state)
     endpoints: dict[str, Endpoint] = {
-        **{f"/{name}": partial(_remembered, partial(pages.view, one)) for name, one in pages.catalogue.by_address.items()},
+        **{
+            f"/{name}": partial(_remembered, partial(pages.view, one))
+            for name, one in pages.catalogue.by_address.items()
+        },
         "/document": partial(_remembered, pages.document),
         "/export/{name}.{format}": _export,
         "/report.html": _report,
@@ -112,7 +116,10 @@ async def _export(request: Request) -> Response:
 
 async def _report(request: Request) -> Response:
     corpus = _corpus(request)
-    work = partial(report_html, corpus.tokens, corpus.origin.title, reading=corpus.origin.reading, shares=corpus.shares)
+
+    def work() -> str:
+        return report_html(Subject(corpus.tokens, corpus.shares, None), corpus.origin.title, corpus.origin.reading)
+
     text = await _state(request).analyses.run(lambda: corpus.remember(("report",), work, 1 << 20))
     return HTMLResponse(text.encode(errors="replace"), headers=_attachment("report.html"))
 
@@ -143,7 +150,9 @@ async def _received(request: Request) -> AsyncIterator[Upload]:
 async def _upload(request: Request) -> Response:
     async with _received(request) as upload:
         corpus = await _state(request).open(upload)
-    return RedirectResponse(UPLOAD_PATH, 303) if _wants_page(request) else JSONResponse(api.describe(corpus).model_dump())
+    return (
+        RedirectResponse(UPLOAD_PATH, 303) if _wants_page(request) else JSONResponse(api.describe(corpus).model_dump())
+    )
 
 
 async def _lexicon(request: Request) -> Response:

@@ -75,7 +75,7 @@ class Control:
             return self.parameter.check(self._number(given))
         if option.repeated and option.metavar == "QUERY":
             return _queries(given)
-        value = option.parse(given) if option.parse else given
+        value: Any = option.parse(given) if option.parse else given
         if self.name == "n" and max(orders_of(value)) > limits.NGRAM_ORDER:
             raise LimitError(f"{spell('n')} must be from 1 to {limits.NGRAM_ORDER} here.")
         return self.parameter.check(value)

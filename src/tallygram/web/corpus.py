@@ -50,7 +50,9 @@ class OpenCorpus:
         # Joins the batches of text now, so that no two threads do so later.
         self.meta = self.tokens.text.meta
         self.language = languages.language_of(self.tokens, self.shares)
-        self.language_field = "language" if column_behind("language", self.meta.columns) is None else "detected language"
+        self.language_field = (
+            "language" if column_behind("language", self.meta.columns) is None else "detected language"
+        )
         self.language_field = free_name(self.language_field, self.meta.columns)
 
     @cached_property
@@ -76,6 +78,10 @@ class OpenCorpus:
         if settings.stem or not settings.keeps_given_tokens or (len(layers) == 2 and not find_spec("simplemma")):
             return []
         return list(dict.fromkeys([settings.layer, *layers]))
+
+    @property
+    def is_tagged(self) -> bool:
+        return "pos" in self.layers or "tag" in self.layers
 
     @cached_property
     def group_fields(self) -> list[str]:
@@ -131,7 +137,9 @@ class Selection:
         """The numbers of its documents."""
         corpus, size = self.corpus, 8 * self.corpus.meta.height
         return corpus.remember(
-            ("rows", self.filters), lambda: np.flatnonzero(rows_where(corpus.meta_for(self.filters), self.filters)), size
+            ("rows", self.filters),
+            lambda: np.flatnonzero(rows_where(corpus.meta_for(self.filters), self.filters)),
+            size,
         )
 
     @property

@@ -17,7 +17,8 @@ from tallygram.web.corpus import OpenCorpus, Selection
 
 _TOKEN_OPTIONS = {parameter.name: parameter for parameter in parameters(TokenOptions)}
 _LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
-_ORDER = {"QUERY": 0, "FIELD": 1, "VALUE": 2}
+_ORDER = {"FIELD": 1, "VALUE": 2}
+_FIRST_CONTROLS = 4
 _MOST_COLUMNS_OF_GROUPS = 300
 
 
@@ -40,7 +41,7 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
             if selection.corpus.tokens.settings.unit != "word":
                 continue
             control = _function_words(control, selection.corpus)
-        elif parameter.name == "layer":
+        elif parameter.name in {"layer", "show"}:
             control = _layers(control, selection.corpus)
         elif parameter.option.metavar == "FIELD":
             control = _fields(control, selection, analysis.view.grouping)
@@ -53,7 +54,15 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
 
 
 def _place(parameter: Parameter) -> int:
-    return _ORDER.get(parameter.option.metavar or "", len(_ORDER))
+    is_subject = parameter.option.positional or parameter.name in {"node", "words"}
+    return 0 if is_subject else _ORDER.get(parameter.option.metavar or "", len(_ORDER) + 1)
+
+
+def tucked_away(controls: list[Control], values: Mapping[str, str]) -> list[Control]:
+    """Those that can wait behind a click: the later ones, as long as they are untouched."""
+    later = [control for control in controls if control.label][_FIRST_CONTROLS:]
+    later = [one for one in later if one.name not in {"hide", "layer"} and values[one.name] == one.text_of(one.start)]
+    return later if len(later) > 1 else []
 
 
 def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
@@ -63,7 +72,7 @@ def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
         return []
     layer = _layers(Control.of(labelled(_TOKEN_OPTIONS["layer"], "Count"), corpus.layers[0]), corpus)
     tags = Control(labelled(_TOKEN_OPTIONS["tags"], "Only the tags"), None, hint="such as NOUN")
-    return [layer, tags] if {"pos", "tag"} & set(corpus.layers) else [layer]
+    return [layer, tags] if corpus.is_tagged else [layer]
 
 
 def _layers(control: Control, corpus: OpenCorpus) -> Control:
@@ -83,7 +92,9 @@ def _fields(control: Control, selection: Selection, grouping: str | None) -> Con
     start = fields.first_grouping(selection, grouping) if grouping else control.start
     # Where nothing needs grouping, each group may become a column.
     names = [name for name, count in counts.items() if start or count <= _MOST_COLUMNS_OF_GROUPS]
-    choices = {start or "": start or "Nothing"} | {name: name.replace(":", ", by ") if name not in selection.corpus.meta.columns else name for name in names}
+    choices = {start or "": start or "Nothing"} | {
+        name: name.replace(":", ", by ") if name not in selection.corpus.meta.columns else name for name in names
+    }
     return control.offering(choices, start=start, is_closed=False)
 
 

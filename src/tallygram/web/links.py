@@ -8,7 +8,8 @@ from tallygram.web import fields
 from tallygram.web.catalogue import Catalogue, address_of
 from tallygram.web.visit import Visit, address
 
-_PLAIN_WORDS = re.compile("[a-z\u00df-\u00f6\u00f8-\u017f\u03ac-\u03ce\u0430-\u045f]+( [a-z\u00df-\u00f6\u00f8-\u017f\u03ac-\u03ce\u0430-\u045f]+)*")
+# Latin, Greek and Cyrillic in lower case.
+_PLAIN_WORDS = re.compile("(?: ?[a-z\u00df-\u00f6\u00f8-\u017f\u03ac-\u03ce\u0430-\u045f])+")
 
 
 def _reads_as_itself(tokens: Tokens, phrase: str) -> bool:
@@ -50,5 +51,7 @@ class Links:
             filters = fields.added(filters, more, [*visit.corpus.meta.columns, visit.corpus.language_field])
         if arguments.get("syntax") == "exact" and arguments.keys() == {"query", "syntax"}:
             arguments["syntax"] = None if _reads_as_itself(visit.selection.tokens, arguments["query"]) else "exact"
-        spelled = {name: ",".join(map(str, value)) if isinstance(value, tuple) else value for name, value in arguments.items()}
+        spelled = {
+            name: ",".join(map(str, value)) if isinstance(value, tuple) else value for name, value in arguments.items()
+        }
         return address(address_of(self._catalogue.by_command[link.command]), {**kept, **spelled, "where": filters})

@@ -69,7 +69,9 @@ def _read(origin: Origin, is_limited: bool) -> OpenCorpus:
         reading["meta"] = next((file.path for file in origin.files if file.name == reading["meta"]), reading["meta"])
     # As in a folder, what is hidden is skipped, unless it is all there is.
     hidden = {file.name for file in origin.files if not file.listed and any(map(is_hidden, file.name.split("/")))}
-    files = corpus_of_files([file for file in origin.files if file.name not in hidden], sorted(hidden), ReadOptions(**reading))
+    files = corpus_of_files(
+        [file for file in origin.files if file.name not in hidden], sorted(hidden), ReadOptions(**reading)
+    )
 
     def limited(*_: object) -> Iterator[Documents]:
         size = 0

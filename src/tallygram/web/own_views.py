@@ -76,7 +76,9 @@ def _language_chart(rows: pl.DataFrame, given: Given) -> Chart:
     counts = counts.sort("len", "language", descending=[True, False])
     note = f"The commonest {_LANGUAGE_BARS} of {counts.height} languages; the table has them all."
     title = "Documents in each language"
-    return charts.ranking(counts, "name", "len", title, most=_LANGUAGE_BARS, note=note * (counts.height > _LANGUAGE_BARS))
+    return charts.ranking(
+        counts, "name", "len", title, most=_LANGUAGE_BARS, note=note * (counts.height > _LANGUAGE_BARS)
+    )
 
 
 def _space(source: Selection, min_count: int) -> WordSpace:
@@ -122,20 +124,20 @@ def _map(
     source: Selection,
     top: Annotated[int, Option("", "N", "How many words", least=3, most=limits.MAP_WORDS)] = MAP_WORDS,
     min_count: MinCount = 5,
-    stopwords: Annotated[bool, Option("", label="Without function words")] = True,
+    content: Annotated[bool, Option("", label="Without function words")] = True,
     **options: Unpack[SourceOptions],
 ) -> Table:
     def train() -> WordSpace:
-        content = shape.content_words(source.tokens, source.corpus.language) if stopwords else None
-        return WordSpace.train(content or source.tokens, min_count=min_count, **MAP_SPACE)
+        kept = shape.content_words(source.tokens, source.corpus.language) if content else None
+        return WordSpace.train(kept or source.tokens, min_count=min_count, **MAP_SPACE)
 
-    return Table.whole(source.space(("map", min_count, stopwords), train).map(top, power=MAP_POWER))
+    return Table.whole(source.space(("map", min_count, content), train).map(top, power=MAP_POWER))
 
 
 def _map_flags(given: Given) -> Given:
     corpus = given["source"].corpus
-    removed = corpus.language if given["stopwords"] and corpus.has_function_words else None
-    return {**MAP_SPACE, "power": MAP_POWER, "stopwords": removed}
+    removed = corpus.language if given["content"] and corpus.has_function_words else None
+    return {**MAP_SPACE, "power": MAP_POWER, "stopwords": removed, "content": None}
 
 
 _WORD = Column("Word", "Click it for its lines.")

@@ -14,7 +14,7 @@ from tallygram.core.options import spelling
 from tallygram.export.tables import FORMATS, format_of, write_to
 from tallygram.reading.metadata.fields import conditions_on
 from tallygram.views.markup import environment
-from tallygram.web import fields, limits, results, rows
+from tallygram.web import fields, forms, limits, results, rows
 from tallygram.web.catalogue import TOOLS, Catalogue, address_of
 from tallygram.web.corpus import OpenCorpus
 from tallygram.web.document import document_context
@@ -53,7 +53,7 @@ class Pages:
 
         def entry(analysis: Analysis) -> tuple[str, str, str | None]:
             name = address_of(analysis)
-            return name, analysis.title, corpus and (returns.get(name) or address(name, kept))
+            return name, analysis.title, (returns.get(name) or address(name, kept)) if corpus else None
 
         menu = [(purpose, list(map(entry, found))) for purpose, found in self.catalogue.menu.items()]
         menu.append(("Tools", [(name, title, f"/{name}") for name, title in TOOLS.items()]))
@@ -72,7 +72,10 @@ class Pages:
             except TallygramError as error:
                 context["error"] = str(error)
         tabs = self.catalogue.tabs_of(analysis)
-        current = [tab for tab in tabs if tab.analysis is analysis and tab.arguments.items() <= visit.settings.items()][-1]
+        tabs = [tab for tab in tabs if corpus.is_tagged or not tab.analysis.view.needs_tags or tab.analysis is analysis]
+        current = [tab for tab in tabs if tab.analysis is analysis and tab.arguments.items() <= visit.settings.items()][
+            -1
+        ]
         return self.render(
             "view.html",
             address_of(self.catalogue.entry_of(analysis)),
@@ -80,8 +83,11 @@ class Pages:
             parameters,
             title=current.title,
             visit=visit,
+            tucked=forms.tucked_away(visit.controls, {one.name: visit.shown_value(one) for one in visit.controls}),
             action=address_of(analysis),
-            tabs=[(tab.title, address(address_of(tab.analysis), {**tab.arguments, **_kept(parameters)})) for tab in tabs],
+            tabs=[
+                (tab.title, address(address_of(tab.analysis), {**tab.arguments, **_kept(parameters)})) for tab in tabs
+            ],
             filter_menu=fields.filter_menu(corpus),
             chips=list(_chips(visit)),
             charts={name: results.CHART_NAMES.get(name, name) for name in analysis.other_charts},

@@ -18,7 +18,11 @@ _DECLARED = {parameter.name: parameter for parameter in parameters(TextOptions)}
 _FIRST = {"text": "Text column", "sheet": "Sheet", "header": "Header", "meta": "Metadata sheet"}
 _FIRST |= {"language": "Language", "encoding": "Encoding", "docs": "A document is", "line_breaks": "A line break"}
 _OF_VIEWS = ("layer", "tags", "where")
-LABELS = _FIRST | {name: p.option.label for name, p in _DECLARED.items() if p.option.label and name not in _OF_VIEWS} | _FIRST
+LABELS = (
+    _FIRST
+    | {name: p.option.label for name, p in _DECLARED.items() if p.option.label and name not in _OF_VIEWS}
+    | _FIRST
+)
 """The options that the page has."""
 NO_SHEET = "none"
 _CHOICES = {

@@ -45,7 +45,9 @@ def _headings(visit: Visit, table: pl.DataFrame) -> list[tables.Heading]:
     own = next((order for order, sort in view.sorts.items() if sort == visit.settings.get("sort")), None)
     current, unshown = rows.order_of(visit) or own, {*view.unshown, *(name for name in _PLACES if name in columns)}
     heads = []
-    for head in tables.headings(table, columns):
+    for head in tables.headings(
+        table, columns, {*visit.corpus.meta.columns, visit.settings.get("by") or ""} - columns.keys()
+    ):
         state = {head.name: "ascending", f"-{head.name}": "descending"}.get(current or "")
         descends = state == "ascending" if state else table.schema[head.name].is_numeric()
         order = head.name if view.layout == "lines" else "-" * descends + head.name
@@ -59,7 +61,10 @@ def table_of(visit: Visit, table: pl.DataFrame, link: Links) -> Markup:
     layout, heads = visit.view.layout, _headings(visit, table)
     if layout == "lines":
         found = zip(table.iter_rows(named=True), short_names(table["document"], 28), strict=True)
-        context = {"lines": [(row, name, link(row, "match")) for row, name in found], "heads": {h.name: h for h in heads}}
+        context = {
+            "lines": [(row, name, link(row, "match")) for row, name in found],
+            "heads": {h.name: h for h in heads},
+        }
         return Markup(environment("tallygram.web").get_template("lines.html").render(context))
     if layout == "passages" and "a_text" in table.columns:
         return side_by_side(table, link)

@@ -37,7 +37,9 @@ def _remembered(visit: Visit, variant: Hashable, find: Callable[[], Found]) -> F
             found = find()
         return found._replace(notices=[*found.notices, *notices])
 
-    return visit.corpus.results.get((visit.key, variant), compute, lambda found: 4096 + int(found.table.estimated_size()))
+    return visit.corpus.results.get(
+        (visit.key, variant), compute, lambda found: 4096 + int(found.table.estimated_size())
+    )
 
 
 def _block(visit: Visit, number: int) -> Found:
@@ -50,7 +52,9 @@ def _block(visit: Visit, number: int) -> Found:
         kept, passed = [], 0
         with visit.run(first + _BLOCK_ROWS) as table:
             for part in table:
-                kept.append(part[first - passed :] if passed < first < passed + part.height else part[: None if passed >= first else 0])
+                wanted = part[max(first - passed, 0) : max(first + _BLOCK_ROWS - passed, 0)]
+                # Even an empty slice would keep its part in memory.
+                kept.append(wanted if wanted.height else pl.DataFrame(schema=part.schema))
                 passed += part.height
         return Found(pl.concat(kept), table.total)
 
@@ -93,11 +97,15 @@ def _sorted(visit: Visit, order: str) -> Found:
 
     def sort() -> Found:
         if (total := _block(visit, 0).total) > limits.SORTED_ROWS:
-            raise LimitError(f"{total:,} rows are more than the {limits.SORTED_ROWS:,} that the app sorts; filter them.")
+            raise LimitError(
+                f"{total:,} rows are more than the {limits.SORTED_ROWS:,} that the app sorts; filter them."
+            )
         found = whole(visit)
         is_descending = order not in found.table.columns
         column = pl.nth(found.table.columns.index(order[is_descending:]))
-        return found._replace(table=found.table.sort(column, descending=is_descending, nulls_last=True, maintain_order=True))
+        return found._replace(
+            table=found.table.sort(column, descending=is_descending, nulls_last=True, maintain_order=True)
+        )
 
     return _remembered(visit, ("sorted", order), sort)
 

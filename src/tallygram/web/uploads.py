@@ -100,5 +100,7 @@ class Upload:
             File(str(self.paths[name]), name.removeprefix(folder + "/"), self.paths[name].stat().st_size, is_alone)
             for name in names
         ]
-        inputs = [folder] if folder and not is_alone else names if len(names) <= _MOST_NAMES_IN_COMMAND else [MANY_FILES]
+        inputs = (
+            [folder] if folder and not is_alone else names if len(names) <= _MOST_NAMES_IN_COMMAND else [MANY_FILES]
+        )
         return Origin(inputs, files=files, is_index=is_alone and is_container(files[0].path))

@@ -69,7 +69,11 @@ class Visit:
     def _value(self, control: Control) -> Any:
         try:
             value = control.parse(self.given.get(control.name))
-            if control.kind == "file" and value is not None and not (value in self._files and self._files[value].exists()):
+            if (
+                control.kind == "file"
+                and value is not None
+                and not (value in self._files and self._files[value].exists())
+            ):
                 raise OptionError(f"The file {value} is no longer open; choose it again as {spell(control.name)}.")
         except TallygramError as error:
             self.failure, value = self.failure or error, control.start
@@ -78,7 +82,7 @@ class Visit:
     def shown_value(self, control: Control) -> str:
         """What was typed, even if it is at fault."""
         given = self.given.get(control.name)
-        return given if given or given in control.choices else control.text_of(control.start)
+        return given if given is not None and (given or given in control.choices) else control.text_of(control.start)
 
     @property
     def prompt(self) -> str | None:
@@ -100,7 +104,9 @@ class Visit:
 
     def _call(self) -> tuple[Any, dict[str, Any]]:
         options = {name: value for name, value in self._options().items() if value is not None}
-        options |= {c.name: self._files[options[c.name]] for c in self.controls if c.kind == "file" and c.name in options}
+        options |= {
+            c.name: self._files[options[c.name]] for c in self.controls if c.kind == "file" and c.name in options
+        }
         if isinstance(self.analysis, OwnView):
             return self.selection, options
         tokens = self.selection.tokens
@@ -126,16 +132,13 @@ class Visit:
 
     def command(self) -> str | None:
         analysis, options, placed = self.analysis, self._options(), []
-        is_own = isinstance(analysis, OwnView)
+        # The command takes what was typed, which may not be how the value prints.
+        options |= {c.name: self.shown_value(c) or None for c in self.controls if c.parameter.option.parse}
         for parameter in analysis.parameters:
-            value = options.pop(parameter.name, None)
             if parameter.option.positional:
-                placed.append(value)
-            elif value is not None and (is_own or value != parameter.default):
-                control = next((control for control in self.controls if control.name == parameter.name), None)
-                is_as_typed = control and parameter.option.parse
-                if not is_as_typed or self.shown_value(control) != str(parameter.default):  # type: ignore[arg-type]
-                    options[parameter.name] = self.shown_value(control) if is_as_typed else value  # type: ignore[arg-type]
+                placed.append(options.pop(parameter.name))
+            elif str(options.get(parameter.name)) == str(parameter.default) and not isinstance(analysis, OwnView):
+                options.pop(parameter.name, None)
         name = analysis.command
         if isinstance(analysis, OwnView):
             name, options = analysis.typed_as or name, {**options, **analysis.flags(self.arguments())}
@@ -152,4 +155,6 @@ class Visit:
 
     def address(self, path: str | None = None, **changes: object) -> str:
         """This view's address with some parameters changed, on its first page unless one is given."""
-        return address(path or address_of(self.analysis), {**self.given, "page": None, "where": self.filters, **changes})
+        return address(
+            path or address_of(self.analysis), {**self.given, "page": None, "where": self.filters, **changes}
+        )

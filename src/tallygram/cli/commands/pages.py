@@ -26,11 +26,10 @@ def report(
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading; the input's name by default.")] = None,
 ) -> None:
     """Describe a corpus in one self-contained web page."""
-    from tallygram.report.page import write
     from tallygram.views.markup import title_of
 
     check_folder(output)
-    write(lambda: reading.source(inputs), output, by, title or title_of(inputs), reading, tokenizing)
+    tg.write_report(input_paths(inputs), output, by=by, title=title or title_of(inputs), **reading, **tokenizing)
     notice(f"Wrote {output}; open it in a browser.")
 
 

@@ -1,0 +1,122 @@
+"""The sections that set a corpus's documents, or its groups, side by side."""
+
+from dataclasses import replace
+
+import polars as pl
+from markupsafe import Markup
+
+from tallygram import charts
+from tallygram.analyses.compare import compare
+from tallygram.analyses.declaration import Column, analyses
+from tallygram.analyses.summary import summary
+from tallygram.analyses.tfidf import tfidf
+from tallygram.charts.description import Panels
+from tallygram.charts.wording import counted, label, short_names
+from tallygram.report.subject import Subject
+from tallygram.views import tables
+from tallygram.views.choices import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME
+from tallygram.views.figures import panels
+from tallygram.views.markup import part
+from tallygram.views.passages import side_by_side
+from tallygram.views.shape import Section
+
+_LONGEST_IN_HEAT_MAP = 24
+_MOST_PANELS = 12
+_DISTINCTIVE_WORDS = 8
+_PAIRS, _PASSAGES = 12, 4
+_FEWEST_TOKENS_FOR_STYLE = 1000
+MOST_TOKENS_FOR_COPIES = 3_000_000
+_SUMMARY = ["documents", "lines", "sentences", "tokens", "types", "hapaxes", "mean_sentence_length", "entropy"]
+
+
+def sizes(subject: Subject) -> Section:
+    # Of very many documents from one source, a few would say less than their total.
+    is_lone_source = subject.is_by_usual and subject.by == "document" and bool(subject.which(subject.shown))
+    by, tokens = ("source", subject.tokens) if is_lone_source else (subject.by, subject.tokens_of(subject.shown))
+    table = summary(tokens, by=by)
+    table = table.select(pl.first(), *_SUMMARY[(table["documents"] == 1).all() :])
+    columns = {name: analyses()["stats"].columns[name] for name in _SUMMARY}
+    if subject.unit != "word":
+        columns |= {"tokens": Column("Characters", ""), "types": Column("Different characters", "")}
+    guide = "How long each is, and how varied: one more bit of variety is like having twice as many words in use."
+    guide += subject.which(subject.shown) * (not is_lone_source)
+    body = tables.table(table, tables.headings(table, columns))
+    return Section("sizes", f"Summary by {label(by, 40)}", guide, body)
+
+
+def distinctive(subject: Subject) -> Section | None:
+    if len(subject.values) < 2:
+        return None
+    table = tfidf(subject.tokens, by=subject.by, top=_DISTINCTIVE_WORDS)
+    names = subject.values.gather(subject.shown).implode()
+    table = table.filter(pl.col("score") > 0, pl.col("document").is_in(names, nulls_equal=True))
+    if not (found := [rows.head(_DISTINCTIVE_WORDS) for rows in table.partition_by("document")]):
+        return None
+    titled = list(zip(short_names((rows["document"][0] for rows in found), 44), found, strict=True))
+    if len(found) > _MOST_PANELS:
+        body = part("word_lists", [(name, rows["ngram"]) for name, rows in titled])
+    else:
+        bars = [charts.ranking(rows, "ngram", "score", name, spell=lambda _: "") for name, rows in titled]
+        body = panels([Panels("", bars, 3)])
+    unit, noun = subject.unit, subject.group_noun
+    guide = f"The {unit}s that each {noun} uses often and the others seldom do, most telling first."
+    method = f"TF-IDF over all {noun}s: a {unit}'s share of the text, times its rarity (--scheme textbook)."
+    return Section("distinctive", f"Distinctive {unit}s", guide + subject.which(subject.shown), body, method)
+
+
+def _pairs(rows: pl.DataFrame, command: str) -> Markup:
+    rows = rows.head(_PAIRS).select("a", "b", "similarity")
+    return tables.table(rows, tables.headings(rows, analyses()[command].columns), measured="similarity")
+
+
+def similarity(subject: Subject) -> Section | None:
+    if len(subject.shown) < 2:
+        return None
+    pairs = compare(subject.tokens_of(subject.shown), by=subject.by, scheme=SIMILARITY_SCHEME).drop_nulls("similarity")
+    if not pairs.height:
+        return None
+    names, shown = subject.values.gather(subject.longest(MOST_IN_HEAT_MAP, _LONGEST_IN_HEAT_MAP)), []
+    mapped = pairs.filter(
+        pl.col("a").is_in(names.implode(), nulls_equal=True), pl.col("b").is_in(names.implode(), nulls_equal=True)
+    )
+    if mapped.height > 1 and not subject.values.gather(subject.shown).is_duplicated().any():
+        title = "Every pair" if len(names) == len(subject.shown) else f"Every pair of the {len(names)} longest"
+        shown.append(replace(charts.similarity(mapped), title=title))
+    guide = "How much vocabulary two texts share, from 0 for none to 1 for all; a stronger colour is more alike."
+    method = f"The cosine of damped counts times their rarity, among those listed (--scheme {SIMILARITY_SCHEME})."
+    body = panels(shown) + _pairs(pairs, "compare")
+    return Section("similarity", "Similarity between texts", guide + subject.which(subject.shown), body, method)
+
+
+def style(subject: Subject) -> Section | None:
+    chosen = subject.longest(MOST_IN_HEAT_MAP, MOST_IN_HEAT_MAP)
+    if len(chosen) < 4 or subject.typical_size < _FEWEST_TOKENS_FOR_STYLE:
+        return None
+    pairs = compare(subject.tokens_of(chosen), by=subject.by, measure="delta")
+    if pairs["similarity"].has_nulls() or subject.values.gather(chosen).is_duplicated().any():
+        return None
+    guide = "Texts that use the commonest words alike join early, on the left. They often share an author or a period."
+    body = panels([replace(charts.dendrogram(pairs), title="")])
+    return Section("style", "Style", guide + subject.which(chosen), body, "Cosine Delta, joined by Ward's method.")
+
+
+def copies(subject: Subject) -> Section | None:
+    """Duplicates, and of the other documents the passages that they share."""
+    tokens = subject.tokens
+    if subject.unit != "word" or tokens.document_count < 2 or tokens.original is None:
+        return None
+    if len(tokens) > MOST_TOKENS_FOR_COPIES:
+        return None
+    with analyses()["duplicates"].run(tokens, top=_PAIRS) as found:
+        twins, twin_count = found.peek(), found.total
+    with analyses()["reuse"].run(tokens, top=50 * _PASSAGES) as found:
+        passages, count = found.peek(), found.total
+    passages = passages.join(twins, on=["a_row", "b_row"], how="anti", maintain_order="left").head(_PASSAGES)
+    if not twin_count and not count:
+        return None
+    guide = (
+        f"{counted(twin_count, 'pair')} of near duplicates, and {counted(count, 'passage')} that two documents share."
+    )
+    body = side_by_side(passages) + (_pairs(twins, "duplicates") if twin_count else "")
+    method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words."
+    return Section("copies", "Copied text", f"{guide} These are the clearest.", body, method)
