@@ -99,13 +99,19 @@ def treebank(tmp_path_factory):
     lines = []
     for number in range(90):
         verb, lemma = [("drinks", "drink"), ("drank", "drink"), ("pours", "pour")][number % 3]
-        adjective, noun = ["strong", "hot", "weak", "hot", "green"][number % 5], ["tea", "teas", "coffee", "tea"][number % 4]
+        adjective, noun = (
+            ["strong", "hot", "weak", "hot", "green"][number % 5],
+            ["tea", "teas", "coffee", "tea"][number % 4],
+        )
         words = [
             ("She", "she", "PRON", 2, "nsubj"), (verb, lemma, "VERB", 0, "root"), (adjective, adjective, "ADJ", 4, "amod"),
             (noun, noun.removesuffix("s"), "NOUN", 2, "obj"), (".", ".", "PUNCT", 2, "punct"),
         ]  # fmt: skip
         lines += [f"# newdoc id = d{number // 30}"] * (number % 30 == 0)
-        lines += [f"{at}\t{w}\t{base}\t{pos}\t_\t_\t{head}\t{dep}\t_\t_" for at, (w, base, pos, head, dep) in enumerate(words, 1)]
+        lines += [
+            f"{at}\t{w}\t{base}\t{pos}\t_\t_\t{head}\t{dep}\t_\t_"
+            for at, (w, base, pos, head, dep) in enumerate(words, 1)
+        ]
         lines.append("")
     (path := tmp_path_factory.mktemp("tagged") / "tea.conllu").write_text("\n".join(lines) + "\n")
     return path

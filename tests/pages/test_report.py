@@ -119,7 +119,9 @@ def test_what_comes_next_is_each_words_share_of_what_followed(report):
 
 def test_long_names_keep_the_part_that_differs(report, sample):
     texts = [file.read_text("utf-8") for file in sorted(sample.iterdir())]
-    names = [f"Minutes of the meetings of the parish council of Little Whinging, {1900 + n}, fair copy" for n in range(8)]
+    names = [
+        f"Minutes of the meetings of the parish council of Little Whinging, {1900 + n}, fair copy" for n in range(8)
+    ]
     sections = report(dict(zip(names, texts, strict=True)))
     assert len({name for row in sections["similarity"].one("table", "data").rows() for name in row[:2]}) == 8
     assert all(re.search(r"190\d", head.text) for head in sections["distinctive"].all("h3"))
@@ -127,11 +129,12 @@ def test_long_names_keep_the_part_that_differs(report, sample):
 
 def test_long_texts_get_a_tree_of_style_and_copies_stand_side_by_side(report, sample):
     texts = [file.read_text("utf-8") * 5 for file in sorted(sample.iterdir())]
-    passage = " ".join(texts[0].split()[:60])
-    sections = report([*texts, texts[1], passage.replace(passage.split()[30], "XYZZY", 1) + " Quite other words." * 400])
-    assert len(list(sections["style"].one(style="tree").all("li"))) == 10
+    sections = report([*texts, texts[1]])
+    assert len(list(sections["style"].one(style="tree").all("li"))) == 9
     assert sections["copies"].rows() == [["2", "9", "1.00"]]
-    assert "XYZZY" in [mark.text for mark in sections["copies"].all("mark")]
+    words = texts[0].split()[:60]
+    sections = report([" ".join(words), " ".join([*words[:30], "XYZZY", *words[31:], texts[1]])])
+    assert [mark.text for mark in sections["copies"].all("mark")] == [words[30].strip(".,"), "XYZZY"]
 
 
 def test_tagged_text_gets_its_grammar_and_french_its_elision(report, treebank):

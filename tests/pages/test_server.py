@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from tallygram.web.visit import Visit
 
 import tallygram as tg
 from tallygram.core.progress import track
 from tallygram.web import limits, server
 from tallygram.web.memo import Memo
+from tallygram.web.visit import Visit
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,9 @@ def test_the_command_serves_text_and_a_model_until_it_is_interrupted(notes, tmp_
         try:
             address, _, secret = process.stdout.readline().split()[3].partition("?token=")
             assert secret == "mine"
-            with httpx.Client(base_url=address, headers={"authorization": "token mine"}, timeout=150, trust_env=False) as app:
+            with httpx.Client(
+                base_url=address, headers={"authorization": "token mine"}, timeout=150, trust_env=False
+            ) as app:
                 assert app.base_url.host == "127.0.0.1"
                 assert app.get("api/predict?text=olive+").json()["suggestions"][0]["word"] == "trees"
                 assert app.get("api/status").json()["corpus"]["documents"] == 2

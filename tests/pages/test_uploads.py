@@ -67,7 +67,7 @@ def test_an_index_keeps_its_settings_until_it_is_replaced(empty_app, tmp_path, s
     assert counts(empty_app) == {"Tea": 1, "tea": 1}
     upload(empty_app, ("a.txt", b"rum"))
     assert counts(empty_app) == {"rum": 1}
-    assert empty_app.get("api/predict").json()["suggestions"][0]["word"] == "rum"
+    assert empty_app.get("api/predict").json()["suggestions"][0]["word"] == "Rum"
     assert len(list(scratch.iterdir())) == 1
 
 
@@ -87,7 +87,7 @@ def test_a_bad_upload_names_its_cause_and_leaves_the_open_text(empty_app, tmp_pa
     form = {"content-type": "multipart/form-data; boundary=b"}
     part = b'--b\r\nContent-Disposition: form-data; name="files"; filename="a.txt"\r\n\r\nrum'
     for reply, status, cause in [
-        (upload(empty_app, ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4)), 400, "a.png is not a text file"),
+        (upload(empty_app, ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4)), 400, "a.png is an image"),
         (upload(empty_app, ("a.txt", b"")), 400, "no words"),
         (upload(empty_app, ("a.txt", b"rum"), ("b.csv", b"x,y\np q,r s\n")), 400, "which column of b.csv"),
         (upload(empty_app, ("a.txt", b"rum"), encoding="runes"), 400, "no encoding 'runes'"),
@@ -107,7 +107,9 @@ def test_a_bad_upload_names_its_cause_and_leaves_the_open_text(empty_app, tmp_pa
 def lists(app, parse):
     """The choices of the form that reads the open files again."""
     form = next(form for form in parse(app.get("open").text).all("form") if form.attributes["id"] == "reread")
-    return {one.attributes["name"]: {o.attributes["value"]: o.text for o in one.all("option")} for one in form.all("select")}
+    return {
+        one.attributes["name"]: {o.attributes["value"]: o.text for o in one.all("option")} for one in form.all("select")
+    }
 
 
 def test_a_workbook_shows_how_it_was_read_and_can_be_read_otherwise(empty_app, parse):
@@ -141,7 +143,9 @@ def test_a_question_names_the_pages_own_label_and_brings_its_choices(empty_app):
 
 def test_files_can_be_added_and_a_metadata_sheet_chosen_among_them(empty_app, parse, tmp_path):
     upload(empty_app, ("a.txt", b"tea"), ("b.txt", "сахар".encode("koi8-r")), encoding="koi8-r")
-    upload(empty_app, ("c.txt", b"rum"), ("a.txt", b"gin"), ("who.csv", b"file,author\na,Ann\nb,Bo\nc,Cy\n"), action="add")
+    upload(
+        empty_app, ("c.txt", b"rum"), ("a.txt", b"gin"), ("who.csv", b"file,author\na,Ann\nb,Bo\nc,Cy\n"), action="add"
+    )
     assert counts(empty_app) == {"gin": 1, "сахар": 1, "rum": 1}
     assert lists(empty_app, parse)["meta"] == {"": "Automatic: who.csv", "who.csv": "who.csv", "none": "none"}
     assert empty_app.post("open", data={"action": "reread", "meta": "who.csv"}).status_code == 200

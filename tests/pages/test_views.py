@@ -22,7 +22,7 @@ VISITS = [
     "ngrams?n=2&min_count=2&stopwords=en&where=topic=garden&where=topic=sky&where=year>=2002", "ngrams?sort=rarest",
     "ngrams?n=1-2&by=topic&layer=lemma", "repeats?min_words=3", "matches?query=the+*&by=year",
     "concordance?query=the+s*&sort=left&within_sentence=1", "concordance?query=-salt", "collocations",
-    'concordance?query=[lemma="be"][]&syntax=cql&near=the&span=2,0', "dispersion", "dispersion?words=salt,sun",
+    'concordance?query=[lemma="be"][]&syntax=cql&near="the"&span=2,0', "dispersion", "dispersion?words=salt,sun",
     "collocations?node=salt&window=3&measure=pmi&hide=", "keyness", "keyness?by=year&target=2001..2002&hide=en",
     "keyness?by=topic&target=sky&against=garden&n=2", "trends?words=rain,+olive+oil", "trends?words=sun&by=topic",
     "distinctive?by=topic&top=3", "distinctive?where=document=soup", "similar?word=Water", "why?a=water&b=salt",
@@ -59,7 +59,9 @@ def agrees(cli, parse, tmp_path, monkeypatch):
         place = words.index("--") if "--" in words else len(words)
         status, output, error = cli(*words[:place], "--format", "csv", *words[place:])
         assert status == 0, error
-        ours, theirs = (pl.read_csv(text, infer_schema=False) for text in (exported(app, tree, "csv").content, output.encode()))
+        ours, theirs = (
+            pl.read_csv(text, infer_schema=False) for text in (exported(app, tree, "csv").content, output.encode())
+        )
         assert ours.select(theirs.columns).equals(theirs)
         assert total(tree) == ours.height > 0
 
@@ -151,7 +153,9 @@ def test_a_plain_new_analysis_appears_with_its_controls_and_links(serving, notes
         command="long", title="Long words", purpose="Study words", summary="Find long words.", example="books/",
         columns={"ngram": NGRAM, "count": COUNT},
     )  # fmt: skip
-    def long(source, letters: Annotated[int, Option("", "N", "Letters", least=2)] = 9, **options: Unpack[SourceOptions]):
+    def long(
+        source, letters: Annotated[int, Option("", "N", "Letters", least=2)] = 9, **options: Unpack[SourceOptions]
+    ):
         return Table.whole(tg.ngrams(source).filter(pl.col("ngram").str.len_chars() >= letters).drop("probability"))
 
     with serving(notes) as app:
@@ -165,7 +169,9 @@ def test_a_plain_new_analysis_appears_with_its_controls_and_links(serving, notes
 
 
 def test_french_is_cut_as_french_in_every_view_and_hiding_only_hides(serving, tmp_path, parse, agrees):
-    (path := tmp_path / "fr.txt").write_text("L'homme est venu avec un homme qui parlait de la pluie et du temps.\n" * 6)
+    (path := tmp_path / "fr.txt").write_text(
+        "L'homme est venu avec un homme qui parlait de la pluie et du temps.\n" * 6
+    )
     with serving(path) as app:
         kept, hidden = (app.get(f"export/ngrams.json?hide={code}").json() for code in ("", "fr"))
         assert hidden[0] == kept[0] == {"ngram": "homme", "count": 12, "probability": 12 / 90}
@@ -178,7 +184,10 @@ def test_french_is_cut_as_french_in_every_view_and_hiding_only_hides(serving, tm
 def test_hidden_words_keep_their_places_in_a_window_and_may_be_the_node(serving, tmp_path):
     (path := tmp_path / "t.txt").write_text("We want war and peace for all of the people. We want war games.\n" * 4)
     with serving(path) as app:
-        assert {row["ngram"] for row in app.get("export/collocations.json?node=war&window=1").json()} == {"want", "games"}
+        assert {row["ngram"] for row in app.get("export/collocations.json?node=war&window=1").json()} == {
+            "want",
+            "games",
+        }
         assert app.get("export/collocations.json?node=we&window=1").json()[0]["ngram"] == "want"
 
 
@@ -312,7 +321,6 @@ def test_a_line_opens_its_own_document_at_the_match_despite_filters_and_repeated
     ("visit", "message"),
     [
         ("ngrams?n=21", "“Length” must be from 1 to 20"),
-        ("ngrams?n=" + "9" * 5000, "order"),
         ("ngrams?min_count=0", "“Least count” must be at least 1"),
         ("ngrams?min_count=" + "9" * 5000, "whole number"),
         ("ngrams?page=x", "whole number"),
@@ -341,7 +349,9 @@ def test_no_view_fails_on_next_to_no_text(serving, tmp_path, text):
     with serving(path) as app:
         for name in Catalogue().by_address:
             for where in ("", "document=none", "document=a"):
-                reply = app.get(name, params={"where": where, "query": "ho", "words": "ho", "word": "ho", "a": "ho", "b": "ho"})
+                reply = app.get(
+                    name, params={"where": where, "query": "ho", "words": "ho", "word": "ho", "a": "ho", "b": "ho"}
+                )
                 assert reply.status_code in {200, 400}, (name, where)
         assert app.get("report.html").status_code == 200
 

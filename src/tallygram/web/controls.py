@@ -85,7 +85,9 @@ class Control:
         try:
             return int(given.replace(",", "")) if is_whole else float(given.replace(",", "."))
         except ValueError:
-            raise OptionError(f"{spell(self.name)} must be a {'whole ' * is_whole}number, not {given!r}.") from None
+            raise OptionError(
+                f"{spell(self.name)} must be a {'whole ' * is_whole}number, not {given[:40]!r}."
+            ) from None
 
 
 def _queries(given: str) -> list[str] | None:

@@ -87,8 +87,8 @@ class Visit:
     @property
     def prompt(self) -> str | None:
         """What to say in place of a table, if the settings are not yet enough for one."""
-        if self.analysis.purpose == "Compare texts" and self.view.grouping and self.corpus.meta.height == 1:
-            return NEEDS_GROUPS
+        if self.analysis.purpose == "Compare texts" and self.view.grouping and len(self.selection.rows) == 1:
+            return NEEDS_GROUPS if self.corpus.meta.height == 1 else "This compares documents; remove a filter."
         missing = [c.label for c in self.controls if c.parameter.is_required and self.settings[c.name] is None]
         return self.view.prompt or f"Fill in “{missing[0]}”." if missing else None
 
