@@ -1,5 +1,4 @@
 import csv
-import shutil
 import threading
 from contextlib import closing, contextmanager
 from html.parser import HTMLParser
@@ -18,10 +17,6 @@ from tallygram.web.state import State
 
 _SECRET = "only+for/tests"
 _VOID = {"meta", "link", "input", "br"}
-_CHROMIUM_FLAGS = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
 
 
 class Element:
@@ -174,22 +169,3 @@ def empty_app():
         yield client
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if (program := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
-        pytest.skip("needs a browser; put chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_CHROMIUM_FLAGS)
-
-
-@pytest.fixture
-def page(browser):
-    """A tab in which no script may fail, and nothing may be asked of another machine."""
-    with closing(browser.new_context()) as context:
-        tab, faults = context.new_page(), []
-        tab.set_default_timeout(120_000)
-        own = ("http://127.0.0.1:", "file:", "blob:")
-        tab.on("pageerror", faults.append)
-        tab.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
-        yield tab
-        assert not faults

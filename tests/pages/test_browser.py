@@ -1,126 +1,262 @@
+import threading
 from urllib.parse import urlencode
 
+import anyio.to_thread
 import polars as pl
 import pytest
+from selenium.webdriver import Keys
 
 import tallygram as tg
+from tallygram.web.catalogue import Catalogue
+from tests.pages import browsers
 
-expect = pytest.importorskip("playwright.sync_api").expect
-# The first run compiles the kernels.
-expect.set_options(timeout=120_000)
-
-
-def test_upload_filter_click_through_and_export(page, empty_app, notes):
-    page.goto(str(empty_app.base_url))
-    page.set_input_files("[type=file]", notes)
-    expect(page.locator(".corpus")).to_contain_text("8 documents")
-    page.get_by_role("link", name="N-grams").click()
-    page.get_by_label("Length").fill("2")
-    page.get_by_label("Filter").select_option("topic=kitchen")
-    page.wait_for_url("**/ngrams?n=2&*where=topic%3Dkitchen")
-    expected = tg.ngrams(tg.read(notes, where={"topic": "kitchen"}), 2)
-    expect(page.locator(".toolbar")).to_contain_text(f"1–50 of {expected.height:,} rows")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="CSV", exact=True).click()
-    assert download.value.suggested_filename == "ngrams.csv"
-    assert pl.read_csv(download.value.path()).equals(expected)
-
-    page.get_by_role("link", name="olive oil").click()
-    count = expected.filter(ngram="olive oil")["count"].item()
-    expect(page.locator(".line mark")).to_have_text(["olive oil"] * count)
-    page.locator("a.line").last.click()
-    expect(page.locator("h1")).to_have_text("soup")
-    expect(page.locator("#match")).to_have_text("olive oil")
-    expect(page.locator("#match")).to_be_in_viewport()
+FILES = "input[type=file][multiple]"
 
 
-def test_a_dropped_file_that_fails_can_be_tried_again_with_options(page, empty_app):
-    page.goto(f"{empty_app.base_url}open")
-    page.evaluate("""() => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File(["x,y\\nhot tea,cold rum\\n"], "drinks.csv"));
-        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-    }""")
-    expect(page.get_by_role("alert")).to_contain_text("which column of drinks.csv")
-    page.get_by_label("Text column").fill("y")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("link", name="cold rum")).to_be_visible()
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("downloads")
+    with browsers.start(request.param, downloads) as driver:
+        driver.set_window_size(1280, 900)
+        yield browsers.Tab(driver, downloads)
 
 
-def test_typing_and_accepting_suggestions(page, app):
-    page.goto(f"{app.base_url}typing")
-    box, options = page.get_by_label("Your text"), page.get_by_role("option")
-    expect(options).to_have_count(5)
-    # No pause before Tab: it must accept the answer to the last keystroke, not an earlier one.
-    page.keyboard.type("Add some oliv")
-    page.keyboard.press("Tab")
-    expect(box).to_have_value("Add some olive ")
-    expect(options.first.locator("bdi")).to_have_text("oil")
-    options.first.click()
-    page.keyboard.type(".")
-    expect(box).to_have_value("Add some olive oil. ")
-    words = [row["word"] for row in app.post("api/predict", json={"text": box.input_value()}).json()["suggestions"]]
-    expect(options.locator("bdi")).to_have_text(words)
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Tab")
-    expect(box).to_have_value(f"Add some olive oil. {words[1]} ")
-    page.keyboard.press("Escape")
-    page.keyboard.press("Tab")
-    expect(page.get_by_role("button", name="Copy")).to_be_focused()
+@pytest.fixture
+def tab(browser):
+    yield browser
+    browser.run("for (const box of document.querySelectorAll('textarea')) box.value = ''")
+    browser.driver.get("about:blank")
 
 
-def test_a_long_wait_shows_progress_until_it_ends(page, app):
-    held = []
-    page.route("**/api/predict", lambda route: held.append(route))
-    page.goto(f"{app.base_url}typing")
-    expect(page.locator("#working")).to_be_visible()
-    held[0].continue_()
-    expect(page.locator("#working")).to_be_hidden()
+def test_upload_filter_click_through_and_export(tab, empty_app, notes):
+    tab.open(empty_app)
+    assert "token" not in tab.driver.current_url
+    tab.one(FILES).send_keys(str(notes))
+    tab.shows(".opened", "8 documents")
+    tab.follow("N-grams")
+    tab.one("[name=n]").send_keys(Keys.BACKSPACE, "2")
+    tab.choose("where", "topic=kitchen")
+    expected = tg.ngrams(notes, 2, where="topic=kitchen")
+    tab.shows(".toolbar", f"{expected.height:,} rows")
+    tab.driver.find_element("link text", "CSV").click()
+    saved = tab.downloads / "ngrams.csv"
+    tab.until(lambda: saved.exists() and saved.stat().st_size)
+    assert pl.read_csv(saved).equals(expected)
+
+    tab.follow("olive oil")
+    assert tab.texts(".line mark") == ["olive oil"] * expected.filter(ngram="olive oil")["count"].item()
+    tab.driver.find_elements("css selector", "a.line")[-1].click()
+    tab.shows("#match", "olive oil")
+    assert tab.texts("h1") == ["soup"]
+    tab.follow("← Back to Concordance")
+    assert tab.value("[name=query]") == "olive oil"
+    tab.shows(".chip", "topic is kitchen")
 
 
-def test_chinese_words_are_accepted_without_spaces(page, serving, tmp_path):
+def test_a_folder_can_be_chosen_and_a_file_added(tab, empty_app, sample, tmp_path):
+    (more := tmp_path / "more.txt").write_text("More tea.")
+    tab.open(empty_app)
+    tab.one("[webkitdirectory]").send_keys(str(sample))
+    tab.shows(".opened header", "8 documents")
+    assert tab.texts(".opened h2") == ["sample"]
+    tab.one("[value=add]").click()
+    tab.one(FILES).send_keys(str(more))
+    tab.shows(".opened header", "9 documents")
+
+
+def test_a_dropped_file_that_raises_a_question_gets_a_list_and_the_answer_can_be_changed(tab, empty_app):
+    tab.open(empty_app)
+    drop = """const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([arguments[0]], "drinks.csv"));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));"""
+    tab.run(drop, '"x\ny",z\nhot tea,cold rum\n')
+    tab.shows("[role=alert]", "which column of drinks.csv")
+    tab.one("select.asked option:nth-child(2)").click()
+    tab.one("#upload > button").click()
+    tab.shows(".preview .words", "hot tea")
+    tab.choose("text", "z")
+    tab.shows(".preview .words", "cold rum")
+
+
+def test_a_refused_file_can_be_mended_and_opened(tab, empty_app, tmp_path):
+    (path := tmp_path / "a.txt").write_text("...")
+    tab.open(empty_app)
+    tab.one(FILES).send_keys(str(path))
+    tab.shows("[role=alert]", "no words")
+    path.write_text("Tea at last, and more of it.")
+    tab.one("#upload > button").click()
+    # Some browsers read the file anew, and others refuse to.
+    tab.until(lambda: tab.texts(".opened") or tab.texts("[role=alert]")[0].partition("no words")[0] not in ("", "The input holds "))
+    if not tab.texts(".opened"):
+        tab.shows("[role=alert]", "a.txt has changed since you chose it")
+        tab.one(FILES).send_keys(str(path))
+    tab.shows(".preview", "Tea at last")
+
+
+def test_back_shows_the_settings_of_the_results_and_a_setting_keeps_the_sort(tab, app):
+    tab.open(app, "ngrams?order=-ngram")
+    whole = tab.texts(".toolbar strong")
+    tab.choose("where", "topic=sky")
+    assert tab.texts("[aria-sort=descending]") == ["Words"]
+    tab.driver.back()
+    tab.until(lambda: tab.texts(".toolbar strong") == whole and tab.value("select[name=where]") == "")
+    tab.choose("hide", "en")
+    assert "where" not in tab.driver.current_url
+    tab.open(app, "concordance?query=salt&sort=left")
+    tab.one("[name=query]").send_keys("*", Keys.ENTER)
+    tab.until(lambda: "salt*" in tab.driver.current_url and tab.texts("[aria-sort]") == ["Before"])
+
+
+def test_a_default_can_be_switched_off_a_range_set_and_a_lexicon_chosen(tab, app, tmp_path):
+    tab.open(app, "collocations")
+    tab.choose("hide", "")
+    assert tab.value("[name=hide]") == ""
+    tab.open(app, "documents")
+    tab.one(".filters summary").click()
+    tab.one("[data-condition='year>=']").send_keys("2004", Keys.ENTER)
+    tab.shows(".toolbar", "2 rows")
+    (path := tmp_path / "food.dic").write_text("%\n1\tseasoning\n%\nsalt*\t1\n")
+    tab.open(app, "lexicon")
+    tab.one("[type=file]").send_keys(str(path))
+    tab.shows("th", "seasoning")
+
+
+def test_settings_work_by_keyboard_and_a_new_field_drops_the_old_group(tab, app):
+    tab.open(app, "keyness?by=year&target=2002")
+    tab.one("[name=by]").send_keys(Keys.DOWN, Keys.ENTER)
+    tab.shows("th", "Count in bicycles")
+
+
+def test_a_crowded_map_keeps_each_label_by_its_dot_and_zooming_shows_them_all(tab, app):
+    tab.open(app, "map?top=300&min_count=1")
+    measure = """const middle = (one) => { const box = one.getBoundingClientRect(); return [box.x + box.width / 2, box.y + box.height / 2, box.width]; };
+        const dots = [...document.querySelectorAll(".map circle")].map(middle);
+        return [...document.querySelectorAll(".map text")].map((label, at) => {
+            const [x, y, width] = middle(label);
+            return width ? Math.hypot(Math.max(Math.abs(x - dots[at][0]) - width / 2, 0), y - dots[at][1]) : null;
+        });"""
+    gaps = tab.run(measure)
+    assert None in gaps
+    assert None not in gaps[:8]
+    assert max(filter(None, gaps)) < 22
+    tab.driver.find_elements("css selector", ".zooms input")[-1].click()
+    assert None not in tab.run(measure)
+
+
+class Box:
+    def __init__(self, tab, app):
+        tab.open(app, "typing")
+        self.tab, self.press = tab, tab.press
+        self.settled()
+
+    def settled(self):
+        self.tab.until(lambda: self.tab.run("return offer.place === place() && !waiting.length"))
+        return self.tab.value("#typing")
+
+    def after(self, *keys, holding=None):
+        self.press(*keys, holding=holding)
+        return self.settled()
+
+
+@pytest.fixture(scope="module")
+def hotel(serving, tmp_path_factory):
+    path = tmp_path_factory.mktemp("typing") / "hotel.txt"
+    path.write_text("We stayed at the grand hotel by the sea.\n" * 9 + "We saw the granite house.\n" * 3)
+    with serving(path) as app:
+        yield app
+
+
+def test_tab_accepts_and_marks_close_up_to_the_word(tab, hotel):
+    box = Box(tab, hotel)
+    assert box.after("We stay", Keys.TAB) == "We stayed "
+    assert box.after("(at the grand ho", Keys.TAB, "'s se", Keys.TAB, ")...") == "We stayed (at the grand hotel's sea)... "
+    assert box.after(" We sa", Keys.TAB, " the") == "We stayed (at the grand hotel's sea)... We saw the"
+    tab.one("[role=option]").click()
+    box.press(Keys.ESCAPE, Keys.TAB)
+    assert tab.driver.switch_to.active_element.text == "Copy"
+
+
+def test_in_mid_text_a_suggestion_replaces_the_whole_word_and_arrows_choose(tab, hotel):
+    box = Box(tab, hotel)
+    box.after("the grand hotel by", *[Keys.LEFT] * 6)
+    assert box.after(Keys.TAB) == "the grand hotel by"
+    box.after(*[Keys.LEFT] * 8)
+    second = tab.texts("[role=option] bdi")[1]
+    assert box.after(Keys.DOWN, Keys.TAB) == f"the {second} hotel by" != "the grand hotel by"
+
+
+def test_undo_takes_back_a_suggestion_and_then_a_word_at_a_time(tab, hotel):
+    box = Box(tab, hotel)
+    assert box.after("at the gran", Keys.TAB) == "at the grand "
+    assert box.after("z", holding=Keys.CONTROL) == "at the gran"
+    assert box.after("ite") == "at the granite"
+    assert [box.after("z", holding=Keys.CONTROL) for _ in range(3)] == ["at the gran", "at the ", "at "]
+    assert box.after("y", holding=Keys.CONTROL) == "at the "
+
+
+def test_tab_leaves_a_selection_alone_and_the_text_outlives_back_and_a_reload(tab, hotel):
+    box = Box(tab, hotel)
+    box.after("We saw the")
+    box.after("a", holding=Keys.CONTROL)
+    assert box.after(Keys.TAB) == "We saw the"
+    tab.driver.refresh()
+    assert box.settled() == "We saw the"
+    tab.follow("Documents")
+    tab.driver.back()
+    assert box.settled() == "We saw the"
+
+
+def test_a_tab_before_the_reply_is_kept_and_a_long_wait_shows(tab, hotel, monkeypatch):
+    released, predictor = threading.Event(), hotel.state.predictor
+
+    async def held():
+        await anyio.to_thread.run_sync(released.wait)
+        return await predictor()
+
+    monkeypatch.setattr(hotel.state, "predictor", held)
+    try:
+        tab.open(hotel, "typing")
+        tab.press("ho", Keys.TAB, "by")
+        tab.until(lambda: tab.one("#working").is_displayed())
+    finally:
+        released.set()
+    tab.until(lambda: tab.value("#typing").lower() in {"hotel by", "house by"})
+    assert not tab.one("#working").is_displayed()
+
+
+def test_chinese_words_are_accepted_without_spaces(tab, serving, tmp_path):
     (path := tmp_path / "zh.txt").write_text("我们喜欢学习中文。\n" * 5, "utf-8")
     with serving(path) as app:
-        page.goto(f"{app.base_url}typing")
-        for word in ("我们", "喜欢", "学习"):
-            expect(page.get_by_role("option").first.locator("bdi")).to_have_text(word)
-            page.keyboard.press("Tab")
-        expect(page.get_by_label("Your text")).to_have_value("我们喜欢学习")
+        assert Box(tab, app).after(Keys.TAB * 3) == "我们喜欢学习"
 
 
-def test_pasted_text_gets_its_language(page, empty_app):
-    page.goto(f"{empty_app.base_url}identify")
-    page.keyboard.insert_text("Wo ist der Bahnhof, und wann fährt der Zug?")
-    expect(page.locator("#languages .chip").first).to_contain_text("German")
+def test_a_mixed_text_shows_its_stretches(tab, empty_app):
+    german = "😀 Wo ist der Bahnhof, und wann fährt der nächste Zug nach Berlin?"
+    english = "I would like to know where the station is, and when the next train leaves."
+    tab.open(empty_app, "identify")
+    tab.run("pasted.value = arguments[0]; pasted.dispatchEvent(new Event('input'))", f"{german} {english}")
+    tab.shows("#stretches", "English")
+    assert tab.texts("#stretches p") == [f"German{german}", f"English{english}"]
 
 
-def test_settings_work_by_keyboard_and_a_new_field_drops_the_old_group(page, app):
-    page.goto(f"{app.base_url}keyness?by=year&target=2002")
-    page.get_by_label("Group by").focus()
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(page.locator("h3").first).to_have_text("More in bicycles")
-
-
-def test_right_to_left_context_comes_before_its_match(page, serving, tmp_path):
+def test_right_to_left_context_comes_before_its_match(tab, serving, tmp_path):
     (path := tmp_path / "he.txt").write_text("אני שותה תה חם בבוקר", "utf-8")
     with serving(path) as app:
-        page.goto(f"{app.base_url}concordance?query=תה")
-        before, match, after = (part.bounding_box()["x"] for part in page.locator("a.line > *").all())
+        tab.open(app, "concordance?query=תה")
+        before, match, after = (part.rect["x"] for part in tab.driver.find_elements("css selector", "a.line > *"))
         assert before > match > after
 
 
-def test_markup_shows_as_written_in_every_view_and_fits_a_narrow_screen(page, serving, hostile, markup, tmp_path):
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_markup_shows_as_written_in_every_view_and_fits_a_narrow_screen(tab, serving, hostile, markup, tmp_path):
     tg.write_report(hostile, report := tmp_path / "report.html", pretokenized=True)
-    query = urlencode({"query": markup, "syntax": "exact", "words": "soup," + markup, "word": markup, "by": "document"})
-    views = "overview documents concordance languages ngrams collocations keyness trends distinctive similar map"
+    asked = dict.fromkeys(("query", "word", "a"), markup) | {"words": "soup," + markup, "b": "soup", "back": markup}
+    query = urlencode(asked | {"syntax": "exact", "by": "document", "threshold": 0.1, "min_words": 3})
+    tab.driver.set_window_size(500, 700)
     with serving(hostile, pretokenized=True) as app:
-        addresses = [f"{app.base_url}{view}?{query}" for view in [*views.split(), "similarity", "document", "typing"]]
-        for address in [*addresses, report.as_uri()]:
-            assert page.goto(address).ok
-            expect(page.locator("main")).to_contain_text("<script>")
-            assert "<script>$x$.csv" in page.title()
-            assert page.locator("img, b, script:not([src])").count() == 0
-            assert page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360], address
-        assert markup in page.locator("#commonest").inner_text()
+        for view in [*Catalogue().by_address.keys() - {"sketch", "why"}, "document", "open", None]:
+            tab.open(app, f"{view}?{query}") if view else tab.driver.get(report.as_uri())
+            assert "<script>" in tab.texts("main")[0], view
+            assert "<script>$x$.csv" in tab.driver.title
+            assert not tab.texts("img, main :not(.file-field) > b, script:not([src])")
+            assert tab.run("return [window.ran, document.documentElement.scrollWidth <= innerWidth]") == [None, True], view
+    tab.driver.set_window_size(1280, 900)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tallygram.analyses.summary import summary
+from tallygram.analyses.stats import summary
 from tallygram.charts.wording import counted
 from tallygram.core.arrays import Ints
 from tallygram.reading.metadata.fields import field, groups

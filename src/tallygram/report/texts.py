@@ -8,7 +8,7 @@ from markupsafe import Markup
 from tallygram import charts
 from tallygram.analyses.compare import compare
 from tallygram.analyses.declaration import Column, analyses
-from tallygram.analyses.summary import summary
+from tallygram.analyses.stats import summary
 from tallygram.analyses.tfidf import tfidf
 from tallygram.charts.description import Panels
 from tallygram.charts.wording import counted, label, short_names

@@ -11,7 +11,7 @@ from tallygram import charts
 from tallygram.analyses.app_view import Given, Link, Row, View, lines, passage
 from tallygram.analyses.declaration import Analysis, Column, analyses
 from tallygram.analyses.shared import COUNT, DOCUMENT, MinCount
-from tallygram.analyses.summary import summary
+from tallygram.analyses.stats import summary
 from tallygram.charts.description import Chart
 from tallygram.core.options import Option
 from tallygram.core.table import Table

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from tallygram.analyses.app_view import Link, Row, lines
 from tallygram.analyses.declaration import Column
-from tallygram.analyses.summary import summary
+from tallygram.analyses.stats import summary
 from tallygram.charts.description import Bars, HeatMap, Panels
 from tallygram.charts.wording import label, short_names
 from tallygram.core.errors import TallygramError
