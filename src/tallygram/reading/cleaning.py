@@ -20,8 +20,9 @@ _ATTRIBUTES = r"""(?: +[a-z:-]+=(?:"[^"<>\n]*"|'[^'<>\n]*'|[^ <>"'\n]+))* */?>""
 _BLOCK_TAG = rf"(?i)</?(?:p|div|li|ul|ol|h[1-6]|hr|blockquote|pre|table|tr|td|th){_ATTRIBUTES}"
 _BREAK_TAG = rf"(?i)</?br{_ATTRIBUTES}"
 _INLINE_TAG = rf"(?i)</?(?:a|b|i|u|em|strong|span|font|sub|sup|code|img){_ATTRIBUTES}"
-_ENTITY_BYTES, _TAG_BYTES = re.compile(_ENTITY.encode()), re.compile(rb"</?[A-Za-z]")
-_BLOCK_BYTES = 1 << 16
+_ANY_TAG = "|".join(tag.removeprefix("(?i)") for tag in (_BLOCK_TAG, _BREAK_TAG, _INLINE_TAG))
+_ENTITY_BYTES, _TAG_BYTES = re.compile(_ENTITY.encode()), re.compile(rb"</?[A-Za-z][A-Za-z1-6]{0,9}[ />]")
+_BLOCK_BYTES, _REACH = 1 << 16, 16
 
 
 def starts_book(data: bytes) -> bool:
@@ -90,11 +91,11 @@ def clear_of_licence(safe_cut: Callable[[bytes], int], data: bytes) -> int:
 
 def without_markup(texts: Strings) -> tuple[Strings, bool]:
     """The texts less HTML's commoner tags and with its entities decoded, and whether they had tags."""
-    has_entity, may_have_tag = _has(texts, b"&", _ENTITY_BYTES), _has(texts, b"<", _TAG_BYTES)
+    has_entity, may_have_tag = _signs_of_markup(texts)
     if not has_entity and not may_have_tag:
         return texts, False
     series = texts.to_series()
-    has_tag = may_have_tag and series.str.contains(f"{_BLOCK_TAG}|{_BREAK_TAG}|{_INLINE_TAG}").any()
+    has_tag = may_have_tag and series.str.contains(f"(?i){_ANY_TAG}").any()
     if has_tag:
         for tag, gap in ((_BLOCK_TAG, "\n\n"), (_BREAK_TAG, "\n"), (_INLINE_TAG, "")):
             series = series.str.replace_all(tag, gap)
@@ -111,13 +112,20 @@ def _character(entity: str) -> str:
     return re.sub(r"[\r\n]", " ", unescape(re.sub(r"(?<=&)(?:amp;)+(?=.)", "", entity)))
 
 
-def _has(texts: Strings, mark: bytes, pattern: re.Pattern[bytes]) -> bool:
+def _signs_of_markup(texts: Strings) -> tuple[bool, bool]:
+    """Whether there may be an entity, and a tag."""
+    has_entity = has_tag = False
     # In blocks that fit the cache, finding one byte costs next to nothing, and most blocks have none.
     for at in range(0, len(texts.data), _BLOCK_BYTES):
-        block = texts.data[at : at + _BLOCK_BYTES + 16].tobytes()
-        if (first := block.find(mark)) >= 0 and pattern.search(block, first, block.rfind(mark) + 16):
-            return True
-    return False
+        block = texts.data[at : at + _BLOCK_BYTES + _REACH].tobytes()
+        has_entity = has_entity or _has(block, b"&", _ENTITY_BYTES)
+        has_tag = has_tag or _has(block, b"<", _TAG_BYTES)
+    return has_entity, has_tag
+
+
+def _has(block: bytes, mark: bytes, pattern: re.Pattern[bytes]) -> bool:
+    first = block.find(mark)
+    return first >= 0 and bool(pattern.search(block, first, block.rfind(mark) + _REACH))
 
 
 def _replaced(texts: Strings, changes: dict[int, bytes]) -> Strings:

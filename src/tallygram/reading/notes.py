@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tallygram.core.errors import listing
 from tallygram.core.progress import Reporter, notice
 
-_MOST_REMARKS = 8
+_MOST_REMARKS, _MOST_NAMES = 8, 10
 
 
 class Muted(Reporter):
@@ -54,12 +54,14 @@ class Notes:
         self._counts.append((what, count, first))
 
     def remark(self, messages: Iterable[str]) -> None:
-        self._remarks |= dict.fromkeys(messages)
+        self._remarks.update(dict.fromkeys(messages))
 
     def tell(self) -> None:
         for message, names in sorted(self._names.items()):
             before, _, after = message.rpartition("{}")
-            notice(before + listing(sorted(set(names))) + after)
+            distinct = sorted(set(names))
+            more = f" and {len(distinct) - _MOST_NAMES:,} more" if len(distinct) > _MOST_NAMES else ""
+            notice(before + listing(distinct[:_MOST_NAMES]) + more + after)
         totals: Counter[str] = Counter()
         for what, count, _ in self._counts:
             totals[what] += count

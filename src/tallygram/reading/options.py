@@ -62,7 +62,7 @@ class ReadingOptions(TypedDict, total=False):
     remove: Annotated[str | None, Option("Delete matches from the text first.", "REGEX")]
 
 
-_DECLARED = parameters(ReadingOptions)
+_WITH_CHOICES = [parameter for parameter in parameters(ReadingOptions) if parameter.choices]
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,9 @@ class ReadOptions:
     remove: str | None = None
 
     def __post_init__(self) -> None:
-        for parameter in _DECLARED:
-            if parameter.choices:
-                object.__setattr__(self, parameter.name, parameter.check(getattr(self, parameter.name)))
+        for parameter in _WITH_CHOICES:
+            if (value := getattr(self, parameter.name)) not in parameter.choices and value is not None:
+                object.__setattr__(self, parameter.name, parameter.check(value))
         if self.where is not None and not isinstance(self.where, Mapping):
             typed = [self.where] if isinstance(self.where, str) else self.where
             object.__setattr__(self, "where", parse_conditions(typed))

@@ -57,10 +57,10 @@ def _encode(text: object, number: int) -> bytes:
 
 def in_our_terms(source: Any) -> Any:
     """Another library's column or table as Polars' or as a list. Anything else comes back as it is."""
+    if isinstance(source, list | pl.Series | pl.DataFrame):
+        return source
     if isinstance(source, pl.LazyFrame):
         return source.collect()
-    if isinstance(source, pl.Series | pl.DataFrame):
-        return source
     if type(source).__module__.partition(".")[0] == "pandas":
         return _from_pandas(source)
     if isinstance(source, np.ndarray):

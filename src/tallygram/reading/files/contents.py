@@ -14,7 +14,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tallygram.core.errors import InputError, LimitError, TallygramError
@@ -99,7 +98,7 @@ class _Opener:
     def contents(self) -> Iterator[Content]:
         file = self._file
         try:
-            with nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else Path(file.path).open("rb") as raw:
+            with nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else open(file.path, "rb") as raw:  # noqa: PTH123
                 stream: Any = raw if file.size else io.BufferedReader(_Counted(raw, self._count_packed))
                 yield from self._open(stream, file.name, 0, skippable=not file.listed)
         except _DAMAGE as error:

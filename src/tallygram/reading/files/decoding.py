@@ -22,49 +22,48 @@ _CANDIDATES = (
 # The evidence is taken from this much of a file, starting at the first byte that encodings differ on.
 EVIDENCE_BYTES = 1 << 22
 _SAMPLE_BYTES = 1 << 14
-_STRETCH_BYTES = 256
+_SMALL_BYTES = 1 << 13
+_STRETCH_BYTES = 1 << 10
+_LEAD_BYTES = 64
 _FEW_LETTERS = 3
 _FREE_STRAY_BYTES, _BYTES_PER_STRAY = 20, 100_000
 _ASCII = bytes(range(128))
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
-_TO_SPACE = re.compile(rb"[^ \n]{0,4096}")
+_SPACE, _TELLING = re.compile(rb"[ \n]"), re.compile(rb"[\0\x80-\xff]|\x1b\$")
 
 
 class NotTextError(InputError):
     """A file holds something other than text."""
 
 
-def _first_telling(data: bytes) -> int:
+def _first_telling(data: bytes, start: int = 0, stop: int | None = None) -> int:
     """Where the first byte is that not every encoding reads alike, or -1."""
-    places = [data.find(b"\0"), data.find(b"\x1b$") if b"\x1b" in data else -1]
-    try:
-        codecs.ascii_decode(b"" if data.isascii() else data[: 1 << 12])
-        codecs.ascii_decode(b"" if data.isascii() else data)
-    except UnicodeDecodeError as error:
-        places.append(error.start)
-    return min((at for at in places if at >= 0), default=-1)
+    stop = len(data) if stop is None else stop
+    for at in range(start, stop, _SMALL_BYTES):
+        piece = data[at : min(at + _SMALL_BYTES + 1, stop)]
+        if (not piece.isascii() or b"\0" in piece or b"\x1b" in piece) and (found := _TELLING.search(piece)):
+            return at + found.start()
+    return -1
 
 
 def _sample(evidence: bytes) -> bytes:
     """chardet weighs only 16 kB, so it is handed the words around telling bytes from all over the evidence."""
-    if (
-        len(evidence) <= _SAMPLE_BYTES // 4
-        or b"\0" in evidence[:_STRETCH_BYTES]
-        or b"\x1b$" in evidence[:_SAMPLE_BYTES]
-    ):
-        return evidence[: _word_end(evidence, _SAMPLE_BYTES)]
+    if len(evidence) <= _SMALL_BYTES or b"\0" in evidence[:_STRETCH_BYTES] or b"\x1b$" in evidence[:_STRETCH_BYTES]:
+        return evidence[:_SAMPLE_BYTES]
     pieces, done = [], 0
-    step = max(len(evidence) * _STRETCH_BYTES // _SAMPLE_BYTES, _SAMPLE_BYTES // 8)
+    step = max(len(evidence) * _STRETCH_BYTES // _SAMPLE_BYTES, _SMALL_BYTES)
     while done < len(evidence):
         stop = _word_end(evidence, done + step)
-        if (at := _first_telling(stripe := evidence[done:stop])) >= 0:
-            pieces.append(stripe[stripe.rfind(b" ", 0, max(at - 32, 0)) + 1 : _word_end(stripe, at + _STRETCH_BYTES)])
+        if (at := _first_telling(evidence, done, stop)) >= 0:
+            start = max(evidence.rfind(b" ", done, max(at - 32, done)), done)
+            pieces.append(evidence[start : _word_end(evidence, min(at + _STRETCH_BYTES, stop))])
         done = stop
-    return b" ".join(pieces)
+    return b" ".join(pieces)[:_SAMPLE_BYTES]
 
 
 def _word_end(data: bytes, at: int) -> int:
-    return found.end() if at < len(data) and (found := _TO_SPACE.match(data, at)) else len(data)
+    """No encoding has a space or a line break inside a character."""
+    return found.start() if (found := _SPACE.search(data, at)) else len(data)
 
 
 def _detected(evidence: bytes) -> str | None:
@@ -72,13 +71,22 @@ def _detected(evidence: bytes) -> str | None:
 
     sample = _COLOUR_CODE.sub(b"", _sample(evidence))
     high, sound = sample.translate(None, _ASCII), sample.decode(errors="ignore").encode()
-    # One damaged byte would outvote any number of sound UTF-8 characters, so a few are left out.
-    if b"\0" not in sample and 6 * (len(sample) - len(sound)) <= len(high):
-        sample, high = sound + b"\n", b""
-    # With so few letters to go by, any code page may win; most such files are Western.
-    is_thin = len(set(high)) <= _FEW_LETTERS and not re.search(rb"[\xc0-\xff][\x80-\xff]", sample if high else b"")
-    found = chardet.detect(sample, include_encodings=_WESTERN if is_thin else _CANDIDATES, compat_names=False)
-    return found["encoding"] and codecs.lookup(found["encoding"]).name.replace("ascii", "utf-8")
+    candidates: tuple[str, ...] | None = _CANDIDATES
+    if high and b"\0" not in sample and 6 * (len(sample) - len(sound)) <= len(high):
+        # One damaged byte would outvote any number of sound UTF-8 characters, so a few are left out.
+        sample, candidates = sound[: _word_end(sound, _first_telling(sound) + _STRETCH_BYTES)], None
+    elif len(set(high)) <= _FEW_LETTERS and not re.search(rb"[\xc0-\xff][\x80-\xff]", sample):
+        # With so few letters to go by, any code page may win; most such files are Western.
+        candidates = _WESTERN
+    found = chardet.detect(sample, include_encodings=candidates, compat_names=False)
+    return found["encoding"] and codecs.lookup(found["encoding"]).name.replace("ascii", "utf-8").removesuffix("-sig")
+
+
+def _check_utf8(data: bytes) -> None:
+    """In pieces that stay in the cache, this is several times as fast as decoding the whole."""
+    view, at = memoryview(data), 0
+    while at < len(data):
+        at += codecs.utf_8_decode(view[at : at + _SAMPLE_BYTES], "strict", at + _SAMPLE_BYTES >= len(data))[1]
 
 
 @dataclass
@@ -100,8 +108,9 @@ class Decoder:
                 while size < EVIDENCE_BYTES and (more := next(following, None)) is not None:
                     held.append(more)
                     size += len(more)
-                lead = (before + block[:at])[-64:] if at < 64 else block[at - 64 : at]
-                evidence = b"".join([lead, block[at : at + EVIDENCE_BYTES], *held[1:]])[: len(lead) + EVIDENCE_BYTES]
+                lead = (before + block[max(at - _LEAD_BYTES, 0) : at])[-_LEAD_BYTES:]
+                pieces = [lead, memoryview(block)[at : at + EVIDENCE_BYTES], *held[1:]]
+                evidence = b"".join(pieces)[: len(lead) + EVIDENCE_BYTES]
                 self.encoding, self.is_guess = _detected(evidence), True
                 if self.encoding is None:
                     raise NotTextError(
@@ -110,19 +119,20 @@ class Decoder:
                 while held:
                     yield held.pop(0)
             else:
-                before = (before + block[-64:])[-64:]
+                before = (before + block[-_LEAD_BYTES:])[-_LEAD_BYTES:]
                 yield block
 
     def recode(self, block: bytes) -> bytes:
         """UTF-8, with no byte-order mark or terminal colours, and an LF for each line end."""
         self.size += len(block)
-        if self.encoding is not None:
-            try:
-                text = block.decode(self.encoding)
-                is_ready = self.encoding == "utf-8" and not text.startswith("\ufeff")
-            except UnicodeError as error:
-                text, is_ready = self._mended(block, self.encoding, error), False
-            block = block if is_ready else text.removeprefix("\ufeff").encode(errors="replace")
+        try:
+            if self.encoding == "utf-8":
+                _check_utf8(block)
+            elif self.encoding is not None:
+                block = block.decode(self.encoding).encode(errors="replace")
+        except UnicodeError as error:
+            block = self._mended(block, str(self.encoding), error).encode(errors="replace")
+        block = block.removeprefix(codecs.BOM_UTF8)
         if b"\x1b" in block:
             block = _COLOUR_CODE.sub(b"", block)
         return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
@@ -130,7 +140,7 @@ class Decoder:
     def _mended(self, block: bytes, encoding: str, error: UnicodeError) -> str:
         if not self.is_guess:
             raise InputError(
-                f"{self.name} is not valid {encoding} ({first_line(error)}); give another {spell('encoding')}."
+                f"{self.name} is not valid {encoding} ({getattr(error, 'reason', error)}); give another {spell('encoding')}."
             ) from error
         text = block.decode(encoding, "replace")
         self.stray_bytes += len(text) - len(block.decode(encoding, "ignore"))

@@ -1,6 +1,7 @@
 """Telling a file's format from its name."""
 
 import re
+from functools import lru_cache
 
 from tallygram.reading.formats import catalogue
 
@@ -16,6 +17,7 @@ _R_NAME, _R_CELL = rb'"[\w.]+"', rb'(?:"(?:[^"\\]|\\.)*"|[\d.-]+|NA)'
 _R_TABLE = re.compile(rb'%s(?:\r?\n"1"[ \t]"|([ \t])%s(?:\1%s)*\r?\n%s\1)' % (_R_NAME, _R_NAME, _R_NAME, _R_CELL))
 
 
+@lru_cache(maxsize=64)
 def split_name(name: str) -> tuple[str, str]:
     """Part "a/b.csv.gz" into "a/b" and "csv"."""
     while True:
