@@ -19,7 +19,15 @@ from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.batches import SKIPPED, Files, groups_of, stretches_of
 from tallygram.reading.documents import BATCH_BYTES, Documents
-from tallygram.reading.files.kinds import FORMAT_NAMES, format_of, has_known_suffix, may_hold_table
+from tallygram.reading.files.kinds import (
+    FORMAT_NAMES,
+    TABLES,
+    format_by_name,
+    format_of,
+    has_known_suffix,
+    is_archive_name,
+    may_hold_table,
+)
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
 from tallygram.reading.metadata import sheets
 from tallygram.reading.metadata.cells import in_date_order
@@ -28,6 +36,7 @@ from tallygram.reading.metadata.filtering import notice_none_kept as notice_none
 from tallygram.reading.notes import Decision, Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.patterns import check_pattern
+from tallygram.reading.plain_text import fields_of
 from tallygram.reading.shaping import shape
 from tallygram.reading.strings import from_strings, in_our_terms
 from tallygram.reading.tables.rows import from_frame
@@ -113,11 +122,8 @@ class Corpus:
             if options.date_order is not None:
                 batch = replace(batch, fields=in_date_order(batch.frame, options.date_order))
             yield batch
-        if self._sheet and joiner and self._whole is None:
-            joiner.finish(notes)
-            notes.decide("meta", self._sheet.name, self._sheet.name)
-            if options.meta is None:
-                notes.add("Taking {} for the other files' metadata, and not for text.", self._sheet.name)
+        if joiner and self._whole is None:
+            joiner.finish(notes, is_unasked=options.meta is None)
 
     def shares(self, size: int) -> list[Corpus]:
         """Consecutive corpora of about ``size`` bytes that other processes can read; none unless this is just files.
@@ -137,6 +143,13 @@ class Corpus:
                 cut = stretches_of(group[0], size, self.options, notes) if is_large else []
                 found.extend(cut)
                 found.extend([] if cut else [replace(reader, files=group, hidden=())])
+        if self._sheet:
+            # No worker sees all the documents, so the sheet is checked here, as far as the files' names allow.
+            names = [file.name for reader in readers for file in reader.files if file.name != reader.passed_over]
+            joiner = sheets.Joiner(self._sheet)
+            if not any(format_by_name(name) in TABLES or is_archive_name(name) for name in names):
+                joiner.joined(fields_of(names))
+            joiner.finish(notes, is_unasked=self.options.meta is None)
         self._tell(notes)
         # Only a condition may need a look at the whole.
         whole = self if self.options.where else Corpus([], self.options)
@@ -168,7 +181,7 @@ _NO_OPTIONS, _AS_GIVEN = ReadOptions(), ReadOptions(gutenberg=False, keep_markup
 
 
 def _given_sheet(options: ReadOptions) -> sheets.Sheet | None:
-    return None if options.meta is None or options.meta is False else sheets.read_sheet(options.meta)
+    return None if options.meta is None or options.meta is False else sheets.read_sheet(options.meta, options.sheet)
 
 
 def corpus_of(sources: Iterable[Any], chosen: ReadOptions) -> Corpus:

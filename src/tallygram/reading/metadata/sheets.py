@@ -2,16 +2,19 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from tallygram.core.errors import InputError, OptionError, TallygramError, listing
+from tallygram.core.errors import InputError, LimitError, OptionError, TallygramError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import reporting
-from tallygram.reading.files.contents import open_files
+from tallygram.reading.choices import ChoiceError
+from tallygram.reading.files.contents import Content, open_files
 from tallygram.reading.files.kinds import SUFFIX_PATTERN, TABLES, format_by_name
 from tallygram.reading.files.paths import File
 from tallygram.reading.metadata.cells import CELLS, spelled
@@ -24,7 +27,7 @@ from tallygram.reading.tables.rows import as_fields, with_safe_names
 
 _KEY_NAMES = ("document", "doc_id", "filename", "file", "file_name", "file name", "path", "id", "xml:id", "name")
 _MOST_CANDIDATES = 5
-_LARGEST_UNASKED = 1 << 26
+_LARGEST_UNASKED = 1 << 25
 
 
 def _keys(names: pl.Series) -> pl.Series:
@@ -42,24 +45,42 @@ def _unpadded(keys: pl.Series) -> pl.Series:
     return _last_part(keys).str.replace(r"^0+([0-9]+)$", "${1}")
 
 
-def _rows_for(names: pl.Series, column: pl.Series) -> pl.Series:
-    """For each name, the one row of ``column`` that names it: exactly, by its path, or else by its last part."""
-    rows = pl.repeat(None, len(names), dtype=pl.UInt32, eager=True)
-    ours, theirs = _keys(names), _keys(column)
-    ways = [(names, spelled(column)), (ours, theirs)]
-    # With folders on both sides, a/1 is not b/1.
-    is_bare = ~theirs.str.contains("/").fill_null(False)
-    ways += [(way(ours), way(theirs).set(~is_bare, None)) for way in (_last_part, _unpadded)]
-    for depth in (2, 1):
-        tail = f"((?:[^/]*/){{{depth - 1}}}[^/]*)$"
-        ways += [(ours, theirs.str.extract(tail))]
-        ways += [(ours.str.extract(tail), theirs)] if depth > 1 else []
-    for wanted, offered in ways:
-        lone = offered.is_unique() & offered.is_not_null()
-        found = wanted.replace_strict(offered.filter(lone), lone.arg_true(), default=None, return_dtype=pl.UInt32)
-        if not (rows := rows.fill_null(found.cast(pl.UInt32))).has_nulls():
-            break
-    return rows
+def _last_two(keys: pl.Series) -> pl.Series:
+    return keys.str.extract(r"((?:[^/]*/)?[^/]*)$")
+
+
+class _Lookup:
+    """Finds the one row of a column that names a document: exactly, by its path, or else by the end of that."""
+
+    def __init__(self, column: pl.Series) -> None:
+        self._column, self._keys = column, _keys(column)
+        self._rows: dict[int, dict[str, int]] = {}
+        self.twice = set(self._keys.filter(self._keys.is_duplicated()).drop_nulls())
+
+    def _ways(self, names: pl.Series) -> Iterator[tuple[pl.Series, Callable[[], pl.Series]]]:
+        ours, theirs = _keys(names), self._keys
+
+        def bare() -> pl.Series:
+            # With folders on both sides, a/1 is not b/1.
+            return theirs.set(theirs.str.contains("/").fill_null(False), None)
+
+        yield names, lambda: spelled(self._column)
+        yield ours, lambda: theirs
+        yield _last_two(ours), lambda: _last_two(theirs)
+        yield _last_part(ours), bare
+        yield ours, lambda: _last_part(theirs)
+        yield _unpadded(ours), lambda: _unpadded(bare())
+
+    def rows_for(self, names: pl.Series) -> pl.Series:
+        rows = pl.repeat(None, len(names), dtype=pl.UInt32, eager=True)
+        for way, (wanted, offer) in enumerate(self._ways(names)):
+            if way not in self._rows:
+                lone = (offered := offer()).is_unique() & offered.is_not_null()
+                self._rows[way] = dict(zip(offered.filter(lone).to_list(), lone.arg_true().to_list(), strict=True))
+            rows = rows.fill_null(pl.Series(list(map(self._rows[way].get, wanted.to_list())), dtype=pl.UInt32))
+            if not rows.has_nulls():
+                break
+        return rows
 
 
 class Sheet(NamedTuple):
@@ -83,34 +104,59 @@ class Sheet(NamedTuple):
         return best, scores[best][0] if scores else 0
 
 
-def read_sheet(given: Any) -> Sheet:
-    """The table that the option ``meta`` is or names."""
+def read_sheet(given: Any, sheet: str | None) -> Sheet:
+    """The table that the option ``meta`` is or names. ``sheet`` counts if that is a workbook with several."""
     if isinstance(given, str | os.PathLike):
-        name = os.path.basename(given)  # noqa: PTH119
-        return Sheet.of(read_table_file(given, _KEY_NAMES), name, typed=format_by_name(name) == "parquet")
+        try:
+            cells = read_table_file(given, _KEY_NAMES)
+        except ChoiceError:
+            if sheet is None:
+                raise
+            cells = read_table_file(given, _KEY_NAMES, sheet)
+        return Sheet.of(cells, name := Path(given).name, typed=format_by_name(name) == "parquet")
     table = pl.DataFrame(given, strict=False) if isinstance(given, dict) else in_our_terms(given)
     if not isinstance(table, pl.DataFrame):
         raise OptionError(f"{spell('meta')} must be a table or its file, not a {type(given).__name__}.")
     return Sheet.of(table, "the metadata", typed=True)
 
 
+def _members(file: File) -> list[str]:
+    """The names in a zip file, which cost little to list."""
+    names: list[str] = []
+
+    def note(name: str) -> bool:
+        names.append(name)
+        return False
+
+    with suppress(TallygramError):
+        list(open_files([file], ReadOptions(), wanted=note))
+    return names
+
+
+def _at_most(contents: Iterator[Content], name: str) -> Iterator[Content]:
+    size = 0
+    for content in contents:
+        if content.name == name:
+            if content.path is not None or (size := size + len(content.data)) > _LARGEST_UNASKED:
+                raise LimitError(f"{name} is too large to be taken for metadata unasked.")
+            yield content
+
+
 def find_sheet(files: Sequence[File]) -> Sheet | None:
     """The one table among some documents, or in their zip file, that names most of them or lists their files."""
-    names = [file.name for file in files]
-    if is_zipped := len(files) == 1 and files[0].size > 0 and files[0].name.lower().endswith(".zip"):
-        names = []
-        with suppress(TallygramError):
-            # Appending gives None, so no member is opened.
-            list(open_files(files, ReadOptions(), wanted=lambda name: bool(names.append(name))))  # type: ignore[func-returns-value]
-    tables = [name for name in names if format_by_name(name) in TABLES]
-    if not tables or len(tables) > _MOST_CANDIDATES or len(tables) == len(names):
+    holders = {file.name: file for file in files if file.size or not file.listed}
+    zips = [file for file in holders.values() if file.name.lower().endswith(".zip")]
+    for file in zips if len(zips) <= _MOST_CANDIDATES else ():
+        del holders[file.name]
+        holders |= dict.fromkeys(_members(file), file)
+    tables = [name for name in holders if format_by_name(name) in TABLES]
+    if not tables or len(tables) > _MOST_CANDIDATES or len(tables) == len(holders):
         return None
-    documents, found = pl.Series([name for name in names if name not in tables]), []
+    documents, found = pl.Series([name for name in holders if name not in tables]), []
     for name in tables:
-        holders = [file for file in files if is_zipped or (file.name == name and 0 < file.size < _LARGEST_UNASKED)]
-        contents = open_files(holders, ReadOptions(), wanted=name.__eq__)
+        contents = open_files([holders[name]], ReadOptions(), wanted=name.__eq__)
         with suppress(TallygramError), reporting(Muted()):
-            table = whole_table((content for content in contents if content.name == name), _KEY_NAMES)
+            table = whole_table(_at_most(contents, name), _KEY_NAMES)
             if table is not None and table.height and table.width > 1:
                 sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")
                 key, count = sheet.key_for(documents)
@@ -133,6 +179,7 @@ class Joiner:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._key: tuple[str, str] | None = None
+        self._lookup = cache(lambda name: _Lookup(sheet.table[name]))
         self._used: set[int] = set()
         self._unmatched: list[str] = []
 
@@ -140,7 +187,7 @@ class Joiner:
         """Our field and the sheet's column. Rows of a table may go by a column that both have, or by their file."""
         shared = [name for name in fields.columns[2:] if name != "folder" and name in self._sheet.table.columns]
         own = [(name, name) for name in shared if self._sheet.table[name].is_unique().all()]
-        counts = {pair: _rows_for(spelled(fields[pair[0]]), self._sheet.table[pair[1]]).count() for pair in own}
+        counts = {pair: self._lookup(pair[1]).rows_for(spelled(fields[pair[0]])).count() for pair in own}
         for name in ("document", "source"):
             column, count = self._sheet.key_for(fields[name])
             # Row numbers would match any column of small numbers.
@@ -155,12 +202,13 @@ class Joiner:
         if self._key is None or self._key[0] not in fields.columns:
             self._unmatched += fields["document"].to_list()
             return fields
-        names, keys = spelled(fields[self._key[0]]), self._sheet.table[self._key[1]]
-        rows = _rows_for(names, keys)
-        if rows.has_nulls():
-            twice = _keys(keys).filter(_keys(keys).is_duplicated())
-            if len(unclear := names.filter(rows.is_null() & _keys(names).is_in(twice.implode()))):
-                raise InputError(f"{self._sheet.name} has several rows for {unclear[0]}; keep one of them.")
+        names, lookup = spelled(fields[self._key[0]]), self._lookup(self._key[1])
+        rows = lookup.rows_for(names)
+        if lookup.twice and rows.has_nulls():
+            lost = names.filter(rows.is_null())
+            for name, key in zip(lost, _keys(lost), strict=True):
+                if {key, str(key).rpartition("/")[2]} & lookup.twice:
+                    raise InputError(f"{self._sheet.name} has several rows for {name}; keep one of them.")
         self._used.update(rows.drop_nulls().unique())
         self._unmatched += fields["document"].filter(rows.is_null()).to_list()
         own = {folded(name): name for name in fields.columns}
@@ -174,8 +222,11 @@ class Joiner:
                 added.append(column.alias(free_name(column.name, ())))
         return fields.with_columns(added)
 
-    def finish(self, notes: Notes) -> None:
+    def finish(self, notes: Notes, *, is_unasked: bool) -> None:
         name, table = self._sheet
+        notes.decide("meta", name, name)
+        if is_unasked:
+            notes.add(f"Taking {{}} for the other files' metadata ({spell('meta', 'none')} reads it as text).", name)
         if self._key is None and self._unmatched:
             raise InputError(
                 f"No column of {name} names a document such as {self._unmatched[0]}; add a column of file names or ids."

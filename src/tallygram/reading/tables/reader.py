@@ -231,7 +231,9 @@ class TableReader:
         return found.table, replace(records, separator=self.layout.separator if self.layout else "")
 
 
-def whole_table(contents: Iterator[Content], expected: Sequence[str], header: Header = True) -> pl.DataFrame | None:
+def whole_table(
+    contents: Iterator[Content], expected: Sequence[str], header: Header = True, sheet: str | None = None
+) -> pl.DataFrame | None:
     """The table that ``contents`` are, less our guard against formulas; ``None`` if they are anything else.
 
     Plain text is taken for TSV. Except in Parquet, the cells are strings.
@@ -240,7 +242,7 @@ def whole_table(contents: Iterator[Content], expected: Sequence[str], header: He
     first = next(following, None)
     if first is None or first.format is None or first.parsed is not None:
         return None
-    reader, notes = TableReader(ReadOptions(), expected, header, has_text=False), Notes()
+    reader, notes = TableReader(ReadOptions(sheet=sheet), expected, header, has_text=False), Notes()
     parts = [table for part in recut(first, following, reader.safe_cut) for table, _ in reader.tables(part, notes)]
     if next(following, None) is not None:
         return None
@@ -252,9 +254,9 @@ def whole_table(contents: Iterator[Content], expected: Sequence[str], header: He
     return unguarded.rename(dict(zip(table.columns, names, strict=True))) if names.is_unique().all() else unguarded
 
 
-def read_table_file(path: PathLike, expected: Sequence[str]) -> pl.DataFrame:
+def read_table_file(path: PathLike, expected: Sequence[str], sheet: str | None = None) -> pl.DataFrame:
     """`whole_table` for a file that must be one."""
-    table = whole_table(open_files(find_files([Path(path)], []), ReadOptions()), expected)
+    table = whole_table(open_files(find_files([Path(path)], []), ReadOptions()), expected, sheet=sheet)
     if table is None:
         raise InputError(f"{path} is not a single table; name one file.")
     return table
