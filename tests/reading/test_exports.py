@@ -56,7 +56,8 @@ def test_what_r_writes(tmp_path, name, content, text):
 
 
 CHATS = [
-    {"id": 7, "title": "On tea and other things", "messages": [{"who": "A", "content": "one"}, {"who": "B", "content": "two"}]},
+    {"id": 7, "title": "On tea and other things",
+     "messages": [{"who": "A", "content": "one"}, {"who": "B", "content": "two"}]},
     {"id": 8, "title": "Rum", "messages": [{"who": "A", "content": "three", "title": "x"}]},
 ]  # fmt: skip
 

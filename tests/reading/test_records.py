@@ -1,6 +1,7 @@
 """Documents carry their own bytes, so that some can be written out unchanged."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -11,7 +12,7 @@ def rebuilt(path, keep, **options):
     (batch,) = tg.read(path, **options).batches(records=True)
     records = batch.records.take(keep)
     bounds = records.items.offsets
-    items = [records.items.data[start:end].tobytes() for start, end in zip(bounds, bounds[1:], strict=False)]
+    items = [records.items.data[start:end].tobytes() for start, end in pairwise(bounds)]
     return records.head + records.between.join(items) + records.tail
 
 
@@ -21,7 +22,8 @@ CASES = [
     ("a.jsonl", '{"text":"\\ud83d","n":1.10}\n{"text":"drop"}\n\n{ "text":"é","m":{"a":[1]}}\n', {},
      '{"text":"\\ud83d","n":1.10}\n{ "text":"é","m":{"a":[1]}}\n'),
     ("a.json", '[\n {"text":"a"},\n {"text":"drop"},\n {"text":"é"}\n]\n', {}, '[\n {"text":"a"},\n {"text":"é"}\n]\n'),
-    ("a.json", '{"n":3,"rows":[{"text":"a"},{"text":"drop"},{"text":"é"}]}', {}, '{"n":3,"rows":[{"text":"a"},{"text":"é"}]}'),
+    ("a.json", '{"n":3,"rows":[{"text":"a"},{"text":"drop"},{"text":"é"}]}', {},
+     '{"n":3,"rows":[{"text":"a"},{"text":"é"}]}'),
     ("a.txt", "a &amp; b\ndrop\né \n", {"docs": "line"}, "a &amp; b\né \n"),
     ("a.txt", "a\nb\n\n\ndrop\n \né", {"docs": "paragraph"}, "a\nb\n\né\n"),
     ("a.txt", "E1: a\n\nE2: drop\nD1:é\n", {"labels": True}, "E1: a\nD1:é\n"),

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
@@ -197,7 +196,8 @@ def _with_fields(own: pl.DataFrame, fields: dict[str, Sequence[object]] | dict[s
     return own.with_columns(*given.select(names), *as_cells(given.drop(names)))
 
 
-class Stretch(NamedTuple):
+@dataclass
+class Stretch:
     """Some consecutive parts of one large file, and all that another process needs to read them."""
 
     path: str
@@ -209,7 +209,7 @@ class Stretch(NamedTuple):
 
     def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
         reader, decoder = copy(self.reader), Decoder(self.like.name, self.like.encoding, is_guess=True)
-        for start, stop in zip(self.bounds, self.bounds[1:], strict=False):
+        for start, stop in pairwise(self.bounds):
             try:
                 with Path(self.path).open("rb") as file:
                     file.seek(start)
@@ -238,7 +238,7 @@ def stretches_of(file: File, size: int, options: ReadOptions, notes: Notes) -> l
             stretches.append(Stretch(file.path, part, copy(reader), [at], False))
         at += len(part.raw or b"")
         stretches[-1].bounds.append(at)
-        like = Content(part.name, part.format, b"", encoding=part.encoding)
-        stretches[-1] = stretches[-1]._replace(like=like, is_last=not part.unfinished)
+        stretches[-1].like = Content(part.name, part.format, b"", encoding=part.encoding)
+        stretches[-1].is_last = not part.unfinished
         reader.pass_over(part, notes)
     return stretches

@@ -141,8 +141,7 @@ class Corpus:
             for group in groups_of(reader.files, size, _SHARE_FILES):
                 is_large = group[0].size > size and group[0].name != reader.passed_over
                 cut = stretches_of(group[0], size, self.options, notes) if is_large else []
-                found.extend(cut)
-                found.extend([] if cut else [replace(reader, files=group, hidden=())])
+                found.extend(cut or [replace(reader, files=group, hidden=())])
         if self._sheet:
             # No worker sees all the documents, so the sheet is checked here, as far as the files' names allow.
             names = [file.name for reader in readers for file in reader.files if file.name != reader.passed_over]

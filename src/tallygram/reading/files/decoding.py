@@ -67,18 +67,17 @@ def _word_end(data: bytes, at: int) -> int:
 
 
 def _detected(evidence: bytes) -> str | None:
+    sample = _COLOUR_CODE.sub(b"", _sample(evidence))
+    high = sample.translate(None, _ASCII)
+    damaged = len(sample) - len(sample.decode(errors="ignore").encode())
+    # To chardet, one damaged byte rules out UTF-8, however much of it is sound.
+    if high and 6 * damaged <= len(high) and b"\0" not in sample:
+        return "utf-8"
     import chardet
 
-    sample = _COLOUR_CODE.sub(b"", _sample(evidence))
-    high, sound = sample.translate(None, _ASCII), sample.decode(errors="ignore").encode()
-    candidates: tuple[str, ...] | None = _CANDIDATES
-    if high and b"\0" not in sample and 6 * (len(sample) - len(sound)) <= len(high):
-        # One damaged byte would outvote any number of sound UTF-8 characters, so a few are left out.
-        sample, candidates = sound[: _word_end(sound, _first_telling(sound) + _STRETCH_BYTES)], None
-    elif len(set(high)) <= _FEW_LETTERS and not re.search(rb"[\xc0-\xff][\x80-\xff]", sample):
-        # With so few letters to go by, any code page may win; most such files are Western.
-        candidates = _WESTERN
-    found = chardet.detect(sample, include_encodings=candidates, compat_names=False)
+    # With so few letters to go by, any code page may win; most such files are Western.
+    is_thin = len(set(high)) <= _FEW_LETTERS and not re.search(rb"[\xc0-\xff][\x80-\xff]", sample)
+    found = chardet.detect(sample, include_encodings=_WESTERN if is_thin else _CANDIDATES, compat_names=False)
     return found["encoding"] and codecs.lookup(found["encoding"]).name.replace("ascii", "utf-8").removesuffix("-sig")
 
 
@@ -109,8 +108,7 @@ class Decoder:
                     held.append(more)
                     size += len(more)
                 lead = (before + block[max(at - _LEAD_BYTES, 0) : at])[-_LEAD_BYTES:]
-                pieces = [lead, memoryview(block)[at : at + EVIDENCE_BYTES], *held[1:]]
-                evidence = b"".join(pieces)[: len(lead) + EVIDENCE_BYTES]
+                evidence = b"".join([lead, block[at : at + EVIDENCE_BYTES], *held[1:]])[: len(lead) + EVIDENCE_BYTES]
                 self.encoding, self.is_guess = _detected(evidence), True
                 if self.encoding is None:
                     raise NotTextError(
@@ -139,8 +137,9 @@ class Decoder:
 
     def _mended(self, block: bytes, encoding: str, error: UnicodeError) -> str:
         if not self.is_guess:
+            cause = getattr(error, "reason", error)
             raise InputError(
-                f"{self.name} is not valid {encoding} ({getattr(error, 'reason', error)}); give another {spell('encoding')}."
+                f"{self.name} is not valid {encoding} ({cause}); give another {spell('encoding')}."
             ) from error
         text = block.decode(encoding, "replace")
         self.stray_bytes += len(text) - len(block.decode(encoding, "ignore"))
