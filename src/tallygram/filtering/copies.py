@@ -28,10 +28,10 @@ def within_memory(parts: Iterable[StoredJudged]) -> Iterator[StoredJudged]:
     memory, size, records = working_memory(), 0, 0
     for part in parts:
         size, records = size + len(part.texts.data), records + len(part.texts.offsets) - 1
-        if (needed := size * BYTES_PER_BYTE + records * BYTES_PER_RECORD) > memory:
+        if size * BYTES_PER_BYTE + records * BYTES_PER_RECORD > memory:
             raise LimitError(
-                f"Finding duplicates takes {BYTES_PER_BYTE} bytes for each byte of text and {BYTES_PER_RECORD} for "
-                f"each record, and the first {records:,} records need {(needed + OVERHEAD_BYTES) >> 20:,} MB; "
+                f"Finding duplicates takes about {BYTES_PER_BYTE} bytes for each byte of text and {BYTES_PER_RECORD} "
+                f"for each record, so {(memory + OVERHEAD_BYTES) >> 20:,} MB is used up by record {records:,}; "
                 f"give a larger {spell('memory')}, or filter the input in parts."
             )
         yield part
