@@ -105,3 +105,8 @@ def test_saved_features_count_by_the_rules_that_they_were_made_with():
     (batch,) = tg.read(["happiness #fun thank\n\nyou thank"]).batches()
     assert FeatureSet.parsed(sections, None).count(batch).tolist() == [[5, 0, 1, 1]]
     assert FeatureSet.parsed(FeatureSet.of(sections).to_json(), None).count(batch).tolist() == [[5, 1, 0, 0]]
+
+
+def test_a_category_typed_in_several_ways_is_one(tmp_path):
+    (tmp_path / "a.csv").write_text("word,category\na,Gaieté\nb,GAIETE\u0301\nc,gaieté.\n", "utf-8")
+    assert tg.features(["a b c"], tmp_path / "a.csv").to_dicts() == [{"document": "1", "words": 3, "Gaieté": 3}]

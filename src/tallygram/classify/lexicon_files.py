@@ -1,6 +1,7 @@
 """Lexicons as researchers have them: LIWC dictionaries, and tables of words and categories."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -85,10 +86,13 @@ def _entry_and_codes(line: str) -> tuple[str, list[str]]:
 
 
 def _gathered(pairs: Iterable[tuple[str | None, str | None]]) -> Lists:
+    """A category that was typed as "joy", "Joy" and "joy." is one, under its first spelling."""
     lists: Lists = {}
+    spellings: dict[str, str] = {}
     for word, category in pairs:
         if word and category:
-            lists.setdefault(category, []).append(word)
+            key = " ".join(unicodedata.normalize("NFKC", category).casefold().split()).rstrip(".")
+            lists.setdefault(spellings.setdefault(key, category), []).append(word)
     return lists
 
 

@@ -89,6 +89,8 @@ def test_telegram_joins_formatted_text_and_leaves_out_events(read):
     for export in (chat, account):
         found = read("result.json", json.dumps(export, indent=1))
         assert found["sender", "date", "chat", "text"].rows() == [("A", EVENING, "Garden", "Sown today")]
+    messages[1]["from_id"] = "user1"
+    assert read("sorted.json", json.dumps(chat, sort_keys=True))["sender", "text"].rows() == [("A", "Sown today")]
     with pytest.raises(InputError, match="damaged"):
         read("result.json", json.dumps(chat)[:-9])
 

@@ -36,7 +36,8 @@ _WHATSAPP = (
 )
 _TELEGRAM = (
     r'\s*\{\s*(?:"about":\s*"[^"]*Telegram|(?:"(?:name|type|id)":[^\n]{1,300}?,\s*){2,3}'
-    r'"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"(?:message|service)")'
+    r'"messages":\s*\[\s*\{\s*"id":\s*-?\d+,\s*"type":\s*"(?:message|service)"'
+    r'|(?=.*"(?:messages|chats)":)(?=.*"(?:from_id|actor_id|text_entities)":)(?=.*"type":\s*"(?:message|service)"))'
 )
 _MESSENGER = (
     r'\s*\{(?=.*"participants":)'
