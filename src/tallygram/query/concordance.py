@@ -16,7 +16,7 @@ from tallygram.counts.ranking import best_rows
 from tallygram.query.line_display import Lines
 from tallygram.query.narrowing import Search
 from tallygram.query.search import MOST_QUERY_WORDS, Matches
-from tallygram.query.windows import check_window
+from tallygram.query.windows import check_window, reach
 from tallygram.reading.metadata.fields import free_name
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokens import Tokens
@@ -83,11 +83,11 @@ class Concordance:
         found = self._matches
         if self._sort == "position" or not top or not found:
             return found[:top]
-        reach = min(self._window, _DEEPEST_SORT)
+        depth = min(self._window, _DEEPEST_SORT)
         if self._sort == "match":
-            reach += min(int((found.ends - found.starts).max()), MOST_QUERY_WORDS)
+            depth += min(int((found.ends - found.starts).max()), MOST_QUERY_WORDS)
         keys = []
-        for part in slices(reach, 63 // max(len(self.tokens.vocabulary).bit_length(), 1)):
+        for part in slices(depth, 63 // max(len(self.tokens.vocabulary).bit_length(), 1)):
             keys.append(self._keys(found, part))
             if len(keys) == 1 and top < len(found):
                 contenders = np.flatnonzero(keys[0] >= keys[0][best_rows(keys[0], top)].min())
@@ -115,8 +115,7 @@ class Concordance:
     def _bounds(self, found: Matches) -> tuple[Ints, Ints]:
         """The tokens that each line may draw on."""
         if self._within_sentence:
-            sentences = found.sentences()
-            return sentences.starts, sentences.ends
+            return reach(found, (self._window, self._window))
         return self.tokens.documents[found.rows], self.tokens.documents[found.rows + 1]
 
     def _lines(self, found: Matches) -> pl.DataFrame:

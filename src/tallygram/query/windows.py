@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Ints, ranges
+from tallygram.core.arrays import Bools, Bytes, Ints, ranges
 from tallygram.core.errors import LimitError, OptionError, check_at_least
+from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.threads import slices, thread_each
+from tallygram.tokens.scanner import SENTENCE
 from tallygram.query.search import Matches
 from tallygram.query.searched import as_counted
 
 WIDEST_WINDOW = 1000
+MATCHES_AT_ONCE = 1 << 17
 Span = int | tuple[int, int]
 
 
@@ -40,8 +44,17 @@ def sides_of(span: Span) -> tuple[int, int]:
 
 def reach(matches: Matches, sides: tuple[int, int]) -> tuple[Ints, Ints]:
     """Where each match's own window starts and ends."""
-    sentences = matches.sentences()
-    return np.maximum(matches.starts - sides[0], sentences.starts), np.minimum(matches.ends + sides[1], sentences.ends)
+    starts, ends = matches.starts, matches.ends
+    if matches.text.spelling is None:
+        # A match of punctuation may stand between two sentences' counted tokens, so they cannot tell which is its own.
+        sentences = matches.sentences()
+        return np.maximum(starts - sides[0], sentences.starts), np.minimum(ends + sides[1], sentences.ends)
+    low, high = np.empty((2, len(matches)), np.int64)
+    thread_each(
+        lambda part: _reach(matches.tokens.breaks, starts[part], ends[part], sides[0], sides[1], low[part], high[part]),
+        slices(len(matches), MATCHES_AT_ONCE),
+    )
+    return low, high
 
 
 def windows(matches: Matches, sides: tuple[int, int]) -> Windows:
@@ -76,3 +89,15 @@ def with_collocate(nodes: Matches, collocate: str, sides: tuple[int, int], side:
     firsts, lasts = np.minimum(nodes.starts[own], places), np.maximum(nodes.ends[own], places + 1)
     order = np.argsort(firsts, kind="stable")
     return Matches(tokens, as_counted(tokens), firsts[order], lasts[order])
+
+
+@kernel
+def _reach(breaks: Bytes, starts: Ints, ends: Ints, left: int, right: int, lows: Ints, highs: Ints) -> None:
+    for index in range(len(starts)):
+        prefetch(breaks, starts[np.uint64(min(index + 12, len(starts) - 1))])
+        low, high = starts[index], ends[index]
+        while low > starts[index] - left and breaks[np.uint64(low)] != SENTENCE:
+            low -= 1
+        while high < min(ends[index] + right, len(breaks)) and breaks[np.uint64(high)] != SENTENCE:
+            high += 1
+        lows[index], highs[index] = low, high
