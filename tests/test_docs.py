@@ -29,6 +29,7 @@ def desk(tmp_path, monkeypatch):
     )
     speeches.write_csv(tmp_path / "speeches.csv")
     (tmp_path / "notes.txt").write_text(texts[0], "utf-8")
+    shutil.copy(ROOT / "examples/letters.conllu", tmp_path)
     monkeypatch.chdir(tmp_path)
 
 

@@ -8,9 +8,9 @@ from tallygram.core.arrays import Bools, Bytes, Ints, ranges
 from tallygram.core.errors import LimitError, OptionError, check_at_least
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.threads import slices, thread_each
-from tallygram.tokens.scanner import SENTENCE
 from tallygram.query.search import Matches
 from tallygram.query.searched import as_counted
+from tallygram.tokens.scanner import SENTENCE
 
 WIDEST_WINDOW = 1000
 MATCHES_AT_ONCE = 1 << 17
