@@ -86,3 +86,14 @@ def test_users_can_compile_a_function_that_has_no_module():
     names = {}
     exec("def double(x): return 2 * x", names)
     assert numba.njit(names["double"])(4) == 8
+
+
+def test_a_helper_compiles_just_what_a_first_run_asks_for(tmp_path):
+    def python(*arguments):
+        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        return subprocess.run([sys.executable, "-m", *arguments], env=variables, capture_output=True, text=True)
+
+    python("tallygram.core.compiling_ahead", "ngrams", "0", "1")
+    run = python("tallygram", "ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "1")
+    assert run.stdout.startswith("ngram")
+    assert "Compiling" not in run.stderr, "run scripts/first_kernels.py"

@@ -15,6 +15,7 @@ from tallygram._version import __version__
 from tallygram.analyses.declaration import analyses
 from tallygram.cli import analysis_commands
 from tallygram.cli.reporter import printable
+from tallygram.core.compiling_ahead import helping
 from tallygram.core.errors import TallygramError, first_line
 from tallygram.core.options import as_flag, spelling
 
@@ -152,7 +153,8 @@ def main() -> NoReturn:
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # Left alone, NumPy's idle threads spin for a tenth of a second each after it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    status = run(sys.argv[1:])
+    with helping(sys.argv[1:]):
+        status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
         sys.stderr.flush()

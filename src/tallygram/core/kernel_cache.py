@@ -26,6 +26,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from tallygram.core.compiling_ahead import start_helpers
 from tallygram.core.errors import StorageError
 from tallygram.core.files import replacing
 from tallygram.core.progress import COMPILING, notice
@@ -85,16 +86,17 @@ class Kernel(Helper):
 
     def version_for(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         kinds = _kinds(arguments)
-        return self._versions.get(kinds) or self._versions.setdefault(kinds, _loaded(self._machine_code(kinds)))
+        return self._versions.get(kinds) or self._versions.setdefault(kinds, _loaded(self.machine_code(kinds)))
 
-    def _machine_code(self, kinds: tuple[Any, ...]) -> bytes:
+    def machine_code(self, kinds: tuple[Any, ...]) -> bytes:
         stem = f"{self.__module__}.{self.__wrapped__.__name__}"
-        source, use = _digest(_setting(), *_reached(self, set())), _digest(_machine(), *_reached(kinds, set()))
+        source, use = _digest(_setting(), *_reached(self, set())), _digest(_machine(), *_reached(_plain(kinds), set()))
         name = f"{stem}-{source}-{use}"
         if code := _stored(name):
             return code
+        start_helpers()
         with import_module("numba.core.compiler_lock").global_compiler_lock:
-            if not (code := _stored(name)):  # Another thread may have got there first.
+            if not (code := _stored(name)):  # Another thread, or a helper, may have got there first.
                 if _unsaid.acquire(blocking=False):
                     notice(COMPILING)
                 _store(name, code := _compiled(self, kinds))
@@ -114,6 +116,15 @@ def _kinds(values: tuple[Any, ...]) -> tuple[Any, ...]:
             for value in values
         ]
     )  # fmt: skip
+
+
+def _plain(kind: Any) -> Any:
+    """Kinds that Numba does not tell apart are made one, so that they are compiled once."""
+    if isinstance(kind, type):
+        return {np.int64: int, np.float64: float, np.bool_: bool}.get(kind, kind)
+    if kind and isinstance(kind[0], np.dtype):
+        return *kind[:2], kind[2] & ~_FORTRAN_ORDER if kind[2] & _C_ORDER else kind[2]
+    return tuple(map(_plain, kind))
 
 
 def _numba_type(kind: Any) -> Any:
