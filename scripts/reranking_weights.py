@@ -1,31 +1,36 @@
 """Fit the network that reranks suggestions: ``python -m scripts.reranking_weights``, with TALLYGRAM_DATA set.
 
-Models of several sizes, some pruned, are trained on books and watch other books being typed. None is among
-the books that the benchmarks report on.
+Models of several sizes, some pruned, watch text being typed: other books than they were trained on, or held-out
+paragraphs of the same ones. No text is among those that the benchmarks report on.
 """
 
 import random
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 import tallygram as tg
+from benchmarks import inputs
 from benchmarks.prediction import books_apart
 from tallygram.lm.prediction import reranking
 from tallygram.lm.prediction.evaluation import cases
 from tallygram.lm.prediction.ranking import Ranker
 from tallygram.tokens import forms
 
-# The number of books, the order and the minimum count.
-MODELS = ((3, 4, 1), (10, 5, 1), (35, 4, 1), (45, 4, 1), (45, 4, 2), (110, 4, 1))
-WORDS_TYPED = 45_000
+# The number of books, the order, the minimum count, and whether other books are typed.
+MODELS = (
+    *((3, 4, 1, True), (35, 4, 1, True), (45, 4, 2, True)),
+    *((2, 4, 1, False), (10, 5, 1, False), (35, 4, 1, False), (45, 4, 2, False), (110, 4, 1, False)),
+)
+WORDS_TYPED = 30_000
 HIDDEN, EPOCHS, BATCH, RATE = 48, 10, 256, 0.01
 
 
-def examples(model: tg.LanguageModel, held_out: list[Path], rng: random.Random):
+def examples(model: tg.LanguageModel, held_out: tg.Corpus, rng: random.Random):
     """For each key before a word is the first suggestion: the pool's features and scores, and the word's place."""
     ranker = Ranker(model, None, None, bonuses=True)
-    for before, word in cases(tg.read(held_out), model.settings, WORDS_TYPED)[1]:
+    for before, word in cases(held_out, model.settings, WORDS_TYPED)[1]:
         # Messages give less to go on than books do.
         text = before if rng.random() < 0.4 else before[-rng.randrange(20, 300) :].partition(" ")[2]
         wanted = model.words.index.get(forms.fold(word, model.settings), -1)
@@ -37,6 +42,24 @@ def examples(model: tg.LanguageModel, held_out: list[Path], rng: random.Random):
                 yield features, np.log(scores, dtype=np.float32), ids.tolist().index(wanted)
             if wanted == ids[0]:
                 break
+
+
+def within(source: Path | list[Path], order: int = 4, min_count: int = 1) -> tuple[tg.LanguageModel, tg.Corpus]:
+    """A model of all but every tenth paragraph, and those paragraphs."""
+    texts = tg.read(source, docs="paragraph").texts.str.replace_all("\n", " ").to_list()
+    kept = tg.Corpus.from_texts([text for at, text in enumerate(texts) if at % 10])
+    return tg.LanguageModel.train(kept, order, min_count=min_count), tg.Corpus.from_texts(texts[::10])
+
+
+def trials(rng: random.Random) -> Iterator[tuple[tg.LanguageModel, tg.Corpus]]:
+    books = books_apart()[1]
+    for size, order, min_count, types_others in MODELS:
+        rng.shuffle(books)
+        if types_others:
+            yield tg.LanguageModel.train(books[:size], order, min_count=min_count), tg.read(books[-50:])
+        else:
+            yield within(books[:size], order, min_count)
+    yield within(inputs.prose("de"))
 
 
 def fitted(features: np.ndarray, logs: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -66,11 +89,8 @@ def fitted(features: np.ndarray, logs: np.ndarray, places: np.ndarray) -> np.nda
 
 
 def main() -> None:
-    books, rng, rows = books_apart()[1], random.Random(0), []
-    for size, order, min_count in MODELS:
-        rng.shuffle(books)
-        model = tg.LanguageModel.train(books[:size], order, min_count=min_count)
-        rows += examples(model, books[-50:], rng)
+    rng = random.Random(0)
+    rows = [row for model, held_out in trials(rng) for row in examples(model, held_out, rng)]
     weights = fitted(*map(np.array, zip(*rows, strict=True)))
     np.savetxt(Path(reranking.__file__).with_name(reranking.WEIGHTS_FILE), weights, "%.5g")
 

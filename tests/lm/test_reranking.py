@@ -44,9 +44,10 @@ def test_skipped_counts_and_new_scores_are_those_of_a_plain_calculation():
             true = [found[tuple(ngram[at] for at in kept)] for kept, found in zip(patterns, counts, strict=True)]
             right += list(np.rint(np.expm1(row[18::2])) == true)
         moved = scores * np.exp(np.maximum(features @ weights[:-2] + weights[-2], 0) @ weights[-1])
-        expected = scores[-1] + moved / moved.sum() * (scores - scores[-1]).sum()
+        above = np.maximum(moved / moved.sum() * scores.sum() - scores[-1], 0)
+        expected = scores[-1] + above / above.sum() * (scores - scores[-1]).sum()
         rows = ranker.best(question, POOL)
-        assert [model.words.index[row.word] for row in rows] == ids[np.argsort(-expected)].tolist()
+        assert [model.words.index[row.word] for row in rows] == ids[np.argsort(-moved)].tolist()
         assert [-row.negated / question.scale for row in rows] == pytest.approx(sorted(expected)[::-1], rel=1e-3)
     # Keys of the hash tables may collide.
     assert np.mean(right) > 0.98

@@ -17,7 +17,7 @@ from tallygram.lm.storage.model_words import ModelWords
 from tallygram.lm.storage.quantizing import quantized
 from tallygram.lm.storage.recurrence import PackedModel
 from tallygram.lm.storage.trie import FULL_BITS, MOST_NGRAMS, Trie, plan
-from tallygram.lm.typed_text import TypingReader
+from tallygram.lm.typed_text import TypingReader, is_unspaced
 from tallygram.tokens.settings import TokenSettings
 
 MODEL_KIND = "language model"
@@ -64,6 +64,12 @@ class NgramModel:
     @cached_property
     def typing(self) -> TypingReader:
         return TypingReader(self.settings)
+
+    @cached_property
+    def is_unspaced(self) -> bool:
+        """Whether its likeliest word is in a script without spaces."""
+        chances = self.trie.values(0)[: self.words.end] * self.words.suggestible
+        return bool(chances.any()) and is_unspaced(self.words.texts[int(chances.argmax())][0])
 
     def derived(self, make: Callable[[NgramModel], T]) -> T:
         """What ``make`` works out from the model, kept for all who ask."""

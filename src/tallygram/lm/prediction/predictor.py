@@ -110,7 +110,7 @@ class Predictor:
         if not top:
             return []
         typed, settings = self.model.typing.read(text), self.model.settings
-        if typed.open_letters and self._completes:
+        if self._completes and (typed.open_letters or (self.model.is_unspaced and not typed.written)):
             return [
                 _suggestion(row, row.usual, start) for row, start in continuations(self.model, typed, top, self._best)
             ]

@@ -1,7 +1,7 @@
 """Sharing out the probability of the few best words again, by a small network that sees more than the search does.
 
 Its weights come from scripts/reranking_weights.py. They are about counts and probabilities, not about any
-word, so they serve every language.
+word, so they serve other languages than those that they were fitted on.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ POOL = 12
 FEATURES = 17 + 2 * len(PATTERNS)
 WEIGHTS_FILE = "reranking_weights.txt"
 _TINY = 1e-12
+_TIE_BREAK = 1e-6
 
 
 class Reranker(NamedTuple):
@@ -37,9 +38,9 @@ class Reranker(NamedTuple):
 
     @classmethod
     def of(cls, model: NgramModel) -> Reranker | None:
-        """Nothing for a model without word classes or 4-grams."""
+        """Nothing for a model without word classes or 4-grams; nor for text without spaces, where it does not help."""
         classes = model.derived(WordClasses.of)
-        if classes is None or model.order < 4:
+        if classes is None or model.order < 4 or model.is_unspaced:
             return None
         weights = np.loadtxt(resources.files(__package__).joinpath(WEIGHTS_FILE).read_text().splitlines(), np.float32)
         tables = count_patterns(model.trie.sample(4))
@@ -100,7 +101,7 @@ def _describe(
 @kernel
 def _reorder(weights: Array, features: Array, words: Ints, scores: Floats, hidden: Array) -> None:
     size = len(features)
-    floor, before, after = scores[size - 1] if size == POOL else 0.0, 0.0, 0.0
+    floor, before, after, above = scores[size - 1] if size == POOL else 0.0, 0.0, 0.0, 0.0
     for index in range(size):
         for unit in range(len(hidden)):
             hidden[unit] = weights[FEATURES, unit]
@@ -111,11 +112,16 @@ def _reorder(weights: Array, features: Array, words: Ints, scores: Floats, hidde
         output = 0.0
         for unit in range(len(hidden)):
             output += max(hidden[unit], 0) * weights[FEATURES + 1, unit]
-        before += scores[index] - floor
+        before += scores[index]
         scores[index] *= np.exp(min(output, 50.0))
         after += scores[index]
+    # No word may sink below those outside the pool. Those that would are held just above them, in their order.
     for index in range(size):
-        word, score, at = words[index], floor + scores[index] * before / (after or 1.0), index
+        score = scores[index] * before / (after or 1.0)
+        scores[index] = max(score - floor, 0.0) + _TIE_BREAK * score
+        above += scores[index]
+    for index in range(size):
+        word, score, at = words[index], floor + scores[index] * (before - size * floor) / (above or 1.0), index
         while at and scores[at - 1] < score:
             words[at], scores[at], at = words[at - 1], scores[at - 1], at - 1
         words[at], scores[at] = word, score

@@ -16,6 +16,8 @@ from tallygram.lm.typed_text import Typed
 
 _LONGEST_START = 12
 _WORDS_OF_A_READING = 100
+# A word under way has few endings, so its best words hold nearly all of its probability; a new word's do not.
+_UNDER_WAY = 0.5
 
 
 def _readings(model: NgramModel, typed: Typed) -> Iterator[tuple[float, Typed]]:
@@ -32,7 +34,8 @@ def _readings(model: NgramModel, typed: Typed) -> Iterator[tuple[float, Typed]]:
     for words, start in splits:
         found = np.empty(len(words) - first)
         score_tokens(model.packed, model.words.typed_ids(words), first, found, working_room())
-        yield float(found.prod()), Typed(words, start, start, typed.originals[:first] + words[first:])
+        weight = float(found.prod()) * (_UNDER_WAY if start else 1)
+        yield weight, Typed(words, start, start, typed.originals[:first] + words[first:])
 
 
 def continuations(
