@@ -55,6 +55,10 @@ def test_what_r_writes(tmp_path, name, content, text):
     assert corpus.meta["year"].to_list() == [1999, None]
 
 
+def test_quoted_prose_is_no_table_from_r(tmp_path):
+    assert len(read(tmp_path, "a.txt", '"Hello" "there"\n"How" are you\n"So" so')) == 1
+
+
 CHATS = [
     {"id": 7, "title": "On tea and other things",
      "messages": [{"who": "A", "content": "one"}, {"who": "B", "content": "two"}]},
@@ -98,6 +102,7 @@ def test_a_wrong_path_lists_the_right_ones(tmp_path):
         ("a.jsonl", '{"text":"a"}\n\n{"text":"cut sh\n{"text":"b"}\n', 3),
         ("a.json", '{"text":"a"}\n{"text":"b"}\n{"text":', 3),
         ("a.jsonl", 'ut"}\n{"text":"a"}\n{"text":"b"}', 1),
+        ("a.csv", 'id,text\n1,"never closed\n2,a\n3,b\n', 2),
         ("a.csv", "id,who,text\n1,Ann,a\n2,the text slid left\n3,Bo,b\n", 3),
         ("a.csv", 'Title\nid,text\n1,"a"\n2,x,y\n3,b\n', 4),
     ],

@@ -47,6 +47,11 @@ def test_where_the_column_leaves_day_and_month_open_we_ask(tmp_path):
     assert tg.read(path, date_order="dmy").meta["date"].to_list() == [date(2024, 2, 1), date(2024, 1, 3)]
 
 
+@pytest.mark.parametrize("cells", [["2010-11", "2011-12"], ["10.10.10", "10.11.12"], ["3:16", "4:1"], ["NA", "DE"]])
+def test_seasons_versions_and_verses_are_no_dates(tmp_path, cells):
+    assert tg.read(table(tmp_path, cells, "n")).meta["n"].to_list() == cells
+
+
 def test_times_are_kept(tmp_path):
     meta = tg.read(table(tmp_path, ["12/20/2023 4:05 PM", "1/8/2024 12:30 AM"])).meta
     assert meta["date"].to_list() == [datetime(2023, 12, 20, 16, 5), datetime(2024, 1, 8, 0, 30)]
@@ -60,6 +65,9 @@ def test_times_are_kept(tmp_path):
         (["1889", "March 1890", "1890-05-06"], "date:year", [(1889, 1), (1890, 2)]),
         (["2024-03-31", "2024-04-01", "2024-06-30"], "date:quarter", [(date(2024, 1, 1), 1), (date(2024, 4, 1), 2)]),
         (["April", "January", "March"], "date", [("January", 1), ("March", 1), ("April", 1)]),
+        (["Feb-24", "Dec-23"], "date", [(date(2023, 12, 1), 1), (date(2024, 2, 1), 1)]),
+        (["Q1 2024", "Q4 2023"], "date", [("Q4 2023", 1), ("Q1 2024", 1)]),
+        (["1.500", "250"], "date", [(250, 1), (1500, 1)]),
         (["10", "9", "unknown"], "date", [("9", 1), ("10", 1), ("unknown", 1)]),
         (["10,5", "9,25", "1.200,5"], "date", [(9.25, 1), (10.5, 1), (1200.5, 1)]),
     ],

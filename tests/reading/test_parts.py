@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
@@ -112,7 +113,7 @@ def test_any_input_and_option_give_the_same_documents_in_tiny_parts_as_in_one(tm
     assert seen(tg.read(path, **options).batches()) == seen(whole)
     cut(rng.randrange(60, 400))
     assert seen(tg.read(path, **options).batches(parts=True)) == seen(whole)
-    shares = [pickle.loads(pickle.dumps(share)) for share in tg.read(path, **options).shares(400)]
+    shares = [pickle.loads(pickle.dumps(share)) for share in tg.read(path, **options).shares(400, parts=True)]
     dealt = [batch for share in shares for batch in share.batches(parts=True, records=True)]
     assert seen(dealt) == seen(whole)
     assert raw_items(dealt) == raw_items(whole)
@@ -125,10 +126,24 @@ def test_one_large_file_is_dealt_to_several_workers(tmp_path, cut, name, line):
     (tmp_path / name).write_text("n,text\n" * name.endswith("csv") + "".join(map(line.format, range(500))))
     expected = tg.read(tmp_path).texts.str.join("").item()
     cut(300)
-    shares = tg.read(tmp_path).shares(1000)
+    shares = tg.read(tmp_path).shares(1000, parts=True)
     texts = [Documents.concat(list(share.batches(parts=True))).texts.data.tobytes().decode() for share in shares]
     assert "".join(texts) == expected
     assert max(map(len, texts)) < len(expected) / 3
+
+
+def test_workers_count_and_index_a_split_file_as_one_process_does(tmp_path, cut, monkeypatch):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "a.txt").write_text("".join(f"Tea {n} and milk.\n\n" for n in range(300)))
+    (folder / "b.csv").write_text("n,text\n" + "".join(f"{n % 3},rum {n}\n" for n in range(300)))
+    expected = tg.ngrams(folder, 2, by="n"), tg.summary(folder, by="document")
+    cut(300)
+    monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 1000)
+    with ThreadPoolExecutor(2) as executor, tg.resources(executor=executor):
+        assert tg.ngrams(folder, 2, by="n").equals(expected[0])
+        assert tg.summary(folder, by="document").equals(expected[1])
+        tg.build_index(folder, tmp_path / "a.index")
+    assert tg.read(tmp_path / "a.index").texts.equals(tg.read(folder).texts)
 
 
 def test_a_late_code_keeps_its_whole_column_text_even_in_shards(tmp_path, cut, monkeypatch):

@@ -51,8 +51,5 @@ def batches_of(corpus: Corpus) -> Iterator[Documents]:
 
 
 def shares_of(corpus: Corpus) -> list[Corpus]:
-    """For a cluster's workers. A text file that is judged whole must not be cut."""
-    options = corpus.options
-    are_whole = options.docs == "file" and not options.labels
-    texts = (file.size for file in corpus.files if (options.input_format or format_by_name(file.name)) == "txt")
-    return corpus.shares(max([shards.TASK_BYTES, *(texts if are_whole else ())]))
+    """For a cluster's workers."""
+    return corpus.shares(shards.TASK_BYTES)

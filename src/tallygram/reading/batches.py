@@ -222,7 +222,7 @@ class Stretch:
             yield from reader.read(part, Notes())
 
 
-def stretches_of(file: File, size: int, options: ReadOptions, notes: Notes) -> list[Stretch]:
+def stretches_of(file: File, size: int, options: ReadOptions, notes: Notes, *, parts: bool) -> list[Stretch]:
     """Cut a file into stretches of about ``size`` bytes; none if it is packed, or cannot be read in parts."""
     with Path(file.path).open("rb") as opened:
         start = opened.read(64)
@@ -230,6 +230,8 @@ def stretches_of(file: File, size: int, options: ReadOptions, notes: Notes) -> l
     contents = _noted(open_files([file] if is_cut else [], options, keep_raw=True, wanted=lambda _: False), notes)
     first = next(contents, None)
     if first is None or not first.unfinished or not (first.raw or b"").startswith(start):
+        return []
+    if not parts and first.format == "txt" and options.docs == "file" and not options.labels:
         return []
     reader, at = _reader_for(first, options), 0
     stretches: list[Stretch] = []

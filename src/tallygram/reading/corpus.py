@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ from tallygram.reading.files.kinds import (
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
 from tallygram.reading.metadata import sheets
 from tallygram.reading.metadata.cells import in_date_order
-from tallygram.reading.metadata.filtering import filtered
+from tallygram.reading.metadata.filtering import Values, filtered
 from tallygram.reading.metadata.filtering import notice_none_kept as notice_none_kept
 from tallygram.reading.notes import Decision, Notes
 from tallygram.reading.options import ReadOptions
@@ -60,6 +60,7 @@ class Corpus:
         token_settings: Mapping[str, Any] | None = None,
     ) -> None:
         self._readers, self._sheet, self._whole = readers, sheet, whole
+        self._values: Values = {}
         self._has_told = self._is_loaded = False
         self.options = options
         self.token_settings = token_settings or {}
@@ -102,7 +103,7 @@ class Corpus:
             whole = self if self._whole is None else self._whole
             is_stream = any(isinstance(reader, _Once) for reader in self._readers)
             again = None if is_stream else partial(whole._unfiltered, Notes(), False)
-            found = filtered(found, self.options.where, again, explain=self._whole is None)
+            found = filtered(found, self.options.where, again, whole._values, explain=self._whole is None)
         yield from found
         self._tell(notes)
 
@@ -125,11 +126,11 @@ class Corpus:
         if joiner and self._whole is None:
             joiner.finish(notes, is_unasked=options.meta is None)
 
-    def shares(self, size: int) -> list[Corpus]:
+    def shares(self, size: int, *, parts: bool = False) -> list[Corpus]:
         """Consecutive corpora of about ``size`` bytes that other processes can read; none unless this is just files.
 
-        A large file of plain text, CSV or JSON Lines is read through here, to find where it can be cut. Then a
-        share's first batch may be `Documents.continued`, so ask it for ``parts``.
+        A large file of plain text, CSV or JSON Lines is read through here, to find where it can be cut. Only with
+        ``parts`` is one document dealt to several shares, which must then be asked for ``parts`` too.
         """
         readers = [reader for reader in self._readers if isinstance(reader, Files)]
         if len(readers) < len(self._readers) or self._is_loaded:
@@ -140,7 +141,7 @@ class Corpus:
             notes.add(SKIPPED, *reader.hidden)
             for group in groups_of(reader.files, size, _SHARE_FILES):
                 is_large = group[0].size > size and group[0].name != reader.passed_over
-                cut = stretches_of(group[0], size, self.options, notes) if is_large else []
+                cut = stretches_of(group[0], size, self.options, notes, parts=parts) if is_large else []
                 found.extend(cut or [replace(reader, files=group, hidden=())])
         if self._sheet:
             # No worker sees all the documents, so the sheet is checked here, as far as the files' names allow.
@@ -150,7 +151,10 @@ class Corpus:
                 joiner.joined(fields_of(names))
             joiner.finish(notes, is_unasked=self.options.meta is None)
         self._tell(notes)
-        # Only a condition may need a look at the whole.
+        # Only a condition may need a look at the whole. Taken here, that look is not taken by every worker.
+        if self.options.where:
+            again = partial(self._unfiltered, Notes(), False)
+            list(filtered(islice(again(), 1), self.options.where, again, self._values, explain=False))
         whole = self if self.options.where else Corpus([], self.options)
         return [Corpus([reader], self.options, sheet=self._sheet, whole=whole) for reader in found]
 

@@ -37,7 +37,7 @@ from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, met
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans
-from tallygram.tokens.tokenizer import batches_for, find_words, finish, finish_unspelled
+from tallygram.tokens.tokenizer import batches_for, find_words, finish, finish_unspelled, takes_parts
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
@@ -217,7 +217,8 @@ def text_to_count(
         with workspace() as space:
             yield _join(_write_all(chain.from_iterable(opened), space), space, memory)
         return
-    shares = [] if local or isinstance(found, Tokens) else found.shares(TASK_BYTES)
+    parts = takes_parts(wanted, keep_text=keep_text)
+    shares = [] if local or isinstance(found, Tokens) else found.shares(TASK_BYTES, parts=parts)
     # Which words are rare is only known at the end, so that rule, and what follows it, takes a second pass.
     deferred = wanted.min_word_count > 1 and not isinstance(found, Tokens)
     if isinstance(found, Tokens):

@@ -30,8 +30,12 @@ def tokenize_corpus(corpus: Corpus, settings: TokenSettings, *, keep_text: bool)
 
 
 def batches_for(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Iterator[Documents]:
-    """Batches with large documents in parts, where that changes nothing."""
-    return corpus.batches(parts=not keep_text and settings.sentence_pattern is None)
+    return corpus.batches(parts=takes_parts(settings, keep_text=keep_text))
+
+
+def takes_parts(settings: TokenSettings, *, keep_text: bool) -> bool:
+    """Whether it changes nothing if large documents come in parts."""
+    return not keep_text and settings.sentence_pattern is None
 
 
 def tokenize_batches(batches: Iterable[Documents], settings: TokenSettings, *, keep_text: bool = False) -> Tokens:

@@ -13,8 +13,11 @@ _BY_SUFFIX = {name: name for name in ("txt", *TABLES)}
 _BY_SUFFIX |= {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
 _BY_SUFFIX |= catalogue.SUFFIXES
 SUFFIX_PATTERN = rf"(?:\.(?:md|text|{'|'.join([*_BY_SUFFIX, *sorted(_PACKING_SUFFIXES)])}))+$"
-_R_NAME, _R_CELL = rb'"[\w.]+"', rb'(?:"(?:[^"\\]|\\.)*"|[\d.-]+|NA)'
-_R_TABLE = re.compile(rb'%s(?:\r?\n"1"[ \t]"|([ \t])%s(?:\1%s)*\r?\n%s\1)' % (_R_NAME, _R_NAME, _R_NAME, _R_CELL))
+_R_NAME, _R_CELL = rb'"[\w.]+"', rb'(?:"(?:[^"\\]|\\.)*"|[\d.e+-]+|NA|TRUE|FALSE)'
+_R_HEADER = rb'%s(?:(?=\r?\n"1"[ \t]")|(?:[ \t]%s)+)\r?\n' % (_R_NAME, _R_NAME)
+# The second line may be cut short inside a text.
+_R_LAST_CELL = rb'(?<=[ \t])%s\r?(?:\n|\Z)|"(?:[^"\\]|\\.){99,}\\?\Z' % _R_CELL
+_R_TABLE = re.compile(rb"%s(?:%s[ \t])*(?:%s)" % (_R_HEADER, _R_CELL, _R_LAST_CELL))
 
 
 @lru_cache(maxsize=64)

@@ -11,7 +11,7 @@ from contextlib import suppress
 import polars as pl
 
 from tallygram.reading.choices import ChoiceError
-from tallygram.reading.metadata.dates import counted_dates, read_dates
+from tallygram.reading.metadata.dates import counted_dates, is_date_name, read_dates
 from tallygram.reading.metadata.numbers import as_numbers
 
 # Turning strings into this type and back copies nothing.
@@ -21,6 +21,8 @@ _MISSING = ["NA", "NaN", "nan", "NaT", "#N/A", "NULL", "null", "None"]
 _LONGEST_VALUE = 60
 # A quick look, which spares most other columns the reading of dates.
 _DATE_SHAPE = r"[0-9][-/.年] ?[0-9]{1,2}[-/.月]|^[0-9]{4}[-/][0-9]{2}$|^[0-9]{1,2}/[0-9]{4}$|\p{L}{3}\W+[0-9]"
+_VALUE_START = re.compile(r"\W*[0-9]|[^\W\d_]{3,}\W*\s.*[0-9]{2}|\w{3}-[0-9]|Q[1-4]\W")
+_VERSION = r"^[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{2}$"
 
 
 def as_cells(frame: pl.DataFrame) -> pl.DataFrame:
@@ -68,7 +70,7 @@ def _values(cells: pl.Series) -> pl.Series | None:
 
 
 def may_be_value(cell: str) -> bool:
-    return len(cell) <= _LONGEST_VALUE and bool(re.match(r"\W*[0-9]|[^\W\d_]{3,}\W*\s.*[0-9]{2}|\w{3}-[0-9]", cell))
+    return len(cell) <= _LONGEST_VALUE and bool(_VALUE_START.match(cell))
 
 
 def as_dates(cells: pl.Series) -> pl.Series | None:
@@ -76,11 +78,20 @@ def as_dates(cells: pl.Series) -> pl.Series | None:
     values = _values(cells)
     if values is None or not values.str.contains(_DATE_SHAPE).all():
         return None
+    if not is_date_name(cells.name) and (values.str.contains(_VERSION).all() or _are_seasons(values)):
+        return None
     if values.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
         dates = values.str.to_date("%Y-%m-%d", strict=False)
     else:
         dates = read_dates(values)
     return dates if dates.null_count() == values.null_count() else None
+
+
+def _are_seasons(cells: pl.Series) -> bool:
+    """Whether each is like 2010-11, a year and the next."""
+    if not cells.str.contains(r"^[0-9]{4}[-/][0-9]{2}$").all():
+        return False
+    return ((cells.str.head(4).cast(pl.Int64) + 1) % 100 == cells.str.tail(2).cast(pl.Int64)).all()
 
 
 def in_date_order(frame: pl.DataFrame, order: str) -> pl.DataFrame:

@@ -45,6 +45,11 @@ def read_dates(cells: pl.Series, order: str | None = None) -> pl.Series:
 def _days(spelled: pl.Series, order: str | None) -> pl.Series:
     tidy = spelled.str.replace_all(_FILLERS, "").str.replace(r"([0-9])(?:st|nd|rd|th|er)\b", "${1}")
     tidy = tidy.str.strip_chars(" ,.-\u00a0\u202f").str.replace(r"^([0-9]{4})$", "${1}-01")
+    # Spreadsheets show a month as Jan-24.
+    tidy = tidy.str.replace(r"^(\p{L}{3,4})-([0-9]{2})$", "1 ${1} ${2}")
+    if tidy.str.contains("q", literal=True).any():
+        tidy = tidy.str.replace(r"^(q[1-4])\W*([0-9]{4})$", "${2}${1}").str.replace(r"^([0-9]{4})\W*q", "${1}-q")
+        tidy = tidy.str.replace_many({"-q1": "-01", "-q2": "-04", "-q3": "-07", "-q4": "-10"})
     a, b, c = (pl.col(name) for name in "abc")
 
     def is_year(part: pl.Expr) -> pl.Expr:

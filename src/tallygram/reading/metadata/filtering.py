@@ -20,16 +20,24 @@ _EVIDENT = r"^(?:\D*|-?[0-9]{1,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}|[^\W\d]+[0-9]+)$"
 _LONG_NUMBER = r"^[0-9]+$"
 
 
+Values = dict[str, tuple[pl.Series, pl.Series]]
+"""For some fields, each spelling in the whole input and its value."""
+
+
 def filtered(
-    batches: Iterable[Documents], where: Where, again: Callable[[], Iterable[Documents]] | None, *, explain: bool
+    batches: Iterable[Documents],
+    where: Where,
+    again: Callable[[], Iterable[Documents]] | None,
+    values: Values,
+    *,
+    explain: bool,
 ) -> Iterator[Documents]:
     """A field need not be in every source, only in one.
 
     Where a cell such as 1/2/2024 or 1,500 needs the rest of its column, the input is read ``again`` for that
-    column; a stream, which cannot be, is held in memory.
+    column, which is added to ``values``; a stream, which cannot be, is held in memory.
     """
     seen: dict[str, None] = {}
-    values: dict[str, tuple[pl.Series, pl.Series]] = {}
     kept, following = 0, iter(batches)
     while (batch := next(following, None)) is not None:
         fields = batch.frame

@@ -20,7 +20,10 @@ def read_numbers(cells: pl.Series) -> pl.Series:
 def _plainly(cells: pl.Series) -> pl.Series:
     cells = cells.str.replace("\u2212", "-", literal=True)
     with_point, with_comma = cells.str.contains(_WITH_POINT), cells.str.contains(_WITH_COMMA)
-    fits, grouping = (with_comma, ".") if with_comma.sum() > with_point.sum() else (with_point, ",")
+    lead = int(with_comma.sum()) - int(with_point.sum())
+    # Beside 250, nobody would pad 1.5 to 1.500.
+    is_grouped = lead == 0 and all(cells.str.contains(sign).any() for sign in (r"\.[0-9]{2}0$", r"^[0-9]{1,3}$"))
+    fits, grouping = (with_comma, ".") if lead > 0 or is_grouped else (with_point, ",")
     plain = cells.str.replace_all(f"[{grouping}{_SPACES}]", "").str.replace(",", ".", literal=True)
     return plain.set(~fits.fill_null(False), None)
 

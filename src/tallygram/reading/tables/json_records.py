@@ -164,7 +164,7 @@ def table_of(values: Sequence[Any], path: str | None) -> pl.DataFrame:
         records = [flat(value) if isinstance(value, dict) else {"text": value} for value in values]
     else:
         records = [record for value in values for record in records_along(value, path, path)]
-    columns: dict[str, list[Any]] = {}
+    columns: dict[str, list[Any]] = {} if any(records) or not records else {"text": [None] * len(records)}
     for row, record in enumerate(records):
         for name, value in record.items():
             if (column := columns.get(name)) is None:

@@ -133,17 +133,18 @@ def numbered_rows(
 ) -> Iterator[tuple[list[str] | None, int]]:
     """Each row, or ``None`` if a quotation mark is out of place in it, and how many lines have been read with it."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    quote = '"' if quoted else None
-    rows = csv.reader(
-        io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=is_by_hand, strict=strict
-    )
-    while True:
+    lines, start, quote = io.StringIO(text).readlines(), 0, '"' if quoted else None
+    while start < len(lines):
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        rows = csv.reader(rest, delimiter=separator, quotechar=quote, skipinitialspace=is_by_hand, strict=strict)
+        done = start
         try:
-            yield next(rows), rows.line_num
-        except csv.Error:
-            yield None, rows.line_num
-        except StopIteration:
+            for row in rows:
+                yield row, (done := start + rows.line_num)
             return
+        except csv.Error:
+            # An unclosed mark has swallowed later rows, so they are read again.
+            yield None, (start := done + 1)
 
 
 def _sample_rows(sample: str, separator: str, *, quoted: bool = True) -> tuple[list[list[str]], list[int]]:
