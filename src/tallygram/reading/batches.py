@@ -48,7 +48,9 @@ class Files:
     def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
         notes.add(SKIPPED, *self.hidden)
         files = [file for file in self.files if file.name != self.passed_over]
-        groups = list(groups_of(files, BATCH_BYTES, _BATCH_FILES))
+        # Each group costs this process a few frames, so they are larger where there is plenty for every core.
+        most_work = min(max(sum(map(_work, files)) // (16 * thread_count()), _BATCH_FILES), 6 * _BATCH_FILES)
+        groups = list(groups_of(files, BATCH_BYTES, most_work))
         ahead = min(_READ_AHEAD_BYTES, working_memory() // (16 * thread_count())) if len(groups) > 1 else 0
 
         def read_ahead(contents: Iterable[Content]) -> Iterator[Documents]:

@@ -1,15 +1,15 @@
 """A tree's text as a reader would see it: blocks apart, inline elements run together, and notes at the end."""
 
+import re
 from collections.abc import Callable, Container
 from enum import Enum
-
-import numpy as np
 
 from tallygram.reading.formats.line_ends import mend_words
 from tallygram.reading.formats.trees import Element
 
 # No XML can hold these, so they cannot be confused with text.
 BLOCK_END, LINE_END = "\0", "\1"
+_SPACES = re.compile(rb"  +")
 _TO_SPACES = bytes.maketrans(bytes(range(2, 32)), b" " * 30)
 
 
@@ -61,10 +61,7 @@ def text_of(root: Element, rule: Rule, left_out: Container[Element] = ()) -> str
 def tidy(marked: str) -> str:
     """From text with the marks above to text with single spaces, and a blank line between blocks."""
     plain = marked.replace("\xad", "").replace("\xa0", " ").encode(errors="replace").translate(_TO_SPACES)
-    data = np.frombuffer(plain, np.uint8)
-    is_kept = data != ord(" ")
-    is_kept[1:] |= is_kept[:-1]
-    text = "\n\n".join(filter(None, map(str.strip, data[is_kept].tobytes().decode().split(BLOCK_END))))
+    text = "\n\n".join(filter(None, map(str.strip, _SPACES.sub(b" ", plain).decode().split(BLOCK_END))))
     if LINE_END in text:
         text = "\n".join(line.strip(" ") for line in text.split(LINE_END)).strip("\n")
     return mend_words(text)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 BROKEN = "\ufffe"
 """Stands for a hyphen at the end of a line. PDFium marks it so, and no text holds it."""
@@ -41,9 +41,11 @@ def mend_words(text: str) -> str:
     """Close up broken words. The hyphen stays before a capital, and in a word that has one elsewhere in the text."""
     if BROKEN not in text:
         return text
-    pieces = text.split("-")
-    compounds = set(map(_around, pieces, pieces[1:]))
-    pieces = text.split(BROKEN)
+    pieces, parts = text.split(BROKEN), text.split("-")
+    # Most hyphens are in other words, as the next two characters show.
+    starts = {_first_word(piece[:2]) for piece in pieces[1:]}
+    near = (pair for pair in pairwise(parts) if pair[1][:2].lower() in starts or pair[1][:1].lower() in starts)
+    compounds = set(starmap(_around, near))
     joined = pieces[:1]
     for before, after in pairwise(pieces):
         is_compound = (after[:1].isupper() and before[-1:].islower()) or _around(before, after) in compounds
