@@ -72,6 +72,7 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     },
     chart=lambda rows, given: charts.keyness(rows, *side_names(given)),
     chart_needs="all rows",
+    on_screen=lambda rows: rows.drop("chi2", "log_ratio_low", "log_ratio_high", "p_uncorrected"),
     view=View(
         starts={"min_count": 2},
         grouping="sides",
