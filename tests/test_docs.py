@@ -13,7 +13,7 @@ import tallygram as tg
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLE = re.compile(r"(?ms)^```(python|sh)\n(.*?)^```")
+EXAMPLE = re.compile(r"(?ms)^```(python|sh)\n(.*?)^```(?:\n\n```text\n(.*?)^```)?")
 
 
 @pytest.fixture
@@ -30,22 +30,29 @@ def desk(tmp_path, monkeypatch):
     speeches.write_csv(tmp_path / "speeches.csv")
     (tmp_path / "notes.txt").write_text(texts[0], "utf-8")
     shutil.copy(ROOT / "examples/letters.conllu", tmp_path)
+    shutil.copytree(ROOT / "examples/newsletter", tmp_path / "examples/newsletter")
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=lambda page: page.name
 )
-def test_the_examples_run(page, desk, cli):
+def test_the_examples_run_and_print_what_is_shown(page, desk, cli, capfd):
     names = {"tg": tg}
-    for language, code in EXAMPLE.findall(page.read_text("utf-8")):
+    for language, code, shown in EXAMPLE.findall(page.read_text("utf-8")):
+        printed = ""
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
+            printed = capfd.readouterr().out
+        for line in code.replace("\\\n", " ").splitlines() if language == "sh" else ():
             if line.startswith("tallygram "):
-                status, _, error = cli(*shlex.split(line, comments=True)[1:])
+                words = shlex.split(line, comments=True)[1:]
+                as_on_a_terminal = ["--format", "table"] if shown and not {"-o", "--format"} & set(words) else []
+                status, out, error = cli(*words, *as_on_a_terminal)
                 assert status == 0, f"{line}: {error}"
+                printed += out + error
+        lines = [line.split() for line in printed.splitlines()]
+        assert all(line.split() in [*lines, ["..."]] for line in shown.splitlines()), f"{code}\n{printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,7 +9,9 @@ from tallygram.cli.reporter import printable
 
 # A single row with more columns than this reads better downwards.
 _WIDEST_ROW = 8
-_PLAIN_NUMBER_COLUMNS = {"year", "id", "line", "start", "end"}
+_PLAIN_NUMBER_COLUMNS = {"id", "line", "start", "end", "a_start", "b_start"}
+# Smaller numbers are easy to read, and may be years.
+_MARKS_FROM = 10_000
 
 
 def as_text(parts: Iterable[pl.DataFrame], most_rows: int | None, total: int | None) -> str:
@@ -18,7 +20,7 @@ def as_text(parts: Iterable[pl.DataFrame], most_rows: int | None, total: int | N
         kept.append(part if most_rows is None else part.head(max(most_rows - seen, 0)))
         seen += part.height
     table = pl.concat(kept)
-    columns = [[printable(column.name), *(_cell(value, column.name) for value in column)] for column in table]
+    columns = [[printable(column.name), *_cells(column)] for column in table]
     # Text to the left of a concordance's match lines up against it.
     right = [column.dtype.is_numeric() or column.name == "left" for column in table]
     if table.width > _WIDEST_ROW and 0 < table.height <= 4:
@@ -29,10 +31,16 @@ def as_text(parts: Iterable[pl.DataFrame], most_rows: int | None, total: int | N
     return "\n".join(lines) + "\n"
 
 
-def _cell(value: object, column: str) -> str:
+def _cells(column: pl.Series) -> list[str]:
+    is_count = column.dtype.is_integer() and column.name.lower() not in _PLAIN_NUMBER_COLUMNS
+    marked = is_count and bool((column >= _MARKS_FROM).any())
+    return [_cell(value, marked) for value in column]
+
+
+def _cell(value: object, marked: bool) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}" if abs(value) >= 1000 else f"{value:.5g}"
-    if isinstance(value, int) and not isinstance(value, bool) and column.lower() not in _PLAIN_NUMBER_COLUMNS:
+    if marked and value is not None:
         return f"{value:,}"
     return "" if value is None else printable(str(value).replace("\n", " "))
 
