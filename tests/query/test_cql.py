@@ -166,8 +166,9 @@ def test_random_queries_agree_with_a_plain_matcher(seed, strategy, monkeypatch):
 def test_any_query_is_answered_or_refused_in_a_sentence(letters, syntax):
     rng, answered = random.Random(0), 0
     pieces = [
-        *"[]()|&!?*+{},=:\"'%<>/.;\\_@ \0é茶", "[]", '"tea"', '[pos="ADJ"]', "word", "lemma", "a:", "a.", "::", "within",
-        " s", "<s>", "</s>", "%c", "%d", "{1,2}", "{0}", "9" * 30, "match.text_year", "...", "_NOUN", "{tea}", "<text",
+        *"[]()|&!?*+{},=:\"'%<>/.;\\_@ \0é茶", "[]", '"tea"', '[pos="ADJ"]', "word", "lemma", "a:", "a.", "::",
+        "within", " s", "<s>", "</s>", "%c", "%d", "{1,2}", "{0}", "9" * 30, "match.text_year", "...", "_NOUN",
+        "{tea}", "<text",
     ]  # fmt: skip
     sound = [
         'a:[pos="ADJ"%c & !(word="x")] []{0,2} ("tea"|"a"+) :: a.lemma != match.word & match.text_year>1880 within s',
@@ -277,3 +278,11 @@ def test_no_match_gets_a_hint(letters, notices):
         assert not written(letters, query)
     assert "%cd" in notices()
     assert "pos is one of ADJ" in notices()
+
+
+def test_labels_work_in_a_very_long_sentence_until_the_work_is_past_reason(monkeypatch):
+    tokens = tg.tokenize(["tea " + "and " * 6000 + "tea"])
+    assert spans(tokens, 'a:"tea" []* b:[] :: a.word = b.word within s') == [[0, 6002]]
+    monkeypatch.setattr("tallygram.query.constraints.MOST_WORK", 1 << 16)
+    with pytest.raises(tg.LimitError, match="too many ways"):
+        spans(tokens, 'a:[] []* b:[] :: a.word = b.word & b.word = "x" within s')

@@ -116,7 +116,8 @@ def test_contractions_empty_nodes_spaces_and_comments(tmp_path):
     assert tokens.to_lists() == [["er", "gehen", "zu", "der", "zug", "sie", "auch"], ["gut"]]
     assert tokens.meta.select("document", "year").rows() == [("d1", 1901), ("d2", None)]
     assert tg.matches(path, "*_ADP *_DET *")["match"].to_list() == ["zu dem zug"]
-    assert tg.matches(path, "*_DET", stopwords=["zu"])["match"].to_list() == ["dem"]
+    for phrases in ([], ["sie auch"]):
+        assert tg.matches(path, "*_DET", stopwords=["zu"], phrases=phrases)["match"].to_list() == ["dem"]
     assert tg.kwic(path, '[lemma="der"] []')["match"].to_list() == ["zum Zug"]
     assert tg.sketch(path, "gehen", min_count=1).filter(word="zug")["relation"].to_list() == ["~ zu …"]
 
@@ -141,7 +142,8 @@ def test_the_text_is_that_of_the_comments(letters_file, letters):
 
 
 def test_a_verticals_elements_are_documents_with_fields(tmp_path):
-    text = '<corpus lang="en">\n<doc id="a" year="1">\nR&amp;D\tNN\n<g/>\n!\tSENT\n</doc>\n<doc id="b" year="2">\nGo\tVB\n</doc>'
+    text = '<corpus lang="en">\n<doc id="a" year="1">\nR&amp;D\tNN\n<g/>\n!\tSENT\n</doc>\n'
+    text += '<doc id="b" year="2">\nGo\tVB\n</doc>'
     (tmp_path / "a.vert").write_text(text)
     tokens = tg.tokenize(tmp_path / "a.vert")
     assert tokens.meta.select("document", "year", "lang").rows() == [("a", 1, "en"), ("b", 2, "en")]

@@ -14,7 +14,9 @@ from tallygram.reading.tagged.layers import distinct_rows
 
 STARTS_AT_ONCE = 1 << 14
 MOST_READINGS = 1 << 22
-LONGEST_MATCH = 5000
+MOST_WORK = 1 << 28
+"""Readings advanced by one token, for each run of starts."""
+_WORK_OF_A_CALL = 1000
 
 
 def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> tuple[Ints, Ints]:
@@ -42,7 +44,8 @@ def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> t
 def _ends(text: Searched, automaton: Automaton, judge: Judge, labels: list[str], starts: Ints, rows: Ints) -> Ints:
     """Each start's end, or 0. All starts advance together; a reading is a start's number and its labels' entries."""
     ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
-    ends, targets = np.zeros(len(starts), np.int64), {state: [] for state in range(len(automaton.slots))}  # type: ignore[var-annotated]
+    ends = np.zeros(len(starts), np.int64)
+    targets: list[list[tuple[int, int]]] = [[] for _ in automaton.slots]
     for (source, target), allowed in automaton.steps.items():
         targets[source].append((target, allowed))
 
@@ -54,9 +57,8 @@ def _ends(text: Searched, automaton: Automaton, judge: Judge, labels: list[str],
     fresh[:, 0] = np.arange(len(starts))
     opening = break_at(fresh[:, 0], 0)
     waiting = {state: [fresh[allowed >> opening & 1 == 1]] for state, allowed in automaton.first.items()}
-    for offset in range(LONGEST_MATCH):
-        if not waiting:
-            return ends
+    offset = work = 0
+    while waiting:
         taking, waiting, total = waiting, {}, 0
         for state, parts in taking.items():
             slot, readings = automaton.slots[state], np.concatenate(parts)
@@ -79,6 +81,8 @@ def _ends(text: Searched, automaton: Automaton, judge: Judge, labels: list[str],
                 if len(going := readings[allowed >> after & 1 == 1]):
                     waiting.setdefault(target, []).append(going)
                     total += len(going)
-            if total > MOST_READINGS:
-                raise LimitError("The labels can fall in too many ways; narrow their tokens, or the gaps between them.")
-    raise LimitError(f"A match with labels runs over {LONGEST_MATCH:,} tokens; use {{0,20}} for * and +.")
+            work += _WORK_OF_A_CALL + len(fits)
+            if total > MOST_READINGS or work > MOST_WORK:
+                raise LimitError("The labels can fall in too many ways; narrow their tokens, or use {0,20} for a gap.")
+        offset += 1
+    return ends

@@ -22,7 +22,7 @@ from tallygram.query.conditions import Judge
 from tallygram.query.constraints import constrained_matches
 from tallygram.query.cql import parse_cql
 from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
-from tallygram.query.searched import Searched, as_written, byte_bounds, is_unspaced, with_layers
+from tallygram.query.searched import Searched, as_written, is_unspaced, overlapped, with_layers
 from tallygram.query.words import has_tags, names_layers, read_words
 from tallygram.reading.patterns import check_pattern
 from tallygram.sources.opening import tokenize
@@ -83,9 +83,7 @@ class Matches:
             return self.text.holders[self.lows].astype(np.int64), self.text.holders[self.highs - 1].astype(np.int64) + 1
         if self.text.spelling is not None:
             return self.lows, self.highs
-        (firsts, lasts), (low, high) = byte_bounds(self.tokens), self.byte_spans()
-        starts = np.searchsorted(lasts, low, "right")
-        return starts, np.maximum(starts, np.searchsorted(firsts, high))
+        return overlapped(self.tokens.stream, self.text.stream, self.rows, self.lows, self.highs)
 
     def byte_spans(self) -> tuple[Ints, Ints]:
         stream, texts = self.text.stream, self.tokens.text.texts

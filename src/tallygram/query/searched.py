@@ -12,7 +12,9 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints, owners
 from tallygram.core.interning import ABSENT
+from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
+from tallygram.core.threads import slices, thread_each
 from tallygram.query.postings import Postings
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.layers import Layer, Layers, distinct_rows, entry_count
@@ -23,7 +25,7 @@ from tallygram.tokens.layer_labels import is_counted, labels, layer_named, requi
 from tallygram.tokens.lemmas import with_lemmas
 from tallygram.tokens.scanner import SENTENCE, SPACE
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.stream import Stream, expand
+from tallygram.tokens.stream import SLICE_TOKENS, Stream, expand
 from tallygram.tokens.tokenizer import tokenize_batches
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
@@ -110,7 +112,18 @@ def with_layers(tokens: Tokens) -> Searched:
     if not len(tokens) or (tagged_text(tokens.text) is None and not settings.stem and settings.layer == "word"):
         return as_counted(tokens)
     written = as_written(tokens)
-    (types, entries), ids = distinct_rows([tokens.ids, _written_entries(tokens, written)])
+    vocabulary, codes = written.labels(settings.layer)
+    types = tokens.vocabulary.ids_of(vocabulary.strings)[codes]
+    kept = is_counted(written.layers, settings) & ((types != ABSENT) | settings.stem)
+    is_given = settings.keeps_given_tokens and (tagged := tagged_text(tokens.text)) and tagged.given.all()
+    if is_given and not (settings.stem or settings.phrases):
+        # Usually each entry is always counted or never, and then no token needs to be looked for.
+        ids = written.stream.ids[kept[written.stream.ids]]
+        if len(ids) == len(tokens):
+            return Searched(
+                replace(tokens.stream, ids=ids), written.layers, settings, (tokens.vocabulary, types * kept)
+            )
+    (types, entries), ids = distinct_rows([tokens.ids, _written_entries(tokens, written, kept)])
     layers = {name: Layer(layer.values, layer.codes[entries]) for name, layer in written.layers.items()}
     return Searched(replace(tokens.stream, ids=ids), layers, settings, (tokens.vocabulary, types))
 
@@ -142,15 +155,16 @@ def characters_apart(strings: Strings) -> Strings:
     return Strings(strings.data, np.unique(np.concatenate([strings.offsets, starts[unspaced], starts[unspaced + 1]])))
 
 
-@kept_with_tokens
-def byte_bounds(tokens: Tokens) -> tuple[Ints, Ints]:
-    """Where every counted token starts and ends in the text."""
-    return _byte_bounds(tokens.stream, tokens.text.texts)
+def overlapped(stream: Stream, other: Stream, rows: Ints, lows: Ints, highs: Ints) -> tuple[Ints, Ints]:
+    """The tokens of ``stream`` that share bytes with these stretches of ``other``, which lie in these documents."""
+    starts, ends = np.empty((2, len(rows)), np.int64)
+    firsts, lasts = other.spans[lows, 0], other.spans[highs - 1, 1]
 
+    def search(part: slice) -> None:
+        _overlapped(stream.spans, stream.documents, rows[part], firsts[part], lasts[part], starts[part], ends[part])
 
-def _byte_bounds(stream: Stream, texts: Strings) -> tuple[Ints, Ints]:
-    origins = texts.offsets[owners(stream.documents)]
-    return origins + stream.spans[:, 0], origins + stream.spans[:, 1]
+    thread_each(search, slices(len(rows), SLICE_TOKENS))
+    return starts, ends
 
 
 def _spelled(stream: Stream, vocabulary: Vocabulary, settings: TokenSettings) -> Searched:
@@ -168,18 +182,29 @@ def _all_tokens(plain: Documents, settings: TokenSettings) -> TaggedText:
     return TaggedText(layers, tokens.ids, tokens.breaks, tokens.documents, tokens.stream.spans, no_heads, given)
 
 
-def _written_entries(tokens: Tokens, written: Searched) -> Ids:
-    ids, settings = written.stream.ids, tokens.settings
-    starts, ends = byte_bounds(tokens)[0], _byte_bounds(written.stream, tokens.text.texts)[1]
-    places = np.searchsorted(ends, starts, "right")
+def _written_entries(tokens: Tokens, written: Searched, kept: Bools) -> Ids:
+    ids, spans, own = written.stream.ids, written.stream.spans, np.arange(len(tokens))
+    places = overlapped(written.stream, tokens.stream, owners(tokens.documents).astype(np.int64), own, own + 1)[0]
     # The tokens of a contraction, as zu and dem of zum, share their bytes, so their order must tell them apart.
-    if (shared := ends[1:] == ends[:-1]).any():
-        kept = is_counted(written.layers, settings)
-        if not settings.stem:
-            vocabulary, codes = written.labels(settings.layer)
-            kept &= (tokens.vocabulary.ids_of(vocabulary.strings) != ABSENT)[codes]
+    if (shared := (spans[1:, 1] == spans[:-1, 1]) & (written.stream.breaks[1:] != SENTENCE)).any():
         eligible = np.flatnonzero(kept[ids] | ~(np.append(shared, False) | np.append(False, shared)))
-        ranks = np.arange(len(starts)) - np.searchsorted(starts, starts)
+        ranks = (own - np.searchsorted(places, places)) * np.append(shared, False).take(places, mode="clip")
         if len(eligible):
             places = eligible.take(np.searchsorted(eligible, places) + ranks, mode="clip")
     return ids.take(places, mode="clip")
+
+
+@inline
+def _first_past(spans: Ids, side: int, low: int, high: int, place: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if spans[middle, side] <= place else (low, middle)
+    return low
+
+
+@kernel
+def _overlapped(spans: Ids, documents: Ints, rows: Ints, firsts: Ids, lasts: Ids, starts: Ints, ends: Ints) -> None:
+    for index in range(len(rows)):
+        stop = documents[rows[index] + 1]
+        starts[index] = _first_past(spans, 1, documents[rows[index]], stop, int(firsts[index]))
+        ends[index] = _first_past(spans, 0, starts[index], stop, int(lasts[index]) - 1)
