@@ -186,3 +186,8 @@ def test_plain_text_pays_nothing_for_layers(tmp_path):
     tokens.save(tmp_path / "plain.index")
     assert tokens.text.annotation is None
     assert not [name for name in load_file(tmp_path / "plain.index") if name.startswith(("layers", "tagged"))]
+
+
+def test_function_words_are_hidden_in_pairs_of_layers_and_tags_never_are(letters):
+    assert tg.ngrams(letters, layer="lemma+pos", hide="en", top=2)["ngram"].to_list() == ["tea_NOUN", "cup_NOUN"]
+    assert tg.ngrams(letters, layer="tag", hide="en").equals(tg.ngrams(letters, layer="tag"))

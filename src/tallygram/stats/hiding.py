@@ -3,16 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.options import spell
+from tallygram.core.strings import Strings
 from tallygram.core.table import Table
 from tallygram.core.threads import thread_map
 from tallygram.sources.shards import Shards
 from tallygram.tokens.characters import Spelling
 from tallygram.tokens.languages import stop_list, stop_list_codes
+from tallygram.tokens.layer_labels import WORD_LAYERS
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
@@ -22,11 +25,15 @@ from tallygram.tokens.word_lists import WordList, stop_list_of
 def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -> Bools:
     """Which types are on this language's built-in list."""
     check_choice("list of function words", code, stop_list_codes())
-    if settings.unit != "word":
-        raise OptionError(f"Characters are no function words; leave out {spell('hide')}.")
+    words, layers = vocabulary.strings, settings.layer.split("+")
+    if layers[0] not in WORD_LAYERS:
+        # The tag IN is no function word.
+        return np.zeros(len(words), np.bool_)
+    if len(layers) > 1:
+        words = Strings.from_series(vocabulary.series.str.replace(f"(?:_[^_]*){{{len(layers) - 1}}}$", ""))
     settings = replace(settings, stopwords=stop_list(code), stop_patterns=True)
     listed = WordList(settings.stopwords, settings) if settings.stem else stop_list_of(settings)
-    return listed.holds(vocabulary.strings)
+    return listed.holds(words)
 
 
 def hiding(
@@ -38,6 +45,8 @@ def hiding(
     """
     if code is None:
         return make(top)
+    if isinstance(text, Spelling) or text.settings.unit != "word":
+        raise OptionError(f"Characters are no function words; leave out {spell('hide')}.")
     # A reference may have listed words that the text lacks.
     listed = pl.concat(
         [
