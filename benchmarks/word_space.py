@@ -1,69 +1,88 @@
 """From raw books to word vectors, and neighbour queries, beside gensim's skip-gram.
 
-Both get 300 dimensions and keep words seen five times. Quality is the Spearman correlation of cosines with
-people's ratings, over the pairs whose words are known. The defaults were chosen on the odd rows of each test
-set alone, so the even rows are held out. The answers agree if ours is at least as good over the whole sets.
+Both get the held-out half of the books and 300 dimensions, and keep words seen five times. Our defaults were chosen
+on the other half, by the odd rows of each test set. Quality is the Spearman correlation of cosines with people's
+ratings, over the pairs whose words are known, and the share of analogies solved among the 30,000 commonest words.
+The answers agree if our mean correlation is 0.02 ahead, and our analogies at most a point behind.
+
+gensim takes minutes, so its time and vectors are kept; delete them from the scratch folder to run it again.
 """
 
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import tallygram as tg
 from benchmarks import inputs
-from benchmarks.harness import Comparison, Timed
-from benchmarks.word_space_peer import kept_vectors, rated_pairs, skip_gram
+from benchmarks.harness import Comparison, Timed, timed
+from benchmarks.word_space_peer import analogies, half_of_books, kept_skip_gram, rated_pairs
 
-HALVES = {"tuning half": slice(0, None, 2), "held-out half": slice(1, None, 2), "whole": slice(None)}
 QUERIES = 500
-Scores = dict[str, list[float]]
+ANALOGY_WORDS = 30_000
 
 
-def scores(vectors: Any) -> Scores:
-    from scipy.stats import spearmanr
+class Quality(NamedTuple):
+    correlations: list[float]
+    on_even_rows: list[float]
+    analogies: float
 
-    def correlation(pairs: list[tuple[str, str, float]]) -> float:
-        known = [(vectors.similarity(a, b), rating) for a, b, rating in pairs if a in vectors and b in vectors]
-        return float(spearmanr(known).statistic)
+    @classmethod
+    def of(cls, words: list[str], vectors: np.ndarray) -> "Quality":
+        """The words come commonest first, and the vectors have length 1."""
+        from scipy.stats import spearmanr
 
-    return {half: [correlation(pairs[rows]) for pairs in rated_pairs().values()] for half, rows in HALVES.items()}
+        row = {word: place for place, word in enumerate(words)}
 
+        def correlation(pairs: list[tuple[str, str, float]]) -> float:
+            known = [(vectors[row[a]] @ vectors[row[b]], rating) for a, b, rating in pairs if a in row and b in row]
+            return float(spearmanr(known).statistic)
 
-def describe(found: Scores) -> str:
-    return ", ".join(f"{half} {a:.3f} / {b:.3f} (mean {(a + b) / 2:.3f})" for half, (a, b) in found.items())
+        questions = np.array([[row.get(word, ANALOGY_WORDS) for word in question] for question in analogies()])
+        questions = questions[questions.max(axis=1) < ANALOGY_WORDS]
+        cosines, solved = {word: vectors[:ANALOGY_WORDS] @ vectors[word] for word in np.unique(questions)}, 0
+        for a, b, c, answer in questions:
+            nearness = cosines[b] - cosines[a] + cosines[c]
+            nearness[[a, b, c]] = -np.inf
+            solved += nearness.argmax() == answer
+        sets = rated_pairs().values()
+        return cls([correlation(pairs) for pairs in sets], [correlation(pairs[1::2]) for pairs in sets], solved / len(questions))
+
+    def __str__(self) -> str:
+        whole, even = (f"{a:.3f} / {b:.3f}, mean {(a + b) / 2:.3f}" for a, b in self[:2])
+        return f"WordSim / SimLex {whole} (even rows {even}); analogies {self.analogies:.1%}"
+
+    def leads(self, theirs: "Quality") -> bool:
+        lead = np.mean(self.correlations) - np.mean(theirs.correlations)
+        return lead >= 0.02 and self.analogies >= theirs.analogies - 0.01
 
 
 def ours(folder: Path) -> Timed:
-    started = time.perf_counter()
-    space = tg.WordSpace.train(folder, dimensions=300)
-    return Timed(time.perf_counter() - started, folder == inputs.books() and scores(space))
+    seconds, space = timed(lambda: tg.WordSpace.train(folder, dimensions=300))
+    if folder != half_of_books():
+        return Timed(seconds, None)
+    row = {word: place for place, word in enumerate(space.words)}
+    words = tg.ngrams(folder, min_count=5)["ngram"].to_list()
+    return Timed(seconds, Quality.of(words, space.vectors[[row[word] for word in words]]))
 
 
 def with_gensim(folder: Path) -> Timed:
-    started = time.perf_counter()
-    vectors = skip_gram(folder)
-    seconds = time.perf_counter() - started
-    if folder != inputs.books():
-        return Timed(seconds, None)
-    kept_vectors(vectors)
-    return Timed(seconds, scores(vectors))
+    if folder != half_of_books():
+        return Timed(0, None)
+    seconds, vectors = kept_skip_gram()
+    return Timed(seconds, Quality.of(vectors.index_to_key, vectors.get_normed_vectors()))
 
 
 def saved_space() -> Path:
-    kept_vectors()
-    return inputs.prepared("books.space", lambda path: tg.WordSpace.train(inputs.books()).save(path))
+    return inputs.prepared("held-out.space", lambda path: tg.WordSpace.train(half_of_books()).save(path))
 
 
 def queries(vectors: Any, ask: Callable[[str], Any]) -> Timed:
     """Both sides answer one query first, in which they prepare their vectors."""
     words = [word for word, _, _ in rated_pairs()["SimLex-999"] if word in vectors][:QUERIES]
     ask("house")
-    started = time.perf_counter()
-    sizes = [len(ask(word)) for word in words]
-    return Timed(time.perf_counter() - started, sizes)
+    return timed(lambda: [len(ask(word)) for word in words])
 
 
 def our_queries(path: Path) -> Timed:
@@ -72,21 +91,19 @@ def our_queries(path: Path) -> Timed:
 
 
 def gensim_queries(_: Path) -> Timed:
-    from gensim.models import KeyedVectors
-
-    vectors = KeyedVectors.load(str(kept_vectors()))
+    vectors = kept_skip_gram()[1]
     return queries(vectors, vectors.most_similar)
 
 
 COMPARISONS = [
     Comparison(
-        "space: train on the books",
-        inputs.books,
+        "space: train on the held-out books (target 20x)",
+        half_of_books,
         ours,
         {"gensim skip-gram": with_gensim},
-        lambda found, theirs: np.mean(found["whole"]) >= np.mean(theirs["whole"]),
+        Quality.leads,
         inputs.one_book,
-        describe,
+        str,
     ),
     Comparison(
         f"space: {QUERIES} neighbour queries", saved_space, our_queries, {"gensim most_similar": gensim_queries}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import inputs
+from benchmarks.harness import timed
 from tallygram.core.threads import thread_count
 
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
@@ -37,12 +38,18 @@ def skip_gram(folder: Path) -> Any:
         return Word2Vec(corpus_file=str(lines), sg=1, vector_size=300, workers=thread_count()).wv
 
 
-def kept_vectors(vectors: Any = None) -> Path:
-    """The held-out books' skip-gram vectors, which take minutes to train and so are kept."""
-    return inputs.prepared(
-        "held-out-skip-gram.kv",
-        lambda path: (skip_gram(half_of_books()) if vectors is None else vectors).save(str(path), separately=[]),
-    )
+def kept_skip_gram() -> tuple[float, Any]:
+    """The seconds that the held-out books took, and their vectors."""
+    from gensim.models import KeyedVectors
+
+    def train(folder: Path) -> None:
+        seconds, vectors = timed(lambda: skip_gram(half_of_books()))
+        folder.mkdir()
+        vectors.save(str(folder / "vectors"), separately=[])
+        (folder / "seconds").write_text(str(seconds))
+
+    kept = inputs.prepared("skip-gram", train)
+    return float((kept / "seconds").read_text()), KeyedVectors.load(str(kept / "vectors"))
 
 
 def rated_pairs() -> dict[str, list[tuple[str, str, float]]]:

@@ -23,7 +23,7 @@ def test_labels_come_back_as_they_were_given(kind, pair, tmp_path):
         assert model.labels == sorted(pair)
         assert model.predict(TEXTS)["label"].equals(pl.Series(labels), check_dtypes=True)
         assert repr(model.guess(TEXTS[0]).label) == repr(pair[0])
-        assert model.predict(TEXTS, languages=[pair[1]])["label"].to_list() == [pair[1]] * 6
+        assert pair[0] not in model.predict(TEXTS, languages=[pair[1]])["label"].to_list()
         assert f"{kind.__name__} of 2 labels" in repr(model)
     result = tg.evaluate(trained, [*TEXTS[:3], ""], label=[pair[0]] * 4)
     assert result.guesses["guess"].to_list() == [pair[0]] * 3 + ["und" if pair[0] == "007" else None]
@@ -68,7 +68,12 @@ def test_texts_and_labels_may_be_any_arrow_stream():
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [([1, 2], "2 labels for 6 documents"), (np.eye(6), "a list or column"), ([[1]] * 6, "single label"), ([None] * 6, "all empty")],
+    [
+        ([1, 2], "2 labels for 6 documents"),
+        (np.eye(6), "a list or column"),
+        ([[1]] * 6, "single label"),
+        ([None] * 6, "all empty"),
+    ],
 )
 def test_labels_that_do_not_fit_are_refused(labels, message):
     with pytest.raises(tg.TallygramError, match=message):

@@ -35,14 +35,16 @@ def unit(rows):
 def test_window_counts_equal_a_plain_loop(tiny_chunks, seed):
     tokens, window = tg.tokenize(plain.random_texts(seed)), seed + 1
     presence = np.random.default_rng(seed).choice([1, 0.5, 0.125], len(tokens.vocabulary))
-    expected = np.zeros((len(presence), len(presence)))
+    right = np.zeros((len(presence), len(presence)))
     for ids in np.split(tokens.ids, tokens.sentences[1:-1]):
         for last in range(len(ids)):
             for first in range(last):
                 a, b = ids[first], ids[last]
                 weight = presence[a] * presence[b] * max(0, 1 - presence[ids[first + 1 : last]].sum() / window)
-                expected[a, b] += weight
-                expected[b, a] += weight
+                right[a, b] += weight
+    sided = window_counts(tokens, window, presence, sided=True).to_scipy()
+    np.testing.assert_allclose(sided.toarray(), np.hstack([right.T, right]), rtol=1e-6)
+    expected = right + right.T
     found = window_counts(tokens, window, presence).to_scipy()
     assert found.has_canonical_format
     assert found.nnz == np.count_nonzero(expected)
@@ -98,9 +100,30 @@ def test_words_that_are_used_alike_are_neighbours(options):
 
 
 def test_the_reduction_finds_the_exact_singular_vectors():
-    space = tg.WordSpace.train(topical(), dimensions=4)
+    space = tg.WordSpace.train(topical(), context="sentence", max_words=40, dimensions=4)
     exact = unit(np.linalg.svd(space.weights.toarray())[0][:, :4])
     np.testing.assert_allclose(space.vectors @ space.vectors.T, exact @ exact.T, atol=0.01)
+
+
+def test_a_window_s_vectors_follow_the_formula():
+    tokens = tg.tokenize(topical())
+    ones = np.ones(len(tokens.vocabulary))
+
+    def ppmi(counts):
+        counts = counts.to_scipy().toarray().astype(float)
+        chance = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        return np.log2(np.maximum(counts / np.maximum(chance, 1e-9), 1))
+
+    both = np.hstack([ppmi(window_counts(tokens, 2, ones, sided=True)), 0.6 * ppmi(window_counts(tokens, 5, ones))])
+    left, strengths, _ = np.linalg.svd(both)
+    exact = unit(left[:, :50] * np.sqrt(np.minimum(strengths[:50], strengths[5])))
+    space = tg.WordSpace.train(tokens, window=2, dimensions=50, smoothing=1, discount=0, min_count=1)
+    np.testing.assert_allclose(space.vectors @ space.vectors.T, exact @ exact.T, atol=0.01)
+
+
+def test_vectors_tell_what_comes_before_a_word_from_what_follows():
+    space = tg.WordSpace.train(["Old dogs. Young dogs. Dogs bark. Dogs bite."], min_count=1, dimensions=3)
+    assert space.similarity("old", "young") > 0.99 > 0.5 > space.similarity("old", "bark")
 
 
 def test_vectors_depend_on_the_seed_but_not_on_threads(monkeypatch):

@@ -49,10 +49,14 @@ def _encoded(texts: list[object], first: int) -> tuple[Strings, Bools | None]:
 def _encode(text: object, number: int) -> bytes:
     if isinstance(text, str):
         return text.encode(errors="replace")
-    is_nan = isinstance(text, float | np.floating) and np.isnan(text)
-    if text is None or is_nan or text is getattr(sys.modules.get("pandas"), "NA", None):
+    if is_empty_cell(text):
         return b""
     raise InputError(f"Document {number} is of type {type(text).__name__}; give strings.")
+
+
+def is_empty_cell(value: object) -> bool:
+    is_nan = isinstance(value, float | np.floating) and np.isnan(value)
+    return bool(value is None or is_nan or value is getattr(sys.modules.get("pandas"), "NA", None))
 
 
 def in_our_terms(source: Any) -> Any:

@@ -1,7 +1,6 @@
 """Counting each word's contexts."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,37 +14,34 @@ from tallygram.counts.ranking import best_rows
 from tallygram.semantics.options import Recipe
 from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 _COMMON_SHARE, _COMMON_COUNT, _LEAST_PRESENCE = 1e-4, 2500, 0.05
 _WORDS_THAT_NAME_A_SENTENCE = 8
+Contexts = tuple[Strings, RowCounts]
+"""The names of the contexts, and each word's counts in them."""
 
 
-class Counted(NamedTuple):
-    words: Vocabulary
-    contexts: Strings
-    counts: RowCounts
-
-
-def count_contexts(tokens: Tokens, recipe: Recipe) -> Counted:
-    """Drop the rare words, then the short sentences, and count what is left."""
+def counted_tokens(tokens: Tokens, recipe: Recipe) -> Tokens:
+    """Drop the rare words, then the short sentences."""
     if not len(tokens):
         raise InputError("There are no words to make a space of; give more text, or fewer stop words.")
     kept = _with_common_words(replace(tokens, stream=replace(tokens.stream, spans=no_spans())), recipe)
-    if recipe.min_sentence_length > 1:
-        kept = _with_long_sentences(kept, recipe.min_sentence_length)
+    return _with_long_sentences(kept, recipe.min_sentence_length) if recipe.min_sentence_length > 1 else kept
+
+
+def count_contexts(kept: Tokens, recipe: Recipe) -> Contexts:
     if recipe.context == "window":
-        counts = window_counts(kept, recipe.window, _presence(kept, recipe))
+        counts = window_counts(kept, recipe.window, presence(kept, recipe))
         if not len(counts.counts):
             way_out = f"lower {spell('min_count')}, or check {spell('line_breaks')}"
             raise InputError(f"No sentence has two words left; {way_out}.")
-        return Counted(kept.vocabulary, kept.vocabulary.strings, counts)
+        return kept.vocabulary.strings, counts
     bounds = kept.sentences if recipe.context == "sentence" else kept.documents
     if np.count_nonzero(np.diff(bounds)) < 2:
         hint = f"try {spell('docs', 'paragraph')}, or " * (recipe.context == "document")
         raise InputError(f"A single {recipe.context} cannot tell words apart; {hint}choose another {spell('context')}.")
     names = _sentence_names(kept) if recipe.context == "sentence" else Strings.from_series(kept.meta["document"])
-    return Counted(kept.vocabulary, names, stretch_counts(kept, owners(bounds), len(names)))
+    return names, stretch_counts(kept, owners(bounds), len(names))
 
 
 def _with_common_words(tokens: Tokens, recipe: Recipe) -> Tokens:
@@ -71,7 +67,7 @@ def _with_long_sentences(tokens: Tokens, least: int) -> Tokens:
     return kept.without(kept.frequencies == 0)
 
 
-def _presence(tokens: Tokens, recipe: Recipe) -> Floats:
+def presence(tokens: Tokens, recipe: Recipe) -> Floats:
     """What word2vec's subsampling does by chance, done by weight. A small corpus has no counts to spare."""
     common = max(_COMMON_COUNT, _COMMON_SHARE * len(tokens)) if recipe.downweight else np.inf
     return np.asarray(np.clip(np.sqrt(common / tokens.frequencies), _LEAST_PRESENCE, 1))

@@ -21,8 +21,9 @@ def rows_of(matrix: RowCounts, rows: slice) -> RowCounts:
 class Weighting:
     """``weight = max(0, pmi - log2(shift)) * count / (count + discount)``, with smoothed context totals."""
 
-    def __init__(self, counts: RowCounts, recipe: Recipe) -> None:
-        self._counts, self._recipe = counts, recipe
+    def __init__(self, counts: RowCounts, recipe: Recipe, least: float = 0.0) -> None:
+        """Weights up to ``least`` are dropped."""
+        self._counts, self._recipe, self._least = counts, recipe, least
         totals = np.zeros(counts.width)
         for rows in row_chunks(counts.offsets, max(CHUNK_CELLS, 4 * counts.width)):
             part = rows_of(counts, rows)
@@ -36,9 +37,10 @@ class Weighting:
         row_of, counts = owners(part.offsets), part.counts.astype(np.float64)
         words = np.repeat(np.bincount(row_of, counts, len(part)), np.diff(part.offsets))
         bits = pmi(counts, words, self._contexts.take(part.columns), self._total) - np.log2(self._recipe.shift)
+        shrunk = bits * counts / (counts + self._recipe.discount)
         # Rounding must not make a weight of what is exactly as common as chance.
-        kept = np.flatnonzero(bits > 1e-9)
-        weights: Array = (bits * counts / (counts + self._recipe.discount)).take(kept).astype(np.float32)
+        kept = np.flatnonzero((bits > 1e-9) & (shrunk > self._least))
+        weights: Array = shrunk.take(kept).astype(np.float32)
         return RowCounts(np.searchsorted(kept, part.offsets), part.columns.take(kept), weights, part.width)
 
     def all_rows(self) -> RowCounts:

@@ -4,6 +4,8 @@ LAPACK does the decompositions. SciPy's sparse solvers multiply by one vector at
 core, and take several times as long as the whole of training does this way.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, row_chunks
@@ -11,7 +13,7 @@ from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import track
-from tallygram.core.threads import slices, thread_each
+from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.matrices.rows import RowCounts
 
 MOST_CELLS = 1 << 30
@@ -25,20 +27,21 @@ _CHUNK_ROWS = 1 << 12
 _NOISE = 1e-5
 
 
-def truncated_svd(matrix: RowCounts, dimensions: int, seed: int) -> tuple[Array, Floats]:
-    """The first ``dimensions`` left singular vectors and singular values, or as many as there are."""
+def truncated_svd(parts: Sequence[RowCounts], dimensions: int, seed: int) -> tuple[Array, Floats]:
+    """The first ``dimensions`` left singular vectors and values of the parts side by side, or as many as there are."""
+    words = len(parts[0])
     width = -(-(dimensions + _EXTRA_DIMENSIONS) // _STRIP) * _STRIP
-    if len(matrix) * width > MOST_CELLS:
+    if words * width > MOST_CELLS:
         way_out = f"raise {spell('min_count')}, or lower {spell('dimensions')}"
-        raise LimitError(f"{len(matrix):,} words are too many for {dimensions} dimensions; {way_out}.")
-    transposed = matrix.transposed()
-    block = np.random.default_rng(seed).standard_normal((len(matrix), width), np.float32)
-    if len(matrix) < 4 * width:
+        raise LimitError(f"{words:,} words are too many for {dimensions} dimensions; {way_out}.")
+    pairs = list(thread_map(lambda part: (part, part.transposed()), parts))
+    block = np.random.default_rng(seed).standard_normal((words, width), np.float32)
+    if words < 4 * width:
         # Random columns are nearly at right angles only if they are long.
         block = _singular(block)[0]
     with track("Reducing", ROUNDS) as advance:
         for _ in range(ROUNDS):
-            _there_and_back(matrix, transposed, block)
+            _there_and_back(pairs, block)
             block, squares = _singular(block)
             advance(1)
     return block[:, :dimensions], np.sqrt(squares[:dimensions])
@@ -56,15 +59,17 @@ def _singular(block: Array) -> tuple[Array, Floats]:
     return block @ (axes[:, kept] / strengths).astype(np.float32), strengths
 
 
-def _there_and_back(matrix: RowCounts, transposed: RowCounts, block: Array) -> None:
-    """Multiply the block by ``matrix @ transposed`` in place. Contexts may be millions, so they get only a strip."""
-    words, contexts = _aligned(len(matrix)), _aligned(len(transposed))
+def _there_and_back(pairs: list[tuple[RowCounts, RowCounts]], block: Array) -> None:
+    """Multiply the block by the sum of ``part @ transposed``, in place. Contexts may be millions: they get a strip."""
+    words, sums, contexts = _aligned(len(block)), _aligned(len(block)), _aligned(max(part.width for part, _ in pairs))
     for columns in slices(block.shape[1], _STRIP):
         width = columns.stop - columns.start
         words[:, :width], words[:, width:] = block[:, columns], 0
-        _product(transposed, words, contexts)
-        _product(matrix, contexts, words)
-        block[:, columns] = words[:, :width]
+        block[:, columns] = 0
+        for part, transposed in pairs:
+            _product(transposed, words, contexts)
+            _product(part, contexts, sums)
+            block[:, columns] += sums[:, :width]
 
 
 def _product(matrix: RowCounts, strip: Array, sums: Array) -> None:

@@ -10,26 +10,25 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats
-from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
+from tallygram.core.errors import LimitError, OptionError, check_at_least, listing
 from tallygram.core.files import PathLike
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import ranked_rows
 from tallygram.reading.metadata.fields import free_name
-from tallygram.semantics.contexts import count_contexts
-from tallygram.semantics.geometry import DenseRows, SparseRows, flatten, unit_rows
+from tallygram.semantics.contexts import Contexts, count_contexts, counted_tokens
+from tallygram.semantics.geometry import DenseRows, SparseRows, flatten
 from tallygram.semantics.options import Context, Recipe
 from tallygram.semantics.ppmi import Weighting
-from tallygram.semantics.reduction import truncated_svd
-from tallygram.semantics.stored import Contexts, open_space, save_space
+from tallygram.semantics.stored import open_space, save_space
+from tallygram.semantics.vectors import likeness_vectors, topic_vectors, window_vectors
 from tallygram.semantics.word2vec import write_vectors
 from tallygram.semantics.word_lookup import WordLookup
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions
 
 MOST_COMPARED = 5000
-_EXPORTED_DIMENSIONS = 100
 # Cosines that differ by rounding alone must tie, so that the spelling settles their order.
 _DECIMALS = 12
 
@@ -100,12 +99,17 @@ class WordSpace:
             smoothing, shift, discount, dimensions, seed,
         )  # fmt: skip
         tokens = as_tokens(source, **options)
-        words, names, counts = count_contexts(tokens, recipe)
-        kept = tokens.vocabulary.ids_of(words.strings).astype(np.int64)
-        lookup = WordLookup(tokens.vocabulary, tokens.frequencies, kept, tokens.settings, recipe)
+        kept = counted_tokens(tokens, recipe)
+        rows = tokens.vocabulary.ids_of(kept.vocabulary.strings).astype(np.int64)
+        lookup = WordLookup(tokens.vocabulary, tokens.frequencies, rows, tokens.settings, recipe)
         wanted = recipe.dimensions_for(len(tokens))
         del tokens
-        return cls(lookup, (names, counts), _reduced(counts, recipe, wanted) if wanted else None)
+        contexts = count_contexts(kept, recipe)
+        if not wanted:
+            return cls(lookup, contexts, None)
+        if recipe.context == "window":
+            return cls(lookup, contexts, window_vectors(kept, recipe, wanted))
+        return cls(lookup, contexts, topic_vectors(contexts[1], recipe, wanted))
 
     @classmethod
     def load(cls, path: PathLike) -> WordSpace:
@@ -121,12 +125,10 @@ class WordSpace:
         """
         vectors = self.vectors
         if vectors is None:
-            left, strengths = truncated_svd(self._weighting.all_rows(), _EXPORTED_DIMENSIONS, self._lookup.recipe.seed)
-            _check_directions(len(strengths))
-            vectors = unit_rows(left * strengths)
-            notice(f"This space is sparse, so it was reduced to {len(strengths)} dimensions; cosines will differ.")
+            vectors = likeness_vectors(self._weighting.all_rows(), self._lookup.recipe.seed)
+            notice(f"This space is sparse, so it was reduced to {vectors.shape[1]} dimensions; cosines will differ.")
         order = ranked_rows(self._frequencies)
-        if not (has_vector := vectors.any(axis=1)[order]).all():
+        if not (has_vector := np.asarray(vectors.any(axis=1))[order]).all():
             lacking = [self.words[row] for row in order[~has_vector]]
             notice(f"Left out for having no vector: {listing(lacking)}.")
             order = order[has_vector]
@@ -278,21 +280,3 @@ class WordSpace:
         best = ranked_rows(np.where(np.isnan(cosines), -2, cosines), top)
         words = pl.Series("word", [self.words[row] for row in found[best].tolist()], pl.String)
         return pl.DataFrame([words, pl.Series("similarity", cosines[best], nan_to_null=True)])
-
-
-def _check_directions(count: int) -> None:
-    if not count:
-        raise InputError(
-            f"No word is commoner in any context than by chance; give more text, or lower {spell('shift')}."
-        )
-
-
-def _reduced(counts: RowCounts, recipe: Recipe, dimensions: int) -> Array:
-    left, strengths = truncated_svd(Weighting(counts, recipe).all_rows(), dimensions, recipe.seed)
-    _check_directions(len(strengths))
-    if recipe.dimensions and len(strengths) < dimensions:
-        raise OptionError(
-            f"{len(counts):,} words in {counts.width:,} contexts allow only {len(strengths)} dimensions here, "
-            f"not {dimensions}; lower {spell('dimensions')}, or make it 0."
-        )
-    return unit_rows(left)

@@ -10,14 +10,13 @@ from tallygram.core.arrays import Array
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
 from tallygram.counts.matrices.rows import RowCounts
+from tallygram.semantics.contexts import Contexts
 from tallygram.semantics.options import MOST_DIMENSIONS, Recipe
 from tallygram.semantics.word_lookup import WordLookup
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
 KIND, VERSION = "word space", 1
-Contexts = tuple[Strings, RowCounts]
-"""The names of the contexts, and each word's counts in them."""
 
 
 def save_space(path: PathLike, lookup: WordLookup, contexts: Contexts, vectors: Array | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeAlias, Unpack, cast
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,7 @@ from tallygram.reading.documents import Documents
 from tallygram.reading.metadata.fields import field, match_name
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.reading.shaping import LABELLED_LINE, shape
+from tallygram.reading.strings import in_our_terms, is_empty_cell
 from tallygram.sources.opening import as_corpus
 from tallygram.sources.options import Source
 
@@ -66,16 +67,14 @@ def check_labels(labels: list[str], where: object) -> None:
 
 
 def _column(labels: Any) -> pl.Series:
+    if getattr(labels, "ndim", 1) == 1:
+        labels = in_our_terms(labels)
     if isinstance(labels, pl.Series):
         return labels
     if not isinstance(labels, Iterable) or getattr(labels, "ndim", 1) != 1 or isinstance(labels, pl.DataFrame):
         raise InputError(f"{spell('label')} takes a field's name, or a list or column with a label for each document.")
-    if hasattr(labels, "notna"):
-        labels = cast(Any, labels).astype(object).where(labels.notna(), None)
-    values = labels.to_pylist() if hasattr(labels, "to_pylist") else list(labels)
-    # NaN, the one value that differs from itself, is how NumPy and pandas mark a missing label.
-    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
-    return pl.Series([None if value != value else value for value in plain], strict=False)
+    plain = [value.item() if isinstance(value, np.generic) else value for value in labels]
+    return pl.Series([None if is_empty_cell(value) else value for value in plain], strict=False)
 
 
 def _with_labels(documents: Documents, values: pl.Series) -> Documents:

@@ -14,13 +14,15 @@ _LOOK_AHEAD = 12
 _NO_ROOM = 1e-6
 
 
-def window_counts(tokens: Tokens, window: int, presence: Floats) -> RowCounts:
+def window_counts(tokens: Tokens, window: int, presence: Floats, *, sided: bool = False) -> RowCounts:
     """A row and a column for each type. Each pair of tokens in a sentence counts both ways.
 
     A pair counts ``presence[a] * presence[b] * (1 - between / window)`` if that is positive, where ``between``
     sums the presence, above 0 and at most 1, of the tokens that part them. What was removed takes no place.
+    If ``sided``, each type has two columns: first come all those for the left, then those for the right.
     """
-    width = len(tokens.vocabulary)
+    types = len(tokens.vocabulary)
+    width, presence = types * (1 + sided), np.tile(presence, 1 + sided)
     reach = int(window / presence.min()) + 1
 
     def count_block(block: Block) -> tuple[Ints, Array, Array]:
@@ -28,7 +30,7 @@ def window_counts(tokens: Tokens, window: int, presence: Floats) -> RowCounts:
         sizes, columns, counts = np.empty(len(block.runs) - 1, np.int64), np.empty(room, np.int32), np.empty(room, "f4")
         marks = np.zeros(width // 64 + 1, np.uint64)
         found = _count_windows(
-            tokens.ids, tokens.breaks, *block, float(window), presence,
+            tokens.ids, tokens.breaks, *block, float(window), presence, width - types,
             np.zeros(width), marks, np.zeros(width // 4096 + 1, np.uint64), sizes, columns, counts,
         )  # fmt: skip
         return sizes, columns[:found].copy(), counts[:found].copy()
@@ -64,7 +66,7 @@ def _mark(marks: Keys, coarse_marks: Keys, column: np.uint64) -> None:
 
 @kernel
 def _count_windows(
-    ids: Ids, breaks: Bytes, positions: Ids, runs: Ints, window: float, presence: Floats,
+    ids: Ids, breaks: Bytes, positions: Ids, runs: Ints, window: float, presence: Floats, right_shift: int,
     sums: Array, marks: Keys, coarse_marks: Keys, sizes: Ints, columns: Array, counts: Array,
 ) -> int:  # fmt: skip
     # A type's row is summed densely. Two levels of bits mark its columns, which gives them back in order unsorted.
@@ -78,13 +80,13 @@ def _count_windows(
             prefetch(ids, ahead + 4)
             prefetch(breaks, ahead)
             for step in (-1, 1):
-                at, left = np.int64(positions[index]), window
+                at, left, shift = np.int64(positions[index]), window, np.uint64(right_shift * (step > 0))
                 while left > _NO_ROOM:
                     border = at + int(step > 0)
                     if border == len(ids) or breaks[np.uint64(border)] == SENTENCE:
                         break
                     at += step
-                    column = np.uint64(ids[np.uint64(at)])
+                    column = np.uint64(ids[np.uint64(at)]) + shift
                     sums[column] += left
                     left -= presence[column]
                     if is_rare:
