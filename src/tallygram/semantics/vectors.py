@@ -16,17 +16,17 @@ from tallygram.tokens.tokens import Tokens
 
 _EXPORTED_DIMENSIONS = 100
 # Chosen on the tuning half of the books of benchmarks/word_space.py.
-_LEAST_NEAR, _LEAST_WIDE, _WIDE_SHARE, _LEVELLED_SHARE = 0.4, 1.0, 0.6, 0.1
+_LEAST_WIDE, _WIDE_SHARE, _LEVELLED_SHARE = 0.3, 0.6, 0.2
 # Only in a long text is there time to gain from dropping faint weights, and enough left to spare them.
 _TOKENS_WORTH_PRUNING = 1_000_000
 
 
 def window_vectors(tokens: Tokens, recipe: Recipe, dimensions: int) -> Array:
     """From the window's left and right apart, which show a word's grammar, and a wider one, which shows its topic."""
-    shares, prunes = presence(tokens, recipe), len(tokens) >= _TOKENS_WORTH_PRUNING
-    wide = Weighting(window_counts(tokens, 3 * recipe.window - 1, shares), recipe, _LEAST_WIDE * prunes).all_rows()
+    shares, least = presence(tokens, recipe), _LEAST_WIDE * (len(tokens) >= _TOKENS_WORTH_PRUNING)
+    wide = Weighting(window_counts(tokens, 3 * recipe.window - 1, shares), recipe, least).all_rows()
     wide.counts *= _WIDE_SHARE
-    near = Weighting(window_counts(tokens, recipe.window, shares, sided=True), recipe, _LEAST_NEAR * prunes).all_rows()
+    near = Weighting(window_counts(tokens, recipe.window, shares, sided=True), recipe).all_rows()
     left, strengths = _directions([near, wide], dimensions, recipe.seed, is_asked=bool(recipe.dimensions))
     # Analogies need the strong directions to count for more, but the very strongest would drown the rest.
     levelled = np.minimum(strengths, strengths[int(_LEVELLED_SHARE * len(strengths))])
