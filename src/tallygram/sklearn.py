@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from tallygram.counts.matrices.document_term import Trimming, count_matrix
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.reading.corpus import Corpus
+from tallygram.reading.strings import in_our_terms
 from tallygram.stats.keywords.weighting import Weighting, check_scheme
+from tallygram.tokens.options import TokenOptions
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.sklearn_rules import sklearn_characters, sklearn_words
 from tallygram.tokens.tokenizer import tokenize_batches
@@ -58,15 +60,15 @@ class NgramVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         n: Orders = 1,
         *,
         scheme: str | None = "sklearn",
-        rules: str = "tallygram",
-        unit: str = "word",
+        rules: Literal["tallygram", "sklearn"] = "tallygram",
+        unit: Literal["word", "char"] = "word",
         keep_case: bool = False,
         stopwords: str | Iterable[str] | None = None,
         min_count: int = 1,
         min_documents: int | float = 1,
         max_documents: int | float = 1.0,
         max_terms: int | None = None,
-        token_options: dict[str, Any] | None = None,
+        token_options: TokenOptions | None = None,
         dtype: Any = np.float64,
     ) -> None:
         self.n = n
@@ -153,6 +155,8 @@ class NgramVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
 
 
 def _tokenize(texts: Any, settings: TokenSettings, rules: str, highest_order: int) -> Tokens:
+    if getattr(texts, "ndim", 1) == 1:
+        texts = in_our_terms(texts)
     if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1 or hasattr(texts, "columns"):
         raise InputError(f"Cannot take a {type(texts).__name__} for the texts; give a list or one column of strings.")
     # Judging each text's line breaks takes time, and serves only to find where sentences end.

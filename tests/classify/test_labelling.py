@@ -98,3 +98,13 @@ def test_merged_phrases_and_a_source_s_settings_reach_the_model(method, tmp_path
         assert model.settings == tokens.settings
         features = model.explain(["The New York"], None).filter(pl.col("count") > 0)["feature"].to_list()
         assert features == tokens.to_lists()[0]
+
+
+def test_the_vectoriser_takes_any_column_too():
+    from tallygram.sklearn import NgramVectorizer
+
+    class Arrow:
+        __arrow_c_stream__ = pl.Series(["tea rum", None]).__arrow_c_stream__
+
+    for column in pd.array(["tea rum", pd.NA]), np.array(["tea rum", ""]), Arrow():
+        assert NgramVectorizer(scheme=None).fit_transform(column).toarray().tolist() == [[1, 1], [0, 0]]

@@ -94,7 +94,6 @@ class Classifier(ScoringModel):
         smoothing
             What naive Bayes adds to every count (1). Giving it chooses that method.
         """
-        from tallygram.classify.features import FeatureSet
         from tallygram.classify.learning.training import Training
         from tallygram.labelling.examples import other_options, read_examples
 
@@ -103,7 +102,7 @@ class Classifier(ScoringModel):
         check_at_least(spell("min_count"), min_count, 1)
         if n is None and features is None:
             raise OptionError(f"There is nothing to learn from; give {spell('n')}, {spell('features')} or both.")
-        patterns = Patterns(None if features is None else FeatureSet.of(features), alone=n is None)
+        patterns = Patterns.of(features, alone=n is None)
         examples = read_examples(source, label, options)
         training = Training(examples, orders, patterns, min_count, other_options(options))
         if method == "bayes":

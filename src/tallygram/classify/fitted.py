@@ -17,7 +17,7 @@ from tallygram.reading.documents import Documents
 from tallygram.tokens.settings import TokenSettings
 
 if TYPE_CHECKING:
-    from tallygram.classify.features import FeatureSet
+    from tallygram.classify.features import FeatureSet, FeatureSource
 
 
 class Trial(NamedTuple):
@@ -36,6 +36,14 @@ class Patterns:
     chosen: FeatureSet | None
     alone: bool
     """Without n-grams the number of words is a feature too, which turns the others into rates."""
+
+    @classmethod
+    def of(cls, source: FeatureSource | None, *, alone: bool) -> Patterns:
+        if source is None:
+            return cls(None, alone)
+        from tallygram.classify.features import FeatureSet
+
+        return cls(FeatureSet.of(source), alone)
 
     @property
     def names(self) -> list[str]:
