@@ -47,7 +47,11 @@ class Quality(NamedTuple):
             nearness[[a, b, c]] = -np.inf
             solved += nearness.argmax() == answer
         sets = rated_pairs().values()
-        return cls([correlation(pairs) for pairs in sets], [correlation(pairs[1::2]) for pairs in sets], solved / len(questions))
+        return cls(
+            [correlation(pairs) for pairs in sets],
+            [correlation(pairs[1::2]) for pairs in sets],
+            solved / len(questions),
+        )
 
     def __str__(self) -> str:
         whole, even = (f"{a:.3f} / {b:.3f}, mean {(a + b) / 2:.3f}" for a, b in self[:2])

@@ -116,7 +116,8 @@ def test_a_window_s_vectors_follow_the_formula():
 
     both = np.hstack([ppmi(window_counts(tokens, 2, ones, sided=True)), 0.6 * ppmi(window_counts(tokens, 5, ones))])
     left, strengths, _ = np.linalg.svd(both)
-    exact = unit(left[:, :50] * np.sqrt(np.minimum(strengths[:50], strengths[10])))
+    fading = np.minimum(1, (50 - np.arange(50)) / 12.5)
+    exact = unit(left[:, :50] * np.sqrt(np.minimum(strengths[:50], strengths[10])) * fading)
     space = tg.WordSpace.train(tokens, window=2, dimensions=50, smoothing=1, discount=0, min_count=1)
     np.testing.assert_allclose(space.vectors @ space.vectors.T, exact @ exact.T, atol=0.01)
 

@@ -10,17 +10,18 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, row_chunks
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import kernel
+from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.matrices.rows import RowCounts
 
 MOST_CELLS = 1 << 30
-ROUNDS = 3
+ROUNDS = 4
 _EXTRA_DIMENSIONS = 20
 # A strip of this many columns stays in the cache while the whole matrix passes over it.
 _STRIP = 64
+_LOOK_AHEAD = 12
 _CHUNK_CELLS = 1 << 19
 _CHUNK_ROWS = 1 << 12
 # Directions weaker than this share of the strongest are rounding error in 32 bits.
@@ -39,10 +40,14 @@ def truncated_svd(parts: Sequence[RowCounts], dimensions: int, seed: int) -> tup
     if words < 4 * width:
         # Random columns are nearly at right angles only if they are long.
         block = _singular(block)[0]
+    shift = 0.0
     with track("Reducing", ROUNDS) as advance:
-        for _ in range(ROUNDS):
-            _there_and_back(pairs, block)
+        for done in range(ROUNDS):
+            _there_and_back(pairs, block, shift)
             block, squares = _singular(block)
+            squares += shift
+            # Centring the unwanted eigenvalues on zero makes them die out sooner. The first round only guesses them.
+            shift = float(squares[-1]) / 2 if done and len(squares) else 0.0
             advance(1)
     return block[:, :dimensions], np.sqrt(squares[:dimensions])
 
@@ -59,13 +64,14 @@ def _singular(block: Array) -> tuple[Array, Floats]:
     return block @ (axes[:, kept] / strengths).astype(np.float32), strengths
 
 
-def _there_and_back(pairs: list[tuple[RowCounts, RowCounts]], block: Array) -> None:
-    """Multiply the block by the sum of ``part @ transposed``, in place. Contexts may be millions: they get a strip."""
+def _there_and_back(pairs: list[tuple[RowCounts, RowCounts]], block: Array, shift: float) -> None:
+    """Multiply the block by the sum of each ``part @ transposed``, less ``shift``, in place."""
+    # Contexts may be millions, so they get only a strip.
     words, sums, contexts = _aligned(len(block)), _aligned(len(block)), _aligned(max(part.width for part, _ in pairs))
     for columns in slices(block.shape[1], _STRIP):
         width = columns.stop - columns.start
         words[:, :width], words[:, width:] = block[:, columns], 0
-        block[:, columns] = 0
+        block[:, columns] *= -shift
         for part, transposed in pairs:
             _product(transposed, words, contexts)
             _product(part, contexts, sums)
@@ -94,6 +100,10 @@ def _multiply(offsets: Ints, columns: Array, weights: Array, strip: Array, sums:
             total[place] = 0
         while at + 4 <= end:
             a, b, c, d = strip[columns[at]], strip[columns[at + 1]], strip[columns[at + 2]], strip[columns[at + 3]]
+            # Waiting for the rows of the strip takes longer than adding them.
+            for ahead in range(at + _LOOK_AHEAD, min(at + _LOOK_AHEAD + 4, len(columns))):
+                for line in range(0, _STRIP, 16):
+                    prefetch(strip, np.int64(columns[np.uint64(ahead)]) * _STRIP + line)
             wa, wb, wc, wd = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
             for place in range(len(total)):
                 total[place] += (wa * a[place] + wb * b[place]) + (wc * c[place] + wd * d[place])

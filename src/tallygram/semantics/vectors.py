@@ -16,7 +16,7 @@ from tallygram.tokens.tokens import Tokens
 
 _EXPORTED_DIMENSIONS = 100
 # Chosen on the tuning half of the books of benchmarks/word_space.py.
-_LEAST_WIDE, _WIDE_SHARE, _LEVELLED_SHARE = 0.3, 0.6, 0.2
+_LEAST_WIDE, _WIDE_SHARE, _LEVELLED_SHARE, _FADED_SHARE = 0.5, 0.6, 0.2, 0.25
 # Only in a long text is there time to gain from dropping faint weights, and enough left to spare them.
 _TOKENS_WORTH_PRUNING = 1_000_000
 
@@ -30,7 +30,9 @@ def window_vectors(tokens: Tokens, recipe: Recipe, dimensions: int) -> Array:
     left, strengths = _directions([near, wide], dimensions, recipe.seed, is_asked=bool(recipe.dimensions))
     # Analogies need the strong directions to count for more, but the very strongest would drown the rest.
     levelled = np.minimum(strengths, strengths[int(_LEVELLED_SHARE * len(strengths))])
-    return unit_rows(left * np.sqrt(levelled, dtype=np.float32))
+    # The weakest depend most on the random start, so they fade out.
+    fading = np.linspace(1 / _FADED_SHARE, 0, len(strengths), endpoint=False).clip(max=1)
+    return unit_rows(left * (np.sqrt(levelled) * fading).astype(np.float32))
 
 
 def topic_vectors(counts: RowCounts, recipe: Recipe, dimensions: int) -> Array:
