@@ -38,18 +38,20 @@ PRIORS = {
     2.0: "bg bn cs da el fi he hr hu nb ro sk sv th uk",
     1.5: "az bs ca et lt lv mr ms sl sr sr-Latn sw tl ur",
     1.0: "af am be cy eu ga gl ha is kk la mk mn ne sq so uz xh yo zh-Hant zu",
-    -1.5: "ak ar-Latn ceb gd hi-Latn ht jv oc qu ru-Latn su",
-    -3.0: "ace ay ban bi ce crh crh-Cyrl fon haw hne ilo kac kbp kj lus mad mai mh min mnw pag rn "
+    -1.5: "ar-Latn ceb gd hi-Latn ht jv oc qu ru-Latn su",
+    -3.0: "ace ak ay ban bi ce crh crh-Cyrl fon haw hne ilo kac kbp kj lus mad mai mh min mnw pag rn "
     "sg shn tpi tyv vec war yua",
-    -4.0: "pcm",
+    -6.5: "pcm",
 }
-SHORTCUT = (6.0, 0.15, 4.8)
+SHORTCUT = (5.0, 0.12, 3.6)
 OL_CHIKI = (0x1C5A, 0x1C7D)
 # FLORES names varieties that our labels cover.
 SAME_LANGUAGE = {"dik": "din", "knc": "kr"} | dict.fromkeys("acm acq aeb ajp apc ars ary arz".split(), "ar")
-UNKNOWN_WEIGHT = 0.8
+UNKNOWN_WEIGHT = 1.1
 """Of a text in an unknown language, against one in a known language."""
-TWEET_WEIGHT, UDHR_WEIGHT = 2.0, 4.0
+SET_WEIGHTS = {"informal": 2.0, "udhr": 4.0, "noise": 0.35}
+LABEL_WEIGHTS = {"hne": 2.5, "nus": 3.0}
+"""For those whose own text would too often be outvoted by the unknown text that they attract."""
 PRIOR_POWER = 0.6
 """A known text weighs the exponential of this times its prior: real text has far fewer close relatives than FLORES."""
 LEAST_EXAMPLES = 30
@@ -146,9 +148,10 @@ def with_strangeness(
     evidence = np.column_stack([answers[:, SHORTFALL] / UNIT, answers[:, WEIGHED_WORDS], answers[:, KIND_COUNTS:]])
     evidence = (evidence / answers[:, [WORDS]]).astype(np.float32)
     misfits = answers[:, MISFIT] / (UNIT * answers[:, WORDS])
-    weights = tests["set"].replace_strict({"informal": TWEET_WEIGHT, "udhr": UDHR_WEIGHT}, default=1.0).to_numpy()
+    weights = tests["set"].replace_strict(SET_WEIGHTS, default=1.0).to_numpy()
+    weights = weights * tests["label"].replace_strict(LABEL_WEIGHTS, default=1.0).to_numpy()
     priors = tests["label"].replace_strict(calibration.priors, default=0.0).to_numpy()
-    weights = np.where(unknown, UNKNOWN_WEIGHT, weights * np.exp(PRIOR_POWER * np.maximum(priors, 0)))
+    weights *= np.where(unknown, UNKNOWN_WEIGHT, np.exp(PRIOR_POWER * np.maximum(priors, 0)))
     # A label with no examples of its own would learn only to be strange.
     is_right = tests["label"].to_numpy() == np.array(labels)[winners]
     has_examples = np.bincount(winners[is_right], minlength=len(labels)) >= LEAST_EXAMPLES

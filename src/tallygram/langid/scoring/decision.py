@@ -31,7 +31,7 @@ from tallygram.langid.scoring.vector_operations import (
     subtract,
     unsigned,
 )
-from tallygram.langid.scoring.word_scores import weigh
+from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
 from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
 from tallygram.langid.tables import CAP, MOST_LABELS, UNIT, Tables, locate
 
@@ -47,6 +47,7 @@ STEADY_WORDS = 30
 
 WINDOW = 64
 ROOM = MOST_LABELS + LANES
+WINDOW_ROWS = WINDOW * MOST_ROWS
 _SLOTS = WINDOW + 1
 _WINDOW_SYMBOLS = WINDOW * LONGEST_WORD + RUN
 _BOTH_SLOTS, _BOTH_SYMBOLS, _LISTED = 2 * _SLOTS, 2 * _WINDOW_SYMBOLS, _SLOTS * BUCKET
@@ -61,7 +62,7 @@ _PLAIN_BEHIND, _PLAIN_BEHIND_PER_WORD, _PLAIN_GAIN_PER_WORD = 8 * UNIT, 0.4 * UN
 _FAIR_LETTER_COST, _MOST_MISFIT = 11 * UNIT // 4, 16 * UNIT
 """A word of an alphabet that costs more a letter in every label fits none; the excess is its misfit."""
 _LEAST_MIXTURE = 3 * UNIT
-"""A prior alone can leave this much unexplained."""
+"""Changes of language that gain less are not looked for."""
 
 
 class Rules(NamedTuple):
@@ -104,6 +105,14 @@ def best(scores: Array, biases: Array) -> tuple[int, int]:
 
 
 @inline
+def _highest(scores: Array, lanes: int) -> int:
+    tops = spread(0)
+    for lane in range(0, lanes, LANES):
+        tops = larger(tops, load(scores, lane))
+    return signed(largest(tops))
+
+
+@inline
 def clear(scores: Array, lanes: int) -> None:
     for lane in range(0, lanes, LANES):
         store(scores, lane, spread(0))
@@ -137,9 +146,11 @@ def _weigh_window(
     # Adds up every word's gains. Returns the fit of the best path through the labels, which may switch between
     # them, how far that falls short of each word's best label, and the words' misfit.
     gains, lags = on_stack(ROOM, np.int16), on_stack(ROOM, np.int16)
+    rows = on_stack(WINDOW_ROWS, np.int64)
+    fetch_spellings(tables, words, first, stop, rows)
     fit = shortfall = misfit = step = 0
     for word in range(first, stop):
-        label, width, cost = weigh(tables, words, word, gains)
+        label, width, cost = weigh(tables, words, word, rows, (word - first) * MOST_ROWS, gains)
         excess = cost - _FAIR_LETTER_COST * (words.bounds[word + 1] - words.bounds[word] + 1)
         misfit += min(max(excess, 0), _MOST_MISFIT) * is_alphabet(words.scripts[word])
         floor = spread(0)
@@ -275,15 +286,17 @@ def judge(
             for lane in range(lanes):
                 totals[lane] = scores[lane] + (totals[lane] if windows > 1 else 0)
         if is_last:
-            explained = signed(scores[label])
             if windows > 1:
                 for lane in range(lanes):
                     scores[lane] = totals[lane] / scale
                 label, top = best(scores, rules.biases)
-                explained = totals[label]
+            unexplained = fit - (totals[label] if windows > 1 else scores[label])
+            if unexplained > _LEAST_MIXTURE and windows == 1:
+                # A prior may have passed over a label that explains it all.
+                unexplained = fit - _highest(scores, lanes)
             answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, misfit, oddity)
             chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
-            mixture = (fit - explained) / (UNIT * count) if fit - explained > _LEAST_MIXTURE else 0.0
+            mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
             last = chosen, confidence, label, mixture
             answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE] = last
             if has_evidence:

@@ -5,9 +5,9 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Ints
 from tallygram.core.kernels import inline, kernel, prefetch
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, best, clear
-from tallygram.langid.scoring.vector_operations import LANES, RUN, add, load, on_stack, store
-from tallygram.langid.scoring.word_scores import weigh
+from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, WINDOW_ROWS, best, clear
+from tallygram.langid.scoring.vector_operations import LANES, RUN, add, load, on_stack, signed, store
+from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
 from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
 from tallygram.langid.tables import UNIT, Tables, locate
 
@@ -37,7 +37,7 @@ def _trace(
         on_stack(_SYMBOLS, np.uint32),
     )
     gains, lags, openings = on_stack(ROOM, np.int16), on_stack(ROOM, np.int16), on_stack(ROOM, np.uint32)
-    lanes = len(biases)
+    rows, lanes = on_stack(WINDOW_ROWS, np.int64), len(biases)
     bars = on_stack(ROOM, np.int16)[:lanes]
     clear(lags, lanes + LANES)
     for lane in range(lanes):
@@ -48,6 +48,7 @@ def _trace(
         stop, at = read_words(text, at, end, alphabet, words, 0, WINDOW)
         for word in range(stop):
             prefetch(tables.words, locate(tables.words, words.hashes[word])[0])
+        fetch_spellings(tables, words, signed(0), stop, rows)
         for word in range(stop):
             path[count, _POSITION] = position = words.positions[word]
             floor = -SWITCHES[has_punctuation(text, path[max(count - 1, 0), _POSITION], position)]
@@ -55,7 +56,7 @@ def _trace(
                 lag = np.int16(lags[lane] - top)
                 openings[lane] = np.uint32(count) if lag < floor else openings[lane]
                 lags[lane] = max(lag, np.int16(floor)) if bars[lane] == 0 else 0
-            first, width, _ = weigh(tables, words, word, gains)
+            first, width, _ = weigh(tables, words, word, rows, word * MOST_ROWS, gains)
             for lane in range(0, width, LANES):
                 store(lags, first + lane, add(load(lags, first + lane), load(gains, lane)))
             lags[favourite] += _FAVOUR

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ids
+from tallygram.core.arrays import Array, Ids, Ints
 from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.langid.scoring.vector_operations import (
     HASH_FACTOR,
@@ -39,7 +39,8 @@ from tallygram.langid.tables import (
     width_of,
 )
 
-_MOST_ROWS = LONGEST_WORD + 1
+MOST_ROWS = LONGEST_WORD + 1
+_Keys = tuple[int, int, int, int, int]
 
 
 @inline
@@ -63,46 +64,92 @@ def _longer(spellings: Ids, key: int, shorter: int) -> int:
 
 
 @inline
-def _spell(tables: Tables, words: Words, word: int, scores: Array, at: int) -> None:
-    # Writes each label's log probability of the spelling. The script's number stands for both ends of the word.
-    script = words.scripts[word]
+def _keys(words: Words, word: int, index: int, before: _Keys) -> _Keys:
+    # Of the n-grams that end at a letter, or at the word's end, from those that end before it. The script's number
+    # stands for both ends. Near the start, a key repeats that of the longest n-gram there is.
+    at, script = words.bounds[word] + index, unsigned(words.scripts[word])
+    symbol = unsigned(words.symbols[unsigned(at)]) if at < words.bounds[word + 1] else script
+    one, two, three, four, _ = before
+    return (
+        symbol,
+        one * HASH_FACTOR + symbol,
+        two * HASH_FACTOR + symbol,
+        three * HASH_FACTOR + symbol,
+        four * HASH_FACTOR + symbol,
+    )
+
+
+@inline
+def _opening_keys(words: Words, word: int) -> _Keys:
+    script = unsigned(words.scripts[word])
+    return script, script, script, script, script
+
+
+@inline
+def _find_rows(tables: Tables, words: Words, word: int, rows: Ints, at: int) -> None:
+    # Writes where the row of each letter starts, and that of the word's end.
+    script, keys = words.scripts[word], _opening_keys(words, word)
     width, base = width_of(tables, script), tables.scripts[script, SPELLING_ROWS]
-    start, length = words.bounds[word], words.bounds[word + 1] - words.bounds[word]
-    rows = on_stack(_MOST_ROWS, np.int64)
-    # Near the start, a key repeats that of the longest n-gram there is.
-    one = two = three = four = unsigned(script)
-    for index in range(length + 1):
-        symbol = unsigned(words.symbols[unsigned(start + index)] if index < length else script)
-        five = four * HASH_FACTOR + symbol
-        four = three * HASH_FACTOR + symbol
-        three = two * HASH_FACTOR + symbol
-        two = one * HASH_FACTOR + symbol
-        one = symbol
+    for index in range(words.bounds[word + 1] - words.bounds[word] + 1):
+        one, two, three, four, five = keys = _keys(words, word, index, keys)
         row = _longer(tables.spellings, four, _longer(tables.spellings, three, UNSEEN_ROW))
         if row == UNSEEN_ROW:
             row = _longer(tables.spellings, two, _longer(tables.spellings, one, UNSEEN_ROW))
         if tables.order == MOST_ORDER:
             row = _longer(tables.spellings, five, row)
-        rows[index] = row = row_start(tables, base, row, width)
+        rows[unsigned(at + index)] = row = row_start(tables, base, row, width)
         prefetch(tables.rows, row)
-        prefetch(tables.rows, row + width // 2)
         prefetch(tables.rows, row + width - 1)
+
+
+@inline
+def _spell(tables: Tables, words: Words, word: int, rows: Ints, first: int, scores: Array, at: int) -> None:
+    # Writes each label's log probability of the spelling, from the rows that start at `rows[first]`.
+    script = words.scripts[word]
+    width, length = width_of(tables, script), words.bounds[word + 1] - words.bounds[word]
+    opening = row_start(tables, tables.scripts[script, SPELLING_ROWS], OPENING_ROW, width)
     for lane in range(0, width, LANES):
-        cost = load(tables.rows, row_start(tables, base, OPENING_ROW, width) + lane)
-        for index in range(length + 1):
-            cost = add(cost, load(tables.rows, rows[index] + lane))
+        cost = load(tables.rows, opening + lane)
+        for index in range(first, first + length + 1):
+            cost = add(cost, load(tables.rows, rows[unsigned(index)] + lane))
         store(scores, at + lane, subtract(spread(0), cost))
 
 
 @kernel
 def spell_all(tables: Tables, words: Words, first: int, stop: int, scores: Array) -> None:
     # The words are all of one script, and `scores` has a row of its width for each.
+    rows = on_stack(MOST_ROWS, np.int64)
     for word in range(first, stop):
-        _spell(tables, words, word, scores, (word - first) * width_of(tables, words.scripts[word]))
+        _find_rows(tables, words, word, rows, 0)
+        _spell(tables, words, word, rows, 0, scores, (word - first) * width_of(tables, words.scripts[word]))
+
+
+@inline
+def _entries_of(tables: Tables, key: int) -> tuple[int, int]:
+    # Where a word's entries start, and how many there are.
+    bucket, mark = locate(tables.words, key)
+    found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
+    return bucket + trailing_zeros(found), count_ones(found)
 
 
 @kernel
-def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, int, int]:
+def fetch_spellings(tables: Tables, words: Words, first: int, stop: int, rows: Ints) -> None:
+    # Prepares `weigh` for some words at once, so that their waits for memory overlap. Each has `MOST_ROWS` of `rows`.
+    for word in range(first, stop):
+        entry, count = _entries_of(tables, words.hashes[word])
+        is_spelled = tables.scripts[words.scripts[word], LABELS] > 1 and not (count and tables.words[entry] & IS_ROW)
+        rows[(word - first) * MOST_ROWS], keys = is_spelled, _opening_keys(words, word)
+        for index in range(is_spelled * (words.bounds[word + 1] - words.bounds[word] + 1)):
+            keys = _keys(words, word, index, keys)
+            prefetch(tables.spellings, locate(tables.spellings, keys[2])[0])
+            prefetch(tables.spellings, locate(tables.spellings, keys[3])[0])
+    for word in range(first, stop):
+        if rows[(word - first) * MOST_ROWS]:
+            _find_rows(tables, words, word, rows, (word - first) * MOST_ROWS)
+
+
+@kernel
+def weigh(tables: Tables, words: Words, word: int, rows: Ints, at: int, gains: Array) -> tuple[int, int, int]:
     # Writes gains from 0 to CAP, the best label's, for the labels of the word's script. Returns the first of those
     # labels, how many lanes were written, and the least cost if the word was spelled. `gains` has room for MOST_LABELS.
     script = words.scripts[word]
@@ -111,16 +158,14 @@ def weigh(tables: Tables, words: Words, word: int, gains: Array) -> tuple[int, i
         store(gains, 0, spread(0))
         gains[0] = CAP
         return first, width, 0
-    bucket, mark = locate(tables.words, words.hashes[word])
-    found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
-    entry = bucket + trailing_zeros(found)
-    if found and tables.words[entry] & IS_ROW:
+    entry, count = _entries_of(tables, words.hashes[word])
+    if count and tables.words[entry] & IS_ROW:
         row = row_start(tables, tables.scripts[script, WORD_ROWS], tables.words[entry] & IS_ROW - 1, width)
         for lane in range(0, width, LANES):
             store(gains, lane, load(tables.rows, row + lane))
         return first, width, 0
-    _spell(tables, words, word, gains, 0)
-    for index in range(entry, entry + count_ones(found)):
+    _spell(tables, words, word, rows, at, gains, 0)
+    for index in range(entry, entry + count):
         label, cost = label_and_cost(tables.words[index])
         if first <= label < first + width:
             gains[label - first] = max(gains[label - first], -cost)
