@@ -39,8 +39,9 @@ EXCLUDED = -(1 << 15)
 """The bias of a label that is no candidate."""
 
 # The columns of an answer. `FAVOURITE` is the best label, even of a text that gets none, and `MIXTURE` is what
-# changes of language would gain, in nats a word. The rest is for calibration, ending with a count of each kind of word.
+# changes of language would gain, in nats a word. Those after `WORDS` are for calibration.
 LABEL, CONFIDENCE, FAVOURITE, MIXTURE, WORDS, WEIGHED_WORDS, SHORTFALL, MISFIT, KIND_COUNTS = range(9)
+WITHOUT_EVIDENCE = WORDS + 1
 WITH_EVIDENCE = KIND_COUNTS + WORD_KINDS
 STEADY_WORDS = 30
 """More words than this make no text look stranger, since a long text can be unusual throughout."""
@@ -208,7 +209,7 @@ def judge(
     tables: Tables,
     rules: Rules,
     answers: Floats,
-) -> tuple[int, float, int, float]:
+) -> tuple[int, float, int, float, int]:
     # `answers` has a row for each text. If it is wide enough for evidence it starts as zeros, and any columns
     # after that get each label's chance. The last answer is returned too. An end may lie past that of `text`.
     words = Words(
@@ -230,7 +231,7 @@ def judge(
     reading, at, half = 0, -1, 0
     next_document, next_first, next_stop, windows = -1, 0, 0, 0
     count = weighed = foreign = fit = shortfall = misfit = 0
-    oddity, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0)
+    oddity, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0, 0)
     while next_document < documents:
         document, first, stop = next_document, next_first, next_stop
         clear(scores, lanes + LANES)
@@ -297,11 +298,10 @@ def judge(
             answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, misfit, oddity)
             chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
-            last = chosen, confidence, label, mixture
-            answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE] = last
+            last = chosen, confidence, label, mixture, count
+            answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE], answer[WORDS] = last
             if has_evidence:
-                answer[WORDS], answer[WEIGHED_WORDS] = count, weighed
-                answer[SHORTFALL], answer[MISFIT] = shortfall, misfit
+                answer[WEIGHED_WORDS], answer[SHORTFALL], answer[MISFIT] = weighed, shortfall, misfit
             windows = count = weighed = foreign = fit = shortfall = misfit = 0
             oddity = 0.0
     return last

@@ -7,12 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ints
+from tallygram.core.arrays import Bools, Bytes, Floats, Ints
 from tallygram.core.kernels import version_for
 from tallygram.core.strings import Strings
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.decision import CONFIDENCE, FAVOURITE, LABEL, MIXTURE, WITH_EVIDENCE, WORDS, Rules, judge
+from tallygram.langid.scoring.decision import (
+    CONFIDENCE,
+    FAVOURITE,
+    LABEL,
+    MIXTURE,
+    WITH_EVIDENCE,
+    WITHOUT_EVIDENCE,
+    WORDS,
+    Rules,
+    judge,
+)
 from tallygram.langid.scoring.pieces import Pieces, openings
 from tallygram.langid.scoring.spans import CHARACTERS, END, OWNER, START, cut
 from tallygram.langid.tables import Tables
@@ -22,7 +32,7 @@ _LEAST_MIXTURE = 0.02
 _LONGEST_GLANCED = 400
 """In bytes. In a longer text a glance may pass over a short span, so `Scorer.spans` always looks closely."""
 _NO_TEXT, _ZERO, _FAR = np.frombuffer(b"", np.uint8), np.array([0]), np.array([1 << 62])
-_UNREAD = np.empty((1, WORDS))
+_UNREAD = np.empty((1, WITHOUT_EVIDENCE))
 """Every thread's single answers go here, and are taken from what the kernel returns."""
 
 
@@ -43,14 +53,12 @@ class Scorer:
 
     def choose_one(self, text: bytes) -> tuple[int, float]:
         data = np.frombuffer(text, np.uint8)
-        label, confidence, favourite, mixture = self._judge(
-            data, _ZERO, _FAR, self._alphabet, self._tables, self._rules, _UNREAD
-        )
-        may_be_mixed = mixture > _LEAST_MIXTURE and self.splits
-        if may_be_mixed and (mixed := self._pieces(data, _ZERO, np.array([len(data)]), np.array([favourite]))):
+        answer = self._judge(data, _ZERO, _FAR, self._alphabet, self._tables, self._rules, _UNREAD)
+        may_be_mixed = answer[MIXTURE] > _LEAST_MIXTURE and self.splits
+        if may_be_mixed and (mixed := self._pieces(data, _ZERO, np.array([len(data)]), np.array([answer]))):
             _, largest, sure = mixed.summed().largest()
             return largest.item(), sure.item()
-        return label, confidence
+        return answer[:2]
 
     def examine(self, texts: Strings) -> Floats:
         """Each text's answer as if it were in one language, its evidence, and each label's chance."""
@@ -88,16 +96,15 @@ class Scorer:
         rows = np.flatnonzero((answers[:, MIXTURE] > _LEAST_MIXTURE) | also)
         if not len(rows):
             return None
-        pieces = self._pieces(texts.data, texts.offsets[rows], texts.offsets[rows + 1], answers[rows, FAVOURITE])
+        pieces = self._pieces(texts.data, texts.offsets[rows], texts.offsets[rows + 1], answers[rows])
         return pieces and pieces._replace(owners=rows[pieces.owners])
 
-    def _pieces(self, data: Bytes, starts: Ints, ends: Ints, favourites: Array) -> Pieces | None:
-        """Those of the texts that the best path cuts."""
-        sizes = ends - starts
-        # Memory that is not touched costs nothing.
-        path, found = np.empty((3 * sizes.max(), 2), np.int64), np.empty((4, sizes.sum()), np.int64)
+    def _pieces(self, data: Bytes, starts: Ints, ends: Ints, answers: Floats) -> Pieces | None:
+        """Those of the judged texts that the best path cuts."""
+        favourites, words = answers[:, FAVOURITE].astype(np.int64), answers[:, WORDS].astype(np.int64)
+        path, found = np.empty((words.max(), 2), np.int64), np.empty((4, words.sum()), np.int64)
         model = self._alphabet, self._tables, self._rules.biases
-        found = found[:, self._cut(data, starts, ends, favourites.astype(np.int64), *model, path, found) :]
+        found = found[:, self._cut(data, starts, ends, favourites, *model, path, found) :]
         if not found.size:
             return None
         owners, starts, ends, characters = found[OWNER], found[START], found[END], found[CHARACTERS]
@@ -115,14 +122,14 @@ class Scorer:
             answers[joined] = self._judged(data, starts[joined], ends[joined])
         return Pieces(owners, starts, characters, answers[:, LABEL].astype(np.int64), answers[:, CONFIDENCE])
 
-    def _judged(self, data: Bytes, starts: Ints, ends: Ints, columns: int = WORDS) -> Floats:
+    def _judged(self, data: Bytes, starts: Ints, ends: Ints, columns: int = WITHOUT_EVIDENCE) -> Floats:
         answers = np.zeros((len(starts), columns))
         starts, ends = np.array(starts), np.array(ends)
         self._judge(data, starts, ends, self._alphabet, self._tables, self._rules, answers)
         return answers
 
     @cached_property
-    def _judge(self) -> Callable[..., tuple[int, float, int, float]]:
+    def _judge(self) -> Callable[..., tuple[int, float, int, float, int]]:
         return version_for(judge, _NO_TEXT, _ZERO, _ZERO, self._alphabet, self._tables, self._rules, _UNREAD)
 
     @cached_property

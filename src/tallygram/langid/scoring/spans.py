@@ -29,6 +29,7 @@ def _trace(
     text: Bytes, at: int, end: int, favourite: int, alphabet: Letters, tables: Tables, biases: Array, path: Ints
 ) -> int:
     # Fills `path`, and returns the number of words.
+    room = len(path)
     words = Words(
         on_stack(_SLOTS, np.uint64),
         on_stack(_SLOTS, np.uint8),
@@ -49,7 +50,7 @@ def _trace(
         for word in range(stop):
             prefetch(tables.words, locate(tables.words, words.hashes[word])[0])
         fetch_spellings(tables, words, signed(0), stop, rows)
-        for word in range(stop):
+        for word in range(min(stop, room - count)):
             path[count, _POSITION] = position = words.positions[word]
             floor = -SWITCHES[has_punctuation(text, path[max(count - 1, 0), _POSITION], position)]
             for lane in range(lanes):
@@ -88,12 +89,12 @@ def cut(
     pieces: Ints,
 ) -> int:
     # Writes the pieces of the texts that have several, into the last columns of `pieces`; returns the first one used.
-    # `pieces` has a column for each byte, and `path` three rows for each byte of the longest text.
+    # `pieces` has a column for each word, and `path` a row for each word of the longest text.
     used: int = pieces.shape[1]
     for owner in range(len(starts) - 1, -1, -1):
         end = ends[owner]
         word = _trace(text, starts[owner], end, favourites[owner], alphabet, tables, biases, path)
-        while word:
+        while word and used:
             word = path[word - 1, _OPENED]
             start = _cut_before(text, path[word - 1, _POSITION], path[word, _POSITION]) if word else starts[owner]
             if start < end and (start > starts[owner] or end < ends[owner]):
