@@ -1,10 +1,11 @@
-"""Language identification: batches against ELDC, single calls against pycld2, and loading the model."""
+"""Language identification: batches and commands against ELDC, single calls against pycld2, and start-up."""
 
 import lzma
 import multiprocessing
 import random
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import inputs
-from benchmarks.harness import Comparison, Timed
+from benchmarks.harness import Comparison, Timed, timed
 
 CORES = 2
 Job = Callable[[list[str]], Any]
@@ -41,13 +42,13 @@ def shuffled(name: str, copies: int) -> Path:
 def on_lines(job: Job) -> Callable[[Path], Timed]:
     """Time from a list of new strings to an answer for each."""
 
-    def timed(path: Path) -> Timed:
+    def run(path: Path) -> Timed:
         texts = [line for line in path.read_text("utf-8").split("\n") if line]
         started = time.perf_counter()
         answers = job(texts)
         return Timed(time.perf_counter() - started, len(answers))
 
-    return timed
+    return run
 
 
 def ours(texts: list[str]) -> Any:
@@ -115,7 +116,7 @@ def pycld2_loop(texts: list[str]) -> list[Any]:
 _LOADING = """
 import time, psutil
 started = time.perf_counter()
-import numba
+import numpy, polars
 imported = time.perf_counter()
 from tallygram.langid.identifier import LanguageIdentifier
 before, loading = psutil.Process().memory_info().rss, time.perf_counter()
@@ -126,8 +127,46 @@ print(imported - started, time.perf_counter() - loading, (psutil.Process().memor
 
 def loading(_: object, *, of_model: bool) -> Timed:
     report = subprocess.run([sys.executable, "-c", _LOADING], capture_output=True, check=True).stdout
-    numba_seconds, model_seconds, megabytes = map(float, report.split())
-    return Timed(model_seconds, megabytes) if of_model else Timed(numba_seconds, None)
+    import_seconds, model_seconds, megabytes = map(float, report.split())
+    return Timed(model_seconds, megabytes) if of_model else Timed(import_seconds, None)
+
+
+_ELDC_SCRIPT = """
+import sys, eldc
+eldc.init()
+with open(sys.argv[1], encoding="utf-8", newline="\\n") as lines, open(sys.argv[2], "w") as answers:
+    answers.writelines(f"{eldc.detect(line)}\\n" for line in lines)
+"""
+
+
+def process(*words: str, header: int = 0) -> Callable[[Path], Timed]:
+    """A whole Python process, from INPUT to OUTPUT. Its answer is the number of rows."""
+
+    def run(path: Path) -> Timed:
+        with tempfile.TemporaryDirectory() as folder:
+            output = Path(folder, "answers.tsv")
+            output.touch()
+            command = [sys.executable, *({"INPUT": path, "OUTPUT": output}.get(word, word) for word in words)]
+            seconds = timed(partial(subprocess.run, command, check=True)).seconds
+            with output.open("rb") as rows:
+                return Timed(seconds, sum(1 for _ in rows) - header)
+
+    return run
+
+
+def lang(*words: str) -> Callable[[Path], Timed]:
+    return process("-m", "tallygram", "lang", *words, "-o", "OUTPUT", "--quiet", header=1)
+
+
+def start_up(name: str, *words: str) -> Comparison:
+    """The target is 2.2 times the imports' time, which the table shows as 0.45x or more."""
+    peers = {"import numpy, polars (target: 0.45x)": process("-c", "import numpy, polars")}
+    return Comparison(name, inputs.one_book, lang(*words), peers, lambda ours, theirs: True, inputs.one_book)
+
+
+def spans_of(name: str, copies: int) -> Comparison:
+    job, source = lang("detect", "INPUT", "--docs", "line", "--spans"), partial(shuffled, "lingua-sentences", copies)
+    return Comparison(name, source, job, warm_up=_few, describe="{:,} spans (target: time in proportion)".format)
 
 
 def batch(name: str, source: Callable[[], Path]) -> Comparison:
@@ -144,6 +183,19 @@ COMPARISONS = [
     batch("language-batch-tweets", partial(inputs.unpacked, "studies/swiftkey/twitter.txt.xz")),
     batch("language-batch-pairs", partial(shuffled, "lingua-word-pairs", 10)),
     Comparison(
+        "language-command",
+        partial(shuffled, "lingua-sentences", 81),
+        lang("detect", "INPUT", "--docs", "line"),
+        {"ELDC, a loop (target: 2x)": process("-c", _ELDC_SCRIPT, "INPUT", "OUTPUT")},
+        warm_up=_few,
+        describe="{:,} lines".format,
+    ),
+    spans_of("language-spans-200k", 6),
+    spans_of("language-spans-2m", 54),
+    start_up("language-start-detect", "detect", "INPUT"),
+    start_up("language-start-spans", "detect", "INPUT", "--spans"),
+    start_up("language-start-list", "list"),
+    Comparison(
         "language-call",
         partial(shuffled, "lingua-sentences", 1),
         on_lines(ours_one_by_one),
@@ -155,7 +207,7 @@ COMPARISONS = [
         "language-load",
         lambda: None,
         partial(loading, of_model=True),
-        {"import numba": partial(loading, of_model=False)},
+        {"import numpy, polars": partial(loading, of_model=False)},
         agree=lambda ours, theirs: True,
         describe=lambda megabytes: f"adds {megabytes:.0f} MB" if megabytes else "",
     ),

@@ -5,11 +5,13 @@ python -m benchmarks.language_targets [MODEL]
 
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
+from anyascii import anyascii
 
 import tallygram as tg
 from benchmarks.language import development_set
@@ -57,9 +59,11 @@ def macro(table: pl.DataFrame, column: str = "right") -> float:
     return sum(scores.values()) / len(scores)
 
 
-def mixtures(model: tg.LanguageIdentifier, name: str) -> pl.DataFrame:
+def mixtures(model: tg.LanguageIdentifier, name: str, without: Collection[str] = ()) -> pl.DataFrame:
     """Texts of two to four known languages, with one to three sentences of each in a row, and their answers."""
-    groups = answers(model, name).filter(pl.col("label").is_in(model.labels)).group_by("label").agg("text")
+    groups = (
+        answers(model, name).filter(pl.col("label").is_in({*model.labels} - {*without})).group_by("label").agg("text")
+    )
     sentences, chance = dict(groups.sort("label").rows()), random.Random(0)
     present = [chance.sample(list(sentences), chance.randint(2, 4)) for _ in range(MIXTURES)]
     texts = [
@@ -69,10 +73,10 @@ def mixtures(model: tg.LanguageIdentifier, name: str) -> pl.DataFrame:
     return tg.detect_languages(texts, model=model).with_columns(present=pl.Series(present), text=pl.Series(texts))
 
 
-def figures(model: tg.LanguageIdentifier) -> Iterator[Figure]:
-    yield Figure("Labels", len(model.labels), least=185)
-    for name in ("lingua-sentences", FLORES):
-        mixed = mixtures(model, name)
+def real_input_figures(model: tg.LanguageIdentifier) -> Iterator[Figure]:
+    # Four in five of Lingua's "Malay" sentences are Indonesian to every detector, and would count as absent.
+    for name, without in ((FLORES, []), ("lingua-sentences", ["ms"]), ("lingua-sentences", [])):
+        mixed, name = mixtures(model, name, without), " without ".join([name, *without])
         is_absent = (pl.col("language") != "und") & ~pl.col("present").list.contains(pl.col("language"))
         absent, sure = (100 * mixed.select(is_absent, pl.col("confidence") >= 0.9).mean()).row(0)
         yield Figure(f"Mixtures of {name}: an absent language, %", absent, most=0.5)
@@ -80,13 +84,21 @@ def figures(model: tg.LanguageIdentifier) -> Iterator[Figure]:
     flores = answers(model, FLORES)
     new = flores.filter(pl.col("label").is_in(set(NEW_LABELS) & set(model.labels)))
     informal = answers(model, INFORMAL)
-    yield Figure(f"The {new['label'].n_unique()} new FLORES languages, mean %", macro(new), least=90)
+    yield Figure(f"{new['label'].n_unique()} FLORES languages added since 0.1.0, mean %", macro(new), least=90)
     yield Figure("Informal text, mean %", macro(informal), least=90)
     scores = by_label(informal.filter(pl.col("label").is_in(NEW_LABELS))) | by_label(new)
+    russian = tg.detect_languages([anyascii(text) for text in flores.filter(label="ru")["text"]], model=model)
+    scores["ru-Latn"] = 100 * (russian["language"] == "ru-Latn").mean()
+    yield Figure("FLORES's Russian, as anyascii romanises it, %", scores["ru-Latn"], least=80)
     worst = min(scores, key=scores.__getitem__)
-    yield Figure(f"The worst new label ({worst}), %", scores[worst], least=80)
+    yield Figure(f"The worst added label ({worst}), %", scores[worst], least=80)
     untrained = flores.filter(~pl.col("label").is_in([*model.labels, *ARABIC_DIALECTS]))
     yield Figure(f"{untrained['label'].n_unique()} untrained languages: und, %", macro(untrained, "und"), least=80)
+
+
+def figures(model: tg.LanguageIdentifier) -> Iterator[Figure]:
+    yield Figure("Labels", len(model.labels), least=185)
+    yield from real_input_figures(model)
     for name, (among_all, among_linguas) in LINGUA.items():
         table = answers(model, name)
         narrowed = answers(model, name, tuple(table["label"].unique().sort()))
@@ -98,3 +110,4 @@ if __name__ == "__main__":
     path = (*sys.argv[1:], BUILT_IN)[0]
     print("| Figure | Measured | Target | |\n| --- | --: | --- | --- |")
     print(*figures(tg.LanguageIdentifier.load(path)), sep="\n")
+    print(Figure("The model, MB", Path(path).stat().st_size / 1e6, most=45))

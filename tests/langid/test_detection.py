@@ -1,4 +1,3 @@
-import lzma
 import pickle
 import random
 import unicodedata
@@ -67,9 +66,9 @@ def test_random_letters_are_und():
 
 
 def test_every_language_has_a_name_and_the_model_is_small(model):
-    assert len(model.labels) >= 140
-    assert {*model.labels, "und"} <= set(NAMES)
-    assert BUILT_IN.stat().st_size <= 40_000_000
+    assert len(model.labels) >= 185
+    assert {*model.labels, "und"} == set(NAMES)
+    assert BUILT_IN.stat().st_size < 45_000_000
 
 
 def test_a_string_is_never_a_file_name(tmp_path, monkeypatch):
@@ -125,8 +124,12 @@ def test_a_file_too_large_for_memory_is_judged_in_parts(tmp_path, monkeypatch):
     assert second == ("b.txt", "nl", pytest.approx(1, abs=0.01))
 
 
-def test_two_known_languages_are_not_an_unknown_one():
-    assert tg.detect_language(f"{SENTENCES['tr']} {SENTENCES['de']}").language in {"tr", "de"}
+def test_shares_do_not_depend_on_the_parts_of_a_file(tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text(f"{SENTENCES['en']}\n" * 100 + f"{SENTENCES['fr']}\n" * 300, "utf-8")
+    whole = tg.detect_languages(tmp_path, shares=True)
+    monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 2000)
+    assert whole["language"].to_list() == ["fr", "en"]
+    assert tg.detect_languages(tmp_path, shares=True).equals(whole)
 
 
 def test_candidates_are_ranked_and_start_with_the_answer(model):
@@ -166,27 +169,3 @@ def test_a_name_makes_no_span(model):
 
 def test_an_identifier_can_be_sent_to_another_process(model):
     assert pickle.loads(pickle.dumps(model)).detect("hotel") == model.detect("hotel")
-
-
-def answers(data, name, *, narrowed=False):
-    lines = lzma.decompress((data / f"langid/dev/{name}.tsv.xz").read_bytes()).decode().removesuffix("\n").split("\n")
-    table = pl.DataFrame([line.split("\t", 1) for line in lines], ["label", "text"], orient="row")
-    found = tg.detect_languages(table["text"], languages=table["label"].unique() if narrowed else None)
-    return table.hstack(found).with_columns(right=pl.col("label") == pl.col("language"))
-
-
-@pytest.mark.parametrize(
-    ("name", "narrowed", "least"),
-    [("sentences", True, 97.3), ("word-pairs", True, 91.5), ("single-words", True, 80.0), ("sentences", False, 96.5)],
-)
-def test_accuracy_on_linguas_sets(data, name, narrowed, least):
-    table = answers(data, f"lingua-{name}", narrowed=narrowed)
-    assert 100 * table.group_by("label").agg(pl.col("right").mean())["right"].mean() >= least
-    assert table.filter(pl.col("confidence") >= 0.9)["right"].mean() >= 0.9
-
-
-def test_most_sentences_in_untrained_languages_are_und_and_few_others(data, model):
-    table = answers(data, "flores-dev").group_by(known=pl.col("label").is_in(model.labels))
-    shares = dict(table.agg((pl.col("language") == "und").mean()).rows())
-    assert shares[False] > 0.5
-    assert shares[True] < 0.005

@@ -23,7 +23,7 @@ from tallygram.filtering.judged import Judged, StoredJudged, judge
 from tallygram.filtering.options import USUAL_THRESHOLD, FilterOptions, RuleOptions
 from tallygram.filtering.record_sources import batches_of, corpus_of_records, shares_of
 from tallygram.filtering.rules import DUPLICATES, Rule, checked, rules_of
-from tallygram.langid.detection import in_order
+from tallygram.langid.answer_tables import in_order
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.options import Source
 

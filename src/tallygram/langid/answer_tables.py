@@ -56,9 +56,9 @@ class AnswerTables:
     def of(self, corpus: Corpus) -> Iterator[pl.DataFrame]:
         """The table in parts, at least one."""
         if self.candidates:
-            return _in_order(self._candidates, corpus.batches())
+            return in_order(self._candidates, corpus.batches())
         if self.spans:
-            return _in_order(self._spans, corpus.batches())
+            return in_order(self._spans, corpus.batches())
         return self._joined(corpus.batches(parts=isinstance(self.model, LanguageIdentifier)))
 
     @property
@@ -78,7 +78,7 @@ class AnswerTables:
             return self._table(documents, slice(None), *self.model.choose(documents, self.languages))
 
         so_far: list[Pieces] = []
-        for result in _in_order(work, batches):
+        for result in in_order(work, batches):
             if isinstance(result, pl.DataFrame):
                 yield result
                 continue
@@ -130,7 +130,7 @@ class AnswerTables:
         return table.with_columns(name=pl.col("language").cast(pl.String).replace(NAMES)) if self.names else table
 
 
-def _in_order(work: Callable[[Documents], T], batches: Iterable[Documents]) -> Iterator[T]:
+def in_order(work: Callable[[Documents], T], batches: Iterable[Documents]) -> Iterator[T]:
     """The result for each batch, made on all cores in bounded memory. No batch at all counts as an empty one."""
     is_empty = True
     for result in thread_map(work, batches):

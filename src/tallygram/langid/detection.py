@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Unpack
 
-from tallygram.core.threads import thread_map
 from tallygram.labelling.labels import Candidates
 from tallygram.labelling.model import LabelModel
 from tallygram.langid.identifier import Detection, LanguageIdentifier
@@ -14,10 +13,7 @@ from tallygram.langid.options import AnswerOptions, DetectionOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from tallygram.reading.documents import Documents
     from tallygram.sources.options import Source
-
-T = TypeVar("T")
 
 
 def detect_language(text: str, *, languages: Candidates = None) -> Detection:
@@ -78,15 +74,3 @@ def detection_parts(source: Source, model: LabelModel, **options: Unpack[Detecti
     reading |= options
     answers = {name: reading.pop(name) for name in AnswerOptions.__annotations__ if name in reading}
     return AnswerTables(model, **answers).of(read(source, **reading))
-
-
-def in_order(work: Callable[[Documents], T], batches: Iterable[Documents]) -> Iterator[T]:
-    """The result for each batch, made on all cores in bounded memory. No batch at all counts as an empty one."""
-    from tallygram.reading.documents import Documents
-
-    is_empty = True
-    for result in thread_map(work, batches):
-        is_empty = False
-        yield result
-    if is_empty:
-        yield work(Documents.concat([]))

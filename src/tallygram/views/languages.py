@@ -9,8 +9,9 @@ import polars as pl
 from tallygram.charts.description import Bar, Bars
 from tallygram.charts.wording import percent
 from tallygram.core.strings import Strings, substrings
+from tallygram.labelling.labels import UNDETERMINED
 from tallygram.langid.identifier import LanguageIdentifier
-from tallygram.langid.names import UNDETERMINED, language_name
+from tallygram.langid.names import language_name
 from tallygram.reading.documents import Documents
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import tokenize

@@ -8,9 +8,10 @@ import typer
 import tallygram as tg
 from tallygram.cli.options import DeclaredGroup, Inputs, Reading, command, option
 from tallygram.cli.output import Output
+from tallygram.core.budget import current, notice_unused_resources
 from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
-from tallygram.core.options import parameters
+from tallygram.core.options import parameters, spell
 from tallygram.labelling.model import LabelModel
 from tallygram.langid.names import NAMES
 from tallygram.langid.options import AnswerOptions
@@ -36,7 +37,7 @@ def _model(path: Path | None) -> LabelModel:
     return load_model(path)
 
 
-@command(lang, example="notes.txt --docs line")
+@command(lang, example="notes.txt --docs line", scales=True)
 def detect(
     inputs: Inputs,
     answers: Answers,
@@ -48,13 +49,17 @@ def detect(
     ] = None,
 ) -> None:
     """Say which language each document is in; und means none, or one that the model does not know."""
-    from tallygram.filtering.record_sources import is_plain_text
     from tallygram.langid.detection import detection_parts
 
+    notice_unused_resources({"executor": current().executor}, "this command")
     if keep is None:
         return output.write(detection_parts(input_paths(inputs), _model(model), **answers, **reading))
     if unused := answers.keys() - {"languages", "min_confidence"}:
-        raise OptionError(f"--keep writes the input as it came, so --{min(unused)} has no effect; give only one.")
+        raise OptionError(
+            f"{spell('keep')} writes the input as it came, so {spell(min(unused))} has no effect; give only one."
+        )
+    from tallygram.filtering.record_sources import is_plain_text
+
     # Here even files that go into a table are judged by the line.
     if "docs" not in reading and is_plain_text(reading.corpus(inputs)):
         reading["docs"] = "line"

@@ -11,6 +11,7 @@ from tallygram.cli.evaluating import Evaluating, Label, save_model
 from tallygram.cli.options import Inputs, Reading, SavedFile, command, given, option
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError, check_choice
+from tallygram.core.options import spell
 
 __all__ = ["app"]
 
@@ -39,7 +40,7 @@ class Training:
         check_choice("method", self.method, _OPTIONS_OF)
         for name in self.options.keys() - _OPTIONS_OF[self.method]:
             fitting = " or ".join(method for method, names in _OPTIONS_OF.items() if name in names)
-            raise OptionError(f"--{name.replace('_', '-')} has no effect on this method; give --method {fitting}.")
+            raise OptionError(f"{spell(name)} has no effect on this method; give {spell('method')} {fitting}.")
 
     @property
     def options(self) -> dict[str, Any]:
@@ -53,7 +54,7 @@ class Training:
         return tg.VoteModel if self.method == "vote" else tg.CrossEntropyModel
 
 
-@command(lang)
+@command(lang, example="speeches.csv --label party -o parties.model")
 def train(
     inputs: Inputs,
     output: SavedFile,
@@ -69,11 +70,11 @@ def train(
     if not counts:
         return save_model(training.kind.train(reading.corpus(inputs), label=label, **training.options), output)
     if training.method == "vote" or training.options.keys() - {"unseen"} or reading or label:
-        raise OptionError("Letter counts make a cross-entropy model of order 1; give no option but --unseen.")
+        raise OptionError(f"Letter counts make a cross-entropy model of order 1; give no option but {spell('unseen')}.")
     save_model(tg.CrossEntropyModel.from_counts(*inputs, **training.options), output)
 
 
-@command(lang, "eval")
+@command(lang, "eval", example="speeches.csv --label party --folds 3")
 def evaluate(
     inputs: Inputs,
     evaluating: Evaluating,
@@ -86,10 +87,12 @@ def evaluate(
 ) -> None:
     """Measure accuracy on labelled text: of the built-in model, unless given --model, --train or --folds."""
     if training.method != "default" and not evaluating.trains:
-        raise OptionError("Nothing is trained here, so --method has no effect; give --train or --folds.")
+        raise OptionError(
+            f"Nothing is trained here, so {spell('method')} has no effect; give {spell('train')} or {spell('folds')}."
+        )
     evaluating.run(
         inputs, reading, output, plot, label=label, kind=training.kind, options=training.options,
         sweepable={name: (name, int) for name in ("order", "triples") if name in _OPTIONS_OF[training.method]},
         built_in=lambda: tg.LanguageIdentifier.built_in(),
-        languages=None if languages is None else [name.strip() for name in languages.split(",")],
+        languages=languages,
     )  # fmt: skip

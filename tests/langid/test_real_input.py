@@ -1,0 +1,127 @@
+"""The built-in model on mixed, informal and garbled text. The sentences are the project's own."""
+
+import base64
+import pickle
+import random
+from itertools import permutations
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import tallygram as tg
+
+PLAIN = {
+    "en": "The weather was fine this morning, so we walked to the harbour.",
+    "fr": "Il faisait très beau ce matin, alors nous sommes allés au port.",
+    "de": "Heute Morgen war das Wetter schön, also gingen wir zum Hafen.",
+    "es": "Esta mañana hacía buen tiempo, así que caminamos hasta el puerto.",
+    "ru": "Утром была хорошая погода, поэтому мы пошли пешком в гавань.",
+    "sw": "Hali ya hewa ilikuwa nzuri asubuhi, kwa hiyo tulitembea hadi bandarini.",
+}
+NEIGHBOURS_AND_INFORMAL = {
+    "ceb": "Maayong buntag kaninyong tanan, unsa man ang imong ngalan?",
+    "tl": "Magandang umaga sa inyong lahat, ano ang pangalan mo?",
+    "jv": "Aku arep lunga menyang pasar karo ibuku sesuk esuk.",
+    "id": "Saya akan pergi ke pasar bersama ibu saya besok pagi.",
+    "ht": "Mwen pa konnen ki lè tren an ap rive nan vil la.",
+    "gd": "Chan eil fios agam cuin a thig an trèana dhan bhaile.",
+    "pcm": "Wetin dey happen for here, abeg make una calm down",
+    "ak": "Me ho yɛ, meda wo ase paa, na wo nso ɛte sɛn?",
+    "hi-Latn": "mujhe nahi pata ki tum kya kar rahe ho, kal milte hain",
+    "ru-Latn": "privet, kak dela? ya segodnya ne smogu priyti na rabotu",
+    "ar-Latn": "wach rak khoya labas 3lik, inchallah ghodwa",
+    "en": "lol omg brb, idk what u mean tbh",
+}
+GARBLED = {
+    "a shifted font": "".join(chr(max(ord(sign) - 29, 32)) for sign in PLAIN["en"]),
+    "numbered glyphs": "".join(f"(cid:{ord(sign)})" for sign in PLAIN["en"]),
+    "named glyphs": "".join(f"/g{ord(sign)}" for sign in PLAIN["en"]),
+    "letters apart": " ".join(PLAIN["en"]),
+    "UTF-8 as cp1252": PLAIN["ru"].encode().decode("cp1252", "ignore"),
+    "cp1251 as cp1252": PLAIN["ru"].encode("cp1251").decode("cp1252"),
+    "base 64": base64.b64encode(PLAIN["en"].encode() * 2).decode(),
+    "a gene": "".join(random.Random(0).choices("ACGT", k=120)),
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return tg.LanguageIdentifier.built_in()
+
+
+@pytest.mark.parametrize(("code", "text"), NEIGHBOURS_AND_INFORMAL.items())
+def test_neighbours_and_informal_writing_are_told_apart(code, text):
+    assert tg.detect_language(text).language == code
+
+
+@pytest.mark.parametrize("text", GARBLED.values(), ids=GARBLED)
+def test_no_language_is_a_sink_for_garbled_text(text):
+    assert tg.detect_language(text) == ("und", 0)
+
+
+def test_a_mixture_gets_its_largest_language_at_no_more_than_its_share(model):
+    for codes in permutations(PLAIN, 3):
+        parts = [f"{PLAIN[code]} " * (2 if code == codes[1] else 1) for code in codes]
+        text = "".join(parts)
+        shares = {code: len(part) / len(text) for code, part in zip(codes, parts, strict=True)}
+        found = model.detect(text)
+        assert model.shares(text) == pytest.approx(shares)
+        assert found.language == codes[1] == model.rank(text)[0].language
+        assert 0.9 * shares[codes[1]] < found.confidence <= shares[codes[1]]
+        assert {one.language for one in model.rank(text)} == set(codes)
+
+
+def test_shares_come_as_a_table_with_the_largest_first():
+    table = tg.detect_languages([f"{PLAIN['fr']} {PLAIN['en']} {PLAIN['en']}", None, "", PLAIN["de"]], shares=True)
+    assert table.rows() == [
+        ("1", "en", pytest.approx(127 / 191)),
+        ("1", "fr", pytest.approx(64 / 191)),
+        ("2", None, None),
+        ("3", "und", 1),
+        ("4", "de", 1),
+    ]
+
+
+def test_a_table_of_spans_equals_single_calls(model, tiny_chunks):
+    generator = random.Random(0)
+    pieces = [*PLAIN.values(), *GARBLED.values(), "12345", "😀", "火车每天早上七点从车站出发。"]
+    texts = [" ".join(generator.choices(pieces, k=generator.randrange(12))) for _ in range(100)]
+    expected = [(*span, text[span.start : span.end]) for text in texts for span in model.spans(text)]
+    assert tg.detect_languages(texts, spans=True).drop("document").rows() == expected
+
+
+@pytest.mark.parametrize(
+    ("languages", "expected"),
+    [
+        ("eng,nld", {"en", "nl"}),
+        (["en-US", "pt_BR"], {"en", "pt"}),
+        ("zh", {"zh", "zh-Hant"}),
+        ("zh-TW", {"zh-Hant"}),
+        ("sr", {"sr", "sr-Latn"}),
+        ("ru-Cyrl", {"ru"}),
+        ("no", {"nb", "nn"}),
+        ("fil,Twi", {"tl", "ak"}),
+    ],
+)
+def test_candidates_are_read_by_bcp_47(model, languages, expected):
+    assert model.candidates(languages) == expected
+
+
+def test_a_code_does_not_let_its_romanised_form_win_short_text(model):
+    assert [model.detect(word, "en,ru,hi").language for word in ("net", "main", "to", "hum")] == ["en"] * 4
+    assert model.detect(NEIGHBOURS_AND_INFORMAL["hi-Latn"], "en,ru,hi").language == "hi-Latn"
+
+
+def test_an_identifier_follows_the_protocol_of_labelling_models(model):
+    texts = [PLAIN["fr"], "12345", None]
+    assert model.predict(texts).rows() == tg.detect_languages(texts).rows()
+    assert model.guess(PLAIN["fr"], languages="en,fr") == model.detect(PLAIN["fr"], ["en", "fr"])
+    assert repr(model).startswith(f"<LanguageIdentifier of {len(model.labels)} labels: ab, ")
+    assert len(pickle.dumps(model)) < 200
+
+
+def test_a_model_of_format_2_keeps_its_labels_type_and_pickles():
+    model = tg.LanguageIdentifier.load(Path(__file__).parents[1] / "fixtures" / "format-2.identifier")
+    table = pickle.loads(pickle.dumps(model)).predict(["meow", "growling", "12345"])
+    assert table["label"].equals(pl.Series([1, 2, None]))
