@@ -43,14 +43,16 @@ PRIORS = {
     "sg shn tpi tyv vec war yua",
     -6.5: "pcm",
 }
+DISCOUNTS = {"hne": 12.0, "mai": 12.0, "pcm": 8.0}
+"""These share most of their words with a far commoner language, and would never let it be sure."""
 SHORTCUT = (5.0, 0.12, 3.6)
 OL_CHIKI = (0x1C5A, 0x1C7D)
 # FLORES names varieties that our labels cover.
 SAME_LANGUAGE = {"dik": "din", "knc": "kr"} | dict.fromkeys("acm acq aeb ajp apc ars ary arz".split(), "ar")
-UNKNOWN_WEIGHT = 1.1
+UNKNOWN_WEIGHT = 1.3
 """Of a text in an unknown language, against one in a known language."""
 SET_WEIGHTS = {"informal": 2.0, "udhr": 4.0, "noise": 0.35}
-LABEL_WEIGHTS = {"hne": 2.5, "nus": 3.0}
+LABEL_WEIGHTS = {"hi": 2.5, "hne": 2.5, "nus": 3.5}
 """For those whose own text would too often be outvoted by the unknown text that they attract."""
 PRIOR_POWER = 0.6
 """A known text weighs the exponential of this times its prior: real text has far fewer close relatives than FLORES."""
@@ -192,7 +194,7 @@ def calibrated(labels: list[str], tables: Tables, sizes: Mapping[str, int], test
     priors = {label: prior for prior, named in PRIORS.items() for label in named.split() if label in labels}
     allowances = {label: allowance(sizes[label]) for label in labels}
     calibration = Calibration(
-        (PROBE_TEMPERATURE, 0), priors, allowances, shortcut=SHORTCUT, splits=True, other_letters=OL_CHIKI
+        (PROBE_TEMPERATURE, 0), priors, allowances, DISCOUNTS, shortcut=SHORTCUT, splits=True, other_letters=OL_CHIKI
     )
     known = tests.filter(pl.col("label").is_in(labels)).gather_every(5)
     temperature = fitted_temperature(*probed(scorer_of(labels, tables, calibration), labels, known))

@@ -125,3 +125,12 @@ def test_a_model_of_format_2_keeps_its_labels_type_and_pickles():
     model = tg.LanguageIdentifier.load(Path(__file__).parents[1] / "fixtures" / "format-2.identifier")
     table = pickle.loads(pickle.dumps(model)).predict(["meow", "growling", "12345"])
     assert table["label"].equals(pl.Series([1, 2, None]))
+
+
+def test_a_rare_relative_casts_little_doubt_on_a_common_language(model):
+    text = "रेलगाड़ी हर सुबह सात बजे स्टेशन से निकलती है।"
+    ranked = model.rank(text, top=None)
+    assert ranked[0] == model.detect(text)
+    assert ranked[0].language == "hi"
+    assert 0.95 < ranked[0].confidence <= sum(one.confidence for one in ranked) <= 1
+    assert model.detect(text, "hi,hne,mai").confidence < 0.9

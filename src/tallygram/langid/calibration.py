@@ -32,6 +32,8 @@ class Calibration:
     """What a label starts with when every label is a candidate."""
     allowances: Mapping[str, float] = field(default_factory=dict)
     """What a label always starts with, to make up for having little training text."""
+    discounts: Mapping[str, float] = field(default_factory=dict)
+    """How much further behind a label is taken to be once it has lost, so that a rare one casts little doubt."""
     strangeness: Sequence[float] = (-50.0, 0.0, 0.0, 0.0)
     """The log odds of an unknown language: a constant, and weights for shortfall, words weighed in full and misfit."""
     oddities: Sequence[float] = (0.0,) * WORD_KINDS
@@ -47,12 +49,14 @@ class Calibration:
 
     def __post_init__(self) -> None:
         groups = [self.temperature, self.strangeness, self.oddities, self.shortcut, *self.label_strangeness.values()]
-        numbers = chain(*groups, self.priors.values(), self.allowances.values())
+        numbers = chain(*groups, self.priors.values(), self.allowances.values(), self.discounts.values())
         sizes = [2, 4, WORD_KINDS, 3] + [2] * len(self.label_strangeness)
         if list(map(len, groups)) != sizes or not all(abs(number) <= _LIMIT for number in numbers):
             raise ValueError("a calibration has the wrong numbers")
         if self.temperature[0] < 0.01 or self.temperature[1] < 0:
             raise ValueError("a temperature must be positive")
+        if min(self.discounts.values(), default=0) < 0:
+            raise ValueError("a discount must be positive")
         if self.other_letters is not None and list(map(type, self.other_letters)) != [int, int]:
             raise ValueError("a range of letters has two ends")
 
@@ -76,8 +80,13 @@ class Calibration:
         for lane, label in enumerate(labels):
             if candidates is None or label in candidates:
                 biases[lane] = round(UNIT * (priors.get(label, 0) + self.allowances.get(label, 0)))
+        rival_biases = biases.copy()
+        if candidates is None:
+            rival_biases[: len(labels)] -= np.array([UNIT * self.discounts.get(label, 0) for label in labels], np.int16)
         own = (self.label_strangeness.get(label, _USUAL_STRANGENESS) for label in labels)
         oddities = np.array([*self.oddities, *chain(*own)], np.float64)
         numbers = [tuple(map(float, group)) for group in (self.temperature, self.strangeness, self.shortcut)]
         switches = SWITCHES if self.splits else _UNSPLIT_SWITCHES
-        return Rules._make([biases, oddities, *numbers, switches, _MOST_STRANGENESS[candidates is not None]])
+        return Rules._make(
+            [biases, rival_biases, oddities, *numbers, switches, _MOST_STRANGENESS[candidates is not None]]
+        )

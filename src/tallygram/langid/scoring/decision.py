@@ -70,6 +70,8 @@ class Rules(NamedTuple):
     """A `Calibration` and a choice of candidates, as the kernel takes them. The biases fill whole vectors."""
 
     biases: Array
+    rival_biases: Array
+    """The same or lower: those of the labels that lost, for the confidence."""
     oddities: Floats
     """A weight for each kind of word, and then a slope and an offset for each label."""
     temperature: tuple[float, float]
@@ -187,11 +189,15 @@ def _decide(
         return NO_LABEL, 0.0
     rate = scale / (UNIT * math.log(2) * (rules.temperature[0] + rules.temperature[1] * math.sqrt(count)))
     total, floor = 0.0, spread(signed(max(top - _NEGLIGIBLE / rate, EXCLUDED)))
+    # For this sum the winner is given back what it would lose as a rival.
+    score = scores[label]
+    scores[label] += rules.biases[label] - rules.rival_biases[label]
     for lane in range(0, len(rules.biases), LANES):
-        biased = add(load(scores, lane), load(rules.biases, lane))
+        biased = add(load(scores, lane), load(rules.rival_biases, lane))
         counts = at_least(biased, floor) != 0
         if counts or len(chances):
             total += counts * halvings(subtract(spread(top), biased), rate, odds, lane)
+    scores[label] = score
     # In mixed text, or with the true language excluded, the label explains only a part.
     explained = min((scores[label] * scale + _EXCUSED) / max(tally.fit, 1), 1.0)
     confidence = explained / (total * (1 + math.exp(strangeness)))
