@@ -262,3 +262,8 @@ def test_scores_are_named_on_the_line_of_the_headings(tmp_path):
     (tmp_path / "a.csv").write_text(f"{head}R_1,{ENGLISH}\n")
     tg.filter(tmp_path / "a.csv", tmp_path / "b.csv", text="Q2", scores=True)
     assert tg.read(tmp_path / "b.csv", text="Q2").meta["words", "language"].rows() == [(7, "en")]
+
+
+def test_lines_go_into_a_table_as_they_came(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"Tea &amp; <b>milk</b> 12\r\nRum 34\r\n")
+    assert tg.filter(tmp_path / "a.txt", min_words=2, remove=r"\d")["text"].to_list() == ["Tea &amp; <b>milk</b> 12"]

@@ -17,7 +17,7 @@ from tallygram.core.options import spell
 from tallygram.core.workspace import workspace
 from tallygram.export.tables import FORMATS, format_of, named_format, write_to
 from tallygram.filtering.judged import Judged, loaded_frame, stored_frame
-from tallygram.filtering.own_format import Scores, as_json, write_records
+from tallygram.filtering.own_format import Scores, as_json, own_texts, write_records
 
 STANDARD_OUTPUT = "-"
 _PLAIN_TEXT = ("line", "paragraph")
@@ -72,7 +72,12 @@ class Destination:
 
 
 def as_tables(parts: Iterable[Judged], scores: Scores | None) -> Iterator[pl.DataFrame]:
-    return (part.rows.hstack(scores(part)) if scores else part.rows for part in parts)
+    for part in parts:
+        rows = part.rows
+        if part.records and part.records.format in _PLAIN_TEXT and "label" not in rows.columns:
+            # The text as it came, and not as it was cleaned for judging.
+            rows = rows.with_columns(own_texts(part.records).alias(rows.columns[-1]))
+        yield rows.hstack(scores(part)) if scores else rows
 
 
 def _aligned(tables: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

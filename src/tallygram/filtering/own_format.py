@@ -55,6 +55,12 @@ def as_json(part: Judged, format: str) -> Judged:
     return replace(part, records=Records(format, "utf-8", items, *around))
 
 
+def own_texts(records: Records) -> pl.Series:
+    """Lines or paragraphs, without their last line end."""
+    texts = [item.decode(records.encoding, "replace") for item in _each(records.items)]
+    return pl.Series(texts, dtype=pl.String).str.strip_chars_end("\r\n")
+
+
 def _records_of(part: Judged) -> Records:
     if part.records is None:
         raise InputError(f"The inputs are of different kinds; {_WAY_OUT}.")

@@ -28,6 +28,7 @@ def corpus_of_records(source: Any, reading: Mapping[str, Any], *, into_table: bo
     if into_table and len(corpus.files) > 1:
         notice(f"Judging each file as a whole; {spell('docs', 'line')} judges their lines.")
         return corpus
+    notice(f"Judging each line; {spell('docs', 'paragraph')} judges paragraphs.")
     return as_corpus(source, **{**reading, "docs": "line"})
 
 
