@@ -13,7 +13,9 @@ ENTRIES = [("happi*", "joy"), ("kind", "joy"), ("sad", "gloom"), ("kind of", "he
 COUNTS = [("1", 8, 2, 1, 1), ("2", 0, 0, 0, 0), ("3", 1, 1, 0, 0)]
 LAYOUTS = {
     "a.dic": "%\n1\tjoy\n2\tgloom\n3\thedge\n%\nhappi*\t1\nkind\t1\nsad\t2\nkind of\t3\n",
-    "typed.dic": "\ufeff% \r\n01 joy (Joy)\r\n\t02 gloom\r\n03 hedge\r\n%\r\n\r\nhappi* 01\r\nkind  1\r\nSAD 2\r\nkind of 3",
+    "typed.dic": (
+        "\ufeff% \r\n01 joy (Joy)\r\n\t02 gloom\r\n03 hedge\r\n%\r\n\r\nhappi* 01\r\nkind  1\r\nSAD 2\r\nkind of 3"
+    ),
     "dic.txt": "%\t\t\n1\tjoy\t\n2\tgloom\t\n3\thedge\t\n%\t\t\nhappi*\t1\t\nkind\t\t1\nsad\t2\t2\nkind of\t3\t\n",
     "a.csv": "word,category\n" + "".join(f"{word},{category}\n" for word, category in ENTRIES),
     "turned.csv": "Category;Term;Note\n" + "".join(f"{category}; {word};x\n" for word, category in ENTRIES),
