@@ -44,7 +44,7 @@ def by_decade_with_pandas(path: Path) -> dict[int, int]:
     table = pd.read_csv(path, keep_default_na=False)
     decades = pd.to_datetime(table["date"], format="%m/%d/%Y").dt.year // 10 * 10
     counts: dict[Any, Counter[str]] = {
-        decade: Counter(re.findall(r"[^\W_]+(?:['’][^\W_]+)*", " ".join(texts).lower()))
+        decade: Counter(re.findall(r"[^\W_]+(?:['’-][^\W_]+)*", " ".join(texts).lower()))
         for decade, texts in table["text"].groupby(decades)
     }
     return {decade: words["water"] for decade, words in counts.items()}
