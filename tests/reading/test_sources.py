@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import pickle
+import random
 import tarfile
 import zipfile
 
@@ -176,6 +177,15 @@ def test_html_left_in_text_is_not_counted(notices):
     assert "HTML tags" in notices()
     assert texts([review], keep_markup=True) == tg.Corpus.from_texts([review]).texts.to_list() == [review]
     assert texts(["a &lt;b&gt; <i>c</i>"], remove="<i>.*</i>") == ["a <b> "]
+
+
+def test_markup_is_found_wherever_it_stands_among_long_texts(monkeypatch):
+    monkeypatch.setattr("tallygram.reading.cleaning._BLOCK_BYTES", 16)
+    rng = random.Random(0)
+    for _ in range(60):
+        pieces = ["é tea\n", "milk ", "&amp;", '<a href="a long address">']
+        given = ["".join(rng.choices(pieces, [20, 20, 1, 1], k=rng.choice([0, 1, 9]))) for _ in range(6)]
+        assert texts(given) == [text.replace("&amp;", "&").replace(pieces[3], "") for text in given]
 
 
 class ArrowColumn:

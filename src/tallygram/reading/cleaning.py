@@ -91,20 +91,26 @@ def clear_of_licence(safe_cut: Callable[[bytes], int], data: bytes) -> int:
 
 def without_markup(texts: Strings) -> tuple[Strings, bool]:
     """The texts less HTML's commoner tags and with its entities decoded, and whether they had tags."""
-    has_entity, may_have_tag = _signs_of_markup(texts)
-    if not has_entity and not may_have_tag:
+    if (span := _span_of_markup(texts)) is None:
         return texts, False
-    series = texts.to_series()
-    has_tag = may_have_tag and series.str.contains(f"(?i){_ANY_TAG}").any()
-    if has_tag:
+    # Only that span is rewritten, since a long text mostly has no more than a stray tag.
+    start, stop = span
+    first, last = np.searchsorted(texts.offsets, [start + 1, stop])
+    bounds = np.concatenate([[start], texts.offsets[first:last], [stop]]) - start
+    series = Strings(texts.data[start:stop], bounds).to_series()
+    if has_tag := series.str.contains(f"(?i){_ANY_TAG}").any():
         for tag, gap in ((_BLOCK_TAG, "\n\n"), (_BREAK_TAG, "\n"), (_INLINE_TAG, "")):
             series = series.str.replace_all(tag, gap)
-    found = series.str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list() if has_entity else []
-    if found:
+    if found := series.str.extract_all(_ENTITY).explode().drop_nulls().unique().to_list():
         # Of two that start at one place, the first listed is replaced.
         characters = {entity: _character(entity) for entity in sorted(found, key=len, reverse=True)}
         series = series.str.replace_many(characters, leftmost=True)
-    return Strings.from_series(series) if has_tag or found else texts, has_tag
+    elif not has_tag:
+        return texts, False
+    clean = Strings.from_series(series)
+    later = texts.offsets[last:] + len(clean.data) - (stop - start)
+    offsets = np.concatenate([texts.offsets[:first], start + clean.offsets[1:-1], later])
+    return Strings(np.concatenate([texts.data[:start], clean.data, texts.data[stop:]]), offsets), has_tag
 
 
 def _character(entity: str) -> str:
@@ -112,15 +118,20 @@ def _character(entity: str) -> str:
     return re.sub(r"[\r\n]", " ", unescape(re.sub(r"(?<=&)(?:amp;)+(?=.)", "", entity)))
 
 
-def _signs_of_markup(texts: Strings) -> tuple[bool, bool]:
-    """Whether there may be an entity, and a tag."""
-    has_entity = has_tag = False
+def _span_of_markup(texts: Strings) -> tuple[int, int] | None:
+    """Some whole lines that hold whatever may be an entity or a tag."""
+    data, hits = texts.data, []
     # In blocks that fit the cache, finding one byte costs next to nothing, and most blocks have none.
-    for at in range(0, len(texts.data), _BLOCK_BYTES):
-        block = texts.data[at : at + _BLOCK_BYTES + _REACH].tobytes()
-        has_entity = has_entity or _has(block, b"&", _ENTITY_BYTES)
-        has_tag = has_tag or _has(block, b"<", _TAG_BYTES)
-    return has_entity, has_tag
+    for at in range(0, len(data), _BLOCK_BYTES):
+        block = data[at : at + _BLOCK_BYTES + _REACH].tobytes()
+        if _has(block, b"&", _ENTITY_BYTES) or _has(block, b"<", _TAG_BYTES):
+            hits.append(at)
+    if not hits:
+        return None
+    before, after = max(hits[0] - _BLOCK_BYTES, 0), hits[-1] + _BLOCK_BYTES
+    start = data[before : hits[0]].tobytes().rfind(b"\n")
+    stop = data[after : after + _BLOCK_BYTES].tobytes().find(b"\n")
+    return 0 if start < 0 else before + start, len(data) if stop < 0 else after + stop
 
 
 def _has(block: bytes, mark: bytes, pattern: re.Pattern[bytes]) -> bool:
