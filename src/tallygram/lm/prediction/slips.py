@@ -24,11 +24,12 @@ LAYOUTS = {
 LEAST_LETTERS = 3
 """With fewer typed, nearly every word is within one slip."""
 
-# How likely each is, beside typing the letter as it stands.
+# How likely each is, beside typing the letter as it stands. They were chosen on books that no benchmark reports on.
 _MARK_LEFT_OUT = 0.3
 _MARK_ADDED = 0.03
-_NEIGHBOUR = _MISSING = _SWAPPED = 1e-3
-_WRONG = _EXTRA = 1e-4
+_MISSING = 0.01
+_NEIGHBOUR = _SWAPPED = 0.005
+_WRONG = _EXTRA = 0.0005
 
 _UNMARKED = dict(zip("øłđħıß", "oldhis", strict=True))
 _MARK = 0

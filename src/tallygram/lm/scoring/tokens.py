@@ -9,40 +9,45 @@ from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, WEIGHT, find_children, number_at
 
 _TILE_TOKENS = 1024
-_OUTSIDE = -2
-"""In place of a node: the n-gram would reach back past the start of its sentence."""
 
 
 def working_room() -> Ints:
-    """For `score_tokens`: two rows that `find_children` works in, then a tile's nodes, probabilities and weights."""
-    return np.empty((5, _TILE_TOKENS + HIGHEST_ORDER), np.int64)
+    """For `score_tokens`: two rows that `find_children` works in, and five for a tile."""
+    return np.empty((7, _TILE_TOKENS + HIGHEST_ORDER), np.int64)
 
 
 @kernel
 def score_tokens(model: PackedModel, all_ids: Ids, offset: int, found: Floats, room: Ints) -> None:
     """Fill ``found`` for the marked ids from ``offset`` on. A marker that is not predicted gets 1."""
-    # A tile goes up a level at a time. `nodes[i]` is the n-gram of that level that ends at token `i`.
+    # A tile goes up a level at a time. The first `count` of `places` are its tokens whose contexts reach that far.
     data, layout = model.data, model.layout
     order, end, start = len(layout), layout[0, SIZE] - 3, layout[0, SIZE] - 1
-    nodes, probabilities, weights = room[2], room[3].view(np.float64), room[4].view(np.float64)
+    places, nodes, wanted = room[2], room[3], room[4].view(np.uint32)
+    probabilities, weights = room[5].view(np.float64), room[6].view(np.float64)
+    # Under most methods, a context that is not stored leaves a probability as it is.
+    unseen_matters = model.unseen_weight != 1 or model.uniform != 0
     for first in range(0, len(found), _TILE_TOKENS):
         size, back = min(_TILE_TOKENS, len(found) - first), min(order - 1, offset + first)
-        ids = all_ids[offset + first - back : offset + first + size]
+        ids, count = all_ids[offset + first - back : offset + first + size], 0
         for at in range(len(ids)):
-            nodes[at] = _OUTSIDE if ids[at] == start and not model.has_markers else np.int64(ids[at])
             probabilities[at] = number_at(data, layout, 0, np.int64(ids[at]), VALUE)
+            places[np.uint64(count)], nodes[np.uint64(count)] = at, ids[at]
+            count += int((ids[at] != start) | model.has_markers)
         for level in range(1, order):
-            context = _OUTSIDE
-            for at in range(len(ids)):
-                context, nodes[at] = nodes[at], choose(ids[at] == start, _OUTSIDE, context)
-                weight = number_at(data, layout, level - 1, max(nodes[at], 0), WEIGHT)
-                weights[at] = choose(nodes[at] >= 0, weight, model.unseen_weight)
-            find_children(data, layout, level, nodes[: len(ids)], ids, room)
-            for at in range(len(ids)):
-                node, lower = nodes[at], probabilities[at]
-                value = number_at(data, layout, level, max(node, 0), VALUE)
-                higher = extend(model, lower, weights[at], value * np.float64(node >= 0), node >= 0)
-                probabilities[at] = choose(node == _OUTSIDE, lower, higher)
+            contexts, count = count, 0
+            for index in range(contexts):
+                place, node, slot = places[index] + 1, nodes[index], np.uint64(count)
+                word = ids[np.uint64(min(place, len(ids) - 1))]
+                places[slot], nodes[slot], wanted[slot] = place, node, word
+                count += int((place < len(ids)) & (word != start) & ((node >= 0) | unseen_matters))
+            for index in range(count):
+                weight = number_at(data, layout, level - 1, max(nodes[index], 0), WEIGHT)
+                weights[index] = choose(nodes[index] >= 0, weight, model.unseen_weight)
+            find_children(data, layout, level, nodes[:count], wanted, room)
+            for index in range(count):
+                node, slot = nodes[index], np.uint64(places[index])
+                value = number_at(data, layout, level, max(node, 0), VALUE) * np.float64(node >= 0)
+                probabilities[slot] = extend(model, probabilities[slot], weights[index], value, node >= 0)
         for at in range(size):
             word = ids[back + at]
             is_free = (word == start) | ((word == end) & (not model.has_markers))

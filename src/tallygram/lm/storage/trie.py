@@ -223,7 +223,7 @@ def find_children(data: Bytes, layout: Ints, level: int, nodes: Ints, words: Ids
             tile[slot], sizes[slot] = choose(size > 0, low, ABSENT_NODE), size
             prefetch(data, start + ((low + (size >> 1)) * width >> 3))
             active[np.uint64(searching)] = slot
-            searching += int(size > 0)
+            searching += int(size > 1)
         while searching:
             count, searching = searching, 0
             for index in range(count):
