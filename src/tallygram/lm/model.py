@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import polars as pl
 
@@ -93,7 +93,7 @@ class LanguageModel(NgramModel):
     @classmethod
     def from_counts(
         cls,
-        counts: Any,
+        counts: Mapping[str, int] | Source,
         order: int | None = None,
         *,
         smoothing: Smoothing = "kneser-ney",

@@ -48,6 +48,20 @@ class Piece(NamedTuple):
     first_line: int
 
 
+class _Fields(NamedTuple):
+    text: Bytes
+    starts: Ids
+    ends: Ids
+    breaks: Bytes
+
+
+class _Parsed(NamedTuple):
+    logs: Floats
+    lines: Ints
+    data: Bytes
+    offsets: Ints
+
+
 class Entries(NamedTuple):
     words: Strings
     """Those of all the n-grams in a row."""
@@ -142,9 +156,8 @@ class ArpaFile:
         logs, lines = np.empty((room, 2)), np.empty(room, np.int64)
         data, offsets = np.empty(size, np.uint8), np.zeros(room * piece.order + 1, np.int64)
         is_last = piece.order == len(self.declared)
-        count, fault, at = _parse(
-            text, starts[:fields], ends, breaks, piece.order, is_last, _TENS, logs, lines, data, offsets
-        )
+        spans, found = _Fields(text, starts[:fields], ends, breaks), _Parsed(logs, lines, data, offsets)
+        count, fault, at = _parse(spans, piece.order, is_last, _TENS, found)
         if fault:
             field, words = _shown(text[starts[at] : ends[at]].tobytes()), f"{piece.order} word{'s' * (piece.order > 1)}"
             cause = {
@@ -201,11 +214,9 @@ def _number(text: Bytes, at: Any, end: Any, tens: Floats) -> float:
 
 
 @kernel
-def _parse(
-    text: Bytes, starts: Ids, ends: Ids, breaks: Bytes, order: int, is_last: bool, tens: Floats,
-    logs: Floats, lines: Ints, data: Bytes, offsets: Ints,
-) -> tuple[int, int, int]:  # fmt: skip
+def _parse(fields: _Fields, order: int, is_last: bool, tens: Floats, found: _Parsed) -> tuple[int, int, int]:
     # Returns how many lines were sound, and the kind and the field of the fault, if any.
+    (text, starts, ends, breaks), (logs, lines, data, offsets) = fields, found
     count, first, line, size = 0, 0, 0, np.uint64(0)
     while first < len(starts):
         for at in range(np.int64(ends[first - 1]) if first else 0, np.int64(starts[first])):
