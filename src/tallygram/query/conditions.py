@@ -11,12 +11,15 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints
 from tallygram.core.errors import OptionError
+from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.searched import Searched
 from tallygram.reading.metadata.fields import field
 from tallygram.reading.patterns import explaining
+from tallygram.reading.tagged.layers import Layer
 
 UNBOUND = -1
+_FEW_WORDS = 16
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ACCENT = "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff]"
 
@@ -36,7 +39,7 @@ class Judge:
         if condition not in self._verdicts:
             if isinstance(condition, p.Spelled):
                 layer = self._text.layer(condition.attribute.layer)
-                verdict = fitting(layer.series, condition.pattern, condition.flags).take(layer.codes)
+                verdict = _spelled(layer, condition.pattern, condition.flags)
             elif isinstance(condition, p.Same):
                 verdict = np.equal(*self._numbered(condition))
             elif isinstance(condition, p.Not):
@@ -96,16 +99,20 @@ class Judge:
         return np.asarray(found.fill_null(False).to_numpy())
 
 
+def _spelled(layer: Layer, pattern: str, flags: str) -> Bools:
+    words = pattern.split("|")
+    if flags or len(words) > _FEW_WORDS or not all(map(str.isalnum, words)):
+        return fitting(layer.series, pattern, flags).take(layer.codes)
+    return reduce(operator.or_, (layer.codes == code for code in layer.interner.find(Strings.from_texts(words))))
+
+
 def fitting(values: pl.Series, pattern: str, flags: str = "") -> Bools:
     """Which values fit a regular expression from end to end."""
     if "d" in flags:
         pattern = unicodedata.normalize("NFC", re.sub(_ACCENT, "", unicodedata.normalize("NFD", pattern)))
     values = _plain(values, flags)
-    if "c" not in flags and re.escape(pattern) == pattern:
-        found = values == pattern
-    else:
-        with explaining(pattern):
-            found = values.str.contains(f"(?s{'i' * ('c' in flags)})^(?:{pattern})$")
+    with explaining(pattern):
+        found = values.str.contains(f"(?s{'i' * ('c' in flags)})^(?:{pattern})$")
     return np.asarray((found.fill_null(False) if found.has_nulls() else found).to_numpy())
 
 
@@ -115,4 +122,4 @@ def _plain(values: pl.Series, flags: str) -> pl.Series:
 
 def _combined(condition: p.AllOf | p.AnyOf, verdicts: list[Array], size: int) -> Bools:
     is_all = isinstance(condition, p.AllOf)
-    return reduce(operator.and_ if is_all else operator.or_, verdicts, np.full(size, is_all))
+    return reduce(operator.and_ if is_all else operator.or_, verdicts) if verdicts else np.full(size, is_all)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NoReturn, TypeVar
 
 import polars as pl
@@ -25,6 +25,8 @@ _FIELD_PREFIX = re.compile(f"{_WHOLE_TEXT}_")
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
+# A query is checked before the text is read, and read again after.
+@lru_cache(maxsize=3)
 def parse_cql(text: str) -> p.Query:
     return _Parser(text).query()
 

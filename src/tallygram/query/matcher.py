@@ -20,11 +20,13 @@ from tallygram.query.searched import Searched
 from tallygram.tokens.scanner import SENTENCE
 
 SLICE_TOKENS = 1 << 20
-SCAN_SHARE = 40
+SCAN_SHARE = 6
 """Tokens that a scan passes in the time that one listed position takes."""
-_SAMPLE = 2048
+_LONG_SENTENCE = 2048
 _DEEPEST_SIEVE = 4
 _BLOCK = 64
+_AHEAD = 64
+_NO_SEEDS = np.empty(0, np.uint64)
 _NO_END = 1 << 62
 
 
@@ -44,11 +46,10 @@ class _Program(NamedTuple):
 def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ints, Ints]:
     """Ascending starts, and their ends. Unless ``nested``, a match inside an earlier one is dropped."""
     ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
-    sample = ids[:: len(ids) // _SAMPLE + 1].copy()
 
     def rarest_first(required: list[Required]) -> list[Required]:
         real = (one for one in required if one.condition != ALWAYS)
-        return sorted(real, key=lambda one: np.count_nonzero(judge.entries(one.condition).take(sample)))
+        return sorted(real, key=lambda one: np.count_nonzero(judge.entries(one.condition).take(text.sample)))
 
     chain = len(automaton.slots) * automaton.is_chain
     sieve = rarest_first(automaton.endings(chain or _DEEPEST_SIEVE))
@@ -58,12 +59,13 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
         judge.entries(slot.condition)
     if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    seeds = _seeds(text, automaton, required[0], judge) if required else np.empty(0, np.uint64)
+    seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, len(ids))
     program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge)
     buffers: dict[int, Ids] = {}
 
     def run(part: slice) -> tuple[int, Ids]:
-        size = part.stop - part.start
+        # Unless they nest, no two matches share an end.
+        size = min(part.stop - part.start, len(ids) if nested else most_ends)
         if (found := buffers.get(get_ident())) is None or len(found) < size:
             found = buffers[get_ident()] = np.empty((size, 2), np.uint32)
         nearest, waiting = np.full((2, len(automaton.slots)), _NO_END), np.empty((2, len(automaton.slots)), np.int64)
@@ -74,9 +76,10 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
         )  # fmt: skip
         return part.start, found[:count].copy()
 
-    parts = list(
-        thread_map(run, _slices(text, automaton.query.within_sentence, SLICE_TOKENS * (1 + 7 * bool(len(seeds)))))
-    )
+    # Few candidates are not worth waking a thread for.
+    is_few = not nested and most_ends < min(len(ids), SLICE_TOKENS) // _BLOCK
+    step = len(ids) if is_few else SLICE_TOKENS * (1 + 3 * bool(len(seeds)))
+    parts = list(thread_map(run, _slices(text, automaton.query.within_sentence, step)))
     offsets = offsets_from(np.array([len(found) for _, found in parts]))
     bounds = np.empty((2, offsets[-1]), np.int64)
 
@@ -114,22 +117,20 @@ def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge) -> _Pro
     )
 
 
-def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge) -> Keys:
-    """A bit for each token that is near enough to the rarest slot to end a match; nothing if any may be."""
+def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge) -> tuple[Keys, int]:
+    """A bit for each token near enough to the rarest slot to end a match, unless any may; and the most that are set."""
     size = len(text.stream.ids)
-    found = text.postings.positions(judge.entries(rarest.condition), size / SCAN_SHARE)
-    if found is None:
-        return np.empty(0, np.uint64)
-    if rarest.most == inf:
-        bounds = text.sentences if automaton.query.within_sentence else text.stream.documents
-        found.sort()
-        stops, firsts = np.unique(bounds[np.searchsorted(bounds, found, "right")], return_index=True)
-        found = found[firsts]
-    else:
-        stops = np.minimum(found + int(rarest.most) + 1, size)
-    seeds = np.zeros(-(-size // _BLOCK), np.uint64)
-    _mark(found + int(rarest.least), stops, seeds)
-    return seeds
+    if (lists := text.postings.lists()) is None:
+        return _NO_SEEDS, size
+    (offsets, listed), entries = lists, np.flatnonzero(judge.entries(rarest.condition))
+    firsts, stops = offsets[entries], offsets[entries + 1]
+    if (count := int((stops - firsts).sum())) * SCAN_SHARE > size:
+        return _NO_SEEDS, size
+    is_open = rarest.most == inf
+    bounds = text.sentences if is_open and automaton.query.within_sentence else text.stream.documents
+    least, most, seeds = int(rarest.least), -1 if is_open else int(rarest.most), np.zeros(-(-size // _BLOCK), np.uint64)
+    _mark(listed, firsts, stops, least, most, bounds, seeds)
+    return seeds, size if is_open else count * (most - least + 1)
 
 
 def _slices(text: Searched, within_sentence: bool, size: int) -> list[slice]:
@@ -138,7 +139,9 @@ def _slices(text: Searched, within_sentence: bool, size: int) -> list[slice]:
     while cuts[-1] < documents[-1]:
         wanted = min(cuts[-1] + size, documents[-1])
         cut = documents[np.searchsorted(documents, wanted)]
-        if within_sentence and len(opens := np.flatnonzero(text.stream.breaks[wanted:cut][:_SAMPLE] == SENTENCE)):
+        if within_sentence and len(
+            opens := np.flatnonzero(text.stream.breaks[wanted:cut][:_LONG_SENTENCE] == SENTENCE)
+        ):
             cut = wanted + opens[0]
         cuts.append(int(cut))
     return list(map(slice, cuts, cuts[1:]))
@@ -155,10 +158,27 @@ def _bits(low: int, high: int) -> np.uint64:
 
 
 @kernel
-def _mark(starts: Ints, stops: Ints, seeds: Keys) -> None:
-    for index in range(len(starts)):
-        for block in range(starts[index] // _BLOCK, (stops[index] + _BLOCK - 1) // _BLOCK):
-            seeds[block] |= _bits(starts[index] - block * _BLOCK, stops[index] - block * _BLOCK)
+def _mark(listed: Ids, firsts: Ints, stops: Ints, least: int, most: int, bounds: Ints, seeds: Keys) -> None:
+    # Sets the bits from `least` to `most` after each position; with a negative `most`, up to the next of the bounds.
+    size = bounds[len(bounds) - 1]
+    for entry in range(len(firsts)):
+        for index in range(firsts[entry], stops[entry]):
+            at = int(listed[np.uint64(index)])
+            start, stop = at + least, min(at + most + 1, size)
+            if least == most and start < size:
+                seeds[np.uint64(start >> 6)] |= np.uint64(1) << np.uint64(63 - (start & 63))
+                continue
+            if most < 0:
+                low, high = 0, len(bounds) - 1
+                while low < high:
+                    middle = (low + high) // 2
+                    low, high = (middle + 1, high) if bounds[middle] <= at else (low, middle)
+                stop = bounds[low]
+            for block in range(start >> 6, (stop + _BLOCK - 1) >> 6):
+                bits = _bits(start - block * _BLOCK, stop - block * _BLOCK)
+                if most < 0 and bits & seeds[block] == ~np.uint64(0):
+                    break
+                seeds[block] |= bits
 
 
 @kernel
@@ -211,9 +231,13 @@ def _match(
     count = alive = side = 0
     for block in range((high - 1) // _BLOCK, low // _BLOCK - 1, -1):
         base = block * _BLOCK
-        candidates = seeds[block] if len(seeds) else ~np.uint64(0)
-        if len(seeds) and block >= 16 and seeds[block - 16]:
-            prefetch(ids, base - 15 * _BLOCK - 1 - trailing_zeros(seeds[block - 16]))
+        candidates = seeds[np.uint64(block)] if len(seeds) else ~np.uint64(0)
+        ahead = seeds[np.uint64(block - _AHEAD)] if len(seeds) and block >= _AHEAD else np.uint64(0)
+        if not (candidates | ahead | np.uint64(alive)):
+            continue
+        if ahead:
+            prefetch(ids, base - _AHEAD * _BLOCK + 63 - trailing_zeros(ahead))
+            prefetch(breaks, base - _AHEAD * _BLOCK + 63 - trailing_zeros(ahead))
         if candidates:
             candidates = _sifted(ids, base, candidates & _bits(low + shortest - 1 - base, high - base), tables, sieve)
         at = min(base + _BLOCK, high)

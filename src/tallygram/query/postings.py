@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Ids, Ints, offsets_from, ranges
+from tallygram.core.arrays import Ids, Ints, offsets_from
 from tallygram.core.kernels import kernel
 from tallygram.tokens.stream import frequencies
 
@@ -16,18 +16,14 @@ class Postings:
         self._ids, self._entries, self._scans = ids, entries, 0
         self._lists: tuple[Ints, Ids] | None = None
 
-    def positions(self, entries: Bools, most: float) -> Ints | None:
-        """Where these entries stand, in no order; ``None`` where a scan is better, as for over ``most`` places."""
-        if self._lists is None:
-            self._scans += 1
-            if self._scans <= SCANS_BEFORE_LISTING or not LEAST_TOKENS <= len(self._ids) < 1 << 32:
-                return None
+    def lists(self) -> tuple[Ints, Ids] | None:
+        """Each entry's bounds among the positions, and those; ``None`` for as long as scans are cheaper."""
+        self._scans += 1
+        if self._lists is None and self._scans > SCANS_BEFORE_LISTING and LEAST_TOKENS <= len(self._ids) < 1 << 32:
             offsets, listed = offsets_from(frequencies(self._ids, self._entries)), np.empty_like(self._ids)
             _list(self._ids, offsets.copy(), listed)
             self._lists = offsets, listed
-        (offsets, listed), chosen = self._lists, np.flatnonzero(entries)
-        sizes = offsets[chosen + 1] - offsets[chosen]
-        return listed[ranges(offsets[chosen], sizes)].astype(np.int64) if sizes.sum() <= most else None
+        return self._lists
 
 
 @kernel

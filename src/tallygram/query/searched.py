@@ -32,6 +32,7 @@ from tallygram.tokens.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
+_SAMPLE = 2048
 _CUTTING = ("pattern", "pretokenized", "letters_only", "split_clitics", "sentence_pattern")
 
 
@@ -60,6 +61,11 @@ class Searched:
     @cached_property
     def sentences(self) -> Ints:
         return np.append(np.flatnonzero(self.stream.breaks == SENTENCE), len(self.stream.ids))
+
+    @cached_property
+    def sample(self) -> Ints:
+        """Entries from all through the text, to tell which of two conditions is the rarer."""
+        return self.stream.ids[:: len(self.stream.ids) // _SAMPLE + 1].astype(np.int64)
 
     @cached_property
     def postings(self) -> Postings:
