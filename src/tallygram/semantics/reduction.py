@@ -17,7 +17,7 @@ from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.matrices.rows import RowCounts
 
 MOST_CELLS = 1 << 30
-ROUNDS = 3
+ROUNDS = 4
 _EXTRA_DIMENSIONS = 20
 # A strip of this many columns stays in the cache while the whole matrix passes over it.
 _STRIP = 64
