@@ -40,8 +40,12 @@ WARM = [
     "lm generate novel.lm",
     "classify train CHAPTERS --docs paragraph --label source -o novel.classifier",
     "classify predict novel.classifier NOVEL",
+    "classify explain novel.classifier NOVEL",
     "space train NOVEL -o novel.space",
     "similar water novel.space",
+    "similar water NOVEL",
+    "space map novel.space",
+    "space export novel.space -o novel.vec",
 ]
 FIRST = ["ngrams NOVEL", "report NOVEL -o page.html"]
 
