@@ -6,6 +6,7 @@ from html import unescape
 
 import numpy as np
 
+from tallygram.core.arrays import Ints
 from tallygram.core.strings import Strings
 
 # The header, and the licence at the end, are shorter than this.
@@ -46,7 +47,7 @@ def without_licence(texts: Strings, shortest: int, *, always: bool, keep_lines: 
             body = _body(text.tobytes(), keep_lines)
             if len(body) < len(text):
                 bodies[row] = body
-    return _replaced(texts, bodies), list(bodies)
+    return _replaced(texts, list(bodies), Strings.from_bytes(list(bodies.values()))), list(bodies)
 
 
 def _body(text: bytes, keep_lines: bool) -> bytes:
@@ -93,6 +94,11 @@ def without_markup(texts: Strings) -> tuple[Strings, bool]:
     """The texts less HTML's commoner tags and with its entities decoded, and whether they had tags."""
     if (span := _span_of_markup(texts)) is None:
         return texts, False
+    rows = np.flatnonzero(texts.count_bytes(ord("&"), ord("&")) + texts.count_bytes(ord("<"), ord("<")))
+    if len(rows) < len(texts):
+        # Among many texts, few have any.
+        cleaned, has_tag = without_markup(some := texts.take(rows))
+        return texts if cleaned is some else _replaced(texts, rows, cleaned), has_tag
     # Only that span is rewritten, since a long text mostly has no more than a stray tag.
     start, stop = span
     first, last = np.searchsorted(texts.offsets, [start + 1, stop])
@@ -139,11 +145,11 @@ def _has(block: bytes, mark: bytes, pattern: re.Pattern[bytes]) -> bool:
     return first >= 0 and bool(pattern.search(block, first, block.rfind(mark) + _REACH))
 
 
-def _replaced(texts: Strings, changes: dict[int, bytes]) -> Strings:
-    if not changes:
+def _replaced(texts: Strings, rows: Ints | list[int], others: Strings) -> Strings:
+    if not len(others):
         return texts
-    if len(changes) == len(texts):
-        return Strings.from_bytes(list(changes.values()))
-    rows = np.arange(len(texts))
-    rows[list(changes)] = len(texts) + np.arange(len(changes))
-    return Strings.concat([texts, Strings.from_bytes(list(changes.values()))]).take(rows)
+    if len(others) == len(texts):
+        return others
+    order = np.arange(len(texts))
+    order[rows] = len(texts) + np.arange(len(others))
+    return Strings.concat([texts, others]).take(order)
