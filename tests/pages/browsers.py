@@ -63,7 +63,8 @@ class Tab:
         return self.until(lambda: self.driver.find_element("css selector", selector))
 
     def texts(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)", selector)
+        script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)"
+        return self.run(script, selector) or []
 
     def shows(self, selector, text):
         self.until(lambda: any(text in found for found in self.texts(selector)))

@@ -56,9 +56,11 @@ def test_upload_filter_click_through_and_export(tab, empty_app, notes):
 def test_a_folder_can_be_chosen_and_a_file_added(tab, empty_app, sample, tmp_path):
     (more := tmp_path / "more.txt").write_text("More tea.")
     tab.open(empty_app)
-    tab.one("[webkitdirectory]").send_keys(str(sample))
+    # Firefox's driver can give a chooser only files.
+    is_whole = tab.driver.name != "firefox"
+    tab.one("[webkitdirectory]" if is_whole else FILES).send_keys("\n".join(map(str, [sample] if is_whole else sample.iterdir())))
     tab.shows(".opened header", "8 documents")
-    assert tab.texts(".opened h2") == ["sample"]
+    assert tab.texts(".opened h2") == ["sample" if is_whole else "bicycle-repair.txt and 7 more"]
     tab.one("[value=add]").click()
     tab.one(FILES).send_keys(str(more))
     tab.shows(".opened header", "9 documents")
@@ -85,11 +87,8 @@ def test_a_refused_file_can_be_mended_and_opened(tab, empty_app, tmp_path):
     tab.shows("[role=alert]", "no words")
     path.write_text("Tea at last, and more of it.")
     tab.one("#upload > button").click()
-    # Some browsers read the file anew, and others refuse to.
-    tab.until(lambda: tab.texts(".opened") or tab.texts("[role=alert]")[0].partition("no words")[0] not in ("", "The input holds "))
-    if not tab.texts(".opened"):
-        tab.shows("[role=alert]", "a.txt has changed since you chose it")
-        tab.one(FILES).send_keys(str(path))
+    tab.shows("[role=alert]", "a.txt has changed since you chose it")
+    tab.one(FILES).send_keys(str(path))
     tab.shows(".preview", "Tea at last")
 
 
@@ -103,7 +102,7 @@ def test_back_shows_the_settings_of_the_results_and_a_setting_keeps_the_sort(tab
     tab.choose("hide", "en")
     assert "where" not in tab.driver.current_url
     tab.open(app, "concordance?query=salt&sort=left")
-    tab.one("[name=query]").send_keys("*", Keys.ENTER)
+    tab.one("[name=query]").send_keys(Keys.END, "*", Keys.ENTER)
     tab.until(lambda: "salt*" in tab.driver.current_url and tab.texts("[aria-sort]") == ["Before"])
 
 
@@ -150,7 +149,7 @@ class Box:
         self.settled()
 
     def settled(self):
-        self.tab.until(lambda: self.tab.run("return offer.place === place() && !waiting.length"))
+        self.tab.until(lambda: self.tab.texts("#suggestions[aria-busy=false]"))
         return self.tab.value("#typing")
 
     def after(self, *keys, holding=None):

@@ -92,9 +92,9 @@ def _fields(control: Control, selection: Selection, grouping: str | None) -> Con
     start = fields.first_grouping(selection, grouping) if grouping else control.start
     # Where nothing needs grouping, each group may become a column.
     names = [name for name, count in counts.items() if start or count <= _MOST_COLUMNS_OF_GROUPS]
-    choices = {start or "": start or "Nothing"} | {
-        name: name.replace(":", ", by ") if name not in selection.corpus.meta.columns else name for name in names
-    }
+    columns = selection.corpus.meta.columns
+    choices = {name: name if name in columns else name.replace(":", ", by ") for name in names}
+    choices = choices if start in choices else {start or "": start or "Nothing"} | choices
     return control.offering(choices, start=start, is_closed=False)
 
 

@@ -71,6 +71,7 @@ async function suggest() {
   if (asked === place()) return;
   const here = (asked = place());
   const [before, following] = sides();
+  list.ariaBusy = "true";
   let reply = { suggestions: [], edits: [] };
   let problem = null;
   if (here !== null) {
@@ -82,6 +83,7 @@ async function suggest() {
   }
   if (here !== asked) return;
   offer = { place: here, ...reply };
+  list.ariaBusy = "false";
   chosen = 0;
   showError(problem);
   working.stop();

@@ -18,11 +18,14 @@ async function filesBelow(entry) {
   return (await Promise.all(entries.filter(({ name }) => !name.startsWith(".")).map(filesBelow))).flat();
 }
 
-// A browser will not send a file that has changed since it was chosen, and reports that as a broken connection.
+// A file that has changed since it was chosen is refused by some browsers, and cut to its old size by others.
 async function changedFile() {
   for (const [name, open] of chosenFiles) {
     try {
-      await (await open()).arrayBuffer();
+      const file = await open();
+      let size = 0;
+      await file.stream().pipeTo(new WritableStream({ write: (chunk) => void (size += chunk.length) }));
+      if (size !== file.size) return name;
     } catch {
       return name;
     }
@@ -48,15 +51,13 @@ async function upload(form, stale = new Set()) {
     offer(form, choices);
     document.querySelector(".error").scrollIntoView({ block: "nearest" });
   };
-  const unsent = async () => {
-    const name = form === uploadForm && (await changedFile());
-    fail(name ? `${name} has changed since you chose it, and a page may not reopen it; choose it again.` : NO_ANSWER);
-  };
+  const changed = form === uploadForm && !retry.hidden && (await changedFile());
+  if (changed) return fail(`${changed} has changed since you chose it, and a page may not reopen it; choose it again.`);
   for (const setting of settingsOf(form, stale)) body.append(...setting);
   let size = 0;
   for (const [name, open] of form === uploadForm ? chosenFiles : []) {
     const file = await open().catch(() => null);
-    if (!file) return unsent();
+    if (!file) return fail(`Cannot read ${name}; check that it is still there.`);
     body.append("files", file, name);
     size += file.size;
   }
@@ -66,7 +67,7 @@ async function upload(form, stale = new Set()) {
   const request = new XMLHttpRequest();
   request.upload.onprogress = ({ loaded, total }) => working.show("Uploading", loaded / (total || 1));
   request.upload.onload = () => working.follow("Reading");
-  request.onerror = unsent;
+  request.onerror = () => fail(NO_ANSWER);
   request.onload = () => {
     if (request.status === 200) return location.assign("/open");
     const isJson = request.getResponseHeader("content-type")?.includes("json");
@@ -81,6 +82,7 @@ async function upload(form, stale = new Set()) {
 function choose(files) {
   if (!files.length) return;
   chosenFiles = files;
+  retry.hidden = true;
   const chosen = files.length === 1 ? files[0][0] : `${files.length.toLocaleString("en")} files`;
   uploadForm.querySelector(".drop strong").textContent = chosen;
   upload(uploadForm);
