@@ -102,6 +102,7 @@ def awkward(notes, tmp_path_factory):
 
 COUNTING = [
     "ngrams?n=2&where=year=2001..2002", "ngrams?sort=ngram", "ngrams?hide=en&by=topic", "ngrams?by=date:decade",
+    "ngrams?by=topic&long=1&n=1-2",
     "collocations", "collocations?node=war&window=2", "collocations?node=the&window=1,3&by=year&hide=",
     "keyness?by=topic", "keyness?by=year&target=2002..2004&where=year=2001..2003", "keyness?by=date:decade&n=2",
     "keyness?by=year&target=2001&against=2003", "trends?words=the,and&by=topic", "trends?words=w*&where=year>2001",

@@ -63,7 +63,7 @@ def _opens_repeat(row: Row, column: str, given: Given) -> Link | None:
 def reuse(
     source: Source,
     n: Annotated[
-        int, Option("How many equal words in a row start a passage.", "N", "Seed", least=2, most=HIGHEST_ORDER)
+        int, Option("How many equal words in a row start a passage.", "N", "Shortest run", least=2, most=HIGHEST_ORDER)
     ] = 5,
     *,
     against: Annotated[

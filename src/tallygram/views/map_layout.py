@@ -49,8 +49,11 @@ def _ems(text: str) -> float:
 
 def map_layout(chart: Map) -> MapLayout:
     count = len(chart.names)
-    width, height = _WIDTH, min(max(_HEIGHT_FOR_A_WORD * count, _LEAST_HEIGHT), _MOST_HEIGHT)
-    points = fitted(chart.points, (width, height), _MARGIN)
+    height = min(max(_HEIGHT_FOR_A_WORD * count, _LEAST_HEIGHT), _MOST_HEIGHT)
+    points = fitted(chart.points, (_WIDTH, height), _MARGIN)
+    # A narrow screen should not open on an empty margin.
+    spare = max(int(points[:, 0].min()) - 2 * _MARGIN, 0)
+    points, width = points - (spare, 0), _WIDTH - 2 * spare
     is_ranked = chart.cells[0].column == "word"
     fonts = np.linspace(is_ranked, 0, count) ** 3 * (_LARGEST_FONT - _SMALLEST_FONT) + _SMALLEST_FONT
     sizes = np.column_stack([list(map(_ems, chart.names)) * fonts + 4, 1.2 * fonts])

@@ -94,6 +94,13 @@ class OpenCorpus:
             twins = [column.name for column in flat if column.cast(pl.String).equals(names)]
         return [name for name, count in counts.items() if count > 1 and name not in twins]
 
+    @cached_property
+    def telling_fields(self) -> list[str]:
+        """Those that say more than a document's name does."""
+        constant = [column.name for column in self.meta.drop("document", "source") if column.n_unique() == 1]
+        names = {"document", "source" * (self.meta["source"].n_unique() == self.meta.height)}
+        return [name for name in self.meta.columns if name in {*self.group_fields, *constant} - names]
+
     @property
     def languages(self) -> pl.DataFrame:
         """Of each document."""

@@ -35,7 +35,7 @@ def _is_settable(parameter: Parameter) -> bool:
 def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, str]) -> list[Control]:
     """Those without a label are not shown, but an address can set them."""
     made: dict[str, Control] = {}
-    for parameter in sorted(filter(_is_settable, analysis.parameters), key=_place):
+    for parameter in sorted(filter(_is_settable, analysis.parameters), key=lambda one: _place(one, analysis)):
         control = Control.of(parameter, analysis.view.starts.get(parameter.name, parameter.default))
         if parameter.name == "hide":
             if selection.corpus.tokens.settings.unit != "word":
@@ -53,9 +53,10 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
     return list(made.values())
 
 
-def _place(parameter: Parameter) -> int:
+def _place(parameter: Parameter, analysis: Analysis) -> int:
     is_subject = parameter.option.positional or parameter.name in {"node", "words"}
-    return 0 if is_subject else _ORDER.get(parameter.option.metavar or "", len(_ORDER) + 1)
+    order = _ORDER if analysis.view.grouping else {"VALUE": len(_ORDER) + 2}
+    return 0 if is_subject else order.get(parameter.option.metavar or "", len(_ORDER) + 1)
 
 
 def tucked_away(controls: list[Control], values: Mapping[str, str]) -> list[Control]:

@@ -45,10 +45,9 @@ class OwnView(Analysis):
 
 
 def _documents(source: Selection, **options: Unpack[SourceOptions]) -> Table:
-    table, fields = summary(source.tokens, by="document"), source.tokens.meta.drop("document")
-    for column in reversed(fields.get_columns()):
-        if column.name in source.corpus.group_fields or (column.name != "source" and column.n_unique() == 1):
-            table = table.insert_column(1, column.alias(free_name(column.name, table.columns)))
+    table, meta = summary(source.tokens, by="document"), source.meta
+    for name in reversed(source.corpus.telling_fields):
+        table = table.insert_column(1, meta[name].alias(free_name(name, table.columns)))
     return Table.whole(table.with_row_index(ROW_NUMBER))
 
 

@@ -38,7 +38,7 @@ _CHOICES = {
         "euc-jp": "Japanese (EUC)", "cp949": "Korean",
     },
 }  # fmt: skip
-_SHOWN_DOCUMENTS, _SHOWN_FIELDS, _SHOWN_CHARACTERS, _MOST_SHEETS = 5, 6, 240, 100
+_SHOWN_DOCUMENTS, _SHOWN_FIELDS, _SHOWN_CHARACTERS, _MOST_SHEETS = 4, 5, 130, 100
 
 
 def _control(name: str) -> Control:
@@ -92,7 +92,7 @@ def controls_for(corpus: OpenCorpus) -> list[Control]:
 def first_documents(corpus: OpenCorpus) -> tuple[list[str], list[tuple[str, list[Any], str]]]:
     """The names of some fields; and for each of the first documents its name, those fields and its opening."""
     meta, texts = corpus.meta.head(_SHOWN_DOCUMENTS), corpus.tokens.text.texts
-    names = [name for name in meta.columns if name not in {"document", "source"}][:_SHOWN_FIELDS]
+    names = corpus.telling_fields[:_SHOWN_FIELDS]
     rows = []
     for at, name in enumerate(short_names(meta["document"])):
         start = texts.data[texts.offsets[at] : texts.offsets[at + 1]][: 8 * _SHOWN_CHARACTERS]
