@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import secrets
 import statistics
 import subprocess
 import sys
@@ -16,14 +18,18 @@ from pathlib import Path
 from benchmarks import inputs
 
 VIEWS = [
-    "/overview", "/documents", "/languages", "/ngrams", "/ngrams?n=3", "/concordance?query=the",
-    "/concordance?query=the&sort=right", "/document?number=2", "/collocations", "/collocations?node=time", "/keyness",
-    "/trends?words=war,peace", "/distinctive", "/map?min_count=2", "/similar?word=the", "/similarity",
-    "/api/predict?text=it+was+",
+    "/overview", "/documents", "/languages", "/diversity", "/ngrams", "/ngrams?n=3", "/ngrams?n=2&hide=en",
+    "/lexicon", "/repeats", "/concordance?query=the", "/concordance?query=the&sort=right",
+    "/concordance?query=%22the%22+[]+%22of%22&syntax=cql", "/matches?query=the+*", "/document?number=2",
+    "/collocations", "/collocations?node=time", "/keyness", "/trends?words=war,peace", "/dispersion", "/distinctive",
+    "/map?min_count=2", "/similar?word=the", "/similarity", "/similarity?measure=delta", "/duplicates", "/reuse",
+    "/ngrams?layer=lemma", "/api/predict?text=it+was+",
 ]  # fmt: skip
+SECRET = secrets.token_hex()
+HEADERS = {"authorization": f"token {SECRET}"}
 # The cheapest reply that the app has: a redirect with no body.
 EMPTY = "/"
-SLOW = "/ngrams?n=5&sort=probability"
+SLOW = "/ngrams?n=4&order=probability"
 CLIENTS, LOAD_SECONDS = 20, 5
 
 
@@ -49,10 +55,10 @@ class Client:
 
     def ask(self, path: str, text: str | None = None) -> bytes:
         if text is None:
-            self._connection.request("GET", path)
+            self._connection.request("GET", path, headers=HEADERS)
         else:
             body = json.dumps({"text": text}).encode()
-            self._connection.request("POST", path, body, {"content-type": "application/json"})
+            self._connection.request("POST", path, body, HEADERS | {"content-type": "application/json"})
         reply = self._connection.getresponse()
         if reply.status >= 400:
             raise RuntimeError(f"{path} gave status {reply.status}")
@@ -67,9 +73,11 @@ class Client:
 @contextmanager
 def serving(path: Path) -> Iterator[int]:
     command = [sys.executable, "-m", "tallygram", "serve", path, "--port", "0", "--quiet"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=os.environ | {"TALLYGRAM_TOKEN": SECRET}
+    ) as process:
         try:
-            yield int(process.stdout.readline().split()[3].rstrip("/").rpartition(":")[2])
+            yield int(process.stdout.readline().split()[3].partition("/?")[0].rpartition(":")[2])
         finally:
             process.terminate()
 
@@ -135,7 +143,9 @@ def upload(port: int, folder: Path) -> None:
 
     files = [("files", (file.name, file.read_bytes())) for file in folder.iterdir()]
     started = time.perf_counter()
-    httpx.post(f"http://127.0.0.1:{port}/open", files=files, timeout=None, trust_env=False).raise_for_status()
+    httpx.post(
+        f"http://127.0.0.1:{port}/open", files=files, headers=HEADERS, timeout=None, trust_env=False
+    ).raise_for_status()
     print(f"Uploading and opening the same files: {time.perf_counter() - started:.2f} s")
 
 

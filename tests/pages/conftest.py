@@ -99,8 +99,9 @@ def treebank(tmp_path_factory):
             ["tea", "teas", "coffee", "tea"][number % 4],
         )
         words = [
-            ("She", "she", "PRON", 2, "nsubj"), (verb, lemma, "VERB", 0, "root"), (adjective, adjective, "ADJ", 4, "amod"),
-            (noun, noun.removesuffix("s"), "NOUN", 2, "obj"), (".", ".", "PUNCT", 2, "punct"),
+            ("She", "she", "PRON", 2, "nsubj"), (verb, lemma, "VERB", 0, "root"),
+            (adjective, adjective, "ADJ", 4, "amod"), (noun, noun.removesuffix("s"), "NOUN", 2, "obj"),
+            (".", ".", "PUNCT", 2, "punct"),
         ]  # fmt: skip
         lines += [f"# newdoc id = d{number // 30}"] * (number % 30 == 0)
         lines += [
@@ -167,5 +168,3 @@ def app(notes):
 def empty_app():
     with _serving() as client:
         yield client
-
-

@@ -58,7 +58,9 @@ def test_a_folder_can_be_chosen_and_a_file_added(tab, empty_app, sample, tmp_pat
     tab.open(empty_app)
     # Firefox's driver can give a chooser only files.
     is_whole = tab.driver.name != "firefox"
-    tab.one("[webkitdirectory]" if is_whole else FILES).send_keys("\n".join(map(str, [sample] if is_whole else sample.iterdir())))
+    tab.one("[webkitdirectory]" if is_whole else FILES).send_keys(
+        "\n".join(map(str, [sample] if is_whole else sample.iterdir()))
+    )
     tab.shows(".opened header", "8 documents")
     assert tab.texts(".opened h2") == ["sample" if is_whole else "bicycle-repair.txt and 7 more"]
     tab.one("[value=add]").click()
@@ -128,7 +130,10 @@ def test_settings_work_by_keyboard_and_a_new_field_drops_the_old_group(tab, app)
 
 def test_a_crowded_map_keeps_each_label_by_its_dot_and_zooming_shows_them_all(tab, app):
     tab.open(app, "map?top=300&min_count=1")
-    measure = """const middle = (one) => { const box = one.getBoundingClientRect(); return [box.x + box.width / 2, box.y + box.height / 2, box.width]; };
+    measure = """const middle = (one) => {
+            const box = one.getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2, box.width];
+        };
         const dots = [...document.querySelectorAll(".map circle")].map(middle);
         return [...document.querySelectorAll(".map text")].map((label, at) => {
             const [x, y, width] = middle(label);
@@ -168,7 +173,9 @@ def hotel(serving, tmp_path_factory):
 def test_tab_accepts_and_marks_close_up_to_the_word(tab, hotel):
     box = Box(tab, hotel)
     assert box.after("We stay", Keys.TAB) == "We stayed "
-    assert box.after("(at the grand ho", Keys.TAB, "'s se", Keys.TAB, ")...") == "We stayed (at the grand hotel's sea)... "
+    assert (
+        box.after("(at the grand ho", Keys.TAB, "'s se", Keys.TAB, ")...") == "We stayed (at the grand hotel's sea)... "
+    )
     assert box.after(" We sa", Keys.TAB, " the") == "We stayed (at the grand hotel's sea)... We saw the"
     tab.one("[role=option]").click()
     box.press(Keys.ESCAPE, Keys.TAB)
@@ -257,5 +264,7 @@ def test_markup_shows_as_written_in_every_view_and_fits_a_narrow_screen(tab, ser
             assert "<script>" in tab.texts("main")[0], view
             assert "<script>$x$.csv" in tab.driver.title
             assert not tab.texts("img, main :not(.file-field) > b, script:not([src])")
-            assert tab.run("return [window.ran, document.documentElement.scrollWidth <= innerWidth]") == [None, True], view
+            assert tab.run("return [window.ran, document.documentElement.scrollWidth <= innerWidth]") == [None, True], (
+                view
+            )
     tab.driver.set_window_size(1280, 900)

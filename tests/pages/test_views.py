@@ -216,7 +216,8 @@ def test_a_score_opens_why_and_a_language_is_a_filter(app, serving, tmp_path, pa
         "Where is the railway station, please?", "Wo ist der Bahnhof, bitte schön?", "Waar is het station alstublieft?",
         "Où se trouve la gare, s'il vous plaît?", "¿Dónde está la estación de tren?", "Dove si trova la stazione?",
         "Gdzie jest dworzec kolejowy?", "Где находится железнодорожный вокзал?", "Πού είναι ο σταθμός του τρένου;",
-        "火车站在哪里?请问怎么走?", "駅はどこですか?", "기차역이 어디에 있습니까?", "أين محطة القطار من فضلك؟", "Missä rautatieasema on?",
+        "火车站在哪里?请问怎么走?", "駅はどこですか?", "기차역이 어디에 있습니까?",
+        "أين محطة القطار من فضلك؟", "Missä rautatieasema on?",
     ]  # fmt: skip
     pl.DataFrame({"text": [*texts, texts[1]]}).write_csv(path := tmp_path / "t.csv")
     with serving(path) as mixed:

@@ -17,7 +17,9 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     if column in {"ngram", "total"} or (column == "count" and not given["long"]):
         return lines(row["ngram"])
     if given["long"]:
-        return lines(row["ngram"], group(list(row.values())[list(row).index("count") - 1])) if column == "count" else None
+        return (
+            lines(row["ngram"], group(list(row.values())[list(row).index("count") - 1])) if column == "count" else None
+        )
     # The groups' columns come last.
     is_group = list(row).index(column) > list(row).index("probability") and given["by"]
     return lines(row["ngram"], group(column)) if is_group else None
@@ -41,7 +43,12 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     chart=lambda rows, given: charts.ranking(
         rows, "ngram", "count", f"{given['sort'].replace('ngram', 'first').title()} n-grams", "Occurrences"
     ),
-    view=View(applies={"long": lambda given: given["by"]}, opens=_opens, bars="count", sorts={"-count": "commonest", "count": "rarest", "ngram": "ngram"}),
+    view=View(
+        applies={"long": lambda given: given["by"]},
+        opens=_opens,
+        bars="count",
+        sorts={"-count": "commonest", "count": "rarest", "ngram": "ngram"},
+    ),
 )
 def ngrams(
     source: Source,

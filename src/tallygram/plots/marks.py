@@ -57,10 +57,10 @@ GREY = Palette(
 def bars(chart: Bars, axes: Axes, palette: Palette) -> None:
     places, values = range(len(chart.bars)), [bar.value for bar in chart.bars]
     axes.barh(places, values, color=[palette.colours[value < 0] for value in values], height=0.72)
-    axes.set_yticks(places, [bar.name for bar in chart.bars])
+    _name_ticks(axes, "y", [bar.name for bar in chart.bars], max(len(places), 1))
     axes.set(ylim=(max(len(places), 1) - 0.4, -0.6), xlabel=chart.measure)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
-    axes.locator_params(axis="x", nbins=4)
+    axes.locator_params(axis="x", nbins=4, min_n_ticks=3)
     axes.grid(False, axis="y")
     if chart.sides:
         _legend(axes, [Patch(color=colour) for colour in palette.colours[:2]], chart.sides)
@@ -114,7 +114,10 @@ def _name_ticks(axes: Axes, which: str, names: Sequence[str], most: int = _MOST_
     places = range(0, len(names), -(-len(names) // most) or 1)
     is_crowded = which == "x" and max(map(len, names), default=0) * len(places) > 50
     slant = {"rotation": 45 if len(places) <= 30 else 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
-    shown, size = [names[place] for place in places], 9 if len(places) <= 30 else 7
+    shown, size = [names[place] for place in places], 9.0 if len(places) <= 30 else 7.0
+    if which == "y" and places:
+        # In a small figure the names shrink, so that they do not overlap.
+        size = min(size, 0.85 * axes.bbox.height * _POINTS_PER_INCH / axes.figure.dpi / len(places))
     getattr(axes, f"set_{which}ticks")(places, shown, fontsize=size, **(slant if is_crowded else {}))
 
 

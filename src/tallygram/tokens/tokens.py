@@ -102,8 +102,8 @@ class Tokens:
     @property
     def layers(self) -> list[str]:
         """What ``layer`` can be: the layers that came with tagged text, and ``word`` and ``lemma`` for any."""
-        tagged = None if self.original is None else tagged_text(self.text)
-        return list(dict.fromkeys(["word", "lemma", *(tagged.layers if tagged else ())]))
+        tagged = filter(None, map(tagged_text, self.original or ()))
+        return list(dict.fromkeys(["word", "lemma", *(layer for batch in tagged for layer in batch.layers)]))
 
     @property
     def corpus(self) -> Corpus:

@@ -12,7 +12,6 @@ from tallygram.core.strings import Strings, substrings
 from tallygram.labelling.labels import UNDETERMINED
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import language_name
-from tallygram.reading.documents import Documents
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
@@ -43,9 +42,12 @@ def shares(tokens: Tokens) -> Shares:
     texts = [batch.texts for batch in tokens.original if len(batch.texts.data)]
     size = sum(len(part.data) for part in texts)
     passages = Strings.concat([_passages(part, max(MOST_PASSAGES * len(part.data) // size, 1)) for part in texts])
-    documents = Documents(passages, np.zeros(len(passages), np.bool_), range(len(passages)))
-    lengths = passages.lengths()
-    found = LanguageIdentifier.built_in().detect_batch(documents).with_columns(share=lengths / lengths.sum())
+    # Passages are short, so each is taken whole, which spares a first run the compiling of the cutter.
+    model = LanguageIdentifier.built_in()
+    judged = model.scorer().spans(passages, split=False)
+    found = model.answer_table(judged.labels, judged.confidences, None).with_columns(
+        share=judged.characters / judged.characters.sum()
+    )
     totals = found.group_by("language").agg(pl.sum("share")).sort("share", "language", descending=[True, False])
     return {} if set(totals["language"]) <= {UNDETERMINED} else dict(totals.rows())
 

@@ -1,16 +1,19 @@
 """The distributions behind the summary: frequency by rank, word lengths and line lengths."""
 
+from itertools import accumulate
 from typing import Unpack
 
 import numpy as np
 import polars as pl
 
+from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.reading.metadata.fields import field
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.opening import as_corpus, as_tokens
 from tallygram.sources.options import Source, SourceOptions
 from tallygram.stats.description.summary import zipf_line
+from tallygram.tokens.tokens import Tokens
 
 _BLOCK_BYTES = 1 << 22
 
@@ -47,17 +50,27 @@ def word_lengths(source: Source, **options: Unpack[SourceOptions]) -> pl.DataFra
 
 def line_lengths(source: Source, *, by: str = "source", **options: Unpack[ReadingOptions]) -> pl.DataFrame:
     """How many ``lines`` of each ``group`` have each ``length``, in characters. Empty lines are left out."""
-    documents = as_corpus(source, **options).documents
-    group = field(documents.meta, by)
+    if isinstance(source, Tokens) and source.original is not None and not options:
+        # Joining the batches would copy all the text.
+        batches, meta = source.original, source.meta
+    else:
+        documents = as_corpus(source, **options).documents
+        batches, meta = [documents], documents.meta
+    group, firsts = field(meta, by), accumulate(map(len, batches), initial=0)
+    blocks = [
+        (batch.texts.part(rows.start, rows.stop), first + rows.start)
+        for batch, first in zip(batches, firsts, strict=False)
+        for rows in batch.texts.parts(_BLOCK_BYTES)
+    ]
 
-    def measure(rows: slice) -> pl.DataFrame:
-        texts = documents.texts.part(rows.start, rows.stop)
+    def measure(block: tuple[Strings, int]) -> pl.DataFrame:
+        texts, first = block
         lines = texts.lines()
         lengths = lines.lengths() - lines.count_bytes(10, 10)
         owner = np.searchsorted(texts.offsets, lines.offsets[:-1][lengths > 0], "right") - 1
-        found = pl.DataFrame({"group": group.gather(owner + rows.start), "length": lengths[lengths > 0]})
+        found = pl.DataFrame({"group": group.gather(owner + first), "length": lengths[lengths > 0]})
         return found.group_by("group", "length").len("lines")
 
-    parts = thread_map(measure, documents.texts.parts(_BLOCK_BYTES) or [slice(0, 0)])
+    parts = thread_map(measure, blocks or [(Strings.from_texts([]), 0)])
     table = pl.concat(parts).group_by("group", "length").agg(pl.col("lines").cast(pl.Int64).sum())
     return table.sort("group", "length", nulls_last=True)
