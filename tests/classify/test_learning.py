@@ -63,7 +63,8 @@ def test_the_solver_finds_liblinear_s_weights(labels):
 
     matrix = random_array((150, 40), density=0.2, dtype=np.float32, rng=0).tocsr()
     label_of = np.random.default_rng(0).integers(labels, size=150)
-    problem = Problem(RowCounts.from_scipy(matrix), label_of, Trainer(cost=0.5, tolerance=1e-9))
+    rows = RowCounts(matrix.indptr.astype(np.int64), matrix.indices, matrix.data, 40)
+    problem = Problem(rows, label_of, Trainer(cost=0.5, tolerance=1e-9))
     ours = np.hstack([problem.fit(np.arange(150), first) for first in problem.strips])
     balance = (150 / labels / np.bincount(label_of))[label_of]
     theirs = LinearSVC(C=0.5, tol=1e-8).fit(matrix.toarray(), label_of, sample_weight=balance)
