@@ -286,3 +286,18 @@ def test_labels_work_in_a_very_long_sentence_until_the_work_is_past_reason(monke
     monkeypatch.setattr("tallygram.query.constraints.MOST_WORK", 1 << 16)
     with pytest.raises(tg.LimitError, match="too many ways"):
         spans(tokens, 'a:[] []* b:[] :: a.word = b.word & b.word = "x" within s')
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ('[word="she"%c] [tag="VB[DZ]"]', [[22, 24], [97, 99]]),
+        ('[pos="DET"] [] [word="of"]', [[62, 65], [99, 102]]),
+        ('[lemma="give"] []{0,3} [word="up"]', [[23, 27], [59, 61], [72, 77]]),
+        ('[pos="DET"]? [pos="ADJ"]+ [lemma="ferry|bread"]', [[0, 3], [45, 47], [51, 54], [73, 76]]),
+        ('([pos="AUX"] | [pos="ADV"]) [pos="VERB" & word!=".*ed"]', [[71, 73], [88, 90]]),
+    ],
+)
+def test_the_matches_that_polars_corpus_found(letters, query, expected):
+    """Recorded from its release 0.2."""
+    assert spans(letters, query) == expected

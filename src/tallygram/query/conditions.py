@@ -103,7 +103,8 @@ def _spelled(layer: Layer, pattern: str, flags: str) -> Bools:
     words = pattern.split("|")
     if flags or len(words) > _FEW_WORDS or not all(map(str.isalnum, words)):
         return fitting(layer.series, pattern, flags).take(layer.codes)
-    return reduce(operator.or_, (layer.codes == code for code in layer.interner.find(Strings.from_texts(words))))
+    codes = layer.interner.find(Strings.from_texts(words))
+    return np.asarray(reduce(operator.or_, (layer.codes == code for code in codes)))
 
 
 def fitting(values: pl.Series, pattern: str, flags: str = "") -> Bools:
