@@ -104,7 +104,7 @@ def next_character(folder: Path, unit: str) -> Timed:
     model = tg.LanguageModel.train(folder / "train.txt", 4 if unit == "word" else 5, unit=unit)
     lines = (folder / "test.txt").read_text("utf-8").split("\n")
     places = [(line, at) for line in lines for at, character in enumerate(line) if is_unspaced(character)]
-    places, hits, started = places[:: len(places) // 4000], 0, time.perf_counter()
+    places, hits, started = places[:: len(places) // 12_000], 0, time.perf_counter()
     for line, at in places:
         guesses = (row.word[len(row.replaces) :][:1] for row in model.predict(line[:at], 10))
         hits += next(filter(is_unspaced, guesses), "") == line[at]

@@ -171,3 +171,14 @@ def test_a_blocked_phrase_is_not_finished_but_its_words_are_free(model):
         assert not {"dog", "donkey", "dozy"} & set(found) if "the" in text.lower() else "mind" not in found
     assert len(predictor.predict("The ")) == 3
     assert words(predictor.predict("a donk", 1) + predictor.predict("I don't mi", 1)) == ["donkey", "mind"]
+
+
+def test_without_spaces_the_likeliest_next_letter_leads_even_after_punctuation():
+    model = LanguageModel.train(
+        [f"好，{word}。" for word in ["我们"] * 3 + ["学习", "学校", "学生"] * 2], smoothing="mle"
+    )
+    assert words(Predictor(model, plain=True).predict("好，", 1)) == ["我们"]
+    assert [(word[0], round(probability, 2)) for word, probability in model.predict("好，", 2)] == [
+        ("学", 0.67),
+        ("我", 0.33),
+    ]
