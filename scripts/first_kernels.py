@@ -49,10 +49,10 @@ def record(arguments: list[str]) -> None:
     asked, machine_code = [], Kernel.machine_code
 
     def noting(kernel, kinds):
-        asked.append(
-            json.dumps([f"{kernel.__module__}:{kernel.__qualname__}", list(map(encoded, kinds))], separators=",:")
-        )
-        return machine_code(kernel, kinds)
+        code = machine_code(kernel, kinds)
+        entry = f"{kernel.__module__}:{kernel.__qualname__}", list(map(encoded, kinds)), len(code) >> 10
+        asked.append(json.dumps(entry, separators=",:"))
+        return code
 
     Kernel.machine_code = noting
     if run([*arguments, "--threads", "1", "--quiet"]):

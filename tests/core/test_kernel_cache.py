@@ -91,9 +91,18 @@ def test_users_can_compile_a_function_that_has_no_module():
 def test_a_helper_compiles_just_what_a_first_run_asks_for(tmp_path):
     def python(*arguments):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.run([sys.executable, "-m", *arguments], env=variables, capture_output=True, text=True)
+        return subprocess.run([sys.executable, *arguments], env=variables, capture_output=True, text=True)
 
-    python("tallygram.core.compiling_ahead", "ngrams", "0", "1")
-    run = python("tallygram", "ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "1")
+    python("-c", "from tallygram.core.compiling_ahead import help_with; help_with()", "ngrams", tmp_path)
+    run = python("-m", "tallygram", "ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "1")
     assert run.stdout.startswith("ngram")
     assert "Compiling" not in run.stderr, "run scripts/first_kernels.py"
+
+
+def test_a_first_run_with_helpers_gives_the_same_and_leaves_nothing(tmp_path, cli):
+    (tmp_path / "temporary").mkdir()
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "TMPDIR": str(tmp_path / "temporary")}
+    line = ["ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "2"]
+    run = subprocess.run([sys.executable, "-m", "tallygram", *line], env=variables, capture_output=True, text=True)
+    assert run.stdout == cli(*line)[1]
+    assert not list((tmp_path / "temporary").iterdir())

@@ -1,14 +1,19 @@
-"""Using the other cores on a command's first run: helper processes compile the kernels that it will need last.
+"""Using the other cores on a command's first run: helper processes compile the kernels that it will need.
 
 `scripts/first_kernels.py` lists those. An entry that is out of date costs only time, as the cache is keyed on the code.
+A process claims a kernel by making a file of its name, so that none is compiled twice.
 """
 
 import json
 import pkgutil
 import subprocess
 import sys
+import tempfile
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -16,41 +21,95 @@ from tallygram.core.budget import current
 from tallygram.core.threads import thread_count
 
 LIST = Path(__file__).with_name("first_kernels.jsonl")
-_MOST_HELPERS = 4
-# A helper takes about as long to start as this many kernels take to compile.
-_KERNELS_A_HELPER = 5
-_waiting: list[str] = []
-_helpers: list["subprocess.Popen[bytes]"] = []
+_MOST_HELPERS = 3
+_is_spare_work = ContextVar("is_spare_work", default=False)
+
+
+class _Crew:
+    def __init__(self, command: str, claims: Path | None = None) -> None:
+        self.command, self.claims = command, claims
+        self.helpers: list[subprocess.Popen[bytes]] = []
+        self.to_do: list[Any] = []
+        self.cleanup, self.unstarted = ExitStack(), threading.Lock()
+
+    def start(self) -> None:
+        self.to_do = _listed(self.command)
+        # A memory budget has no room for more processes.
+        count = 0 if current().memory else min(thread_count() - 1, _MOST_HELPERS, len(self.to_do) - 1)
+        with suppress(OSError):
+            for _ in range(count):
+                self.claims = self.claims or Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
+                line = [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    f"from {__name__} import help_with as h; h()",
+                    self.command,
+                    self.claims,
+                ]
+                silent: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+                self.helpers.append(self.cleanup.enter_context(subprocess.Popen(line, **silent)))
+                self.cleanup.callback(self.helpers[-1].terminate)
+
+    def compile_next(self) -> None:
+        token = _is_spare_work.set(True)
+        with suppress(Exception):
+            name, kinds, _ = self.to_do.pop(0)
+            pkgutil.resolve_name(name).machine_code(_decoded(kinds))
+        _is_spare_work.reset(token)
+
+
+_crews: list[_Crew] = []
 
 
 @contextmanager
 def helping(words: list[str]) -> Iterator[None]:
     """While the command of these words runs, the first kernel that is not in the cache starts the helpers."""
-    _waiting[:] = [" ".join(words[:2])]
+    _crews.append(_Crew(" ".join(words[:2])))
+    with _crews[0].cleanup:
+        yield
+
+
+def help_with() -> None:
+    """A helper's whole life. It takes the largest kernels first, which the command would wait for longest."""
+    _crews.append(crew := _Crew(sys.argv[1], Path(sys.argv[2])))
+    crew.unstarted.acquire()
+    crew.to_do = sorted(_listed(crew.command), key=lambda kernel: -kernel[2])
+    while crew.to_do:
+        crew.compile_next()
+
+
+@contextmanager
+def turn_at(name: str) -> Iterator[None]:
+    """Claim a kernel for the block. If a helper has it, compile others until that is done."""
+    if _crews and _crews[0].unstarted.acquire(blocking=False):
+        _crews[0].start()
+    if not _crews or _crews[0].claims is None:
+        yield
+        return
+    crew, claim = _crews[0], _crews[0].claims / name
+    while True:
+        try:
+            claim.touch(exist_ok=False)
+            break
+        except OSError as error:
+            if _is_spare_work.get():
+                raise
+            # A helper that has died will never give up its claim.
+            if not isinstance(error, FileExistsError) or any(helper.poll() for helper in crew.helpers):
+                break
+        if crew.to_do:
+            crew.compile_next()
+        else:
+            time.sleep(0.01)
     try:
         yield
     finally:
-        _waiting.clear()
-        while _helpers:
-            _helpers[-1].terminate()
-            _helpers.pop().wait()
+        claim.unlink(missing_ok=True)
 
 
-def start_helpers() -> None:
-    with suppress(IndexError, OSError):
-        command = _waiting.pop()
-        # A memory budget has no room for more processes.
-        spare_cores = 0 if current().memory else thread_count() - 1
-        count = min(spare_cores, _MOST_HELPERS, len(_listed(command)) // _KERNELS_A_HELPER)
-        for number in range(count):
-            line = [sys.executable, "-P", "-m", __name__, command, str(number), str(count)]
-            _helpers.append(
-                subprocess.Popen(line, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            )
-
-
-def _listed(command: str) -> list[tuple[str, Any]]:
-    """The kernels that a command calls, in that order, each with the kinds of its arguments."""
+def _listed(command: str) -> list[Any]:
+    """The kernels that a command calls, in that order, each with the kinds of its arguments and its size."""
     *kernels, commands = map(json.loads, LIST.read_text("utf-8").splitlines())
     return [kernels[place] for place in commands.get(command) or commands.get(command.split(" ")[0], ())]
 
@@ -62,9 +121,3 @@ def _decoded(kind: Any) -> Any:
     if isinstance(kind, dict):
         return np.dtype(kind["type"]), kind["axes"], kind["flags"]
     return pkgutil.resolve_name(kind) if isinstance(kind, str) else tuple(map(_decoded, kind))
-
-
-if __name__ == "__main__":
-    for name, kinds in _listed(sys.argv[1])[::-1][int(sys.argv[2]) :: int(sys.argv[3])]:
-        with suppress(Exception):
-            pkgutil.resolve_name(name).machine_code(_decoded(kinds))

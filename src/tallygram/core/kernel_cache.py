@@ -26,7 +26,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from tallygram.core.compiling_ahead import start_helpers
+from tallygram.core.compiling_ahead import turn_at
 from tallygram.core.errors import StorageError
 from tallygram.core.files import replacing
 from tallygram.core.progress import COMPILING, notice
@@ -94,8 +94,7 @@ class Kernel(Helper):
         name = f"{stem}-{source}-{use}"
         if code := _stored(name):
             return code
-        start_helpers()
-        with import_module("numba.core.compiler_lock").global_compiler_lock:
+        with turn_at(name), import_module("numba.core.compiler_lock").global_compiler_lock:
             if not (code := _stored(name)):  # Another thread, or a helper, may have got there first.
                 if _unsaid.acquire(blocking=False):
                     notice(COMPILING)

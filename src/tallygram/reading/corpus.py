@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.errors import InputError, check_choice, listing
+from tallygram.core.forking import refuse_if_forked
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.batches import SKIPPED, Files, groups_of, stretches_of
@@ -97,6 +98,7 @@ class Corpus:
         return found if parts else _rejoined(found)
 
     def _telling(self, records: bool) -> Iterator[Documents]:
+        refuse_if_forked()
         notes = Notes()
         found = self._unfiltered(notes, records)
         if self.options.where:

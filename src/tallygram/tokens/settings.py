@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import reprlib
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -85,6 +86,10 @@ class TokenSettings:
         if not self.stem or self.stemmer is None:
             values["stemmer"] = stemming.installed_version() if self.stem else None
         self._check()
+
+    def __repr__(self) -> str:
+        chosen = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
+        return f"TokenSettings({', '.join(f'{name}={reprlib.repr(getattr(self, name))}' for name in chosen)})"
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickled vectoriser is a saved file too."""

@@ -57,6 +57,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.strings)
 
+    def __repr__(self) -> str:
+        return f"<Vocabulary: {len(self):,} types>"
+
     def __getitem__(self, token_id: int) -> str:
         return self.strings[token_id]
 

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from tallygram.core.errors import InputError
+from tallygram.core.forking import refuse_if_forked
 from tallygram.counts.tables.ngram_table import with_probabilities
 from tallygram.reading.tables.reader import read_table_file
 
@@ -24,6 +25,7 @@ def merge_counts(*tables: Any) -> pl.DataFrame:
     >>> merge_counts(ngrams(["a b"]), ngrams(["b c"])).row(0)
     ('b', 2, 0.5)
     """
+    refuse_if_forked()
     if not tables:
         raise InputError("There are no tables to merge; give at least one.")
     frames = [_checked(table, number) for number, table in enumerate(tables, 1)]

@@ -101,6 +101,9 @@ class Weights:
     def __init__(self, matrix: DocumentTermMatrix, scheme: str) -> None:
         self._matrix, self._weighting = matrix, Weighting.of(matrix, scheme)
 
+    def __repr__(self) -> str:
+        return f"<Weights: {self._weighting.scheme}, of {self._matrix!r}>"
+
     @cached_property
     def tf(self) -> Any:
         """A SciPy ``csr_array``."""
