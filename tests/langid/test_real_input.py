@@ -134,3 +134,10 @@ def test_a_rare_relative_casts_little_doubt_on_a_common_language(model):
     assert ranked[0].language == "hi"
     assert 0.95 < ranked[0].confidence <= sum(one.confidence for one in ranked) <= 1
     assert model.detect(text, "hi,hne,mai").confidence < 0.9
+
+
+def test_a_test_set_may_spell_its_languages_its_own_way(model):
+    chinese = {"zho": "火车每天早上七点从车站出发。", "zh-TW": "火車每天早上七點從車站出發，他們都沒有來。"}
+    texts = {"eng": PLAIN["en"], "French": PLAIN["fr"], "de": PLAIN["de"], "rus": PLAIN["es"], **chinese}
+    guesses = tg.evaluate(model, {"label": list(texts), "text": list(texts.values())}).guesses
+    assert guesses["guess"].to_list() == ["eng", "French", "de", "es", "zho", "zh-TW"]

@@ -184,12 +184,14 @@ def evaluate(
 def _tested(model: LabelModel, examples: Examples, languages: Candidates = None) -> Evaluation:
     if (model.label_type, examples.label_type) == ("float", "integer"):
         examples = examples.as_floats()
-    if strange := sorted(set(examples.names) - {*model.label_names, UNDETERMINED}):
+    renamed = model.spelled_as(examples.names)
+    if strange := sorted(set(examples.names) - {*model.label_names, *renamed.values(), UNDETERMINED}):
         if len(strange) == len(examples.names):
             known = f"the model has {listing(model.labels)}"
             raise InputError(f"No label of the test set ({listing(strange)}) is known, as {known}; rename them.")
         notice(f"The model does not know these labels, so they count as wrong: {listing(strange)}.")
-    return _beside(examples, model.detect_batch(examples.documents, languages))
+    guesses = model.detect_batch(examples.documents, languages)
+    return _beside(examples, guesses.with_columns(pl.col("language").cast(pl.String).replace(renamed)))
 
 
 def cross_validate(

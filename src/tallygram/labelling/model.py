@@ -61,6 +61,10 @@ class LabelModel(ABC):
         """The `label_names` that a user's list stands for."""
         return resolve(languages, self.label_names)
 
+    def spelled_as(self, names: list[str]) -> dict[str, str]:
+        """Those of `label_names` that a test set with these labels calls otherwise, each with its name there."""
+        return {}
+
     def predict(
         self, source: Source, *, languages: Candidates = None, **options: Unpack[ReadingOptions]
     ) -> pl.DataFrame:

@@ -123,7 +123,13 @@ class LanguageIdentifier(LabelModel):
         storage.save(path, self._contents)
 
     def candidates(self, languages: str | Any) -> frozenset[str]:
-        return resolve(languages, self.label_names, labels_covered)
+        return resolve(languages, sorted(self.label_names), labels_covered)
+
+    def spelled_as(self, names: list[str]) -> dict[str, str]:
+        covered = {name: labels_covered(name, self.label_names) for name in names}
+        # The narrowest name comes last and so wins: `zh-TW` over `zho`.
+        widest_first = sorted(names, key=lambda name: -len(covered[name]))
+        return {label: name for name in widest_first for label in covered[name] if label not in covered}
 
     def detect(self, text: str, languages: Candidates = None) -> Detection:
         """The language of one text; of mixed text, the largest.
