@@ -97,3 +97,10 @@ def test_generated_text_is_utf8_whatever_the_stream(tmp_path):
     command = [sys.executable, "-m", "tallygram", "lm", "generate", tmp_path / "a.lm", "--temperature", "0"]
     done = subprocess.run(command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert done.stdout.decode().strip() == "Это чай."
+
+
+@pytest.mark.parametrize("options", [{"order": 2}, {"order": 2, "min_count": 3, "quantize": 8}], ids=str)
+def test_a_small_models_list_goes_by_frequency_and_not_by_variety_of_contexts(tmp_path, options):
+    texts = ["new york"] * 200 + [f"{word} tea" for word in ("hot", "cold", "green", "black", "more", "no")] * 4
+    LanguageModel.train(texts, **options).export(tmp_path / "a.tsv")
+    assert set((tmp_path / "a.tsv").read_text().split()[:4:2]) == {"new", "york"}

@@ -182,3 +182,10 @@ def test_without_spaces_the_likeliest_next_letter_leads_even_after_punctuation()
         ("学", 0.67),
         ("我", 0.33),
     ]
+
+
+def test_a_learned_name_is_taken_for_a_slip_only_of_another_name():
+    predictor = Predictor(LanguageModel.train(["We have been to London.", "We saw the fair."]))
+    predictor.learn("We met Bren in Londno at teh fair")
+    found = [words(predictor.predict(text, 2)) for text in ("we met ", "Bren in Lon", "at te")]
+    assert (found[0][0], found[1:]) == ("Bren", [["London", "Londno"], ["the", "teh"]])

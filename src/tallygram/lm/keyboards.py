@@ -19,6 +19,7 @@ from tallygram.lm.storage.model_words import MARKERS
 from tallygram.tokens.languages import stop_lists
 
 _FOLLOWERS = 3
+_DRAWN_WORDS = 10
 _LONGEST_WORD = 47
 """AOSP's limit."""
 _HIGHEST_FREQUENCY = 255
@@ -57,10 +58,23 @@ def _counts(model: NgramModel) -> Floats:
         opening = int(trie.degrees(level - 1, slice(opening)).sum())
         nodes = slice(None) if level + 1 == trie.order else slice(opening, None)
         contexts += np.bincount(trie.words(level, nodes), minlength=len(contexts))
-    # Where rare n-grams were dropped, the unigrams tell more. About half of all words occur once.
-    unigrams = trie.values(0)[:end]
-    once = np.median(unigrams[unigrams > 0]) if unigrams.any() else 1
-    return np.asarray(np.maximum(contexts[:end], np.minimum(unigrams / once, 1e9)).clip(1))
+    # Where rare n-grams were dropped, the probabilities tell more. About half of all words occur once.
+    shares = _long_run_shares(model)[:end]
+    once = np.median(shares[shares > 0]) if shares.any() else 1
+    return np.asarray(np.maximum(contexts[:end], np.minimum(shares / once, 1e9)).clip(1))
+
+
+def _long_run_shares(model: NgramModel) -> Floats:
+    """Each word's share of a text drawn from the bigrams. Kneser-Ney's unigrams tell only how varied its use is."""
+    trie, end, start = model.trie, model.words.end, model.words.start
+    shares = unigrams = trie.values(0) * (np.arange(trie.sizes[0]) != start)
+    if model.order > 1:
+        firsts, words, values = owners(offsets_from(trie.degrees(0))), trie.words(1), trie.values(1)
+        for _ in range(_DRAWN_WORDS):
+            before = shares / (shares.sum() or 1)
+            before[start], before[end] = before[end], 0
+            shares = np.bincount(words, before[firsts] * values, len(shares)) + before @ trie.weights(0) * unigrams
+    return np.asarray(shares)
 
 
 def _locale(model: NgramModel, language: str | None, counts: Floats) -> str:

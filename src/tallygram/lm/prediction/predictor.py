@@ -161,7 +161,7 @@ class Predictor:
             share *= pairs / (pairs + _HALF_TRUSTED_PAIRS)
         sources = [(self._main, question, 1 - share), (learned, learned.ask(typed, exactly=exactly), share)]
         rows = self._mixed(sources, top)
-        return rows if exactly else self._behind_known(rows, seen_once, question)[:top]
+        return rows if exactly else self._behind_known(rows, seen_once)[:top]
 
     def _mixed(self, sources: list[tuple[Ranker, Question, float]], top: int) -> list[Row]:
         """Ask both for more and more words, until no word that neither has named can be among the best."""
@@ -185,12 +185,12 @@ class Predictor:
         at = self.model.words.index.get(word)
         return word if at is None else self.model.words.usual[at]
 
-    def _behind_known(self, rows: list[Row], seen_once: frozenset[str], question: Question) -> list[Row]:
+    def _behind_known(self, rows: list[Row], seen_once: frozenset[str]) -> list[Row]:
         """A word that was learned once may be a slip, so the known word that it is close to goes before it."""
         ordered, words = dict[str, Row](), self.model.words
         for row in rows:
-            meant = self._main.meant_by(row.word) if row.word in seen_once else None
-            if meant is not None and question.ranges.weights_of(np.array([meant], np.uint32))[0]:
+            meant = self._main.meant_by(row.word, is_name=row.usual != row.word) if row.word in seen_once else None
+            if meant is not None:
                 ordered.setdefault(words.texts[meant], Row(row.negated, words.texts[meant], words.usual[meant]))
             ordered.setdefault(row.word, row)
         return list(ordered.values())

@@ -137,7 +137,7 @@ class Ranker:
         found = probabilities(self.model.packed, question.place, np.array([self._words.unknown], np.uint32))
         return Row(-float(found[0]) * question.scale, question.typed.prefix, question.typed.written)
 
-    def meant_by(self, word: str) -> int | None:
+    def meant_by(self, word: str, *, is_name: bool) -> int | None:
         """The id of the known word that this one is likeliest to be a slip of, if any."""
         own = self._unigrams[self._words.index[word]] if word in self._words.index else 0.0
         if self._keys is None or own > _RARE or not is_within_reach(word) or is_unspaced(word[0]):
@@ -145,4 +145,8 @@ class Ranker:
         bounds, weights = self.model.derived(LetterTree.of).ranges(word, self._keys, whole=True)
         unigrams = self._unigrams[bounds[:, 0]]
         merits = weights * unigrams * (unigrams > _COMMONER * own) * self._allowed[bounds[:, 0]]
+        if is_name:
+            # Most names are new to a model, and near some word by chance. Only a common name is likely to be meant.
+            texts, usual = self._words.texts, self._words.usual
+            merits *= (unigrams > _COMMONER * _RARE) * [usual[at] != texts[at] for at in bounds[:, 0]]
         return int(bounds[merits.argmax(), 0]) if merits.any() else None
