@@ -32,8 +32,6 @@ def from_table(measure, both, first, second, total):
 
 def plain_score(measure, phrase, phrases, words):
     both, total = phrases[phrase], phrases.total()
-    if measure == "salience":
-        return plain_score("pmi", phrase, phrases, words) * math.log(both + 1)
     if measure == "pmi":
         return math.log2(both / total / math.prod(words[word] / words.total() for word in phrase))
     if measure == "lambda":
@@ -53,7 +51,7 @@ def assert_ranked(table, expected):
     assert table.equals(table.sort("score", "ngram", descending=[True, False]))
 
 
-@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("measure", [measure for measure in MEASURES if measure != "salience"])
 def test_phrases_score_as_their_plain_tables(tiny_chunks, prose, measure):
     words, expected = sum(plain.ngrams_by_document(prose, 1), Counter()), {}
     for n in (2, 3, 4):
@@ -160,3 +158,17 @@ def test_merged_phrases_keep_their_text_in_an_index(tmp_path):
     )
     for query in ("new york", "New_York"):
         assert tg.kwic(tmp_path / "saved", query).select("start", "match").rows() == [(7, "New York"), (17, "New York")]
+
+
+def test_salience_weighs_a_phrase_by_the_documents_that_hold_it(prose, tiny_chunks):
+    rows = plain.ngrams_by_document(prose, 2)
+    pmi = dict(tg.collocations(prose, measure="pmi").select("ngram", "score").rows())
+    for phrase, count, score in tg.collocations(prose).rows():
+        holders = sum(phrase in row for row in rows)
+        assert score == pytest.approx(pmi[phrase] * math.log(1 + count * holders / min(count, len(rows))))
+
+
+def test_one_novels_name_does_not_outrank_an_established_phrase():
+    novels = [f"Of course w{number} ran. " * 2 + f"w{number} of tea. " * 9 for number in range(20)]
+    ranking = tg.collocations([*novels, "Orla Venn. " * 40], min_count=20)["ngram"].to_list()
+    assert ranking.index("of course") < ranking.index("orla venn")

@@ -95,8 +95,9 @@ def collocations(
     factor for each further token. The other measures take a 2 x 2 table with its margins from the phrases
     themselves; a longer phrase scores as its weakest cut into two. `tallygram.stats.association` has their formulas.
 
-    The default, ``salience = pmi * ln(count + 1)``, favours what is both exclusive and frequent. Several orders,
-    as in ``(2, 4)``, share one ranking.
+    The default, ``salience = pmi * ln(count + 1)``, favours what is both exclusive and frequent. There a
+    phrase's count is scaled by ``d / min(count, D)``, where d of the D documents hold it. Several orders, as in
+    ``(2, 4)``, share one ranking.
 
     ``node`` is a query, as in `kwic`. The table then holds the tokens in its windows, each counted once, against
     the rest of the text. ``window`` may be ``(left, right)``, and stops at the sentence's ends.

@@ -89,6 +89,26 @@ def count_ngrams(
     return _collect(tokens, n, map_blocks(tokens.ids, tokens.breaks, tokens.frequencies, n, tally))
 
 
+def count_with_documents(tokens: Tokens, n: int, min_count: int) -> tuple[NgramCounts, Ints]:
+    """The n-grams that occur at least ``min_count`` times, and how many documents hold each."""
+    # With the document at every 64th position, any position's is a few steps away.
+    signposts = np.searchsorted(tokens.documents, np.arange(0, len(tokens), 64), "right") - 1
+    spreads = [np.empty(0, np.int64)]
+
+    def tally(block: Block) -> tuple[tuple[Ids, Ints, int, int], Ints]:
+        counts = np.diff(block.runs)
+        rows = np.flatnonzero(counts >= min_count)
+        _count_documents(block.positions, block.runs, rows, tokens.documents, signposts, spread := np.empty_like(rows))
+        return (block_grams(tokens.ids, block, rows, n), counts[rows], len(block.positions), len(rows)), spread
+
+    def tallies() -> Iterable[tuple[Ids, Ints, int, int]]:
+        for tallied, spread in map_blocks(tokens.ids, tokens.breaks, tokens.frequencies, n, tally):
+            spreads.append(spread)
+            yield tallied
+
+    return _collect(tokens, n, tallies()), np.concatenate(spreads)
+
+
 def number_ngrams(tokens: Tokens, n: int, *, min_count: int = 1) -> tuple[NgramCounts, Ids]:
     """Count n-grams, and give for each position the row of the one that starts there, or `ABSENT`."""
     if n == 1:
@@ -152,3 +172,17 @@ def _number(positions: Ids, runs: Ints, rows: Ints, first: int, numbers: Ids) ->
         for at in range(runs[rows[index]], runs[rows[index] + 1]):
             prefetch(numbers, positions[min(at + 24, len(positions) - 1)])
             numbers[positions[at]] = first + index
+
+
+@kernel
+def _count_documents(positions: Ids, runs: Ints, rows: Ints, documents: Ints, signposts: Ints, spread: Ints) -> None:
+    for index in range(len(rows)):
+        holders = end = 0
+        for at in range(runs[rows[index]], runs[rows[index] + 1]):
+            position = positions[np.uint64(at)]
+            if position >= end:
+                following = signposts[position >> 6] + 1
+                while documents[following] <= position:
+                    following += 1
+                holders, end = holders + 1, documents[following]
+        spread[index] = holders

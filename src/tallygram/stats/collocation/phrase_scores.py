@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Floats
+from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.stats import association
 from tallygram.stats.collocation.margins import Margins
@@ -33,15 +33,24 @@ def subsets_needed(measure: str, n: int) -> list[int]:
     return [*heads, *(whole - head for head in heads)]
 
 
-def score_phrases(phrases: NgramCounts, margins: Margins, measure: str) -> dict[str, Floats]:
-    """The score columns for some n-grams. No text is needed, and each row is scored on its own."""
+def spread_counts(counts: Ints, holders: Ints, documents: int) -> Floats:
+    """Each count times the share of documents that hold the phrase, of as many as could. One novel's names shrink."""
+    return counts * (holders / np.minimum(counts, documents))
+
+
+def score_phrases(phrases: NgramCounts, margins: Margins, measure: str, spread: Floats | None) -> dict[str, Floats]:
+    """The score columns for some n-grams. No text is needed, and each row is scored on its own.
+
+    Salience alone needs ``spread``, the `spread_counts`.
+    """
     counts, total, matching = phrases.counts, phrases.total, margins.matching
     whole = (1 << phrases.n) - 1
     if measure in _FROM_FREQUENCIES:
         # Sorting the factors gives phrases with the same counts the very same score, so that they tie.
         frequencies = np.sort(margins.frequencies[phrases.grams], axis=1).astype(np.float64)
         tokens = max(float(margins.frequencies.sum()), 1)
-        return table_scores(measure, [tokens, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), counts])
+        pmi = association.pmi(counts, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), tokens)
+        return {"score": pmi if spread is None else pmi * np.log1p(spread)}
     if measure == "lambda":
         return table_scores(measure, [total, *(matching[subset] for subset in range(1, whole)), counts])
     heads = [(1 << cut) - 1 for cut in range(1, phrases.n)]

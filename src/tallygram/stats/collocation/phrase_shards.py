@@ -10,6 +10,7 @@ import polars as pl
 
 from tallygram.core.arrays import Ints
 from tallygram.core.workspace import Stored, Workspace
+from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
@@ -17,7 +18,7 @@ from tallygram.counts.spilling.sorted_runs import Run
 from tallygram.query.search import find
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
 from tallygram.stats.collocation.margins import Margins, count_around, phrase_margins
-from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, subsets_needed
+from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, spread_counts, subsets_needed
 from tallygram.tokens.vocabulary import Vocabulary
 
 # Scores take about as much room as this many more words would.
@@ -30,6 +31,7 @@ class _Phrases(NamedTuple):
     number: int
     grams: Stored
     counts: Stored
+    spread: Stored | None
 
 
 def ranked_phrases(
@@ -37,7 +39,8 @@ def ranked_phrases(
 ) -> tuple[Iterator[pl.DataFrame], int]:
     """The parts of the table, perhaps none, and its size without ``top``."""
     rows = partition_rows(shards, max(orders) + _SCORING_WORDS)
-    counted = [count_shards(shards, n, rows) for n in orders]
+    documents = np.arange(shards.document_count, dtype=np.uint32) if measure == "salience" else None
+    counted = [count_shards(shards, n, rows, documents) for n in orders]
     ranker = Ranker("score", True, len(orders) > 1, sum(len(order.partitions) for order in counted), rows, shards.space)
     frequencies = shards.space.write(shards.frequencies)
     # Margins take a pass over all the shards, so each pass serves as many phrases as fit beside one.
@@ -53,8 +56,11 @@ def ranked_phrases(
     return ranker.merged(runs, top), size
 
 
-def _store(space: Workspace, number: int, found: NgramCounts, _: object) -> _Phrases:
-    return _Phrases(number, space.write(found.grams), space.write(found.counts))
+def _store(space: Workspace, number: int, found: NgramCounts, by_document: RowCounts | None) -> _Phrases:
+    spread = None
+    if by_document is not None:
+        spread = space.write(spread_counts(found.counts, np.diff(by_document.offsets), by_document.width))
+    return _Phrases(number, space.write(found.grams), space.write(found.counts), spread)
 
 
 def _groups(phrases: list[_Phrases], most_rows: int) -> Iterator[list[_Phrases]]:
@@ -94,7 +100,8 @@ class _Scorer:
         for part in group:
             rows = np.arange(start, start := start + len(part.counts))
             own, margins = phrases.take(rows), Margins(frequencies, {key: sums[rows] for key, sums in matching.items()})
-            table = ranked(own, score_phrases(own, margins, self.measure), self.top, self.ranker.several_orders)
+            scores = score_phrases(own, margins, self.measure, None if part.spread is None else part.spread.read())
+            table = ranked(own, scores, self.top, self.ranker.several_orders)
             runs.append(self.ranker.write(part.number, table))
         return runs
 

@@ -10,7 +10,7 @@ from tallygram.core.arrays import Ints
 from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
-from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
+from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, count_with_documents
 from tallygram.query.search import check_query, find
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
@@ -20,6 +20,7 @@ from tallygram.stats.collocation.phrase_scores import (
     ranked,
     row_bytes,
     score_phrases,
+    spread_counts,
     subsets_needed,
     table_scores,
 )
@@ -85,9 +86,14 @@ def collocation_table(text: Tokens | Shards, query: CollocationQuery) -> Table:
 def _phrases(tokens: Tokens, query: CollocationQuery) -> Table:
     tables, size = [], 0
     for n in query.orders:
-        phrases = count_ngrams(tokens, n, min_count=query.min_count)
+        if query.measure == "salience":
+            phrases, holders = count_with_documents(tokens, n, query.min_count)
+            spread = spread_counts(phrases.counts, holders, tokens.document_count)
+        else:
+            phrases, spread = count_ngrams(tokens, n, min_count=query.min_count), None
         margins = phrase_margins(tokens, phrases, subsets_needed(query.measure, n))
-        tables.append(ranked(phrases, score_phrases(phrases, margins, query.measure), query.top, len(query.orders) > 1))
+        scores = score_phrases(phrases, margins, query.measure, spread)
+        tables.append(ranked(phrases, scores, query.top, len(query.orders) > 1))
         size += len(phrases)
     if len(tables) > 1:
         tables = [pl.concat(tables).sort("score", "ngram", descending=[True, False], nulls_last=True)[: query.top]]
