@@ -126,7 +126,7 @@ class AnswerTables:
             labels, confidences = np.where(confidences < least, NO_LABEL, labels), confidences * (confidences >= least)
         missing = None if documents.missing is None else documents.missing[rows]
         table = self.model.answer_table(labels, confidences, missing, typed=True).rename({"label": "language"})
-        table.insert_column(0, documents.meta["document"][rows])
+        table.insert_column(0, documents.frame["document"][rows])
         return table.with_columns(name=pl.col("language").cast(pl.String).replace(NAMES)) if self.names else table
 
 
