@@ -36,8 +36,10 @@ def _table(parameters: list[Any]) -> str:
         is_flag = getattr(parameter, "is_flag", False)
         value = "" if is_flag else parameter.metavar or parameter.name.upper()
         names = ", ".join([*parameter.opts, *parameter.secondary_opts]) if _is_option(parameter) else ""
-        default = "" if is_flag or parameter.default is None else f" Default: `{parameter.default}`."
-        cells = (f"`{f'{names} {value}'.strip()}`", f"{parameter.help or ''}{default}")
+        cells = (
+            f"`{f'{names} {value}'.strip()}`",
+            parameter.help if _is_option(parameter) else parameter.declared.help,
+        )
         rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(rows)
 

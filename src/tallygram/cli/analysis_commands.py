@@ -3,12 +3,12 @@
 import inspect
 from typing import Any
 
-import typer
-
 import tallygram as tg
 from tallygram.analyses.declaration import Analysis
-from tallygram.cli.options import Inputs, Reading, Tokenizing, command, typed_values, typer_parameter
+from tallygram.cli.flags import annotated, typed_values
+from tallygram.cli.options import Inputs, Reading, Tokenizing
 from tallygram.cli.output import Output, Plot, PlotOfKinds
+from tallygram.cli.registry import command
 from tallygram.core.files import input_paths
 from tallygram.tokens.options import TokenOptions
 
@@ -27,16 +27,13 @@ def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output:
         options["top"] = analysis.screen_top if is_preview else output.top
     with analysis.run(source, **options) as table:
         if plot and chart:
-            plot.draw(
-                lambda: chart(
-                    table.peek(whole=analysis.chart_needs == "every part"), analysis.arguments(source, **options)
-                )
-            )
+            is_whole = analysis.chart_needs == "every part"
+            plot.draw(lambda: chart(table.peek(whole=is_whole), analysis.arguments(source, **options)))
         parts = map(analysis.on_screen, table) if output.format == "table" else table
         output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)
 
 
-def register(app: typer.Typer, analysis: Analysis) -> None:
+def register(analysis: Analysis) -> None:
     own = [parameter for parameter in analysis.parameters if parameter.name != "top"]
     groups: dict[str, Any] = {"inputs": Inputs, "reading": Reading, "output": Output}
     if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():
@@ -49,9 +46,9 @@ def register(app: typer.Typer, analysis: Analysis) -> None:
         _run(analysis, inputs, options, output, plot)
 
     shared = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in groups.items()]
-    before = [typer_parameter(parameter) for parameter in own if parameter.option.positional]
-    after = [typer_parameter(parameter) for parameter in own if not parameter.option.positional]
+    before = [annotated(parameter) for parameter in own if parameter.option.positional]
+    after = [annotated(parameter) for parameter in own if not parameter.option.positional]
     run.__signature__ = inspect.Signature([*before, *shared, *after])  # type: ignore[attr-defined]
     top = next((parameter.option.help for parameter in analysis.parameters if parameter.name == "top"), "")
     run.__doc__ = analysis.summary + f"\n\nHere --top means: {top}" * ("each" in top)
-    command(app, analysis.command, example=analysis.example, scales=analysis.is_scalable)(run)
+    command(analysis.command, example=analysis.example, scales=analysis.is_scalable)(run)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.options import Reading, option
+from tallygram.cli.flags import option
+from tallygram.cli.options import Reading
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.progress import notice
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 Label = Annotated[
     str | None,
-    typer.Option(metavar="FIELD", help="The field that holds the labels, if it is not obvious.", show_default=False),
+    option("The field that holds the labels, if it is not obvious.", metavar="FIELD"),
 ]
 _PANEL = "Evaluation"
 
@@ -31,15 +30,19 @@ def save_model(model: "LabelModel", path: Path) -> None:
 
 @dataclass
 class Evaluating:
-    model: Annotated[Path | None, option(_PANEL, "Test this saved model.", metavar="FILE")] = None
-    train: Annotated[list[str] | None, option(_PANEL, "Train on this, and test on INPUT.", metavar="INPUT")] = None
-    folds: Annotated[int | None, option(_PANEL, "Cross-validate on INPUT.", metavar="K")] = None
+    model: Annotated[Path | None, option("Test this saved model.", metavar="FILE", panel=_PANEL)] = None
+    train: Annotated[list[str] | None, option("Train on this, and test on INPUT.", metavar="INPUT", panel=_PANEL)] = (
+        None
+    )
+    folds: Annotated[int | None, option("Cross-validate on INPUT.", metavar="K", panel=_PANEL)] = None
     sweep: Annotated[
-        str | None, option(_PANEL, "Try several values of an option, as in order=1,2,3.", metavar="OPTION=A,B")
+        str | None, option("Try several values of an option, as in order=1,2,3.", metavar="OPTION=A,B", panel=_PANEL)
     ] = None
-    confusion: Annotated[bool, option(_PANEL, "Show the confusion matrix.", "--confusion")] = False
-    guesses: Annotated[Path | None, option(_PANEL, "Also write lines such as '[E] E27: text'.", metavar="FILE")] = None
-    from_guesses: Annotated[bool, option(_PANEL, "INPUT is such lines; score them.", "--from-guesses")] = False
+    confusion: Annotated[bool, option("Show the confusion matrix.", "--confusion", panel=_PANEL)] = False
+    guesses: Annotated[
+        Path | None, option("Also write lines such as '[E] E27: text'.", metavar="FILE", panel=_PANEL)
+    ] = None
+    from_guesses: Annotated[bool, option("INPUT is such lines; score them.", "--from-guesses", panel=_PANEL)] = False
 
     @property
     def trains(self) -> bool:

@@ -3,17 +3,17 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Annotated, Any, NoReturn
+from typing import NoReturn
 
-import typer
-from typer.models import TyperInfo
+import click
 
 from tallygram._version import __version__
 from tallygram.analyses.declaration import analyses
 from tallygram.cli import analysis_commands
+from tallygram.cli.help_pages import Command, Group
+from tallygram.cli.registry import MAKERS
 from tallygram.cli.reporter import printable
 from tallygram.core.compiling_ahead import helping
 from tallygram.core.errors import TallygramError, first_line
@@ -28,107 +28,63 @@ _PURPOSES = {
     "Clean and prepare": ["filter", "index", "merge"],
     "Train and use models": ["lang", "classify", "lm", "similar", "space"],
 }
+_SUMMARY = "Fast, exact answers to the count-based questions people ask of text."
+_GROUPS = {
+    "lang": "Identify languages, or train an identifier.",
+    "classify": "Learn labels from examples, predict them and evaluate.",
+    "lm": "Train language models, score text and predict words.",
+    "space": "Train, map, query and export word spaces.",
+}
 # The other commands' files, in `commands`.
 _FILES = {"report": "pages", "serve": "pages", "filter": "filter", "index": "indexes", "merge": "indexes"}
-_FILES |= {"lang": "lang_models", "classify": "classify", "lm": "lm", "similar": "space", "space": "space"}
+_FILES |= {"lang": "lang lang_models", "classify": "classify", "lm": "lm", "similar": "space", "space": "space"}
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"tallygram {__version__}")
-        raise typer.Exit
+def _commands(name: str) -> dict[str, Callable[[], Command]]:
+    """Those whose first word this is. Only its own file is loaded, since loading all takes a while."""
+    if name in _FILES:
+        for file in _FILES[name].split():
+            import_module(f"tallygram.cli.commands.{file}")
+    elif analysis := analyses(name).get(name):
+        analysis_commands.register(analysis)
+    return {words: make for words, make in MAKERS.items() if words.split()[0] == name}
 
 
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", metavar="", callback=_show_version, is_eager=True)
-    ] = False,
-) -> None:
-    """Fast, exact answers to the count-based questions people ask of text."""
-
-
-def _entries(wanted: str | None) -> dict[str, Any]:
-    """Each command and group of commands by its name; or at least the ``wanted`` one."""
-    apps = [typer.Typer()]
-    for name, analysis in ({} if wanted in _FILES else analyses(wanted)).items():
-        if wanted in {name, None}:
-            analysis_commands.register(apps[0], analysis)
-    for file in (file for name, file in _FILES.items() if wanted in {name, None}):
-        apps.append(import_module(f"tallygram.cli.commands.{file}").app)
-    return {_name(entry): entry for app in apps for entry in (*app.registered_commands, *app.registered_groups)}
-
-
-def _name(entry: Any) -> str:
-    return str(entry.name or entry.callback.__name__)
-
-
-def _narrowed(entry: Any, inner: Sequence[str]) -> Any:
-    """A group of commands with only the one that is named, if one is."""
-    if isinstance(entry, TyperInfo) and entry.typer_instance is not None:
-        entry = copy(entry)
-        group = entry.typer_instance = copy(entry.typer_instance)
-        group.registered_commands = [
-            c for c in group.registered_commands if _name(c) in inner
-        ] or group.registered_commands
-    return entry
-
-
-def build(words: Sequence[str] = ()) -> Any:
-    """The command line; with only the command that its first ``words`` name, since building all takes a while."""
-    entries, purposes = _entries(words[0]) if words else {}, {}
-    if words and words[0] in entries:
-        entries = {words[0]: _narrowed(entries[words[0]], words[1:2])}
-    else:
-        entries = _entries(None)
+def build(words: Sequence[str] = ()) -> Group:
+    """The command line; with only the command that its first ``words`` name, if they name one."""
+    root = Group(
+        "tallygram", help=_SUMMARY, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120}
+    )
+    click.version_option(__version__, message="%(prog)s %(version)s", help="Show the version.")(root)
+    if not words or not _commands(words[0]):
         purposes = {name: purpose for purpose, names in _PURPOSES.items() for name in names}
         purposes |= {name: analysis.purpose for name, analysis in analyses().items()}
-    names = sorted(purposes, key=lambda name: list(_PURPOSES).index(purposes[name])) or list(entries)
-    app = typer.Typer(
-        name="tallygram",
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-        callback=_options,
-    )
-    for entry in map(entries.__getitem__, names):
-        (app.registered_groups if isinstance(entry, TyperInfo) else app.registered_commands).append(entry)
-    root: Any = typer.main.get_command(app)
-    root.commands = {name: root.commands[name] for name in names}
-    for name, command in root.commands.items():
-        command.rich_help_panel = purposes.get(name)
-    _show_examples(root, "tallygram")
+        root.purposes = dict(sorted(purposes.items(), key=lambda item: list(_PURPOSES).index(item[1])))
+    for name in root.purposes or words[:1]:
+        makers, named = _commands(name), " ".join(words)
+        made = [makers[named]()] if named in makers else [make() for make in makers.values()]
+        root.add_command(Group(name, made, help=_GROUPS[name]) if name in _GROUPS else made[0])
     return root
-
-
-def _show_examples(group: Any, path: str) -> None:
-    """Put each command's example under its line in the list of commands, and at the end of its own help."""
-    for name, command in group.commands.items():
-        for switch in (parameter for parameter in command.params if getattr(parameter, "is_flag", False)):
-            switch.metavar = ""
-        if hasattr(command, "commands"):
-            _show_examples(command, f"{path} {name}")
-        elif command.epilog:
-            command.epilog = f"Example: {path} {name} {command.epilog}"
-            command.short_help = f"\b\n{command.help.splitlines()[0]}\n{command.epilog}"
 
 
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
+    if " ".join(arguments) in {"", *_GROUPS}:
+        arguments = [*arguments, "--help"]
     command = build(arguments[:2])
     try:
         # Going through `main` would exit with an error on a closed pipe.
         with spelling(as_flag), command.make_context("tallygram", arguments) as context:
             command.invoke(context)
-    except typer.Exit as stop:
+    except click.exceptions.Exit as stop:
         return stop.exit_code
     except BrokenPipeError:
         return 0
     except KeyboardInterrupt:
         return 130
-    except typer.TyperException as error:
+    except click.ClickException as error:
         message = " ".join(error.format_message().split())
-        return _fail(f"{message.rstrip('.')}; see --help.", 2) if message else 2
+        return _fail(message if "Did you mean" in message else f"{message.rstrip('.')}; see --help.", 2)
     except TallygramError as error:
         return _fail(str(error))
     except MemoryError:

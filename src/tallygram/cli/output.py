@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
-from tallygram.cli.options import given, option
+from tallygram.cli.flags import option
+from tallygram.cli.options import given
 from tallygram.core.errors import OptionError, StorageError, check_at_least, check_choice
 from tallygram.core.options import as_flag
 from tallygram.core.progress import notice
@@ -34,19 +35,19 @@ def check_folder(path: Path) -> None:
 
 @dataclass
 class Output:
-    top: Annotated[int | None, option("Output", "Keep only the first rows.", metavar="N")] = None
+    top: Annotated[int | None, option("Keep only the first rows.", metavar="N", panel="Output")] = None
     format: Annotated[
         str | None,
-        option("Output", "A table on a terminal, else TSV, by default.", metavar="table|csv|tsv|json|jsonl"),
+        option("A table on a terminal, else TSV, by default.", metavar="table|csv|tsv|json|jsonl", panel="Output"),
     ] = None
     output: Annotated[
         Path | None,
         option(
-            "Output",
             "Write here, in the format of the extension; also .parquet or .xlsx.",
             "-o",
             "--output",
             metavar="FILE",
+            panel="Output",
         ),
     ] = None
 
@@ -101,11 +102,13 @@ def _standard_output() -> Iterator[BinaryIO]:
 
 @dataclass
 class Plot:
-    plot: Annotated[Path | None, option("Output", "Draw a plot here: .png, .svg or .pdf.", metavar="FILE")] = None
-    plot_size: Annotated[str | None, option("Output", "Its size, such as 6x4in or 12x8cm.", metavar="WxH")] = None
-    plot_dpi: Annotated[int | None, option("Output", f"Its dots to the inch. Default: {DPI}.", metavar="N")] = None
-    plot_title: Annotated[str | None, option("Output", "Its title; '' for none.", metavar="TEXT")] = None
-    greyscale: Annotated[bool, option("Output", "Draw it for print, without colour.", "--greyscale")] = False
+    plot: Annotated[Path | None, option("Draw a plot here: .png, .svg or .pdf.", metavar="FILE", panel="Output")] = None
+    plot_size: Annotated[str | None, option("Its size, such as 6x4in or 12x8cm.", metavar="WxH", panel="Output")] = None
+    plot_dpi: Annotated[int | None, option(f"Its dots to the inch. Default: {DPI}.", metavar="N", panel="Output")] = (
+        None
+    )
+    plot_title: Annotated[str | None, option("Its title; '' for none.", metavar="TEXT", panel="Output")] = None
+    greyscale: Annotated[bool, option("Draw it for print, without colour.", "--greyscale", panel="Output")] = False
 
     def __post_init__(self) -> None:
         if self.plot is None:
@@ -136,6 +139,6 @@ class Plot:
 
 @dataclass
 class PlotOfKinds(Plot):
-    plot_kind: Annotated[str | None, option("Output", "In place of the usual plot.", metavar="tree|clusters|map")] = (
-        None
-    )
+    plot_kind: Annotated[
+        str | None, option("In place of the usual plot.", metavar="tree|clusters|map", panel="Output")
+    ] = None

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 from tallygram.core.budget import current
@@ -22,6 +23,7 @@ from tallygram.core.threads import thread_count
 
 LIST = Path(__file__).with_name("first_kernels.jsonl")
 _MOST_HELPERS = 3
+_HELPER = f"from {__name__} import help_with; help_with()"
 _is_spare_work = ContextVar("is_spare_work", default=False)
 
 
@@ -39,16 +41,9 @@ class _Crew:
         with suppress(OSError):
             for _ in range(count):
                 self.claims = self.claims or Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
-                line = [
-                    sys.executable,
-                    "-P",
-                    "-c",
-                    f"from {__name__} import help_with as h; h()",
-                    self.command,
-                    self.claims,
-                ]
-                silent: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-                self.helpers.append(self.cleanup.enter_context(subprocess.Popen(line, **silent)))
+                line = [sys.executable, "-P", "-c", _HELPER, self.command, str(self.claims)]
+                helper = subprocess.Popen(line, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+                self.helpers.append(self.cleanup.enter_context(helper))
                 self.cleanup.callback(self.helpers[-1].terminate)
 
     def compile_next(self) -> None:

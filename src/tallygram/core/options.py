@@ -52,7 +52,7 @@ class Parameter:
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return self.option.flags or (_plain_flag(self.name),)
+        return self.option.flags or (plain_flag(self.name),)
 
     @property
     def switched_value(self) -> bool:
@@ -110,12 +110,12 @@ def as_keyword(name: str, value: object) -> str:
 
 def as_flag(name: str, value: object) -> str:
     if value is False:
-        return _plain_flag(f"no_{name}")
-    flag = _plain_flag({"executor": "scheduler", "words": "word"}.get(name, name))
+        return plain_flag(f"no_{name}")
+    flag = plain_flag({"executor": "scheduler", "words": "word"}.get(name, name))
     return flag if value is None or value is True else f"{flag} {value}"
 
 
-def _plain_flag(name: str) -> str:
+def plain_flag(name: str) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 

@@ -1,27 +1,24 @@
-"""The commands `features` and `classify`."""
+"""The commands of `classify`."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import tallygram as tg
 from tallygram.classify.options import LearningOptions, parse_model_orders
 from tallygram.cli.evaluating import Evaluating, Label, save_model
-from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
+from tallygram.cli.flags import argument, option
+from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError
 from tallygram.core.options import parameters, spell
 
 if TYPE_CHECKING:
     from tallygram.classify.scoring_model import ScoringModel
 
-app = typer.Typer()
-classify = typer.Typer(help="Learn labels from examples, predict them and evaluate.", no_args_is_help=True)
-app.add_typer(classify, name="classify")
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="What classify train saved.", show_default=False)]
+ModelFile = Annotated[Path, argument("What classify train saved.", metavar="MODEL")]
 _SWEEPABLE: dict[str, tuple[str, Callable[[str], Any]]] = {
     "method": ("method", str),
     "n": ("n", parse_model_orders),
@@ -43,7 +40,7 @@ def _scoring_model(path: Path) -> "ScoringModel":
     return model
 
 
-@command(classify, example="speeches.csv --label period -o period.model")
+@command("classify train", example="speeches.csv --label period -o period.model")
 def train(
     inputs: Inputs, output: SavedFile, learning: Learning, reading: Reading, tokenizing: Tokenizing, label: Label = None
 ) -> None:
@@ -52,13 +49,13 @@ def train(
     save_model(tg.Classifier.train(reading.source(inputs), label=label, **learning, **tokenizing), output)
 
 
-@command(classify, example="period.model notes.txt")
+@command("classify predict", example="period.model notes.txt")
 def predict(
     model: ModelFile,
     inputs: Inputs,
     reading: Reading,
     output: Output,
-    scores: Annotated[bool, typer.Option("--scores", help="Show every label's score instead.")] = False,
+    scores: Annotated[bool, option("Show every label's score instead.", "--scores")] = False,
 ) -> None:
     """Give each document its likeliest label."""
     from tallygram.classify.models import load_model
@@ -67,17 +64,13 @@ def predict(
     output.write(label(reading.corpus(inputs)))
 
 
-@command(classify, example="period.model notes.txt --top 5")
+@command("classify explain", example="period.model notes.txt --top 5")
 def explain(
     model: ModelFile,
     reading: Reading,
     output: Output,
-    inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="[INPUT...]", help="Texts to explain.", show_default=False)
-    ] = None,
-    toward: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Explain this label in place of each text's guess.")
-    ] = None,
+    inputs: Annotated[list[str] | None, argument("Texts to explain.", metavar="[INPUT...]")] = None,
+    toward: Annotated[str | None, option("Explain this label in place of each text's guess.", metavar="LABEL")] = None,
 ) -> None:
     """Show the --top (10) words that pull each text toward its label; without INPUT, each label's own."""
     loaded, top = _scoring_model(model), 10 if output.top is None else output.top
@@ -91,7 +84,7 @@ def explain(
         raise OptionError(f"{model} counts letters, so it has no words to show for a text; leave out the text.")
 
 
-@command(classify, "eval", example="speeches.csv --label period")
+@command("classify eval", example="speeches.csv --label period")
 def evaluate(
     inputs: Inputs,
     evaluating: Evaluating,

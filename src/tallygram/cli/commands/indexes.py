@@ -3,21 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.options import (
-    Inputs,
-    Reading,
-    SavedFile,
-    Tokenizing,
-    command,
-)
+from tallygram.cli.flags import argument
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.output import Output, check_folder
+from tallygram.cli.registry import command
 from tallygram.core.files import check_saved_name
 from tallygram.core.progress import notice
-
-app = typer.Typer()
 
 
 def _is_saved_file(path: Path) -> bool:
@@ -26,7 +18,7 @@ def _is_saved_file(path: Path) -> bool:
     return is_container(path)
 
 
-@command(app, example="books/ -o books.index", scales=True, may_replace=_is_saved_file)
+@command("index", example="books/ -o books.index", scales=True, may_replace=_is_saved_file)
 def index(inputs: Inputs, output: SavedFile, reading: Reading, tokenizing: Tokenizing) -> None:
     """Save a corpus with its tokens, so that other commands open it at once."""
     check_folder(output)
@@ -35,9 +27,9 @@ def index(inputs: Inputs, output: SavedFile, reading: Reading, tokenizing: Token
     notice(f"Saved {tokens:,} tokens of {documents:,} documents to {output}.")
 
 
-@command(app, example="1890s.index 1900s.index -o all.index", scales=True, may_replace=lambda output: True)
+@command("merge", example="1890s.index 1900s.index -o all.index", scales=True, may_replace=lambda output: True)
 def merge(
-    inputs: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Saved indexes, or tables from ngrams.")],
+    inputs: Annotated[list[Path], argument("Saved indexes, or tables from ngrams.", metavar="FILE...")],
     output: SavedFile,
 ) -> None:
     """Add together indexes, or count tables, that were made apart."""

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.options import DeclaredGroup, Inputs, Reading, command, option
+from tallygram.cli.flags import option
+from tallygram.cli.options import DeclaredGroup, Inputs, Reading
 from tallygram.cli.output import Output
+from tallygram.cli.registry import command
 from tallygram.core.budget import current, notice_unused_resources
 from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
@@ -16,13 +16,7 @@ from tallygram.labelling.model import LabelModel
 from tallygram.langid.names import NAMES
 from tallygram.langid.options import AnswerOptions
 
-app = typer.Typer()
-lang = typer.Typer(help="Identify languages, or train an identifier.", no_args_is_help=True)
-app.add_typer(lang, name="lang")
-
-ModelFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A model of your own, in place of the built-in one.")
-]
+ModelFile = Annotated[Path | None, option("A model of your own, in place of the built-in one.", metavar="FILE")]
 
 
 class Answers(DeclaredGroup):
@@ -37,7 +31,7 @@ def _model(path: Path | None) -> LabelModel:
     return load_model(path)
 
 
-@command(lang, example="notes.txt --docs line", scales=True)
+@command("lang detect", example="notes.txt --docs line", scales=True)
 def detect(
     inputs: Inputs,
     answers: Answers,
@@ -45,7 +39,7 @@ def detect(
     output: Output,
     model: ModelFile = None,
     keep: Annotated[
-        str | None, option("Answers", "Write only the lines or rows in these languages.", metavar="A,B")
+        str | None, option("Write only the lines or rows in these languages.", metavar="A,B", panel="Answers")
     ] = None,
 ) -> None:
     """Say which language each document is in; und means none, or one that the model does not know."""
@@ -68,7 +62,7 @@ def detect(
     tg.filter(input_paths(inputs), output.output or "-", format=format, top=output.top, **rule, **reading)
 
 
-@command(lang, "list", example="--format csv")
+@command("lang list", example="--format csv")
 def list_languages(output: Output, model: ModelFile = None) -> None:
     """List the languages that the model knows."""
     import polars as pl

@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.commands.lang import app, lang
 from tallygram.cli.evaluating import Evaluating, Label, save_model
-from tallygram.cli.options import Inputs, Reading, SavedFile, command, given, option
+from tallygram.cli.flags import option
+from tallygram.cli.options import Inputs, Reading, SavedFile, given
 from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.options import spell
-
-__all__ = ["app"]
 
 _OPTIONS_OF = {
     "default": {"order"},
@@ -24,17 +21,19 @@ _OPTIONS_OF = {
 
 @dataclass
 class Training:
-    method: Annotated[str, option("Model", "How to decide.", metavar="default|vote|cross-entropy")] = "default"
-    order: Annotated[int | None, option("Model", "The length of the character n-grams.", metavar="N")] = None
-    triples: Annotated[int | None, option("Model", "Vote: how many each label keeps (300).", metavar="N")] = None
-    default: Annotated[str | None, option("Model", "Vote: who wins a draw, in place of und.", metavar="LABEL")] = None
-    unseen: Annotated[
-        str | None, option("Model", "Cross-entropy: the rule for unseen letters.", metavar="add-one|skip")
+    method: Annotated[str, option("How to decide.", metavar="default|vote|cross-entropy", panel="Model")] = "default"
+    order: Annotated[int | None, option("The length of the character n-grams.", metavar="N", panel="Model")] = None
+    triples: Annotated[int | None, option("Vote: how many each label keeps (300).", metavar="N", panel="Model")] = None
+    default: Annotated[
+        str | None, option("Vote: who wins a draw, in place of und.", metavar="LABEL", panel="Model")
     ] = None
-    keep_case: Annotated[bool, option("Model", "Vote, cross-entropy: do not lower-case.", "--keep-case")] = False
-    pattern: Annotated[str | None, option("Model", "Vote, cross-entropy: each match is a word.", metavar="REGEX")] = (
-        None
-    )
+    unseen: Annotated[
+        str | None, option("Cross-entropy: the rule for unseen letters.", metavar="add-one|skip", panel="Model")
+    ] = None
+    keep_case: Annotated[bool, option("Vote, cross-entropy: do not lower-case.", "--keep-case", panel="Model")] = False
+    pattern: Annotated[
+        str | None, option("Vote, cross-entropy: each match is a word.", metavar="REGEX", panel="Model")
+    ] = None
 
     def __post_init__(self) -> None:
         check_choice("method", self.method, _OPTIONS_OF)
@@ -54,7 +53,7 @@ class Training:
         return tg.VoteModel if self.method == "vote" else tg.CrossEntropyModel
 
 
-@command(lang, example="speeches.csv --label party -o parties.model")
+@command("lang train", example="speeches.csv --label party -o parties.model")
 def train(
     inputs: Inputs,
     output: SavedFile,
@@ -62,7 +61,7 @@ def train(
     reading: Reading,
     label: Label = None,
     counts: Annotated[
-        bool, typer.Option("--counts", help="INPUT is a file of letter counts for each label: cross-entropy.")
+        bool, option("INPUT is a file of letter counts for each label: cross-entropy.", "--counts")
     ] = False,
 ) -> None:
     """Train an identifier from a file or folder for each label, a table with a label column, or labelled lines."""
@@ -74,7 +73,7 @@ def train(
     save_model(tg.CrossEntropyModel.from_counts(*inputs, **training.options), output)
 
 
-@command(lang, "eval", example="speeches.csv --label party --folds 3")
+@command("lang eval", example="speeches.csv --label party --folds 3")
 def evaluate(
     inputs: Inputs,
     evaluating: Evaluating,
@@ -83,7 +82,7 @@ def evaluate(
     output: Output,
     plot: Plot,
     label: Label = None,
-    languages: Annotated[str | None, typer.Option(metavar="A,B", help="Choose only among these.")] = None,
+    languages: Annotated[str | None, option("Choose only among these.", metavar="A,B")] = None,
 ) -> None:
     """Measure accuracy on labelled text: of the built-in model, unless given --model, --train or --folds."""
     if training.method != "default" and not evaluating.trains:

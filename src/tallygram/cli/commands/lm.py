@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, command, option
+from tallygram.cli.flags import argument, option
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.registry import command
 from tallygram.cli.reporter import printable
 from tallygram.core.errors import OptionError
 from tallygram.core.files import check_export_name, extension_of
@@ -21,13 +21,10 @@ if TYPE_CHECKING:
     from tallygram.lm.model import LanguageModel
     from tallygram.lm.prediction.predictor import Predictor
 
-app = typer.Typer()
-lm = typer.Typer(help="Train language models, score text and predict words.", no_args_is_help=True)
-app.add_typer(lm, name="lm")
 
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model or an ARPA file.", show_default=False)]
-NoPunctuation = Annotated[bool, option("Tokens", "Leave out punctuation, which models keep.", "--no-punctuation")]
-Sample = Annotated[int | None, typer.Option(metavar="N", help="Type only this many evenly spaced words.")]
+Model = Annotated[Path, argument("A saved model or an ARPA file.", metavar="MODEL")]
+NoPunctuation = Annotated[bool, option("Leave out punctuation, which models keep.", "--no-punctuation", panel="Tokens")]
+Sample = Annotated[int | None, option("Type only this many evenly spaced words.", metavar="N")]
 
 
 def _numbers(name: str, text: str) -> list[int]:
@@ -68,14 +65,18 @@ def _save(model: "LanguageModel", path: Path, block: Path | None = None, languag
 
 @dataclass
 class Suggesting:
-    block: Annotated[Path | None, option("Prediction", "Never suggest the words in this file.", metavar="FILE")] = None
+    block: Annotated[
+        Path | None, option("Never suggest the words in this file.", metavar="FILE", panel="Prediction")
+    ] = None
     learn: Annotated[
-        Path | None, option("Prediction", "Text that the user wrote, or a saved predictor.", metavar="FILE")
+        Path | None, option("Text that the user wrote, or a saved predictor.", metavar="FILE", panel="Prediction")
     ] = None
     layout: Annotated[
-        str | None, option("Prediction", "The keys, for slips: qwerty, qwertz, azerty or jcuken.", metavar="NAME")
+        str | None, option("The keys, for slips: qwerty, qwertz, azerty or jcuken.", metavar="NAME", panel="Prediction")
     ] = None
-    plain: Annotated[bool, option("Prediction", "The model alone, for exactly what was typed.", "--plain")] = False
+    plain: Annotated[bool, option("The model alone, for exactly what was typed.", "--plain", panel="Prediction")] = (
+        False
+    )
 
     def predictor(self, model: "LanguageModel") -> "Predictor":
         from tallygram.core.container import is_container
@@ -89,23 +90,21 @@ class Suggesting:
         return predictor
 
 
-@command(lm, example="books/ --order 4 -o books.lm", scales=True)
+@command("lm train", example="books/ --order 4 -o books.lm", scales=True)
 def train(
     inputs: Inputs,
     output: SavedFile,
     reading: Reading,
     tokenizing: Tokenizing,
-    order: Annotated[int | None, typer.Option("--order", "-n", metavar="N", help="4, or that of the counts.")] = None,
-    smoothing: Annotated[
-        str, typer.Option(metavar="NAME", help="kneser-ney, mle, add-k or stupid-backoff.")
-    ] = "kneser-ney",
-    k: Annotated[float | None, typer.Option("--k", "-k", help="What add-k adds to each count; 1 by default.")] = None,
+    order: Annotated[int | None, option("4, or that of the counts.", "--order", "-n", metavar="N")] = None,
+    smoothing: Annotated[str, option("kneser-ney, mle, add-k or stupid-backoff.", metavar="NAME")] = "kneser-ney",
+    k: Annotated[float | None, option("What add-k adds to each count; 1 by default.", "--k", "-k")] = None,
     min_count: Annotated[
-        str, typer.Option(metavar="K[,K...]", help="Drop rarer n-grams; a list has a count for each order from 1.")
+        str, option("Drop rarer n-grams; a list has a count for each order from 1.", metavar="K[,K...]")
     ] = "1",
-    vocabulary_size: Annotated[int | None, typer.Option(metavar="N", help="Keep only the commonest words.")] = None,
-    quantize: Annotated[int | None, typer.Option(metavar="BITS", help="Bits to a number, such as 8.")] = None,
-    counts: Annotated[bool, typer.Option("--counts", help="INPUT is a table of n-grams and their counts.")] = False,
+    vocabulary_size: Annotated[int | None, option("Keep only the commonest words.", metavar="N")] = None,
+    quantize: Annotated[int | None, option("Bits to a number, such as 8.", metavar="BITS")] = None,
+    counts: Annotated[bool, option("INPUT is a table of n-grams and their counts.", "--counts")] = False,
     no_punctuation: NoPunctuation = False,
 ) -> None:
     """Train a model. A file name that ends in .arpa gets that format."""
@@ -129,13 +128,13 @@ def train(
     _save(model, output)
 
 
-@command(lm, example="books.lm -o books.arpa.gz")
+@command("lm export", example="books.lm -o books.arpa.gz")
 def export(
     model: Model,
     output: SavedFile,
     tokenizing: Tokenizing,
-    quantize: Annotated[int | None, typer.Option(metavar="BITS", help="Bits to a number, such as 8.")] = None,
-    block: Annotated[Path | None, typer.Option(metavar="FILE", help="Words to leave out of a keyboard's list.")] = None,
+    quantize: Annotated[int | None, option("Bits to a number, such as 8.", metavar="BITS")] = None,
+    block: Annotated[Path | None, option("Words to leave out of a keyboard's list.", metavar="FILE")] = None,
 ) -> None:
     """Convert a model: to ARPA (.arpa, .arpa.gz), a keyboard's word list (.combined, .tsv) or our format."""
     check_export_name(output, "arpa")
@@ -145,7 +144,7 @@ def export(
     _save(loaded if quantize is None else loaded.quantized(quantize), output, block, language)
 
 
-@command(lm, example="books.lm speeches.csv --by party")
+@command("lm score", example="books.lm speeches.csv --by party")
 def score(
     model: Model,
     inputs: Inputs,
@@ -153,21 +152,21 @@ def score(
     tokenizing: Tokenizing,
     output: Output,
     by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="A row for each document, sentence, token or value of a field.")
+        str | None, option("A row for each document, sentence, token or value of a field.", metavar="FIELD")
     ] = None,
 ) -> None:
     """Give the log probability, cross-entropy and perplexity of text."""
     output.write(tg.LanguageModel.load(model, **tokenizing).score_batches(reading.corpus(inputs), by=by))
 
 
-@command(lm, example='books.lm "I know "')
+@command("lm predict", example='books.lm "I know "')
 def predict(
     model: Model,
     suggesting: Suggesting,
     tokenizing: Tokenizing,
     output: Output,
     plot: Plot,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="What has been typed.", show_default=False)] = "",
+    text: Annotated[str, argument("What has been typed.", metavar="TEXT")] = "",
 ) -> None:
     """Suggest the next word if TEXT ends in a space, and otherwise complete its last word."""
     import polars as pl
@@ -178,14 +177,14 @@ def predict(
     output.write(pl.DataFrame(list(map(tuple, rows)), {"word": pl.String, "probability": pl.Float64}, orient="row"))
 
 
-@command(lm, example='books.lm "It was" --seed 1')
+@command("lm generate", example='books.lm "It was" --seed 1')
 def generate(
     model: Model,
-    prompt: Annotated[str, typer.Argument(metavar="PROMPT", help="How each sentence starts.", show_default=False)] = "",
-    sentences: Annotated[int, typer.Option(metavar="N", help="How many to write.")] = 1,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same text.")] = None,
-    temperature: Annotated[float, typer.Option(help="Lower is tamer; 0 always takes the likeliest token.")] = 1.0,
-    max_tokens: Annotated[int, typer.Option(metavar="N", help="The most tokens in a sentence.")] = 100,
+    prompt: Annotated[str, argument("How each sentence starts.", metavar="PROMPT")] = "",
+    sentences: Annotated[int, option("How many to write.", metavar="N")] = 1,
+    seed: Annotated[int | None, option("The same seed gives the same text.", metavar="N")] = None,
+    temperature: Annotated[float, option("Lower is tamer; 0 always takes the likeliest token.")] = 1.0,
+    max_tokens: Annotated[int, option("The most tokens in a sentence.", metavar="N")] = 100,
 ) -> None:
     """Write random sentences, one to a line."""
     loaded = tg.LanguageModel.load(model)
@@ -193,7 +192,7 @@ def generate(
         print(printable(line))
 
 
-@command(lm, "eval", example="books.lm notes.txt --sample 500")
+@command("lm eval", example="books.lm notes.txt --sample 500")
 def evaluate(
     model: Model,
     inputs: Inputs,
@@ -208,18 +207,18 @@ def evaluate(
     output.write(predictor.evaluate(reading.corpus(inputs), sample=sample))
 
 
-@command(lm, example="books/ --orders 2-3 --max-size 10MB --save best.lm")
+@command("lm tune", example="books/ --orders 2-3 --max-size 10MB --save best.lm")
 def tune(
     inputs: Inputs,
     reading: Reading,
     tokenizing: Tokenizing,
     output: Output,
     plot: Plot,
-    save: Annotated[Path | None, typer.Option(metavar="MODEL", help="Write the chosen model here.")] = None,
-    max_size: Annotated[str | None, typer.Option(metavar="SIZE", help="The largest file, such as 10MB.")] = None,
-    orders: Annotated[str, typer.Option(metavar="N-M", help="The orders to try.")] = "2-5",
-    min_counts: Annotated[str, typer.Option(metavar="K,K...", help="The cut-offs to try.")] = "1,2,3,5",
-    sample: Annotated[int, typer.Option(metavar="N", help="How many held-out words each model is tried on.")] = 5000,
+    save: Annotated[Path | None, option("Write the chosen model here.", metavar="MODEL")] = None,
+    max_size: Annotated[str | None, option("The largest file, such as 10MB.", metavar="SIZE")] = None,
+    orders: Annotated[str, option("The orders to try.", metavar="N-M")] = "2-5",
+    min_counts: Annotated[str, option("The cut-offs to try.", metavar="K,K...")] = "1,2,3,5",
+    sample: Annotated[int, option("How many held-out words each model is tried on.", metavar="N")] = 5000,
     no_punctuation: NoPunctuation = False,
 ) -> None:
     """Try orders and cut-offs on held-out text, and choose the best model under a size limit."""

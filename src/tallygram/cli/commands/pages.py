@@ -4,26 +4,24 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing, command
+from tallygram.cli.flags import argument, option
+from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.output import check_folder
+from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError, require
 from tallygram.core.files import input_paths
 from tallygram.core.progress import notice
 
-app = typer.Typer()
 
-
-@command(app)
+@command("report", example="books/ -o report.html")
 def report(
     inputs: Inputs,
     output: SavedFile,
     reading: Reading,
     tokenizing: Tokenizing,
     by: By = None,
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The heading; the input's name by default.")] = None,
+    title: Annotated[str | None, option("The heading; the input's name by default.", metavar="TEXT")] = None,
 ) -> None:
     """Describe a corpus in one self-contained web page."""
     from tallygram.views.markup import title_of
@@ -33,16 +31,14 @@ def report(
     notice(f"Wrote {output}; open it in a browser.")
 
 
-@command(app)
+@command("serve", example="books/")
 def serve(
     reading: Reading,
     tokenizing: Tokenizing,
-    inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="[INPUT]...", help="Text or an index to open.", show_default=False)
-    ] = None,
-    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8000,
+    inputs: Annotated[list[str] | None, argument("Text or an index to open.", metavar="[INPUT]...")] = None,
+    port: Annotated[int, option("0 takes any free port.", metavar="N")] = 8000,
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A language model for the typing box, in place of the text.")
+        Path | None, option("A language model for the typing box, in place of the text.", metavar="FILE")
     ] = None,
 ) -> None:
     """Explore text in a web app that runs on this computer only.

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import tallygram as tg
-from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing, command
+from tallygram.cli.flags import argument, option
+from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.options import parameters, spell
 from tallygram.core.progress import notice
@@ -17,16 +17,13 @@ from tallygram.semantics.options import Recipe
 if TYPE_CHECKING:
     from tallygram.semantics.space import WordSpace
 
-app = typer.Typer()
-space = typer.Typer(help="Train, map, query and export word spaces.", no_args_is_help=True)
-app.add_typer(space, name="space")
 
 Source = Annotated[
     list[str],
-    typer.Argument(metavar="INPUT_OR_SPACE...", help="A saved space, or text to make one of.", show_default=False),
+    argument("A saved space, or text to make one of.", metavar="INPUT_OR_SPACE..."),
 ]
-Word = Annotated[str, typer.Argument(show_default=False)]
-Words = Annotated[str | None, typer.Option(metavar="A,B|FILE", help="These words.", show_default=False)]
+Word = Annotated[str, argument()]
+Words = Annotated[str | None, option("These words.", metavar="A,B|FILE")]
 
 
 class Building(DeclaredGroup):
@@ -52,7 +49,7 @@ def _listed(words: str) -> list[str]:
     return read_word_list(words) if os.path.isfile(words) else words.replace(",", " ").split()  # noqa: PTH113
 
 
-@command(app, example="water books/ --top 5")
+@command("similar", example="water books/ --top 5")
 def similar(
     word: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
 ) -> None:
@@ -60,7 +57,7 @@ def similar(
     output.write(building.space(inputs, reading, tokenizing).similar(word, output.top))
 
 
-@command(space, example="books/ -o books.space")
+@command("space train", example="books/ -o books.space")
 def train(inputs: Inputs, output: SavedFile, building: Building, reading: Reading, tokenizing: Tokenizing) -> None:
     """Make a word space and save it."""
     check_folder(output)
@@ -69,7 +66,7 @@ def train(inputs: Inputs, output: SavedFile, building: Building, reading: Readin
     notice(f"Saved a space of {len(trained):,} words to {output}.")
 
 
-@command(space, "map", example="books.space --top 50 --plot map.png")
+@command("space map", example="books.space --top 50 --plot map.png")
 def word_map(
     inputs: Source,
     building: Building,
@@ -78,7 +75,7 @@ def word_map(
     output: Output,
     plot: Plot,
     words: Words = None,
-    power: Annotated[float, typer.Option(metavar="P", help="The distance is 1 - cosine^P.")] = 1.0,
+    power: Annotated[float, option("The distance is 1 - cosine^P.", metavar="P")] = 1.0,
 ) -> None:
     """Place the --top (200) commonest words, or chosen ones, so that similar words are close."""
     chosen = _listed(words) if words is not None else 200 if output.top is None else output.top
@@ -87,9 +84,9 @@ def word_map(
     output.write(places)
 
 
-@command(space, example="water,bread books.space")
+@command("space cosines", example="water,bread books.space")
 def cosines(
-    words: Annotated[str, typer.Argument(help="Words parted by commas, or a file of them.", show_default=False)],
+    words: Annotated[str, argument("Words parted by commas, or a file of them.")],
     inputs: Source,
     building: Building,
     reading: Reading,
@@ -100,7 +97,7 @@ def cosines(
     output.write(building.space(inputs, reading, tokenizing).similarities(_listed(words)))
 
 
-@command(space, example="man king woman books.space")
+@command("space analogy", example="man king woman books.space")
 def analogy(
     a: Word,
     b: Word,
@@ -115,7 +112,7 @@ def analogy(
     output.write(building.space(inputs, reading, tokenizing).analogy(a, b, c, output.top))
 
 
-@command(space, example="water bread books.space")
+@command("space why", example="water bread books.space")
 def why(
     a: Word, b: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
 ) -> None:
@@ -123,7 +120,7 @@ def why(
     output.write(building.space(inputs, reading, tokenizing).why(a, b, output.top))
 
 
-@command(space, example="water books.space")
+@command("space profile", example="water books.space")
 def profile(
     word: Word, inputs: Source, building: Building, reading: Reading, tokenizing: Tokenizing, output: Output
 ) -> None:
@@ -131,9 +128,9 @@ def profile(
     output.write(building.space(inputs, reading, tokenizing).profile(word, output.top))
 
 
-@command(space, example="books.space -o books.vec")
+@command("space export", example="books.space -o books.vec")
 def export(
-    saved: Annotated[Path, typer.Argument(metavar="SPACE", help="A saved space.", show_default=False)],
+    saved: Annotated[Path, argument("A saved space.", metavar="SPACE")],
     output: SavedFile,
 ) -> None:
     """Write the vectors in word2vec's format: text, or binary if the name ends in .bin; add .gz to compress."""
