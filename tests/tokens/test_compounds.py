@@ -39,7 +39,7 @@ def test_a_link_is_one_token_and_left_out_like_punctuation(link):
         ("Amazon.com and bbc.co.uk, and/or 3/4 a.m./p.m.", "amazon.com and bbc.co.uk and or 3 4 a.m. p.m."),
         ("RT @city_desk: #Transit transit #a#b #covid-19", "rt @city_desk #transit transit #a #b #covid-19"),
         ("#1 in C# @ 5, @ann@example.social #हिंदी #東京タワー", "1 in c 5 @ann@example.social #हिंदी #東京タワー"),
-        ("R&D at AT&T, M&Ms, S&P500; you&me Q&amp;A", "r&d at at&t m&ms s&p500 you me q amp a"),
+        ("R&D at AT&T, M&Ms, S&P500; you&me Q&amp;A", "r&d at at&t m&ms s&p500 you me q&a"),
         ("anti-U.S. U.S.-led U.S.A Ph.D z.B. т.е. J.K.Rowling", "anti-u.s. u.s.-led u.s.a ph.d z.b. т.е. j.k. rowling"),
         ("9 a.m.-5 p.m. on tea.github.io", "9 a.m. 5 p.m. on tea.github.io"),
         ("Hi.I am so.I think", "hi i am so i think"),
