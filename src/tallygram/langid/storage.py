@@ -12,8 +12,8 @@ from tallygram.core.files import PathLike
 from tallygram.labelling.labels import LabelType, typed_labels
 from tallygram.langid.calibration import Calibration
 from tallygram.langid.letters import KINDS
-from tallygram.langid.scoring.vector_operations import BUCKET
 from tallygram.langid.tables import FIRST, LABELS, MOST_LABELS, MOST_ORDER, SPELLING_ROWS, Tables, padded
+from tallygram.langid.vector_operations import BUCKET
 
 KIND = "language identifier"
 _VERSION = 2

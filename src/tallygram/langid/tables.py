@@ -10,7 +10,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
 from tallygram.core.kernels import inline, kernel, trailing_zeros
-from tallygram.langid.scoring.vector_operations import BUCKET, HASH_FACTOR, LANES, marked, signed, unsigned
+from tallygram.langid.vector_operations import BUCKET, HASH_FACTOR, LANES, marked, signed, unsigned
 
 UNIT = 8
 CAP = 9 * UNIT

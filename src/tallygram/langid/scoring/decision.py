@@ -14,7 +14,10 @@ from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailin
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
 from tallygram.langid.scoring.glance import PLAIN, WORD_KINDS, Glance, add_rows, inspect, is_alphabet, kind_of, look_up
-from tallygram.langid.scoring.vector_operations import (
+from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
+from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
+from tallygram.langid.tables import CAP, MOST_LABELS, UNIT, Tables, locate
+from tallygram.langid.vector_operations import (
     BUCKET,
     LANES,
     RUN,
@@ -31,9 +34,6 @@ from tallygram.langid.scoring.vector_operations import (
     subtract,
     unsigned,
 )
-from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
-from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
-from tallygram.langid.tables import CAP, MOST_LABELS, UNIT, Tables, locate
 
 EXCLUDED = -(1 << 15)
 """The bias of a label that is no candidate."""

@@ -8,7 +8,6 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Ids, Ints
 from tallygram.core.kernels import choose, count_ones, inline, prefetch
 from tallygram.langid.letters import LAST_ALPHABET, LATIN
-from tallygram.langid.scoring.vector_operations import LANES, add, copy_marked, load, marked, signed, store, unsigned
 from tallygram.langid.scoring.word_scores import label_and_cost, row_start
 from tallygram.langid.scoring.words import LONGEST_WORD, Words
 from tallygram.langid.tables import (
@@ -25,6 +24,7 @@ from tallygram.langid.tables import (
     locate,
     width_of,
 )
+from tallygram.langid.vector_operations import LANES, add, copy_marked, load, marked, signed, store, unsigned
 
 _FLOOR = 21 * UNIT
 """The cost of a word in a label that does not list it."""

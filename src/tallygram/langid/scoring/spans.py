@@ -6,10 +6,10 @@ from tallygram.core.arrays import Array, Bytes, Ints
 from tallygram.core.kernels import inline, kernel, prefetch
 from tallygram.langid.letters import Letters
 from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, WINDOW_ROWS, best, clear
-from tallygram.langid.scoring.vector_operations import LANES, RUN, add, load, on_stack, signed, store
 from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
 from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
 from tallygram.langid.tables import UNIT, Tables, locate
+from tallygram.langid.vector_operations import LANES, RUN, add, load, on_stack, signed, store
 
 SWITCHES = (24 * UNIT, 12 * UNIT)
 """Inside a sentence, and at punctuation. Both are above what one word can gain, so a name or a loan makes no span."""

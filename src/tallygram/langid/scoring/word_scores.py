@@ -4,21 +4,6 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints
 from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
-from tallygram.langid.scoring.vector_operations import (
-    HASH_FACTOR,
-    LANES,
-    add,
-    larger,
-    largest,
-    load,
-    marked,
-    on_stack,
-    signed,
-    spread,
-    store,
-    subtract,
-    unsigned,
-)
 from tallygram.langid.scoring.words import LONGEST_WORD, Words
 from tallygram.langid.tables import (
     CAP,
@@ -37,6 +22,21 @@ from tallygram.langid.tables import (
     first_marked,
     locate,
     width_of,
+)
+from tallygram.langid.vector_operations import (
+    HASH_FACTOR,
+    LANES,
+    add,
+    larger,
+    largest,
+    load,
+    marked,
+    on_stack,
+    signed,
+    spread,
+    store,
+    subtract,
+    unsigned,
 )
 
 MOST_ROWS = LONGEST_WORD + 1

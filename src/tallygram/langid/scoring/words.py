@@ -24,7 +24,7 @@ from tallygram.langid.letters import (
     Letters,
     letters,
 )
-from tallygram.langid.scoring.vector_operations import HASH_FACTOR, RUN, copy_lowered, signed, unsigned, weighted_sum
+from tallygram.langid.vector_operations import HASH_FACTOR, RUN, copy_lowered, signed, unsigned, weighted_sum
 from tallygram.tokens.character_tables import decode
 
 LONGEST_WORD = 2 * RUN

@@ -7,9 +7,9 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Keys, ranges
 from tallygram.core.threads import thread_map
-from tallygram.langid.scoring.vector_operations import HASH_FACTOR
 from tallygram.langid.tables import UNIT
 from tallygram.langid.training.word_weights import WordWeights, runs
+from tallygram.langid.vector_operations import HASH_FACTOR
 
 _MOST_WORDS = 100_000
 _DISCOUNT = 0.9
