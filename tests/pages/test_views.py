@@ -19,6 +19,7 @@ from tallygram.web.origin import Origin
 
 VISITS = [
     "overview", "overview?by=topic", "documents?where=topic=sky", "languages", "ngrams", "diversity", "lexicon?rates=1",
+    "lexicon?uses=capitals",
     "ngrams?n=2&min_count=2&stopwords=en&where=topic=garden&where=topic=sky&where=year>=2002", "ngrams?sort=rarest",
     "ngrams?n=1-2&by=topic&layer=lemma", "repeats?min_words=3", "matches?query=the+*&by=year",
     "concordance?query=the+s*&sort=left&within_sentence=1", "concordance?query=-salt", "collocations",
@@ -107,13 +108,16 @@ COUNTING = [
     "keyness?by=topic", "keyness?by=year&target=2002..2004&where=year=2001..2003", "keyness?by=date:decade&n=2",
     "keyness?by=year&target=2001&against=2003", "trends?words=the,and&by=topic", "trends?words=w*&where=year>2001",
     "distinctive?by=topic", "distinctive?by=topic&where=year=2002", "dispersion", "matches?query=*+and&by=topic",
+    "lexicon?by=topic",
 ]  # fmt: skip
 
 
 def check_counts(app, parse, visit, most=5):
     """Each whole number that links to a concordance opens that many lines."""
     cells = parse(app.get(visit).raise_for_status().text).one("tbody").all("td", "number")
-    links = [link for cell in cells for link in cell.all("a") if link.attributes["href"].startswith("/concordance")]
+    links = [
+        link for cell in cells for link in cell.all("a") if re.match("/concordance|/lexicon", link.attributes["href"])
+    ]
     assert links, visit
     for link in random.Random(visit).sample(links, min(most, len(links))):
         href = link.attributes["href"]
@@ -275,14 +279,17 @@ def test_exports_open_in_excel(serving, tmp_path):
         assert pl.read_excel(io.BytesIO(app.get("export/concordance.xlsx?query=tea").content))["match"].item() == "tea"
 
 
-def test_a_lexicon_is_uploaded_and_never_named_by_a_path(serving, notes, tmp_path):
-    (path := tmp_path / "food.csv").write_text("word,category\nsalt*,food\nolive oil,food\n")
+def test_a_lexicon_is_uploaded_and_never_named_by_a_path(serving, notes, tmp_path, parse):
+    (path := tmp_path / "food.csv").write_text("word,category\nsalt*,food\nolive oil,food\noil,fuel\n")
     with serving(notes) as app:
         assert app.get("lexicon", params={"definitions": str(path)}).status_code == 400
         assert app.post("lexicon", files={"files": ("a.toml", b"[words]")}).status_code == 400
         name = app.post("lexicon", files={"files": ("food.csv", path.read_bytes())}).json()["name"]
         assert app.get(f"export/lexicon.json?definitions={name}").json() == tg.features(notes, path).to_dicts()
         assert "--features food.csv" in app.get(f"lexicon?definitions={name}").text
+        check_counts(app, parse, f"lexicon?definitions={name}", 20)
+        marks = {mark.text.lower() for mark in parse(app.get(f"lexicon?definitions={name}&uses=food").text).all("mark")}
+        assert {"olive oil", "salt"} <= marks
 
 
 def test_pages_follow_on_through_the_whole_table_and_equal_its_export(app, parse):

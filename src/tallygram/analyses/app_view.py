@@ -1,7 +1,8 @@
 """What a declaration tells the app beyond its options and columns: where its view stands, and what its cells open."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ class Link(NamedTuple):
     command: str
     arguments: Mapping[str, Any] = {}
     among: Picker | None = None
+    keeps: tuple[str, ...] = ()
+    """The settings that stay as they are."""
 
 
 def lines(query: str, among: Picker | None = None, syntax: str = "exact", **arguments: Any) -> Link:
@@ -34,8 +37,9 @@ def passage(row: int, start: int | None = None, end: int | None = None) -> Link:
     return Link("document", {"row": row, "start": start, "end": end})
 
 
-def group(value: object) -> Picker:
-    """The group that has this value, or this name."""
+@lru_cache(maxsize=256, typed=True)
+def group(value: Hashable) -> Picker:
+    """The group that has this value, or this name. The app works each picker out only once."""
 
     def pick(values: "pl.Series") -> "Bools":
         import polars as pl
@@ -82,7 +86,6 @@ class View:
     """The names of the groups compared. That of ``target`` replaces "the target" in headings, and is exported."""
     unshown: tuple[str, ...] = ()
     """The columns that only exports have."""
-    layout: Literal["table", "lines", "passages"] = "table"
     bars: str | None = None
     """The column whose cells get bars, which make a chart of the ranking needless."""
     sorts: Mapping[str, str] = field(default_factory=dict)

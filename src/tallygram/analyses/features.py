@@ -5,20 +5,35 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
-from tallygram.analyses.app_view import View
+from tallygram.analyses.app_view import Given, Link, Row, View, group, passage
 from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import DOCUMENT, By
-from tallygram.core.options import Option
+from tallygram.analyses.shared import DOCUMENT, By, Top
+from tallygram.core.errors import OptionError
+from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.options import Source
 
+_CONTEXT = 10
 _DEFINITIONS = Option(
     "A LIWC .dic, a table of words and categories, or a TOML file.",
     "FILE",
     "Lexicon",
     flags=("--features", "--lexicon"),
 )
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    if given["uses"]:
+        return passage(row["row"], row["start"], row["end"])
+    among = group(next(iter(row.values())))
+    if column == next(iter(row)):
+        return Link("documents", among=among)
+    return (
+        None
+        if column in {"words", "label"}
+        else Link("features", {"uses": column}, among, keeps=("definitions", "layer"))
+    )
 
 
 @Analysis(
@@ -33,7 +48,15 @@ _DEFINITIONS = Option(
         "capitals": Column("Capitals", "The words that start with a capital."),
         "blog_words": Column("Informal words", "Words such as lol and wanna."),
     },
-    view=View(address="lexicon", grouping="texts"),
+    view=View(
+        address="lexicon",
+        grouping="texts",
+        applies={
+            "uses": lambda given: given["uses"],
+            **dict.fromkeys(("by", "rates"), lambda given: not given["uses"]),
+        },
+        opens=_opens,
+    ),
 )
 def features(
     source: Source,
@@ -41,6 +64,10 @@ def features(
     *,
     by: By = None,
     rates: Annotated[bool, Option("Give each count as a percentage of the words.", label="As percentages")] = False,
+    uses: Annotated[
+        str | None, Option("Show each use of this category in context, in place of the counts.", "NAME", "The uses of")
+    ] = None,
+    top: Top = None,
     language: Annotated[str | None, Option("For elision, case rules and lemmas.", "CODE")] = None,
     layer: Annotated[str, Option("Match the lists against another layer, such as lemma.", "NAME")] = "word",
     **options: Unpack[ReadingOptions],
@@ -50,7 +77,8 @@ def features(
     ``definitions`` is a lexicon's file, or a TOML file or dictionary with any of ``builtin`` (a list of names),
     ``patterns`` (name to regular expression) and ``words`` (name to a list of words, wildcards and phrases, or to a
     file). By default it is ``capitals``, the words that start with one, and ``blog_words``, such as "lol".
-    With ``rates``, each feature is ``100 * count / words``, and null where there are no words.
+    With ``rates``, each feature is ``100 * count / words``, and null where there are no words. With ``uses``, the
+    table is that of `kwic`, with a line for each use that is counted.
 
     Examples
     --------
@@ -64,4 +92,10 @@ def features(
 
     chosen = FeatureSet.of(definitions)
     chosen = replace(chosen, word_rules=chosen.word_rules | {"language": language, "layer": layer})
-    return Table.whole(feature_table(as_corpus(source, **options), chosen, by, rates=rates))
+    if uses is None:
+        table = feature_table(as_corpus(source, **options), chosen, by, rates=rates)
+        return Table.whole(table[:top], table.height)
+    if by is not None or rates:
+        raise OptionError(f"Uses are lines, not counts; leave out {spell('by')} and {spell('rates')}.")
+    found = chosen.uses(as_corpus(source, **options), uses, _CONTEXT)
+    return Table(found.parts(top), len(found))

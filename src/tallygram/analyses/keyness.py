@@ -1,11 +1,12 @@
 """`keyness`: which words set one group of texts apart from another?"""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, lines
+from tallygram.analyses.app_view import Given, Link, Picker, Row, View, lines
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import NGRAM, By, Hide, MinCount, Top
 from tallygram.core.errors import OptionError, listing
@@ -33,19 +34,23 @@ def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
     return target, against or (None if given["reference"] else "the others")
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    def side(values: "pl.Series") -> "Bools":
+@lru_cache(maxsize=4)
+def _side(column: str, target: str, against: str | None) -> Picker:
+    def pick(values: "pl.Series") -> "Bools":
         from tallygram.reading.metadata.fields import matches
 
-        is_target = matches(values, given["target"])
+        is_target = matches(values, target)
         if column == "target":
             return is_target
-        is_other = values.is_not_null().to_numpy() if given["against"] is None else matches(values, given["against"])
-        return is_other & ~is_target
+        return (values.is_not_null().to_numpy() if against is None else matches(values, against)) & ~is_target
 
-    return (
-        lines(row["ngram"], None if column == "ngram" else side) if column in {"ngram", "target", "reference"} else None
-    )
+    return pick
+
+
+def _opens(row: Row, column: str, given: Given) -> Link | None:
+    if column in {"target", "reference"}:
+        return lines(row["ngram"], _side(column, given["target"], given["against"]))
+    return lines(row["ngram"]) if column == "ngram" else None
 
 
 @Analysis(

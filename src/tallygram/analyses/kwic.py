@@ -65,7 +65,6 @@ def _chart(_: "pl.DataFrame", given: Given) -> Any:
             "show": lambda given: given["only"],
             **{name: itemgetter(name) for name in ("only", "collocate", "side", "relation")},
         },
-        layout="lines",
         sorts={"document": "position", "left": "left", "match": "match", "right": "right"},
     ),
 )

@@ -58,7 +58,7 @@ def _opens_repeat(row: Row, column: str, given: Given) -> Link | None:
         "b_share": Column("Share there", "How much of the other."),
     },
     on_screen=_on_screen,
-    view=View(opens=_opens_side, layout="passages"),
+    view=View(opens=_opens_side),
 )
 def reuse(
     source: Source,

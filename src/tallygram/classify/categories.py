@@ -36,22 +36,35 @@ class Categories:
 
     def count(self, tokens: Tokens) -> Ints:
         """A row for each document, and a column for each category."""
-        strings = tokens.vocabulary.strings
-        of_types = self._of_types(strings)
-        phrases = self._phrases(tokens)
-        of_places = self._pairs(phrases.starts, phrases.entries)
-        starts, categories = np.divmod(of_places, self._size)
+        of_types, taken, (starts, _, categories) = self._found(tokens)
+        counts = np.zeros((tokens.document_count, self._size), np.int64)
+        firsts = np.searchsorted(of_types, np.arange(len(tokens.vocabulary) + 1) * self._size)
+        _add_words(tokens.ids, taken, tokens.documents, firsts, of_types % self._size, counts)
+        np.add.at(counts, (tokens.document_of(starts), categories), 1)
+        return counts
+
+    def places(self, tokens: Tokens, category: int) -> tuple[Ints, Ints]:
+        """Where each use that `count` counts starts, ascending, and its number of tokens."""
+        of_types, taken, (starts, sizes, categories) = self._found(tokens)
+        is_listed = np.zeros(len(tokens.vocabulary), np.bool_)
+        is_listed[of_types[of_types % self._size == category] // self._size] = True
+        words, own = np.flatnonzero(is_listed[tokens.ids] & ~taken), categories == category
+        starts, sizes = np.append(words, starts[own]), np.append(np.ones_like(words), sizes[own])
+        return starts[order := np.argsort(starts)], sizes[order]
+
+    def _found(self, tokens: Tokens) -> tuple[Ints, Bools, tuple[Ints, Ints, Ints]]:
+        """The types' categories; the tokens that phrases take; and each phrase's start, size and category."""
+        of_types, phrases = self._of_types(tokens.vocabulary.strings), self._phrases(tokens)
+        starts, categories = np.divmod(self._pairs(phrases.starts, phrases.entries), self._size)
         taken = np.zeros(len(tokens), np.bool_)
         if self._matching == "lists":
             is_new = ~np.isin(tokens.ids[starts].astype(np.int64) * self._size + categories, of_types)
             starts, categories = starts[is_new], categories[is_new]
         else:
             taken[ranges(phrases.starts, phrases.sizes)] = True
-        counts = np.zeros((tokens.document_count, self._size), np.int64)
-        firsts = np.searchsorted(of_types, np.arange(len(strings) + 1) * self._size)
-        _add_words(tokens.ids, taken, tokens.documents, firsts, of_types % self._size, counts)
-        np.add.at(counts, (tokens.document_of(starts), categories), 1)
-        return counts
+        longest_first = np.lexsort((-phrases.sizes, phrases.starts))
+        sizes = phrases.sizes[longest_first][np.searchsorted(phrases.starts[longest_first], starts)]
+        return of_types, taken, (starts, sizes, categories)
 
     def _of_types(self, strings: Strings) -> Ints:
         types, entries = self._list.word_matches(strings)

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 import numpy as np
 import polars as pl
@@ -29,7 +29,11 @@ from tallygram.reading.metadata.fields import free_name, groups
 from tallygram.reading.patterns import check_pattern
 from tallygram.tokens.settings import FIRST_RULES, TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
+from tallygram.tokens.vocabulary import Vocabulary
 from tallygram.tokens.word_lists import WordList
+
+if TYPE_CHECKING:
+    from tallygram.query.concordance import Concordance
 
 BUILT_IN = ("capitals", "blog_words")
 # "i", "u" and the like count only as small letters: "I" and the "U" of "U.S." are standard.
@@ -135,18 +139,34 @@ class FeatureSet:
             return np.diff(np.searchsorted(np.flatnonzero(marked[tokens.ids]), tokens.documents))
 
         columns = [of_types(vocabulary.has_letter | vocabulary.is_number)]
-        for name in self.builtin:
-            if name == "capitals":
-                marked = vocabulary.series.str.contains(r"^[\p{Lu}\p{Lt}]").to_numpy()
-            else:
-                is_lone_capital = vocabulary.series.str.contains(r"^\p{Lu}$").to_numpy()
-                marked = WordList(BLOG_WORDS, self._settings, literal=True).holds(vocabulary.strings) & ~is_lone_capital
-            columns.append(of_types(marked))
+        columns += [of_types(self._built_in(name, vocabulary)) for name in self.builtin]
         if self.patterns:
             columns.append(np.concatenate(list(thread_map(self._count_patterns, batches))))
         if self.words:
             columns.append(self._categories.count(tokens))
         return np.column_stack(columns).astype(np.int64, copy=False)
+
+    def _built_in(self, name: str, vocabulary: Vocabulary) -> Bools:
+        if name == "capitals":
+            return vocabulary.series.str.contains(r"^[\p{Lu}\p{Lt}]").to_numpy()
+        is_lone_capital = vocabulary.series.str.contains(r"^\p{Lu}$").to_numpy()
+        is_listed = WordList(BLOG_WORDS, self._settings, literal=True).holds(vocabulary.strings)
+        return np.asarray(is_listed & ~is_lone_capital)
+
+    def uses(self, corpus: Corpus, name: str, window: int) -> Concordance:
+        """A line for each use of a built-in feature or a list that `count` counts."""
+        from tallygram.query.concordance import Concordance
+        from tallygram.query.search import Matches
+        from tallygram.query.searched import as_counted
+
+        check_choice("list of words", name, [*self.builtin, *self.words])
+        tokens = tokenize_batches(corpus.batches(), self._settings, keep_text=True)
+        if name in self.words:
+            starts, sizes = self._categories.places(tokens, list(self.words).index(name))
+        else:
+            starts = np.flatnonzero(self._built_in(name, tokens.vocabulary)[tokens.ids])
+            sizes = np.ones_like(starts)
+        return Concordance.of_matches(Matches(tokens, as_counted(tokens), starts, starts + sizes), name, window)
 
     def _count_patterns(self, documents: Documents) -> Ints:
         texts = documents.texts.to_series()

@@ -52,6 +52,14 @@ class Concordance:
         self._matches = self._search.matches(self.tokens)
         self._window, self._sort, self._within_sentence = window, sort, within_sentence
 
+    @classmethod
+    def of_matches(cls, matches: Matches, name: str, window: int) -> "Concordance":
+        """The lines of what was found in another way."""
+        lines = cls.__new__(cls)
+        lines.tokens, lines._search, lines._matches = matches.tokens, Search(name, "exact"), matches
+        lines._window, lines._sort, lines._within_sentence = window, "position", False
+        return lines
+
     def __len__(self) -> int:
         return len(self._matches)
 

@@ -105,16 +105,16 @@ class Groups:
         self._selection, self._meta = selection, selection.corpus.meta_for(selection.filters)
         self._values, self._group_of = groups(selection.meta, by)
         self._are_distinct = self._values.n_unique() == len(self._values)
-        self._found: dict[bytes, list[str] | None] = {}
+        self._found: dict[Picker, list[str] | None] = {}
 
     def filters(self, among: Picker) -> list[str] | None:
         """``None`` where no filter tells them from the rest, as with documents of one name."""
-        chosen = among(self._values)
-        if (key := np.packbits(chosen).tobytes()) not in self._found:
+        if among not in self._found:
+            chosen = among(self._values)
             tried = (added(self._selection.filters, way, self._meta.columns) for way in self._ways(chosen))
             is_sure = chosen.sum() == 1 and self._are_distinct
-            self._found[key] = next((way for way in tried if is_sure or self._keeps(way, chosen)), None)
-        return self._found[key]
+            self._found[among] = next((way for way in tried if is_sure or self._keeps(way, chosen)), None)
+        return self._found[among]
 
     def _ways(self, chosen: Bools) -> Iterator[list[str]]:
         """The shortest first."""

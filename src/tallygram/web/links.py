@@ -35,7 +35,8 @@ class Links:
         return link and self.address(link)
 
     def address(self, link: Link) -> str | None:
-        visit, arguments = self._visit, dict(link.arguments)
+        visit = self._visit
+        arguments = {**{name: visit.given.get(name) for name in link.keeps}, **link.arguments}
         kept = {name: value for name, value in visit.token_options.items() if name != "language"}
         filters: list[str] | None = visit.filters
         if link.command == "document":

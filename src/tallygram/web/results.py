@@ -27,6 +27,10 @@ _WIDE_RECORD = 9
 _PLACES = [f"{side}{name}" for side in ("", "a_", "b_") for name in ("row", "start", "end")]
 
 
+def _are_lines(table: pl.DataFrame) -> bool:
+    return table.columns[:7] == ["document", "start", "end", "left", "match", "right", "row"]
+
+
 def _columns(visit: Visit) -> dict[str, Column]:
     """With the groups' own names."""
     columns = dict(visit.analysis.columns)
@@ -50,7 +54,7 @@ def _headings(visit: Visit, table: pl.DataFrame) -> list[tables.Heading]:
     ):
         state = {head.name: "ascending", f"-{head.name}": "descending"}.get(current or "")
         descends = state == "ascending" if state else table.schema[head.name].is_numeric()
-        order = head.name if view.layout == "lines" else "-" * descends + head.name
+        order = head.name if _are_lines(table) else "-" * descends + head.name
         href = visit.address(sort=view.sorts[order], order=None) if order in view.sorts else visit.address(order=order)
         if head.name not in unshown:
             heads.append(head._replace(href=None if table.schema[head.name].is_nested() else href, order=state))
@@ -58,21 +62,22 @@ def _headings(visit: Visit, table: pl.DataFrame) -> list[tables.Heading]:
 
 
 def table_of(visit: Visit, table: pl.DataFrame, link: Links) -> Markup:
-    layout, heads = visit.view.layout, _headings(visit, table)
-    if layout == "lines":
+    width, table = table.width, table[:, :_MOST_COLUMNS]
+    heads = _headings(visit, table)
+    if _are_lines(table):
         found = zip(table.iter_rows(named=True), short_names(table["document"], 28), strict=True)
         context = {
             "lines": [(row, name, link(row, "match")) for row, name in found],
             "heads": {h.name: h for h in heads},
         }
         return Markup(environment("tallygram.web").get_template("lines.html").render(context))
-    if layout == "passages" and "a_text" in table.columns:
+    if {"a_text", "b_text", "a_row", "b_row"} <= {*table.columns}:
         return side_by_side(table, link)
-    cut = [f"These are the first {_MOST_COLUMNS} of {len(heads):,} columns; an export has them all."]
+    cut = [f"These are the first {_MOST_COLUMNS} of {width:,} columns; an export has them all."]
     is_record = table.height == 1 and len(heads) >= _WIDE_RECORD and visit.settings.get("by", "") is None
     measured = visit.view.bars if visit.view.bars in table.columns else None
-    body = tables.table(table, heads[:_MOST_COLUMNS], link, measured=measured, as_record=is_record)
-    return part("notices", cut * (len(heads) > _MOST_COLUMNS)) + body + part("meanings", heads)
+    body = tables.table(table, heads, link, measured=measured, as_record=is_record)
+    return part("notices", cut * (width > _MOST_COLUMNS)) + body + part("meanings", heads)
 
 
 def figure_of(visit: Visit, link: Links) -> Markup:
