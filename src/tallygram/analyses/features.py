@@ -69,7 +69,7 @@ def features(
     ] = None,
     top: Top = None,
     language: Annotated[str | None, Option("For elision, case rules and lemmas.", "CODE")] = None,
-    layer: Annotated[str, Option("Match the lists against another layer, such as lemma.", "NAME")] = "word",
+    layer: Annotated[str, Option("Match the lists against another layer, such as lemma.", "NAME", "Match")] = "word",
     **options: Unpack[ReadingOptions],
 ) -> Table:
     """A row for each document, or each value of ``by``: its name, any ``label``, ``words``, then each feature.

@@ -153,7 +153,7 @@ def heat_map(chart: HeatMap, axes: Axes, palette: Palette) -> None:
         _branches(chart.tree, beside := axes.inset_axes((1.01, 0, 0.16, 1)), palette)
         beside.set_axis_off()
     if chart.shades is None:
-        scale = axes.figure.colorbar(image, axes.inset_axes((1.2 if chart.tree else 1.03, 0.2, 0.025, 0.6)))
+        scale = axes.figure.colorbar(image, ax=axes, shrink=0.6, pad=0.02)
         scale.ax.tick_params(labelsize=8, length=0, colors=palette.muted)
         scale.ax.set_frame_on(False)
     if max(chart.values.shape) <= (_MOST_NUMBERED_SIDE // 2 if chart.shades is None else _MOST_NUMBERED_SIDE):

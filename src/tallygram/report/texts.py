@@ -25,7 +25,9 @@ _MOST_PANELS = 12
 _DISTINCTIVE_WORDS = 8
 _PAIRS, _PASSAGES = 12, 4
 _FEWEST_TOKENS_FOR_STYLE = 1000
-MOST_TOKENS_FOR_COPIES = 3_000_000
+# A report goes to people who may not read the text itself.
+_QUOTED_CHARACTERS = 200
+_MOST_TOKENS_FOR_COPIES = 3_000_000
 _SUMMARY = ["documents", "lines", "sentences", "tokens", "types", "hapaxes", "mean_sentence_length", "entropy"]
 
 
@@ -105,7 +107,7 @@ def copies(subject: Subject) -> Section | None:
     tokens = subject.tokens
     if subject.unit != "word" or tokens.document_count < 2 or tokens.original is None:
         return None
-    if len(tokens) > MOST_TOKENS_FOR_COPIES:
+    if len(tokens) > _MOST_TOKENS_FOR_COPIES:
         return None
     with analyses()["duplicates"].run(tokens, top=_PAIRS) as found:
         twins, twin_count = found.peek(), found.total
@@ -114,9 +116,8 @@ def copies(subject: Subject) -> Section | None:
     passages = passages.join(twins, on=["a_row", "b_row"], how="anti", maintain_order="left").head(_PASSAGES)
     if not twin_count and not count:
         return None
-    guide = (
-        f"{counted(twin_count, 'pair')} of near duplicates, and {counted(count, 'passage')} that two documents share."
-    )
-    body = side_by_side(passages) + (_pairs(twins, "duplicates") if twin_count else "")
+    found_twins = [f"{counted(twin_count, 'pair')} of near duplicates"] * bool(twin_count)
+    guide = " and ".join(found_twins + [f"{counted(count, 'passage')} that two documents share"] * bool(count)) + "."
+    body = side_by_side(passages, most=_QUOTED_CHARACTERS) + (_pairs(twins, "duplicates") if twin_count else "")
     method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words."
     return Section("copies", "Copied text", f"{guide} These are the clearest.", body, method)

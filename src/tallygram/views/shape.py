@@ -11,10 +11,10 @@ from tallygram.charts.wording import counted, number
 from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
 from tallygram.stats.description import distributions
+from tallygram.stats.hiding import function_words
 from tallygram.tokens.languages import stop_list_codes
 from tallygram.tokens.stream import no_spans
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.word_lists import stop_list_of
 from tallygram.views.figures import panels
 from tallygram.views.markup import part
 from tallygram.views.tables import CellLink, Row, no_link
@@ -54,7 +54,7 @@ def content_words(tokens: Tokens, language: str | None) -> Tokens | None:
     settings = tokens.settings
     if language not in stop_list_codes() or settings.stopwords or settings.unit != "word":
         return None
-    is_listed = stop_list_of(settings.changed(stopwords=language)).holds(tokens.vocabulary.strings)
+    is_listed = function_words(settings, tokens.vocabulary, str(language))
     return without_text(tokens).without(is_listed) if 0 < is_listed.sum() < len(is_listed) else None
 
 

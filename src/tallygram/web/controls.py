@@ -71,14 +71,13 @@ class Control:
             check_choice(f"choice for {spell(self.name)},", given, filter(None, self.choices))
         if kind is bool:
             return given not in {"0", "false"}
-        if kind in (int, float):
-            return self.parameter.check(self._number(given))
         if option.repeated and option.metavar == "QUERY":
             return _queries(given)
-        value: Any = option.parse(given) if option.parse else given
+        typed: Any = self._number(given) if kind in (int, float) else option.parse(given) if option.parse else given
+        value = self.parameter.check(typed)
         if self.name == "n" and max(orders_of(value)) > limits.NGRAM_ORDER:
             raise LimitError(f"{spell('n')} must be from 1 to {limits.NGRAM_ORDER} here.")
-        return self.parameter.check(value)
+        return value
 
     def _number(self, given: str) -> float:
         is_whole = self.parameter.kind is int

@@ -29,7 +29,8 @@ def labelled(parameter: Parameter, label: str) -> Parameter:
 def _is_settable(parameter: Parameter) -> bool:
     """No address may name a path, so free text is taken only for what has a label. The app sets ``top`` to page."""
     is_plain = parameter.kind is not str or bool(parameter.choices)
-    return parameter.option.label is not None or (is_plain and parameter.name != "top")
+    is_offered = parameter.option.label is not None and parameter.option.metavar != "INPUT"
+    return is_offered or (is_plain and parameter.name != "top")
 
 
 def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, str]) -> list[Control]:

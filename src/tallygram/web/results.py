@@ -65,7 +65,7 @@ def table_of(visit: Visit, table: pl.DataFrame, link: Links) -> Markup:
     width, table = table.width, table[:, :_MOST_COLUMNS]
     heads = _headings(visit, table)
     if _are_lines(table):
-        found = zip(table.iter_rows(named=True), short_names(table["document"], 28), strict=True)
+        found = zip(table.iter_rows(named=True), short_names(table["document"], 24), strict=True)
         context = {
             "lines": [(row, name, link(row, "match")) for row, name in found],
             "heads": {h.name: h for h in heads},
