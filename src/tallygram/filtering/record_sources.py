@@ -7,11 +7,12 @@ from typing import Any
 
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.reading.corpus import Corpus, spread
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
+from tallygram.reading.files.catalogue import FORMATS
 from tallygram.reading.files.contents import open_files
 from tallygram.reading.files.kinds import TABLES, format_by_name
-from tallygram.reading.formats.catalogue import FORMATS
+from tallygram.reading.source_kinds import spread
 from tallygram.sources import shards
 from tallygram.sources.opening import as_corpus
 

@@ -2,11 +2,9 @@
 
 import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, pairwise
-from pathlib import Path
+from itertools import chain
 
 import polars as pl
 
@@ -15,13 +13,12 @@ from tallygram.core.strings import Strings
 from tallygram.core.threads import ordered_map, thread_count, thread_map, working_memory
 from tallygram.reading import plain_text
 from tallygram.reading.documents import BATCH_BYTES, Documents
+from tallygram.reading.files.catalogue import FORMATS
 from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files
-from tallygram.reading.files.decoding import Decoder, unreadable
 from tallygram.reading.files.kinds import format_by_name, split_name
+from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.files.parts import recut
 from tallygram.reading.files.paths import File
-from tallygram.reading.formats.catalogue import FORMATS
-from tallygram.reading.formats.parsed import Parsed
 from tallygram.reading.metadata.cells import as_cells
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
@@ -114,7 +111,7 @@ def groups_of(files: Sequence[File], most_bytes: int, most_work: int) -> Iterato
         yield group
 
 
-def _noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
+def noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
     for content in contents:
         for message in content.notices if content.format else ():
             notes.add(message, content.name)
@@ -123,7 +120,7 @@ def _noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
         yield content
 
 
-def _reader_for(content: Content, options: ReadOptions) -> TextReader | TableReader:
+def reader_for(content: Content, options: ReadOptions) -> TextReader | TableReader:
     return TextReader(options) if content.format == "txt" else TableReader.of_documents(options)
 
 
@@ -131,7 +128,7 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
     """Small files of one kind go into one batch, since each batch costs as much as many of them."""
     alike: list[Content] = []
     size = 0
-    following = _noted(contents, notes)
+    following = noted(contents, notes)
     for content in following:
         if content.format is None:
             notes.add(SKIPPED, content.name)
@@ -148,7 +145,7 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
         elif content.parsed is not None:
             yield _from_parsed(content.name, content.parsed, options, notes)
         else:
-            reader = _reader_for(content, options)
+            reader = reader_for(content, options)
             for part in recut(content, following, reader.safe_cut):
                 yield from reader.read(part, notes)
     if alike:
@@ -196,53 +193,3 @@ def _with_fields(own: pl.DataFrame, fields: dict[str, Sequence[object]] | dict[s
     given = pl.DataFrame(fields, strict=False)
     names = [name for name in ("document", "source") if name in fields]
     return own.with_columns(*given.select(names), *as_cells(given.drop(names)))
-
-
-@dataclass
-class Stretch:
-    """Some consecutive parts of one large file, and all that another process needs to read them."""
-
-    path: str
-    like: Content
-    """The file's name, format and encoding."""
-    reader: TextReader | TableReader
-    bounds: list[int]
-    is_last: bool
-
-    def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
-        reader, decoder = copy(self.reader), Decoder(self.like.name, self.like.encoding, is_guess=True)
-        for start, stop in pairwise(self.bounds):
-            try:
-                with Path(self.path).open("rb") as file:
-                    file.seek(start)
-                    raw = file.read(stop - start)
-            except OSError as error:
-                raise unreadable(self.like.name, error) from error
-            unfinished = not self.is_last or stop < self.bounds[-1]
-            part = self.like._replace(data=decoder.recode(raw), unfinished=unfinished, raw=raw if records else None)
-            # The process that cut the file has told what there is to tell.
-            yield from reader.read(part, Notes())
-
-
-def stretches_of(file: File, size: int, options: ReadOptions, notes: Notes, *, parts: bool) -> list[Stretch]:
-    """Cut a file into stretches of about ``size`` bytes; none if it is packed, or cannot be read in parts."""
-    with Path(file.path).open("rb") as opened:
-        start = opened.read(64)
-    is_cut = (options.input_format or format_by_name(file.name)) in {"txt", "csv", "tsv", "json", "jsonl"}
-    contents = _noted(open_files([file] if is_cut else [], options, keep_raw=True, wanted=lambda _: False), notes)
-    first = next(contents, None)
-    if first is None or not first.unfinished or not (first.raw or b"").startswith(start):
-        return []
-    if not parts and first.format == "txt" and options.docs == "file" and not options.labels:
-        return []
-    reader, at = _reader_for(first, options), 0
-    stretches: list[Stretch] = []
-    for part in recut(first, contents, reader.safe_cut):
-        if not stretches or at - stretches[-1].bounds[0] >= size:
-            stretches.append(Stretch(file.path, part, copy(reader), [at], False))
-        at += len(part.raw or b"")
-        stretches[-1].bounds.append(at)
-        stretches[-1].like = Content(part.name, part.format, b"", encoding=part.encoding)
-        stretches[-1].is_last = not part.unfinished
-        reader.pass_over(part, notes)
-    return stretches

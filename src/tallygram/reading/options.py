@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option, parameters, spell
-from tallygram.reading.metadata.conditions import Where as Where
-from tallygram.reading.metadata.conditions import parse_conditions
+from tallygram.reading.metadata.conditions import Where, parse_conditions
 
 
 class ReadingOptions(TypedDict, total=False):

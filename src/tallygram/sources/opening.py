@@ -5,8 +5,9 @@ from itertools import chain
 from typing import Any, Unpack
 
 from tallygram.core.errors import InputError, check_choice
-from tallygram.reading.corpus import Corpus, corpus_of, spread
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.options import ReadingOptions, ReadOptions
+from tallygram.reading.source_kinds import corpus_of, spread
 from tallygram.reading.tagged.objects import with_spacy_read
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source, SourceOptions, TextOptions

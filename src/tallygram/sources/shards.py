@@ -24,10 +24,11 @@ from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.core.threads import working_memory
 from tallygram.core.workspace import Stored, Workspace, workspace
-from tallygram.reading.corpus import Corpus, notice_none_kept
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame, untyped_frame
 from tallygram.reading.metadata.fields import column_behind
 from tallygram.reading.options import ReadingOptions
+from tallygram.reading.selection import notice_none_kept
 from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.sources.index_files import index_paths

@@ -17,8 +17,8 @@ from tallygram.tokens.character_tables import (
     TERMINAL,
     UNSPACED,
     UPPER,
+    decode,
 )  # fmt: skip
-from tallygram.tokens.character_tables import decode as decode
 from tallygram.tokens.compounds import ABBREVIATION, LINK, longest_compound
 from tallygram.tokens.sentence_ends import judge_stop
 

@@ -15,10 +15,11 @@ from tallygram.core.errors import InputError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.core.interning import ABSENT
 from tallygram.core.strings import Strings, substrings
-from tallygram.reading.corpus import Corpus, notice_none_kept
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
+from tallygram.reading.metadata.conditions import Where
 from tallygram.reading.metadata.fields import rows_where
-from tallygram.reading.options import Where
+from tallygram.reading.selection import notice_none_kept
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.index import index_arrays, read_index, write_index
 from tallygram.tokens.scanner import SENTENCE

@@ -7,10 +7,11 @@ from typing import Any
 
 from tallygram.core.errors import InputError, LimitError, TallygramError, check_choice
 from tallygram.core.options import spelling
-from tallygram.reading.corpus import Corpus, corpus_of_files
+from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.paths import is_hidden
 from tallygram.reading.options import ReadOptions
+from tallygram.reading.source_kinds import corpus_of_files
 from tallygram.tokens.options import TokenOptions
 from tallygram.web import limits
 from tallygram.web.activity import listening

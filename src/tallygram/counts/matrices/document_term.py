@@ -17,9 +17,9 @@ from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.counts.ranking import best_rows
-from tallygram.reading.corpus import notice_none_kept
+from tallygram.reading.metadata.conditions import Where
 from tallygram.reading.metadata.fields import groups, rows_where
-from tallygram.reading.options import Where
+from tallygram.reading.selection import notice_none_kept
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions
 from tallygram.sources.shards import Shards

@@ -21,7 +21,8 @@ from tallygram.lm.scoring.tokens import score_tokens, working_room
 from tallygram.lm.storage.model_words import sentence_starts
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, untyped_frame
-from tallygram.reading.metadata.fields import column_behind, field, free_name, groups, stack
+from tallygram.reading.metadata.cells import stack
+from tallygram.reading.metadata.fields import column_behind, field, free_name, groups
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokenizer import batches_for, tokenize_batches
 from tallygram.tokens.tokens import Tokens

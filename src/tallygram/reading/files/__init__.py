@@ -1,1 +1,1 @@
-"""From names to decoded content: paths, compression, archives and encodings."""
+"""From names to decoded content: paths, compression, archives, formats and encodings."""

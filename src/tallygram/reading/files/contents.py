@@ -22,12 +22,12 @@ from tallygram.core.progress import Reporter, reporting
 from tallygram.core.signature import starts_container
 from tallygram.core.threads import working_memory
 from tallygram.reading.files.archives import is_tar, is_zip, tar_members, zip_members
+from tallygram.reading.files.catalogue import FORMATS, HEAD_BYTES, parse, recognise
 from tallygram.reading.files.decoding import Decoder, NotTextError, unreadable
 from tallygram.reading.files.growth import check_growth
 from tallygram.reading.files.kinds import format_of, split_name
+from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable
-from tallygram.reading.formats.catalogue import FORMATS, HEAD_BYTES, parse, recognise
-from tallygram.reading.formats.parsed import Parsed
 from tallygram.reading.options import ReadOptions
 
 _MOST_NESTING = 4

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from tallygram.reading.formats import catalogue
+from tallygram.reading.files import catalogue
 
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 FORMAT_NAMES = ("txt", *TABLES, *catalogue.FORMATS)

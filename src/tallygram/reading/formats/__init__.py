@@ -1,1 +1,1 @@
-"""Documents and chat exports: bytes in, texts with fields out. `catalogue` is the way in."""
+"""Documents and chat exports: bytes in, texts with fields out. `files.catalogue` lists them."""

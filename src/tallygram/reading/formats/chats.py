@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tallygram.core.errors import first_line
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed, damaged
+from tallygram.reading.files.parsed import Parsed, damaged
 from tallygram.reading.options import ReadOptions
 
 _EPOCH = datetime(1970, 1, 1)

@@ -3,8 +3,8 @@
 import posixpath
 from urllib.parse import unquote
 
+from tallygram.reading.files.parsed import Parsed, damaged, one_document
 from tallygram.reading.formats.packages import Package, dublin_core
-from tallygram.reading.formats.parsed import Parsed, damaged, one_document
 from tallygram.reading.formats.trees import markup_as_utf8
 from tallygram.reading.formats.web_pages import page_text
 from tallygram.reading.options import ReadOptions

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lxml import etree
 
+from tallygram.reading.files.parsed import Parsed, damaged, one_document
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of, tidy
 from tallygram.reading.formats.packages import Package
-from tallygram.reading.formats.parsed import Parsed, damaged, one_document
 from tallygram.reading.formats.trees import Element, local_name
 from tallygram.reading.options import ReadOptions
 

@@ -7,7 +7,7 @@ import zlib
 
 from tallygram.reading.files.decoding import NotTextError
 from tallygram.reading.files.growth import check_growth
-from tallygram.reading.formats.parsed import Fields, damaged
+from tallygram.reading.files.parsed import Fields, damaged
 from tallygram.reading.formats.trees import Element, first_text, parse_xml
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)

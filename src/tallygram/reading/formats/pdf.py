@@ -10,8 +10,8 @@ import pypdfium2
 
 from tallygram.core.errors import listing
 from tallygram.reading.files.decoding import NotTextError
+from tallygram.reading.files.parsed import Parsed, damaged, one_document
 from tallygram.reading.formats.line_ends import close_up_unspaced, mend_words, unwrap
-from tallygram.reading.formats.parsed import Parsed, damaged, one_document
 from tallygram.reading.options import ReadOptions
 
 # PDFium crashes if two threads call it at once, even on different files.

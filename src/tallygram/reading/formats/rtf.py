@@ -5,7 +5,7 @@ import re
 from striprtf.striprtf import rtf_to_text
 
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed, damaged, one_document
+from tallygram.reading.files.parsed import Parsed, damaged, one_document
 from tallygram.reading.options import ReadOptions
 
 _GROUP_REST = r"(?:[^{}\\]++|\\.|\{(?:[^{}\\]++|\\.|\{[^{}]*+\})*+\})*+\}"

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import pysubs2
 
 from tallygram.reading.files.decoding import to_utf8
+from tallygram.reading.files.parsed import Parsed, damaged, one_document
 from tallygram.reading.formats.line_ends import close_up_unspaced
-from tallygram.reading.formats.parsed import Parsed, damaged, one_document
 from tallygram.reading.options import ReadOptions
 
 _CUE = re.compile(r"^.*-->.*(?:\n.+)*", re.MULTILINE)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from tallygram.reading.files.parsed import Fields, Parsed
 from tallygram.reading.formats.chats import Message, as_documents
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of
-from tallygram.reading.formats.parsed import Fields, Parsed
 from tallygram.reading.formats.selectors import documents_in
 from tallygram.reading.formats.trees import Element, first_text, html_tree, local_name, markup_as_utf8
 from tallygram.reading.options import ReadOptions

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 from tallygram.core.options import spell
 from tallygram.reading.files.decoding import to_utf8
+from tallygram.reading.files.parsed import Parsed
+from tallygram.reading.files.whatsapp_stamps import DATE, STAMP
 from tallygram.reading.formats.chats import Message, as_documents
-from tallygram.reading.formats.parsed import Parsed
-from tallygram.reading.formats.whatsapp_stamps import DATE, STAMP
 from tallygram.reading.options import ReadOptions
 
 # An iPhone puts this mark before whatever the app wrote itself, in every language.

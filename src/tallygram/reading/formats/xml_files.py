@@ -7,9 +7,9 @@ from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
+from tallygram.reading.files.parsed import Fields, Parsed
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role
 from tallygram.reading.formats.line_ends import BROKEN
-from tallygram.reading.formats.parsed import Fields, Parsed
 from tallygram.reading.formats.selectors import documents_in
 from tallygram.reading.formats.trees import Element, first_text, local_name, parse_xml
 from tallygram.reading.formats.web_pages import page_text
@@ -41,7 +41,7 @@ _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[
 def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
     root = parse_xml(data, name, options.encoding)
     if any(word.get("lemma") or word.get("pos") or word.get("ana") for word in root.iter("{*}w")):
-        from tallygram.reading.tagged.tei_words import read_tagged_words
+        from tallygram.reading.formats.tei_words import read_tagged_words
 
         return read_tagged_words(root, lambda numbered: read_tree(numbered, name, options))
     return read_tree(root, name, options)

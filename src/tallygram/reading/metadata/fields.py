@@ -14,9 +14,7 @@ from tallygram.core.progress import notice
 from tallygram.reading.choices import ChoiceError
 from tallygram.reading.metadata.calendars import MONTHS, WEEKDAYS, numbered
 from tallygram.reading.metadata.cells import CELLS, as_dates, may_be_value, spelled, typed
-from tallygram.reading.metadata.cells import stack as stack
-from tallygram.reading.metadata.comparing import MISSING_GROUP as MISSING_GROUP
-from tallygram.reading.metadata.comparing import Comparable
+from tallygram.reading.metadata.comparing import MISSING_GROUP, Comparable
 from tallygram.reading.metadata.conditions import Condition, Where, conditions_of, spellings
 from tallygram.reading.metadata.dates import counted_dates, read_dates
 from tallygram.reading.metadata.numbers import read_numbers

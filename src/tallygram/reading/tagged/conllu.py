@@ -13,7 +13,7 @@ from tallygram.core.kernels import bytes_between, inline, kernel, load_u64, trai
 from tallygram.core.strings import Strings, substrings
 from tallygram.core.threads import thread_map
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed
+from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tagged.layers import NO_VALUE, Layer, Layers, cleaned, entries_of
 from tallygram.reading.tagged.layout import (

@@ -9,7 +9,7 @@ from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.files.contents import Content
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed
+from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tables.reader import TableReader

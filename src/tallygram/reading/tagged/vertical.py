@@ -10,7 +10,7 @@ from tallygram.core.arrays import Ints
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.options import spell
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed, many_documents
+from tallygram.reading.files.parsed import Parsed, many_documents
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tagged.layers import LAYER_NAMES
 from tallygram.reading.tagged.token_rows import STRUCTURE, from_rows, is_universal

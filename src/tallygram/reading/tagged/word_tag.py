@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.formats.parsed import Parsed
+from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tagged.token_rows import from_rows, sentences_by_stops
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.reading.formats.parsed import Parsed
-from tallygram.reading.formats.whatsapp_stamps import STAMP
+from tallygram.reading.files.parsed import Parsed
+from tallygram.reading.files.whatsapp_stamps import STAMP
 from tallygram.reading.options import ReadOptions
 
 HEAD_BYTES = 4096
