@@ -40,3 +40,9 @@ def test_tfidf_of_only_some_documents_judges_rarity_among_all():
     part = tg.tfidf(table, by="side", only={"document": "1"}, scheme="quanteda")
     assert part.select("document", "ngram", "count").rows() == [("x", "rum", 2), ("x", "tea", 1)]
     assert part["score"].to_list() == pytest.approx([2 * 0.30103, 0])
+
+
+def test_given_tokens_are_hidden_too():
+    rows = {"doc_id": [1] * 3, "token": ["do", "n't", "stir"], "pos": ["AUX", "PART", "VERB"]}
+    assert tg.ngrams(rows, hide="en")["ngram"].to_list() == ["stir"]
+    assert tg.ngrams(["the tea"], pretokenized=True, hide="en")["ngram"].to_list() == ["tea"]

@@ -159,3 +159,12 @@ def test_files_named_after_the_command_can_be_read_otherwise_and_added_to(servin
         assert app.post("open", data={"action": "reread", "docs": "paragraph"}).json()["documents"] > 8
         assert upload(app, ("more.txt", b"xyzzy"), action="add").status_code == 200
         assert {"xyzzy", "salt"} < counts(app).keys()
+
+
+def test_a_guess_about_the_format_names_the_list_that_undoes_it(empty_app):
+    chat = b"".join(b"2%d/01/2024, 10:15 - Ann: tea\n" % day for day in range(5))
+    upload(empty_app, ("chat.txt", b"19/01/2024, 10:15 - Bo joined\n" + chat))
+    assert counts(empty_app) == {"tea": 5}
+    assert "“Format: txt”" in empty_app.get("open").text
+    empty_app.post("open", data={"action": "reread", "input_format": "txt"})
+    assert counts(empty_app)["ann"] == 5

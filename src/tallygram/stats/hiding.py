@@ -31,7 +31,8 @@ def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -
         return np.zeros(len(words), np.bool_)
     if len(layers) > 1:
         words = Strings.from_series(vocabulary.series.str.replace(f"(?:_[^_]*){{{len(layers) - 1}}}$", ""))
-    settings = replace(settings, stopwords=stop_list(code), stop_patterns=True, split_clitics=True)
+    # Treebanks have "n't" as a word of its own.
+    settings = replace(settings, stopwords=stop_list(code), stop_patterns=True, split_clitics=not settings.pretokenized)
     listed = WordList(settings.stopwords, settings) if settings.stem else stop_list_of(settings)
     return listed.holds(words)
 

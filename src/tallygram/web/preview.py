@@ -7,7 +7,7 @@ from typing import Any
 from tallygram.charts.wording import label, short_names, shorten
 from tallygram.core.options import parameters
 from tallygram.langid.names import language_name
-from tallygram.reading.files.kinds import TABLES, format_by_name
+from tallygram.reading.files.kinds import FORMAT_NAMES, TABLES, format_by_name
 from tallygram.sources.options import TextOptions
 from tallygram.tokens.languages import stop_list_codes
 from tallygram.views.languages import WITH_OWN_RULES
@@ -17,16 +17,17 @@ from tallygram.web.corpus import OpenCorpus
 _DECLARED = {parameter.name: parameter for parameter in parameters(TextOptions)}
 _FIRST = {"text": "Text column", "sheet": "Sheet", "header": "Header", "meta": "Metadata sheet"}
 _FIRST |= {"language": "Language", "encoding": "Encoding", "docs": "A document is", "line_breaks": "A line break"}
-_OF_VIEWS = ("layer", "tags", "where")
-LABELS = (
-    _FIRST
-    | {name: p.option.label for name, p in _DECLARED.items() if p.option.label and name not in _OF_VIEWS}
-    | _FIRST
-)
+_RARER = {"input_format": "Format", "keep_markup": "Keep HTML tags", "gutenberg": "Gutenberg's licence"}
+_LABELLED = {
+    name: one.option.label for name, one in _DECLARED.items() if name not in {*_FIRST, "layer", "tags", "where"}
+}
+LABELS = _FIRST | {name: label for name, label in _LABELLED.items() if label} | _RARER
 """The options that the page has."""
 NO_SHEET = "none"
 _CHOICES = {
     "header": {"0": "None: the first row is data"},
+    "gutenberg": {"0": "Keep it"},
+    "input_format": {name: name for name in sorted(FORMAT_NAMES)},
     "docs": {"paragraph": "A paragraph", "line": "A line"},
     "line_breaks": {"wrap": "Is only a wrap", "end": "Ends a sentence"},
     "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
