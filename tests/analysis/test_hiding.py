@@ -46,3 +46,8 @@ def test_given_tokens_are_hidden_too():
     rows = {"doc_id": [1] * 3, "token": ["do", "n't", "stir"], "pos": ["AUX", "PART", "VERB"]}
     assert tg.ngrams(rows, hide="en")["ngram"].to_list() == ["stir"]
     assert tg.ngrams(["the tea"], pretokenized=True, hide="en")["ngram"].to_list() == ["tea"]
+
+
+@pytest.mark.parametrize("code", ["en-GB", "eng", "EN"])
+def test_any_code_of_a_language_names_its_function_words(code):
+    assert tg.ngrams(["the tea"], hide=code)["ngram"].to_list() == ["tea"]

@@ -148,7 +148,7 @@ def test_count_tables_made_apart_add_up(tmp_path, extension, cli):
 
 
 def test_a_table_that_was_cut_short_is_not_added():
-    with pytest.raises(tg.TallygramError, match="lacks some of its rows"):
+    with pytest.raises(tg.TallygramError, match="lacks some of its rows; count again without top= or min_count="):
         tg.merge_counts(tg.ngrams(["a a b"], top=1), tg.ngrams(["b"]))
 
 

@@ -11,6 +11,7 @@ from tallygram.cli.flags import option
 from tallygram.cli.options import Reading
 from tallygram.cli.output import Output, Plot, check_folder
 from tallygram.core.errors import OptionError, listing
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
 
 if TYPE_CHECKING:
@@ -103,7 +104,8 @@ class Evaluating:
         if self.sweep is not None and (self.model or self.from_guesses or self.guesses or self.confusion):
             raise OptionError("--sweep trains a model for each value; use it with --train or --folds alone.")
         if options and (self.model or self.from_guesses or (has_built_in and not self.trains)):
-            raise OptionError(f"Nothing is trained here, so {listing(options)} has no effect; give --train or --folds.")
+            idle = listing(map(spell, options))
+            raise OptionError(f"Nothing is trained here, so {idle} can have no effect; give --train or --folds.")
         if self.guesses is not None:
             check_folder(self.guesses)
 

@@ -56,6 +56,12 @@ _OTHER_TOOLS = {
     **dict.fromkeys(("xls", "xlsx", "ods"), "a workbook"),
     **dict.fromkeys(_BINARY_FORMATS.split(), "another program's binary format"),
 }
+# .bin is no one tool's, and our container is laid out as safetensors is.
+_NOT_SAVED = {
+    **{extension: what for extension, what in _OTHER_TOOLS.items() if extension not in {"bin", "safetensors"}},
+    **dict.fromkeys(("csv", "tsv", "json", "jsonl"), "a table"),
+    "vec": "exported word vectors",
+}
 
 
 def extension_of(path: PathLike) -> str:
@@ -74,9 +80,11 @@ def check_export_name(path: PathLike, extension: str) -> None:
 
 
 def check_saved_name(path: PathLike) -> None:
-    """Indexes and models are mapped into memory, so they cannot be compressed."""
+    """Refuse a name that promises another format for an index or a model. They are mapped, so never compressed."""
     if (suffix := Path(path).suffix.lower()) in (*_COMPRESSIONS, ".zip", ".zst"):
         raise OptionError(f"The name {path} stands for a compressed file, which ours are not; leave out {suffix}.")
+    if other := _NOT_SAVED.get(suffix.removeprefix(".")):
+        raise OptionError(f"The name {path} stands for {other}, which this file would not be; leave out {suffix}.")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """How sources become documents."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -97,6 +97,8 @@ class ReadOptions:
             object.__setattr__(self, "where", parse_conditions(typed))
         if isinstance(self.meta, str) and self.meta == "none":
             object.__setattr__(self, "meta", False)
+        if isinstance(self.labels, Iterable):
+            raise OptionError(f"{spell('labels')} is true or false; give a model its labels as {spell('label')}.")
         if self.labels and self.docs == "paragraph":
             raise OptionError(f"Labels make each line a document, so leave out {spell('docs', 'paragraph')}.")
         if self.encoding is not None:

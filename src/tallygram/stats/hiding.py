@@ -8,6 +8,7 @@ import polars as pl
 
 from tallygram.core.arrays import Bools
 from tallygram.core.errors import OptionError, check_choice
+from tallygram.core.languages import parse_code
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.core.table import Table
@@ -22,17 +23,23 @@ from tallygram.tokens.vocabulary import Vocabulary
 from tallygram.tokens.word_lists import WordList, stop_list_of
 
 
+def _listed(code: str) -> tuple[str, ...]:
+    parts = parse_code(code) if isinstance(code, str) else None
+    language = parts.language if parts else code
+    check_choice("list of function words", language, stop_list_codes())
+    return stop_list(language)
+
+
 def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -> Bools:
     """Which types are on this language's built-in list."""
-    check_choice("list of function words", code, stop_list_codes())
-    words, layers = vocabulary.strings, settings.layer.split("+")
+    stopwords, words, layers = _listed(code), vocabulary.strings, settings.layer.split("+")
     if layers[0] not in WORD_LAYERS:
         # The tag IN is no function word.
         return np.zeros(len(words), np.bool_)
     if len(layers) > 1:
         words = Strings.from_series(vocabulary.series.str.replace(f"(?:_[^_]*){{{len(layers) - 1}}}$", ""))
     # Treebanks have "n't" as a word of its own.
-    settings = replace(settings, stopwords=stop_list(code), stop_patterns=True, split_clitics=not settings.pretokenized)
+    settings = replace(settings, stopwords=stopwords, stop_patterns=True, split_clitics=not settings.pretokenized)
     listed = WordList(settings.stopwords, settings) if settings.stem else stop_list_of(settings)
     return listed.holds(words)
 
@@ -52,7 +59,7 @@ def hiding(
     listed = pl.concat(
         [
             text.vocabulary.series.filter(function_words(text.settings, text.vocabulary, code)),
-            pl.Series(stop_list(code)),
+            pl.Series(_listed(code)),
         ]
     )
     is_hidden = (" " + pl.col("ngram") + " ").str.contains_any((" " + listed + " ").to_list())

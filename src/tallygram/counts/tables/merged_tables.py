@@ -7,6 +7,7 @@ import polars as pl
 
 from tallygram.core.errors import InputError
 from tallygram.core.forking import refuse_if_forked
+from tallygram.core.options import spell
 from tallygram.counts.tables.ngram_table import with_probabilities
 from tallygram.reading.tables.reader import read_table_file
 
@@ -70,5 +71,7 @@ def _checked(table: Any, number: int) -> pl.DataFrame:
         implied = (pl.col("count") / pl.col("probability")).get(pl.col("count").arg_max())
         is_cut = implied - pl.sum("count") > 0.5 + 1e-6 * implied
         if frame.select((is_cut.over("n") if "n" in frame.columns else is_cut).any()).item():
-            raise InputError(f"{name} lacks some of its rows; count again without --top or --min-count.")
+            raise InputError(
+                f"{name} lacks some of its rows; count again without {spell('top')} or {spell('min_count')}."
+            )
     return frame

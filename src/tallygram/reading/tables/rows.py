@@ -157,7 +157,13 @@ def documents_of(
         raise InputError(
             f"The column {text!r} of {origin.name} holds lists or records; choose another {spell('text')}."
         )
-    texts, meta = column.cast(pl.String), _metadata(table.drop(text, strict=False), table.height, origin)
+    try:
+        texts = column.cast(pl.String)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"The column {text!r} of {origin.name} is not text in UTF-8; mend it, or choose another {spell('text')}."
+        ) from error
+    meta = _metadata(table.drop(text, strict=False), table.height, origin)
     batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
     start = 0
     for length in batch_numbers.rle().struct.field("len"):

@@ -83,6 +83,8 @@ def _checked(counts: pl.DataFrame, target_size: int, reference_size: int, n: int
 
 
 def _chosen(values: pl.Series, wanted: object) -> Bools:
+    if values.is_empty():
+        raise InputError("There are no documents, so there is nothing to compare; give some text.")
     chosen = np.zeros(len(values), np.bool_)
     for value in wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]:
         if value is None or not (found := matches(values, value)).any():
