@@ -121,3 +121,19 @@ def test_an_unreachable_scheduler_is_named(folder, cli, monkeypatch):
         status, _, error = cli("stats", folder, "--scheduler", address)
     assert (status, error.count("\n")) == (1, 1)
     assert f"Cannot reach a scheduler at {address}" in error
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl"])
+def test_one_large_file_is_split_among_the_workers(cluster, folder, cli, monkeypatch, name):
+    monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 50_000)
+    monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 10_000)
+    layout = {"a.txt": "{1}.\n", "a.csv": '{0},"{1},\nmore"\n', "a.jsonl": '{{"n":{0},"text":"{1}"}}\n'}[name]
+    rows = (layout.format(n, f"Tea {n % 97} and milk {n % 89}") for n in range(15_000))
+    (path := folder / name).write_text("n,text\n" * (name == "a.csv") + "".join(rows))
+    assert len(tg.read(path).shares(2000, parts=True)) > 3
+    there = ("--scheduler", cluster[0].scheduler.address, "--scratch", folder.parent / "scratch")
+    for command in (("ngrams", "-n", 2), ("filter", "--max-characters", 17 + 5 * (name == "a.csv"))):
+        status, expected, _ = cli(*command, path)
+        status_there, found, error = cli(*command, path, *there)
+        assert (status_there, found) == (0, expected), error
+        assert (status, len(expected) > 100) == (0, True)

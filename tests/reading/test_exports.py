@@ -177,3 +177,30 @@ def test_our_guard_against_formulas_is_undone(tmp_path, name):
     assert "'@ann" in (tmp_path / name).read_text("utf-8-sig")
     assert tg.merge_counts(tmp_path / name).row(0)[:2] == ("@ann", 2)
     assert tg.keyness(text, reference=tmp_path / name).filter(ngram="@ann")["reference"].item() == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("forms.csv", "Timestamp,What now?\n2024/01/18 9:03:11 AM GMT+1,More hot tea\n"),
+        (
+            "monkey.csv",
+            "Collector ID,Timestamp,What now?\n,,Open-Ended Response\n4,01/18/2024 9:00 AM,More hot tea\n",
+        ),
+        ("excel.txt", "Timestamp\tText\r\n2024-01-18\tMore hot tea\r\n"),
+        ("tweets.js", 'window.YTD.tweets.part0 = [\n{"Timestamp": "2024-01-18",\n"full_text": "More hot tea"}\n]'),
+    ],
+)
+def test_an_export_gives_only_its_answers_and_their_dates(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode("utf-16" if name == "excel.txt" else "utf-8"))
+    corpus = tg.read(tmp_path / name)
+    assert corpus.texts.to_list() == ["More hot tea"]
+    assert corpus.meta["Timestamp"].cast(pl.Date).item() == date(2024, 1, 18)
+
+
+def test_libreoffice_dates_before_1900_keep_their_day(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet, shown = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd"})
+        sheet.write_column(0, 0, ["text", "tea", "milk", "jam"])
+        sheet.write_column(0, 1, ["date", -2246, "1893-11-05 00:00:00", 45299], shown)
+    assert tg.read(tmp_path / "a.xlsx").meta["date"].to_list() == [date(1893, 11, 5)] * 2 + [date(2024, 1, 8)]

@@ -178,3 +178,19 @@ def test_file_names_give_fields(letters, notices, docs):
     assert "does not match 007.txt" in notices()
     with pytest.raises(tg.TallygramError, match="named group"):
         tg.read(letters, name_fields=r"(\d+)")
+
+
+@pytest.mark.parametrize(
+    ("cells", "told"),
+    [
+        (["13/1/24", "2/1/24"], "Two-digit years in 'value' are taken for 1940 to 2039"),
+        (["1.234", "2.345"], "1.234 is taken for a decimal"),
+        (["1.500", "250"], "1.234 is taken for over a thousand"),
+        (["13/1/2024", "2/1/2024"], None),
+        (["1.234", "0.5"], None),
+    ],
+)
+def test_a_guessed_century_or_decimal_mark_is_named_once(tmp_path, cli, cells, told):
+    (tmp_path / "a.csv").write_text("value,text\n" + "".join(f"{cell},tea\n" for cell in cells))
+    status, _, error = cli("stats", tmp_path / "a.csv", "--by", "value")
+    assert (status, error.count(told or "taken for")) == (0, bool(told))

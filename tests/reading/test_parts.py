@@ -32,7 +32,7 @@ def cut(monkeypatch):
     monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 500)
     monkeypatch.setattr("tallygram.reading.tables.layouts.SAMPLE_BYTES", 400)
     monkeypatch.setattr("tallygram.reading.files.decoding.EVIDENCE_BYTES", 600)
-    monkeypatch.setattr("tallygram.reading.cleaning._BOILERPLATE_BYTES", 200)
+    monkeypatch.setattr("tallygram.reading.gutenberg._BOILERPLATE_BYTES", 200)
     return lambda size: monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", size)
 
 

@@ -173,14 +173,36 @@ def test_a_licence_is_dropped_unasked_from_each_of_some_joined_books(tmp_path, n
 
 def test_html_left_in_text_is_not_counted(notices):
     review = 'Fish &amp; chips<br />at the caf&eacute; &amp;lt;3, <a href="x y">go</a>! If a<b and c>d, R&D; <s>'
-    assert texts([review]) == ["Fish & chips\nat the café <3, go! If a<b and c>d, R&D; <s>"]
+    assert texts([review]) == ["Fish & chips\vat the café <3, go! If a<b and c>d, R&D; <s>"]
     assert "HTML tags" in notices()
     assert texts([review], keep_markup=True) == tg.Corpus.from_texts([review]).texts.to_list() == [review]
     assert texts(["a &lt;b&gt; <i>c</i>"], remove="<i>.*</i>") == ["a <b> "]
 
 
+@pytest.mark.parametrize("docs", ["file", "line", "paragraph"])
+def test_markup_ends_sentences_but_adds_no_lines(tmp_path, docs):
+    (path := tmp_path / "a.txt").write_text("good tea<br>good milk\n<p>hot jam</p>cold ham&#10;wet bun\n\nthe end\n")
+    cleaned, kept = (tg.tokenize(path, docs=docs, keep_markup=keep) for keep in (False, True))
+    assert tg.summary(cleaned).select("documents", "lines").equals(tg.summary(kept).select("documents", "lines"))
+    assert [len(sentence) for sentence in cleaned.to_lists("sentence")] == [2] * 6
+
+
+def test_ordinary_text_is_not_taken_for_markup():
+    given = ["a <b and c> d", "I <3 you >_<", "teh <sic> end", "x <i", "> y &", "amp; AT&T; <a@b.org>"]
+    assert texts(given) == given
+
+
+def test_a_sentence_with_a_slash_is_text_to_a_model(tmp_path):
+    model = tg.LanguageModel.train(["a sentence ending in a slash"], order=2)
+    for text in ("a sentence ending in a slash/", "/me waves at you", "~ tea or not.so"):
+        assert model.perplexity(text) == model.perplexity([text])
+    (folder := tmp_path / "my old books").mkdir()
+    (folder / "a.txt").write_text("a slash")
+    assert model.perplexity(f"{folder}/") == model.perplexity(f"{folder}/*") == model.perplexity(["a slash"])
+
+
 def test_markup_is_found_wherever_it_stands_among_long_texts(monkeypatch):
-    monkeypatch.setattr("tallygram.reading.cleaning._BLOCK_BYTES", 16)
+    monkeypatch.setattr("tallygram.reading.markup._BLOCK_BYTES", 16)
     rng = random.Random(0)
     for _ in range(60):
         pieces = ["é tea\n", "milk ", "&amp;", '<a href="a long address">']

@@ -28,6 +28,7 @@ class TerminalReporter(Reporter):
         self._quiet, self._terminal = quiet, sys.stderr.isatty()
         self._next_time = time.monotonic() + (_PATIENCE_SECONDS if self._terminal else _LOG_SECONDS / 2)
         self._lock = threading.Lock()
+        self._said: set[str] = set()
         self._bar: Progress | None = None
 
     def __enter__(self) -> Self:
@@ -37,7 +38,8 @@ class TerminalReporter(Reporter):
         self.finish("")
 
     def notice(self, message: str) -> None:
-        if not self._quiet:
+        if not self._quiet and message not in self._said:
+            self._said.add(message)
             self.finish("")
             print(printable(message), file=sys.stderr, flush=True)
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from tallygram.core.arrays import Bools
 from tallygram.core.strings import Strings
-from tallygram.reading.cleaning import clear_of_licence, starts_book
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.contents import Content
 from tallygram.reading.files.kinds import split_name
 from tallygram.reading.files.parts import after_blank_line
+from tallygram.reading.gutenberg import clear_of_licence, starts_book
 from tallygram.reading.line_shape import is_wrapped
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions

@@ -9,9 +9,10 @@ from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.reading.cleaning import without_licence, without_markup
 from tallygram.reading.documents import Annotation, Documents
+from tallygram.reading.gutenberg import without_licence
 from tallygram.reading.line_shape import is_wrapped
+from tallygram.reading.markup import without_markup
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 

@@ -1,5 +1,6 @@
 """What a trained model's methods take: any source, but a bare word is text, whatever files there are."""
 
+import glob
 import os
 import re
 from typing import Any, Unpack
@@ -11,6 +12,7 @@ from tallygram.sources.opening import as_corpus
 from tallygram.sources.options import Source
 
 _PATH_MARKS = re.compile(r"[/\\*]|\.\w")
+_SPACES_IN_A_SENTENCE = 2
 
 
 def model_corpus(source: Source, **options: Unpack[ReadingOptions]) -> Corpus:
@@ -28,4 +30,10 @@ def sole_text(source: Any) -> str | None:
 
 
 def _is_plain(string: str) -> bool:
-    return string != "-" and not _PATH_MARKS.search(string)
+    """A sentence with such a mark is a path only if it ends as a file does, or is found."""
+    if not _PATH_MARKS.search(string):
+        return string != "-"
+    if string.count(" ") < _SPACES_IN_A_SENTENCE or has_known_suffix(string):
+        return False
+    path = os.path.expanduser(string.partition("\0")[0])  # noqa: PTH111
+    return not (os.path.lexists(path) or ("*" in path and any(glob.iglob(path))))  # noqa: PTH207

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from tallygram.tokens import compounds, scanner
-from tallygram.tokens.character_tables import character_classes
+from tallygram.tokens.character_tables import NEWLINE, character_classes
 from tallygram.tokens.languages import DOTTED_ORDINALS
 from tallygram.tokens.sentence_ends import abbreviation_table
 from tallygram.tokens.settings import TokenSettings
@@ -27,4 +27,8 @@ def scan_rules(settings: TokenSettings) -> scanner.Rules:
             compounds.GERMAN_INCLUSIVE: settings.inclusive_forms and settings.primary_language == "de",
         }
     chosen = sum(switch for switch, is_on in switches.items() if is_on)
-    return character_classes(), abbreviation_table(), compounds.automaton(), chosen
+    classes = character_classes()
+    if settings.vertical_tabs:
+        classes = classes.copy()
+        classes[ord("\v")] = NEWLINE
+    return classes, abbreviation_table(), compounds.automaton(), chosen

@@ -26,6 +26,7 @@ FIRST_RULES: dict[str, Any] = {
     "loose_vowels": False,
     "standard_codes": False,
     "stop_patterns": False,
+    "vertical_tabs": False,
 }
 """The word rules of format version 1."""
 # A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
@@ -73,6 +74,8 @@ class TokenSettings:
     """Whether ``language`` is read by BCP 47, or only cut at its first hyphen."""
     stop_patterns: bool = True
     """Whether stop words may be phrases or hold wildcards."""
+    vertical_tabs: bool = True
+    """Whether these, which Word's line breaks and ``<br>`` become, count as line breaks in finding sentences."""
     stemmer: str | None = None
     """The version of Snowball that makes the stems."""
 

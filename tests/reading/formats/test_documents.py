@@ -158,3 +158,18 @@ def test_a_page_that_holds_only_the_running_head_adds_nothing(blocks):
     crops = ["oats", "rye", "beans", "flax"]
     pages = [["Annual report", *(f"{crop} grew {word}" for word in "abcde")] for crop in crops]
     assert "Annual" not in " ".join(blocks("a.pdf", pdf([*pages, ["Annual report"]])))
+
+
+@pytest.mark.parametrize("opening", ["\\footnote", "\\*\\footnote"])
+def test_rtf_notes_follow_the_body(blocks, opening):
+    assert blocks("a.rtf", "{\\rtf1 Ships{" + opening + "\\chftn Old {\\i ones}.} sail.}") == [
+        "Ships sail.",
+        "Old ones.",
+    ]
+
+
+@pytest.mark.parametrize("cue", ["{}: {}", "<v {}>{}</v>"])
+def test_speakers_of_a_meeting_take_turns_and_are_not_counted(blocks, cue):
+    turns = [("Ann Lee", "Good morning"), ("Ann Lee", "to you"), ("Bo", "Hello")]
+    cues = (f"00:00:0{n}.000 --> 00:00:0{n}.900\n{cue.format(*turn)}\n\n" for n, turn in enumerate(turns))
+    assert blocks("a.vtt", "WEBVTT\n\n" + "".join(cues)) == ["Good morning to you", "Hello"]

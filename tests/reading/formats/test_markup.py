@@ -91,8 +91,8 @@ def test_other_xml_is_read_by_its_nesting_and_its_records_have_fields(read, bloc
     rows = (
         "<rows><row n='x'><party>Red</party><text>A <name>re</name>d flag</text></row><row><text>B</text></row></rows>"
     )
-    assert blocks("a.xml", rows) == ["Red", "A red flag", "B"]
-    assert read("a.xml", rows, each="row")["n", "party", "text"].rows() == [
+    assert blocks("a.xml", rows.replace("text>", "said>")) == ["Red", "A red flag", "B"]
+    assert read("a.xml", rows)["n", "party", "text"].rows() == [
         ("x", "Red", "A red flag"),
         (None, None, "B"),
     ]
@@ -154,3 +154,31 @@ def test_no_format_takes_text_from_a_file_that_it_names(read, tmp_path, prologue
         except InputError as refusal:
             found = str(refusal)
         assert "OUTSIDE" not in found
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"),
+    [
+        ("a.html", '<a href="#fn1"><sup>1</sup></a>'),
+        ("a.html", '<sup><a href="#cite-1">[1]</a></sup>'),
+        ("a.html", '<a href="notes.html#n1" role="doc-noteref">1</a>'),
+        ("a.xml", '<xref ref-type="fn">1</xref>'),
+    ],
+)
+def test_the_mark_of_a_note_joins_no_word(blocks, name, mark):
+    assert blocks(name, f'<p>Ships{mark} of 5 m<sup>2</sup> in table <a href="#t">3</a></p>') == [
+        "Ships of 5 m2 in table 3"
+    ]
+
+
+def test_xml_with_its_text_in_attributes_is_named(read, blocks, notices):
+    page = '<alto><String CONTENT="Tea"/></alto>'
+    assert read("a.xml", page)["text"].item() == ""
+    assert "hardly any text" in notices()
+    assert blocks("a.xml", page, select="//@CONTENT") == ["Tea"]
+
+
+@pytest.mark.parametrize("name", ["a.fodt", "a.xml"])
+def test_the_settings_of_an_office_program_are_not_counted(read, name):
+    with pytest.raises(InputError, match="a program's own format"):
+        read(name, '<?xml version="1.0"?>\n<office:document xmlns:office="o"><item>false</item></office:document>')

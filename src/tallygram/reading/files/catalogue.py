@@ -75,6 +75,12 @@ FORMATS = {
         ("docx", "docm", "dotx"),
         _ZIP + r".{15,30}(?=\[Content_Types]|_rels/|word/).*word/(?:_rels/)?document",
     ),
+    # The insides of these would pass for text.
+    "package": Format(
+        "formats.refusals:refuse_package",
+        ("pptx", "odp", "pages", "jar", "whl", "fodt", "fods", "mht", "mhtml", "ipynb", "ass", "ssa", "sbv"),
+        _XML_PROLOGUE + r"<(?:office:document\s|\?mso-application)",
+    ),
     "html": Format(
         "formats.web_pages:read_html",
         ("html", "htm", "xhtml", "shtml"),
@@ -92,8 +98,6 @@ FORMATS = {
         ("jpg", "jpeg", "png", "gif", "tif", "tiff", "bmp", "webp", "heic", "svg"),
         "\udc89PNG|\udcff\udcd8\udcff|GIF8[79]a|II\\*\0|MM\0\\*",
     ),
-    # These are zip files, whose insides would pass for text.
-    "package": Format("formats.refusals:refuse_package", ("pptx", "odp", "pages", "jar", "whl")),
 }
 SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 

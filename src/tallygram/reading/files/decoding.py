@@ -21,10 +21,7 @@ _CANDIDATES = (
 )  # fmt: skip
 # The evidence is taken from this much of a file, starting at the first byte that encodings differ on.
 EVIDENCE_BYTES = 1 << 22
-_SAMPLE_BYTES = 1 << 14
-_SMALL_BYTES = 1 << 13
-_STRETCH_BYTES = 1 << 10
-_LEAD_BYTES = 64
+_SAMPLE_BYTES, _STRETCH_BYTES, _LEAD_BYTES = 1 << 14, 1 << 10, 32
 _FEW_LETTERS = 3
 _FREE_STRAY_BYTES, _BYTES_PER_STRAY = 20, 100_000
 _ASCII = bytes(range(128))
@@ -36,34 +33,25 @@ class NotTextError(InputError):
     """A file holds something other than text."""
 
 
-def _first_telling(data: bytes, start: int = 0, stop: int | None = None) -> int:
+def _first_telling(data: bytes, start: int = 0) -> int:
     """Where the first byte is that not every encoding reads alike, or -1."""
-    stop = len(data) if stop is None else stop
-    for at in range(start, stop, _SMALL_BYTES):
-        piece = data[at : min(at + _SMALL_BYTES + 1, stop)]
+    for at in range(start, len(data), _SAMPLE_BYTES):
+        piece = data[at : at + _SAMPLE_BYTES + 1]
         if (not piece.isascii() or b"\0" in piece or b"\x1b" in piece) and (found := _TELLING.search(piece)):
             return at + found.start()
     return -1
 
 
 def _sample(evidence: bytes) -> bytes:
-    """chardet weighs only 16 kB, so it is handed the words around telling bytes from all over the evidence."""
-    if len(evidence) <= _SMALL_BYTES or b"\0" in evidence[:_STRETCH_BYTES] or b"\x1b$" in evidence[:_STRETCH_BYTES]:
+    """chardet weighs only 16 kB, so long runs of ASCII are left out. No encoding has a space inside a character."""
+    if b"\0" in evidence[:_STRETCH_BYTES]:
         return evidence[:_SAMPLE_BYTES]
-    pieces, done = [], 0
-    step = max(len(evidence) * _STRETCH_BYTES // _SAMPLE_BYTES, _SMALL_BYTES)
-    while done < len(evidence):
-        stop = _word_end(evidence, done + step)
-        if (at := _first_telling(evidence, done, stop)) >= 0:
-            start = max(evidence.rfind(b" ", done, max(at - 32, done)), done)
-            pieces.append(evidence[start : _word_end(evidence, min(at + _STRETCH_BYTES, stop))])
-        done = stop
-    return b" ".join(pieces)[:_SAMPLE_BYTES]
-
-
-def _word_end(data: bytes, at: int) -> int:
-    """No encoding has a space or a line break inside a character."""
-    return found.start() if (found := _SPACE.search(data, at)) else len(data)
+    sample, done = b"", 0
+    while len(sample) < _SAMPLE_BYTES and (at := _first_telling(evidence, done)) >= 0:
+        start = max(at - _LEAD_BYTES, evidence.rfind(b"\n", done, at) + 1, done)
+        done = space.end() if (space := _SPACE.search(evidence, at + _STRETCH_BYTES)) else len(evidence)
+        sample += evidence[start:done]
+    return sample[:_SAMPLE_BYTES]
 
 
 def _detected(evidence: bytes) -> str | None:
@@ -100,25 +88,17 @@ class Decoder:
 
     def settled(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Pass the blocks on, each once enough has been seen to `recode` it."""
-        held, before = [], b""
         for block in (following := iter(blocks)):
+            held = [block]
             if self.encoding is None and (at := _first_telling(block)) >= 0:
-                held, size = [block], len(block) - at
-                while size < EVIDENCE_BYTES and (more := next(following, None)) is not None:
+                while sum(map(len, held)) < at + EVIDENCE_BYTES and (more := next(following, None)) is not None:
                     held.append(more)
-                    size += len(more)
-                lead = (before + block[max(at - _LEAD_BYTES, 0) : at])[-_LEAD_BYTES:]
-                evidence = b"".join([lead, block[at : at + EVIDENCE_BYTES], *held[1:]])[: len(lead) + EVIDENCE_BYTES]
-                self.encoding, self.is_guess = _detected(evidence), True
+                self.encoding, self.is_guess = _detected(b"".join(held)[: at + EVIDENCE_BYTES]), True
                 if self.encoding is None:
                     raise NotTextError(
                         f"{self.name} is not a text file; save it as plain text, or give its {spell('encoding')}."
                     )
-                while held:
-                    yield held.pop(0)
-            else:
-                before = (before + block[-_LEAD_BYTES:])[-_LEAD_BYTES:]
-                yield block
+            yield from held
 
     def recode(self, block: bytes) -> bytes:
         """UTF-8, with no byte-order mark or terminal colours, and an LF for each line end."""

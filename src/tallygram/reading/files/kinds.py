@@ -38,9 +38,14 @@ def format_by_name(name: str) -> str:
 
 
 def format_of(name: str, head: bytes) -> str:
-    """R's ``write.table`` is known by its quoted names, since its files are mostly called .txt."""
-    format = format_by_name(name)
-    return "tsv" if format == "txt" and _R_TABLE.match(head) else format
+    """Tables from R and Excel are mostly called .txt, and Twitter's archive wraps its JSON in a script."""
+    if (format := format_by_name(name)) != "txt":
+        return format
+    if head.startswith(b"window.YTD."):
+        return "json"
+    lines = head.translate(None, b"\0\r\xef\xbb\xbf\xfe\xff").split(b"\n", 2)
+    is_headed = b"text" in lines[0].lower().split(b"\t") and all(b"\t" in line for line in [*lines, b""][:2])
+    return "tsv" if is_headed or _R_TABLE.match(head) else format
 
 
 def is_archive_name(name: str) -> bool:

@@ -17,4 +17,4 @@ def refuse_image(data: bytes, name: str, options: ReadOptions) -> NoReturn:
 
 
 def refuse_package(data: bytes, name: str, options: ReadOptions) -> NoReturn:
-    raise NotTextError(f"{name} is in a program's own format, which we do not read; save it as PDF or plain text.")
+    raise NotTextError(f"{name} is in a program's own format; save it as PDF, CSV, SRT or plain text.")

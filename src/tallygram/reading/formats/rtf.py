@@ -12,6 +12,8 @@ _GROUP_REST = r"(?:[^{}\\]++|\\.|\{(?:[^{}\\]++|\\.|\{[^{}]*+\})*+\})*+\}"
 # Most of a file is pictures and styles, which the library would pass over a character at a time.
 # It would also write a link's address after its text.
 _UNSEEN = re.compile(r"\{\s*\\(?:\*|pict\b|stylesheet\b)" + _GROUP_REST, re.DOTALL)
+# The library would drop these.
+_NOTE = re.compile(r"\{\s*(?:\\\*)?\\footnote\b(" + _GROUP_REST + ")", re.DOTALL)
 _CELL_END = re.compile(r"(?<!\\)\\(?:nest)?cell(?![a-z])")
 _CREATED = re.compile(r"\\creatim\s*\\yr(\d{4})\s*\\mo(\d\d?)\s*\\dy(\d\d?)")
 
@@ -29,6 +31,8 @@ def read_rtf(data: bytes, name: str, options: ReadOptions) -> Parsed:
         return found and _plain(f"{{{code_page} {found[1]}}}")
 
     created = _CREATED.search(source)
+    if notes := _NOTE.findall(source):
+        source = _NOTE.sub("{}", source).rpartition("}")[0] + "".join(f"\\par{{{note}" for note in notes) + "}"
     try:
         text = _plain(_CELL_END.sub(r"\\par", _UNSEEN.sub("{}", source)))
         fields = {"title": property_named("title"), "author": property_named("author")}

@@ -22,6 +22,7 @@ _ROLES: dict[str, Role | str] = (
     dict.fromkeys(_BLOCKS, Role.BLOCK) | dict.fromkeys(_HIDDEN, Role.HIDDEN) | {"br": LINE_END, "img": " "}
 )
 _NOT_SHOWN = re.compile(r"(?i)display\s*:\s*none|mso-list\s*:\s*ignore")
+_NOTE_MARK = re.compile(r"\[?\d{1,3}\]?")
 _META_NAMES = {
     "title": ("og:title", "dc.title", "citation_title"),
     "author": ("author", "dc.creator", "citation_author", "article:author"),
@@ -58,9 +59,20 @@ def _role(element: Element) -> Role | str:
     for key, value in element.items():
         if (key == "hidden" and value != "until-found") or (key == "style" and _NOT_SHOWN.search(str(value))):
             return Role.HIDDEN
+    if name == "a" and _is_note_mark(element):
+        return Role.HIDDEN
     if name == "pre":
         return BLOCK_END + "".join(map(str, element.itertext())).replace("\n", LINE_END) + BLOCK_END
     return _ROLES.get(name, Role.INLINE)
+
+
+def _is_note_mark(link: Element) -> bool:
+    """A raised or bracketed number that leads to a note would join the word before it."""
+    if "#" not in link.get("href", "") or not (mark := _NOTE_MARK.fullmatch("".join(map(str, link.itertext())))):
+        return False
+    is_raised = any(near is not None and local_name(near.tag) == "sup" for near in (link.getparent(), *link))
+    kinds = " ".join(str(value) for element in link.iter() for value in element.values())
+    return is_raised or mark[0].startswith("[") or bool(re.search("(?i)note|ftn|#f[0-9]", kinds))
 
 
 def _describe(element: Element) -> Fields:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
+from tallygram.core.options import spell
 from tallygram.reading.files.parsed import Fields, Parsed
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role
 from tallygram.reading.formats.line_ends import BROKEN
@@ -35,6 +36,7 @@ _ROLES: dict[str, Role | str] = {
 _PREFERRED = {"choice": ("corr", "reg", "expan"), "app": ("lem",)}
 _RECORDS = {"teicorpus": "//TEI", "rss": "//item", "feed": "/feed/entry"}
 _TEXT_CHILDREN = ("text", "encoded", "content", "body", "description", "summary")
+_BYTES_PER_CHARACTER = 30
 _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[\s/>]")
 
 
@@ -44,13 +46,18 @@ def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
         from tallygram.reading.formats.tei_words import read_tagged_words
 
         return read_tagged_words(root, lambda numbered: read_tree(numbered, name, options))
-    return read_tree(root, name, options)
+    parsed = read_tree(root, name, options)
+    if options.select or options.each or sum(map(len, parsed.texts)) > len(data) // _BYTES_PER_CHARACTER:
+        return parsed
+    way_out = f"if it is in attributes, give {spell('select', '//@NAME')}"
+    return parsed._replace(notices=(f"{name} has hardly any text between its tags; {way_out}.",))
 
 
 def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
     for mark in root.iter("{*}lb", "{*}pb", "{*}cb", "LB"):
         _mend_line(mark)
-    usual = _RECORDS.get(local_name(root.tag))
+    is_table = len(root) > 1 and all(row.tag == root[0].tag and row.find("{*}text") is not None for row in root)
+    usual = _RECORDS.get(local_name(root.tag), "/*/*" if is_table else None)
     if usual and not (options.each or options.select) and root.find(f".//{{*}}{usual.rpartition('/')[2]}") is not None:
         options = replace(options, each=usual)
 
@@ -74,6 +81,8 @@ def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
             return fixed
         if tag in {"lb", "pb", "cb"}:
             return {"no": "", "maybe": BROKEN}.get(element.get("break", ""), " " if tag == "lb" else "")
+        if tag == "xref" and element.get("ref-type") in {"fn", "bibr"}:
+            return Role.HIDDEN
         if tag == "w" and not len(element):
             return f" {text or ''}"
         if (parent := element.getparent()) is not None and is_running_text(parent):

@@ -5,13 +5,14 @@ import re
 import polars as pl
 
 from tallygram.core.options import spell
+from tallygram.core.progress import notice
 from tallygram.reading.choices import asking
 from tallygram.reading.metadata.calendars import MONTHS, WEEKDAYS, numbered
 
 # The clock is taken as written, whatever its zone.
 _TIME = (
     r"(?:t|\bat |\bum |\b)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:\.[0-9]+)?))?"
-    r"\s*(?:(?<half>[ap])\.?\s?m\b\.?)?\s*(?:z\b|ut?c?\b|gmt|[a-z]{1,3}[sde]t\b)?\s*(?:[+-][0-9]{2}(?::?[0-9]{2})?\b)?"
+    r"\s*(?:(?<half>[ap])\.?\s?m\b\.?)?\s*(?:z\b|ut?c?\b|gmt|[a-z]{1,3}[sde]t\b)?\s*(?:[+-][0-9:]{1,5}\b)?"
 )
 _FILLERS = rf"\b(?:{'|'.join(WEEKDAYS)}|of|the|del?)\b"
 _NUMERIC = r"^(?<a>[0-9]{1,4})(?<mark>[-/.年]) ?(?<b>[0-9]{1,4})(?:[-/.月] ?(?<c>[0-9]{1,4}))?[月日]?$"
@@ -33,7 +34,11 @@ def read_dates(cells: pl.Series, order: str | None = None) -> pl.Series:
         time = days.str.extract_groups(_TIME).struct.unnest()
         days = days.str.replace(_TIME, " ")
     distinct = days.drop_nulls().unique(maintain_order=True).rename(cells.name)
-    dates = days.replace_strict(distinct, _days(distinct, order), default=None, return_dtype=pl.Date).cast(pl.Date)
+    found = _days(distinct, order)
+    if not distinct.filter(found.is_not_null()).str.contains("[0-9]{4}").all():
+        span = f"{1901 + _LAST_SHORT_YEAR} to {2000 + _LAST_SHORT_YEAR}"
+        notice(f"Two-digit years in {cells.name!r} are taken for {span}; write any others in full.")
+    dates = days.replace_strict(distinct, found, default=None, return_dtype=pl.Date).cast(pl.Date)
     if time is None:
         return dates
     hour, minute, second = (pl.col(name).cast(pl.Float64).fill_null(0) for name in ("hour", "minute", "second"))

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from tallygram.core.progress import notice
+
 _SPACES = " '\u2019\u00a0\u202f"
 _WHOLE = r"^(?:0|-?[1-9][0-9]{0,17})(?:\.0)?$"
 _EXPONENT = r"(?:[eE][+-][0-9]{1,3})?"
@@ -24,6 +26,10 @@ def _plainly(cells: pl.Series) -> pl.Series:
     # Beside 250, nobody would pad 1.5 to 1.500.
     is_grouped = lead == 0 and all(cells.str.contains(sign).any() for sign in (r"\.[0-9]{2}0$", r"^[0-9]{1,3}$"))
     fits, grouping = (with_comma, ".") if lead > 0 or is_grouped else (with_point, ",")
+    if lead == 0 and (fits | cells.is_null()).all() and cells.str.contains("[.,]").any():
+        meaning = "1.234 is" if cells.str.contains(".", literal=True).any() else "1,234 is"
+        size = "over a thousand" if meaning[1] == grouping else "a decimal"
+        notice(f"In {cells.name!r}, a number such as {meaning} taken for {size}; if it is not, respell the column.")
     plain = cells.str.replace_all(f"[{grouping}{_SPACES}]", "").str.replace(",", ".", literal=True)
     return plain.set(~fits.fill_null(False), None)
 

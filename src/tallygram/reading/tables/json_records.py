@@ -19,7 +19,7 @@ from tallygram.reading.tables.json_paths import Record, flat, records_along
 from tallygram.reading.tables.parsed import ParsedRows
 
 _DECODE = json.JSONDecoder(strict=False).raw_decode
-_BLANK = re.compile(r"(?:[\s\ufeff]|```\w*)*")
+_BLANK = re.compile(r"(?:[\s\ufeff]|```\w*|window\.YTD\.[\w.]+ =)*")
 # Where a field is a record on some lines only, Polars writes those as text.
 _SPELLED_JSON = r'^(?:\{["}]|\[(?:\]|(?:["\[{]|(?:[-\d][\d.e+-]*|true|false|null)(?:,|\]$))))'
 _FIRST_LINES = re.compile(rb"\s*(?:```\w*\s*)?(.*)\s*(.*)")
@@ -117,16 +117,17 @@ def read_lines(data: bytes, path: str | None, *, with_lines: bool) -> ParsedRows
 def _at_once(data: bytes) -> pl.DataFrame | None:
     """Polars is much the faster, but spoils half an emoji, and spells records inside lists or cells otherwise."""
     text = pl.Series([data]).cast(pl.String)
-    if text.str.contains(r"(?:\A|\n)[ \t]*[^{\s]|\}[ \t]*\{").item():
+    # Apart, these patterns each start with one byte, which is found many times as fast.
+    if any(text.str.contains(odd).item() for odd in (r"\A[ \t]*[^{\s]", r"\n[ \t]*[^{\s]", r"\}[ \t]*\{")):
         return None
     with suppress(pl.exceptions.PolarsError, _UnevenError):
         fields = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
         table = pl.read_ndjson(data, schema={name: _as_strings(kind) for name, kind in fields.items()})
         columns = [leaf for column in table for leaf in _leaves(column, column.name, text)]
         cells = [column.explode() if column.dtype == pl.List else column for column in columns]
-        is_spoilt = b"\\u" in data and any(column.str.contains("\0", literal=True).any() for column in cells)
-        if text.str.contains(r'"\s*:\s*[\[{]').item():
-            is_spoilt |= any(column.str.contains(_SPELLED_JSON).any() for column in cells)
+        is_spoilt = any(column.str.contains("\0", literal=True).any() for column in cells)
+        if any(column.str.contains(_SPELLED_JSON).any() for column in cells):
+            is_spoilt |= text.str.contains(r'"\s*:\s*[\[{]').item()
         if columns and not is_spoilt and all(column.name == free_name(column.name, ()) for column in columns):
             return pl.DataFrame(columns)
     return None

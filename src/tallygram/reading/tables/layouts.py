@@ -23,7 +23,9 @@ _UNIT = r"^\s*(?:[-–%]|[(\[].{1,20}[)\]])\s*$"
 FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@])"
 # A failed number counts too, so that its row is reported and not taken for a header.
 _NUMBER_CELL = rf"(?i)^(?:-?{NUMBER}|nan|n/?a|-?inf(?:inity)?|#\S+[!?]|#n/a)$"
+# A heading, and what stands below it where that is no response: in Qualtrics, and in SurveyMonkey.
 _SURVEY_COLUMNS = {"responseid": "response id", "startdate": "start date", "recordeddate": "recorded date"}
+_SURVEY_COLUMNS |= {"collector id": ""}
 
 Rows = Sequence[Sequence[str | None]]
 Header = bool | Literal["if any"]
@@ -85,7 +87,7 @@ def _survey_rows(header: Sequence[str | None], below: Rows) -> int:
         if all(re.match(r"""\{\s*["']ImportId["']""", cell) for cell in filled(row)):
             return at + 1
     pairs = zip(header, below[0] if below else (), strict=False)
-    return int(any(name and cell and _SURVEY_COLUMNS.get(folded(name)) == folded(cell) for name, cell in pairs))
+    return int(any(_SURVEY_COLUMNS.get(folded(name or "")) == folded(cell or "") for name, cell in pairs))
 
 
 def heading_of(rows: Rows, expected: Sequence[str], header: Header) -> Heading:

@@ -30,6 +30,7 @@ _SAMPLE_ROWS = 1000
 _CLEAR_LEAD = 3
 # A word has a letter; in scripts without spaces, two characters make one.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\p{L}[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]*"
+_IN_TIMES = r"\d(?:[TZ]|(?:\s?(?:[AP]M|[ap]m|GMT|UTC|[A-Z]{1,2}[SD]T)\b)+)"
 
 
 class TextColumn(NamedTuple):
@@ -48,7 +49,7 @@ def _words_by_column(table: pl.DataFrame) -> dict[str, float]:
     cells = pl.concat(sample.get_columns(), rechunk=True).fill_null("")
     starts = cells.str.head(200)
     scale = cells.str.len_bytes() / starts.str.len_bytes().clip(1)
-    counts = starts.str.replace_all(r"\d[TZ]", "").str.count_matches(_WORD) * scale
+    counts = starts.str.replace_all(_IN_TIMES, "").str.count_matches(_WORD) * scale
     means = counts.to_numpy().reshape(sample.width, -1).mean(axis=1)
     names = sample.columns
     return {names[at]: float(means[at]) for at in np.argsort(-means, kind="stable") if means[at]}

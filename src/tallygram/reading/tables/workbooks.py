@@ -43,7 +43,7 @@ def read_sheet(content: Content, expected: Sequence[str], wanted: str | None) ->
         if not sheets:
             return Sheet(names[0] if names else "", pl.DataFrame(), [])
         name = _table_among(content, sheets, expected)
-        cells = _with_all_decimals(sheets[name], book, name)
+        cells = _with_early_dates(_with_all_decimals(sheets[name], book, name), book, name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
         raise malformed(content, first_line(error)) from error
     cells = cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n").str.replace(_MIDNIGHT, "${1}"))
@@ -88,3 +88,14 @@ def _with_all_decimals(cells: pl.DataFrame, book: Any, name: str) -> pl.DataFram
         if len(rows := ((shown != value) & value.is_finite()).arg_true()):
             mended.append(column.clone().scatter(rows, [f"{number:.15g}" for number in value.gather(rows)]))
     return cells.with_columns(mended)
+
+
+def _with_early_dates(cells: pl.DataFrame, book: Any, name: str) -> pl.DataFrame:
+    """Only LibreOffice writes dates before 1900, and it lacks the false leap day that fastexcel allows for."""
+    if not any(column.str.contains(r"^1[0-8]\d\d-\d\d-\d\d [\d:.]+$").any() for column in cells):
+        return cells
+    since = book.load_sheet(name, header_row=None, dtypes="duration").to_polars()
+    dates = (pl.when(days.dt.total_days() < 0).then(pl.datetime(1899, 12, 30) + days) for days in since)
+    return cells.select(
+        pl.coalesce(d.dt.to_string("%F %T"), c).alias(c.name) for d, c in zip(dates, cells, strict=True)
+    )
