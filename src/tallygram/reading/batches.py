@@ -10,11 +10,12 @@ import polars as pl
 
 from tallygram.core.progress import track
 from tallygram.core.strings import Strings
-from tallygram.core.threads import ordered_map, thread_count, thread_map, working_memory
+from tallygram.core.threads import thread_count, thread_map, working_memory
 from tallygram.reading import plain_text
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.catalogue import FORMATS
 from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files
+from tallygram.reading.files.helping import helping_map
 from tallygram.reading.files.kinds import format_by_name, split_name
 from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.files.parts import recut
@@ -81,10 +82,10 @@ class Files:
             return
         from loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(count, initializer=ignore_interrupts)
+        pool = ProcessPoolExecutor(count - 1, initializer=ignore_interrupts)
         try:
             work = partial(open_all, options=replace(self.options, meta=None, where=None), wanted=wanted)
-            opened = ordered_map(pool, work, crowds, 2 * count)
+            opened = helping_map(pool, work, crowds, count - 1)
             for group in groups:
                 found = next(opened) if is_crowd(group) else None
                 notes.remark(found[1] if found else ())

@@ -41,7 +41,8 @@ def _spoken(source: str, format: str, *, rolling: bool) -> Parsed:
     cues = pysubs2.SSAFile.from_string(plain, format, keep_html_tags=True).events
     # Transcripts of meetings start each cue with its speaker's name.
     is_meeting = len(cues) > 1 and 5 * sum(": " in cue.text for cue in cues) >= 4 * len(cues)
-    pieces, end, last, speaker = [], 0, "", ""
+    pieces: list[str] = []
+    end, last, speaker = 0, "", ""
     for cue in cues:
         text, is_new = cue.text, cue.start - end >= _PAUSE_MS
         if is_meeting and (named := _SPEAKER.match(text)):

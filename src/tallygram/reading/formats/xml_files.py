@@ -47,7 +47,7 @@ def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
 
         return read_tagged_words(root, lambda numbered: read_tree(numbered, name, options))
     parsed = read_tree(root, name, options)
-    if options.select or options.each or sum(map(len, parsed.texts)) > len(data) // _BYTES_PER_CHARACTER:
+    if options.select or parsed.numbered or len(parsed.texts[0]) > len(data) // _BYTES_PER_CHARACTER:
         return parsed
     way_out = f"if it is in attributes, give {spell('select', '//@NAME')}"
     return parsed._replace(notices=(f"{name} has hardly any text between its tags; {way_out}.",))
