@@ -31,3 +31,11 @@ def test_keyness_of_a_table_without_rows_says_so(tmp_path):
     (tmp_path / "a.csv").write_text("text,side\n")
     with pytest.raises(tg.InputError, match="no documents"):
         tg.keyness(tmp_path / "a.csv", by="side", target="x")
+
+
+@pytest.mark.parametrize("option", ["select", "each"])
+def test_a_selector_names_the_files_that_it_cannot_apply_to(tmp_path, caplog, option):
+    (tmp_path / "a.html").write_text("<p>tea</p><div>menu</div>")
+    (tmp_path / "b.txt").write_text("rum")
+    assert tg.ngrams(tmp_path, **{option: "p"})["ngram"].to_list() == ["rum", "tea"]
+    assert f"{option}= is for HTML and XML, so it has no effect on b.txt." in caplog.text

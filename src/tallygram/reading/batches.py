@@ -8,6 +8,7 @@ from itertools import chain
 
 import polars as pl
 
+from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_count, thread_map, working_memory
@@ -32,6 +33,7 @@ _MANY_FILES = 4000
 _BATCH_FILES = 500
 # How much of an archive a thread unpacks before the consumer has asked for it.
 _READ_AHEAD_BYTES = 1 << 25
+_WITH_ELEMENTS = {"select": ("html", "xml"), "each": ("html", "xml", "conllu", "vertical")}
 SKIPPED = "Skipped as hidden, links or not text: {}."
 
 
@@ -135,6 +137,7 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
             notes.add(SKIPPED, content.name)
             notes.remark(content.notices)
             continue
+        _note_idle_selectors(content, options, notes)
         is_small = _is_small(content, options)
         is_alike = is_small and alike and (content.parsed is None) == (alike[0].parsed is None)
         if alike and (not is_alike or size + _size(content) > BATCH_BYTES):
@@ -151,6 +154,12 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
                 yield from reader.read(part, notes)
     if alike:
         yield _together(alike, options, notes)
+
+
+def _note_idle_selectors(content: Content, options: ReadOptions, notes: Notes) -> None:
+    for name, formats in _WITH_ELEMENTS.items():
+        if getattr(options, name) and content.format not in formats:
+            notes.add(f"{spell(name)} is for HTML and XML, so it has no effect on {{}}.", content.name)
 
 
 def _is_small(content: Content, options: ReadOptions) -> bool:
