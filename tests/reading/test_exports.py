@@ -204,3 +204,7 @@ def test_libreoffice_dates_before_1900_keep_their_day(tmp_path):
         sheet.write_column(0, 0, ["text", "tea", "milk", "jam"])
         sheet.write_column(0, 1, ["date", -2246, "1893-11-05 00:00:00", 45299], shown)
     assert tg.read(tmp_path / "a.xlsx").meta["date"].to_list() == [date(1893, 11, 5)] * 2 + [date(2024, 1, 8)]
+
+
+def test_a_table_of_tokens_with_no_words_is_one_empty_document(tmp_path):
+    assert read(tmp_path, "a.csv", "doc_id,token,lemma\na,,tea\n").texts.to_list() == [""]

@@ -16,7 +16,7 @@ from tallygram.classify.plain_lines import bad_line
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
 from tallygram.core.files import PathLike, exporting
 from tallygram.core.options import spell
-from tallygram.core.progress import Reporter, notice, reporting, track
+from tallygram.core.progress import Collector, notice, reporting, track
 from tallygram.labelling.examples import Examples, other_options, read_examples
 from tallygram.labelling.labels import UNDETERMINED, Candidates, typed_labels
 from tallygram.labelling.model import LabelModel
@@ -225,15 +225,8 @@ def _cross_validated(kind: Trainable, examples: Examples, folds: int, options: d
     return _beside(examples, pl.concat(guesses)[np.argsort(np.concatenate(held_out))])
 
 
-class _Unheard(Reporter):
-    """What each of many passing models says of itself would bury the result."""
-
-    def notice(self, message: str) -> None:
-        pass
-
-
 def _trained(kind: Trainable, examples: Examples, options: dict[str, Any]) -> LabelModel:
-    with reporting(_Unheard()):
+    with reporting(Collector()):
         return kind.train(examples.corpus, label="label", **options)
 
 

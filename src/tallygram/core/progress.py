@@ -21,6 +21,16 @@ class Reporter:
         """``task`` has ended, well or badly."""
 
 
+class Collector(Reporter):
+    """Keeps the notices, to be passed on later or never."""
+
+    def __init__(self) -> None:
+        self.notices: list[str] = []
+
+    def notice(self, message: str) -> None:
+        self.notices.append(message)
+
+
 _reporter: ContextVar[Reporter] = ContextVar("reporter", default=Reporter())  # noqa: B039 (stateless)
 
 

@@ -20,7 +20,7 @@ from tallygram.core.budget import current
 from tallygram.core.errors import ClusterError, StorageError, first_line, require
 from tallygram.core.forking import refuse_if_forked
 from tallygram.core.options import Speller, spell, speller, spelling
-from tallygram.core.progress import Reporter, notice, reporting, track
+from tallygram.core.progress import Collector, notice, reporting, track
 from tallygram.core.threads import ordered_map, thread_map, threads
 
 T = TypeVar("T")
@@ -120,14 +120,6 @@ class Workspace:
                 advance(1)
 
 
-class _Collector(Reporter):
-    def __init__(self) -> None:
-        self.notices: list[str] = []
-
-    def notice(self, message: str) -> None:
-        self.notices.append(message)
-
-
 def _on_one_thread(work: Callable[[T], R], item: T) -> R:
     with threads(1):
         return work(item)
@@ -136,7 +128,7 @@ def _on_one_thread(work: Callable[[T], R], item: T) -> R:
 def _run_task(version: str, spells: Speller, work: Callable[[T], R], item: T) -> tuple[R, list[str]]:
     refuse_if_forked()
     check_version(__version__, version)
-    collector = _Collector()
+    collector = Collector()
     with reporting(collector), spelling(spells):
         return _on_one_thread(work, item), collector.notices
 

@@ -13,7 +13,6 @@ from tallygram.reading.files.catalogue import FORMATS
 from tallygram.reading.files.contents import open_files
 from tallygram.reading.files.kinds import TABLES, format_by_name
 from tallygram.reading.source_kinds import spread
-from tallygram.sources import shards
 from tallygram.sources.opening import as_corpus
 
 
@@ -50,8 +49,3 @@ def batches_of(corpus: Corpus) -> Iterator[Documents]:
     """Documents have no records to pass through, and are read on more cores if none are asked for."""
     formats = {corpus.options.input_format or format_by_name(file.name) for file in corpus.files}
     return corpus.batches(records=not formats or not formats <= FORMATS.keys())
-
-
-def shares_of(corpus: Corpus) -> list[Corpus]:
-    """For a cluster's workers."""
-    return corpus.shares(shards.TASK_BYTES)

@@ -11,12 +11,11 @@ import polars as pl
 
 from tallygram.core.budget import parse_size
 from tallygram.core.errors import InputError, LimitError, OptionError
-from tallygram.core.progress import reporting, track
+from tallygram.core.progress import Collector, reporting, track
 from tallygram.core.strings import Strings
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import Recipe
 from tallygram.lm.prediction.evaluation import cases, simulate
-from tallygram.lm.prediction.learning import Silence
 from tallygram.lm.prediction.predictor import Predictor
 from tallygram.lm.training.from_text import model_settings
 from tallygram.reading.corpus import Corpus
@@ -72,7 +71,7 @@ def tune(
         return train(text, **(choice._asdict() | shared))
 
     def tried(choice: _Choice) -> pl.DataFrame:
-        with reporting(Silence()):
+        with reporting(Collector()):
             model = trained(training, choice)
             model = model if max_size is None else _shrunk(model)
             bits = _BITS if model.trie.bits == _BITS else None

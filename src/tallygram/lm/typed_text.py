@@ -59,6 +59,7 @@ class TypingReader(threading.local):
     def __init__(self, settings: TokenSettings) -> None:
         self._settings = settings
         self._splits_clitics = settings.split_clitics or settings.primary_language in ELISION
+        self._blank = ord("\v" if settings.vertical_tabs else " ")
         self._rules, self._scan, self._scan_spaced = scan_rules(settings), steady(scanner.scan), steady(scan_spaced)
         room = 4 * WINDOW_CHARACTERS + 8
         self._buffers = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8)
@@ -79,7 +80,7 @@ class TypingReader(threading.local):
         data = np.frombuffer(raw, np.uint8)
         self._bounds[1] = len(raw)
         if self._settings.pretokenized:
-            count, _ = self._scan_spaced(data, self._bounds, 0, len(raw), *self._buffers)
+            count, _ = self._scan_spaced(data, self._bounds, 0, len(raw), self._blank, *self._buffers)
         else:
             count, _ = self._scan(data, self._bounds, self._wrapped, 0, len(raw), self._rules, *self._buffers)
         if not count or self._buffers[1][count - 1] != len(raw):

@@ -5,16 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tallygram.core.errors import listing
-from tallygram.core.progress import Reporter, notice
+from tallygram.core.progress import notice
 
 _MOST_REMARKS, _MOST_NAMES = 8, 10
-
-
-class Muted(Reporter):
-    """For a second look at an input whose notices are given by the first."""
-
-    def notice(self, message: str) -> None:
-        pass
 
 
 class Decision(NamedTuple):

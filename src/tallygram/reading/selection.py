@@ -7,13 +7,12 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from tallygram.core.progress import notice, reporting
+from tallygram.core.progress import Collector, notice, reporting
 from tallygram.reading.documents import Documents
 from tallygram.reading.metadata.cells import CELLS, spelled, trimmed
 from tallygram.reading.metadata.conditions import Where, described
 from tallygram.reading.metadata.dates import is_date_name
 from tallygram.reading.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
-from tallygram.reading.notes import Muted
 
 # What these cells mean does not depend on any other cell.
 _EVIDENT = r"^(?:\D*|-?[0-9]{1,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}|[^\W\d]+[0-9]+)$"
@@ -86,7 +85,7 @@ def _evident(column: pl.Series) -> pl.Series:
 
 def _values(batches: Iterable[Documents], name: str) -> tuple[pl.Series, pl.Series]:
     """Each spelling in a field, and its value."""
-    with reporting(Muted()):
+    with reporting(Collector()):
         frames = (batch.frame for batch in batches)
         columns = [frame[found].unique() for frame in frames if (found := match_name(name, frame.columns))]
     are_cells = all(column.dtype != pl.String for column in columns)

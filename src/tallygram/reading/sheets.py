@@ -12,14 +12,14 @@ import polars as pl
 
 from tallygram.core.errors import InputError, LimitError, OptionError, TallygramError, listing
 from tallygram.core.options import spell
-from tallygram.core.progress import reporting
+from tallygram.core.progress import Collector, reporting
 from tallygram.reading.choices import ChoiceError
 from tallygram.reading.files.contents import Content, open_files
 from tallygram.reading.files.kinds import SUFFIX_PATTERN, TABLES, format_by_name
 from tallygram.reading.files.paths import File
 from tallygram.reading.metadata.cells import CELLS, spelled
 from tallygram.reading.metadata.fields import folded, free_name
-from tallygram.reading.notes import Muted, Notes
+from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.strings import in_our_terms
 from tallygram.reading.tables.reader import read_table_file, whole_table
@@ -155,7 +155,7 @@ def find_sheet(files: Sequence[File]) -> Sheet | None:
     documents, found = pl.Series([name for name in holders if name not in tables]), []
     for name in tables:
         contents = open_files([holders[name]], ReadOptions(), wanted=name.__eq__)
-        with suppress(TallygramError), reporting(Muted()):
+        with suppress(TallygramError), reporting(Collector()):
             table = whole_table(_at_most(contents, name), _KEY_NAMES)
             if table is not None and table.height and table.width > 1:
                 sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from tallygram.charts.wording import counted
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.files import PathLike, replacing
-from tallygram.core.progress import Reporter, reporting, track
+from tallygram.core.progress import Collector, reporting, track
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.metadata.conditions import described
 from tallygram.reading.options import ReadingOptions, ReadOptions
@@ -39,13 +39,6 @@ _SECTIONS: list[Maker] = [
     words.dispersion, texts.distinctive, texts.similarity, texts.style, texts.copies, words.word_map, words.predictions,
 ]  # fmt: skip
 _NEED_TEXT: list[Maker] = [_lengths, words.grammar, texts.copies]
-
-
-class _Silence(Reporter):
-    """Where an analysis finds nothing, its section is left out; its advice on options would not apply."""
-
-    def notice(self, message: str) -> None:
-        pass
 
 
 def write_report(
@@ -77,7 +70,7 @@ def write_report(
 def _sections(subject: Subject) -> list[shape.Section]:
     """Those that need the text are made first, so that it can go before the others take memory."""
     made = {}
-    with track("Writing the report", len(_SECTIONS)) as advance, reporting(_Silence()):
+    with track("Writing the report", len(_SECTIONS)) as advance, reporting(Collector()):
         for make in dict.fromkeys([*_NEED_TEXT, *_SECTIONS]):
             if make not in _NEED_TEXT and subject.tokens.original is not None:
                 subject.tokens = shape.without_text(subject.tokens)

@@ -14,6 +14,7 @@ from tallygram.semantics.options import Recipe
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.word_lists import stop_list_of
 
 _LONGEST_SHOWN = 60
 
@@ -59,10 +60,7 @@ class WordLookup:
 
     def _why_absent(self, word: str, spelling: str) -> tuple[str, str]:
         if (place := self.seen.id_of(spelling)) is None:
-            if (
-                self.settings.stopwords
-                and forms.is_stop_word(Strings.from_texts([word.replace("\0", "")]), self.settings)[0]
-            ):
+            if word in stop_list_of(self.settings):
                 return "is a stop word, so it was left out", f"train without {spell('stopwords')}"
             if len(word.split()) > 1:
                 return "is more than one word", "give one at a time"

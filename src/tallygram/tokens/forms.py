@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Ints
+from tallygram.core.arrays import Array, Ints
 from tallygram.core.strings import Strings
 from tallygram.tokens.character_tables import APOSTROPHE, SYMBOL, UNSPACED, character_classes, classes_in
 from tallygram.tokens.languages import ELISION, ENGLISH_CLITIC, lower_case
@@ -129,18 +129,6 @@ def is_link(token: str) -> bool:
 def stemmed(strings: Strings, settings: TokenSettings) -> Strings:
     """Snowball stems, in English unless the settings name a language."""
     return Strings.from_texts(stems_of(strings.to_list(), settings.primary_language, settings.stemmer))
-
-
-def is_stop_word(words: Strings, settings: TokenSettings) -> Bools:
-    """Which of these folded words are on the stop list, in any case."""
-    listed = Strings.from_texts(word.replace("\0", "") for word in settings.stopwords)
-    forms = Strings.concat([listed, split(listed, settings, unspaced=False)])
-
-    def comparable(strings: Strings) -> list[str]:
-        return strings.rewrite(lambda text: lower(fold(text, settings), settings)).to_list()
-
-    stops = set(comparable(forms))
-    return np.fromiter(map(stops.__contains__, comparable(words)), np.bool_, len(words))
 
 
 def split(raw: Strings, settings: TokenSettings, *, unspaced: bool = True) -> Strings:

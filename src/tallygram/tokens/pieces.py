@@ -145,7 +145,8 @@ class PieceScanner:
         settings, text = self._settings, piece.batch.texts.data
         starts, ends, breaks = workspace.buffers(piece.high - piece.low)
         if settings.pretokenized:
-            count, last_break = scan_spaced(text, bounds, piece.low, piece.high, starts, ends, breaks)
+            blank = ord("\v" if settings.vertical_tabs else " ")
+            count, last_break = scan_spaced(text, bounds, piece.low, piece.high, blank, starts, ends, breaks)
         else:
             count, last_break = scanner.scan(
                 text, bounds, piece.batch.wrapped[piece.rows], piece.low, piece.high,

@@ -4,31 +4,38 @@ import numpy as np
 
 from tallygram.core.arrays import Bytes, Ids, Ints
 from tallygram.core.kernels import bytes_between, inline, kernel, trailing_zeros
-from tallygram.tokens.scanner import SENTENCE, SPACE, TOUCH
+from tallygram.tokens.character_tables import NEWLINE
+from tallygram.tokens.scanner import SENTENCE, SPACE, TOUCH, Rules
 
 
 @inline
-def _separators(text: Bytes, at: int, size: int) -> tuple[np.uint64, np.uint64]:
+def _separators(text: Bytes, at: int, size: int, blank: int) -> tuple[np.uint64, np.uint64]:
     # Masks of the separators, and of the line breaks among them, in `size` bytes from `at`.
     separators = lines = np.uint64(0)
     if at + 64 <= len(text):
         lines = bytes_between(text, at, np.uint8(10), np.uint8(10))
         separators = lines
-        for byte in (0, 9, 13, 32):
+        for byte in (0, 9, 13, 32, blank):
             separators |= bytes_between(text, at, np.uint8(byte), np.uint8(byte))
     else:
         for step in range(size):
             code = text[at + step]
             lines |= np.uint64(code == 10) << np.uint64(step)
-            separators |= np.uint64(code == 0 or 9 <= code <= 10 or code == 13 or code == 32) << np.uint64(step)
+            separators |= np.uint64(code in (0, 9, 10, 13, 32, blank)) << np.uint64(step)
     return separators, lines
+
+
+@inline
+def blank_of(rules: Rules) -> int:
+    # The vertical tab, where these rules know it.
+    return 11 if rules[0][11] == NEWLINE else 32
 
 
 @kernel
 def scan_spaced(
-    text: Bytes, bounds: Ints, low: int, high: int, starts: Ids, ends: Ids, breaks: Bytes
+    text: Bytes, bounds: Ints, low: int, high: int, blank: int, starts: Ids, ends: Ids, breaks: Bytes
 ) -> tuple[int, int]:
-    """`scan` for text that is already tokenised: a sentence a line, split at space, tab, CR and NUL."""
+    """`scan` for text that is already tokenised: a sentence a line, split at space, tab, CR, NUL and ``blank``."""
     one = np.uint64(1)
     count, ended, pending = np.uint64(0), np.uint64(0), TOUCH
     for document in range(len(bounds) - 1):
@@ -37,7 +44,7 @@ def scan_spaced(
         for at in range(max(bounds[document], low), stop, 64):
             size = min(64, stop - at)
             inside = ~np.uint64(0) >> np.uint64(64 - size)
-            separators, lines = _separators(text, at, size)
+            separators, lines = _separators(text, at, size, blank)
             words, lines = ~separators & inside, lines & inside
             after_word = words << one | (count - ended)
             firsts, lasts = words & ~after_word, ~words & after_word & inside

@@ -151,7 +151,7 @@ class ArpaFile:
         text, size = piece.text, len(piece.text)
         starts, ends = np.empty((2, size // 2 + 1), np.uint32)
         breaks = np.empty(size // 2 + 1, np.uint8)
-        fields, _ = scan_spaced(text, np.array([0, size]), 0, size, starts, ends, breaks)
+        fields, _ = scan_spaced(text, np.array([0, size]), 0, size, ord(" "), starts, ends, breaks)
         room = fields // (piece.order + 1) + 1
         logs, lines = np.empty((room, 2)), np.empty(room, np.int64)
         data, offsets = np.empty(size, np.uint8), np.zeros(room * piece.order + 1, np.int64)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tallygram.core.progress import Reporter, reporting
+from tallygram.core.progress import Collector, reporting
 from tallygram.core.strings import Strings
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import KNESER_NEY, Recipe
@@ -21,13 +21,6 @@ is_private = re.compile(r"\d|\w@\w|:[/\\]|\w\w\.[a-z]{2}|\w\.(?i:com\b|org\b|net
 """Whether a string holds a digit, as passwords and codes do, or is an address."""
 # What is left out ends its sentence, so that its neighbours are not learned as a pair.
 _CUT = "\n"
-
-
-class Silence(Reporter):
-    """For models that the user never sees, whose notices would only puzzle."""
-
-    def notice(self, message: str) -> None:
-        pass
 
 
 class Learned(NamedTuple):
@@ -69,7 +62,7 @@ def learned_from(texts: list[str], settings: TokenSettings) -> Learned | None:
     """Nothing while there is no word."""
     from tallygram.lm.training.from_text import train
 
-    with reporting(Silence()):
+    with reporting(Collector()):
         corpus = Corpus.from_texts(texts, line_breaks="end")
         tokens = tokenize(corpus, settings, keep_text=False)
         if not len(tokens):

@@ -24,7 +24,7 @@ from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms, scanner
 from tallygram.tokens.character_tables import decode
 from tallygram.tokens.scan_rules import scan_rules
-from tallygram.tokens.spaced import scan_spaced
+from tallygram.tokens.spaced import blank_of, scan_spaced
 
 State = tuple[int, ...]
 """The ids of the latest tokens."""
@@ -139,7 +139,7 @@ def _score_text(
         length += entry >> _SIZE_SHIFT
     moved[size], bounds[1] = length, size
     if is_spaced:
-        count = scan_spaced(text, bounds, bounds[0], size, starts, ends, breaks)[0]
+        count = scan_spaced(text, bounds, bounds[0], size, blank_of(rules), starts, ends, breaks)[0]
     else:
         count = scanner.scan(text, bounds, buffers.wrapped, bounds[0], size, rules, starts, ends, breaks)[0]
     if not count:

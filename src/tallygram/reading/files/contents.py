@@ -18,7 +18,7 @@ from typing import IO, Any, NamedTuple
 
 from tallygram.core.errors import InputError, LimitError, TallygramError
 from tallygram.core.options import spell
-from tallygram.core.progress import Reporter, reporting
+from tallygram.core.progress import Collector, reporting
 from tallygram.core.signature import starts_container
 from tallygram.core.threads import working_memory
 from tallygram.reading.files.archives import is_tar, is_zip, tar_members, zip_members
@@ -197,19 +197,11 @@ def open_files(
         yield from _Opener(file, options, keep_raw, wanted).contents()
 
 
-class _Kept(Reporter):
-    def __init__(self) -> None:
-        self.notices: list[str] = []
-
-    def notice(self, message: str) -> None:
-        self.notices.append(message)
-
-
 def open_all(
     files: Sequence[File], options: ReadOptions, wanted: Callable[[str], bool] | None
 ) -> tuple[list[Content], list[str]] | None:
     """`open_files` and its notices, for a worker process. ``None`` leaves an error to the caller to word."""
-    kept = _Kept()
+    kept = Collector()
     try:
         with reporting(kept):
             return list(open_files(files, options, wanted=wanted)), kept.notices

@@ -9,7 +9,8 @@ from tallygram.reading.formats.trees import Element
 
 # No XML can hold these, so they cannot be confused with text.
 BLOCK_END, LINE_END = "\0", "\1"
-_SPACES = re.compile(rb"  +")
+# Two plain characters in front make the search quicker than "  +" does.
+_SPACES = re.compile(rb"   *")
 _TO_SPACES = bytes.maketrans(bytes(range(2, 32)), b" " * 30)
 
 

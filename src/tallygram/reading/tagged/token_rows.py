@@ -60,6 +60,8 @@ def read_token_table(data: bytes, name: str, options: ReadOptions) -> Parsed:
 def read_frame(table: pl.DataFrame, roles: dict[str, str]) -> Parsed:
     """Other columns that have one value in each document are its fields."""
     table = table.filter(cleaned(pl.col(roles["word"])).is_not_null())
+    if not table.height:
+        return Parsed([""], {})
     if "id" in roles:
         # Contractions and empty nodes, as udpipe lists them.
         table = table.filter(~pl.col(roles["id"]).cast(pl.String).str.contains(r"^\d+(-\d|\.[1-9])").fill_null(False))

@@ -7,10 +7,9 @@ import polars as pl
 
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.core.progress import reporting, track
+from tallygram.core.progress import Collector, reporting, track
 from tallygram.core.table import Table
 from tallygram.reading.metadata.fields import free_name, groups
-from tallygram.reading.notes import Muted
 from tallygram.tokens.tokens import Tokens
 
 MOST_GROUPS = 5000
@@ -24,7 +23,7 @@ def by_group(tokens: Tokens, by: str, ranked: Callable[[Tokens], Table]) -> Tabl
     with track("Ranking groups", len(values)) as advance:
         for number in range(len(values)):
             # That one group has no rows is no news.
-            with reporting(Muted()):
+            with reporting(Collector()):
                 table = ranked(tokens.select(group_of == number))
                 tables.append(table.collect())
             total += table.total
