@@ -1,66 +1,123 @@
-"""Time the commands on several shapes and sizes of text, to find the worst gap: `python -m benchmarks.sweep`."""
+"""Every feature through the library, the command and the app, to find the worst gap.
 
+`python -m benchmarks.sweep [SHAPE...]`. No text repeats. Each cell is one run, in seconds, from the raw files; the app
+has them open already. A first round on the smallest input, not shown, loads the kernels.
+"""
+
+import logging
+import os
 import sys
-import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
-from benchmarks import inputs
+import polars as pl
+
+import tallygram as tg
+from benchmarks import commands, inputs
 from benchmarks.harness import timed
+from benchmarks.pages_app import Client, serving
 
-SIZES = {"1 kB": 1_000, "1 MB": 1_000_000, "100 MB": 100_000_000}
-TWEETS = "studies/swiftkey/twitter.txt.xz"
-SHAPES = {
-    "tweets": (TWEETS, b"\n", []),
-    "tiny documents": (TWEETS, b"\n", ["--docs", "line"]),
-    "one line": (TWEETS, b" ", []),
-    "Russian": ("books/multilingual/ru.txt.xz", b"\n", []),
-    "Chinese": ("books/multilingual/zh.txt.xz", b"\n", []),
-}
-COMMANDS = [
-    "stats INPUT",
-    "ngrams INPUT -n 3",
-    "index INPUT -o SAVED",
-    "kwic a INPUT",
-    "collocations INPUT",
-    "tfidf INPUT --top 3",
-    "diversity INPUT",
-    "lang detect INPUT",
-    "space train INPUT -o SAVED",
-    "lm train INPUT --order 3 -o SAVED",
-    "lm score SAVED INPUT",
-    "report INPUT -o PAGE",
+BOOKS = 60
+TOP = {"top": 20}
+# A command, the same as a call, and its view. X is the input, and W a word that it holds.
+JOBS: list[tuple[str, Callable[[Path, str], Any], str | None]] = [
+    ("stats X", lambda x, _: tg.summary(x), "/overview"),
+    ("ngrams X -n 3 --top 20", lambda x, _: tg.ngrams(x, 3, **TOP), "/ngrams?n=3"),
+    ("ngrams X -n 3 --hide en --top 20", lambda x, _: tg.ngrams(x, 3, hide="en", **TOP), "/ngrams?n=3&hide=en"),
+    ("diversity X", lambda x, _: tg.diversity(x), "/diversity"),
+    ("features X", lambda x, _: tg.features(x), "/lexicon"),
+    ("repeats X --top 20", lambda x, _: tg.repeats(x, **TOP), "/repeats"),
+    ("kwic W X --top 20", lambda x, word: tg.kwic(x, word, **TOP), "/concordance?query=W"),
+    ("matches 'W *' X", lambda x, word: tg.matches(x, f"{word} *"), "/matches?query=W+*"),
+    ("collocations X --top 20", lambda x, _: tg.collocations(x, **TOP), "/collocations"),
+    ("collocations X --node W", lambda x, word: tg.collocations(x, node=word), "/collocations?node=W"),
+    ("trends X -w W --by part", lambda x, word: tg.trends(x, word, by="part"), "/trends?words=W&by=part"),
+    ("dispersion X --top 20", lambda x, _: tg.dispersion(x, **TOP), "/dispersion"),
+    ("keyness X --by part --target 0", lambda x, _: tg.keyness(x, by="part", target=0), "/keyness?by=part&target=0"),
+    ("tfidf X --top 3", lambda x, _: tg.tfidf(x, top=3), "/distinctive?by=document"),
+    ("compare X --by part", lambda x, _: tg.compare(x, by="part"), "/similarity?by=part"),
+    (
+        "compare X --by part --measure delta",
+        lambda x, _: tg.compare(x, by="part", measure="delta"),
+        "/similarity?by=part&measure=delta",
+    ),
+    ("duplicates X --groups", lambda x, _: tg.duplicates(x, groups=True), "/duplicates?groups=1"),
+    ("reuse X --top 20", lambda x, _: tg.reuse(x, **TOP), "/reuse"),
+    (
+        "filter X --min-words 5 --dedupe -o kept.csv",
+        lambda x, _: tg.filter(x, "kept.csv", min_words=5, dedupe=True),
+        None,
+    ),
+    ("index X -o saved.index", lambda x, _: tg.build_index(x, "saved.index"), None),
+    ("lang detect X", lambda x, _: tg.detect_languages(x), "/languages"),
+    ("classify train X --label part -o saved.model", lambda x, _: tg.Classifier.train(x, label="part"), None),
+    ("classify predict saved.model X", lambda x, _: tg.Classifier.load("saved.model").predict(x), None),
+    ("lm train X -o saved.lm", lambda x, _: tg.LanguageModel.train(x), "/api/predict?text=W"),
+    ("lm score saved.lm X", lambda x, _: tg.LanguageModel.load("saved.lm").score(x), None),
+    (
+        "similar W X --min-count 2",
+        lambda x, word: tg.WordSpace.train(x, min_count=2).similar(word),
+        "/similar?word=W&min_count=2",
+    ),
+    ("report X -o page.html", lambda x, _: tg.write_report(x, "page.html"), None),
 ]
 
 
-def text_file(folder: Path, source: str, line_break: bytes, size: int) -> Path:
-    """The source, repeated if it is too short."""
-    text = inputs.unpacked(source).read_bytes().replace(b"\n", line_break)
-    (folder / "input.txt").write_bytes((text * (size // len(text) + 1))[:size])
-    return folder / "input.txt"
+def table(name: str, texts: Callable[[], pl.Series]) -> Path:
+    """The texts as a CSV file, with a field that cuts them into four parts."""
+
+    def write(path: Path) -> None:
+        pl.DataFrame({"text": texts()}).with_columns(part=pl.int_range(pl.len()) * 4 // pl.len()).write_csv(path)
+
+    return inputs.prepared(f"sweep-{name}.csv", write)
 
 
-def main(sizes: list[str]) -> None:
-    from tallygram.cli.main import run
+def books(docs: str) -> pl.Series:
+    texts = tg.read(sorted(inputs.books().iterdir())[:BOOKS], docs=docs).texts
+    return texts.filter(texts != "")
 
-    print("| Input | " + " | ".join(command.split(" INPUT")[0].split(" SAVED")[0] for command in COMMANDS) + " |")
-    print("| --- |" + " --: |" * len(COMMANDS))
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        # The first round loads the kernels, and is not shown.
-        for round_number, size in enumerate(["1 MB", *sizes]):
-            for shape, (source, line_break, options) in SHAPES.items():
-                names = {"INPUT": text_file(folder, source, line_break, SIZES[size])}
-                names |= {"SAVED": folder / "saved", "PAGE": folder / "page.html"}
-                cells = []
-                for command in COMMANDS:
-                    words = [str(names.get(word, word)) for word in command.split()]
-                    output = [] if "-o" in words else ["-o", str(folder / "table.csv")]
-                    seconds, status = timed(partial(run, [*words, *options, *output, "--quiet"]))
-                    cells.append("refused" if status else f"{seconds:.2f}")
-                if round_number:
-                    print(f"| {shape}, {size} | {' | '.join(cells)} |", flush=True)
+
+def four_lines() -> pl.Series:
+    return pl.Series([" ".join(" ".join(part).split()) for part in books("file").to_numpy().reshape(4, -1)])
+
+
+SHAPES = {
+    "small": (lambda: books("paragraph")[200:212], "the"),
+    "books": (partial(books, "file"), "the"),
+    "lines": (partial(books, "line"), "the"),
+    "unbroken": (four_lines, "the"),
+    "Russian": (lambda: tg.read(inputs.prose("ru"), docs="line").texts, "он"),
+    "Chinese": (lambda: tg.read(inputs.prose("zh"), docs="line").texts, "的"),
+}
+
+
+def seconds(work: Callable[[], Any]) -> str:
+    try:
+        return f"{timed(work).seconds:.2f}"
+    except (tg.TallygramError, RuntimeError):
+        return "refused"
+
+
+def rows(shape: str) -> list[str]:
+    texts, word = SHAPES[shape]
+    path, found = table(shape, texts), [f"\n| {shape} | Library | Command | App |\n| --- | --: | --: | --: |"]
+    with serving(path) as port:
+        Client(port).ask("/")
+        for line, call, view in JOBS:
+            run = commands.tallygram(line.replace("W", word).replace("X", str(path)))
+            cells = seconds(partial(call, path, word)), run.error or f"{run.seconds:.2f}"
+            visit = view and seconds(partial(Client(port).ask, view.replace("W", quote(word))))
+            found.append(f"| `{line}` | {' | '.join(cells)} | {visit or ''} |")
+    return found
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(SIZES))
+    logging.getLogger("tallygram").setLevel(logging.ERROR)
+    inputs.books()
+    os.chdir(inputs.SCRATCH)
+    rows("small")
+    for name in sys.argv[1:] or SHAPES:
+        print(*rows(name), sep="\n", flush=True)

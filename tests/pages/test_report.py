@@ -133,9 +133,9 @@ def test_long_texts_get_a_tree_of_style_and_copies_stand_side_by_side(report, sa
     assert len(list(sections["style"].one(style="tree").all("li"))) == 9
     assert sections["copies"].rows() == [["2", "9", "1.00"]]
     words = texts[0].split()[:60]
-    sections = report([" ".join(words), " ".join([*words[:15], "XYZZY", *words[16:], texts[1]])])
-    assert [mark.text for mark in sections["copies"].all("mark")] == [words[15].strip(".,"), "XYZZY"]
-    assert max(len(side.text) for side in sections["copies"].all("p", "words")) <= 200
+    sections = report([" ".join(words), " ".join([*words[:6], "XYZZY", *words[7:], texts[1]])])
+    assert [mark.text for mark in sections["copies"].all("mark")] == [words[6].strip(".,"), "XYZZY"]
+    assert max(len(side.text) for side in sections["copies"].all("p", "words")) <= 50
 
 
 def test_tagged_text_gets_its_grammar_and_french_its_elision(report, treebank):

@@ -26,7 +26,8 @@ _DISTINCTIVE_WORDS = 8
 _PAIRS, _PASSAGES = 12, 4
 _FEWEST_TOKENS_FOR_STYLE = 1000
 # A report goes to people who may not read the text itself.
-_QUOTED_CHARACTERS = 200
+# A report is sent to others, so it holds phrases and never whole sentences of the text.
+_QUOTED_CHARACTERS = 50
 _MOST_TOKENS_FOR_COPIES = 3_000_000
 _SUMMARY = ["documents", "lines", "sentences", "tokens", "types", "hapaxes", "mean_sentence_length", "entropy"]
 
@@ -120,4 +121,4 @@ def copies(subject: Subject) -> Section | None:
     guide = " and ".join(found_twins + [f"{counted(count, 'passage')} that two documents share"] * bool(count)) + "."
     body = side_by_side(passages, most=_QUOTED_CHARACTERS) + (_pairs(twins, "duplicates") if twin_count else "")
     method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words."
-    return Section("copies", "Copied text", f"{guide} These are the clearest.", body, method)
+    return Section("copies", "Copied text", f"{guide} These are the clearest; passages show only their opening words.", body, method)
