@@ -47,7 +47,7 @@ class Analysis:
     other_charts: Mapping[str, ChartMaker] = field(default_factory=dict)
     """Those that a user may ask for by name."""
     chart_needs: Literal["first rows", "every part", "all rows", "tokens"] = "first rows"
-    """``all rows`` are those past ``top`` too. With ``tokens``, the argument ``source`` is `Tokens` that have their text."""
+    """``all rows`` are those past ``top`` too. With ``tokens``, ``source`` is `Tokens` that have their text."""
     screen_top: int = 20
     """The ``top`` that fills a terminal's screen."""
     on_screen: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
