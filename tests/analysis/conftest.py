@@ -15,7 +15,6 @@ def tiny_analysis_chunks(request, monkeypatch):
             "counts.matrices.terms.LONGEST_ROW": 70,
             "stats.row_ranking.CHUNK_ENTRIES": 7,
             "query.matcher.SLICE_TOKENS": 150,
-            "query.windows.MATCHES_AT_ONCE": 7,
             "query.concordance.LINES_AT_ONCE": 9,
             "stats.collocation.margins.SLICE_TOKENS": 33,
             "stats.collocation.margins.FEW_MATCHES": 2,

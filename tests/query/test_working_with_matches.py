@@ -170,3 +170,27 @@ def test_the_default_measure_suits_the_books(data):
 def test_matches_too_long_to_list_are_refused():
     with pytest.raises(tg.LimitError, match="tokens in all"):
         tg.matches(["a " * 150_000], "[]{1000}")
+
+
+@pytest.mark.parametrize("options", [{"by": "document"}, {"node": '[word="a"]'}, {"node": "a", "by": "document"}])
+def test_collocations_say_when_they_cannot_keep_to_a_budget(notices, options):
+    tg.collocations(["a b a b"], node="a", memory="1G")
+    tg.collocations(["a b a b"], **options)
+    assert "no effect" not in notices()
+    tg.collocations(["a b a b"], memory="1G", **options)
+    assert "memory= has no effect" in notices()
+
+
+@pytest.mark.parametrize("sides", [(5, 5), (0, 3), (63, 0), (64, 70)])
+def test_windows_in_a_long_text_agree_with_a_plain_count(monkeypatch, sides):
+    monkeypatch.setattr("tallygram.stats.collocation.margins.FEW_MATCHES", 7)
+    rng = random.Random(0)
+    sentences = [rng.choices("abcdefgh", k=rng.choice([1, 3, 9, 90])) for _ in range(80)]
+    expected = Counter(
+        word
+        for words in sentences
+        for at, word in enumerate(words)
+        if word != "a" and "a" in words[max(at - sides[1], 0) : at + sides[0] + 1]
+    )
+    found = tg.collocations(list(map(" ".join, sentences)), node="a", window=sides, min_count=1)
+    assert dict(found.select("ngram", "count").rows()) == expected

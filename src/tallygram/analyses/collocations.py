@@ -7,6 +7,7 @@ from tallygram import charts
 from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import NGRAM, ORDER, SPAN, By, Hide, MinCount, N, Syntax, Top, parse_window
+from tallygram.core.budget import current, notice_unused_resources
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
 from tallygram.core.options import Option, spell
@@ -129,6 +130,8 @@ def collocations(
 
     if merge is None and by is None and not needs_text(queries, syntax):
         return Table.over(tokens_or_shards(source, query.bytes_per_token, **options), ranked)
+    job = "merging" if merge is not None else "a ranking by group" if by is not None else "a node in CQL or with layers"
+    notice_unused_resources({"memory": current().memory, "executor": current().executor}, job)
     tokens = tokens_for(source, queries, syntax, options, keep_text=merge is not None)
     if merge is None:
         return ranked(tokens) if by is None else by_group(tokens, by, ranked)

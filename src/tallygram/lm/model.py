@@ -15,8 +15,8 @@ from tallygram.core.files import PathLike, extension_of
 from tallygram.core.options import spell
 from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
-from tallygram.lm.options import DEFAULT_ORDER as DEFAULT_ORDER
 from tallygram.lm.options import (
+    DEFAULT_ORDER,
     IMPORTED,
     KEYBOARD_EXTENSIONS,
     STUPID_BACKOFF,
@@ -176,7 +176,8 @@ class LanguageModel(NgramModel):
 
         Without ``bos`` it need not open a sentence, and without ``eos`` it need not end one.
         """
-        return self._scorer.log_probability(text, bos, eos)
+        bits = self._scorer.quickly(text, bos, eos)
+        return bits if bits <= 0 else self._scorer.slowly(text, bos, eos)
 
     def state(self, *, bos: bool = True) -> State:
         """Where scoring word by word starts. States can be kept, compared and used as keys."""

@@ -68,12 +68,13 @@ def tune(
     typed, training = list(words), tokenize(kept, settings, keep_text=False)
 
     def trained(text: Tokens, choice: _Choice) -> Model:
-        return train(text, **(choice._asdict() | shared))
+        model = train(text, **(choice._asdict() | shared))
+        # The tables of a quantised model outweigh what it saves if there are few n-grams.
+        return model if max_size is None else min(model, model.quantized(_BITS), key=lambda version: version.size)
 
     def tried(choice: _Choice) -> pl.DataFrame:
         with reporting(Collector()):
             model = trained(training, choice)
-            model = model if max_size is None else _shrunk(model)
             bits = _BITS if model.trie.bits == _BITS else None
             predictor = Predictor(model)
             facts = choice._asdict() | {"bits": bits, "ngrams": sum(model.ngram_counts), "size": model.size}
@@ -91,7 +92,6 @@ def tune(
         fitting = table.with_row_index().filter(pl.col("size") <= limit)
         for row in fitting.sort("keystroke_savings", "size", descending=[True, False]).iter_rows(named=True):
             model = trained(everything, choices[row["index"]])
-            model = model if max_size is None else _shrunk(model)
             if model.size <= limit:
                 return Tuning(table.with_columns(chosen=pl.int_range(pl.len()) == row["index"]), model)
         if smaller.vocabulary_size == 1:
@@ -102,11 +102,6 @@ def tune(
         smaller = smaller._replace(min_count=-(-3 * smaller.min_count // 2), vocabulary_size=words_left)
         choices.append(smaller)
         rows.append(tried(smaller))
-
-
-def _shrunk(model: Model) -> Model:
-    """The tables of a quantised model outweigh what it saves if there are few n-grams."""
-    return min(model, model.quantized(_BITS), key=lambda version: version.size)
 
 
 def _split(tokens: Tokens) -> tuple[Corpus, Corpus]:

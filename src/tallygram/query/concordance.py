@@ -145,17 +145,19 @@ class Concordance:
             # The quotation marks and stops that touch the outermost words belong to the line.
             low = _on_character(texts.data, np.maximum(left - _EDGE_BYTES, texts.offsets[rows]), -1)
             high = _on_character(texts.data, np.minimum(right + _EDGE_BYTES, texts.offsets[rows + 1]), 1)
-            left = left - _text(texts.data, low, left).str.extract(_OPENING_MARKS, 0).str.len_bytes().to_numpy()
-            right = right + _text(texts.data, right, high).str.extract(_CLOSING_MARKS, 0).str.len_bytes().to_numpy()
-        match, offsets = _text(texts.data, start, end), tokens.character_offsets(rows, start)
+            before, after = _texts(texts.data, (low, left), (right, high))
+            left = left - before.str.extract(_OPENING_MARKS, 0).str.len_bytes().to_numpy()
+            right = right + after.str.extract(_CLOSING_MARKS, 0).str.len_bytes().to_numpy()
+        before, match, after = _texts(texts.data, (left, start), (start, end), (end, right))
+        offsets = tokens.character_offsets(rows, start)
         meta = tokens.meta[rows]
         columns = {
             "document": meta["document"],
             "start": offsets,
             "end": offsets + match.str.len_chars().to_numpy(),
-            "left": _text(texts.data, left, start),
+            "left": before,
             "match": match,
-            "right": _text(texts.data, end, right),
+            "right": after,
             "row": rows,
         }
         for column in meta.drop("document"):
@@ -170,10 +172,12 @@ def _on_character(data: Bytes, places: Ints, step: int) -> Ints:
     return places
 
 
-def _text(data: Bytes, starts: Ints, ends: Ints) -> pl.Series:
-    """These stretches of the text, with line breaks and tabs as spaces."""
+def _texts(data: Bytes, *columns: tuple[Ints, Ints]) -> list[pl.Series]:
+    """For each pair of starts and ends, those stretches of the text, with line breaks and tabs as spaces."""
+    (starts, ends), size = np.hstack(columns), len(columns[0][0])
     pieces = substrings(data, starts, np.maximum(starts, ends))
-    return Strings(np.frombuffer(pieces.data.tobytes().translate(_SPACES), np.uint8), pieces.offsets).to_series()
+    whole = Strings(np.frombuffer(pieces.data.tobytes().translate(_SPACES), np.uint8), pieces.offsets).to_series()
+    return [whole.slice(number * size, size) for number in range(len(columns))]
 
 
 @kernel

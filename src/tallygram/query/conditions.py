@@ -11,7 +11,6 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints
 from tallygram.core.errors import OptionError
-from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.searched import Searched
 from tallygram.reading.metadata.fields import field
@@ -103,8 +102,15 @@ def _spelled(layer: Layer, pattern: str, flags: str) -> Bools:
     words = pattern.split("|")
     if flags or len(words) > _FEW_WORDS or not all(map(str.isalnum, words)):
         return fitting(layer.series, pattern, flags).take(layer.codes)
-    codes = layer.interner.find(Strings.from_texts(words))
-    return np.asarray(reduce(operator.or_, (layer.codes == code for code in codes)))
+    # Comparing bytes spares a first query the making of any table of the values.
+    values, sizes, found = layer.values, layer.values.sizes, np.zeros(len(layer.codes), np.bool_)
+    for word in map(str.encode, words):
+        codes = np.flatnonzero(sizes == len(word))
+        for place, byte in enumerate(word):
+            codes = codes[values.data[values.offsets[codes] + place] == byte]
+        for code in codes.tolist():
+            found |= layer.codes == code
+    return found
 
 
 def fitting(values: pl.Series, pattern: str, flags: str = "") -> Bools:

@@ -19,26 +19,27 @@ MOST_WORK = 1 << 28
 _WORK_OF_A_CALL = 1000
 
 
-def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> tuple[Ints, Ints]:
+def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> tuple[Array, Array]:
     """From each start, the shortest match that meets the constraint, unless it lies inside an earlier one."""
     constraint, documents = automaton.query.constraint, text.stream.documents
     labels = sorted(labels_in(constraint))
-    starts, ends = shortest_matches(text, automaton, judge, nested=bool(labels))
+    starts, sizes = shortest_matches(text, automaton, judge, nested=bool(labels))
     if constraint == ALWAYS:
-        return starts, ends
+        return starts, sizes
+    starts = starts.astype(np.int64)
     rows = np.searchsorted(documents, starts, "right") - 1
     # Even without a match, a misspelt layer or field is refused.
     judge.matches(constraint, dict.fromkeys(labels, rows[:0]), rows[:0])
     if not labels:
         kept = judge.matches(constraint, {}, rows)
-        return starts[kept], ends[kept]
+        return starts[kept], sizes[kept]
     found = thread_map(
         lambda part: _ends(text, automaton, judge, labels, starts[part], rows[part]),
         slices(len(starts), STARTS_AT_ONCE),
     )
-    ends = np.concatenate([ends[:0], *found])
+    ends = np.concatenate([starts[:0], *found])
     kept = ends > np.append(0, np.maximum.accumulate(ends))[:-1]
-    return starts[kept], ends[kept]
+    return starts[kept], (ends - starts)[kept]
 
 
 def _ends(text: Searched, automaton: Automaton, judge: Judge, labels: list[str], starts: Ints, rows: Ints) -> Ints:

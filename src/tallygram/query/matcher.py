@@ -10,20 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, offsets_from
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
+from tallygram.core.bisection import first_above
 from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
-from tallygram.core.threads import thread_each, thread_map
+from tallygram.core.threads import thread_map
 from tallygram.query.automaton import Automaton, Required
 from tallygram.query.conditions import Judge
 from tallygram.query.patterns import ALWAYS, DOCUMENT
 from tallygram.query.searched import Searched
 from tallygram.tokens.scanner import SENTENCE
 
-SLICE_TOKENS = 1 << 20
+SLICE_TOKENS = 1 << 21
 SCAN_SHARE = 6
 """Tokens that a scan passes in the time that one listed position takes."""
 _LONG_SENTENCE = 2048
 _DEEPEST_SIEVE = 4
+_NARROW_SHARE = 0.08
+"""A condition whose range of ids holds less of the text goes first, since a range is the quickest to test."""
 _BLOCK = 64
 _AHEAD = 64
 _NO_SEEDS = np.empty(0, np.uint64)
@@ -43,8 +46,8 @@ class _Program(NamedTuple):
     """``state closing_breaks``."""
 
 
-def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ints, Ints]:
-    """Ascending starts, and their ends. Unless ``nested``, a match inside an earlier one is dropped."""
+def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ids, Ids]:
+    """Ascending starts, and their lengths. Unless ``nested``, a match inside an earlier one is dropped."""
     ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
 
     def rarest_first(required: list[Required]) -> list[Required]:
@@ -58,51 +61,45 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
     for slot in automaton.slots:
         judge.entries(slot.condition)
     if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
-        return np.empty(0, np.int64), np.empty(0, np.int64)
+        return np.empty(0, np.uint32), np.empty(0, np.uint32)
     seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, len(ids))
-    program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge)
+    program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge, text.sample)
     buffers: dict[int, Ids] = {}
+    # New memory costs more than the search, so lengths that are all the same are not kept.
+    rows = 1 if automaton.shortest == automaton.longest else 2
 
-    def run(part: slice) -> tuple[int, Ids]:
+    def run(part: slice) -> Ids:
         # Unless they nest, no two matches share an end.
         size = min(part.stop - part.start, len(ids) if nested else most_ends)
-        if (found := buffers.get(get_ident())) is None or len(found) < size:
-            found = buffers[get_ident()] = np.empty((size, 2), np.uint32)
+        if (found := buffers.get(get_ident())) is None or found.shape[1] < size:
+            found = buffers[get_ident()] = np.empty((2, size), np.min_scalar_type(max(len(ids), 1 << 31)))
         nearest, waiting = np.full((2, len(automaton.slots)), _NO_END), np.empty((2, len(automaton.slots)), np.int64)
         document = int(np.searchsorted(documents, part.stop)) - 1
-        count = _match(
+        free = _match(
             ids, breaks, documents, document, part.start, part.stop, seeds, *program,
             automaton.shortest, chain, nested, nearest, waiting, found,
         )  # fmt: skip
-        return part.start, found[:count].copy()
+        return found[:rows, free + 1 :].copy()
 
     # Few candidates are not worth waking a thread for.
     is_few = not nested and most_ends < min(len(ids), SLICE_TOKENS) // _BLOCK
-    step = len(ids) if is_few else SLICE_TOKENS * (1 + 3 * bool(len(seeds)))
-    parts = list(thread_map(run, _slices(text, automaton.query.within_sentence, step)))
-    offsets = offsets_from(np.array([len(found) for _, found in parts]))
-    bounds = np.empty((2, offsets[-1]), np.int64)
-
-    def place(number: int) -> None:
-        origin, found = parts[number]
-        _place(found, origin, bounds[0, offsets[number] :], bounds[1, offsets[number] :])
-
-    if offsets[-1] > SLICE_TOKENS // 4:
-        thread_each(place, range(len(parts)))
-    else:
-        list(map(place, range(len(parts))))
-    return bounds[0], bounds[1]
+    step = len(ids) if is_few else SLICE_TOKENS * (1 + bool(len(seeds)))
+    found = np.hstack(list(thread_map(run, _slices(text, automaton.query.within_sentence, step))))
+    return found[0], found[1] if rows == 2 else np.broadcast_to(np.uint32(automaton.shortest), found.shape[1])
 
 
-def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge) -> _Program:
+def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample: Ints) -> _Program:
     conditions = dict.fromkeys([*(slot.condition for slot in automaton.slots), *(one.condition for one in sieve)])
     table_of = {condition: number for number, condition in enumerate(conditions)}
     tables = np.stack([judge.entries(condition) for condition in conditions])
-    rows: list[tuple[float, ...]] = []
+    rows, shares = [], []
     for one in sieve:
         table = tables[table_of[one.condition]]
-        lowest, highest = (0, 0) if rows else (table.argmax(), len(table) - 1 - table[::-1].argmax())
+        lowest, highest = table.argmax(), table.tobytes().rfind(1)
         rows.append((table_of[one.condition], one.least, lowest, highest - lowest))
+        shares.append(np.mean((lowest <= sample) & (sample <= highest)))
+    if shares and min(shares) < _NARROW_SHARE:
+        rows.insert(0, rows.pop(int(np.argmin(shares))))
     steps = sorted((target, source, breaks) for (source, target), breaks in automaton.steps.items())
     firsts = np.searchsorted([step[0] for step in steps], np.arange(len(automaton.slots) + 1))
     states = [
@@ -169,23 +166,12 @@ def _mark(listed: Ids, firsts: Ints, stops: Ints, least: int, most: int, bounds:
                 seeds[np.uint64(start >> 6)] |= np.uint64(1) << np.uint64(63 - (start & 63))
                 continue
             if most < 0:
-                low, high = 0, len(bounds) - 1
-                while low < high:
-                    middle = (low + high) // 2
-                    low, high = (middle + 1, high) if bounds[middle] <= at else (low, middle)
-                stop = bounds[low]
+                stop = bounds[first_above(bounds, 0, len(bounds) - 1, at)]
             for block in range(start >> 6, (stop + _BLOCK - 1) >> 6):
                 bits = _bits(start - block * _BLOCK, stop - block * _BLOCK)
                 if most < 0 and bits & seeds[block] == ~np.uint64(0):
                     break
                 seeds[block] |= bits
-
-
-@kernel
-def _place(found: Ids, origin: int, starts: Ints, ends: Ints) -> None:
-    for index in range(len(found)):
-        row = np.uint64(len(found) - 1 - index)
-        starts[index], ends[index] = origin + found[row, 0], origin + found[row, 1]
 
 
 @inline
@@ -226,9 +212,9 @@ def _match(
     tables: Bytes, sieve: Ints, states: Ints, steps: Ints, last: Ints,
     shortest: int, chain: int, nested: bool, nearest: Array, waiting: Array, found: Ids,
 ) -> int:  # fmt: skip
-    # Writes matches from the last to the first, counted from `low`. `waiting[side]` lists the states that may take
+    # Fills `found` from its end, and returns the last free column. `waiting[side]` lists the states that may take
     # the next token, and `nearest[side]` has their ends. A chain has passed the whole sieve, so only its breaks remain.
-    count = alive = side = 0
+    starts, sizes, free, alive, side = found[0], found[1], found.shape[1] - 1, 0, 0
     for block in range((high - 1) // _BLOCK, low // _BLOCK - 1, -1):
         base = block * _BLOCK
         candidates = seeds[np.uint64(block)] if len(seeds) else ~np.uint64(0)
@@ -253,8 +239,8 @@ def _match(
                     start, fits = at + 1 - chain, int(at + 1 - chain >= documents[np.uint64(document)])
                     for step in range(chain - 1):
                         fits &= steps[step, 1] >> breaks[np.uint64(start + step + 1)]
-                    found[np.uint64(count), 0], found[np.uint64(count), 1] = start - low, at + 1 - low
-                    count += fits
+                    starts[np.uint64(free)] = start
+                    free -= fits
                     continue
                 after = DOCUMENT if documents[np.uint64(document + 1)] == at + 1 else int(breaks[np.uint64(at + 1)])
                 for row in range(len(last)):
@@ -273,8 +259,8 @@ def _match(
                             alive = _wait(steps[step, 0], reach, nearest[1 - side], waiting[1 - side], alive)
             side = 1 - side
             if end != _NO_END:
-                while count and not nested and found[np.uint64(count - 1), 1] <= end - low:
-                    count -= 1
-                found[np.uint64(count), 0], found[np.uint64(count), 1] = start - low, end - low
-                count += 1
-    return count
+                while free + 1 < len(starts) and not nested and starts[free + 1] + sizes[free + 1] <= end:
+                    free += 1
+                starts[np.uint64(free)], sizes[np.uint64(free)] = start, end - start
+                free -= 1
+    return free

@@ -122,7 +122,7 @@ def in_relation(tokens: Tokens, word: str, relation: str, collocate: str | None)
         rows = rows.filter(pl.col("word").eq_missing(words_of(text)[0].id_of(collocate)))
     ends = rows.select(low=pl.min_horizontal("node", "other"), high=pl.max_horizontal("node", "other") + 1)
     lows, highs = ends.cast(pl.Int64).sort("low", "high")
-    return Matches(tokens, text, lows.to_numpy(), highs.to_numpy())
+    return Matches(tokens, text, lows.to_numpy(), (highs - lows).to_numpy())
 
 
 def _node_entries(text: Searched, word: str) -> Bools:
@@ -199,8 +199,9 @@ def _from_tags(text: Searched) -> _Found:
             tags = "|".join(_CLASSES[name] for name in part.rstrip("?"))
             slot = p.Slot(p.Spelled(p.Attribute("pos"), tags, "c"))
             parts.append(p.Repeat(slot, 0, 1) if part.endswith("?") else slot)
-        starts, ends = shortest_matches(text, Automaton(p.Query(p.series(parts), True)), judge, nested=True)
-        pair = (starts, ends - 1) if head_is_first else (ends - 1, starts)
+        automaton = Automaton(p.Query(p.series(parts), True))
+        starts, sizes = np.array(shortest_matches(text, automaton, judge, nested=True), np.int64)
+        pair = (starts, starts + sizes - 1)[:: 1 if head_is_first else -1]
         found.append(np.stack([*pair, np.full(len(starts), kind), np.where(label == "nmod", starts + 1, -1)]))
     heads, dependents, kinds, markers = np.concatenate(found, axis=1)
     return heads, dependents, kinds, [label for label, *_ in _PATTERNS], markers

@@ -47,14 +47,23 @@ class Matches:
 
     tokens: Tokens
     text: Searched
-    lows: Ints
-    highs: Ints
+    firsts: Array
+    sizes: Array
+    """Both in as little memory as they came, since a page needs few of them."""
 
     def __len__(self) -> int:
-        return len(self.lows)
+        return len(self.firsts)
 
     def __getitem__(self, chosen: Array | slice) -> Matches:
-        return replace(self, lows=self.lows[chosen], highs=self.highs[chosen])
+        return replace(self, firsts=self.firsts[chosen], sizes=self.sizes[chosen])
+
+    @cached_property
+    def lows(self) -> Ints:
+        return self.firsts.astype(np.int64, copy=False)
+
+    @cached_property
+    def highs(self) -> Ints:
+        return np.add(self.lows, self.sizes)
 
     @property
     def starts(self) -> Ints:
@@ -96,7 +105,7 @@ class Matches:
         highs = bounds[after]
         longer = np.flatnonzero(self.highs > highs)
         highs[longer] = bounds[np.searchsorted(bounds, self.highs[longer])]
-        return replace(self, lows=bounds[after - 1], highs=highs)
+        return replace(self, firsts=bounds[after - 1], sizes=highs - bounds[after - 1])
 
     def spellings(self, layer: str | None = None) -> tuple[pl.Series, Ids]:
         """The distinct matches, on a layer or as the tokens are counted, and each match's place among them."""

@@ -11,8 +11,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints, owners
+from tallygram.core.bisection import first_above
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import inline, kernel
+from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
 from tallygram.core.threads import slices, thread_each
 from tallygram.query.postings import Postings
@@ -200,17 +201,9 @@ def _written_entries(tokens: Tokens, written: Searched, kept: Bools) -> Ids:
     return ids.take(places, mode="clip")
 
 
-@inline
-def _first_past(spans: Ids, side: int, low: int, high: int, place: int) -> int:
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if spans[middle, side] <= place else (low, middle)
-    return low
-
-
 @kernel
 def _overlapped(spans: Ids, documents: Ints, rows: Ints, firsts: Ids, lasts: Ids, starts: Ints, ends: Ints) -> None:
     for index in range(len(rows)):
         stop = documents[rows[index] + 1]
-        starts[index] = _first_past(spans, 1, documents[rows[index]], stop, int(firsts[index]))
-        ends[index] = _first_past(spans, 0, starts[index], stop, int(lasts[index]) - 1)
+        starts[index] = first_above(spans[:, 1], documents[rows[index]], stop, int(firsts[index]))
+        ends[index] = first_above(spans[:, 0], starts[index], stop, int(lasts[index]) - 1)

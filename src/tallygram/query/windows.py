@@ -6,14 +6,12 @@ import numpy as np
 
 from tallygram.core.arrays import Bools, Bytes, Ints, ranges
 from tallygram.core.errors import LimitError, OptionError, check_at_least
-from tallygram.core.kernels import kernel, prefetch
-from tallygram.core.threads import slices, thread_each
+from tallygram.core.kernels import bytes_between, count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.query.search import Matches
 from tallygram.query.searched import as_counted
 from tallygram.tokens.scanner import SENTENCE
 
 WIDEST_WINDOW = 1000
-MATCHES_AT_ONCE = 1 << 17
 Span = int | tuple[int, int]
 
 
@@ -50,10 +48,7 @@ def reach(matches: Matches, sides: tuple[int, int]) -> tuple[Ints, Ints]:
         sentences = matches.sentences()
         return np.maximum(starts - sides[0], sentences.starts), np.minimum(ends + sides[1], sentences.ends)
     low, high = np.empty((2, len(matches)), np.int64)
-    thread_each(
-        lambda part: _reach(matches.tokens.breaks, starts[part], ends[part], sides[0], sides[1], low[part], high[part]),
-        slices(len(matches), MATCHES_AT_ONCE),
-    )
+    _reach(matches.tokens.breaks, starts, ends, sides[0], sides[1], low, high)
     return low, high
 
 
@@ -88,16 +83,31 @@ def with_collocate(nodes: Matches, collocate: str, sides: tuple[int, int], side:
     own, places = np.searchsorted(np.cumsum(sizes), found, "right") // 2, places[found]
     firsts, lasts = np.minimum(nodes.starts[own], places), np.maximum(nodes.ends[own], places + 1)
     order = np.argsort(firsts, kind="stable")
-    return Matches(tokens, as_counted(tokens), firsts[order], lasts[order])
+    return Matches(tokens, as_counted(tokens), firsts[order], (lasts - firsts)[order])
+
+
+@inline
+def _openings(breaks: Bytes, start: int, size: int) -> np.uint64:
+    # A bit for each of up to 63 tokens that opens a sentence.
+    found = bytes_between(breaks, start, np.uint8(SENTENCE), np.uint8(SENTENCE))
+    return np.uint64(found & (np.uint64(1) << np.uint64(size)) - np.uint64(1))
 
 
 @kernel
 def _reach(breaks: Bytes, starts: Ints, ends: Ints, left: int, right: int, lows: Ints, highs: Ints) -> None:
     for index in range(len(starts)):
-        prefetch(breaks, starts[np.uint64(min(index + 12, len(starts) - 1))])
+        prefetch(breaks, starts[np.uint64(min(index + 24, len(starts) - 1))] + 32)
         low, high = starts[index], ends[index]
-        while low > starts[index] - left and breaks[np.uint64(low)] != SENTENCE:
-            low -= 1
-        while high < min(ends[index] + right, len(breaks)) and breaks[np.uint64(high)] != SENTENCE:
-            high += 1
+        if max(left, right) < 64 and low >= left and high + 64 <= len(breaks):
+            # No processor can guess where sentences end, so the usual case has no branch.
+            before = _openings(breaks, low - left + 1, left)
+            for shift in range(6):
+                before |= before >> np.uint64(1 << shift)
+            low += count_ones(before) - left
+            high += min(trailing_zeros(_openings(breaks, high, right)), right)
+        else:
+            while low > starts[index] - left and breaks[np.uint64(low)] != SENTENCE:
+                low -= 1
+            while high < min(ends[index] + right, len(breaks)) and breaks[np.uint64(high)] != SENTENCE:
+                high += 1
         lows[index], highs[index] = low, high

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import threading
 from functools import lru_cache, partial
-from typing import NamedTuple
+from math import nan
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bools, Bytes, Floats, Ids, Ints, Keys, read_only
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, read_only
 from tallygram.core.errors import OptionError
 from tallygram.core.interning import intern_spans
 from tallygram.core.kernels import kernel, store_u64, version_for
@@ -30,6 +30,11 @@ State = tuple[int, ...]
 """The ids of the latest tokens."""
 
 _MOST_BYTES = 1 << 13
+_MOST_TOKENS = 3 * _MOST_BYTES + 8
+# The text, its folded form, its breaks, two bounds, five rows of ids, and the probabilities.
+_FOLDED, _BREAKS, _BOUNDS, _ROWS = _MOST_BYTES + 64, 5 * _MOST_BYTES + 128, 6 * _MOST_BYTES + 128, 7 * _MOST_BYTES
+_FOUND = _ROWS + 20 * _MOST_TOKENS
+_MEMORY_BYTES = _FOUND + 8 * _MOST_TOKENS
 _REMEMBERED_WORDS = 1 << 16
 # A character's entry in the table of folds: its folded bytes, with their number above them; or one of these.
 _NOT_MET, _IRREGULAR = range(2)
@@ -37,47 +42,32 @@ _SIZE_SHIFT = 32
 _BOS, _EOS = 1, 2
 
 
-class _Buffers(NamedTuple):
-    text: Bytes
-    bounds: Ints
-    wrapped: Bools
-    breaks: Bytes
-    folding: Bytes
-    folded: Bytes
-    """The same memory as ``folding``, read-only as all text is."""
-    rows: Ids
-    found: Floats
-    room: Ints
-
-
 class TextScorer(threading.local):
     def __init__(self, model: NgramModel) -> None:
         self._words, self._packed, self._order = model.words, model.packed, model.order
         self._room = working_room()
         self._ids_of = lru_cache(_REMEMBERED_WORDS)(self._tokens_of)
-        self._text = memoryview(bytearray(_MOST_BYTES + 64))
         self._folds = np.zeros(0x110000, np.int64)
-        folding, tokens = np.empty(4 * _MOST_BYTES + 64, np.uint8), 3 * _MOST_BYTES + 4
-        buffers = _Buffers(
-            read_only(np.frombuffer(self._text, np.uint8)), np.zeros(2, np.int64), np.zeros(1, np.bool_),
-            np.empty(_MOST_BYTES, np.uint8), folding, read_only(folding[:]),
-            np.empty((5, tokens), np.uint32), np.empty(tokens), self._room,
-        )  # fmt: skip
-        settings, table = model.settings, model.words.vocabulary.interner.arrays
-        self._most_bytes = _MOST_BYTES if settings.only_folds else -1
-        fixed = model.packed, scan_rules(settings), settings.pretokenized, table, self._folds, buffers
-        self._score = partial(version_for(_score_text, *fixed, 0, 0), *fixed)
+        # Each array adds to the cost of a call, so the kernel carves its own out of one. Text is read-only.
+        memory, settings = np.zeros(_MEMORY_BYTES, np.uint8), model.settings
+        table, most_bytes = model.words.vocabulary.interner.arrays, _MOST_BYTES if settings.only_folds else -1
+        fixed = model.packed, scan_rules(settings), settings.pretokenized, table, self._folds, self._room
+        arguments = *fixed, memory, read_only(memory[:])
+        score, buffer = partial(version_for(_score_text, *arguments, 0, 0), *arguments), memory.data
 
-    def log_probability(self, text: str, bos: bool, eos: bool) -> float:
-        raw = text.encode(errors="replace")
-        size = len(raw)
-        if size <= self._most_bytes:
-            self._text[:size] = raw
-            bits: float = self._score(size, _BOS * bos + _EOS * eos)
-            if bits <= 0:
-                return bits
-            if self._meet(text):
-                return self.log_probability(text, bos, eos)
+        def quickly(text: str, bos: bool, eos: bool) -> float:
+            raw = text.encode("utf-8", "replace")
+            if (size := len(raw)) > most_bytes:
+                return nan
+            buffer[:size] = raw
+            return score(size, (_BOS if bos else 0) + (_EOS if eos else 0))
+
+        self.quickly = quickly
+        """The text's bits, or NaN if it needs `slowly`."""
+
+    def slowly(self, text: str, bos: bool, eos: bool) -> float:
+        if len(text) <= _MOST_BYTES and self._meet(text) and (bits := self.quickly(text, bos, eos)) <= 0:
+            return bits
         ids = self._marked(text)
         return self._bits(ids[int(not bos) : len(ids) - (not eos)], 0)
 
@@ -121,11 +111,13 @@ class TextScorer(threading.local):
 @kernel
 def _score_text(
     model: PackedModel, rules: scanner.Rules, is_spaced: bool, table: tuple[Keys, Bytes, Ints], folds: Ints,
-    buffers: _Buffers, size: int, markers: int,
+    room: Ints, memory: Bytes, text: Bytes, size: int, markers: int,
 ) -> float:  # fmt: skip
     # NaN if a character is new or irregular.
-    text, bounds, breaks, rows = buffers.text, buffers.bounds, buffers.breaks, buffers.rows
-    starts, ends, moved, ids, marked = rows[0], rows[1], rows[2], rows[3], rows[4]
+    breaks, bounds = memory[_BREAKS:_BOUNDS], memory[_BOUNDS : _BOUNDS + 16].view(np.int64)
+    rows, n = memory[_ROWS:_FOUND].view(np.uint32), _MOST_TOKENS
+    starts, ends, moved, ids, marked = rows[:n], rows[n : 2 * n], rows[2 * n : 3 * n], rows[3 * n :], rows[4 * n :]
+    not_wrapped, found = memory[_BOUNDS : _BOUNDS + 1].view(np.bool_), memory[_FOUND:].view(np.float64)
     while size and (text[size - 1] == 10 or text[size - 1] == 13):
         size -= 1
     at = length = int(bounds[0])
@@ -135,18 +127,18 @@ def _score_text(
         entry = folds[np.uint64(code)]
         if entry <= _IRREGULAR:
             return np.nan
-        store_u64(buffers.folding, length, np.uint64(entry))
+        store_u64(memory, _FOLDED + length, np.uint64(entry))
         length += entry >> _SIZE_SHIFT
     moved[size], bounds[1] = length, size
     if is_spaced:
         count = scan_spaced(text, bounds, bounds[0], size, blank_of(rules), starts, ends, breaks)[0]
     else:
-        count = scanner.scan(text, bounds, buffers.wrapped, bounds[0], size, rules, starts, ends, breaks)[0]
+        count = scanner.scan(text, bounds, not_wrapped, bounds[0], size, rules, starts, ends, breaks)[0]
     if not count:
         return 0.0
     for index in range(count):
         starts[index], ends[index] = moved[starts[index]], moved[ends[index]]
-    intern_spans(buffers.folded, starts[:count], ends[:count], table[0], table[1], table[2], count, count < 0, ids)
+    intern_spans(text[_FOLDED:], starts[:count], ends[:count], table[0], table[1], table[2], count, count < 0, ids)
     end, length = model.layout[0, SIZE] - 3, 0
     for index in range(count):
         if breaks[index] == scanner.SENTENCE:
@@ -156,4 +148,4 @@ def _score_text(
         length += 1
     marked[length] = end
     scored = marked[1 if markers & _BOS else 2 : length + 1 if markers & _EOS else length]
-    return sum_of_logs(model, scored, bounds[0], buffers.found[: len(scored)], buffers.room)
+    return sum_of_logs(model, scored, bounds[0], found[: len(scored)], room)

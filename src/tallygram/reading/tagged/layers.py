@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Ids
-from tallygram.core.interning import Interner, distinct
+from tallygram.core.interning import distinct
 from tallygram.core.strings import Strings
 
 NO_VALUE = "_"
@@ -40,13 +40,6 @@ class Layer:
     @cached_property
     def series(self) -> pl.Series:
         return self.values.to_series()
-
-    @cached_property
-    def interner(self) -> Interner:
-        """Finds a value's code."""
-        interner = Interner(len(self.values))
-        interner.add(self.values)
-        return interner
 
     @property
     def is_blank(self) -> bool:

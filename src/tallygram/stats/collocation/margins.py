@@ -44,11 +44,15 @@ def phrase_margins(tokens: Tokens, phrases: NgramCounts, subsets: Sequence[int])
 
 def count_around(matches: Matches, sides: tuple[int, int]) -> Ints:
     """How often each type stands left of, right of and inside these matches: three rows."""
-    tokens, (left, starts, ends, right) = matches.tokens, windows(matches, sides)
+    tokens = matches.tokens
 
     def count(part: slice) -> Array:
         counts = np.zeros((3, len(tokens.vocabulary)), np.uint32 if len(tokens) < 1 << 32 else np.int64)
-        _count_around(tokens.ids, left[part], starts[part], ends[part], right[part], counts)
+        for first in range(part.start, part.stop, FEW_MATCHES):
+            # A window depends on the match on either side.
+            size, before = min(FEW_MATCHES, part.stop - first), min(first, 1)
+            bounds = windows(matches[first - before : first + size + 1], sides)
+            _count_around(tokens.ids, *(bound[before : before + size] for bound in bounds), counts)
         return counts
 
     parts = slices(len(matches), max(FEW_MATCHES, -(-len(matches) // thread_count())))

@@ -1,7 +1,8 @@
 """Every pair of sets whose Jaccard similarity reaches a threshold, by prefix filtering (Bayardo and others 2007).
 
 With the elements of all sets in one order, two similar sets must share one of their first few. The rarest
-come first, so few other sets share those.
+come first, so few other sets share those. Where no element is rare, most candidates fall to filters on their
+size and position (Xiao and others 2008) and on a bitmap of their elements (Sandes and others 2020).
 """
 
 from collections.abc import Iterator
@@ -9,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ids, Ints, offsets_from, ranges
-from tallygram.core.kernels import inline, kernel
+from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges
+from tallygram.core.bisection import first_above
+from tallygram.core.kernels import count_ones, inline, kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_map
 from tallygram.counts.matrices.rows import RowCounts
@@ -20,6 +22,7 @@ SETS_AT_ONCE = 1 << 11
 _MOST_TASKS = 128
 # The filters err on the side of letting a pair through; the last test is exact.
 SLACK = 1e-9
+_SIZE_SLACK = 1e-3
 
 
 class _Sets(NamedTuple):
@@ -32,6 +35,11 @@ class _Sets(NamedTuple):
     """For each element, the sets that have it in their prefix, ascending."""
     places: Ids
     """Where each of those has it."""
+    bitmaps: Keys
+    """Each set's. Two sets differ in at least as many elements as their bitmaps do in bits."""
+    holder_bitmaps: Keys
+    smaller: Ints
+    """For each size, the number of sets below it."""
 
 
 def similar_sets(sets: RowCounts, sizes: Ints, threshold: float, *, spanning: bool) -> Iterator[Ints]:
@@ -49,7 +57,11 @@ def similar_sets(sets: RowCounts, sizes: Ints, threshold: float, *, spanning: bo
     holders = np.repeat(np.arange(len(sets), dtype=np.uint32), indexed)[order]
     holder_offsets = offsets_from(frequencies(elements, sets.width))
     own_places = (places[order] - sets.offsets[holders]).astype(np.uint32)
-    index = _Sets(sets.offsets, sets.columns, sizes, holder_offsets, holders, own_places)
+    bitmaps, smaller = np.zeros(len(sets), np.uint64), offsets_from(np.bincount(sizes))
+    _fill_bitmaps(sets.offsets, sets.columns, bitmaps)
+    index = _Sets(
+        sets.offsets, sets.columns, sizes, holder_offsets, holders, own_places, bitmaps, bitmaps[holders], smaller
+    )
 
     def join(part: slice) -> list[Ints]:
         seen, parents = np.full(part.stop, -1, np.int32), np.arange(part.stop * spanning, dtype=np.int32)
@@ -90,6 +102,13 @@ def connect(parents: Array, pairs: Ints) -> None:
 
 
 @kernel
+def _fill_bitmaps(offsets: Ints, elements: Array, bitmaps: Keys) -> None:
+    for own in range(len(bitmaps)):
+        for at in range(offsets[own], offsets[own + 1]):
+            bitmaps[own] ^= np.uint64(1) << np.uint64(elements[at] & 63)
+
+
+@kernel
 def _join(
     sets: _Sets, threshold: float, first: int, last: int, seen: Array, parents: Array, pairs: Ints
 ) -> tuple[int, int]:
@@ -100,13 +119,17 @@ def _join(
             return own, count
         size, end = sets.sizes[own], sets.offsets[own + 1]
         least = max(int(np.ceil(threshold * size - SLACK)), 1)
+        bitmap, most_bits = sets.bitmaps[own], int(2 * size * (1 - threshold) / (1 + threshold) + _SIZE_SLACK)
         for at in range(sets.offsets[own], end - least + 1):
-            element = sets.elements[at]
-            for entry in range(sets.holder_offsets[element], sets.holder_offsets[element + 1]):
+            # The later the first shared element, the smaller the other set must be.
+            largest = max(int(min((end - at) * (1 + threshold) / threshold - size + _SIZE_SLACK, size)), 0)
+            low, high = sets.holder_offsets[sets.elements[at]], sets.holder_offsets[sets.elements[at] + 1]
+            low = first_above(sets.holders, low, high, sets.smaller[least] - 1)
+            for entry in range(low, first_above(sets.holders, low, high, min(own, sets.smaller[largest + 1]) - 1)):
+                if count_ones(sets.holder_bitmaps[np.uint64(entry)] ^ bitmap) > most_bits:
+                    continue
                 other = int(sets.holders[entry])
-                if other >= own:
-                    break
-                if seen[other] == own or sets.sizes[other] < least:
+                if seen[other] == own:
                     continue
                 seen[other] = own
                 if len(parents) and _root(parents, other) == _root(parents, own):
