@@ -38,6 +38,7 @@ WARM = [
     "lm score novel.lm NOVEL",
     "lm predict novel.lm 'I know '",
     "lm generate novel.lm",
+    "lm eval novel.lm NOVEL --sample 500",
     "classify train CHAPTERS --docs paragraph --label source -o novel.classifier",
     "classify predict novel.classifier NOVEL",
     "classify explain novel.classifier NOVEL",

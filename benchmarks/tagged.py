@@ -8,7 +8,6 @@ import lzma
 import os
 import subprocess
 import tempfile
-from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -83,12 +82,23 @@ def queries() -> list[str]:
         return [json.loads(line)["query"] for line in lines][:QUERIES]
 
 
-def our_queries(path: Path, rounds: int) -> Timed:
-    """The geometric mean of the last round, to the number of matches. No answer is kept from one to the next."""
-    tokens = tg.tokenize(path)
-    for _ in range(rounds):
-        runs = [timed(lambda query=query: len(tg.Concordance(tokens, query, syntax="cql"))) for query in queries()]
+def counted(tokens: tg.Tokens, query: str) -> Timed:
+    return timed(lambda: len(tg.Concordance(tokens, query, syntax="cql")))
+
+
+def mean_of(runs: list[Timed]) -> Timed:
     return Timed(geometric_mean(run.seconds for run in runs), [run.answer for run in runs])
+
+
+def later_queries(path: Path) -> Timed:
+    """The second round on one opened index. No answer is kept from one query to the next."""
+    tokens = tg.tokenize(path)
+    return mean_of([counted(tokens, query) for query in queries() * 2][QUERIES:])
+
+
+def first_queries(path: Path) -> Timed:
+    """As for a command, each query is the first on a newly opened index. Opening it is not timed."""
+    return mean_of([counted(tg.tokenize(path), query) for query in queries()])
 
 
 def with_polars_corpus(_: Path) -> Timed:
@@ -114,11 +124,10 @@ def polars_read(path: Path) -> None:
 
 
 COMPARISONS = [
-    Comparison(
-        "tagged: queries (target 45x)", index, partial(our_queries, rounds=2),
-        {"polars-corpus": with_polars_corpus}, same_counts,
+    *(
+        Comparison(f"tagged: {name} (target 45x)", index, ours, {"polars-corpus": with_polars_corpus}, same_counts)
+        for name, ours in [("first queries", first_queries), ("later queries", later_queries)]
     ),
-    Comparison("tagged: queries, first round", index, partial(our_queries, rounds=1)),
     Comparison(
         "tagged: indexing (target 0.25x)", treebank, our_index, {"Polars, reading only": polars_read},
         warm_up=small_treebank,

@@ -225,3 +225,19 @@ def test_the_disputed_federalist_papers_go_to_madison(data):
     papers = pl.read_csv(lzma.decompress((data / "labelled/federalist.csv.xz").read_bytes()))
     model = tg.Classifier.train(papers.filter(~pl.col("author").str.contains(" ")), label="author")
     assert (model.predict(papers.filter(author="HAMILTON OR MADISON"))["label"] == "MADISON").sum() >= 10
+
+
+def test_training_says_when_the_labels_teach_nothing(notices):
+    rng = random.Random(0)
+    texts = [" ".join(rng.choices("the a of cat dog tea milk run go see".split(), k=8)) for _ in range(200)]
+    tg.Classifier.train(texts, label=["tea" in text for text in texts])
+    assert "chance" not in notices()
+    tg.Classifier.train(texts, label=[True] * 180 + [False] * 20)
+    assert "Chance gives 50.0%" in notices()
+    tg.Classifier.train(texts, label=[rng.random() for _ in texts])
+    assert "Each document has a label of its own" in notices()
+
+
+def test_labels_that_differ_only_in_case_are_named(notices):
+    assert tg.Classifier.train(["a b", "c d", "e f"], label=["Pos", "pos", "neg"]).labels == ["Pos", "neg", "pos"]
+    assert "differ only in case: Pos" in notices()

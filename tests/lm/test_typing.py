@@ -189,3 +189,31 @@ def test_a_learned_name_is_taken_for_a_slip_only_of_another_name():
     predictor.learn("We met Bren in Londno at teh fair")
     found = [words(predictor.predict(text, 2)) for text in ("we met ", "Bren in Lon", "at te")]
     assert (found[0][0], found[1:]) == ("Bren", [["London", "Londno"], ["the", "teh"]])
+
+
+def test_a_name_that_only_follows_a_title_keeps_its_capital():
+    model = LanguageModel.train(["I met Mr. Kirwin. However, he left."])
+    assert [model.predict(text, 1)[0].word for text in ("I met Mr. ", "he howe")] == ["Kirwin", "however"]
+
+
+def test_a_suggestion_keeps_the_apostrophe_that_was_typed(model):
+    assert [model.predict(text, 1)[0].word for text in ("I don\u2019", "I don'")] == ["don\u2019t", "don't"]
+
+
+def test_letters_tell_what_follows_a_word_that_was_never_seen(monkeypatch):
+    monkeypatch.setattr("tallygram.lm.prediction.word_classes.LEAST_TRIGRAMS", 1)
+    texts = ["学生喜欢唱歌。", "医生喜欢唱歌。", "先生喜欢跳舞。", "老师讨厌下雨。", "朋友讨厌下雨。", "我们讨厌下雪。"]
+
+    def lead(share):
+        monkeypatch.setattr("tallygram.lm.prediction.unspaced._LETTER_SHARE", share)
+        chances = dict(LanguageModel.train(texts).predict("女生", 30))
+        assert sum(chances.values()) < 1.5
+        return chances["喜欢"] / chances["讨厌"]
+
+    assert lead(0.35) > 1.5 * lead(0)
+
+
+@pytest.mark.parametrize("given", [None, b"text", ["a", "list"]])
+def test_only_one_string_has_a_log_probability(model, given):
+    with pytest.raises(tg.InputError, match="one string"):
+        model.log_probability(given)

@@ -105,3 +105,31 @@ def test_a_name_is_found_throughout_a_chinese_novel(data):
 def test_a_query_with_too_many_forms_is_refused():
     with pytest.raises(tg.LimitError, match="500 forms"):
         tg.kwic(["tea"], " ".join(["(a|b)" * 8] * 3))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"), [("喜欢｜讨厌", ["喜欢", "讨厌"]), ("我（喜欢｜讨厌）茶", ["我喜欢茶"]), ("喜＊", ["喜欢"])]
+)
+def test_the_marks_of_a_chinese_keyboard_are_operators(query, expected):
+    assert written(["我喜欢茶。他讨厌茶。"], query) == expected
+
+
+@pytest.mark.parametrize(("query", "sign"), [("C++", "+"), ("50%", "%"), ("costs $5", "$")])
+def test_a_sign_that_is_not_looked_for_is_named(notices, query, sign):
+    text = ["C costs 5, and C++ 50. It costs $5, or 50%."]
+    assert len(written(text, query, punctuation=True)) == 1
+    assert len(written(text, "“costs,”")) == 2
+    assert not notices()
+    assert len(written(text, query)) == 2
+    assert f"without {sign!r}" in notices()
+
+
+@pytest.mark.parametrize(("query", "word"), [("cafe", "café"), ("well known", "well-known"), ("한국어", "한국어를")])
+def test_a_query_that_finds_nothing_names_a_word_that_holds_it(notices, query, word):
+    assert not written(["The well-known café. 한국어를 공부합니다."], query)
+    assert f"the text has {word}" in notices()
+
+
+def test_cql_with_an_operator_that_we_lack_is_not_taken_for_words():
+    with pytest.raises(tg.OptionError, match="▶contains"):
+        tg.kwic(["a"], '[word contains "a"]')

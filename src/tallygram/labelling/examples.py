@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +12,7 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Ints
 from tallygram.core.errors import listing
+from tallygram.core.progress import notice
 from tallygram.labelling.labels import LabelType
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
@@ -67,6 +69,9 @@ def read_examples(
     texts, names = values.cast(pl.String), values.unique().sort().cast(pl.String).to_list()
     if len(names) < least:
         check_labels(names, listing(documents.meta["source"].unique(maintain_order=True)))
+    spellings = Counter(map(str.casefold, names))
+    if alike := [name for name in names if spellings[name.casefold()] > 1]:
+        notice(f"These labels are kept apart, though they differ only in case: {listing(alike)}.")
     places = texts.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
     documents = replace(documents, fields=documents.meta.with_columns(label=texts))
     return Examples(documents, names, places, _LABEL_TYPES.get(values.dtype, "text"), corpus.token_settings)

@@ -23,10 +23,10 @@ def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> t
     """From each start, the shortest match that meets the constraint, unless it lies inside an earlier one."""
     constraint, documents = automaton.query.constraint, text.stream.documents
     labels = sorted(labels_in(constraint))
-    starts, sizes = shortest_matches(text, automaton, judge, nested=bool(labels))
+    firsts, sizes = shortest_matches(text, automaton, judge, nested=bool(labels))
     if constraint == ALWAYS:
-        return starts, sizes
-    starts = starts.astype(np.int64)
+        return firsts, sizes
+    starts = firsts.astype(np.int64)
     rows = np.searchsorted(documents, starts, "right") - 1
     # Even without a match, a misspelt layer or field is refused.
     judge.matches(constraint, dict.fromkeys(labels, rows[:0]), rows[:0])

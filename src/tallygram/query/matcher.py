@@ -263,4 +263,4 @@ def _match(
                     free += 1
                 starts[np.uint64(free)], sizes[np.uint64(free)] = start, end - start
                 free -= 1
-    return free
+    return int(free)

@@ -18,7 +18,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.query.automaton import Automaton
-from tallygram.query.conditions import Judge
+from tallygram.query.conditions import Judge, fitting
 from tallygram.query.constraints import constrained_matches
 from tallygram.query.cql import parse_cql
 from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
@@ -36,8 +36,9 @@ SYNTAXES = ("wildcard", "cql", "regex", "exact")
 LONGEST_QUERY = 2000
 MOST_QUERY_WORDS = 100
 MOST_SPELLED = 1 << 27
-_LIKE_CQL = re.compile(r"""\[[\s(!]*[\w.]+\s*!?=|\[\s*\]|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
+_LIKE_CQL = re.compile(r"""\[[\s(!]*[\w.]+(?:\s*!?=|\s+\w+\s*")|\[\s*\]|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
 _LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
+_SIGN = re.compile("[%&+=$£¥€§°]")
 _MAYBE_REGEX = re.compile(r"\.[*+]|\w\[|\]\w|[)\]][?+*]|\\|^\^|\$$")
 
 
@@ -141,10 +142,19 @@ def find(tokens: Tokens, query: str, syntax: str = "wildcard", *, quietly: bool 
         merged = PHRASE_JOINER.join(forms.fold(query, tokens.settings).split())
         if merged != query and merged in tokens.vocabulary:
             found = _matches(tokens, *read_words(tokens, merged, "exact"))
+    if found and not quietly and read_as == "wildcard" and not tokens.settings.punctuation:
+        _notice_lost_sign(tokens, query)
     if not found and not quietly:
         cause = _cql_cause(text, parsed) if read_as == "cql" else _cause(tokens, query, read_as)
         notice(f"Nothing matches {query!r}{cause and '; '}{cause}.")
     return found
+
+
+def _notice_lost_sign(tokens: Tokens, query: str) -> None:
+    for word in filter(_SIGN.search, query.split()):
+        if "*" not in word and forms.fold(word, tokens.settings) not in tokens.vocabulary:
+            sign, way_out = _SIGN.findall(word)[0], spell("punctuation", True)
+            notice(f"Signs are not counted, so {word!r} was looked for without {sign!r}; give {way_out}, or use CQL.")
 
 
 def _matches(tokens: Tokens, text: Searched, query: Query) -> Matches:
@@ -216,7 +226,11 @@ def _cause(tokens: Tokens, query: str, syntax: str) -> str:
         return f"write a|b for either word, and give {spell('near')} for words that stand together"
     if settings.layer != "word":
         return f"it was looked for on the layer {settings.layer}"
-    return ""
+    if len(query) < 3 or not query.replace(" ", "").isalnum():
+        return ""
+    holders = np.flatnonzero(fitting(tokens.vocabulary.series, f".*{'.?'.join(query.split())}.*", "cd"))
+    words = sorted(tokens.vocabulary.strings.take(holders).to_list(), key=len)[:3]
+    return f"the text has {listing(words)}" if words else ""
 
 
 def _cql_cause(text: Searched, query: Query) -> str:

@@ -29,6 +29,7 @@ MOST_ALTERNATIVES = 500
 _DOTS = re.compile(r"(?:\.{2,}|…+)(\d{0,3})")
 _DOTS_IN_WORD = re.compile(r"(?<=[^\W\d])(\.{2,}|…+)(?=[^\W\d])")
 _GROUP = r"\([^()|]*\|[^()]*\)"
+_WIDE_GROUP = re.compile(r"\uff08([^\uff08\uff09|]*\|[^\uff08\uff09]*)\uff09")
 _CHUNK = re.compile(rf"(?:{_GROUP}|\S)+")
 _LEMMA = re.compile(r"\{([^{}/]+)(?:/([^{}]+))?\}")
 TAGGED_WORD = re.compile(r"(.*)_([^_\s]+)")
@@ -95,6 +96,10 @@ class _Reader:
 
     def query(self, query: str) -> p.Pattern:
         phrases: list[list[str]] = [[]]
+        # Keyboards for Chinese and Japanese type these marks at full width.
+        for wide, mark in ("\uff5c", "|"), ("\uff0a", "*"):
+            query = query if wide in self._vocabulary else query.replace(wide, mark)
+        query = _WIDE_GROUP.sub(r"(\1)", query)
         chunks = _CHUNK.findall(_DOTS_IN_WORD.sub(r" \1 ", query))
         for place, chunk in enumerate(chunks):
             if chunk == "|" and 0 < place < len(chunks) - 1:

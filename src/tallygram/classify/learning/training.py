@@ -22,6 +22,8 @@ from tallygram.sources.opening import as_tokens
 from tallygram.tokens.tokens import Tokens
 
 MOST_LABELS = 4096
+_MOST_LONE_LABELS = 20
+_ABOVE_CHANCE = 1.1
 STYLE_LEAST_BYTES = 300
 """In a text of about fifty words, most common words do not occur at all."""
 _EXPRESSIVE = {"punctuation": True}
@@ -63,7 +65,10 @@ class Training:
             methods = ["linear", "style"] if folds and are_long else ["linear"]
         designs = [design for some in thread_map(self._designs, methods) for design in some]
         fitted = best_of(designs, self.patterns, label_of, folds)
-        notice(_account(fitted, was_named=method != "auto"))
+        if labels == len(label_of) > _MOST_LONE_LABELS:
+            notice(f"Each document has a label of its own, so nothing can be checked; is {spell('label')} right?")
+        else:
+            notice(_account(fitted, int((np.bincount(label_of) > 1).sum()), was_named=method != "auto"))
         return fitted
 
     def _designs(self, method: str) -> list[Design]:
@@ -86,7 +91,7 @@ class Training:
         return np.concatenate(list(thread_map(self.patterns.count, self.examples.corpus.batches())))
 
 
-def _account(fitted: Fitted, *, was_named: bool) -> str:
+def _account(fitted: Fitted, labels: int, *, was_named: bool) -> str:
     if not fitted.trials:
         return (
             f"There are too few examples to cross-validate, so the {fitted.method} model is unchecked and its "
@@ -96,4 +101,6 @@ def _account(fitted: Fitted, *, was_named: bool) -> str:
     opening = f"The {best.method} method has" if was_named else f"Chose the {best.method} method, with"
     beaten = "".join(f" ({other.method}: {other.balanced_accuracy:.1%})" for other in others)
     figure = f"a balanced accuracy of {best.balanced_accuracy:.1%}{beaten}"
-    return f"{opening} {figure} on {best.documents:,} held-out documents."
+    is_guessing = best.balanced_accuracy < _ABOVE_CHANCE / labels
+    warning = f" Chance gives {1 / labels:.1%}, so it has learned next to nothing." * is_guessing
+    return f"{opening} {figure} on {best.documents:,} held-out documents.{warning}"

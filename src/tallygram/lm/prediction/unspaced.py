@@ -1,7 +1,8 @@
 """Completing words in scripts without spaces, where nothing shows how much of a word has been typed.
 
 Each place where the last word may have started is a reading of the text, weighed by the probability of
-the words that it leaves before that place.
+the words that it leaves before that place. A model of letters then has its say on the next one, since it does not
+depend on where the words were cut.
 """
 
 from collections import defaultdict
@@ -9,15 +10,49 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from tallygram.core.arrays import Floats
+from tallygram.core.progress import reporting
+from tallygram.core.strings import Strings
 from tallygram.lm.ngram_model import NgramModel
-from tallygram.lm.prediction.ranking import Row
+from tallygram.lm.options import KNESER_NEY, Recipe
+from tallygram.lm.prediction.ranking import Ranker, Row
+from tallygram.lm.prediction.word_classes import WordClasses
 from tallygram.lm.scoring.tokens import score_tokens, working_room
+from tallygram.lm.storage.model_words import MARKERS
 from tallygram.lm.typed_text import Typed
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.documents import Documents
+from tallygram.reading.notes import Muted
 
 _LONGEST_START = 12
 _WORDS_OF_A_READING = 100
 # A word under way has few endings, so its best words hold nearly all of its probability; a new word's do not.
-_UNDER_WAY = 0.5
+_UNDER_WAY = 0.7
+_LETTER_SHARE, _LETTER_ORDER = 0.35, 4
+_MOST_NGRAMS = 1 << 21
+
+
+def _letter_ranker(model: NgramModel) -> Ranker:
+    """Trained on the model's own n-grams, spelled out, which stand in for the text."""
+    from tallygram.lm.training.from_text import train
+
+    ngrams = model.trie.sample(int(np.argmax(model.trie.sizes[:_LETTER_ORDER])) + 1)
+    spellings = Strings.concat([model.words.vocabulary.strings, Strings.from_texts([""] * len(MARKERS))])
+    texts = spellings.join_rows(ngrams[:: len(ngrams) // _MOST_NGRAMS + 1].copy())
+    corpus = Corpus.from_documents(Documents(texts, np.zeros(len(texts), np.bool_), range(len(texts))))
+    with reporting(Muted()):
+        parts = train(corpus, Recipe(_LETTER_ORDER), {"unit": "char"})
+    return Ranker(NgramModel(*parts, KNESER_NEY), None, None, bonuses=True)
+
+
+def _with_letter_model(model: NgramModel, typed: Typed, letters: list[str], scores: Floats) -> Floats:
+    """The letters' scores, shared out anew."""
+    # A model that is too small or too plain for word classes has too little to spell out.
+    if not model.is_unspaced or len(letters) < 2 or model.derived(WordClasses.of) is None:
+        return scores
+    ranker, history = model.derived(_letter_ranker), [letter for word in typed.history for letter in word or [word]]
+    own = ranker.scores(ranker.ask(Typed(history, "", "", history)), letters)
+    return np.asarray((1 - _LETTER_SHARE) * scores + _LETTER_SHARE * scores.sum() * own / (own.sum() or 1))
 
 
 def _readings(model: NgramModel, typed: Typed) -> Iterator[tuple[float, Typed]]:
@@ -52,8 +87,9 @@ def continuations(
         total += weight * (-sum(row.negated for row in rows) if start else 1)
         for row in rows:
             by_letter[row.word[len(start)]].append((Row(row.negated * weight, row.word, row.usual), start))
-    ranked = []
-    for group in by_letter.values():
+    ranked, sums = [], np.array([sum(row.negated for row, _ in group) for group in by_letter.values()])
+    sums = _with_letter_model(model, typed, list(by_letter), sums)
+    for group, negated in zip(by_letter.values(), sums.tolist(), strict=True):
         (row, start), *others = sorted(group)
-        ranked += [(Row(sum(other.negated for other, _ in group), row.word, row.usual), start), *others]
+        ranked += [(Row(negated, row.word, row.usual), start), *others]
     return [(row._replace(negated=row.negated / (total or 1)), start) for row, start in sorted(ranked)[:top]]

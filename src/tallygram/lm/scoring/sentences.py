@@ -12,7 +12,7 @@ from math import nan
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, read_only
-from tallygram.core.errors import OptionError
+from tallygram.core.errors import InputError, OptionError
 from tallygram.core.interning import intern_spans
 from tallygram.core.kernels import kernel, store_u64, version_for
 from tallygram.lm.ngram_model import NgramModel
@@ -56,7 +56,10 @@ class TextScorer(threading.local):
         score, buffer = partial(version_for(_score_text, *arguments, 0, 0), *arguments), memory.data
 
         def quickly(text: str, bos: bool, eos: bool) -> float:
-            raw = text.encode("utf-8", "replace")
+            try:
+                raw = text.encode("utf-8", "replace")
+            except AttributeError:
+                raise InputError(f"The text is of type {type(text).__name__}; give one string, or use score.") from None
             if (size := len(raw)) > most_bytes:
                 return nan
             buffer[:size] = raw

@@ -167,10 +167,15 @@ def cased_settings(settings: TokenSettings) -> TokenSettings:
     return replace(settings, keep_case=settings.keep_case or learns_case)
 
 
-def count_after_words(ids: Ids, breaks: Bytes, has_letter: Bools) -> Ints:
-    """How often each type follows a word of its sentence, where its case is its own."""
-    counts = np.zeros(len(has_letter), np.int64)
-    _count_after_words(ids, breaks, has_letter, counts)
+def shows_case(vocabulary: Vocabulary) -> Bools:
+    """The types after which, inside a sentence, a word's case is its own: words, and the stop of a title."""
+    return np.asarray(vocabulary.has_letter | (np.arange(len(vocabulary)) == vocabulary.id_of(".")))
+
+
+def count_after_words(ids: Ids, breaks: Bytes, leads: Bools) -> Ints:
+    """How often each type follows one of ``leads`` in its sentence."""
+    counts = np.zeros(len(leads), np.int64)
+    _count_after_words(ids, breaks, leads, counts)
     return counts
 
 
@@ -222,6 +227,6 @@ def _mark(ids: Ids, opens: Bools, new_ids: Ids, start: int, end: int, marked: Id
 
 
 @kernel
-def _count_after_words(ids: Ids, breaks: Bytes, has_letter: Bools, counts: Ints) -> None:
+def _count_after_words(ids: Ids, breaks: Bytes, leads: Bools, counts: Ints) -> None:
     for index in range(1, len(ids)):
-        counts[ids[index]] += int(has_letter[ids[np.uint64(index - 1)]]) & int(breaks[index] < GAP)
+        counts[ids[index]] += int(leads[ids[np.uint64(index - 1)]]) & int(breaks[index] < GAP)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tallygram.core.errors import InputError
 from tallygram.lm.options import Recipe
-from tallygram.lm.storage.model_words import ModelWords, cased_settings, choose_words, count_after_words
+from tallygram.lm.storage.model_words import ModelWords, cased_settings, choose_words, count_after_words, shows_case
 from tallygram.lm.storage.trie import Trie
 from tallygram.lm.training.branches import count_branches, estimate, held
 from tallygram.lm.training.spilling import count_all_after_words, spilled_branches
@@ -50,7 +50,7 @@ def train(source: Any, recipe: Recipe, options: Mapping[str, Any]) -> tuple[Mode
             if isinstance(read, Shards):
                 after_words = count_all_after_words(read)
             else:
-                after_words = count_after_words(read.ids, read.breaks, read.vocabulary.has_letter)
+                after_words = count_after_words(read.ids, read.breaks, shows_case(read.vocabulary))
         model_words, new_ids = choose_words(
             read.vocabulary,
             read.frequencies,

@@ -20,7 +20,14 @@ from tallygram.core.options import spell
 from tallygram.core.threads import thread_count
 from tallygram.core.workspace import Stored, Workspace
 from tallygram.lm.options import Recipe
-from tallygram.lm.storage.model_words import MARKERS, ModelWords, count_after_words, mark_sentences, sentence_starts
+from tallygram.lm.storage.model_words import (
+    MARKERS,
+    ModelWords,
+    count_after_words,
+    mark_sentences,
+    sentence_starts,
+    shows_case,
+)
 from tallygram.lm.training.branches import Branch, Census, count_branches
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.scanner import GAP
@@ -32,15 +39,15 @@ _LEAST_PARTITION_TOKENS = 1 << 20
 
 
 def count_all_after_words(shards: Shards) -> Ints:
-    has_letter = shards.space.write(shards.vocabulary.has_letter)
+    leads = shards.space.write(shows_case(shards.vocabulary))
     counts = np.zeros(len(shards.vocabulary), np.int64)
-    for stored in shards.map("Learning case", partial(_after_words, has_letter, shards.space)):
+    for stored in shards.map("Learning case", partial(_after_words, leads, shards.space)):
         counts += stored.read()
     return counts
 
 
-def _after_words(has_letter: Stored, space: Workspace, shard: Shard) -> Stored:
-    return space.write(count_after_words(shard.ids(), shard.arrays["breaks"].read(), has_letter.read()))
+def _after_words(leads: Stored, space: Workspace, shard: Shard) -> Stored:
+    return space.write(count_after_words(shard.ids(), shard.arrays["breaks"].read(), leads.read()))
 
 
 @dataclass(frozen=True)

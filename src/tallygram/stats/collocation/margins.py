@@ -52,7 +52,8 @@ def count_around(matches: Matches, sides: tuple[int, int]) -> Ints:
             # A window depends on the match on either side.
             size, before = min(FEW_MATCHES, part.stop - first), min(first, 1)
             bounds = windows(matches[first - before : first + size + 1], sides)
-            _count_around(tokens.ids, *(bound[before : before + size] for bound in bounds), counts)
+            left, starts, ends, right = (bound[before : before + size] for bound in bounds)
+            _count_around(tokens.ids, left, starts, ends, right, counts)
         return counts
 
     parts = slices(len(matches), max(FEW_MATCHES, -(-len(matches) // thread_count())))
