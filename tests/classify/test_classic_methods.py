@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.classify.models import load_model
+from tallygram.classify.loading import load_model
 
 ROOT = Path(__file__).parents[2]
 TEXTS = {"E": "the other thing\nthe weather", "D": "een steen alleen\ngeen café"}

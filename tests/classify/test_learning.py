@@ -144,7 +144,7 @@ def test_a_saved_or_pickled_model_answers_alike(models, method, tmp_path):
 
 @pytest.mark.parametrize("name", ["format-2.classifier", "format-2-style.classifier", "format-2.letters"])
 def test_the_second_format_opens_and_a_forged_one_is_refused_or_harmless(tmp_path, name):
-    from tallygram.classify.models import load_model
+    from tallygram.classify.loading import load_model
 
     assert load_model(FIXTURES / name).predict(["the other thing", "een steen een"])["label"].to_list() == [1, 2]
     refused = 0

@@ -15,7 +15,7 @@ from tallygram.classify.options import Method
 from tallygram.classify.pulls import pull_table, strengths
 from tallygram.classify.scoring import softmax
 from tallygram.classify.scoring_model import ScoringModel
-from tallygram.classify.telling import telling_table
+from tallygram.classify.telling_features import telling_table
 from tallygram.classify.token_line import ShortTextSpeller, Spelled
 from tallygram.core.arrays import Floats, Ints
 from tallygram.core.errors import OptionError, check_at_least, check_choice

@@ -20,7 +20,7 @@ from tallygram.classify.label_counts import (
 )
 from tallygram.classify.scoring import softmax
 from tallygram.classify.scoring_model import ScoringModel, stored_label_type
-from tallygram.classify.telling import telling_table
+from tallygram.classify.telling_features import telling_table
 from tallygram.core import container
 from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, listing

@@ -12,7 +12,7 @@ import polars as pl
 
 from tallygram.classify.learning.folds import text_hashes, text_ranks, texts_by_label
 from tallygram.classify.options import TrainingOptions
-from tallygram.classify.plain_lines import bad_line
+from tallygram.classify.vote_lines import bad_line
 from tallygram.core.errors import InputError, LimitError, OptionError, check_at_least, listing
 from tallygram.core.files import PathLike, exporting
 from tallygram.core.options import spell

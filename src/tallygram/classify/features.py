@@ -157,7 +157,7 @@ class FeatureSet:
         """A line for each use of a built-in feature or a list that `count` counts."""
         from tallygram.query.concordance import Concordance
         from tallygram.query.search import Matches
-        from tallygram.query.searched import as_counted
+        from tallygram.query.text_forms import as_counted
 
         check_choice("list of words", name, [*self.builtin, *self.words])
         tokens = tokenize_batches(corpus.batches(), self._settings, keep_text=True)

@@ -18,9 +18,9 @@ from tallygram.classify.label_counts import (
     look_up,
     occurrences,
 )
-from tallygram.classify.plain_lines import bad_line, counted_lines, is_comment
 from tallygram.classify.scoring_model import ScoringModel
-from tallygram.classify.telling import telling_table
+from tallygram.classify.telling_features import telling_table
+from tallygram.classify.vote_lines import bad_line, counted_lines, is_comment
 from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.container import kind_of
 from tallygram.core.errors import InputError, StorageError, check_at_least

@@ -65,7 +65,7 @@ class Evaluating:
     ) -> None:
         """``kind.train`` takes ``options``; ``sweepable`` gives the keyword and the parser for each option's name."""
         from tallygram.classify.evaluation import Evaluation, cross_validate, evaluate, sweep
-        from tallygram.classify.models import load_model
+        from tallygram.classify.loading import load_model
 
         self._check(options, has_built_in=built_in is not None)
         if languages is not None and (self.folds is not None or self.sweep is not None or self.from_guesses):

@@ -118,7 +118,7 @@ def _label_model(given: Any) -> LabelModel:
         from tallygram.langid.identifier import LanguageIdentifier
 
         return LanguageIdentifier.built_in()
-    from tallygram.classify.models import load_model
+    from tallygram.classify.loading import load_model
 
     return load_model(given) if isinstance(given, str) else given
 

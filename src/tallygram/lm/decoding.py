@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from tallygram.lm.model import LanguageModel
-from tallygram.lm.scoring.sentences import State
+from tallygram.lm.scoring.single_text import State
 from tallygram.tokens import forms
 
 # As in pyctcdecode, an unfinished word past this length that starts no known word costs more with each letter.

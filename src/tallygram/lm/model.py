@@ -37,7 +37,7 @@ from tallygram.tokens.tokens import Tokens
 
 if TYPE_CHECKING:
     from tallygram.lm.prediction.predictor import Predictor, Suggestion
-    from tallygram.lm.scoring.sentences import State, TextScorer
+    from tallygram.lm.scoring.single_text import State, TextScorer
     from tallygram.lm.tuning import Tuning
 
 
@@ -250,7 +250,7 @@ class LanguageModel(NgramModel):
 
     @cached_property
     def _scorer(self) -> TextScorer:
-        from tallygram.lm.scoring.sentences import TextScorer
+        from tallygram.lm.scoring.single_text import TextScorer
 
         return TextScorer(self)
 

@@ -13,7 +13,7 @@ import numpy as np
 from tallygram.core.arrays import Bytes, Ids
 from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
-from tallygram.lm.steady import steady
+from tallygram.lm.steady_kernels import steady
 from tallygram.lm.storage.model_words import SENTENCE_START, sentence_break
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize

@@ -12,7 +12,7 @@ import polars as pl
 from tallygram.core.arrays import Array, Bools, Ids, Ints
 from tallygram.core.errors import OptionError
 from tallygram.query import patterns as p
-from tallygram.query.searched import Searched
+from tallygram.query.text_forms import Searched
 from tallygram.reading.metadata.fields import field
 from tallygram.reading.patterns import explaining
 from tallygram.reading.tagged.layers import Layer

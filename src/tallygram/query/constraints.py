@@ -9,7 +9,7 @@ from tallygram.query.automaton import Automaton
 from tallygram.query.conditions import UNBOUND, Judge
 from tallygram.query.matcher import shortest_matches
 from tallygram.query.patterns import ALWAYS, DOCUMENT, FIRST, LAST, labels_in
-from tallygram.query.searched import Searched
+from tallygram.query.text_forms import Searched
 from tallygram.reading.tagged.layers import distinct_rows
 
 STARTS_AT_ONCE = 1 << 14

@@ -17,7 +17,7 @@ from tallygram.core.threads import thread_map
 from tallygram.query.automaton import Automaton, Required
 from tallygram.query.conditions import Judge
 from tallygram.query.patterns import ALWAYS, DOCUMENT
-from tallygram.query.searched import Searched
+from tallygram.query.text_forms import Searched
 from tallygram.tokens.scanner import SENTENCE
 
 SLICE_TOKENS = 1 << 21

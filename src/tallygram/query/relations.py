@@ -13,8 +13,8 @@ from tallygram.query.automaton import Automaton
 from tallygram.query.conditions import Judge, fitting
 from tallygram.query.matcher import shortest_matches
 from tallygram.query.search import Matches
-from tallygram.query.searched import Searched, as_written, kept_with_tokens
-from tallygram.query.words import TAGGED_WORD
+from tallygram.query.text_forms import Searched, as_written, kept_with_tokens
+from tallygram.query.word_syntaxes import TAGGED_WORD
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens import forms
 from tallygram.tokens.layer_labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern

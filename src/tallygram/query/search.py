@@ -22,8 +22,8 @@ from tallygram.query.conditions import Judge, fitting
 from tallygram.query.constraints import constrained_matches
 from tallygram.query.cql import parse_cql
 from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
-from tallygram.query.searched import Searched, as_written, is_unspaced, overlapped, with_layers
-from tallygram.query.words import has_tags, names_layers, read_words
+from tallygram.query.text_forms import Searched, as_written, is_unspaced, overlapped, with_layers
+from tallygram.query.word_syntaxes import has_tags, names_layers, read_words
 from tallygram.reading.patterns import check_pattern
 from tallygram.sources.opening import tokenize
 from tallygram.sources.options import Source

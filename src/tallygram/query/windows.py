@@ -8,7 +8,7 @@ from tallygram.core.arrays import Bools, Bytes, Ints, ranges
 from tallygram.core.errors import LimitError, OptionError, check_at_least
 from tallygram.core.kernels import bytes_between, count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.query.search import Matches
-from tallygram.query.searched import as_counted
+from tallygram.query.text_forms import as_counted
 from tallygram.tokens.scanner import SENTENCE
 
 WIDEST_WINDOW = 1000

@@ -21,7 +21,7 @@ from tallygram.semantics.contexts import Contexts, count_contexts, counted_token
 from tallygram.semantics.geometry import DenseRows, SparseRows, flatten
 from tallygram.semantics.options import Context, Recipe
 from tallygram.semantics.ppmi import Weighting
-from tallygram.semantics.stored import open_space, save_space
+from tallygram.semantics.space_file import open_space, save_space
 from tallygram.semantics.vectors import likeness_vectors, topic_vectors, window_vectors
 from tallygram.semantics.word2vec import write_vectors
 from tallygram.semantics.word_lookup import WordLookup

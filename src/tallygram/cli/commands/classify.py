@@ -32,7 +32,7 @@ class Learning(DeclaredGroup):
 
 
 def _scoring_model(path: Path) -> "ScoringModel":
-    from tallygram.classify.models import load_model
+    from tallygram.classify.loading import load_model
     from tallygram.classify.scoring_model import ScoringModel
 
     if not isinstance(model := load_model(path), ScoringModel):
@@ -58,7 +58,7 @@ def predict(
     scores: Annotated[bool, option("Show every label's score instead.", "--scores")] = False,
 ) -> None:
     """Give each document its likeliest label."""
-    from tallygram.classify.models import load_model
+    from tallygram.classify.loading import load_model
 
     label = _scoring_model(model).scores if scores else load_model(model).predict
     output.write(label(reading.corpus(inputs)))

@@ -26,7 +26,7 @@ class Answers(DeclaredGroup):
 def _model(path: Path | None) -> LabelModel:
     if path is None:
         return tg.LanguageIdentifier.built_in()
-    from tallygram.classify.models import load_model
+    from tallygram.classify.loading import load_model
 
     return load_model(path)
 

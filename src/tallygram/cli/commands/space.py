@@ -32,7 +32,7 @@ class Building(DeclaredGroup):
     def space(self, inputs: list[str], reading: Reading, tokenizing: Tokenizing) -> "WordSpace":
         """Open a saved space, or train one."""
         from tallygram.core.container import kind_of
-        from tallygram.semantics.stored import KIND
+        from tallygram.semantics.space_file import KIND
 
         options = self | tokenizing
         if len(inputs) == 1 and kind_of(inputs[0]) == KIND:

@@ -18,7 +18,7 @@ from tallygram.lm.prediction.search import Bonuses
 from tallygram.lm.prediction.skipped_contexts import PATTERNS, context_key, count_patterns, extended, first_cell, tally
 from tallygram.lm.prediction.word_classes import WordClasses
 from tallygram.lm.scoring.context import Place, probability_at
-from tallygram.lm.steady import steady
+from tallygram.lm.steady_kernels import steady
 from tallygram.lm.storage.recurrence import PackedModel
 
 POOL = 12

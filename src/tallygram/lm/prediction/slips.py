@@ -13,7 +13,7 @@ from tallygram.core.arrays import Bools, Floats, Ids, Ints
 from tallygram.core.errors import check_choice
 from tallygram.core.kernels import inline, kernel
 from tallygram.lm.ngram_model import NgramModel
-from tallygram.lm.steady import steady
+from tallygram.lm.steady_kernels import steady
 
 LAYOUTS = {
     "qwerty": ("qwertyuiop", "asdfghjkl", "zxcvbnm"),

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tallygram.core.arrays import Floats
-from tallygram.core.progress import reporting
+from tallygram.core.progress import Collector, reporting
 from tallygram.core.strings import Strings
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import KNESER_NEY, Recipe
@@ -22,7 +22,6 @@ from tallygram.lm.storage.model_words import MARKERS
 from tallygram.lm.typed_text import Typed
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.notes import Muted
 
 _LONGEST_START = 12
 _WORDS_OF_A_READING = 100
@@ -40,7 +39,7 @@ def _letter_ranker(model: NgramModel) -> Ranker:
     spellings = Strings.concat([model.words.vocabulary.strings, Strings.from_texts([""] * len(MARKERS))])
     texts = spellings.join_rows(ngrams[:: len(ngrams) // _MOST_NGRAMS + 1].copy())
     corpus = Corpus.from_documents(Documents(texts, np.zeros(len(texts), np.bool_), range(len(texts))))
-    with reporting(Muted()):
+    with reporting(Collector()):
         parts = train(corpus, Recipe(_LETTER_ORDER), {"unit": "char"})
     return Ranker(NgramModel(*parts, KNESER_NEY), None, None, bonuses=True)
 

@@ -17,7 +17,7 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import IMPORTED, KNESER_NEY
 from tallygram.lm.scoring.context import Place
-from tallygram.lm.steady import steady
+from tallygram.lm.steady_kernels import steady
 
 LEAST_TRIGRAMS = 100_000
 CLASSES = 256

@@ -14,7 +14,7 @@ from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.conditions import fitting
-from tallygram.query.searched import Searched, as_counted, by_character, characters_apart, is_unspaced, with_layers
+from tallygram.query.text_forms import Searched, as_counted, by_character, characters_apart, is_unspaced, with_layers
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
