@@ -16,7 +16,7 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.block_list import BlockList
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.storage.model_words import MARKERS
-from tallygram.tokens.languages import stop_lists
+from tallygram.tokens.languages import stop_list, stop_list_codes
 
 _FOLLOWERS = 3
 _DRAWN_WORDS = 10
@@ -81,7 +81,7 @@ def _locale(model: NgramModel, language: str | None, counts: Floats) -> str:
     """Android offers a dictionary only in its own language, so a wrong one would go unused."""
     if language is None:
         words, total = model.words, counts[model.words.suggestible].sum()
-        known = {code: words.index.keys() & set(listed) for code, listed in stop_lists().items()}
+        known = {code: words.index.keys() & set(stop_list(code)) for code in stop_list_codes()}
         count, language = max((sum(counts[words.index[word]] for word in known[code]), code) for code in known)
         if count <= _FUNCTION_WORD_SHARE * total:
             raise OptionError(f"An Android dictionary names its language; give it, as in {spell('language', 'cy')}.")

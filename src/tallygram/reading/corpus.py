@@ -176,12 +176,8 @@ def given_sheet(options: ReadOptions) -> sheets.Sheet | None:
     return None if options.meta is None or options.meta is False else sheets.read_sheet(options.meta, options.sheet)
 
 
-def _from_strings(texts: Iterable[Any], options: ReadOptions, *_: object) -> Iterator[Documents]:
-    return from_strings(texts, options)
-
-
 def strings_reader(texts: Iterable[Any], options: ReadOptions) -> Reader:
-    reader = partial(_from_strings, texts, options)
+    reader = partial(from_strings, texts, options)
     return Once(reader) if isinstance(texts, Iterator) else reader
 
 

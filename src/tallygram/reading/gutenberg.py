@@ -36,7 +36,11 @@ def without_licence(texts: Strings, shortest: int, *, always: bool, keep_lines: 
             body = _body(text.tobytes(), keep_lines)
             if len(body) < len(text):
                 bodies[row] = body
-    return _replaced(texts, list(bodies), Strings.from_bytes(list(bodies.values()))), list(bodies)
+    if not bodies:
+        return texts, []
+    cleaned, order = Strings.from_bytes(list(bodies.values())), np.arange(len(texts))
+    order[list(bodies)] = len(texts) + np.arange(len(bodies))
+    return cleaned if len(bodies) == len(texts) else Strings.concat([texts, cleaned]).take(order), list(bodies)
 
 
 def _body(text: bytes, keep_lines: bool) -> bytes:
@@ -77,13 +81,3 @@ def clear_of_licence(safe_cut: Callable[[bytes], int], data: bytes) -> int:
         if not _markers(data[max(cut - _BOILERPLATE_BYTES, 0) : cut + _BOILERPLATE_BYTES]):
             break
     return cut
-
-
-def _replaced(texts: Strings, rows: list[int], others: Strings) -> Strings:
-    if not len(others):
-        return texts
-    if len(others) == len(texts):
-        return others
-    order = np.arange(len(texts))
-    order[rows] = len(texts) + np.arange(len(others))
-    return Strings.concat([texts, others]).take(order)

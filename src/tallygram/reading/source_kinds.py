@@ -17,12 +17,7 @@ from tallygram.reading import sheets
 from tallygram.reading.batches import Files
 from tallygram.reading.corpus import Corpus, Once, Reader, given_sheet, strings_reader
 from tallygram.reading.documents import Documents
-from tallygram.reading.files.kinds import (
-    FORMAT_NAMES,
-    format_of,
-    has_known_suffix,
-    may_hold_table,
-)
+from tallygram.reading.files.kinds import FORMAT_NAMES, format_of, has_known_suffix, may_hold_table
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
@@ -143,14 +138,10 @@ def _reader(source: Any, options: ReadOptions) -> Reader:
     if isinstance(source, pl.DataFrame):
         if options.text is None and (tagged := from_token_frame(source)) is not None:
             return _reader(tagged, options)
-        return partial(_from_frame, source, options)
+        return partial(from_frame, source, options)
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return strings_reader(source, options)
     raise InputError(f"Cannot read a {type(source).__name__}; give paths, strings or a data frame.")
-
-
-def _from_frame(table: pl.DataFrame, options: ReadOptions, notes: Notes, _records: bool) -> Iterator[Documents]:
-    return from_frame(table, options, notes)
 
 
 def _reshaped(corpus: Corpus, options: ReadOptions, _notes: Notes, records: bool) -> Iterator[Documents]:

@@ -20,7 +20,7 @@ _BATCH_STRINGS = 1 << 16
 _FEW_STRINGS = 500
 
 
-def from_strings(texts: Iterable[object], options: ReadOptions) -> Iterator[Documents]:
+def from_strings(texts: Iterable[object], options: ReadOptions, *_: object) -> Iterator[Documents]:
     """``None``, and the NaN or ``pd.NA`` of an empty cell, are empty documents."""
     remaining, first, step = iter(texts), 1, 32
     while some := list(islice(remaining, step)):

@@ -121,4 +121,10 @@ def copies(subject: Subject) -> Section | None:
     guide = " and ".join(found_twins + [f"{counted(count, 'passage')} that two documents share"] * bool(count)) + "."
     body = side_by_side(passages, most=_QUOTED_CHARACTERS) + (_pairs(twins, "duplicates") if twin_count else "")
     method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words."
-    return Section("copies", "Copied text", f"{guide} These are the clearest; passages show only their opening words.", body, method)
+    return Section(
+        "copies",
+        "Copied text",
+        f"{guide} These are the clearest; passages show only their opening words.",
+        body,
+        method,
+    )

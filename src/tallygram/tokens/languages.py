@@ -57,7 +57,3 @@ def stop_list_codes() -> list[str]:
 def stop_list(code: str) -> tuple[str, ...]:
     """A built-in list of function words."""
     return tuple((_STOP_LISTS / f"{code}.txt").read_text("utf-8").split())
-
-
-def stop_lists() -> dict[str, tuple[str, ...]]:
-    return {code: stop_list(code) for code in stop_list_codes()}

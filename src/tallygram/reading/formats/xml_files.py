@@ -45,15 +45,15 @@ def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
     if any(word.get("lemma") or word.get("pos") or word.get("ana") for word in root.iter("{*}w")):
         from tallygram.reading.formats.tei_words import read_tagged_words
 
-        return read_tagged_words(root, lambda numbered: read_tree(numbered, name, options))
-    parsed = read_tree(root, name, options)
+        return read_tagged_words(root, lambda numbered: _read_tree(numbered, name, options))
+    parsed = _read_tree(root, name, options)
     if options.select or parsed.numbered or len(parsed.texts[0]) > len(data) // _BYTES_PER_CHARACTER:
         return parsed
     way_out = f"if it is in attributes, give {spell('select', '//@NAME')}"
     return parsed._replace(notices=(f"{name} has hardly any text between its tags; {way_out}.",))
 
 
-def read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
+def _read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
     for mark in root.iter("{*}lb", "{*}pb", "{*}cb", "LB"):
         _mend_line(mark)
     is_table = len(root) > 1 and all(row.tag == root[0].tag and row.find("{*}text") is not None for row in root)

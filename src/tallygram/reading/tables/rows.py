@@ -177,7 +177,7 @@ def documents_of(
         start += length
 
 
-def from_frame(table: pl.DataFrame, options: ReadOptions, notes: Notes) -> Iterator[Documents]:
+def from_frame(table: pl.DataFrame, options: ReadOptions, notes: Notes, _records: bool) -> Iterator[Documents]:
     if table.height:
         table = with_safe_names(table)
         chosen = choose_text(table, options.text, "the table") if table.columns != ["text"] or options.text else None

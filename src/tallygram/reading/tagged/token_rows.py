@@ -50,8 +50,6 @@ def read_token_table(data: bytes, name: str, options: ReadOptions) -> Parsed:
     content = Content(name, "tsv" if b"\t" in utf8[: utf8.find(b"\n")] else "csv", utf8)
     ((table, _),) = TableReader(options, list(_ROLES), has_text=False).tables(content, notes)
     notes.tell()
-    if not table.height:
-        return Parsed([""], {})
     if (roles := token_columns(table)) is None:
         raise InputError(f"{name} has no row for each token after all; name its {spell('text')} column.")
     return read_frame(table, roles)
