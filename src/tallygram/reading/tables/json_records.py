@@ -118,7 +118,8 @@ def _at_once(data: bytes) -> pl.DataFrame | None:
     """Polars is much the faster, but spoils half an emoji, and spells records inside lists or cells otherwise."""
     text = pl.Series([data]).cast(pl.String)
     # Apart, these patterns each start with one byte, which is found many times as fast.
-    if any(text.str.contains(odd).item() for odd in (r"\A[ \t]*[^{\s]", r"\n[ \t]*[^{\s]", r"\}[ \t]*\{")):
+    odd_lines = (text.str.contains(odd).item() for odd in (r"\n[ \t]*[^{\s]", r"\}[ \t]*\{"))
+    if not re.match(rb"\s*\{", data) or any(odd_lines):
         return None
     with suppress(pl.exceptions.PolarsError, _UnevenError):
         fields = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
