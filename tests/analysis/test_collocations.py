@@ -22,7 +22,6 @@ def from_table(measure, both, first, second, total):
         return math.copysign(chi2_contingency(cells, correction=False, lambda_=kind).statistic, both - expected)
     return {
         "pmi": math.log2(both / expected),
-        "salience": math.log2(both / expected) * math.log(both + 1),
         "npmi": math.log(both / expected) / -math.log(both / total),
         "t-score": (both - expected) / math.sqrt(both),
         "logdice": 14 + math.log2(2 * both / (first + second)),
@@ -70,7 +69,6 @@ def test_phrases_score_as_their_plain_tables(tiny_chunks, prose, measure):
         ("tea", (0, 2), "log-likelihood"),
         ("tea tea", (3, 1), "lambda"),
         ("and", 70, "t-score"),
-        ("milk", 2, "salience"),
     ],
 )
 def test_a_token_counts_once_however_many_windows_hold_it(tiny_chunks, prose, node, window, measure):
@@ -86,6 +84,15 @@ def test_a_token_counts_once_however_many_windows_hold_it(tiny_chunks, prose, no
     table = tg.collocations(prose, node=node, window=window, measure=measure, min_count=1)
     assert plain.counts(table) == near
     assert_ranked(table, {w: from_table(measure, near[w], near.total(), outside[w], outside.total()) for w in near})
+
+
+def test_a_collocates_salience_counts_the_documents_that_hold_it(prose, tiny_chunks):
+    options = {"node": "tea", "window": 2, "min_count": 1}
+    each = [set(tg.collocations([text], **options)["ngram"]) for text in prose.corpus.texts]
+    pmi = dict(tg.collocations(prose, measure="pmi", **options).select("ngram", "score").rows())
+    for word, count, score, *_ in tg.collocations(prose, **options).rows():
+        holders = sum(word in near for near in each)
+        assert score == pytest.approx(pmi[word] * math.log(1 + count * holders / min(count, len(each))))
 
 
 def test_log_dice_around_a_node_is_14_for_a_perfect_pair():

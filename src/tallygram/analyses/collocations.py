@@ -97,7 +97,7 @@ def collocations(
     themselves; a longer phrase scores as its weakest cut into two. `tallygram.stats.association` has their formulas.
 
     The default, ``salience = pmi * ln(count + 1)``, favours what is both exclusive and frequent. There a
-    phrase's count is scaled by ``d / min(count, D)``, where d of the D documents hold it. Several orders, as in
+    count is scaled by ``d / min(count, D)``, where d of the D documents hold it. Several orders, as in
     ``(2, 4)``, share one ranking.
 
     ``node`` is a query, as in `kwic`. The table then holds the tokens in its windows, each counted once, against

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from tallygram.core.arrays import Bools
+    from tallygram.sources.shards import Shards
+    from tallygram.tokens.tokens import Tokens
 
 _CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "fdr": "False discovery rate", "none": "None"}
 _RANK_NAMES = {"g2": "Strength of evidence", "log-ratio": "Size of the difference"}
@@ -140,7 +142,7 @@ def keyness(
     from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
     from tallygram.stats.keywords.frequency_lists import frequency_list
-    from tallygram.stats.keywords.keyness import keyness_table
+    from tallygram.stats.keywords.keyness import KeynessQuery, keyness_table
 
     orders_of(n)
     if by is None and (reference is None or target is not None):
@@ -153,14 +155,16 @@ def keyness(
     if reference_size is not None and listed is None:
         raise OptionError("A reference size belongs to a frequency list; give one, or leave the size out.")
     cost = bytes_per_token([n])
-    with tokens_or_shards(source, cost, lean=True, **options) as text:
+    query = KeynessQuery(min_count, min_documents, sort, correction, None if hide else top)
+
+    def counted(text: "Tokens | Shards") -> sides.Sides:
         if reference is None:
-            counts = sides.between_groups(text, n, str(by), target, against, min_count)
-        elif listed is None:
-            own = sides.one_side(text, n, "target", by, target)
-            with tokens_or_shards(second_source(reference, options), cost, lean=True, settings=text.settings) as other:
-                counts = sides.between_texts(own, sides.one_side(other, n, "reference"), n)
-        else:
-            own = sides.one_side(text, n, "target", by, target)
-            counts = sides.against_list(own, listed, reference_size, n, text.settings)
-    return hiding(hide, text, top, lambda most: keyness_table(counts, min_count, min_documents, sort, correction, most))
+            return sides.between_groups(text, n, str(by), target, against, min_count)
+        own = sides.one_side(text, n, "target", by, target)
+        if listed is not None:
+            return sides.against_list(own, listed, reference_size, n, text.settings)
+        with tokens_or_shards(second_source(reference, options), cost, lean=True, settings=text.settings) as other:
+            return sides.between_texts(own, sides.one_side(other, n, "reference"), n)
+
+    opened = tokens_or_shards(source, cost, lean=True, **options)
+    return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: keyness_table(text, counted(text), query)))

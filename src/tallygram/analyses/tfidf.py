@@ -1,6 +1,7 @@
 """`tfidf`: which words does each document use often, and few others use at all?"""
 
-from typing import Annotated, Unpack
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import Given, Link, Row, View, group, lines, names_open
@@ -20,6 +21,9 @@ from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.reading.metadata.conditions import Where, parse_conditions
 from tallygram.sources.options import ScalableOptions, Source
+
+if TYPE_CHECKING:
+    from tallygram.tokens.tokens import Tokens
 
 
 def _parse_documents(text: str) -> int | float:
@@ -109,14 +113,23 @@ def tfidf(
     from tallygram.counts.grouping import bytes_per_token
     from tallygram.counts.matrices.document_term import Trimming, matrix_or_notice, rows_of
     from tallygram.sources.opening import as_tokens
-    from tallygram.sources.shards import tokens_or_shards
-    from tallygram.stats.keywords.weighting import Weighting, tfidf_table
+    from tallygram.sources.shards import Shards, tokens_or_shards
+    from tallygram.stats.keywords.weighting import SCHEMES, Weighting, tfidf_table
+    from tallygram.stats.keywords.weights_in_shards import tfidf_from_shards
 
     orders, trimming = orders_of(n), Trimming(min_count, min_documents, max_documents, max_terms)
     if only:
         tokens = as_tokens(source, **options)  # type: ignore[misc]
         matrix = matrix_or_notice(tokens, orders, by, trimming)
         return tfidf_table(rows_of(tokens, only, by, matrix.columns), Weighting.of(matrix, scheme), top)
-    with tokens_or_shards(source, bytes_per_token(orders), lean=True, **options) as text:
+
+    def table(text: "Tokens | Shards") -> Table:
+        # Scaling rows and choosing the commonest each need all the columns at once.
+        if isinstance(text, Shards) and max_terms is None and not SCHEMES[scheme].unit_rows:
+            return tfidf_from_shards(text, orders, by, trimming, scheme, top)
         matrix = matrix_or_notice(text, orders, by, trimming)
-    return tfidf_table(matrix, Weighting.of(matrix, scheme), top)
+        return tfidf_table(matrix, Weighting.of(matrix, scheme), top)
+
+    with ExitStack() as stack:
+        text = stack.enter_context(tokens_or_shards(source, bytes_per_token(orders), lean=True, **options))
+        return Table.over(stack.pop_all(), lambda _: table(text)) if isinstance(text, Shards) else table(text)

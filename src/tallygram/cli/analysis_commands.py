@@ -27,7 +27,7 @@ def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output:
         options["top"] = analysis.screen_top if is_preview else output.top
     with analysis.run(source, **options) as table:
         if plot and chart:
-            is_whole = analysis.chart_needs == "every part"
+            is_whole = analysis.chart_needs in {"every part", "all rows"}
             plot.draw(lambda: chart(table.peek(whole=is_whole), analysis.arguments(source, **options)))
         parts = map(analysis.on_screen, table) if output.format == "table" else table
         output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)

@@ -1,12 +1,13 @@
 """What a job may use: a memory budget, a place for temporary files, and perhaps a cluster."""
 
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, cast
 
@@ -100,15 +101,19 @@ def notice_unused_resources(given: Mapping[str, object], job: str) -> None:
 
 
 def budget_bytes() -> int:
-    return current().memory or _default_budget()
+    return current().memory or _default_budget(int(time.monotonic()))
 
 
-def _default_budget() -> int:
+@lru_cache(1)
+def _default_budget(second: int) -> int:
+    """Asking the system takes as long as reading a megabyte, so an answer lasts for its ``second``."""
     return max(int(_DEFAULT_SHARE * available_memory()), LEAST_BYTES)
 
 
-# The number of threads must not change in the middle of a job.
-_first_default_budget = cache(_default_budget)
+@cache
+def _first_default_budget() -> int:
+    """The number of threads must not change in the middle of a job."""
+    return _default_budget(0)
 
 
 def threads_within_budget(wanted: int) -> int:

@@ -18,12 +18,15 @@ from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.reading.metadata.fields import groups
-from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards
+from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
 from tallygram.tokens.scanner import GAP
 from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.vocabulary import Vocabulary
 
 # What an n-gram, and each of its groups, takes from its sums to a finished table.
 _BYTES_PER_NGRAM, _BYTES_PER_CELL = 200, 50
+# A table of scores takes about as much room as this many more words would.
+_TABLE_WORDS = 8
 
 
 class GroupSums(NamedTuple):
@@ -90,29 +93,63 @@ def sums_by_group(text: Tokens | Shards, n: int, grouping: Grouping, min_count: 
     if isinstance(text, Tokens):
         found, by_owner = counts_by_owner(text, n, grouping, min_count)
         return found, group_sums(by_owner, grouping.bounds)
-    counted = count_shards(text, n, partition_rows(text, n), grouping.owner_of)
-    parts = merge(text, counted, min_count, partial(_store_sums, text.space.write(grouping.bounds), text.space))
-    rows, cells = (sum(len(part[index]) for part in parts) for index in (0, -1))
+    parts = stored_sums(text, n, grouping, min_count)
+    rows, cells = sum(part.rows for part in parts), sum(part.cells for part in parts)
     if (needed := rows * _BYTES_PER_NGRAM + cells * _BYTES_PER_CELL) > max(text.memory, 1 << 26):
         raise LimitError(
             f"The counts of {rows:,} n-grams by group need {needed >> 20:,} MB; "
             f"give a higher {spell('min_count')}, fewer groups or a larger {spell('memory')}."
         )
+    return _joined([part.arrays for part in parts], text.words, text.settings.separator, n, grouping.size)
+
+
+@dataclass(frozen=True)
+class StoredSums:
+    """A partition's n-grams and their `GroupSums`, in the workspace."""
+
+    number: int
+    rows: int
+    cells: int
+    arrays: list[Stored]
+    words: StoredStrings
+    separator: str
+    groups: int
+
+    @property
+    def width(self) -> int:
+        """For `partition_rows`, of a table made of these."""
+        return self.arrays[0].shape[1] + _TABLE_WORDS
+
+    def read(self) -> tuple[NgramCounts, GroupSums]:
+        return _joined([self.arrays], self.words, self.separator, self.arrays[0].shape[1], self.groups)
+
+
+def stored_sums(shards: Shards, n: int, grouping: Grouping, min_count: int) -> list[StoredSums]:
+    counted = count_shards(shards, n, partition_rows(shards, n + _TABLE_WORDS), grouping.owner_of)
+    return merge(
+        shards, counted, min_count, partial(_store, shards.space.write(grouping.bounds), shards.words, shards.space)
+    )
+
+
+def _store(
+    bounds: Stored, words: StoredStrings, space: Workspace, number: int, found: NgramCounts, by_owner: RowCounts | None
+) -> StoredSums:
+    assert by_owner is not None
+    sums, documents = group_sums(by_owner, bounds.read())
+    arrays = found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents
+    stored = [space.write(np.asarray(array)) for array in arrays]
+    return StoredSums(number, len(found), len(documents), stored, words, found.separator, sums.width)
+
+
+def _joined(
+    parts: list[list[Stored]], words: StoredStrings, separator: str, n: int, groups: int
+) -> tuple[NgramCounts, GroupSums]:
     empty = np.empty((0, n), np.uint32), *np.empty((2, 0), np.int64), np.empty(0, np.int32), *np.empty((2, 0), np.int64)
     grams, totals, sizes, columns, counts, documents = (
         np.concatenate([none, *(part[index].read() for part in parts)]) for index, none in enumerate(empty)
     )
-    found = NgramCounts(grams, totals, text.vocabulary, text.settings.separator, counted.total, rows)
-    return found, GroupSums(RowCounts(offsets_from(sizes), columns, counts, grouping.size), documents)
-
-
-def _store_sums(
-    bounds: Stored, space: Workspace, _: int, found: NgramCounts, by_owner: RowCounts | None
-) -> list[Stored]:
-    assert by_owner is not None
-    sums, documents = group_sums(by_owner, bounds.read())
-    arrays = found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents
-    return [space.write(np.asarray(array)) for array in arrays]
+    found = NgramCounts(grams, totals, Vocabulary(words.read()), separator, int(totals.sum()), len(totals))
+    return found, GroupSums(RowCounts(offsets_from(sizes), columns, counts, groups), documents)
 
 
 def lengths_by_group(text: Tokens | Shards, n: int, group_of: Ids, size: int) -> Ints:

@@ -43,11 +43,6 @@ def pmi(joint: Counts, first: Counts, second: Counts, total: Counts) -> Floats:
     return _defined(np.log2(joint / expected(first, second, total)))
 
 
-def salience(joint: Counts, first: Counts, second: Counts, total: Counts) -> Floats:
-    """``pmi * ln(joint + 1)``, which offsets PMI's liking for rare pairs."""
-    return np.asarray(pmi(joint, first, second, total) * np.log1p(joint))
-
-
 @_quietly
 def npmi(joint: Counts, first: Counts, second: Counts, total: Counts) -> Floats:
     """``pmi / -log2(joint / total)``, from -1 to 1 (Bouma 2009)."""

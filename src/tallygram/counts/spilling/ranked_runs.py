@@ -28,11 +28,13 @@ class Ranker:
     rows: int
     """How many to hold at once."""
     space: Workspace
+    within: str | None = None
+    """A column to order by before all else."""
 
     @property
     def _keys(self) -> list[str]:
         # The partitions of one order follow each other by code point, so their numbers can settle ties.
-        return [_SCORE, "ngram" if self.several_orders else _PLACE]
+        return [*filter(None, [self.within]), _SCORE, "ngram" if self.several_orders else _PLACE]
 
     def write(self, number: int, table: pl.DataFrame) -> Run:
         """Store the ranked table of a partition."""

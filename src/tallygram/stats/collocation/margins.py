@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints
-from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.kernels import inline, kernel, prefetch
 from tallygram.core.threads import slices, thread_count, thread_map
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
@@ -15,6 +16,7 @@ from tallygram.query.windows import windows
 from tallygram.tokens.tokens import Tokens
 
 SLICE_TOKENS = 1 << 16
+LEFT, RIGHT, INSIDE, HOLDERS, _FIRST, _LAST, AROUND_COLUMNS = range(7)
 FEW_MATCHES = 1 << 14
 
 
@@ -42,22 +44,35 @@ def phrase_margins(tokens: Tokens, phrases: NgramCounts, subsets: Sequence[int])
     return Margins(tokens.frequencies, dict(zip(subsets, thread_map(count, subsets), strict=True)))
 
 
-def count_around(matches: Matches, sides: tuple[int, int]) -> Ints:
-    """How often each type stands left of, right of and inside these matches: three rows."""
+def count_around(matches: Matches, sides: tuple[int, int], first_document: int = 0) -> Ints:
+    """A row for each type: how often it stands left of, right of and inside these matches, and in which documents."""
     tokens = matches.tokens
 
     def count(part: slice) -> Array:
-        counts = np.zeros((3, len(tokens.vocabulary)), np.uint32 if len(tokens) < 1 << 32 else np.int64)
+        counts = np.zeros((len(tokens.vocabulary), AROUND_COLUMNS), np.uint32 if len(tokens) < 1 << 32 else np.int64)
         for first in range(part.start, part.stop, FEW_MATCHES):
             # A window depends on the match on either side.
             size, before = min(FEW_MATCHES, part.stop - first), min(first, 1)
             bounds = windows(matches[first - before : first + size + 1], sides)
             left, starts, ends, right = (bound[before : before + size] for bound in bounds)
-            _count_around(tokens.ids, left, starts, ends, right, counts)
+            document = int(np.searchsorted(tokens.documents, starts[0], "right"))
+            _count_around(tokens.ids, tokens.documents, document, first_document, left, starts, ends, right, counts)
         return counts
 
     parts = slices(len(matches), max(FEW_MATCHES, -(-len(matches) // thread_count())))
-    return sum(thread_map(count, parts), np.zeros((3, len(tokens.vocabulary)), np.int64))
+    return reduce(add_around, thread_map(count, parts), np.zeros((len(tokens.vocabulary), AROUND_COLUMNS), np.int64))
+
+
+def add_around(sums: Ints, later: Array) -> Ints:
+    """Add in what `count_around` found in the text that follows. A document that both have counts once."""
+    rows = np.flatnonzero(later[:, HOLDERS] | later[:, INSIDE])
+    own, new = sums[rows], later[rows]
+    own[:, :_FIRST] += new[:, :_FIRST]
+    own[:, HOLDERS] -= (own[:, _LAST] == new[:, _FIRST]) & (new[:, _FIRST] > 0)
+    own[:, _FIRST] = np.where(own[:, _FIRST] > 0, own[:, _FIRST], new[:, _FIRST])
+    own[:, _LAST] = np.maximum(own[:, _LAST], new[:, _LAST])
+    sums[rows] = own
+    return sums
 
 
 @kernel
@@ -68,15 +83,36 @@ def _tally(numbers: Ids, counts: Ints) -> None:
         counts[min(numbers[index], last)] += 1
 
 
+@inline
+def _note(counts: Array, word: int, side: int, document: int) -> None:
+    counts[word, side] += 1
+    counts[word, HOLDERS] += counts[word, _LAST] != document
+    counts[word, _FIRST] += document * (counts[word, _FIRST] == 0)
+    counts[word, _LAST] = document
+
+
 @kernel
-def _count_around(ids: Ids, left: Ints, starts: Ints, ends: Ints, right: Ints, counts: Array) -> None:
+def _count_around(
+    ids: Ids,
+    documents: Ints,
+    document: int,
+    earlier: int,
+    left: Ints,
+    starts: Ints,
+    ends: Ints,
+    right: Ints,
+    counts: Array,
+) -> None:
+    # Documents are numbered from 1 here, so that 0 is none; `earlier` came before this text.
     for index in range(len(starts)):
         ahead = np.uint64(min(index + 12, len(starts) - 1))
         prefetch(ids, left[ahead])
         prefetch(ids, right[ahead])
+        while documents[document] <= starts[index]:
+            document += 1
         for at in range(left[index], starts[index]):
-            counts[0, ids[np.uint64(at)]] += 1
+            _note(counts, ids[np.uint64(at)], LEFT, earlier + document)
         for at in range(ends[index], right[index]):
-            counts[1, ids[np.uint64(at)]] += 1
+            _note(counts, ids[np.uint64(at)], RIGHT, earlier + document)
         for at in range(starts[index], ends[index]):
-            counts[2, ids[np.uint64(at)]] += 1
+            counts[ids[np.uint64(at)], INSIDE] += 1

@@ -13,7 +13,6 @@ from tallygram.stats.collocation.margins import Margins
 from tallygram.stats.row_ranking import ranked_by_score
 
 _TABLE_MEASURES: dict[str, Callable[..., Floats]] = {
-    "salience": association.salience,
     "pmi": association.pmi,
     "npmi": association.npmi,
     "log-likelihood": association.log_likelihood,
@@ -49,8 +48,9 @@ def score_phrases(phrases: NgramCounts, margins: Margins, measure: str, spread: 
         # Sorting the factors gives phrases with the same counts the very same score, so that they tie.
         frequencies = np.sort(margins.frequencies[phrases.grams], axis=1).astype(np.float64)
         tokens = max(float(margins.frequencies.sum()), 1)
-        pmi = association.pmi(counts, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), tokens)
-        return {"score": pmi if spread is None else pmi * np.log1p(spread)}
+        return table_scores(
+            measure, [tokens, frequencies.prod(axis=1), total / tokens ** (phrases.n - 1), counts], spread
+        )
     if measure == "lambda":
         return table_scores(measure, [total, *(matching[subset] for subset in range(1, whole)), counts])
     heads = [(1 << cut) - 1 for cut in range(1, phrases.n)]
@@ -58,10 +58,12 @@ def score_phrases(phrases: NgramCounts, margins: Margins, measure: str, spread: 
     return {"score": np.min(cuts, axis=0)}
 
 
-def table_scores(measure: str, matching: list[Any]) -> dict[str, Floats]:
+def table_scores(measure: str, matching: list[Any], spread: Floats | None = None) -> dict[str, Floats]:
     if measure == "lambda":
         return dict(zip(("score", "z"), association.interaction(matching), strict=True))
     total, first, second, joint = matching
+    if measure == "salience":
+        return {"score": association.pmi(joint, first, second, total) * np.log1p(spread)}  # type: ignore[arg-type]
     return {"score": _TABLE_MEASURES[measure](joint, first, second, total)}
 
 

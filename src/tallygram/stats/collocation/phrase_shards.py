@@ -17,7 +17,7 @@ from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
 from tallygram.query.search import find
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
-from tallygram.stats.collocation.margins import Margins, count_around, phrase_margins
+from tallygram.stats.collocation.margins import AROUND_COLUMNS, Margins, add_around, count_around, phrase_margins
 from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, spread_counts, subsets_needed
 from tallygram.tokens.vocabulary import Vocabulary
 
@@ -108,12 +108,12 @@ class _Scorer:
 
 def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]) -> tuple[Ints, int]:
     """`count_around` over all shards, and the number of matches. No window crosses a shard's end."""
-    around, matches = np.zeros((3, len(shards.vocabulary)), np.int64), 0
+    around, matches = np.zeros((len(shards.vocabulary), AROUND_COLUMNS), np.int64), 0
     for counts, found in shards.map("Searching", partial(_shard_around, node, syntax, sides)):
-        around, matches = around + counts, matches + found
+        around, matches = add_around(around, counts), matches + found
     return around, matches
 
 
 def _shard_around(node: str, syntax: str, sides: tuple[int, int], shard: Shard) -> tuple[Ints, int]:
     found = find(shard.load(), node, syntax, quietly=True)
-    return count_around(found, sides), len(found)
+    return count_around(found, sides, shard.first_document), len(found)

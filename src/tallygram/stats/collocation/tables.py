@@ -15,7 +15,7 @@ from tallygram.query.search import check_query, find
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
 from tallygram.stats.collocation import phrase_shards
-from tallygram.stats.collocation.margins import count_around, phrase_margins
+from tallygram.stats.collocation.margins import HOLDERS, INSIDE, LEFT, RIGHT, count_around, phrase_margins
 from tallygram.stats.collocation.phrase_scores import (
     ranked,
     row_bytes,
@@ -101,14 +101,15 @@ def _phrases(tokens: Tokens, query: CollocationQuery) -> Table:
 
 
 def _collocates(text: Tokens | Shards, around: Ints, matches: int, query: CollocationQuery) -> Table:
-    left, right, inside = around
+    left, right, inside = around[:, LEFT], around[:, RIGHT], around[:, INSIDE]
     counts = left + right
     ids = np.flatnonzero(counts >= query.min_count)
     frequencies = text.frequencies[ids]
     outside = len(text) - int(inside.sum())
     # Rychlý's formula sets the word beside the node itself, where the other measures take the windows' size.
     first = matches if query.measure == "logdice" else int(counts.sum())
-    scores = table_scores(query.measure, [outside, first, frequencies - inside[ids], counts[ids]])
+    spread = spread_counts(counts[ids], around[ids, HOLDERS], text.document_count)
+    scores = table_scores(query.measure, [outside, first, frequencies - inside[ids], counts[ids]], spread)
     found = NgramCounts(ids.astype(np.uint32).reshape(-1, 1), counts[ids], text.vocabulary, "", outside, len(ids))
     if inside.any() and not len(ids):
         notice(f"No word occurs {query.min_count} or more times near {query.node!r}; lower the minimum count.")

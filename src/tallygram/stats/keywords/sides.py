@@ -1,6 +1,6 @@
 """The two sides of a keyness comparison: which documents they are, and their counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +10,16 @@ from tallygram.core.arrays import Bools, owners
 from tallygram.core.errors import InputError, OptionError, check_at_least, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.counts.grouping import Grouping, groups_in, lengths_by_group, sums_by_group
+from tallygram.counts.grouping import (
+    Grouping,
+    GroupSums,
+    StoredSums,
+    groups_in,
+    lengths_by_group,
+    stored_sums,
+    sums_by_group,
+)
+from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.reading.metadata.fields import group_names, matches
 from tallygram.sources.shards import Shards
 from tallygram.stats.keywords.frequency_lists import counts_in_list
@@ -23,8 +32,8 @@ _ENDINGS = (0, ""), (1, "_documents")
 
 
 class Sides(NamedTuple):
-    counts: pl.DataFrame
-    """``ngram``, in code-point order; then ``target`` and ``reference``, each also with ``_documents``."""
+    counts: pl.DataFrame | list[StoredSums]
+    """A `side_table`, or the parts to make it of."""
     target_size: int
     reference_size: int
 
@@ -41,8 +50,10 @@ def between_groups(text: Tokens | Shards, n: int, by: str, target: object, again
         is_reference = _chosen(values, against)[group_of] & ~is_target
     if not is_reference.any():
         raise OptionError("Both sides are the same documents, so there is nothing to compare; choose two groups.")
-    counts, sizes = _counted(text, n, {"target": is_target, "reference": is_reference}, min_count)
-    return _checked(counts, sizes[0], sizes[1], n)
+    grouping, sizes = _sides(text, n, [is_target, is_reference])
+    if isinstance(text, Shards) and (parts := stored_sums(text, n, grouping, min_count)):
+        return _checked(parts, sizes[0], sizes[1], n)
+    return _checked(side_table(*sums_by_group(text, n, grouping, min_count)), sizes[0], sizes[1], n)
 
 
 def one_side(text: Tokens | Shards, n: int, name: str, by: str | None = None, wanted: object = None) -> Side:
@@ -51,8 +62,8 @@ def one_side(text: Tokens | Shards, n: int, name: str, by: str | None = None, wa
     if by is not None:
         values, group_of = groups_in(text, by)
         members = _chosen(values, wanted)[group_of]
-    counts, sizes = _counted(text, n, {name: members}, 1)
-    return counts, sizes[0]
+    grouping, sizes = _sides(text, n, [members])
+    return side_table(*sums_by_group(text, n, grouping, 1), names=[name]), sizes[0]
 
 
 def between_texts(target: Side, reference: Side, n: int) -> Sides:
@@ -75,7 +86,7 @@ def _joined(own: pl.DataFrame, other: pl.DataFrame, how: Literal["full", "right"
     return own.join(other, on="ngram", how=how, coalesce=True).fill_null(0).sort("ngram")
 
 
-def _checked(counts: pl.DataFrame, target_size: int, reference_size: int, n: int) -> Sides:
+def _checked(counts: pl.DataFrame | list[StoredSums], target_size: int, reference_size: int, n: int) -> Sides:
     for name, size in (("target", target_size), ("reference", reference_size)):
         if not size:
             raise InputError(f"The {name} has no {n}-grams, so there is nothing to compare; give it some text.")
@@ -94,12 +105,16 @@ def _chosen(values: pl.Series, wanted: object) -> Bools:
     return chosen
 
 
-def _counted(text: Tokens | Shards, n: int, sides: dict[str, Bools], min_count: int) -> tuple[pl.DataFrame, list[int]]:
-    """For each side, which no document has two of: each n-gram's count and documents, and the number of all."""
-    side_of = np.select(list(sides.values()), list(range(len(sides))), len(sides)).astype(np.uint32)
-    found, (sums, documents) = sums_by_group(text, n, Grouping(side_of, len(sides) + 1, by_document=True), min_count)
-    cells = np.zeros((2, len(sides) + 1, len(found)), np.int64)
-    cells[:, sums.columns, owners(sums.offsets)] = sums.counts, documents
-    columns = {name + ending: cells[kind, side] for side, name in enumerate(sides) for kind, ending in _ENDINGS}
-    sizes = lengths_by_group(text, n, side_of, len(sides) + 1).tolist()
-    return pl.DataFrame({"ngram": found.strings(), **columns}), sizes
+def _sides(text: Tokens | Shards, n: int, members: list[Bools]) -> tuple[Grouping, list[int]]:
+    """A group for each side and one for the other documents, and how many n-grams each has."""
+    side_of = np.select(members, list(range(len(members))), len(members)).astype(np.uint32)
+    sizes = lengths_by_group(text, n, side_of, len(members) + 1).tolist()
+    return Grouping(side_of, len(sizes), by_document=True), sizes
+
+
+def side_table(found: NgramCounts, sums: GroupSums, names: Sequence[str] = ("target", "reference")) -> pl.DataFrame:
+    """``ngram``, in code-point order; then each side's count under its name, and also with ``_documents``."""
+    cells = np.zeros((2, len(names) + 1, len(found)), np.int64)
+    cells[:, sums.counts.columns, owners(sums.counts.offsets)] = sums.counts.counts, sums.documents
+    columns = {name + ending: cells[kind, side] for side, name in enumerate(names) for kind, ending in _ENDINGS}
+    return pl.DataFrame({"ngram": found.strings(), **columns})

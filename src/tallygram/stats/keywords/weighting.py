@@ -146,23 +146,24 @@ def tfidf_table(matrix: DocumentTermMatrix, weighting: Weighting, top: int | Non
         notice(f"Every n-gram is in every document, so all scores are 0; give more, or {spell('docs', 'paragraph')}.")
 
     def part(rows: slice) -> pl.DataFrame:
-        own, lengths = cells.part(rows), matrix.lengths[rows]
         with threads(1):
-            scores = weighting.tfidf(own, lengths)
-            entries, bounds = best_in_rows(scores, own.offsets, top)
-            best = RowCounts(bounds, own.columns[entries], own.counts[entries], cells.width)
-            columns = {
-                "ngram": matrix.columns.strings(best.columns),
-                "score": scores[entries],
-                "count": best.counts.astype(np.int64),
-                "tf": weighting.tf(best, lengths),
-                "idf": weighting.idf[best.columns],
-            }
-        return with_documents(pl.DataFrame(columns), bounds, matrix.documents[rows].alias("document"))
+            table, bounds = best_terms(cells.part(rows), matrix.lengths[rows], matrix.columns.strings, weighting, top)
+        return with_documents(table, bounds, matrix.documents[rows].alias("document"))
 
     # Each part takes a pass over all the columns, so it gets at least as many entries.
     parts = thread_map(part, entry_chunks(cells.offsets, cells.width))
     return Table(head(parts, 0 if top == 0 else None), int(np.maximum(np.diff(cells.offsets), 1).sum()))
+
+
+def best_terms(
+    cells: RowCounts, lengths: Ints, spelled: Callable[[Array], pl.Series], weighting: Weighting, top: int | None
+) -> tuple[pl.DataFrame, Ints]:
+    """Each row's ``top`` n-grams with their weights, and the rows' bounds among them."""
+    scores = weighting.tfidf(cells, lengths)
+    entries, bounds = best_in_rows(scores, cells.offsets, top)
+    best = RowCounts(bounds, cells.columns[entries], cells.counts[entries], cells.width)
+    columns = {"ngram": spelled(best.columns), "score": scores[entries], "count": best.counts.astype(np.int64)}
+    return pl.DataFrame(columns | {"tf": weighting.tf(best, lengths), "idf": weighting.idf[best.columns]}), bounds
 
 
 def with_documents(table: pl.DataFrame, bounds: Ints, names: pl.Series) -> pl.DataFrame:
