@@ -196,8 +196,9 @@ def test_a_name_that_only_follows_a_title_keeps_its_capital():
     assert [model.predict(text, 1)[0].word for text in ("I met Mr. ", "he howe")] == ["Kirwin", "however"]
 
 
-def test_a_suggestion_keeps_the_apostrophe_that_was_typed(model):
-    assert [model.predict(text, 1)[0].word for text in ("I don\u2019", "I don'")] == ["don\u2019t", "don't"]
+def test_a_model_of_curly_quotes_reads_typed_straight_ones():
+    model = LanguageModel.train(["He said, “Yes,” and left.", "The dog and the cat saw the bird."] * 3)
+    assert [model.predict(text, 1)[0].word.lower() for text in ('He said, "', 'He said, "Yes," ')] == ["yes", "and"]
 
 
 def test_letters_tell_what_follows_a_word_that_was_never_seen(monkeypatch):

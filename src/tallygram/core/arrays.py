@@ -65,6 +65,12 @@ def returnable(size: int, dtype: DTypeLike) -> Array:
     return np.frombuffer(memory, dtype)
 
 
+def aligned_zeros(size: int) -> Array:
+    """32-bit floats that start on a cache line."""
+    room = np.zeros(size + 16, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size]
+
+
 def raw_bytes(array: Array) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 

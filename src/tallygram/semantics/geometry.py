@@ -27,13 +27,9 @@ def flatten(cosines: Floats, power: float) -> Floats:
     return in_plane(squares)
 
 
-def row_lengths(rows: RowCounts) -> Floats:
-    return np.sqrt(np.bincount(owners(rows.offsets), np.square(rows.counts, dtype=np.float64), len(rows)))
-
-
 class SparseRows:
     def __init__(self, weights: RowCounts) -> None:
-        lengths = row_lengths(weights)
+        lengths = np.sqrt(np.bincount(owners(weights.offsets), np.square(weights.counts, dtype=float), len(weights)))
         values = weights.counts / np.repeat(lengths, np.diff(weights.offsets))
         self._unit = RowCounts(weights.offsets, weights.columns, values, weights.width)
         self._blanks = np.where(lengths > 0, 0, np.nan)

@@ -11,13 +11,6 @@ from tallygram.stats.association import pmi
 CHUNK_CELLS = 1 << 16
 
 
-def rows_of(matrix: RowCounts, rows: slice) -> RowCounts:
-    """Consecutive rows, sharing their arrays."""
-    offsets = matrix.offsets[rows.start : rows.stop + 1]
-    cells = slice(offsets[0], offsets[-1])
-    return RowCounts(offsets - offsets[0], matrix.columns[cells], matrix.counts[cells], matrix.width)
-
-
 class Weighting:
     """``weight = max(0, pmi - log2(shift)) * count / (count + discount)``, with smoothed context totals."""
 
@@ -26,14 +19,14 @@ class Weighting:
         self._counts, self._recipe, self._least = counts, recipe, least
         totals = np.zeros(counts.width)
         for rows in row_chunks(counts.offsets, max(CHUNK_CELLS, 4 * counts.width)):
-            part = rows_of(counts, rows)
+            part = counts.part(rows)
             totals += np.bincount(part.columns, part.counts, counts.width)
         self._contexts: Floats = np.where(totals > 0, totals**recipe.smoothing, 0)
         self._total = float(self._contexts.sum())
 
     def rows(self, rows: slice) -> RowCounts:
         """The positive weights of some rows."""
-        part = rows_of(self._counts, rows)
+        part = self._counts.part(rows)
         row_of, counts = owners(part.offsets), part.counts.astype(np.float64)
         words = np.repeat(np.bincount(row_of, counts, len(part)), np.diff(part.offsets))
         bits = pmi(counts, words, self._contexts.take(part.columns), self._total) - np.log2(self._recipe.shift)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, Ints, row_chunks
+from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros, row_chunks
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
@@ -67,7 +67,8 @@ def _singular(block: Array) -> tuple[Array, Floats]:
 def _there_and_back(pairs: list[tuple[RowCounts, RowCounts]], block: Array, shift: float) -> None:
     """Multiply the block by the sum of each ``part @ transposed``, less ``shift``, in place."""
     # Contexts may be millions, so they get only a strip.
-    words, sums, contexts = _aligned(len(block)), _aligned(len(block)), _aligned(max(part.width for part, _ in pairs))
+    heights = len(block), len(block), max(part.width for part, _ in pairs)
+    words, sums, contexts = (aligned_zeros(height * _STRIP).reshape(-1, _STRIP) for height in heights)
     for columns in slices(block.shape[1], _STRIP):
         width = columns.stop - columns.start
         words[:, :width], words[:, width:] = block[:, columns], 0
@@ -83,12 +84,6 @@ def _product(matrix: RowCounts, strip: Array, sums: Array) -> None:
         lambda rows: _multiply(matrix.offsets[rows.start :], matrix.columns, matrix.counts, strip, sums[rows]),
         row_chunks(matrix.offsets, _CHUNK_CELLS),
     )
-
-
-def _aligned(rows: int) -> Array:
-    """A strip whose rows start on cache lines."""
-    room = np.zeros(rows * _STRIP + 16, np.float32)
-    return room[-room.ctypes.data % 64 // 4 :][: rows * _STRIP].reshape(rows, _STRIP)
 
 
 @kernel

@@ -15,11 +15,6 @@ from tallygram.core.strings import Strings
 from tallygram.tokens.settings import TokenSettings
 
 
-def check_smoothing(smoothing: float) -> None:
-    if not 0 < smoothing < math.inf:
-        raise OptionError(f"{spell('smoothing')} must be above 0, not {smoothing}.")
-
-
 def naive_bayes(
     ngrams: LabelCounts,
     orders: list[int],
@@ -30,7 +25,8 @@ def naive_bayes(
     smoothing: float,
 ) -> Fitted:
     """From each label's counts of the n-grams and the patterns, and its number of documents."""
-    check_smoothing(smoothing)
+    if not 0 < smoothing < math.inf:
+        raise OptionError(f"{spell('smoothing')} must be above 0, not {smoothing}.")
     counts = np.concatenate([pattern_counts, ngrams.counts])
     weights = counts + smoothing
     weights /= weights.sum(axis=0)

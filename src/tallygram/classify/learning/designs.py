@@ -13,7 +13,6 @@ from tallygram.classify.scoring import RateScorer, Scorer, TfidfScorer, dense, t
 from tallygram.classify.token_line import Spelled
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
@@ -108,28 +107,4 @@ def _commonest(
 
 
 def _by_label(counts: RowCounts, label_of: Ints) -> RowCounts:
-    order = np.argsort(label_of, kind="stable")
-    bounds = np.searchsorted(label_of[order], np.arange(label_of.max() + 2))
-    room = min(len(counts.columns), (len(bounds) - 1) * counts.width)
-    offsets, columns, sums = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.int64)
-    scratch = np.zeros(counts.width, np.int64)
-    _sum_groups(order, bounds, counts.offsets, counts.columns, counts.counts, scratch, offsets, columns, sums)
-    return RowCounts(offsets, columns[: offsets[-1]].copy(), sums[: offsets[-1]].copy(), counts.width)
-
-
-@kernel
-def _sum_groups(
-    order: Ints, bounds: Ints, offsets: Ints, columns: Array, counts: Array,
-    scratch: Ints, new_offsets: Ints, new_columns: Array, sums: Ints,
-) -> None:  # fmt: skip
-    size = 0
-    for group in range(len(bounds) - 1):
-        for row in order[bounds[group] : bounds[group + 1]]:
-            for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-                scratch[np.uint64(columns[at])] += np.int64(counts[at])
-        for column in range(len(scratch)):
-            if scratch[column]:
-                new_columns[size], sums[size] = column, scratch[column]
-                scratch[column] = 0
-                size += 1
-        new_offsets[group + 1] = size
+    return counts.summed(label_of.astype(np.uint32), int(label_of.max()) + 1)

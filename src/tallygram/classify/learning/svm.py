@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros
 from tallygram.core.kernels import element_address, inline, ir, kernel, operation, types
 from tallygram.counts.matrices.rows import RowCounts
 
@@ -48,13 +48,13 @@ class Problem:
         """What a strip that is fitted to ``others`` says of these documents."""
         weights, rows = self._fitted(others, first_label), self.rows
         margins = np.empty((len(documents), min(LANES, self.labels - first_label)))
-        _margins(documents, rows.offsets, rows.columns, rows.counts, weights, _aligned_zeros(2), margins)
+        _margins(documents, rows.offsets, rows.columns, rows.counts, weights, aligned_zeros(2 * LANES), margins)
         return margins
 
     def _fitted(self, documents: Ints, first_label: int) -> Array:
         cells = self.rows.offsets, self.rows.columns, self.rows.counts
-        lanes, scratch = min(LANES, self.labels - first_label), _aligned_zeros(3)
-        weights, freedom = _aligned_zeros(self.rows.width + 1), self._freedom(documents, first_label, lanes)
+        lanes, scratch = min(LANES, self.labels - first_label), aligned_zeros(3 * LANES)
+        weights, freedom = aligned_zeros((self.rows.width + 1) * LANES), self._freedom(documents, first_label, lanes)
         duals, curvatures = np.zeros((2, len(self.rows), LANES), np.float32)
         rests, random, total = np.zeros(len(self.rows), np.int8), np.random.default_rng(0), 0.0
         for _ in range(_MOST_PASSES):
@@ -68,7 +68,7 @@ class Problem:
         return weights
 
     def _freedom(self, documents: Ints, first_label: int, lanes: int) -> Array:
-        freedom, rows = _aligned_zeros(self.rows.width + 1), self.rows
+        freedom, rows = aligned_zeros((self.rows.width + 1) * LANES), self.rows
         if self._trainer.is_guided:
             spread = np.zeros(rows.width, np.float32)
             _guide(documents, rows.offsets, rows.columns, self.label_of, first_label, lanes, spread, freedom)
@@ -76,12 +76,6 @@ class Problem:
         freedom += _LEAST_FREEDOM if self._trainer.is_guided else 1
         freedom[-LANES:] = 1
         return freedom
-
-
-def _aligned_zeros(rows: int) -> Array:
-    """Rows of lanes, flat, none of which straddles two cache lines."""
-    room = np.zeros((rows + 1) * LANES, np.float32)
-    return room[-room.ctypes.data // 4 % LANES :][: rows * LANES]
 
 
 def _accumulate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

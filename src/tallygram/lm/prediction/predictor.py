@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -22,7 +23,7 @@ from tallygram.lm.prediction.slips import Keys
 from tallygram.lm.prediction.spacing import Edit, as_typed, capitalised, edit_for
 from tallygram.lm.prediction.unspaced import continuations
 from tallygram.lm.storage.model_words import SENTENCE_START
-from tallygram.lm.typed_text import Typed
+from tallygram.lm.typed_text import WINDOW_CHARACTERS, Typed
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import Source
@@ -35,6 +36,7 @@ PREDICTOR_VERSION = 1
 _LEARNED_SHARE = 0.25
 # With this many pairs of words learned, their words alone get half of the share.
 _HALF_TRUSTED_PAIRS = 1000
+_OPENING_QUOTE = re.compile(r'(?<![^\s(\[])"')
 
 
 class _Pair(NamedTuple):
@@ -85,6 +87,8 @@ class Predictor:
         self._main = self._ranker(model, bonuses=not plain)
         self._completes = not plain and settings.unit == "word" and not settings.pretokenized
         self._capitalises = self._completes and not settings.keep_case
+        # Keyboards type straight quotes, which a model of printed books has never seen.
+        self._curls = self._completes and "\u201c" in model.words.index and '"' not in model.words.index
         self._memory, self._learning = _Memory([]), threading.Lock()
 
     def __repr__(self) -> str:
@@ -109,6 +113,8 @@ class Predictor:
             check_whole("top", top, 0)
         if not top:
             return []
+        if self._curls and '"' in text:
+            text = _OPENING_QUOTE.sub("\u201c", text[-WINDOW_CHARACTERS:]).replace('"', "\u201d")
         typed, settings = self.model.typing.read(text), self.model.settings
         if self._completes and (typed.open_letters or (self.model.is_unspaced and not typed.written)):
             return [

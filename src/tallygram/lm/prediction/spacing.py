@@ -14,7 +14,7 @@ _TOUCHES = re.compile(
     r"""(?:[\s(\[{/@#$_*\u201c\u2018\u201e\u00ab\u00bf\u00a1\u2013\u2014-]|\w['\u2019]|(?<![^\s(\[])["']|^)\Z"""
 )
 _REST_OF_WORD = re.compile(r"(?:['\u2019-]?[^\W_][\u0300-\u036f\u0900-\u0963\u0980-\u0dff]*)*")
-_CLITIC = re.compile(r"(?i)(?:n['\u2019]t|['\u2019](?:s|m|d|re|ve|ll))\Z")
+_CLITIC = re.compile(r"(?i)(?:n't|'(?:s|m|d|re|ve|ll))\Z")
 
 
 class Edit(NamedTuple):
@@ -33,7 +33,6 @@ def capitalised(word: str, settings: TokenSettings) -> str:
 
 
 def as_typed(word: str, written: str, settings: TokenSettings) -> str:
-    word = word.replace("'", "\u2019") if "\u2019" in written else word
     if len(written) > 1 and written.isupper() and written[1].isalpha():
         return (word.replace("i", "\u0130") if settings.dotless_i else word).upper()
     return capitalised(word, settings) if written[0].isupper() else word
@@ -49,6 +48,6 @@ def edit_for(word: str, replaced: str, text: str, following: str, settings: Toke
         lead = " "
     rest = _REST_OF_WORD.match(following)[0] if replaced.strip() else ""  # type: ignore[index]
     next_key = following[len(rest) : len(rest) + 1]
-    if (next_key and next_key in CLOSING_KEYS + '"') or (word[-1] in "'\u2019" and not settings.pretokenized):
+    if (next_key and next_key in CLOSING_KEYS + '"') or (word[-1] == "'" and not settings.pretokenized):
         return Edit(replaced, lead + word, rest)
     return Edit(replaced, f"{lead}{word} ", rest + " " * (next_key == " "))
