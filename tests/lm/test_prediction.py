@@ -99,7 +99,7 @@ def test_with_recency_classes_and_learning_the_top_is_still_the_start_of_the_who
         ("It rained. ", "We"),
         ("It rained.", "We"),
         ("tea in\r\n", "We"),
-        ("Ask Dr. ", "vale"),
+        ("Ask Dr. ", "Vale"),
         ("", "We"),
         ("we drink Zzq", "Zzq"),
     ],
