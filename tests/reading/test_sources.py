@@ -185,7 +185,7 @@ def test_markup_ends_sentences_but_adds_no_lines(tmp_path, docs):
     cleaned, kept = (tg.tokenize(path, docs=docs, keep_markup=keep) for keep in (False, True))
     assert tg.summary(cleaned).select("documents", "lines").equals(tg.summary(kept).select("documents", "lines"))
     assert [len(sentence) for sentence in cleaned.to_lists("sentence")] == [2] * 6
-    assert len(tg.tokenize(path, docs=docs, pretokenized=True)) == 12
+    assert len(tg.tokenize(cleaned, pretokenized=True)) == 12
 
 
 def test_ordinary_text_is_not_taken_for_markup():

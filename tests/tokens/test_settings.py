@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,3 +96,20 @@ def test_stems_of_another_version_are_not_mixed_with_ours(tmp_path, monkeypatch)
 
 def test_stems_of_the_first_release_have_no_version_to_check():
     assert words("running", TokenSettings.from_json(FIRST_RELEASE | {"stem": True})) == "run"
+
+
+def test_older_files_and_given_tokens_take_text_as_it_is_written():
+    fixtures, marked = Path(__file__).parents[1] / "fixtures", ["tea &amp; <b>milk</b>"]
+    assert tg.tokenize(marked).to_lists() == [["tea", "milk"]]
+    assert tg.tokenize(marked, pretokenized=True).to_lists() == [marked[0].split()]
+    old = tg.tokenize(fixtures / "format-1.index").settings.changed(stopwords=(), stem=False)
+    assert tg.tokenize(marked, old).to_lists() == [["tea", "amp", "b", "milk", "b"]]
+    model = tg.LanguageModel.load(fixtures / "format-1.lm")
+    assert model.score(marked).equals(model.score(marked, keep_markup=True))
+    classifier = tg.Classifier.load(fixtures / "format-1.classifier")
+    assert classifier.scores(marked).equals(classifier.scores(marked, keep_markup=True))
+
+
+def test_one_text_is_cleaned_like_many():
+    model = tg.Classifier.train(["amp amp tea", "milk"], label=["x", "y"], smoothing=1)
+    assert model.predict(["&amp; &amp; milk"]).equals(model.predict(["&amp; &amp; milk"] * 2).head(1))

@@ -153,7 +153,9 @@ class Classifier(ScoringModel):
             labels = (self._label_series.gather(table[name]).alias(name) for name in ("label", "rival"))
             return table.select(batch.meta["document"].gather(table["row"]), *labels, "feature", "count", "pull")
 
-        return pl.concat(thread_map(explain_batch, self._batches(model_corpus(source, **options).documents)))
+        return pl.concat(
+            thread_map(explain_batch, self._batches(model_corpus(source, self.settings, **options).documents))
+        )
 
     def save(self, path: PathLike) -> None:
         save_classifier(path, self._fitted, self.label_names, self.label_type)

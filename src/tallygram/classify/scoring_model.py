@@ -60,7 +60,7 @@ class ScoringModel(LabelModel):
 
     def scores(self, source: Source, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
         """A row for each document and a column for each label: its probability, votes or cross-entropy."""
-        documents, columns = model_corpus(source, **options).documents, self._columns(None)
+        documents, columns = model_corpus(source, self.settings, **options).documents, self._columns(None)
         scores = np.concatenate(list(thread_map(lambda b: self._judge(b, columns)[0], self._batches(documents))))
         names = documents.meta["document"].alias(free_name("document", self.label_names))
         named = zip(self.label_names, scores.T, strict=True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tallygram.reading.documents import Documents
     from tallygram.reading.options import ReadingOptions
     from tallygram.sources.options import Source
+    from tallygram.tokens.settings import TokenSettings
 
 NO_LABEL = -1
 """The place that stands for ``und``."""
@@ -39,6 +40,8 @@ class LabelModel(ABC):
     label_names: list[str]
     """The labels as text, in the order in which `choose` numbers them."""
     label_type: LabelType = "text"
+    settings: TokenSettings | None = None
+    """Those that it tokenises with, if it does."""
 
     @abstractmethod
     def choose(self, documents: Documents, languages: Candidates = None) -> tuple[Ints, Floats]:
@@ -79,7 +82,7 @@ class LabelModel(ABC):
             return pl.DataFrame(
                 [pl.Series("document", ["1"], pl.String), labels, pl.Series("confidence", [confidence])]
             )
-        documents = model_corpus(source, **options).documents
+        documents = model_corpus(source, self.settings, **options).documents
         table = self.answer_table(*self.choose(documents, languages), documents.missing, typed=True)
         return table.insert_column(0, documents.meta["document"])
 

@@ -205,7 +205,9 @@ class LanguageModel(NgramModel):
     ) -> Iterator[pl.DataFrame]:
         """`score` in consecutive parts, in constant memory."""
         return score_parts(
-            self, source if isinstance(source, Tokens) and not options else model_corpus(source, **options), by
+            self,
+            source if isinstance(source, Tokens) and not options else model_corpus(source, self.settings, **options),
+            by,
         )
 
     def perplexity(self, source: Source, **options: Unpack[ReadingOptions]) -> float | None:

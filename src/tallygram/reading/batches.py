@@ -160,6 +160,8 @@ def _note_idle_selectors(content: Content, options: ReadOptions, notes: Notes) -
     for name, formats in _WITH_ELEMENTS.items():
         if getattr(options, name) and content.format not in formats:
             notes.add(f"{spell(name)} is for HTML and XML, so it has no effect on {{}}.", content.name)
+    if options.sheet is not None and options.meta is None and content.format != "xlsx":
+        notes.add(f"{spell('sheet')} is for workbooks, so it has no effect on {{}}.", content.name)
 
 
 def _is_small(content: Content, options: ReadOptions) -> bool:

@@ -51,6 +51,8 @@ class Corpus:
         self._values: Values = {}
         self._has_told = self._is_loaded = False
         self.options = options
+        self.remake: Callable[[ReadOptions], Corpus] | None = None
+        """Makes a corpus of the same sources with other options, until these have been read."""
         self.token_settings = token_settings or {}
         """Those of the indexes and tokens among its sources, by name. It goes on using them."""
         self.files = [file for reader in readers for file in getattr(reader, "files", ())]
@@ -72,6 +74,13 @@ class Corpus:
     @classmethod
     def from_documents(cls, documents: Documents, token_settings: Mapping[str, Any] | None = None) -> Corpus:
         return cls([partial(_in_batches, documents)], _NO_OPTIONS, token_settings=token_settings)
+
+    def as_written(self) -> Corpus:
+        """This corpus with no cleaning but what was asked for, if it is still to be read."""
+        if self.remake is None:
+            return self
+        options = replace(self.options, keep_markup=True, gutenberg=self.options.gutenberg or False)
+        return self if options == self.options else self.remake(options)
 
     def batches(self, *, parts: bool = False, records: bool = False) -> Iterator[Documents]:
         """Yield the documents in order, a few megabytes at a time.
@@ -151,7 +160,7 @@ class Corpus:
     def documents(self) -> Documents:
         """All the documents at once, kept in memory from then on."""
         documents = Documents.concat(list(self.batches()))
-        self._is_loaded = True
+        self._is_loaded, self.remake = True, None
         # Files can be read again for their records; anything else is let go.
         self._readers = self._readers if all(isinstance(reader, Files) for reader in self._readers) else []
         return documents

@@ -28,7 +28,7 @@ from tallygram.reading.tables.rows import from_frame
 from tallygram.reading.tagged.objects import from_token_frame
 
 
-def corpus_of(sources: Iterable[Any], chosen: ReadOptions) -> Corpus:
+def corpus_of(sources: Sequence[Any], chosen: ReadOptions) -> Corpus:
     """The corpus of these sources, each of which has been through `spread`."""
     readers: list[Reader] = []
     token_settings: dict[str, Any] = {}
@@ -44,7 +44,9 @@ def corpus_of(sources: Iterable[Any], chosen: ReadOptions) -> Corpus:
                 readers.append(_reader(source, chosen))
                 token_settings |= source.token_settings if isinstance(source, Corpus) else {}
             has_table = True
-    return _checked(readers, chosen, token_settings, has_table=has_table)
+    corpus = _checked(readers, chosen, token_settings, has_table=has_table)
+    corpus.remake = partial(corpus_of, sources)
+    return corpus
 
 
 def corpus_of_files(files: Sequence[File], hidden: Sequence[str], options: ReadOptions) -> Corpus:

@@ -33,7 +33,7 @@ def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
     for name in options:
         check_choice("reading option", name, ReadingOptions.__annotations__)
     given = chain.from_iterable(map(spread, sources))
-    return corpus_of(chain.from_iterable(map(_text_of, given)), ReadOptions(**options))
+    return corpus_of(list(chain.from_iterable(map(_text_of, given))), ReadOptions(**options))
 
 
 def tokenize(
@@ -75,7 +75,7 @@ def open_source(source: Any, options: Mapping[str, Any], *, keep_text: bool) -> 
         return source, wanted
     if (indexes := index_paths(source)) and len(indexes) == 1 and wanted == source_settings(source):
         return Tokens.load(indexes[0], keep_text=keep_text), wanted
-    return as_corpus(source), wanted
+    return wanted.fitted(as_corpus(source)), wanted
 
 
 def apply_reading(source: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -6,7 +6,7 @@ import re
 import reprlib
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.languages import read_code
@@ -17,6 +17,9 @@ from tallygram.tokens.given_values import built_in_list, phrases_of, plain_value
 from tallygram.tokens.languages import DOTLESS_I, DOTLESS_I_IF_LATIN, lower_case
 
 MOST_PADDING = 100
+if TYPE_CHECKING:
+    from tallygram.reading.corpus import Corpus
+
 FIRST_RULES: dict[str, Any] = {
     "links": "split",
     "hashtags": False,
@@ -27,6 +30,7 @@ FIRST_RULES: dict[str, Any] = {
     "standard_codes": False,
     "stop_patterns": False,
     "vertical_tabs": False,
+    "cleaned": False,
 }
 """The word rules of format version 1."""
 # A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
@@ -76,6 +80,8 @@ class TokenSettings:
     """Whether stop words may be phrases or hold wildcards."""
     vertical_tabs: bool = True
     """Whether these, which Word's line breaks and ``<br>`` become, count as line breaks in finding sentences."""
+    cleaned: bool = True
+    """Whether reading may take entities, tags and Project Gutenberg's licence out of the text."""
     stemmer: str | None = None
     """The version of Snowball that makes the stems."""
 
@@ -150,6 +156,10 @@ class TokenSettings:
         return self.unit == "word" and not (
             removes or has_pattern or self.stem or self.phrases or self.layer != "word" or self.tags
         )
+
+    def fitted(self, corpus: Corpus) -> Corpus:
+        """The corpus as it was written, if these settings are for such text."""
+        return corpus if self.cleaned and not self.pretokenized else corpus.as_written()
 
     def rules_only(self) -> TokenSettings:
         """The default settings, but for this language and these word rules."""

@@ -212,7 +212,7 @@ class Predictor:
         from tallygram.lm.prediction.evaluation import cases, simulate
 
         settings = self.model.settings
-        return simulate(self.predict, *cases(model_corpus(source, **options), settings, sample), settings)
+        return simulate(self.predict, *cases(model_corpus(source, settings, **options), settings, sample), settings)
 
     def learn(self, text: str | Iterable[str]) -> None:
         """Take in what the user wrote, less addresses and strings with digits. The last million characters are kept."""

@@ -55,7 +55,7 @@ def count_around(matches: Matches, sides: tuple[int, int], first_document: int =
             size, before = min(FEW_MATCHES, part.stop - first), min(first, 1)
             bounds = windows(matches[first - before : first + size + 1], sides)
             left, starts, ends, right = (bound[before : before + size] for bound in bounds)
-            document = int(np.searchsorted(tokens.documents, starts[0], "right"))
+            document = int(np.searchsorted(tokens.documents[:-1], left[0], "right"))
             _count_around(tokens.ids, tokens.documents, document, first_document, left, starts, ends, right, counts)
         return counts
 
@@ -108,7 +108,8 @@ def _count_around(
         ahead = np.uint64(min(index + 12, len(starts) - 1))
         prefetch(ids, left[ahead])
         prefetch(ids, right[ahead])
-        while documents[document] <= starts[index]:
+        # A match of punctuation alone can stand after the last token.
+        while document < len(documents) - 1 and documents[document] <= left[index]:
             document += 1
         for at in range(left[index], starts[index]):
             _note(counts, ids[np.uint64(at)], LEFT, earlier + document)
