@@ -37,7 +37,7 @@ class _Program(NamedTuple):
     tables: Bytes
     """For each distinct condition, which entries meet it."""
     sieve: Ints
-    """What a match must end with, the rarest first: ``table distance lowest_id id_width``."""
+    """What a match must end with, the rarest first: ``table distance lowest_id id_width is_whole_range``."""
     states: Ints
     """``table opening_breaks first_step``, and a last row for the steps' end."""
     steps: Ints
@@ -96,7 +96,7 @@ def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample:
     for one in sieve:
         table = tables[table_of[one.condition]]
         lowest, highest = table.argmax(), table.tobytes().rfind(1)
-        rows.append((table_of[one.condition], one.least, lowest, highest - lowest))
+        rows.append((table_of[one.condition], one.least, lowest, highest - lowest, table[lowest:highest].all()))
         shares.append(np.mean((lowest <= sample) & (sample <= highest)))
     if shares and min(shares) < _NARROW_SHARE:
         rows.insert(0, rows.pop(int(np.argmin(shares))))
@@ -107,7 +107,7 @@ def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample:
     ]
     return _Program(
         tables.view(np.uint8),
-        np.array(rows, np.int64).reshape(-1, 4),
+        np.array(rows, np.int64).reshape(-1, 5),
         np.array([*states, (0, 0, len(steps))], np.int64),
         np.array([step[1:] for step in steps], np.int64).reshape(-1, 2),
         np.array(list(automaton.last.items()), np.int64).reshape(-1, 2),
@@ -182,8 +182,8 @@ def _sifted(ids: Ids, base: int, candidates: np.uint64, tables: Bytes, sieve: In
         start, lowest, width, inside = base - sieve[0, 1], np.uint32(sieve[0, 2]), np.uint32(sieve[0, 3]), np.uint64(0)
         for step in range(_BLOCK):
             inside |= np.uint64(np.uint32(ids[np.uint64(start + step)] - lowest) <= width) << np.uint64(63 - step)
-        candidates = inside
-        if count_ones(inside) > _BLOCK // 4:
+        candidates, done = inside, sieve[0, 4]
+        if not done and count_ones(inside) > _BLOCK // 4:
             table, candidates, done = tables[sieve[0, 0]], np.uint64(0), 1
             for step in range(_BLOCK):
                 candidates = candidates + candidates + np.uint64(table[ids[np.uint64(start + step)]])
@@ -226,6 +226,17 @@ def _match(
             prefetch(breaks, base - _AHEAD * _BLOCK + 63 - trailing_zeros(ahead))
         if candidates:
             candidates = _sifted(ids, base, candidates & _bits(low + shortest - 1 - base, high - base), tables, sieve)
+        while chain and candidates:
+            start, fits = base + 64 - trailing_zeros(candidates) - chain, 1
+            candidates &= candidates - np.uint64(1)
+            if chain > 1:
+                while documents[np.uint64(document)] >= start + chain:
+                    document -= 1
+                fits = int(start >= documents[np.uint64(document)])
+                for step in range(chain - 1):
+                    fits &= steps[step, 1] >> breaks[np.uint64(start + step + 1)]
+            starts[np.uint64(free)] = start
+            free -= fits
         at = min(base + _BLOCK, high)
         while candidates or (alive and at > max(base, low)):
             next_end = base + 63 - trailing_zeros(candidates)
@@ -235,13 +246,6 @@ def _match(
             start, end = at, _NO_END
             if candidates and at == next_end:
                 candidates &= candidates - np.uint64(1)
-                if chain:
-                    start, fits = at + 1 - chain, int(at + 1 - chain >= documents[np.uint64(document)])
-                    for step in range(chain - 1):
-                        fits &= steps[step, 1] >> breaks[np.uint64(start + step + 1)]
-                    starts[np.uint64(free)] = start
-                    free -= fits
-                    continue
                 after = DOCUMENT if documents[np.uint64(document + 1)] == at + 1 else int(breaks[np.uint64(at + 1)])
                 for row in range(len(last)):
                     if last[row, 1] >> after & 1:

@@ -85,7 +85,10 @@ class Matches:
     @cached_property
     def rows(self) -> Ints:
         """The document of each."""
-        return np.searchsorted(self.text.stream.documents, self.lows, "right") - 1
+        documents = self.text.stream.documents
+        if len(self) > len(documents) and (self.firsts[1:] >= self.firsts[:-1]).all():
+            return np.repeat(np.arange(len(documents) - 1), np.diff(np.searchsorted(self.lows, documents)))
+        return np.searchsorted(documents, self.lows, "right") - 1
 
     @cached_property
     def _counted(self) -> tuple[Ints, Ints]:
