@@ -45,6 +45,6 @@ def tiny_chunks(monkeypatch):
         "tokens.stream.SLICE_TOKENS": 37,
         "counts.ngrams.sorting.BLOCK_TOKENS": 29,
         "counts.ngrams.sorting.SLICE_TOKENS": 41,
-        "counts.matrices.rows.CHUNK_TOKENS": 53,
+        "counts.rows.CHUNK_TOKENS": 53,
     }.items():
         monkeypatch.setattr(f"tallygram.{name}", size)

@@ -11,8 +11,8 @@ import numpy as np
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, require
 from tallygram.counts.matrices.document_term import Trimming, count_matrix
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.orders import Orders, orders_of
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.strings import in_our_terms
 from tallygram.stats.keywords.weighting import Weighting, check_scheme

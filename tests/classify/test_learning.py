@@ -14,7 +14,7 @@ from forging import forgeries
 import tallygram as tg
 from tallygram.classify.learning.calibration import fitted_factor
 from tallygram.classify.learning.svm import Problem, Trainer
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STEMS = "card refund transfer pin loan rate cash limit fee app".split()

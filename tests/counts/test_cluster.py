@@ -46,7 +46,7 @@ def cluster(tmp_path_factory):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 2000)
+    monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 2000)
     monkeypatch.setattr("tallygram.counts.spilling.merged_counts.PARTITION_ROWS", 400)
     (tmp_path / "text").mkdir()
     (tmp_path / "scratch").mkdir()

@@ -11,7 +11,8 @@ import pytest
 import tallygram as tg
 from tallygram.core import budget, workspace
 from tallygram.core.threads import thread_count
-from tallygram.sources.shards import Shards, tokens_or_shards
+from tallygram.sources.sharding import tokens_or_shards
+from tallygram.sources.shards import Shards
 
 QUERIES = [
     {"n": 1},
@@ -48,9 +49,9 @@ def squeeze(monkeypatch, tmp_path):
     """From the call on, every job needs many shards and partitions."""
 
     def start():
-        monkeypatch.setattr("tallygram.sources.shards.working_memory", lambda: 30_000)
+        monkeypatch.setattr("tallygram.sources.sharding.working_memory", lambda: 30_000)
         monkeypatch.setattr("tallygram.counts.spilling.merged_counts.PARTITION_ROWS", 300)
-        monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 3000)
+        monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 3000)
         monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 900)
         monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 900)
         monkeypatch.setattr("tallygram.reading.tables.layouts.SAMPLE_BYTES", 450)

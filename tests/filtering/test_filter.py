@@ -149,7 +149,7 @@ def test_small_parts_give_what_a_plain_loop_does(shards, tmp_path, tiny_chunks):
 
 
 def test_other_processes_give_the_same(shards, tmp_path, monkeypatch):
-    monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 2000)
+    monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 2000)
     (tmp_path / "scratch").mkdir()
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         tg.filter(shards[0], tmp_path / "kept.jsonl", executor=pool, scratch=tmp_path / "scratch", **RULES)

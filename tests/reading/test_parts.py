@@ -138,7 +138,7 @@ def test_workers_count_and_index_a_split_file_as_one_process_does(tmp_path, cut,
     (folder / "b.csv").write_text("n,text\n" + "".join(f"{n % 3},rum {n}\n" for n in range(300)))
     expected = tg.ngrams(folder, 2, by="n"), tg.summary(folder, by="document")
     cut(300)
-    monkeypatch.setattr("tallygram.sources.shards.TASK_BYTES", 1000)
+    monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 1000)
     with ThreadPoolExecutor(2) as executor, tg.resources(executor=executor):
         assert tg.ngrams(folder, 2, by="n").equals(expected[0])
         assert tg.summary(folder, by="document").equals(expected[1])
@@ -149,7 +149,7 @@ def test_workers_count_and_index_a_split_file_as_one_process_does(tmp_path, cut,
 def test_a_late_code_keeps_its_whole_column_text_even_in_shards(tmp_path, cut, monkeypatch):
     (tmp_path / "a.csv").write_text("code,text\n" + "7,tea\n" * 2000 + "007,rum\n" * 2)
     cut(500)
-    monkeypatch.setattr("tallygram.sources.shards.working_memory", lambda: 30_000)
+    monkeypatch.setattr("tallygram.sources.sharding.working_memory", lambda: 30_000)
     assert len(tg.read(tmp_path, where="code=007")) == 2
     assert tg.summary(tmp_path, by="code").select("code", "documents").rows() == [("007", 2), ("7", 2000)]
 

@@ -113,7 +113,8 @@ def collocations(
     """
     from tallygram.query.search import needs_text, tokens_for
     from tallygram.query.windows import sides_of
-    from tallygram.sources.shards import Shards, tokens_or_shards
+    from tallygram.sources.sharding import tokens_or_shards
+    from tallygram.sources.shards import Shards
     from tallygram.stats.collocation.by_group import by_group
     from tallygram.stats.collocation.tables import CollocationQuery, collocation_table
     from tallygram.stats.hiding import hiding

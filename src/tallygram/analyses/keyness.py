@@ -138,7 +138,7 @@ def keyness(
     """
     from tallygram.counts.grouping import bytes_per_token
     from tallygram.sources.opening import second_source
-    from tallygram.sources.shards import tokens_or_shards
+    from tallygram.sources.sharding import tokens_or_shards
     from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
     from tallygram.stats.keywords.frequency_lists import frequency_list

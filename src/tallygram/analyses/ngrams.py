@@ -78,7 +78,7 @@ def ngrams(
     ('to be', 2, 0.4)
     """
     from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
-    from tallygram.sources.shards import text_to_count
+    from tallygram.sources.sharding import text_to_count
     from tallygram.stats.hiding import hiding
 
     if long and by is None:

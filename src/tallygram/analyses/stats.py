@@ -70,7 +70,7 @@ def summary(source: Source, *, by: By = None, **options: Unpack[ScalableOptions]
     >>> summary(["To be, or not to be."]).select("tokens", "types", "hapaxes", "top_word").row(0)
     (6, 4, 2, 'be')
     """
-    from tallygram.sources.shards import tokens_or_shards
+    from tallygram.sources.sharding import tokens_or_shards
     from tallygram.stats.description.summary import GROUPED_BYTES_PER_TOKEN, summary_table
 
     with tokens_or_shards(source, 0 if by is None else GROUPED_BYTES_PER_TOKEN, **options) as text:

@@ -113,7 +113,8 @@ def tfidf(
     from tallygram.counts.grouping import bytes_per_token
     from tallygram.counts.matrices.document_term import Trimming, matrix_or_notice, rows_of
     from tallygram.sources.opening import as_tokens
-    from tallygram.sources.shards import Shards, tokens_or_shards
+    from tallygram.sources.sharding import tokens_or_shards
+    from tallygram.sources.shards import Shards
     from tallygram.stats.keywords.weighting import SCHEMES, Weighting, tfidf_table
     from tallygram.stats.keywords.weights_in_shards import tfidf_from_shards
 

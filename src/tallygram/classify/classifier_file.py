@@ -13,8 +13,8 @@ from tallygram.core.arrays import Array
 from tallygram.core.container import Container
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.orders import orders_of
+from tallygram.counts.rows import RowCounts
 from tallygram.labelling.labels import LabelType
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary

@@ -12,7 +12,7 @@ import polars as pl
 from tallygram.classify.ngram_features import NgramFeatures
 from tallygram.classify.scoring import Scorer
 from tallygram.core.arrays import Ints
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.documents import Documents
 from tallygram.tokens.settings import TokenSettings
 

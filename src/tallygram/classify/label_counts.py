@@ -15,8 +15,8 @@ from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import number_ngrams
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.documents import Documents
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens

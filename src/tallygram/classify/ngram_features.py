@@ -14,7 +14,7 @@ from tallygram.core.arrays import Array, Bytes, Ids, Ints, owners
 from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.tokens.scanner import GAP
 
 SHORTEST_PIECE, LONGEST_PIECE = 2, 5

@@ -6,8 +6,8 @@ import polars as pl
 from tallygram.core.arrays import Array, Floats
 from tallygram.core.errors import check_at_least
 from tallygram.core.options import spell
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import ranked_rows
+from tallygram.counts.rows import RowCounts
 
 
 def telling_table(

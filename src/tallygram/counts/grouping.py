@@ -14,8 +14,8 @@ from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.workspace import Stored, Workspace
-from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
+from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.reading.metadata.fields import groups
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings

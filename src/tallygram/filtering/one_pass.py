@@ -25,7 +25,7 @@ from tallygram.filtering.record_sources import batches_of, corpus_of_records
 from tallygram.filtering.rules import DUPLICATES, Rule, checked, rules_of
 from tallygram.langid.answer_tables import in_order
 from tallygram.reading.corpus import Corpus
-from tallygram.sources import shards
+from tallygram.sources import sharding
 from tallygram.sources.options import Source
 
 
@@ -105,7 +105,7 @@ def _verdicts(
 ) -> Callable[[], Iterator[Judged]]:
     """A function that gives the judged records. They stream, unless they are needed twice or come from a cluster."""
     dedupe = "dedupe" in given
-    shares = corpus.shares(shards.TASK_BYTES) if current().executor else []
+    shares = corpus.shares(sharding.TASK_BYTES) if current().executor else []
     if not (shares or dedupe or with_dropped):
         return lambda: in_order(partial(judge, rules=rules), batches_of(corpus))
     space = cleanup.enter_context(workspace())

@@ -9,8 +9,8 @@ from tallygram.core.errors import InputError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.counts.matrices.cooccurrence import stretch_counts, window_counts
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
+from tallygram.counts.rows import RowCounts
 from tallygram.semantics.options import Recipe
 from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokens import Tokens

@@ -6,8 +6,8 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, owners
 from tallygram.core.kernels import kernel
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
+from tallygram.counts.rows import RowCounts
 from tallygram.stats.likeness.scaling import in_plane
 
 _ROUNDING = 1e-4

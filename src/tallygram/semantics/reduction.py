@@ -14,7 +14,7 @@ from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_each, thread_map
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 
 MOST_CELLS = 1 << 30
 ROUNDS = 4

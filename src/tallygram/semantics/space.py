@@ -14,8 +14,8 @@ from tallygram.core.errors import LimitError, OptionError, check_at_least, listi
 from tallygram.core.files import PathLike
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import ranked_rows
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.metadata.fields import free_name
 from tallygram.semantics.contexts import Contexts, count_contexts, counted_tokens
 from tallygram.semantics.geometry import DenseRows, SparseRows, flatten

@@ -9,7 +9,7 @@ from tallygram.core import container
 from tallygram.core.arrays import Array
 from tallygram.core.files import PathLike
 from tallygram.core.strings import Strings
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.semantics.contexts import Contexts
 from tallygram.semantics.options import MOST_DIMENSIONS, Recipe
 from tallygram.semantics.word_lookup import WordLookup

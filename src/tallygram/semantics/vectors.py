@@ -6,7 +6,7 @@ from tallygram.core.arrays import Array, Floats
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.options import spell
 from tallygram.counts.matrices.cooccurrence import window_counts
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.semantics.contexts import presence
 from tallygram.semantics.geometry import unit_rows
 from tallygram.semantics.options import Recipe

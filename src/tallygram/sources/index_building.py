@@ -16,7 +16,8 @@ from tallygram.core.files import PathLike
 from tallygram.reading.tagged.layers import united
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import ScalableOptions, Source
-from tallygram.sources.shards import Shard, Shards, tokens_or_shards
+from tallygram.sources.sharding import tokens_or_shards
+from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.index import layer_arrays, meta_array, write_index
 from tallygram.tokens.tokens import Tokens
 

@@ -14,8 +14,8 @@ from tallygram.classify.token_line import Spelled
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ranking import best_rows
+from tallygram.counts.rows import RowCounts
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
 

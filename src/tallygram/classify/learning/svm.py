@@ -10,7 +10,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros
 from tallygram.core.kernels import element_address, inline, ir, kernel, operation, types
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 
 LANES = 8
 _MOST_PASSES = 200

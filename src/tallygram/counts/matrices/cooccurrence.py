@@ -4,8 +4,8 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys, offsets_from
 from tallygram.core.kernels import inline, kernel, prefetch, trailing_zeros
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.counts.rows import RowCounts
 from tallygram.tokens.scanner import SENTENCE
 from tallygram.tokens.tokens import Tokens
 

@@ -13,10 +13,10 @@ from tallygram.core.arrays import Bools, Ints, owners
 from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.progress import notice
 from tallygram.counts.grouping import Grouping, groups_in, lengths_by_group, sums_by_group
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.counts.ranking import best_rows
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.metadata.conditions import Where
 from tallygram.reading.metadata.fields import groups, rows_where
 from tallygram.reading.selection import notice_none_kept

@@ -14,9 +14,9 @@ from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from
 from tallygram.core.kernels import kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import thread_map, threads
-from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
+from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.tokens.stream import Stream
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary

@@ -13,10 +13,10 @@ from tallygram.core.table import Table, head
 from tallygram.core.threads import slices, thread_map
 from tallygram.core.workspace import Stored
 from tallygram.counts.grouping import Grouping, GroupSums, counts_by_owner, group_sums, groups_in, lengths_by_group
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
 from tallygram.counts.ngrams.from_words import count_from_words
 from tallygram.counts.ranking import ranked_rows
+from tallygram.counts.rows import RowCounts
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run

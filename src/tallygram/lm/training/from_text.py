@@ -17,7 +17,8 @@ from tallygram.lm.storage.trie import Trie
 from tallygram.lm.training.branches import count_branches, estimate, held
 from tallygram.lm.training.spilling import count_all_after_words, spilled_branches
 from tallygram.sources.opening import apply_reading, source_settings
-from tallygram.sources.shards import Shards, tokens_or_shards
+from tallygram.sources.sharding import tokens_or_shards
+from tallygram.sources.shards import Shards
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import frequencies
 from tallygram.tokens.tokens import Tokens

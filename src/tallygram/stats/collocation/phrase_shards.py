@@ -10,8 +10,8 @@ import polars as pl
 
 from tallygram.core.arrays import Ints
 from tallygram.core.workspace import Stored, Workspace
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.ngrams.counting import NgramCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run

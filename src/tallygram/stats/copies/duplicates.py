@@ -16,7 +16,7 @@ from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.core.table import Table
 from tallygram.core.threads import slices
-from tallygram.counts.matrices.rows import RowCounts, count_rows
+from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.stats.copies.set_join import SLACK, connect, similar_sets
 from tallygram.stats.copies.shingles import number_repeated
 from tallygram.tokens.tokens import Tokens

@@ -15,7 +15,7 @@ from tallygram.core.bisection import first_above
 from tallygram.core.kernels import count_ones, inline, kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_map
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.tokens.stream import frequencies
 
 SETS_AT_ONCE = 1 << 11

@@ -10,8 +10,8 @@ import polars as pl
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.kernels import kernel
 from tallygram.core.workspace import Stored
-from tallygram.counts.matrices.rows import RowCounts, count_rows
 from tallygram.counts.ranking import ranked_rows
+from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.reading.metadata.fields import free_name, groups
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.characters import spell

@@ -18,7 +18,7 @@ from tallygram.core.progress import notice
 from tallygram.core.table import Table, head
 from tallygram.core.threads import slices, thread_each, thread_map, threads
 from tallygram.counts.matrices.document_term import DocumentTermMatrix
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.stats.row_ranking import best_in_rows, entry_chunks
 
 _COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)

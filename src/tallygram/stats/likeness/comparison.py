@@ -12,7 +12,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.counts.matrices.document_term import DocumentTermMatrix, count_matrix
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.metadata.fields import groups
 from tallygram.stats.keywords.weighting import SCHEMES, Weighting, with_documents
 from tallygram.stats.likeness.delta import Deltas, Styles

@@ -12,8 +12,8 @@ from tallygram.core.errors import InputError, LimitError
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.counts.matrices.document_term import Trimming, count_matrix
-from tallygram.counts.matrices.rows import RowCounts
 from tallygram.counts.matrices.terms import summed
+from tallygram.counts.rows import RowCounts
 from tallygram.reading.metadata.fields import groups
 from tallygram.stats.likeness.similarity import UNDEFINED, Pairs, Similarities
 from tallygram.tokens.tokens import Tokens

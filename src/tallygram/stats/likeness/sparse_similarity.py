@@ -8,7 +8,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.kernels import kernel
-from tallygram.counts.matrices.rows import RowCounts
+from tallygram.counts.rows import RowCounts
 from tallygram.stats.likeness.similarity import UNDEFINED, Similarities
 from tallygram.tokens.stream import frequencies
 
