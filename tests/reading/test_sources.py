@@ -245,3 +245,11 @@ def test_a_corpus_pickles_before_and_after_it_is_read(tmp_path):
     for _ in range(2):
         assert pickle.loads(pickle.dumps(corpus)).texts.to_list() == corpus.texts.to_list() == ["rum"]
     assert repr(corpus) == "<Corpus of 1 document>"
+
+
+def test_one_notice_names_all_documents_with_a_guessed_encoding(tmp_path, notices):
+    for name in "abc":
+        (tmp_path / f"{name}.srt").write_bytes("1\n00:00:01,000 --> 00:00:02,000\nIt’s a naïve café\n".encode("cp1252"))
+    assert tg.read(tmp_path).texts.to_list() == ["It’s a naïve café"] * 3
+    assert notices().count("cp1252") == 1
+    assert "a.srt, b.srt, c.srt" in notices()

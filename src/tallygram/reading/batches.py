@@ -62,13 +62,11 @@ class Files:
             return chain(iter(ready), batches)
 
         with track("Reading", sum(file.size for file in files) or None) as advance:
-            for group, batches in zip(
-                groups, thread_map(read_ahead, self._opened(groups, notes, records)), strict=True
-            ):
+            for group, batches in zip(groups, thread_map(read_ahead, self._opened(groups, records)), strict=True):
                 yield from batches
                 advance(sum(file.size for file in group))
 
-    def _opened(self, groups: Sequence[Sequence[File]], notes: Notes, records: bool) -> Iterator[Iterable[Content]]:
+    def _opened(self, groups: Sequence[Sequence[File]], records: bool) -> Iterator[Iterable[Content]]:
         def is_crowd(group: Sequence[File]) -> bool:
             # Another process cannot read our standard input or our pipes, which have no size.
             return sum(map(_work, group)) > _BATCH_FILES // 4 and all(file.size or not file.listed for file in group)
@@ -90,8 +88,7 @@ class Files:
             opened = helping_map(pool, work, crowds, count - 1)
             for group in groups:
                 found = next(opened) if is_crowd(group) else None
-                notes.remark(found[1] if found else ())
-                yield found[0] if found else open_here(group)
+                yield open_here(group) if found is None else found
         finally:
             pool.shutdown()
 

@@ -129,7 +129,11 @@ class _Opener:
             if starts_container(head):
                 raise NotTextError(f"{name} is a saved index or model; give it as a file of its own.")
             if kind in FORMATS:
-                yield Content(name, kind, b"", parsed=parse(kind, stream.read(), name, self._options))
+                with reporting(said := Collector()):
+                    parsed = parse(kind, stream.read(), name, self._options)
+                # Without the file's name, a notice can stand for all the files that it concerns.
+                shared = ["{}".join(message.rsplit(name, 1)) for message in said.notices]
+                yield Content(name, kind, b"", parsed=parsed, notices=shared)
             elif kind == "parquet" and not depth and self._file.size > PART_BYTES:
                 yield Content(name, kind, b"", path=self._file.path)
             elif kind in {"parquet", "xlsx"}:
@@ -197,14 +201,10 @@ def open_files(
         yield from _Opener(file, options, keep_raw, wanted).contents()
 
 
-def open_all(
-    files: Sequence[File], options: ReadOptions, wanted: Callable[[str], bool] | None
-) -> tuple[list[Content], list[str]] | None:
-    """`open_files` and its notices, for a worker process. ``None`` leaves an error to the caller to word."""
-    kept = Collector()
+def open_all(files: Sequence[File], options: ReadOptions, wanted: Callable[[str], bool] | None) -> list[Content] | None:
+    """`open_files` for a worker process. ``None`` leaves an error to the caller to word."""
     try:
-        with reporting(kept):
-            return list(open_files(files, options, wanted=wanted)), kept.notices
+        return list(open_files(files, options, wanted=wanted))
     except TallygramError:
         return None
 

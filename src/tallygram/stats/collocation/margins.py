@@ -65,14 +65,20 @@ def count_around(matches: Matches, sides: tuple[int, int], first_document: int =
 
 def add_around(sums: Ints, later: Array) -> Ints:
     """Add in what `count_around` found in the text that follows. A document that both have counts once."""
-    rows = np.flatnonzero(later[:, HOLDERS] | later[:, INSIDE])
-    own, new = sums[rows], later[rows]
-    own[:, :_FIRST] += new[:, :_FIRST]
-    own[:, HOLDERS] -= (own[:, _LAST] == new[:, _FIRST]) & (new[:, _FIRST] > 0)
-    own[:, _FIRST] = np.where(own[:, _FIRST] > 0, own[:, _FIRST], new[:, _FIRST])
-    own[:, _LAST] = np.maximum(own[:, _LAST], new[:, _LAST])
-    sums[rows] = own
+    _add_around(sums, later)
     return sums
+
+
+@kernel
+def _add_around(sums: Ints, later: Array) -> None:
+    for word in range(len(sums)):
+        for column in range(_FIRST):
+            sums[word, column] += later[word, column]
+        if later[word, _FIRST]:
+            sums[word, HOLDERS] -= sums[word, _LAST] == later[word, _FIRST]
+            sums[word, _LAST] = later[word, _LAST]
+            if not sums[word, _FIRST]:
+                sums[word, _FIRST] = later[word, _FIRST]
 
 
 @kernel
@@ -86,9 +92,10 @@ def _tally(numbers: Ids, counts: Ints) -> None:
 @inline
 def _note(counts: Array, word: int, side: int, document: int) -> None:
     counts[word, side] += 1
-    counts[word, HOLDERS] += counts[word, _LAST] != document
-    counts[word, _FIRST] += document * (counts[word, _FIRST] == 0)
-    counts[word, _LAST] = document
+    if counts[word, _LAST] != document:
+        counts[word, HOLDERS] += 1
+        counts[word, _FIRST] = counts[word, _FIRST] or document
+        counts[word, _LAST] = document
 
 
 @kernel
