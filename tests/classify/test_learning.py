@@ -241,3 +241,13 @@ def test_training_says_when_the_labels_teach_nothing(notices):
 def test_labels_that_differ_only_in_case_are_named(notices):
     assert tg.Classifier.train(["a b", "c d", "e f"], label=["Pos", "pos", "neg"]).labels == ["Pos", "neg", "pos"]
     assert "differ only in case: Pos" in notices()
+
+
+def test_a_method_chosen_on_a_sample_is_still_judged_and_fitted_on_all(monkeypatch):
+    rows, unseen = requests(3, 900, noise=0.2), requests(4)
+    expected = tg.Classifier.train(rows, method="linear")
+    monkeypatch.setattr("tallygram.classify.learning.selection._ENOUGH_TO_CHOOSE_BY", 400)
+    model = tg.Classifier.train(rows)
+    assert model.trials.row(0) == expected.trials.row(0)
+    assert model.predict(unseen).equals(expected.predict(unseen))
+    assert tg.Classifier.train(rows.reverse()).trials.equals(model.trials)

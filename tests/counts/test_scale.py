@@ -24,6 +24,7 @@ QUERIES = [
     {"n": (1, 2), "by": "source", "long": True, "document_frequency": True, "top": 400},
     {"n": 1, "by": "year", "long": True, "log_probability": True},
     {"n": 3, "unit": "char"},
+    {"n": (1, 2), "hide": "en", "top": 90, "by": "source"},
     {"n": 2, "min_word_count": 30, "stopwords": "en", "gaps": False},
     {"n": 4, "unit": "char", "min_word_count": 3},
     {"n": 2, "pattern": r"\S+"},

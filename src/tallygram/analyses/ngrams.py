@@ -1,5 +1,6 @@
 """`ngrams`: what is frequent?"""
 
+from dataclasses import replace
 from typing import Annotated, Literal, Unpack
 
 from tallygram import charts
@@ -79,11 +80,14 @@ def ngrams(
     """
     from tallygram.counts.tables.ngram_table import NgramQuery, ngram_table
     from tallygram.sources.sharding import text_to_count
-    from tallygram.stats.hiding import hiding
+    from tallygram.stats.hiding import hidden_types
 
     if long and by is None:
         raise OptionError(f"{spell('long', True)} gives a row for each group; name the field with {spell('by')}.")
-    most = None if hide else top
-    query = NgramQuery(orders_of(n), most, min_count, sort, by, log_probability, document_frequency, long)
-    opened = text_to_count(source, query.bytes_per_token(of_characters=options.get("unit") == "char"), **options)
-    return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: ngram_table(text, query)))
+    query = NgramQuery(orders_of(n), top, min_count, sort, by, log_probability, document_frequency, long)
+    # Any row may turn out to be hidden, so none can be dropped early.
+    cost = replace(query, top=None if hide else top).bytes_per_token(of_characters=options.get("unit") == "char")
+    return Table.over(
+        text_to_count(source, cost, **options),
+        lambda text: ngram_table(text, replace(query, hidden=hidden_types(hide, text)) if hide else query),
+    )

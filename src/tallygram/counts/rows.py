@@ -10,7 +10,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints, Keys, offsets_from, ranges, row_chunks
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import kernel
+from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.threads import thread_map
 from tallygram.tokens.stream import frequencies
 
@@ -76,7 +76,10 @@ class RowCounts:
             _turn(*given, np.full(self.width, -1, np.int32), cursors, *filled)
             return filled
 
-        fill(sizes := np.zeros(self.width, np.int64), 0)
+        if groups == len(self) and np.bincount(group_of).max(initial=0) <= 1:
+            sizes = self.spread()
+        else:
+            fill(sizes := np.zeros(self.width, np.int64), 0)
         offsets = offsets_from(sizes)
         return RowCounts(offsets, *fill(offsets[:-1].copy(), int(offsets[-1])), groups)
 
@@ -151,6 +154,10 @@ def _turn(
         group = np.int32(group_of[row])
         for at in range(offsets[row], offsets[row + 1]):
             column = np.uint32(columns[at])
+            if len(groups):
+                ahead = cursors[np.uint32(columns[min(at + 12, len(columns) - 1)])]
+                prefetch(groups, ahead)
+                prefetch(sums, ahead)
             cursors[column] += latest[column] != group
             latest[column] = group
             if len(groups):

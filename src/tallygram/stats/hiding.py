@@ -44,24 +44,21 @@ def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -
     return listed.holds(words)
 
 
-def hiding(
-    code: str | None, text: Tokens | Spelling | Shards, top: int | None, make: Callable[[int | None], Table]
-) -> Table:
+def hidden_types(code: str, text: Tokens | Spelling | Shards) -> Bools:
+    if isinstance(text, Spelling) or text.settings.unit != "word":
+        raise OptionError(f"Characters are no function words; leave out {spell('hide')}.")
+    return function_words(text.settings, text.vocabulary, code)
+
+
+def hiding(code: str | None, text: Tokens | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
     """The first ``top`` rows that ``make`` gives with no listed word in their ``ngram``.
 
     Without ``top``, the total counts the hidden rows too, as the others are still to come.
     """
     if code is None:
         return make(top)
-    if isinstance(text, Spelling) or text.settings.unit != "word":
-        raise OptionError(f"Characters are no function words; leave out {spell('hide')}.")
     # A reference may have listed words that the text lacks.
-    listed = pl.concat(
-        [
-            text.vocabulary.series.filter(function_words(text.settings, text.vocabulary, code)),
-            pl.Series(_listed(code)),
-        ]
-    )
+    listed = pl.concat([text.vocabulary.series.filter(hidden_types(code, text)), pl.Series(_listed(code))])
     is_hidden = (" " + pl.col("ngram") + " ").str.contains_any((" " + listed + " ").to_list())
 
     def shown(table: Table) -> Table:

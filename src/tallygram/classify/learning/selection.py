@@ -1,7 +1,9 @@
 """Trying designs on held-out folds, and fitting the best to all the documents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from tallygram.core.threads import thread_map
 FOLDS = 5
 LEAST_HELD_OUT = 8
 _ENOUGH_HELD_OUT = 2000
+_ENOUGH_TO_CHOOSE_BY = 60_000
 
 
 @dataclass(eq=False)
@@ -47,19 +50,35 @@ def best_of(designs: Sequence[Design], patterns: Patterns, label_of: Ints, folds
     """The method with the best balanced accuracy, in its variant that was least surprised; without folds, the first."""
     variants = [(design, Problem(design.rows, label_of, trainer)) for design in designs for trainer in design.trainers]
     if not folds:
-        return _fitted(*variants[0], patterns, UNCHECKED_FACTOR, ())
+        return _fitted(variants[0][0], _weights(variants[0][1]), patterns, UNCHECKED_FACTOR, ())
+    step = -(-len(label_of) // _ENOUGH_TO_CHOOSE_BY)
     by_method: dict[str, _Tried] = {}
-    for tried in sorted(_tried(variants, folds), key=lambda tried: tried.loss):
+    for tried in sorted(_tried(variants, folds, step), key=lambda tried: tried.loss):
         by_method.setdefault(tried.trial.method, tried)
-    ranked = sorted(by_method.values(), key=lambda tried: -tried.trial.balanced_accuracy)
-    best = ranked[0]
-    return _fitted(best.design, best.problem, patterns, best.factor, tuple(tried.trial for tried in ranked))
+    best, *others = sorted(by_method.values(), key=lambda tried: -tried.trial.balanced_accuracy)
+    if step == 1:
+        weights = _weights(best.problem)
+    else:
+        # The winner's accuracy and confidence must come from all the documents, and another core is free for that.
+        jobs: list[Callable[[], Any]] = [
+            partial(_weights, best.problem),
+            partial(_tried, [(best.design, best.problem)], folds, 1),
+        ]
+        weights, (best,) = thread_map(lambda job: job(), jobs)
+    return _fitted(best.design, weights, patterns, best.factor, tuple(tried.trial for tried in (best, *others)))
 
 
-def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints]) -> list[_Tried]:
-    any_problem, held_out = variants[0][1], np.concatenate(folds)
-    truth, everything = any_problem.label_of[held_out], np.arange(len(any_problem.label_of))
-    splits = [(fold, np.delete(everything, fold)) for fold in folds]
+def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints], step: int) -> list[_Tried]:
+    """Each label lends every ``step``-th of its documents."""
+    label_of = variants[0][1].label_of
+
+    def thinned(rows: Ints) -> Ints:
+        by_label = rows[np.argsort(label_of[rows], kind="stable")]
+        places = np.arange(len(rows)) - np.searchsorted(label_of[by_label], label_of[by_label])
+        return np.sort(by_label[places % step == 0])
+
+    splits = [(thinned(fold), thinned(np.delete(np.arange(len(label_of)), fold))) for fold in folds]
+    truth = label_of[np.concatenate([held_out for held_out, _ in splits])]
     jobs = [(problem, split, strip) for _, problem in variants for split in splits for strip in problem.strips]
     found = []
     with track("Cross-validating", len(variants)) as advance:
@@ -80,13 +99,18 @@ def _judged(design: Design, problem: Problem, margins: Floats, truth: Ints) -> _
     return _Tried(design, problem, trial, factor, float(-np.log2(shares + 1e-12).mean()))
 
 
-def _fitted(design: Design, problem: Problem, patterns: Patterns, factor: float, trials: tuple[Trial, ...]) -> Fitted:
+def _weights(problem: Problem) -> Array:
     everything = np.arange(len(problem.label_of))
-    weights: Array = np.empty((design.rows.width + 1, problem.labels), np.float32)
+    weights = np.empty((problem.rows.width + 1, problem.labels), np.float32)
     with track("Training", len(problem.strips)) as advance:
         strips = thread_map(lambda first: problem.fit(everything, first), problem.strips)
         for first, strip in zip(problem.strips, strips, strict=True):
-            np.multiply(strip, factor, out=weights[:, first : first + strip.shape[1]])
+            weights[:, first : first + strip.shape[1]] = strip
             advance(1)
+    return weights
+
+
+def _fitted(design: Design, weights: Array, patterns: Patterns, factor: float, trials: tuple[Trial, ...]) -> Fitted:
+    weights *= factor
     scorer = design.scorer(weights[:-1], weights[-1].astype(np.float64))
     return Fitted(design.method, design.settings, design.features, patterns, design.by_label, scorer, None, trials)

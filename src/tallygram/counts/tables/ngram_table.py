@@ -1,13 +1,14 @@
 """The table of n-gram counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ints, offsets_from, row_chunks
+from tallygram.core.arrays import Bools, Ints, offsets_from, row_chunks
+from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table, head
 from tallygram.core.threads import slices, thread_map
@@ -42,6 +43,8 @@ class NgramQuery:
     log_probability: bool
     document_frequency: bool
     long: bool
+    hidden: Bools | None = None
+    """The types that no row may hold."""
 
     @property
     def needs_documents(self) -> bool:
@@ -83,7 +86,9 @@ def ngram_table(text: Tokens | Spelling | Shards, query: NgramQuery) -> Table:
 
 
 def _noticed(table: Table, query: NgramQuery, tokens: int) -> Table:
-    if tokens and not table.total:
+    if tokens and not table.total and query.hidden is not None:
+        notice(f"No n-gram of that order is left; lower the order or the minimum count, or leave out {spell('hide')}.")
+    elif tokens and not table.total:
         notice(f"No n-gram of that order occurs {query.min_count} or more times; lower the order or the minimum count.")
     return table
 
@@ -105,6 +110,14 @@ class _Tabulator:
 
     def __call__(self, found: NgramCounts, by_owner: RowCounts | None) -> pl.DataFrame:
         return self.table(found, by_owner, self.ranked(found))
+
+    def shown(self, found: NgramCounts, by_owner: RowCounts | None) -> tuple[NgramCounts, RowCounts | None]:
+        if self.query.hidden is None:
+            return found, by_owner
+        rows = np.arange(len(found))
+        for words in found.grams.T:
+            rows = rows[~self.query.hidden[words[rows]]]
+        return replace(found.take(rows), frequent_types=len(rows)), None if by_owner is None else by_owner.take(rows)
 
     def ranked(self, found: NgramCounts) -> Ints:
         if self.query.sort == "ngram":
@@ -137,7 +150,7 @@ def _from_tokens(tokens: Tokens, query: NgramQuery, grouping: Grouping | None) -
     def count(n: int) -> tuple[NgramCounts, RowCounts | None]:
         if grouping is not None:
             return counts_by_owner(tokens, n, grouping, query.min_count)
-        top = None if query.sort == "ngram" else query.top
+        top = None if query.sort == "ngram" or query.hidden is not None else query.top
         return count_ngrams(tokens, n, min_count=query.min_count, top=top, rarest=query.sort == "rarest"), None
 
     return _from_counts(
@@ -146,7 +159,7 @@ def _from_tokens(tokens: Tokens, query: NgramQuery, grouping: Grouping | None) -
 
 
 def _from_counts(counted: list[tuple[NgramCounts, RowCounts | None]], tabulate: _Tabulator) -> Table:
-    query = tabulate.query
+    query, counted = tabulate.query, [tabulate.shown(*one) for one in counted]
 
     def parts() -> Iterator[pl.DataFrame]:
         if len(counted) > 1:
@@ -185,4 +198,5 @@ def _from_shards(shards: Shards, query: NgramQuery, grouping: Grouping | None) -
 def _ranked_partition(
     tabulate: _Tabulator, ranker: Ranker, number: int, found: NgramCounts, by_owner: RowCounts | None
 ) -> tuple[Run, int]:
+    found, by_owner = tabulate.shown(found, by_owner)
     return ranker.write(number, tabulate(found, by_owner)), tabulate.size(found, by_owner)
