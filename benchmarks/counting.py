@@ -4,8 +4,6 @@ The peers get a simpler job: no encoding detection, normalisation or sentence ru
 agree if each of our five commonest n-grams has, within 3%, the peer's count.
 """
 
-import subprocess
-import sys
 import unicodedata
 from functools import partial
 from pathlib import Path
@@ -113,14 +111,6 @@ def one_thread(path: Path) -> dict[str, int]:
         return ours(path, 3, "word", TOP)
 
 
-def small_file() -> Path:
-    return inputs.prepared("small.txt", lambda path: path.write_bytes(files(inputs.books())[0].read_bytes()[:100_000]))
-
-
-def python(*arguments: object) -> None:
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-
-
 trigrams = partial(ours, n=3, unit="word", top=TOP)
 COMPARISONS = [
     *(counting(f"books, {n}-grams", inputs.books, n) for n in range(1, 6)),
@@ -139,11 +129,4 @@ COMPARISONS = [
     Comparison("cores: one 138 MB file", joined_books, trigrams, {"One thread": one_thread}, warm_up=inputs.one_book),
     Comparison("cores: a tenth of that file", tenth_of_books, trigrams, warm_up=inputs.one_book),
     Comparison("cores: 100,000 tiny files", tiny_files, trigrams, {"One thread": one_thread}, warm_up=inputs.one_book),
-    Comparison(
-        "start: stats on 100 kB",
-        small_file,
-        lambda path: python("-m", "tallygram", "stats", path),
-        {"Importing scikit-learn": lambda _: python("-c", "import sklearn.feature_extraction.text")},
-        warm_up=small_file,
-    ),
 ]

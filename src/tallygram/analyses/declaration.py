@@ -120,4 +120,4 @@ def analyses(wanted: str | None = None) -> dict[str, Analysis]:
     files = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
     for name in [wanted] if wanted in files else files:
         import_module(f"{__package__}.{name}")
-    return _DECLARED
+    return dict(sorted(_DECLARED.items()))

@@ -166,7 +166,7 @@ class FeatureSet:
         else:
             starts = np.flatnonzero(self._built_in(name, tokens.vocabulary)[tokens.ids])
             sizes = np.ones_like(starts)
-        return Concordance.of_matches(Matches(tokens, as_counted(tokens), starts, starts + sizes), name, window)
+        return Concordance.of_matches(Matches(tokens, as_counted(tokens), starts, sizes), name, window)
 
     def _count_patterns(self, documents: Documents) -> Ints:
         texts = documents.texts.to_series()

@@ -49,11 +49,6 @@ class DeclaredGroup(dict[str, Any]):
 class Reading(DeclaredGroup):
     panel, declared = "Reading", parameters(ReadingOptions)
 
-    @property
-    def unfiltered(self) -> "Reading":
-        """For a second input, to which the first's conditions do not apply."""
-        return Reading({name: value for name, value in self.items() if name != "where"})
-
     def corpus(self, inputs: list[str]) -> "Corpus":
         return tg.read(input_paths(inputs), **self)
 

@@ -100,10 +100,6 @@ class TokenSettings:
         chosen = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
         return f"TokenSettings({', '.join(f'{name}={reprlib.repr(getattr(self, name))}' for name in chosen)})"
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickled vectoriser is a saved file too."""
-        vars(self).update(_WHEN_ABSENT | state)
-
     def _check(self) -> None:
         check_choice("unit", self.unit, ("word", "char"))
         check_choice("rule for links", self.links, ("omit", "count", "split"))
