@@ -7,7 +7,10 @@ from benchmarks import commands, inputs
 from benchmarks.budget import SCIKIT_LEARN
 from benchmarks.harness import Comparison
 
-POLARS = "import pathlib, sys; from benchmarks.counting import with_polars as job; job(pathlib.Path(sys.argv[1]), 3, 'word', 100)"
+POLARS = (
+    "import pathlib, sys; from benchmarks.counting import with_polars as job;"
+    "job(pathlib.Path(sys.argv[1]), 3, 'word', 100)"
+)
 RENSA = (
     "import pathlib, sys; from benchmarks.copies import with_rensa as job; files = pathlib.Path(sys.argv[1]).iterdir();"
     "job([part for file in files for part in file.read_text('utf-8').split('\\n\\n') if len(part.split()) > 2])"

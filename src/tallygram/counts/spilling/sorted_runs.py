@@ -36,8 +36,10 @@ class Run(NamedTuple):
 
 
 def page_rows(range_rows: int, runs: int) -> int:
-    """A range can overrun by a page of each run, so pages shrink as runs multiply."""
-    return max(range_rows // max(2 * runs, 8), min(range_rows // 4, 2048), 1)
+    """A range holds on to a page of each run, so pages shrink as runs multiply; but each costs a read."""
+    runs = max(runs, 4)
+    worth_a_read = min(max(2 * range_rows // runs, 256), 2048, range_rows // 4)
+    return max(range_rows // (2 * runs), worth_a_read, 1)
 
 
 def write_run(parts: Iterable[pl.DataFrame], keys: Sequence[str], page_size: int, space: Workspace) -> Run:

@@ -43,7 +43,8 @@ def keyness_table(text: Tokens | Shards, sides: Sides, query: KeynessQuery) -> T
     else:
         assert isinstance(text, Shards)
         tests = _Tests.of(text.space.map("Testing", partial(_tally_part, scorer), parts), query.correction)
-        ranker = Ranker(_RANKED_BY, True, False, len(parts), partition_rows(text, parts[0].width), text.space)
+        # Written out, a row of twelve numbers takes several times its room here.
+        ranker = Ranker(_RANKED_BY, True, False, len(parts), partition_rows(text, parts[0].width) // 3, text.space)
         runs = list(text.space.map("Ranking", partial(_rank_part, scorer, tests, ranker), parts))
         ranked = (
             ranker.merged(runs, query.top)
