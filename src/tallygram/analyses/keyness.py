@@ -137,11 +137,11 @@ def keyness(
     [('tea', 3, 1), ('milk', 1, 9)]
     """
     from tallygram.counts.grouping import bytes_per_token
+    from tallygram.reading.tables.count_lists import frequency_list
     from tallygram.sources.opening import second_source
     from tallygram.sources.sharding import tokens_or_shards
     from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
-    from tallygram.stats.keywords.frequency_lists import frequency_list
     from tallygram.stats.keywords.keyness import KeynessQuery, keyness_table
 
     orders_of(n)

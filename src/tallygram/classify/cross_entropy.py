@@ -31,10 +31,10 @@ from tallygram.labelling.examples import other_options, read_examples
 from tallygram.labelling.labels import LabelType
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.paths import File, find_files
+from tallygram.reading.tables.count_lists import frequency_list
 from tallygram.sources.labels import Labels, check_labels
 from tallygram.sources.opening import as_tokens, source_settings
 from tallygram.sources.options import Source, SourceOptions
-from tallygram.stats.keywords.frequency_lists import frequency_list
 from tallygram.tokens.characters import PADDING
 from tallygram.tokens.forms import fold
 from tallygram.tokens.settings import TokenSettings

@@ -17,7 +17,7 @@ from tallygram.lm.options import HIGHEST_ORDER, Recipe
 from tallygram.lm.storage.model_words import MARKERS, ModelWords, choose_words
 from tallygram.lm.storage.trie import Trie
 from tallygram.lm.training.branches import Branch, estimate, held
-from tallygram.stats.keywords.frequency_lists import frequency_list
+from tallygram.reading.tables.count_lists import frequency_list
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, Keys, row_chunks
+from tallygram.core.bisection import first_above
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import ABSENT
 from tallygram.core.kernels import inline, kernel, prefetch
@@ -89,11 +90,7 @@ def _outermost(found: Ints, documents: Ints) -> Ints:
 
 @inline
 def _document_of(documents: Ints, position: int) -> int:
-    low, size = 0, len(documents) - 1
-    while size > 1:
-        low += size // 2 * (documents[low + size // 2] <= position)
-        size -= size // 2
-    return low
+    return first_above(documents, 1, len(documents) - 1, position) - 1
 
 
 @kernel

@@ -10,9 +10,10 @@ import polars as pl
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.kernels import kernel
 from tallygram.core.workspace import Stored
+from tallygram.counts.grouping import groups_in
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
-from tallygram.reading.metadata.fields import free_name, groups
+from tallygram.reading.metadata.fields import free_name
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.characters import spell
 from tallygram.tokens.tokens import Tokens
@@ -36,10 +37,9 @@ def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Ser
     if by is None:
         whole = RowCounts(np.array([0, width]), np.arange(width, dtype=np.int32), found.frequencies, width)
         return whole, None, np.zeros(found.document_count, np.uint32)
+    values, group_of = groups_in(found, by)
     if isinstance(found, Tokens):
-        values, group_of = groups(found.meta, by)
         return _group_counts(found.ids, found.documents, width, group_of, len(values)), values, group_of
-    values, group_of = groups(found.meta(by), by)
     work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
     twice = np.tile(np.arange(len(values), dtype=np.uint32), 2)
     sums = reduce(

@@ -8,7 +8,6 @@ from tallygram.core.errors import InputError
 from tallygram.core.progress import notice
 from tallygram.counts.matrices.document_term import count_matrix
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.tables.count_lists import frequency_list as frequency_list
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings

@@ -51,8 +51,8 @@ def between_groups(text: Tokens | Shards, n: int, by: str, target: object, again
     if not is_reference.any():
         raise OptionError("Both sides are the same documents, so there is nothing to compare; choose two groups.")
     grouping, sizes = _sides(text, n, [is_target, is_reference])
-    if isinstance(text, Shards) and (parts := stored_sums(text, n, grouping, min_count)):
-        return _checked(parts, sizes[0], sizes[1], n)
+    if isinstance(text, Shards):
+        return _checked(stored_sums(text, n, grouping, min_count), sizes[0], sizes[1], n)
     return _checked(side_table(*sums_by_group(text, n, grouping, min_count)), sizes[0], sizes[1], n)
 
 
