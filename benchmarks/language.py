@@ -1,4 +1,4 @@
-"""Language identification: batches and commands against ELDC, single calls against pycld2, and start-up."""
+"""Language identification: batches and commands against ELDC, and single calls against pycld2."""
 
 import lzma
 import multiprocessing
@@ -158,12 +158,6 @@ def lang(*words: str) -> Callable[[Path], Timed]:
     return process("-m", "tallygram", "lang", *words, "-o", "OUTPUT", "--quiet", header=1)
 
 
-def start_up(name: str, *words: str) -> Comparison:
-    """The target is 2.2 times the imports' time, which the table shows as 0.45x or more."""
-    peers = {"import numpy, polars (target: 0.45x)": process("-c", "import numpy, polars")}
-    return Comparison(name, inputs.one_book, lang(*words), peers, lambda ours, theirs: True, inputs.one_book)
-
-
 def spans_of(name: str, copies: int) -> Comparison:
     job, source = lang("detect", "INPUT", "--docs", "line", "--spans"), partial(shuffled, "lingua-sentences", copies)
     return Comparison(name, source, job, warm_up=_few, describe="{:,} spans (target: time in proportion)".format)
@@ -192,9 +186,6 @@ COMPARISONS = [
     ),
     spans_of("language-spans-200k", 6),
     spans_of("language-spans-2m", 54),
-    start_up("language-start-detect", "detect", "INPUT"),
-    start_up("language-start-spans", "detect", "INPUT", "--spans"),
-    start_up("language-start-list", "list"),
     Comparison(
         "language-call",
         partial(shuffled, "lingua-sentences", 1),

@@ -34,6 +34,8 @@ WARM = [
     "index NOVEL -o novel.index",
     "merge novel.index novel.index -o twice.index",
     "lang detect NOVEL",
+    "lang detect NOVEL --spans",
+    "lang list",
     "lm train NOVEL -o novel.lm",
     "lm score novel.lm NOVEL",
     "lm predict novel.lm 'I know '",
