@@ -1,4 +1,4 @@
-"""Regenerate the scanner's automaton for tokens that hold punctuation: links, tags, U.S., R&D and Leser:innen.
+"""Regenerate the scanner's automaton for tokens that hold punctuation: links, tags, U.S., R&D, C++ and Leser:innen.
 
 As a table, the rules cost a first run no compiling. Each pattern is a token and then the one character that
 follows it. Outside ASCII, one character stands for its whole class. Saved files depend on these patterns,
@@ -50,6 +50,11 @@ SINGULAR = f"[A-ZÉ]{LOWER}*(er|or|nt|st)[:*]in{END}"
 ROMANCE = f"{STEM}((·{LOWER}+)+|{LOWER}@s){END}"
 GERMAN = f"{STEM}{LOWER}([:*_](in|e[mnrs]?|[mnrs])|/-?(in|[enr])){END}"
 
+# Not just any word: "i++" is code, and "Q#1" a numbered question. A version, as in "C++17", is a token of its own.
+PLUS_PLUS = "([cCgGjJ]|[cC]lang|libc|libstdc|[nN]otepad)\\+\\+"
+SHARP = "[a-gA-GjJqQ]#"
+SIGNED = f"({WORD}{HYPHEN})*({PLUS_PLUS}{REST}[^+]|{SHARP}{REST}[^{IN_WORD}#]|[cCF]#[0-9])"
+
 PATTERNS = {
     compounds.LINK: [WEB, MAIL],
     compounds.BEFORE_LINK: [f"{WORD}{REST}-?https?://"],
@@ -58,6 +63,7 @@ PATTERNS = {
     compounds.ABBREVIATION: [DOTTED, UNDOTTED, AMPERSAND],
     compounds.INCLUSIVE: [PLURAL, SINGULAR, ROMANCE],
     compounds.GERMAN_INCLUSIVE: [GERMAN],
+    compounds.SIGNED_NAME: [SIGNED],
 }
 
 

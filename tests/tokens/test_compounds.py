@@ -38,10 +38,18 @@ def test_a_link_is_one_token_and_left_out_like_punctuation(link):
         ("看https://t.co/abc我们 [tea](http://a.org/b)", "看 我们 tea"),
         ("Amazon.com and bbc.co.uk, and/or 3/4 a.m./p.m.", "amazon.com and bbc.co.uk and or 3 4 a.m. p.m."),
         ("RT @city_desk: #Transit transit #a#b #covid-19", "rt @city_desk #transit transit #a #b #covid-19"),
-        ("#1 in C# @ 5, @ann@example.social #हिंदी #東京タワー", "1 in c 5 @ann@example.social #हिंदी #東京タワー"),
+        ("#1 in C# @ 5, @ann@example.social #हिंदी #東京タワー", "1 in c# 5 @ann@example.social #हिंदी #東京タワー"),
         ("R&D at AT&T, M&Ms, S&P500; you&me Q&amp;A", "r&d at at&t m&ms s&p500 you me q&a"),
         ("anti-U.S. U.S.-led U.S.A Ph.D z.B. т.е. J.K.Rowling", "anti-u.s. u.s.-led u.s.a ph.d z.b. т.е. j.k. rowling"),
         ("9 a.m.-5 p.m. on tea.github.io", "9 a.m. 5 p.m. on tea.github.io"),
+        ("C, C++ (C#), F#/g++ and C++17 or C#7 in C#", "c c++ c# f# g++ and c++ 17 or c# 7 in c#"),
+        ("C/C++-based Objective-C++ C#'s 熟悉C++和C#语言", "c c++-based objective-c++ c#'s 熟悉 c++ 和 c# 语言"),
+        ("i++ c+d c+++ Q#1 a#b abc# A+", "i c d c q 1 a b abc a"),
+        ("L'enfant qu’il n'y d'yeux JUSQU'À l'été", "l' enfant qu' il n' y d' yeux jusqu' à l' été"),
+        ("dell'800 un'altra c'è l'home l'U.R.S.S.", "dell' 800 un' altra c' è l' home l' u.r.s.s."),
+        ("aujourd'hui quelqu'un chef-d'œuvre", "aujourd'hui quelqu'un chef-d'œuvre"),
+        ("o'clock d'you d'ye I'm c'mon all's ma'am O'Hara m'n", "o'clock d'you d'ye i'm c'mon all's ma'am o'hara m'n"),
+        ("Am 3. Mai im 19. Jahrhundert. I am 21. She left", "am 3 mai im 19 jahrhundert | i am 21 | she left"),
         ("Hi.I am so.I think", "hi i am so i think"),
         ("Leser:innen Autor*innen Fahrer_innen innen", "leser:innen autor*innen fahrer_innen innen"),
         ("Lehrer:in Leser/-innen außen/innen", "lehrer:in leser/-innen außen innen"),
@@ -90,6 +98,13 @@ def test_the_first_rules_cut_as_the_first_release_did():
     text = "See https://t.co/x #tea. The U.S. He, e.g. Ann, R&D at 5 p.m. Monday Leser:innen ＮＨＫ"
     recorded = "see https t co x tea | the u s he e g ann r d at 5 p m | monday leser innen ｎｈｋ"
     assert sentences(text, TokenSettings(**FIRST_RULES)) == recorded
+
+
+def test_the_second_release_s_rules_cut_as_it_did():
+    stored = TokenSettings().to_json()
+    for later in "signed_names", "elision", "ordinal_nouns":
+        del stored[later]
+    assert sentences("C++ l'eau C# am 3. Mai", TokenSettings.from_json(stored)) == "c l'eau c am 3 | mai"
 
 
 PIECES = "tea Milk don't 3.14 U.S. e.g. Ph.D. R&D #tea @ann_b Leser:innen a.b@c.org http://a.org/b?c=d café".split()

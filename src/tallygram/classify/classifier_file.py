@@ -19,7 +19,7 @@ from tallygram.labelling.labels import LabelType
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
-KIND, VERSION = "classifier", 2
+KIND, VERSION = "classifier", 3
 
 
 def save_classifier(path: PathLike, fitted: Fitted, labels: list[str], label_type: LabelType) -> None:

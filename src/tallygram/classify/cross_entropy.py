@@ -39,7 +39,7 @@ from tallygram.tokens.characters import PADDING
 from tallygram.tokens.forms import fold
 from tallygram.tokens.settings import TokenSettings
 
-KIND, VERSION = "cross-entropy model", 2
+KIND, VERSION = "cross-entropy model", 3
 HIGHEST_ORDER = 10
 _UNSEEN_RULES = ("add-one", "skip")
 

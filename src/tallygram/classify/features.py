@@ -88,7 +88,7 @@ class FeatureSet:
         sections = {str(name).lower(): content for name, content in sections.items()}
         matching, rules = "lists", _TODAYS_RULES
         if folder is None:
-            matching, rules = sections.pop("matching", matching), sections.pop("word_rules", FIRST_RULES)
+            matching, rules = sections.pop("matching", matching), FIRST_RULES | sections.pop("word_rules", {})
             check_choice("way of matching", matching, get_args(Matching))
             TokenSettings().changed(**rules)
         for name in sections:

@@ -21,7 +21,7 @@ from tallygram.lm.typed_text import TypingReader, is_unspaced
 from tallygram.tokens.settings import TokenSettings
 
 MODEL_KIND = "language model"
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 T = TypeVar("T")
 
 

@@ -16,7 +16,7 @@ from tallygram.semantics.word_lookup import WordLookup
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.vocabulary import Vocabulary
 
-KIND, VERSION = "word space", 1
+KIND, VERSION = "word space", 2
 
 
 def save_space(path: PathLike, lookup: WordLookup, contexts: Contexts, vectors: Array | None) -> None:

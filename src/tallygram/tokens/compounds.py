@@ -9,7 +9,7 @@ from tallygram.core.kernels import inline
 from tallygram.tokens.character_tables import decode, read_table
 
 # The rules, as bits.
-LINK, BEFORE_LINK, DOMAIN, TAG, ABBREVIATION, INCLUSIVE, GERMAN_INCLUSIVE = (1 << bit for bit in range(7))
+LINK, BEFORE_LINK, DOMAIN, TAG, ABBREVIATION, INCLUSIVE, GERMAN_INCLUSIVE, SIGNED_NAME = (1 << bit for bit in range(8))
 # A symbol is an ASCII character, or 128 plus the class of any other, or this.
 MIDDLE_DOT = 144
 SYMBOL_COUNT = 145

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tallygram.tokens.tokens import Tokens
 
 INDEX_KIND = "index"
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 TAGGED_ARRAYS = ("ids", "breaks", "documents", "spans", "heads", "given")
 
 

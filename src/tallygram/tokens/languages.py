@@ -32,14 +32,25 @@ SENTENCE_OPENERS = """
     Aber Danach Dann Das Der Die Ein Eine Er Es Ich Im Sie Wir Ce Elle Il Ils Je La Le Les Mais Nous Un Une
     El Las Los Pero Het Hij Ik В Мы Но Он Она Они Это Я
 """
+# Before one of these, "3." is an ordinal: months, and what else is commonly numbered.
+ORDINAL_NOUNS = """
+    januar jänner februar märz april mai juni juli august september oktober november dezember
+    marts mars desember tammikuuta helmikuuta maaliskuuta huhtikuuta toukokuuta kesäkuuta heinäkuuta elokuuta
+    syyskuuta lokakuuta marraskuuta joulukuuta ledna února března dubna května června července srpna září října
+    listopadu prosince jahrhundert jahrhunderts jh weltkrieg weltkriegs auflage aufl kapitel klasse platz
+    geburtstag lebensjahr jahrestag spieltag bundesliga liga århundrede århundre století yüzyıl
+"""
 
-_APOSTROPHE = "['\u2019\u02bc\u2018]"
+APOSTROPHES = "'\u2019\u02bc\u2018"
+_APOSTROPHE = f"[{APOSTROPHES}]"
 ENGLISH_CLITIC = re.compile(rf"(?i)(?<=[^\W\d_])(?=(?:n{_APOSTROPHE}t|{_APOSTROPHE}(?:s|m|d|re|ve|ll))+\0)")
 _ELIDED = {
     "fr": "l|d|j|m|t|s|n|c|ç|qu|jusqu|lorsqu|puisqu|quoiqu",
     "it": "l|d|m|t|s|v|c|un|all|dall|dell|nell|sull|coll|quest|quell|senz|anch|com|dov|cos|nessun|tutt",
     "ca": "l|d|m|t|s|n",
 }
+ELIDED_WORDS = sorted({word for words in _ELIDED.values() for word in words.split("|")})
+"""In any text, the scanner cuts these off before a vowel. Where their language is named, `ELISION` does so always."""
 ELISION = {code: re.compile(rf"(?i)(?<![^\0])(?:{words}){_APOSTROPHE}(?=[^\0])") for code, words in _ELIDED.items()}
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from tallygram.tokens import compounds, scanner
 from tallygram.tokens.character_tables import NEWLINE, character_classes
 from tallygram.tokens.languages import DOTTED_ORDINALS
-from tallygram.tokens.sentence_ends import abbreviation_table
+from tallygram.tokens.listed_words import listed_word_table
 from tallygram.tokens.settings import TokenSettings
 
 
@@ -16,11 +16,14 @@ def scan_rules(settings: TokenSettings) -> scanner.Rules:
         scanner.PUNCTUATION: settings.punctuation or settings.pattern is not None,
         scanner.LETTERS_ONLY: settings.letters_only,
         scanner.ORDINALS: settings.primary_language in DOTTED_ORDINALS,
+        scanner.ORDINAL_NOUNS: settings.ordinal_nouns,
     }
     if not settings.letters_only:
         switches |= {
             scanner.COUNT_LINKS: settings.links == "count",
             compounds.LINK | compounds.BEFORE_LINK | compounds.DOMAIN: settings.links != "split",
+            scanner.ELISION: settings.elision,
+            compounds.SIGNED_NAME: settings.signed_names,
             compounds.TAG: settings.hashtags,
             compounds.ABBREVIATION: settings.abbreviations,
             compounds.INCLUSIVE: settings.inclusive_forms,
@@ -31,4 +34,4 @@ def scan_rules(settings: TokenSettings) -> scanner.Rules:
     if settings.vertical_tabs:
         classes = classes.copy()
         classes[ord("\v")] = NEWLINE
-    return classes, abbreviation_table(), compounds.automaton(), chosen
+    return classes, listed_word_table(), compounds.automaton(), chosen

@@ -20,19 +20,37 @@ from tallygram.tokens.character_tables import (
     decode,
 )  # fmt: skip
 from tallygram.tokens.compounds import ABBREVIATION, LINK, longest_compound
+from tallygram.tokens.listed_words import ELIDED, meaning_of
 from tallygram.tokens.sentence_ends import judge_stop
 
 # What stands between a token and the one before it. The strongest break wins.
 TOUCH, SPACE, GAP, SENTENCE = range(4)
 # Switches, in the bits above those of the compounds.
-PUNCTUATION, LETTERS_ONLY, ORDINALS, COUNT_LINKS = (1 << bit for bit in range(16, 20))
+PUNCTUATION, LETTERS_ONLY, ORDINALS, COUNT_LINKS, ELISION, ORDINAL_NOUNS = (1 << bit for bit in range(16, 22))
 Rules = tuple[Bytes, Keys, Array, int]
+_ELIDING_LETTERS = sum(1 << ord(letter) - ord("a") for letter in "aeiouh")
 
 
 @inline
-def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letters_only: bool, wrapped: bool) -> int:
-    # `at` is just past the word's first character, whose class is `first`.
-    last = first
+def _causes_elision(text: Bytes, at: int, end: int) -> bool:
+    # Whether the word at `at` starts with a vowel, an h or a digit, unlike the English of "c'mon" and "all's".
+    code, after = decode(text, at, end)
+    if code >= 128 or code <= 57:
+        return code < 0x180
+    if code | 32 != 121:
+        return _ELIDING_LETTERS >> (code | 32) - 97 & 1 != 0
+    # The y of "n'y" and "d'yeux" is French; that of "d'you", "d'ye" and "d'ya" is English.
+    second, after = decode(text, after, end)
+    has_u = decode(text, after, end)[0] | 32 == 117
+    return not (second | 32 == 97 or second | 32 == (111 if has_u else 101))
+
+
+@inline
+def _word_end(
+    text: Bytes, start: int, at: int, end: int, classes: Bytes, listed: Keys, switches: int, first: int, wrapped: bool
+) -> int:
+    # `at` is just past the word's first character, which is at `start` and whose class is `first`.
+    last, letters_only = first, switches & LETTERS_ONLY != 0
     while at < end:
         code, after = decode(text, at, end)
         kind = int(classes[code])
@@ -49,6 +67,10 @@ def _word_end(text: Bytes, at: int, end: int, classes: Bytes, first: int, letter
                 break
             following = classes[decode(text, after, end)[0]]
             joins = (kind == APOSTROPHE or kind == HYPHEN) and following <= DIGIT
+            may_elide = joins and kind == APOSTROPHE and switches & ELISION != 0
+            if may_elide and _causes_elision(text, after, end) and meaning_of(text, start, after, listed) == ELIDED:
+                at = after
+                break
             # The full stop, the comma, and their Arabic and full-width twins, inside a number.
             separator = code == 46 or code == 44 or code == 0x66B or code == 0x66C or code == 0xFF0E
             catalan = code == 0xB7 and text[at - 1] | 32 == 108 and following <= UPPER and text[after] | 32 == 108
@@ -129,9 +151,9 @@ def scan(
 
     The outputs have room for a token a byte. Returns the number of tokens and the break after the last.
     """
-    classes, abbreviations, compounds, switches = rules
+    classes, listed, compounds, switches = rules
     punctuation, letters_only = switches & PUNCTUATION != 0, switches & LETTERS_ONLY != 0
-    ordinals = switches & ORDINALS != 0
+    ordinals, ordinal_nouns = switches & ORDINALS != 0, switches & ORDINAL_NOUNS != 0
     count, pending = 0, TOUCH
     for document in range(len(wrapped)):
         begin, end = bounds[document], bounds[document + 1]
@@ -156,7 +178,7 @@ def scan(
                             lasts &= lasts - np.uint64(1)
                         at, pending = word_end, TOUCH
                         continue
-                after = _word_end(text, after, stop, classes, kind, letters_only, wrapped[document])
+                after = _word_end(text, at, after, stop, classes, listed, switches, kind, wrapped[document])
                 word, word_end = at, after
                 starts[count], ends[count], breaks[count] = at, after, pending
                 count, pending = count + 1, TOUCH
@@ -176,7 +198,8 @@ def scan(
                 touches = word < word_end == at
                 opens_tag, start, past, rule = False, word, at, 0
                 # Commas, quotes and the last mark before a space are most of all punctuation, and start no compound.
-                if code != 44 and code >> 4 != 0x201 and at + 1 < stop and text[at + 1] > 34:
+                # The exception is the sign of "C#".
+                if code == 35 or (code != 44 and code >> 4 != 0x201 and at + 1 < stop and text[at + 1] > 34):
                     opens_tag = code == 35 or code == 64 or code == 0xFF03 or code == 0xFF20
                     # One #tag may follow another with no space.
                     opens_tag &= not touches or (code == 35 and text[word] == 35 and text[at - 1] < 128)
@@ -189,7 +212,7 @@ def scan(
                 if dotted or ((kind >= TERMINAL or is_greek_question) and at >= judged and not is_compound):
                     mark, touching = past - 1 if dotted else at, word if word_end == at else at
                     judged, ended = judge_stop(
-                        text, begin, touching, mark, end, classes, abbreviations, ordinals, dotted
+                        text, begin, touching, mark, end, classes, listed, ordinals, ordinal_nouns, dotted
                     )
                     sentence_end = judged if ended else end + 1
                 if is_compound:

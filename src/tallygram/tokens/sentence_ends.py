@@ -1,12 +1,7 @@
 """Judging whether a full stop, or a mark like it, ends a sentence."""
 
-from functools import cache
-
-import numpy as np
-
 from tallygram.core.arrays import Bytes, Keys
 from tallygram.core.kernels import inline
-from tallygram.tokens import languages
 from tallygram.tokens.character_tables import (
     APOSTROPHE,
     BLANK,
@@ -24,54 +19,16 @@ from tallygram.tokens.character_tables import (
     UPPER,
     decode,
 )  # fmt: skip
+from tallygram.tokens.listed_words import (
+    ENDS_BEFORE_CAPITAL,
+    FOLLOWS_ORDINAL,
+    LEADS_NUMBER,
+    NEVER_ENDS,
+    OPENS_SENTENCE,
+    meaning_of,
+)
 
-# What a full stop after a listed word means; and then a word that, after a full stop, shows that it was an end.
-NEVER_ENDS, ENDS_BEFORE_CAPITAL, LEADS_NUMBER, OPENS_SENTENCE = 1, 2, 3, 4
-
-_MEANING_BITS = 3
 _LOOK_AHEAD = 64
-_HASH_FACTOR = 0x9E3779B97F4A7C15
-_SLOT_BITS = 12
-
-
-@cache
-def abbreviation_table() -> Keys:
-    """A hash table: each word's hash, with its meaning in the lowest bits. Lower case stands for capitals too."""
-    listed = {
-        OPENS_SENTENCE: languages.SENTENCE_OPENERS,
-        NEVER_ENDS: languages.TITLES,
-        ENDS_BEFORE_CAPITAL: languages.CLOSING_ABBREVIATIONS,
-        LEADS_NUMBER: languages.NUMBER_LEADERS,
-    }
-    meanings = {
-        form.encode(): meaning
-        for meaning, words in listed.items()
-        for word in words.split()
-        for form in (word, word.capitalize(), word.upper())
-    }
-    # Zeros in front of a word leave its hash as it is.
-    width = max(map(len, meanings))
-    keys = np.zeros(len(meanings), np.uint64)
-    for column in np.frombuffer(b"".join(form.rjust(width, b"\0") for form in meanings), np.uint8).reshape(-1, width).T:
-        keys = (keys + column) * np.uint64(_HASH_FACTOR)
-    table = [0] * (2 << _SLOT_BITS)
-    for key, meaning in zip((keys << np.uint64(_MEANING_BITS)).tolist(), meanings.values(), strict=True):
-        table[table.index(0, key >> 64 - _SLOT_BITS)] = key | meaning
-    return np.array(table, np.uint64)
-
-
-@inline
-def _abbreviation(text: Bytes, start: int, end: int, table: Keys) -> int:
-    if end - start > 12:
-        return 0
-    key = np.uint64(0)
-    for at in range(start, end):
-        key = (key + np.uint64(text[at])) * np.uint64(_HASH_FACTOR)
-    key <<= np.uint64(_MEANING_BITS)
-    slot = key >> np.uint64(64 - _SLOT_BITS)
-    while table[slot] and table[slot] - key >= 1 << _MEANING_BITS:
-        slot += np.uint64(1)
-    return int(np.int64(table[slot] & np.uint64((1 << _MEANING_BITS) - 1)))
 
 
 @inline
@@ -85,8 +42,8 @@ def _footnote_end(text: Bytes, at: int, end: int) -> int:
 
 @inline
 def judge_stop(
-    text: Bytes, begin: int, word: int, at: int, end: int, classes: Bytes, abbreviations: Keys,
-    ordinals: bool, dotted: bool,
+    text: Bytes, begin: int, word: int, at: int, end: int, classes: Bytes, listed: Keys,
+    ordinals: bool, ordinal_nouns: bool, dotted: bool,
 ) -> tuple[int, bool]:  # fmt: skip
     # `at` is a terminal mark in the document from `begin` to `end`, and `word` starts the word that
     # touches it (or equals `at`). It is `dotted` if the mark is part of it, as in "U.S."
@@ -129,22 +86,24 @@ def judge_stop(
         return stop, following == UPPER or following == CASELESS
     if word == at:
         return stop, True
-    meaning = _abbreviation(text, word, at, abbreviations)
+    meaning = meaning_of(text, word, at, listed)
     first, second = decode(text, word, at)
     if meaning == LEADS_NUMBER:
         return stop, following != DIGIT
-    if meaning and meaning != OPENS_SENTENCE:
+    if meaning == NEVER_ENDS or meaning == ENDS_BEFORE_CAPITAL:
         return stop, meaning == ENDS_BEFORE_CAPITAL and following == UPPER
-    if dotted:
-        # A capital proves nothing here ("the U.S. Navy"), unless its word is seldom a name.
+    if dotted or classes[first] == DIGIT:
         past = ahead
         while classes[decode(text, past, end)[0]] <= UPPER:
             past = decode(text, past, end)[1]
-        is_initial = past < end and past - ahead == 1 and text[past] == 46
-        return stop, not is_initial and _abbreviation(text, ahead, past, abbreviations) == OPENS_SENTENCE
-    if classes[first] == DIGIT:
+        next_meaning = meaning_of(text, ahead, past, listed)
+        if dotted:
+            # A capital proves nothing here ("the U.S. Navy"), unless its word is seldom a name.
+            is_initial = past < end and past - ahead == 1 and text[past] == 46
+            return stop, not is_initial and next_meaning == OPENS_SENTENCE
         list_item = word == begin or text[word - 1] == 10
-        return stop, not (at - word <= 2 and (ordinals or list_item))
+        is_ordinal = ordinals or (ordinal_nouns and next_meaning == FOLLOWS_ORDINAL)
+        return stop, not (at - word <= 2 and (is_ordinal or list_item))
     if second == at and classes[first] <= UPPER:
         mark = decode(text, ahead, end)[1]
         if mark < end and text[mark] == 46:

@@ -31,6 +31,9 @@ FIRST_RULES: dict[str, Any] = {
     "stop_patterns": False,
     "vertical_tabs": False,
     "cleaned": False,
+    "signed_names": False,
+    "elision": False,
+    "ordinal_nouns": False,
 }
 """The word rules of format version 1."""
 # A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
@@ -82,6 +85,12 @@ class TokenSettings:
     """Whether these, which Word's line breaks and ``<br>`` become, count as line breaks in finding sentences."""
     cleaned: bool = True
     """Whether reading may take entities, tags and Project Gutenberg's licence out of the text."""
+    signed_names: bool = True
+    """Whether ``C++`` and ``C#`` keep their signs."""
+    elision: bool = True
+    """Whether ``l'`` and its kin are words of their own in any language, or only where theirs is named."""
+    ordinal_nouns: bool = True
+    """Whether ``3. Mai`` and the like end no sentence in any language, or only where theirs is named."""
     stemmer: str | None = None
     """The version of Snowball that makes the stems."""
 
