@@ -13,6 +13,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+class MoreThan(int):
+    """The total of a table whose rows are too many to count. It is shown as "over 1,000"."""
+
+    def __format__(self, spec: str) -> str:
+        return f"over {int(self):{spec}}"
+
+
 class Table:
     """Consecutive data frames, at least one, to go through once inside a ``with`` block."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tallygram.core.errors import LimitError, OptionError
+from tallygram.core.table import MoreThan
 from tallygram.reading.metadata.fields import free_name
 from tallygram.views.tables import ROW_NUMBER
 from tallygram.web import limits
@@ -96,7 +97,9 @@ def _sorted(visit: Visit, order: str) -> Found:
     """Ties keep the library's order."""
 
     def sort() -> Found:
-        if (total := _block(visit, 0).total) > limits.SORTED_ROWS:
+        if isinstance(total := _block(visit, 0).total, MoreThan):
+            raise LimitError(f"The app cannot sort {total:,} rows, which are too many to count; filter them.")
+        if total > limits.SORTED_ROWS:
             raise LimitError(
                 f"{total:,} rows are more than the {limits.SORTED_ROWS:,} that the app sorts; filter them."
             )
