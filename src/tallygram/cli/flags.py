@@ -7,6 +7,8 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import click
 
+from tallygram.cli.overwriting import WRITTEN
+from tallygram.core.files import check_not_folder
 from tallygram.core.options import Parameter, plain_flag
 
 OWN_PANEL = "Options"
@@ -38,6 +40,8 @@ def click_parameter(parameter: inspect.Parameter) -> Any:
     settings: dict[str, Any] = {"type": get_args(kind)[0] if is_list else kind, "required": is_required}
     settings |= {"callback": lambda _, __, values: list(values) or None} if is_list else {}
     settings |= {} if is_required or is_list else {"default": default}
+    if parameter.name in WRITTEN:
+        settings |= {"type": str, "callback": lambda _, __, name: name if name is None else kind(_file_name(name))}
     made: Any
     if flag.names is None:
         made = click.Argument([parameter.name], nargs=-1 if is_list else 1, metavar=flag.metavar, **settings)
@@ -48,6 +52,11 @@ def click_parameter(parameter: inspect.Parameter) -> Any:
         made = click.Option(names, help=text, metavar=flag.metavar, **settings)
     made.declared = flag
     return made
+
+
+def _file_name(name: str) -> str:
+    check_not_folder(name)
+    return name
 
 
 def annotated(parameter: Parameter, panel: str = OWN_PANEL) -> inspect.Parameter:

@@ -16,13 +16,21 @@ from tallygram.core.errors import OptionError, StorageError, first_line
 PathLike = str | os.PathLike[str]
 
 
+def check_not_folder(path: PathLike) -> None:
+    """Refuse a folder as the name of a file to write. Ask before making a `Path`, which drops a last slash."""
+    name = os.fspath(path)
+    if os.path.basename(name) in {"", ".", ".."} or Path(name).expanduser().is_dir():  # noqa: PTH119
+        raise OptionError(f"Cannot write {name or 'to an empty name'}: it names a folder; add the name of a file.")
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Yield a file that takes the name ``path`` only once the block has ended well."""
+    check_not_folder(path)
     given = Path(path).expanduser()
     try:
         if given.exists() and not given.is_file():
-            # A device or a pipe cannot be replaced, and a folder refuses to open.
+            # A device or a pipe cannot be replaced.
             with given.open("wb") as file:
                 yield file
             return
@@ -72,6 +80,7 @@ def extension_of(path: PathLike) -> str:
 
 def check_export_name(path: PathLike, extension: str) -> None:
     """Refuse a name that promises another tool's format, for a file whose usual extension is ``extension``."""
+    check_not_folder(path)
     if (given := extension_of(path)) != extension and given in _OTHER_TOOLS:
         raise OptionError(
             f"The name {path} stands for {_OTHER_TOOLS[given]}, which this file would not be; "
@@ -81,6 +90,7 @@ def check_export_name(path: PathLike, extension: str) -> None:
 
 def check_saved_name(path: PathLike) -> None:
     """Refuse a name that promises another format for an index or a model. They are mapped, so never compressed."""
+    check_not_folder(path)
     if (suffix := Path(path).suffix.lower()) in (*_COMPRESSIONS, ".zip", ".zst"):
         raise OptionError(f"The name {path} stands for a compressed file, which ours are not; leave out {suffix}.")
     if other := _NOT_SAVED.get(suffix.removeprefix(".")):

@@ -12,7 +12,7 @@ import numpy as np
 from tallygram.core.arrays import Array
 from tallygram.core.budget import scalable
 from tallygram.core.container import Streamed
-from tallygram.core.files import PathLike
+from tallygram.core.files import PathLike, check_saved_name
 from tallygram.reading.tagged.layers import united
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import ScalableOptions, Source
@@ -32,6 +32,7 @@ def build_index(source: Source, path: PathLike, **options: Unpack[ScalableOption
     A list of saved indexes is joined without tokenising anything again. The options are those of
     `tokenize` and `resources`.
     """
+    check_saved_name(path)
     target = Path(path).expanduser().resolve()
     if target not in (index.expanduser().resolve() for index in index_paths(source)):
         return _build(source, path, options)
