@@ -3,6 +3,8 @@ import lzma
 import random
 import re
 from contextlib import suppress
+from datetime import date
+from itertools import count
 
 import polars as pl
 import pytest
@@ -37,6 +39,19 @@ def test_all_queries_give_the_workbenchs_matches(data, strategy):
         assert spans(tokens, case["query"]) == case["matches"], case["query"]
 
 
+REPEATS = {"?": (0, 1), "*": (0, 99), "+": (1, 99), "{2}": (2, 2), "{1,3}": (1, 3), "{,2}": (0, 2), "{2,}": (2, 99)}
+CONSTRAINTS = {
+    "x.lemma = y.lemma": lambda x, y: x is not None and x == y,
+    "x.lemma != y.lemma": lambda x, y: None not in (x, y) and x != y,
+    'x.lemma != "a"': lambda x, y: x not in (None, "a"),
+    '!(x.lemma = "a") | y.lemma != "b"': lambda x, y: x != "a" or y not in (None, "b"),
+}
+
+
+def is_edge(tokens, at):
+    return at == len(tokens) or tokens[at]["opens"]
+
+
 class RandomQueries:
     """Each is its text, and a plain function from a document and a state to the states that it can reach.
 
@@ -44,7 +59,7 @@ class RandomQueries:
     """
 
     def __init__(self, rng):
-        self.rng = rng
+        self.rng, self.lone_tag = rng, "<s>"
 
     def condition(self, depth):
         kind = self.rng.randrange(6 if depth else 3)
@@ -76,21 +91,33 @@ class RandomQueries:
         return f"{label + ':' if label else ''}[{text}]", step
 
     def pattern(self, depth):
-        kind = self.rng.randrange(12 if depth else 5)
+        kind = self.rng.randrange(13 if depth else 5)
         if kind < 5:
             return self.token()
         if kind == 5:
-            return self.rng.choice(
-                ["<s>", "</s>"]
-            ), lambda tokens, state: {state} if state[0] == len(tokens) or tokens[state[0]]["opens"] else set()
+            return self.lone_tag, lambda tokens, state: {state} if is_edge(tokens, state[0]) else set()
+        if kind == 12:
+            parts = [self.repeated(self.token(), self.rng.choice("?*+")) for _ in range(2)]
+            return self.sentence(self.series(parts))
         (one, first), (other, second) = self.pattern(depth - 1), self.pattern(depth - 1)
         if kind < 8:
             return self.series([(one, first), (other, second)])
         if kind == 8:
             return f"({one} | {other})", lambda tokens, state: first(tokens, state) | second(tokens, state)
-        mark, least, most = self.rng.choice(
-            [("?", 0, 1), ("*", 0, 99), ("+", 1, 99), ("{2}", 2, 2), ("{1,3}", 1, 3), ("{,2}", 0, 2), ("{2,}", 2, 99)]
-        )
+        return self.repeated((one, first), self.rng.choice(list(REPEATS)))
+
+    def sentence(self, part):
+        def step(tokens, state):
+            start = state[0]
+            if start == len(tokens) or not is_edge(tokens, start):
+                return set()
+            end = next(at for at in count(start + 1) if is_edge(tokens, at))
+            return {later for later in part[1](tokens, state) if later[0] == end}
+
+        return f"(<s> {part[0]} </s>)", step
+
+    def repeated(self, part, mark):
+        (one, first), (least, most) = part, REPEATS[mark]
 
         def repeat(tokens, state):
             reached, now = set(), {state}
@@ -113,11 +140,11 @@ class RandomQueries:
         return " ".join(text for text, _ in parts), step
 
 
-def plain_matches(units, step, is_labelled):
+def plain_matches(units, step, holds):
     found, origin = [], 0
     for tokens in units:
         for start in range(len(tokens)):
-            ends = [at for at, x, y in step(tokens, (start, None, None)) if at > start and (not is_labelled or x == y)]
+            ends = [at for at, x, y in step(tokens, (start, None, None)) if at > start and holds(x, y)]
             if ends and (not found or origin + min(ends) > found[-1][1]):
                 found.append([origin + start, origin + min(ends)])
         origin += len(tokens)
@@ -150,16 +177,22 @@ def test_random_queries_agree_with_a_plain_matcher(seed, strategy, monkeypatch):
             )
     table = pl.DataFrame(rows)
     tokens, queries = tg.tokenize(table.drop("opens")), RandomQueries(rng)
-    for number in range(70):
-        parts, is_labelled = [queries.pattern(2) for _ in range(rng.randrange(3))], number % 5 == 0
+    for number in range(90):
+        queries.lone_tag, is_labelled = rng.choice(["<s>", "</s>"]), number % 4 == 0
+        parts = [queries.pattern(rng.choice([0, 2, 2])) for _ in range(rng.randrange(3))]
         for label in ("x", "y") if is_labelled else (None,):
-            parts.insert(rng.randrange(len(parts) + 1), queries.token(label))
-        query, step = queries.series(parts)
-        within = is_labelled or rng.random() < 0.4
-        query += " :: x.lemma = y.lemma" * is_labelled + " within s" * within
+            token = queries.token(label)
+            parts.insert(rng.randrange(len(parts) + 1), queries.repeated(token, "?") if rng.random() < 0.3 else token)
+        whole = queries.series(parts)
+        if rng.random() < 0.3 and "s>" not in whole[0]:
+            whole = queries.sentence(queries.series([whole, queries.repeated(queries.token(), "*")]))
+        query, step = queries.repeated(whole, "?") if rng.random() < 0.3 else whole
+        within, constraint = is_labelled or rng.random() < 0.4, rng.choice(list(CONSTRAINTS))
+        query += f" :: {constraint}" * is_labelled + " within s" * within
+        holds = CONSTRAINTS[constraint] if is_labelled else lambda x, y: True
         units = [part.to_dicts() for part in table.partition_by("sent_id" if within else "doc_id")]
         with tg.threads(1 + number % 3):
-            assert spans(tokens, query) == plain_matches(units, step, is_labelled), query
+            assert spans(tokens, query) == plain_matches(units, step, holds), query
 
 
 @pytest.mark.parametrize("syntax", ["cql", "wildcard"])
@@ -205,6 +238,10 @@ def test_any_query_is_answered_or_refused_in_a_sentence(letters, syntax):
         ('1:[pos="NOUN"] []+ 2:[] :: 1.word = 2.word within s', ["cup after cup"]),
         ('[pos="ADJ"] [] :: matchend.lemma = "bread"', ["fresh bread"]),
         ('a:[pos="DET"]? "wide" :: a.word = "a"', []),
+        ('a:[pos="VERB"]? "wide" :: a.word != "a"', []),
+        ('a:[pos="VERB"]? "wide" :: a.text_year > 1800', []),
+        ('a:[pos="VERB"]? "wide" :: !(a.word = "a")', ["wide"]),
+        ('([pos="ADJ"] "tea" ",")?', ["strong tea,"]),
         ('[lemma="give"] :: match.text_writer = "Ada"', ["gave", "given"]),
         ('[lemma="give"] :: int(match.text_year) >= 1884 & match.text_writer != "ben"%c', ["given"]),
         ('[lemma="give" & _.text_year = "18.*"]', ["gave", "gives"]),
@@ -213,6 +250,58 @@ def test_any_query_is_answered_or_refused_in_a_sentence(letters, syntax):
 )
 def test_the_language(letters, query, expected):
     assert written(letters, query) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ('<s> "Ann" []* "Éire" "." </s>', []),
+        ('<s> []* "money" []* </s>', ["Tea costs money < café."]),
+        ('<s> "Ann" []* "We"', ["Ann sleeps. We"]),
+        ('<s> []* </s> <s> "Tea" []* </s>', ["We saw Éire. Tea costs money < café."]),
+        ('<s> a:[] []* b:[] "." </s> :: a.word = "We" & b.word != "x"', ["We saw Éire."]),
+    ],
+)
+def test_a_pair_of_tags_holds_one_sentence(query, expected):
+    assert written(["Ann sleeps. We saw Éire. Tea costs money < café."], query) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("[[:lower:]]+", "café"),
+        ("[[:upper:]][[:alpha:]]*", "Éire"),
+        ("[[:^alpha:]]", "< [ & „ € ٣"),
+        ("[^[:alnum:][:punct:]]", "€"),
+        ("[[:digit:]]", "٣"),
+        (r"\<|\„", "< „"),
+        (r"[\<[]", "< ["),
+        ("[]&&<]", "< &"),
+    ],
+)
+def test_values_are_read_as_pcre_reads_them(pattern, expected):
+    assert written(["Éire café < [ & „ € ٣"], f'"{pattern}"') == expected.split()
+
+
+def test_posix_classes_hold_all_letters_in_a_plain_regular_expression_too():
+    assert tg.kwic(["café 12"], "[[:alpha:]]+", syntax="regex")["match"].to_list() == ["café"]
+
+
+@pytest.mark.parametrize(
+    ("operator", "value", "rows"),
+    [
+        ("<=", "2020-03", [0, 1, 2]),
+        (">", "2020-03", [3]),
+        ("=", "2020-03", [1, 2]),
+        ("!=", "2020", [0]),
+        (">=", "31 March 2020", [2, 3]),
+    ],
+)
+def test_dates_compare_as_in_where(operator, value, rows):
+    dates = [date(2019, 12, 31), date(2020, 3, 1), date(2020, 3, 31), date(2020, 4, 1)]
+    tokens = tg.tokenize({"text": ["tea"] * 4, "date": dates})
+    found = tg.kwic(tokens, f'[] :: match.text_date {operator} "{value}"')["date"].to_list()
+    assert found == tokens.where(f"date{operator}{value}").meta["date"].to_list() == [dates[row] for row in rows]
 
 
 def test_plain_text_shows_its_case_punctuation_and_lemmas_whatever_is_counted():
@@ -253,6 +342,8 @@ def test_cql_works_wherever_a_query_does(letters_file):
         ('[] :: b.word = "x"', "no earlier token has the label b"),
         ("a:[] [word=a.word]+ within s", "cannot repeat"),
         ("<s>", "no token"),
+        ('<s> []* ("a" </s> | "b")', "same brackets"),
+        ('"a" :: match.text_writer < "M"', "needs a number"),
         ('"zzz" [colour="red"]', "no layer 'colour'; choose from word, lemma"),
         ('"zzz" :: match.text_age = "1"', "no field 'age'"),
         ("[]{1001}", "1,000 times"),

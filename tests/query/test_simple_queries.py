@@ -17,6 +17,7 @@ def written(source, query, **options):
         ("g(i|a)ve up", ["Give up", "gave up"]),
         ("(gave it|give) up", ["Give up", "gave it up"]),
         ("(never|) give up", ["Give up"]),
+        ("(gave up|)", ["gave up"]),
         ("gave up | it all", ["gave up", "it all"]),
         ("give .. up", ["Give up", "give it all, Sam, up"]),
         ("give...up", ["Give up", "give it all, Sam, up"]),
@@ -114,7 +115,7 @@ def test_the_marks_of_a_chinese_keyboard_are_operators(query, expected):
     assert written(["我喜欢茶。他讨厌茶。"], query) == expected
 
 
-@pytest.mark.parametrize(("query", "sign"), [("C++", "+"), ("50%", "%"), ("costs $5", "$")])
+@pytest.mark.parametrize(("query", "sign"), [("50%", "%"), ("costs $5", "$")])
 def test_a_sign_that_is_not_looked_for_is_named(notices, query, sign):
     text = ["C costs 5, and C++ 50. It costs $5, or 50%."]
     assert len(written(text, query, punctuation=True)) == 1

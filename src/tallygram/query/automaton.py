@@ -40,11 +40,12 @@ class Automaton:
 
     def __post_init__(self) -> None:
         self._work = 0.0
+        self._sources: dict[int, set[int]] = {}
+        self._crossable = p.IN_SENTENCE if self.query.within_sentence else p.IN_DOCUMENT
         self.first, self.last, _ = self._piece(self.query.pattern)
         if not self.slots:
             raise OptionError('The query asks for no token; add one, as in <s> [] or "word".')
-        shortest, self.longest = _lengths(self.query.pattern)
-        self.shortest = max(int(shortest), 1)
+        self.shortest, self.longest = self._fewest_tokens(), _lengths(self.query.pattern)[1]
         if p.labels_in(self.query.constraint) and self.longest == inf and not self.query.within_sentence:
             raise LimitError("A query that compares labels needs a bound; add within s, or use {0,20} for * and +.")
 
@@ -57,18 +58,26 @@ class Automaton:
 
     def endings(self, depth: int) -> list[Required]:
         """What the last tokens of any match are."""
-        before: dict[int, list[int]] = {}
-        for source, target in self.steps:
-            before.setdefault(target, []).append(source)
         found, states = [], set(self.last)
         for distance in range(min(self.shortest, depth)):
             conditions = tuple(dict.fromkeys(self.slots[state].condition for state in sorted(states)))
             found.append(Required(conditions[0] if len(conditions) == 1 else p.AnyOf(conditions), distance, distance))
-            states = {source for state in states for source in before.get(state, ())}
+            states = self._before(states)
         return found
 
     def required(self) -> list[Required]:
         return _required(self.query.pattern)
+
+    def _before(self, states: set[int]) -> set[int]:
+        return {source for state in states for source in self._sources.get(state, ())}
+
+    def _fewest_tokens(self) -> int:
+        """Counted along the steps, since a pattern may be optional as a whole, but no match is empty."""
+        seen, states, count = set[int](), set(self.last), 1
+        while states and states.isdisjoint(self.first):
+            seen |= states
+            states, count = self._before(states) - seen, count + 1
+        return count
 
     def _piece(self, pattern: p.Pattern) -> _Piece:
         self._spend(0.2)
@@ -80,6 +89,11 @@ class Automaton:
             return _Piece({}, {}, pattern.breaks)
         if isinstance(pattern, p.Repeat):
             return self._repeated(pattern)
+        if isinstance(pattern, p.InSentence):
+            outside, self._crossable = self._crossable, p.IN_SENTENCE
+            inner = self._piece(pattern.part)
+            self._crossable = outside
+            return inner._replace(empty=0)
         whole = _NOTHING if isinstance(pattern, p.Series) else _Piece({}, {}, 0)
         for part in map(self._piece, pattern.parts):
             if isinstance(pattern, p.Series):
@@ -110,11 +124,11 @@ class Automaton:
 
     def _link(self, one: _Piece, other: _Piece) -> None:
         self._spend(len(one.last) * len(other.first))
-        inside = p.IN_SENTENCE if self.query.within_sentence else p.IN_DOCUMENT
         for source, after in one.last.items():
             for target, before in other.first.items():
-                if breaks := after & before & inside & self.slots[target].joins:
+                if breaks := after & before & self._crossable & self.slots[target].joins:
                     self.steps[source, target] = self.steps.get((source, target), 0) | breaks
+                    self._sources.setdefault(target, set()).add(source)
 
     def _spend(self, steps: float) -> None:
         self._work += steps
@@ -128,6 +142,8 @@ def _lengths(pattern: p.Pattern) -> tuple[float, float]:
     """The fewest and the most tokens that it can match."""
     if isinstance(pattern, p.Slot | p.Boundary):
         return (1, 1) if isinstance(pattern, p.Slot) else (0, 0)
+    if isinstance(pattern, p.InSentence):
+        return _lengths(pattern.part)
     if isinstance(pattern, p.Repeat):
         least, most = _lengths(pattern.part)
         times = inf if pattern.most is None else pattern.most
@@ -139,7 +155,7 @@ def _lengths(pattern: p.Pattern) -> tuple[float, float]:
 def _required(pattern: p.Pattern) -> list[Required]:
     if isinstance(pattern, p.Slot):
         return [Required(pattern.condition, 0, 0)]
-    if isinstance(pattern, p.Repeat) and pattern.least:
+    if isinstance(pattern, p.InSentence) or (isinstance(pattern, p.Repeat) and pattern.least):
         return _required(pattern.part)
     found, least, most = [], 0.0, 0.0
     for part in reversed(pattern.parts if isinstance(pattern, p.Series) else ()):

@@ -10,16 +10,15 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints
-from tallygram.core.errors import OptionError
 from tallygram.query import patterns as p
 from tallygram.query.text_forms import Searched
-from tallygram.reading.metadata.fields import field
+from tallygram.reading.metadata.fields import field, rows_where
 from tallygram.reading.patterns import explaining
 from tallygram.reading.tagged.layers import Layer
 
 UNBOUND = -1
 _FEW_WORDS = 16
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_NUMBER_OR_DATE = re.compile(r"[\w :/-]+")
 _ACCENT = "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff]"
 
 
@@ -84,18 +83,10 @@ class Judge:
     def _documents(self, condition: p.Field) -> Bools:
         assert self._meta is not None
         column = field(self._meta, condition.name)
-        if condition.operator == "=":
+        is_value = column.dtype != pl.String and _NUMBER_OR_DATE.fullmatch(condition.value)
+        if condition.operator == "=" and not is_value:
             return fitting(column.cast(pl.String), condition.value, condition.flags)
-        number = pl.Series([condition.value]).cast(pl.Float64, strict=False).item()
-        if column.dtype.is_numeric() and number is None:
-            raise OptionError(f"The field {column.name} holds numbers, and {condition.value!r} is none; give one.")
-        if column.dtype.is_temporal() and number is not None:
-            column = column.dt.year()
-        if number is None:
-            found = _ORDERS[condition.operator](column.cast(pl.String), condition.value)
-        else:
-            found = _ORDERS[condition.operator](column.cast(pl.Float64, strict=False), number)
-        return np.asarray(found.fill_null(False).to_numpy())
+        return rows_where(self._meta, f"{column.name}{condition.operator}{condition.value}")
 
 
 def _spelled(layer: Layer, pattern: str, flags: str) -> Bools:

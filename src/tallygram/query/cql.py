@@ -1,7 +1,7 @@
 """Reading CQL, the query language of the Corpus Workbench."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NoReturn, TypeVar
@@ -10,6 +10,7 @@ import polars as pl
 
 from tallygram.core.errors import LimitError, OptionError
 from tallygram.query import patterns as p
+from tallygram.query.regex_dialect import from_pcre
 from tallygram.reading.patterns import check_pattern
 from tallygram.tokens.scanner import SENTENCE
 
@@ -23,6 +24,7 @@ _STRING = r""""(?:[^"\\]|\\.|"")*"|'(?:[^'\\]|\\.|'')*'|“[^”]*”"""
 _WHOLE_TEXT = "(?:text|doc)"
 _FIELD_PREFIX = re.compile(f"{_WHOLE_TEXT}_")
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+_SENTENCE_EDGE = p.Boundary(1 << SENTENCE | 1 << p.DOCUMENT)
 
 
 # A query is checked before the text is read, and read again after.
@@ -38,9 +40,11 @@ class _Parser:
         self._own_label: str | None = None
         self._is_in_token = False
         self._constraints: list[p.Condition] = []
+        self._unpaired_tags: list[str] = []
 
     def query(self) -> p.Query:
-        pattern, within_sentence = self._choice(), False
+        pattern = self._choice()
+        within_sentence = _is_one_sentence(pattern)
         while not self._take(r";?\s*\Z"):
             if self._take("::"):
                 self._constraints.append(self._condition())
@@ -60,9 +64,20 @@ class _Parser:
         return p.choice(self._parted(self._series, r"\|"))
 
     def _series(self) -> p.Pattern:
-        parts = [self._repeat()]
-        while self._peek(rf"""[\[("'“<@]|{_NAME}\s*:(?!:)|\d+:"""):
-            parts.append(self._repeat())
+        """As in the Workbench, what stands between ``<s>`` and ``</s>`` is one sentence."""
+        parts: list[p.Pattern] = []
+        tags, first_tag, opening = self._unpaired_tags, len(self._unpaired_tags), None
+        while not parts or self._peek(rf"""[\[("'“<@]|{_NAME}\s*:(?!:)|\d+:"""):
+            start, known, part = self._at, len(tags), self._repeat()
+            if "</s>" in tags[known:] and "<s>" in tags[first_tag:known]:
+                if opening is None or part is not _SENTENCE_EDGE:
+                    self._fail("put <s> and its </s> in the same brackets, and repeat neither", start)
+                parts[opening:] = [p.InSentence(p.series(parts[opening:]))]
+                del tags[tags.index("<s>", first_tag) :]
+                opening = None
+            elif opening is None and part is _SENTENCE_EDGE and tags[-1] == "<s>":
+                opening = len(parts) + 1
+            parts.append(part)
         return p.series(parts)
 
     def _repeat(self) -> p.Pattern:
@@ -88,8 +103,9 @@ class _Parser:
     def _atom(self) -> p.Pattern:
         if self._take(r"\("):
             return self._bracketed(self._choice)
-        if self._take(r"</?s>"):
-            return p.Boundary(1 << SENTENCE | 1 << p.DOCUMENT)
+        if tag := self._take(r"</?s>"):
+            self._unpaired_tags.append(tag)
+            return _SENTENCE_EDGE
         if self._take(rf"</?{_WHOLE_TEXT}>"):
             return p.Boundary(1 << p.DOCUMENT)
         self._take("@")
@@ -139,7 +155,7 @@ class _Parser:
         if is_number:
             self._need(r"\)", ")")
         if _FIELD_PREFIX.match(attribute.layer):
-            return self._field(_FIELD_PREFIX.sub("", attribute.layer, count=1))
+            return _if_labelled(self._field(_FIELD_PREFIX.sub("", attribute.layer, count=1)), {attribute.label})
         operator = self._need("!=|==?", "= or !=")
         test: p.Condition
         if self._peek("[\"'“]"):
@@ -148,7 +164,7 @@ class _Parser:
             test = p.Same(attribute, self._attribute(), self._flags())
         else:
             self._fail('expected a value in quotation marks, as in "go"')
-        return p.Not(test) if operator == "!=" else test
+        return _if_labelled(p.Not(test), p.labels_in(test)) if operator == "!=" else test
 
     def _attribute(self) -> p.Attribute:
         start = self._at
@@ -180,6 +196,7 @@ class _Parser:
         start, value, flags = self._at, self._string(), self._flags()
         if literal or "l" in flags:
             return pl.escape_regex(value), flags
+        value = from_pcre(value)
         try:
             if re.escape(value) != value:
                 check_pattern(value)
@@ -232,6 +249,17 @@ class _Parser:
 @cache
 def _after_spaces(expression: str) -> re.Pattern[str]:
     return re.compile(rf"\s*({expression})", re.DOTALL)
+
+
+def _is_one_sentence(pattern: p.Pattern) -> bool:
+    parts = pattern.parts if isinstance(pattern, p.Series) else ()
+    return len(parts) == 3 and isinstance(parts[1], p.InSentence)
+
+
+def _if_labelled(test: p.Condition, labels: Set[str | None]) -> p.Condition:
+    """Any test is false where a label of its own marks no token, as an optional one may not."""
+    optional = sorted(label for label in labels if label and label not in (p.FIRST, p.LAST))
+    return p.AllOf((*map(p.Bound, optional), test)) if optional else test
 
 
 def _looks_outside(leaf: p.Condition) -> bool:

@@ -66,7 +66,7 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
     program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge, text.sample)
     buffers: dict[int, Ids] = {}
     # New memory costs more than the search, so lengths that are all the same are not kept.
-    rows = 1 if automaton.shortest == automaton.longest else 2
+    rows = 1 if chain or automaton.shortest == automaton.longest else 2
 
     def run(part: slice) -> Ids:
         # Unless they nest, no two matches share an end.

@@ -46,7 +46,7 @@ class Same:
 
 @dataclass(frozen=True)
 class Field:
-    """A condition on the document's metadata. With ``=``, the value is a regular expression."""
+    """A condition on the document's metadata. With ``=``, the value may be a regular expression."""
 
     name: str
     operator: str
@@ -119,7 +119,14 @@ class Repeat:
     most: int | None
 
 
-Pattern: TypeAlias = Slot | Boundary | Series | Choice | Repeat
+@dataclass(frozen=True)
+class InSentence:
+    """At least one token, and no sentence end among them."""
+
+    part: Pattern
+
+
+Pattern: TypeAlias = Slot | Boundary | Series | Choice | Repeat | InSentence
 
 
 @dataclass(frozen=True)

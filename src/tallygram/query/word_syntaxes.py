@@ -14,6 +14,7 @@ from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.conditions import fitting
+from tallygram.query.regex_dialect import with_unicode_classes
 from tallygram.query.text_forms import Searched, as_counted, by_character, characters_apart, is_unspaced, with_layers
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
@@ -61,7 +62,7 @@ def read_words(tokens: Tokens, query: str, syntax: str) -> tuple[Searched, p.Que
     vocabulary = tokens.vocabulary
     if syntax == "regex":
         flags = "" if settings.keep_case or settings.pretokenized else "c"
-        types = [fitting(vocabulary.series, pattern, flags) for pattern in query.split()]
+        types = [fitting(vocabulary.series, pattern, flags) for pattern in with_unicode_classes(query).split()]
     elif syntax == "exact":
         types = _each_spelled(vocabulary, query.split(" ") if settings.separator else list(query))
     elif "*" in query:
