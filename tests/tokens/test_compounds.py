@@ -102,7 +102,7 @@ def test_the_first_rules_cut_as_the_first_release_did():
 
 def test_the_second_release_s_rules_cut_as_it_did():
     stored = TokenSettings().to_json()
-    for later in "signed_names", "elision", "ordinal_nouns":
+    for later in "signed_names", "elision", "ordinal_nouns", "lemmas_in_context":
         del stored[later]
     assert sentences("C++ l'eau C# am 3. Mai", TokenSettings.from_json(stored)) == "c l'eau c am 3 | mai"
 

@@ -23,6 +23,7 @@ from tallygram.query.constraints import constrained_matches
 from tallygram.query.cql import parse_cql
 from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
 from tallygram.query.text_forms import Searched, as_written, is_unspaced, overlapped, with_layers
+from tallygram.query.with_lemmas import counted_with_lemmas, written_with_lemmas
 from tallygram.query.word_syntaxes import has_tags, names_layers, read_words
 from tallygram.reading.patterns import check_pattern
 from tallygram.sources.opening import tokenize
@@ -38,6 +39,7 @@ MOST_QUERY_WORDS = 100
 MOST_SPELLED = 1 << 27
 _LIKE_CQL = re.compile(r"""\[[\s(!]*[\w.]+(?:\s*!?=|\s+\w+\s*")|\[\s*\]|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
 _LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
+_NAMES_LEMMA = re.compile(r"""(?<!["'\w])lemma\b""")
 _SIGN = re.compile("[%&+=$£¥€§°]")
 _MAYBE_REGEX = re.compile(r"\.[*+]|\w\[|\]\w|[)\]][?+*]|\\|^\^|\$$")
 
@@ -115,7 +117,11 @@ class Matches:
         """The distinct matches, on a layer or as the tokens are counted, and each match's place among them."""
         text, lows, highs = self.text, self.lows, self.highs
         if layer is not None and text.spelling is not None:
-            text, lows, highs = with_layers(self.tokens), self.starts, self.ends
+            text = (counted_with_lemmas if "lemma" in layer.split("+") else with_layers)(self.tokens)
+            if text is not self.text:
+                lows, highs = self.starts, self.ends
+                if text.holders is not None:
+                    lows, highs = np.searchsorted(text.holders, lows), np.searchsorted(text.holders, highs)
         own = text.spelling if layer is None else None
         vocabulary, ids = own or text.labels(layer or text.settings.layer)
         bounds = offsets_from(highs - lows)
@@ -139,7 +145,8 @@ def find(tokens: Tokens, query: str, syntax: str = "wildcard", *, quietly: bool 
     """Matches may overlap, as n-grams do, but none lies inside another. Says why, if there is none."""
     check_query(query, syntax)
     read_as = syntax_of(query, syntax)
-    text, parsed = (as_written(tokens), parse_cql(query)) if read_as == "cql" else read_words(tokens, query, read_as)
+    written = written_with_lemmas if _NAMES_LEMMA.search(query) else as_written
+    text, parsed = (written(tokens), parse_cql(query)) if read_as == "cql" else read_words(tokens, query, read_as)
     found = _matches(tokens, text, parsed)
     if not found and read_as == "wildcard" and tokens.settings.unit == "word":
         merged = PHRASE_JOINER.join(forms.fold(query, tokens.settings).split())

@@ -23,7 +23,7 @@ from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text, unmixe
 from tallygram.tokens.character_tables import UNSPACED, character_classes
 from tallygram.tokens.characters import parts_of
 from tallygram.tokens.layer_labels import is_counted, labels, layer_named, required_layer
-from tallygram.tokens.lemmas import with_lemmas
+from tallygram.tokens.lemmas import needs_case, splits_contractions, with_lemmas
 from tallygram.tokens.scanner import SENTENCE, SPACE
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import SLICE_TOKENS, Stream, expand
@@ -116,7 +116,8 @@ def as_written(tokens: Tokens) -> Searched:
 def with_layers(tokens: Tokens) -> Searched:
     """The counted tokens, each with the layers of the written token at which it starts."""
     settings = tokens.settings
-    if not len(tokens) or (tagged_text(tokens.text) is None and not settings.stem and settings.layer == "word"):
+    needs_written = settings.stem or settings.layer != "word" or needs_case(settings)
+    if not len(tokens) or (tagged_text(tokens.text) is None and not needs_written):
         return as_counted(tokens)
     written = as_written(tokens)
     vocabulary, codes = written.labels(settings.layer)
@@ -181,6 +182,7 @@ def _spelled(stream: Stream, vocabulary: Vocabulary, settings: TokenSettings) ->
 
 def _all_tokens(plain: Documents, settings: TokenSettings) -> TaggedText:
     cutting = {name: getattr(settings, name) for name in _CUTTING}
+    cutting["split_clitics"] |= settings.layer == "lemma" and splits_contractions(settings)
     tokens = tokenize_batches(
         [plain], replace(settings.rules_only(), keep_case=True, punctuation=True, **cutting), keep_text=True
     )

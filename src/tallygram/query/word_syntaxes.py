@@ -16,10 +16,12 @@ from tallygram.query import patterns as p
 from tallygram.query.conditions import fitting
 from tallygram.query.regex_dialect import with_unicode_classes
 from tallygram.query.text_forms import Searched, as_counted, by_character, characters_apart, is_unspaced, with_layers
+from tallygram.query.with_lemmas import counted_with_lemmas
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
 from tallygram.tokens.layer_labels import TAG_LAYERS, WORD_LAYERS, has_tag, wildcard_pattern
+from tallygram.tokens.lemmas import contraction_parts
 from tallygram.tokens.scanner import GAP
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
@@ -54,7 +56,9 @@ def read_words(tokens: Tokens, query: str, syntax: str) -> tuple[Searched, p.Que
     """The form of the text to search, and the query for it."""
     settings, text = tokens.settings, as_counted(tokens)
     if syntax == "wildcard" and settings.unit == "word":
-        if _LEMMA.search(query) or (names_layers(query) and has_tags(tokens)):
+        if _LEMMA.search(query):
+            text = counted_with_lemmas(tokens)
+        elif names_layers(query) and has_tags(tokens):
             text = with_layers(tokens)
         elif is_unspaced(query).any() and settings.layer == "word" and not settings.pretokenized:
             text = by_character(tokens)
@@ -92,7 +96,8 @@ class _Reader:
     def __init__(self, text: Searched) -> None:
         assert text.spelling is not None
         self._text, self._settings, (self._vocabulary, self._types) = text, text.settings, text.spelling
-        self._is_by_character = text.holders is not None
+        self._is_by_clitic = text.holders is not None and "lemma" in text.layers
+        self._is_by_character = text.holders is not None and not self._is_by_clitic
         self._forms = 0
 
     def query(self, query: str) -> p.Pattern:
@@ -153,6 +158,8 @@ class _Reader:
             entries = self._fitting(vocabulary, forms.fold(lemma[1], self._settings))[ids]
             slot = p.Slot(p.Among(entries & has_tag(layers, (lemma[2],)) if lemma[2] else entries), joins)
             return _Read([slot], p.ADJACENT)
+        if self._is_by_clitic and len(pieces := contraction_parts(Strings.from_texts([folded])).to_list()) > 1:
+            return self._words(pieces, joins)
         if self._is_by_character and (word == "*" or is_unspaced(folded).any()):
             return self._characters(folded, joins)
         return self._plain(folded, joins)

@@ -17,10 +17,11 @@ from tallygram.reading.metadata.conditions import described
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.report import texts, words
 from tallygram.report.subject import Subject
+from tallygram.sources.opening import tokenize
 from tallygram.sources.options import Source, TextOptions
 from tallygram.tokens.settings import TokenSettings
 from tallygram.views import shape
-from tallygram.views.languages import tokens_in_own_language
+from tallygram.views.languages import shares
 from tallygram.views.markup import environment, stylesheet, title_of
 
 Maker = Callable[[Subject], shape.Section | None]
@@ -62,7 +63,8 @@ def write_report(
     named = [source] if isinstance(source, str | os.PathLike) and os.path.lexists(source) else []
     reading = _changed(source.options, ReadOptions()) if isinstance(source, Corpus) else {}
     reading |= {name: value for name, value in options.items() if name in ReadingOptions.__annotations__}
-    text = report_html(Subject(*tokens_in_own_language(source, options), by), title or title_of(named), reading)
+    tokens = tokenize(source, **options)
+    text = report_html(Subject(tokens, shares(tokens), by), title or title_of(named), reading)
     with replacing(path) as file:
         file.write(text.encode(errors="replace"))
 

@@ -13,15 +13,18 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
+from tallygram.reading.tagged.layers import Layer
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text, unmixed
+from tallygram.tokens import forms
 from tallygram.tokens.layer_labels import TAG_LAYERS, WORD_LAYERS, has_tag, is_counted, labels
-from tallygram.tokens.lemmas import lemmas_of, with_lemmas
+from tallygram.tokens.lemmas import contractions_apart, needs_case, splits_contractions, with_lemmas_in_context
 from tallygram.tokens.pieces import lines_and_characters
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.stream import Stream, no_spans, renumber
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 
+Scan = Callable[[Iterable[Documents], TokenSettings], Tokens]
 Refine = Callable[[Tokens], Tokens]
 
 
@@ -29,7 +32,7 @@ def words_on_layer(
     batches: Iterable[Documents],
     settings: TokenSettings,
     keep_text: bool,
-    scan: Callable[[Iterable[Documents]], Tokens],
+    scan: Scan,
     refine: Refine,
 ) -> Tokens:
     """``scan`` finds the words of plain text, and ``refine`` applies the options that remove or stem words."""
@@ -37,11 +40,15 @@ def words_on_layer(
     def is_given(batch: Documents) -> bool:
         return batch.annotation is not None and settings.keeps_given_tokens and tagged_text(batch) is not None
 
+    def found(run: Iterable[Documents]) -> Tokens:
+        plain = _plain(run, settings)
+        return refine(_lemmatized(plain, settings, scan) if settings.layer == "lemma" else scan(plain, settings))
+
     runs = [
-        _given(list(run), settings, keep_text, refine) if given else refine(_lemmatized(scan(_plain(run, settings))))
+        _given(list(run), settings, keep_text, refine) if given else found(run)
         for given, run in groupby(chain.from_iterable(map(unmixed, batches)), is_given)
     ]
-    return _joined(runs) if len(runs) > 1 else runs[0] if runs else refine(scan([]))
+    return _joined(runs) if len(runs) > 1 else runs[0] if runs else refine(scan([], settings))
 
 
 def _plain(batches: Iterable[Documents], settings: TokenSettings) -> Iterator[Documents]:
@@ -52,21 +59,26 @@ def _plain(batches: Iterable[Documents], settings: TokenSettings) -> Iterator[Do
         yield batch
 
 
-def _lemmatized(tokens: Tokens) -> Tokens:
-    settings = tokens.settings
-    if settings.layer != "lemma":
-        return tokens
-    vocabulary, ids = Vocabulary.build(lemmas_of(tokens.vocabulary.strings, tokens.frequencies, settings))
-    return replace(tokens, stream=renumber(tokens.stream, ids, gaps=settings.gaps), vocabulary=vocabulary)
+def _lemmatized(plain: Iterable[Documents], settings: TokenSettings, scan: Scan) -> Tokens:
+    tokens = scan(plain, replace(settings, keep_case=True) if needs_case(settings) else settings)
+    stream, words = tokens.stream, tokens.vocabulary.strings
+    if splits_contractions(settings):
+        stream, words, _ = contractions_apart(stream, words)
+    layers, stream, _ = with_lemmas_in_context({"word": Layer.of(words)}, stream, settings)
+    vocabulary, ids = Vocabulary.build(forms.folded(layers["lemma"].values, settings))
+    stream = renumber(stream, ids[layers["lemma"].codes], gaps=settings.gaps)
+    return replace(tokens, stream=stream, vocabulary=vocabulary, settings=settings)
 
 
 def _given(batches: list[Documents], settings: TokenSettings, keep_text: bool, refine: Refine) -> Tokens:
     text = Documents.concat(batches)
     tagged = tagged_text(text)
     assert tagged is not None
-    layers, kept = tagged.layers, is_counted(tagged.layers, settings)
+    layers = tagged.layers
+    stream = Stream(tagged.ids, tagged.breaks, tagged.documents, tagged.spans if keep_text else no_spans())
     if "lemma" in settings.layer.split("+"):
-        layers = with_lemmas(layers, tagged.ids, settings)
+        layers, stream, _ = with_lemmas_in_context(layers, stream, settings)
+    kept = is_counted(layers, settings)
     for tag in settings.tags:
         if not has_tag(layers, (tag,)).any():
             known = sorted(value for name in TAG_LAYERS if name in layers for value in layers[name].series)
@@ -84,14 +96,13 @@ def _given(batches: list[Documents], settings: TokenSettings, keep_text: bool, r
             [text.fields], *lengths, [text] if keep_text else None,
         )  # fmt: skip
 
-    stream = Stream(tagged.ids, tagged.breaks, tagged.documents, tagged.spans if keep_text else no_spans())
     if settings.layer in WORD_LAYERS:
         return refine(counted(settings.layer, stream))
     if settings.stopwords or not settings.numbers:
         # These options are about words: the tag IN is no stop word. Spans carry each token's place through them.
         words = refine(counted("word", replace(stream, spans=_places(tagged)))).stream
         at = words.spans[:, 0]
-        stream = Stream(tagged.ids[at], words.breaks, words.documents, stream.spans[at] if keep_text else no_spans())
+        stream = Stream(stream.ids[at], words.breaks, words.documents, stream.spans[at] if keep_text else no_spans())
     return counted(settings.layer, stream)
 
 

@@ -34,6 +34,7 @@ FIRST_RULES: dict[str, Any] = {
     "signed_names": False,
     "elision": False,
     "ordinal_nouns": False,
+    "lemmas_in_context": False,
 }
 """The word rules of format version 1."""
 # A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
@@ -44,6 +45,7 @@ _WHEN_ABSENT: dict[str, Any] = {
     "tags": (),
     "stemmer": stemming.UNRECORDED,
 }
+_RULE_OF_OPTION = {"language": "standard_codes", "stopwords": "stop_patterns", "layer": "lemmas_in_context"}
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ class TokenSettings:
     """Whether ``l'`` and its kin are words of their own in any language, or only where theirs is named."""
     ordinal_nouns: bool = True
     """Whether ``3. Mai`` and the like end no sentence in any language, or only where theirs is named."""
+    lemmas_in_context: bool = True
+    """Whether the lemmas of plain text heed English contractions and German capitals."""
     stemmer: str | None = None
     """The version of Snowball that makes the stems."""
 
@@ -191,7 +195,7 @@ class TokenSettings:
                 options["language"] = self.language or given.lower()
             options["stopwords"] = stop_words_of(given)
         # What is given anew is read by today's rules, whatever the age of the other settings.
-        for name, rule in (("language", "standard_codes"), ("stopwords", "stop_patterns")):
+        for name, rule in _RULE_OF_OPTION.items():
             if options.get(name) and options[name] != getattr(self, name):
                 options[rule] = True
         if "phrases" not in options:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -51,7 +52,7 @@ def find_words(
     watch: Callable[[Scanned], None] | None = None,
 ) -> Tokens:
     """The steps that need no view of the whole corpus; `finish` takes the rest. ``watch`` sees each piece."""
-    return words_on_layer(batches, settings, keep_text, lambda plain: _scan(plain, settings, keep_text, watch), _refine)
+    return words_on_layer(batches, settings, keep_text, partial(_scan, keep_text=keep_text, watch=watch), _refine)
 
 
 def _scan(

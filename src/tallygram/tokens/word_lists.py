@@ -181,7 +181,10 @@ class WordList:
 def stop_list_of(settings: TokenSettings) -> WordList:
     """It applies before stemming. What the settings split off a listed word, as in ``it's``, is listed too."""
     listed = Strings.from_texts(word.replace("\0", "") for word in settings.stopwords)
-    parts = forms.split(listed, settings, unspaced=False).to_list()
+    splits_lemmas = settings.layer == "lemma" and settings.lemmas_in_context and not settings.pretokenized
+    parts = forms.split(
+        listed, replace(settings, split_clitics=True) if splits_lemmas else settings, unspaced=False
+    ).to_list()
     if settings.stop_patterns:
         parts = [part for part in parts if part.endswith(("n't", "n\u2019t")) or part.strip("'\u2019") != part]
     unstemmed = replace(settings, stem=False, phrases=())

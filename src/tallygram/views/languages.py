@@ -1,7 +1,6 @@
-"""The languages of a corpus, and cutting it into words by the rules of its own."""
+"""The languages of a corpus."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,8 +11,6 @@ from tallygram.core.strings import Strings, substrings
 from tallygram.labelling.labels import UNDETERMINED
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import language_name
-from tallygram.sources.index_files import index_paths
-from tallygram.sources.opening import tokenize
 from tallygram.tokens.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
 from tallygram.tokens.tokens import Tokens
 
@@ -56,19 +53,6 @@ def language_of(tokens: Tokens, found: Shares) -> str | None:
     """The one that was named, or else the commonest, without any script or region."""
     commonest = next((code.partition("-")[0] for code in found if code != UNDETERMINED), None)
     return tokens.settings.primary_language or commonest
-
-
-def tokens_in_own_language(source: Any, options: Mapping[str, Any]) -> tuple[Tokens, Shares]:
-    """Text that is mostly French, say, is cut as French, unless it comes with its settings."""
-    tokens = tokenize(source, **options)
-    found = shares(tokens)
-    language = language_of(tokens, found)
-    is_settled = tokens.settings.language or tokens.settings.pretokenized or isinstance(source, Tokens)
-    if is_settled or language not in WITH_OWN_RULES or found.get(language, 0) <= 0.5 or index_paths(source):
-        return tokens, found
-    corpus = tokens.corpus
-    del tokens
-    return tokenize(corpus, language=language), found
 
 
 def share_bars(found: Shares) -> Bars:

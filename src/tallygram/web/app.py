@@ -165,7 +165,9 @@ async def _typing_page(request: Request) -> Response:
         source, commands = f"the model {given[0]}", [api.predict_command(given[0])]
     else:
         corpus = _corpus(request)
-        tokenizing = {name: value for name, value in corpus.token_flags.items() if name not in {"stopwords", "stem"}}
+        tokenizing = {
+            name: value for name, value in corpus.origin.tokenizing.items() if name not in {"stopwords", "stem"}
+        }
         training = corpus.origin.command("lm train", [], {"o": "text.lm"}, [], tokenizing)
         source, commands = "the open text", [str(training), api.predict_command("text.lm")]
     return _page(request, "typing.html", "typing", source=source, command="\n".join(commands), closing=CLOSING_KEYS)

@@ -40,7 +40,8 @@ class OpenCorpus:
     """It never changes, so a request that holds one is not disturbed by an upload."""
 
     def __init__(self, source: Any, origin: Origin) -> None:
-        self.tokens, self.shares = languages.tokens_in_own_language(source, origin.tokenizing)
+        self.tokens = tokenize(source, **origin.tokenizing)
+        self.shares = languages.shares(self.tokens)
         if not len(self.tokens):
             raise InputError("The input holds no words; check the files and how they are read.")
         self.origin, self.decisions = origin, getattr(source, "decisions", ())
@@ -60,12 +61,6 @@ class OpenCorpus:
         """Tells this text from any other, so that an address made for another opens no wrong document."""
         texts = self.tokens.text.texts
         return f"{zlib.crc32(texts.data.data, zlib.crc32(texts.offsets.tobytes())):x}"
-
-    @property
-    def token_flags(self) -> dict[str, Any]:
-        """The options that give these very tokens."""
-        is_detected = not self.origin.is_index and not self.origin.tokenizing.get("stopwords")
-        return {**({"language": self.tokens.settings.language} if is_detected else {}), **self.origin.tokenizing}
 
     @property
     def has_function_words(self) -> bool:

@@ -49,7 +49,7 @@ def _control(name: str) -> Control:
     if name == "language":
         codes = sorted({*stop_list_codes(), *WITH_OWN_RULES}, key=language_name)
         choices = {code: language_name(code) for code in codes}
-    automatic = {"": "A file, or a row" if name == "docs" else "Automatic"}
+    automatic = {"": {"docs": "A file, or a row", "language": "Any"}.get(name, "Automatic")}
     resets = "text" if name in {"sheet", "header"} else None
     return Control(replace(parameter, option=option), None, choices and automatic | choices, False, "Automatic", resets)
 

@@ -99,7 +99,9 @@ class Visit:
     def _options(self) -> dict[str, Any]:
         """The analysis's own, as the command takes them."""
         names = {parameter.name for parameter in self.analysis.parameters}
-        options = {name: value for name, value in self.corpus.token_flags.items() if name in names} | self.settings
+        options = {
+            name: value for name, value in self.corpus.origin.tokenizing.items() if name in names
+        } | self.settings
         return options | ({self.view.filters_as: self.filters} if self.view.filters_as and self.filters else {})
 
     def _call(self) -> tuple[Any, dict[str, Any]]:
@@ -148,7 +150,7 @@ class Visit:
             placed,
             options | self.token_options,
             self.selection.filters,
-            self.corpus.token_flags if takes_tokens else {},
+            self.corpus.origin.tokenizing if takes_tokens else {},
             declared=analysis.parameters,
             detects=self.corpus.language_field if self.corpus.filters_language(self.filters) else None,
         )
