@@ -51,3 +51,14 @@ def test_given_tokens_are_hidden_too():
 @pytest.mark.parametrize("code", ["en-GB", "eng", "EN"])
 def test_any_code_of_a_language_names_its_function_words(code):
     assert tg.ngrams(["the tea"], hide=code)["ngram"].to_list() == ["tea"]
+
+
+@pytest.mark.parametrize("options", [{}, {"stem": True}, {"keep_case": True}, {"stem": True, "keep_case": True}])
+@pytest.mark.parametrize("reference", [["Because The rum, VERY rum"], {"Because": 1, "The": 1, "VERY": 1, "rum": 2}])
+def test_function_words_that_only_the_reference_has_are_hidden(reference, options):
+    assert tg.keyness(["tea"], reference=reference, hide="en", **options)["ngram"].to_list() == ["tea", "rum"]
+
+
+def test_a_pair_from_the_reference_is_hidden_for_either_word():
+    table = tg.keyness(["hot tea"], 2, reference=["Because dark rum Does"], hide="en", keep_case=True)
+    assert table["ngram"].to_list() == ["hot tea", "dark rum"]

@@ -27,7 +27,7 @@ def test_keyness_equals_quanteda(inaugural, quanteda):
 def test_every_column_equals_scipy(prose):
     rows = list(zip(prose.meta["side"], plain.ngrams_by_document(prose, 1), strict=True))
     own, other = (sum((row for side, row in rows if side == wanted), Counter()) for wanted in "xy")
-    table = tg.keyness(prose, by="side", target="x", against="y", correction="fdr")
+    table = tg.keyness(prose, by="side", target="x", against="y", correction="fdr", test="tokens")
     assert set(table["ngram"]) == set(own + other)
     assert table.equals(table.sort("g2", "ngram", descending=[True, False]))
     assert table["p"].to_numpy() == pytest.approx(false_discovery_control(table["p_uncorrected"]))
@@ -46,6 +46,7 @@ def test_every_column_equals_scipy(prose):
 
 def test_holm_steps_down_and_top_changes_no_p():
     options = {"source": ["a " * 30 + "b " * 9 + "c " * 20 + "d"], "reference": {"a": 9, "b": 30, "c": 9, "d": 1}}
+    options["test"] = "tokens"
     table = tg.keyness(**options)
     raw = sorted(table["p_uncorrected"])
     assert sorted(table["p"]) == pytest.approx([min(1, max((4 - i) * raw[i] for i in range(k + 1))) for k in range(4)])
@@ -59,9 +60,10 @@ def test_a_group_a_corpus_and_its_saved_list_are_the_same_reference(prose, tmp_p
     own, other = tokens.where({"side": "x"}), tokens.where({"side": ["y", "z"]})
     expected = tg.keyness(tokens, n, by="side", target="x")
     assert tg.keyness(own, n, reference=other.corpus.texts.to_list()).equals(expected)
+    expected = tg.keyness(tokens, n, by="side", target="x", test="tokens")
     for name in ("list.csv", "list.jsonl", "list.parquet"):
         tg.write_table(tg.ngrams(other, n), tmp_path / name)
-        listed = tg.keyness(own, n, reference=tmp_path / name)
+        listed = tg.keyness(own, n, reference=tmp_path / name, test="tokens")
         assert listed.equals(expected.with_columns(reference_documents=pl.lit(None, pl.Int64)))
 
 
@@ -169,6 +171,38 @@ def test_rows_with_a_blank_group_join_neither_side(notices):
 def test_one_novels_names_can_be_left_out_and_effect_size_can_rank():
     own = ["Emma " * 40 + "the " * 300 + "ball " * 9, "the " * 300 + "ball " * 9, "the " * 300 + "once"]
     reference = {"the": 5000, "war": 5000, "ball": 1}
-    assert tg.keyness(own, reference=reference)["ngram"].to_list()[:3] == ["the", "emma", "ball"]
+    assert tg.keyness(own, reference=reference)["ngram"].to_list()[:3] == ["the", "ball", "emma"]
+    assert tg.keyness(own, reference=reference, sort="g2")["ngram"].to_list()[:3] == ["the", "emma", "ball"]
     assert tg.keyness(own, reference=reference, min_documents=2)["ngram"].to_list() == ["the", "ball", "war"]
-    assert tg.keyness(own, reference=reference, sort="log-ratio")["ngram"].to_list()[:3] == ["emma", "ball", "the"]
+    by_size = tg.keyness(own, reference=reference, sort="log-ratio", test="tokens")
+    assert by_size["ngram"].to_list()[:3] == ["emma", "ball", "the"]
+
+
+@pytest.mark.parametrize(("target", "against"), [("1..3", "3..6"), (3, ">=2"), ([1, 3], [3, 4]), (3, 3)])
+def test_sides_that_overlap_are_refused(target, against):
+    frame = {"year": [1, 2, 3, 4, 5, 6], "text": ["tea rum"] * 6}
+    with pytest.raises(tg.TallygramError, match="Both sides have year=3;"):
+        tg.keyness(frame, by="year", target=target, against=against)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.csv", "title,body\nrum for all of us,tea milk\n", {"text": "body"}),
+        ("a.dat", "title,body\nrum for all of us,tea milk\n", {"text": "body", "input_format": "csv"}),
+        ("a.html", "<h1>rum</h1><p class='own'>tea milk</p>", {"select": ".own"}),
+    ],
+)
+def test_where_the_first_source_has_its_text_binds_only_a_second_that_is_alike(tmp_path, name, content, options):
+    others = {
+        name: content,
+        "plain.txt": "tea milk\n",
+        "other.csv": "id,speech\n1,tea milk\n",
+        "other.html": "<p>tea milk</p>",
+    }
+    for other, text in others.items():
+        (tmp_path / other).write_text(text)
+    in_python = [["tea milk"], iter(["tea", "milk"]), tg.tokenize(["tea milk"]), pl.DataFrame({"text": ["tea milk"]})]
+    for reference in [*(tmp_path / other for other in others), *in_python]:
+        table = tg.keyness(tmp_path / name, reference=reference, **options)
+        assert sorted(table["ngram", "target", "reference"].rows()) == [("milk", 1, 1), ("tea", 1, 1)]

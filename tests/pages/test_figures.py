@@ -45,7 +45,7 @@ def test_categories_get_bars_and_no_line(parse):
 
 
 def test_both_renderers_show_the_same_bars_under_the_groups_names(notes, parse):
-    table = tg.keyness(notes, by="topic", target="kitchen", against="sky", correction="none")
+    table = tg.keyness(notes, by="topic", target="kitchen", against="sky", correction="none", test="tokens")
     figure, page = tg.plots.keyness(table, "kitchen", "sky"), parse(panels([charts.keyness(table, "kitchen", "sky")]))
     assert sorted(names_on(figure)) == sorted(row.one("bdi").text for row in page.all("li")) != []
     assert set(names_on(figure)) <= set(table.filter(pl.col("p") < 0.05)["ngram"])

@@ -202,8 +202,8 @@ def test_one_speech_is_distinctive_against_the_whole_corpus(app, notes):
 
 
 def test_keyness_names_its_groups_and_each_bar_opens_its_own_side(app, parse):
-    tree = parse(app.get("keyness?by=topic&target=kitchen&against=sky").text)
-    assert [head.text for head in tree.all("th")][1:4] == ["Count in kitchen", "Count in sky", "Evidence"]
+    tree = parse(app.get("keyness?by=topic&target=kitchen&against=sky&test=tokens").text)
+    assert [head.text for head in tree.all("th")][1:4] == ["Count in kitchen", "Count in sky", "Difference"]
     rows = {row["ngram"]: row for row in exported(app, tree).json()}
     assert {(row["target_group"], row["reference_group"]) for row in rows.values()} == {("kitchen", "sky")}
     sides = {"More in kitchen": "target", "More in sky": "reference"}

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from tallygram.tokens.tokens import Tokens
 
 _CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "fdr": "False discovery rate", "none": "None"}
-_RANK_NAMES = {"g2": "Strength of evidence", "log-ratio": "Size of the difference"}
+_RANK_NAMES = {"evidence": "Strength of evidence", "log-ratio": "Size of the difference", "g2": "Textbook G²"}
+_TEST_NAMES = {"documents": "Documents", "tokens": "Tokens (textbook)"}
 
 
 def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
@@ -44,7 +45,7 @@ def _side(column: str, target: str, against: str | None) -> Picker:
         is_target = matches(values, target)
         if column == "target":
             return is_target
-        return (values.is_not_null().to_numpy() if against is None else matches(values, against)) & ~is_target
+        return values.is_not_null().to_numpy() & ~is_target if against is None else matches(values, against)
 
     return pick
 
@@ -65,10 +66,8 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "ngram": NGRAM,
         "target": Column("Count in the target", "How often it occurs in the texts described."),
         "reference": Column("Count in the reference", "How often it occurs in those that they are compared with."),
-        "g2": Column(
-            "Evidence", "G²: the farther from 0, the surer the difference. Negative where the target has less."
-        ),
-        "chi2": Column("Chi-squared", "Another measure of the same evidence."),
+        "g2": Column("G²", "The textbook log-likelihood, which takes every token for a separate observation."),
+        "chi2": Column("Chi-squared", "Another measure that does so."),
         "log_ratio": Column("Difference", "1 is twice as frequent in the target, 2 four times, and -1 half."),
         "log_ratio_low": Column("At least", "The low end of the difference's 95% interval."),
         "log_ratio_high": Column("At most", "Its high end."),
@@ -76,16 +75,20 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "p_uncorrected": Column("Chance alone", "The same, had only this word been tested."),
         "target_documents": Column("Documents of the target", "How many of them hold it."),
         "reference_documents": Column("Documents of the reference", "The same for the other side."),
+        "g2_adjusted": Column(
+            "Evidence",
+            "G², allowing for how documents vary: the farther from 0, the surer. Negative where the target has less.",
+        ),
     },
     chart=lambda rows, given: charts.keyness(rows, *side_names(given)),
     chart_needs="all rows",
-    on_screen=lambda rows: rows.drop("chi2", "log_ratio_low", "log_ratio_high", "p_uncorrected"),
+    on_screen=lambda rows: rows.drop("chi2", "log_ratio_low", "log_ratio_high", "p_uncorrected", "g2"),
     view=View(
         starts={"min_count": 2},
         grouping="sides",
         opens=_opens,
         sides=lambda given: dict(zip(("target", "reference"), side_names(given), strict=True)),
-        unshown=("chi2", "p_uncorrected"),
+        unshown=("g2", "chi2", "p_uncorrected"),
     ),
 )
 def keyness(
@@ -111,14 +114,19 @@ def keyness(
         int, Option("Leave out what fewer documents hold on the side that favours it.", "K", "Least documents", least=1)
     ] = 1,
     sort: Annotated[
-        Literal["g2", "log-ratio"], Option("Rank by evidence, or by effect size.", label="Rank by", names=_RANK_NAMES)
-    ] = "g2",
+        Literal["evidence", "log-ratio", "g2"],
+        Option("Rank by evidence, by effect size, or by the textbook G².", label="Rank by", names=_RANK_NAMES),
+    ] = "evidence",
     hide: Hide = None,
     top: Top = None,
     correction: Annotated[
         Literal["holm", "bonferroni", "fdr", "none"],
         Option("How to correct p for the many tests.", names=_CORRECTION_NAMES),
     ] = "holm",
+    test: Annotated[
+        Literal["documents", "tokens"],
+        Option("What the test takes to be independent.", label="Test over", names=_TEST_NAMES),
+    ] = "documents",
     **options: Unpack[ScalableOptions],
 ) -> Table:
     """Rank n-grams by how much more the target uses them than the reference does. The most avoided come last.
@@ -129,7 +137,11 @@ def keyness(
 
     ``g2`` and ``chi2`` use all four cells with no correction. ``log_ratio`` is ``log2`` of the ratio of the relative
     frequencies, with a count of zero as 0.5. Sorting by it goes by the end of its 95% interval that is nearer to
-    zero, so that a word seen twice does not lead. ``p`` is that of ``g2``, corrected for testing every row.
+    zero, so that a word seen twice does not lead.
+
+    ``g2_adjusted`` is ``g2`` divided by the n-gram's overdispersion between documents, which also widens the
+    interval. It ranks the rows, and ``p`` is its chance, corrected for testing every row. A list, or a side with too
+    few documents, gives no ``p`` and no interval. With ``test="tokens"``, the overdispersion is taken to be 1.
 
     Examples
     --------
@@ -155,7 +167,7 @@ def keyness(
     if reference_size is not None and listed is None:
         raise OptionError("A reference size belongs to a frequency list; give one, or leave the size out.")
     cost = bytes_per_token([n])
-    query = KeynessQuery(min_count, min_documents, sort, correction, None if hide else top)
+    query = KeynessQuery(min_count, min_documents, sort, correction, None if hide else top, test)
 
     def counted(text: "Tokens | Shards") -> sides.Sides:
         if reference is None:
@@ -166,5 +178,9 @@ def keyness(
         with tokens_or_shards(second_source(reference, options), cost, lean=True, settings=text.settings) as other:
             return sides.between_texts(own, sides.one_side(other, n, "reference"), n)
 
-    opened = tokens_or_shards(source, cost, lean=True, **options)
-    return Table.over(opened, lambda text: hiding(hide, text, top, lambda _: keyness_table(text, counted(text), query)))
+    def ranked(text: "Tokens | Shards") -> Table:
+        both = counted(text)
+        foreign = None if reference is None or isinstance(both.counts, list) else both.counts["ngram"]
+        return hiding(hide, text, top, lambda _: keyness_table(text, both, query), foreign)
+
+    return Table.over(tokens_or_shards(source, cost, lean=True, **options), ranked)

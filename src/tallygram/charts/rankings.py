@@ -7,8 +7,9 @@ import polars as pl
 from tallygram.charts.description import Bar, Bars, Cell, Panels
 from tallygram.charts.wording import counted, label, number, short_names
 
-_CHANCE = 0.05
+CHANCE = 0.05
 _KEY_BARS = 15
+_KEY_MEASURES = {"g2_adjusted": "Evidence (adjusted G²)", "g2": "G²", "log_ratio": "Difference (log ratio)"}
 _PANELS, _BARS_A_PANEL = 12, 8
 
 
@@ -46,15 +47,19 @@ def rankings_by(table: pl.DataFrame, group: str, name: str, value: str, measure:
 
 
 def keyness(table: pl.DataFrame, target: object = None, reference: object = None) -> Bars:
-    """What is typical of each side, of the differences that the table's ``p`` says are no chance."""
-    sure = table.filter(pl.col("p") < _CHANCE)
-    is_by_evidence = table["g2"].is_sorted(descending=True)
-    value, measure = ("g2", "Evidence (G²)") if is_by_evidence else ("log_ratio", "Difference (log ratio)")
+    """What is typical of each side. If the table has ``p``, only differences that it says are no chance."""
+    is_tested = table["p"].is_not_null().any() or table.is_empty()
+    sure = table.filter(pl.col("p") < CHANCE) if is_tested else table
+    ranked_by = (name for name in ("g2_adjusted", "g2") if name in table and table[name].is_sorted(descending=True))
+    value = next(ranked_by, "log_ratio")
     rows = pl.concat([sure.filter(pl.col(value) > 0).head(_KEY_BARS), sure.filter(pl.col(value) < 0).tail(_KEY_BARS)])
     bars = [
         bar._replace(cell=Cell(row, "target" if bar.value > 0 else "reference"))
         for bar, row in zip(_bars(rows, "ngram", value), rows.iter_rows(named=True), strict=True)
     ]
     one, other = ("the target" if target is None else target), ("the reference" if reference is None else reference)
-    note = f"Only differences with p below {_CHANCE} have a bar{'' if bars else ', and there is none'}."
-    return Bars("Keyness", bars, measure, sides=(f"More in {label(one, 50)}", f"More in {label(other, 50)}"), note=note)
+    note = f"Only differences with p below {CHANCE} have a bar{'' if bars else ', and there is none'}."
+    if not is_tested:
+        note = "These describe the texts at hand. With a list or so few documents, chance cannot be ruled out."
+    sides = f"More in {label(one, 50)}", f"More in {label(other, 50)}"
+    return Bars("Keyness", bars, _KEY_MEASURES[value], sides=sides, note=note)

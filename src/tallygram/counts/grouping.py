@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bytes, Ids, Ints, offsets_from
+from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.errors import LimitError
 from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
@@ -34,6 +34,8 @@ class GroupSums(NamedTuple):
     """A row for each n-gram, and a column for each group."""
     documents: Ints
     """For each of those counts, how many owners made it up."""
+    moments: Floats
+    """If the owners' lengths were given, a pair for each count: the sums of count² and of count times length."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Grouping:
     group_of: Ids
     size: int
     by_document: bool = False
+    lengths: Ints | None = None
+    """Each document's number of n-grams, where `GroupSums.moments` are wanted."""
 
     @cached_property
     def owner_of(self) -> Ids:
@@ -59,17 +63,46 @@ class Grouping:
             else np.arange(self.size + 1)
         )
 
+    @cached_property
+    def owner_lengths(self) -> Floats:
+        """Empty if there are no ``lengths``."""
+        return np.empty(0) if self.lengths is None else np.bincount(self.owner_of, self.lengths).astype(np.float64)
 
-def group_sums(by_owner: RowCounts, bounds: Ints) -> GroupSums:
-    """Add up each row's counts within the `Grouping.bounds`."""
-    group = (np.searchsorted(bounds, by_owner.columns, "right") - 1).astype(np.int32)
-    opens = np.ones(len(group) + 1, np.bool_)
-    opens[1:-1] = group[1:] != group[:-1]
-    opens[by_owner.offsets] = True
-    starts = np.flatnonzero(opens)
-    counts = np.diff(offsets_from(by_owner.counts)[starts])
-    offsets = np.searchsorted(starts, by_owner.offsets)
-    return GroupSums(RowCounts(offsets, group[starts[:-1]], counts, len(bounds) - 1), np.diff(starts))
+
+def group_sums(by_owner: RowCounts, bounds: Ints, lengths: Floats | None = None) -> GroupSums:
+    """Add up each row's counts within the `Grouping.bounds`. ``lengths`` are `Grouping.owner_lengths`."""
+    lengths = np.empty(0) if lengths is None else lengths
+    room = min(len(by_owner.counts), len(by_owner) * (len(bounds) - 1))
+    offsets, groups = np.zeros(len(by_owner) + 1, np.int64), np.empty(room, np.int32)
+    counts, documents = np.zeros((2, room), np.int64)
+    moments = np.zeros((room if len(lengths) else 0, 2))
+    given = by_owner.offsets, by_owner.columns, by_owner.counts, owners(bounds), lengths
+    _add_up(*given, offsets, groups, counts, documents, moments)
+    size = offsets[-1]
+    return GroupSums(
+        RowCounts(offsets, groups[:size], counts[:size], len(bounds) - 1), documents[:size], moments[:size]
+    )
+
+
+@kernel
+def _add_up(
+    offsets: Ints, columns: Array, counts: Array, group_of: Array, lengths: Floats,
+    new_offsets: Ints, groups: Array, sums: Ints, documents: Ints, moments: Floats,
+) -> None:  # fmt: skip
+    # A row's owners ascend, and so do their groups; each run of one group becomes one cell.
+    cell = -1
+    for row in range(len(offsets) - 1):
+        latest = np.int64(-1)
+        for at in range(offsets[row], offsets[row + 1]):
+            owner, count = columns[at], counts[at]
+            cell += group_of[owner] != latest
+            groups[cell] = latest = np.int64(group_of[owner])
+            sums[cell] += count
+            documents[cell] += 1
+            if len(lengths):
+                moments[cell, 0] += float(count) * count
+                moments[cell, 1] += lengths[owner] * count
+        new_offsets[row + 1] = cell + 1
 
 
 def bytes_per_token(orders: list[int]) -> float:
@@ -92,7 +125,7 @@ def sums_by_group(text: Tokens | Shards, n: int, grouping: Grouping, min_count: 
     """The text need not fit in memory, but these sums must."""
     if isinstance(text, Tokens):
         found, by_owner = counts_by_owner(text, n, grouping, min_count)
-        return found, group_sums(by_owner, grouping.bounds)
+        return found, group_sums(by_owner, grouping.bounds, grouping.owner_lengths)
     parts = stored_sums(text, n, grouping, min_count)
     rows, cells = sum(part.rows for part in parts), sum(part.cells for part in parts)
     if (needed := rows * _BYTES_PER_NGRAM + cells * _BYTES_PER_CELL) > max(text.memory, 1 << 26):
@@ -126,17 +159,17 @@ class StoredSums:
 
 def stored_sums(shards: Shards, n: int, grouping: Grouping, min_count: int) -> list[StoredSums]:
     counted = count_shards(shards, n, partition_rows(shards, n + _TABLE_WORDS), grouping.owner_of)
-    return merge(
-        shards, counted, min_count, partial(_store, shards.space.write(grouping.bounds), shards.words, shards.space)
-    )
+    bounds, lengths = shards.space.write(grouping.bounds), shards.space.write(grouping.owner_lengths)
+    return merge(shards, counted, min_count, partial(_store, bounds, lengths, shards.words, shards.space))
 
 
 def _store(
-    bounds: Stored, words: StoredStrings, space: Workspace, number: int, found: NgramCounts, by_owner: RowCounts | None
-) -> StoredSums:
+    bounds: Stored, lengths: Stored, words: StoredStrings, space: Workspace,
+    number: int, found: NgramCounts, by_owner: RowCounts | None,
+) -> StoredSums:  # fmt: skip
     assert by_owner is not None
-    sums, documents = group_sums(by_owner, bounds.read())
-    arrays = found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents
+    sums, documents, moments = group_sums(by_owner, bounds.read(), lengths.read())
+    arrays = found.grams, found.counts, np.diff(sums.offsets), sums.columns, sums.counts, documents, moments
     stored = [space.write(np.asarray(array)) for array in arrays]
     return StoredSums(number, len(found), len(documents), stored, words, found.separator, sums.width)
 
@@ -145,22 +178,27 @@ def _joined(
     parts: list[list[Stored]], words: StoredStrings, separator: str, n: int, groups: int
 ) -> tuple[NgramCounts, GroupSums]:
     empty = np.empty((0, n), np.uint32), *np.empty((2, 0), np.int64), np.empty(0, np.int32), *np.empty((2, 0), np.int64)
-    grams, totals, sizes, columns, counts, documents = (
-        np.concatenate([none, *(part[index].read() for part in parts)]) for index, none in enumerate(empty)
+    grams, totals, sizes, columns, counts, documents, moments = (
+        np.concatenate([none, *(part[index].read() for part in parts)])
+        for index, none in enumerate((*empty, np.empty((0, 2))))
     )
     found = NgramCounts(grams, totals, Vocabulary(words.read()), separator, int(totals.sum()), len(totals))
-    return found, GroupSums(RowCounts(offsets_from(sizes), columns, counts, groups), documents)
+    return found, GroupSums(RowCounts(offsets_from(sizes), columns, counts, groups), documents, moments)
 
 
 def lengths_by_group(text: Tokens | Shards, n: int, group_of: Ids, size: int) -> Ints:
     """How many n-grams each group has."""
+    return np.bincount(group_of, lengths_by_document(text, n), size).astype(np.int64)
+
+
+def lengths_by_document(text: Tokens | Shards, n: int) -> Ints:
     lengths = np.zeros(text.document_count, np.int64)
     if isinstance(text, Tokens):
         _add_lengths(text.breaks, text.documents, n, lengths)
     else:
         for shard, own in zip(text.shards, text.map("Measuring", partial(_shard_lengths, n)), strict=True):
             lengths[shard.first_document :][: len(own)] += own
-    return np.bincount(group_of, lengths, size).astype(np.int64)
+    return lengths
 
 
 def _shard_lengths(n: int, shard: Shard) -> Ints:

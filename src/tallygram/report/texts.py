@@ -11,8 +11,11 @@ from tallygram.analyses.declaration import Column, analyses
 from tallygram.analyses.stats import summary
 from tallygram.analyses.tfidf import tfidf
 from tallygram.charts.description import Panels
+from tallygram.charts.rankings import CHANCE
 from tallygram.charts.wording import counted, label, short_names
 from tallygram.report.subject import Subject
+from tallygram.stats.keywords.each_group import keywords_by_group
+from tallygram.stats.keywords.keyness import KeynessQuery
 from tallygram.views import tables
 from tallygram.views.choices import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME
 from tallygram.views.figures import panels
@@ -23,6 +26,7 @@ from tallygram.views.shape import Section
 _LONGEST_IN_HEAT_MAP = 24
 _MOST_PANELS = 12
 _DISTINCTIVE_WORDS = 8
+_UNPROVEN = " (unproven)"
 _PAIRS, _PASSAGES = 12, 4
 _FEWEST_TOKENS_FOR_STYLE = 1000
 # A report goes to people who may not read the text itself.
@@ -50,21 +54,46 @@ def sizes(subject: Subject) -> Section:
 def distinctive(subject: Subject) -> Section | None:
     if len(subject.values) < 2:
         return None
-    table = tfidf(subject.tokens, by=subject.by, top=_DISTINCTIVE_WORDS)
-    names = subject.values.gather(subject.shown).implode()
-    table = table.filter(pl.col("score") > 0, pl.col("document").is_in(names, nulls_equal=True))
-    if not (found := [rows.head(_DISTINCTIVE_WORDS) for rows in table.partition_by("document")]):
+    unit, noun = subject.unit, subject.group_noun
+    if len(subject.values) == subject.tokens.document_count:
+        titled = _by_tfidf(subject)
+        guide = f"The {unit}s that each {noun} uses often and the others seldom do, most telling first."
+        method = f"TF-IDF over all {noun}s: a {unit}'s share of the text, times its rarity (--scheme textbook)."
+    else:
+        titled = _by_keyness(subject)
+        guide = f"The {unit}s that each {noun} uses more than the others do, surest first."
+        if any(name.endswith(_UNPROVEN) for name, _ in titled):
+            guide += f" Those marked{_UNPROVEN} may be chance."
+        method = f"Keyness against the other {noun}s, allowing for how documents vary; corrected p below {CHANCE}."
+    if not titled:
         return None
-    titled = list(zip(short_names((rows["document"][0] for rows in found), 44), found, strict=True))
-    if len(found) > _MOST_PANELS:
+    if len(titled) > _MOST_PANELS:
         body = part("word_lists", [(name, rows["ngram"]) for name, rows in titled])
     else:
         bars = [charts.ranking(rows, "ngram", "score", name, spell=lambda _: "") for name, rows in titled]
         body = panels([Panels("", bars, 3)])
-    unit, noun = subject.unit, subject.group_noun
-    guide = f"The {unit}s that each {noun} uses often and the others seldom do, most telling first."
-    method = f"TF-IDF over all {noun}s: a {unit}'s share of the text, times its rarity (--scheme textbook)."
     return Section("distinctive", f"Distinctive {unit}s", guide + subject.which(subject.shown), body, method)
+
+
+def _by_tfidf(subject: Subject) -> list[tuple[str, pl.DataFrame]]:
+    table = tfidf(subject.tokens, by=subject.by, top=_DISTINCTIVE_WORDS)
+    names = subject.values.gather(subject.shown).implode()
+    table = table.filter(pl.col("score") > 0, pl.col("document").is_in(names, nulls_equal=True))
+    found = [rows.head(_DISTINCTIVE_WORDS) for rows in table.partition_by("document")]
+    return list(zip(short_names((rows["document"][0] for rows in found), 44), found, strict=True))
+
+
+def _by_keyness(subject: Subject) -> list[tuple[str, pl.DataFrame]]:
+    """Each group's keywords; or, marked as such, the leading words of a group that has none."""
+    names, titled = short_names(subject.values.gather(subject.shown), 34), []
+    name_of = dict(zip(subject.shown.tolist(), names, strict=True))
+    for group, rows in keywords_by_group(subject.tokens, 1, subject.by, KeynessQuery(top=_DISTINCTIVE_WORDS), name_of):
+        scored = rows.rename({"g2_adjusted": "score"})
+        if (sure := scored.filter(scored["p"] < CHANCE)).height:
+            titled.append((name_of[group], sure))
+        elif scored.height:
+            titled.append((name_of[group] + _UNPROVEN, scored))
+    return titled
 
 
 def _pairs(rows: pl.DataFrame, command: str) -> Markup:

@@ -90,16 +90,20 @@ def p_value(statistic: Floats) -> Floats:
 
 
 @_quietly
-def log_ratio(joint: Counts, first: Counts, second: Counts, total: Counts) -> tuple[Floats, Floats, Floats]:
+def log_ratio(
+    joint: Counts, first: Counts, second: Counts, total: Counts, overdispersion: Counts = 1
+) -> tuple[Floats, Floats, Floats]:
     """``log2((a / A) / (b / B))`` and its 95% interval (Katz), with a count of zero taken as 0.5.
 
     ``a = joint`` of the ``A = second`` cases, against ``b = first - joint`` of the other ``B``.
+    The interval's variance is multiplied by ``overdispersion``. It has no low end if ``a`` is zero, and no high
+    end if ``b`` is: in a small sample, the 0.5 alone would make an absent word seem surely commoner.
     """
     both, row, size, cases = _floats(joint, first, second, total)
     inside, outside = np.where(both > 0, both, 0.5), np.where(row > both, row - both, 0.5)
     ratio = _defined(np.log2(inside * (cases - size) / (outside * size)))
-    margin = _Z_95 / np.log(2) * np.sqrt(1 / inside - 1 / size + 1 / outside - 1 / (cases - size))
-    return ratio, ratio - margin, ratio + margin
+    margin = _Z_95 / np.log(2) * np.sqrt(overdispersion * (1 / inside - 1 / size + 1 / outside - 1 / (cases - size)))
+    return ratio, np.where(both > 0, ratio - margin, np.nan), np.where(row > both, ratio + margin, np.nan)
 
 
 def interaction(matching: Sequence[Counts]) -> tuple[Floats, Floats]:

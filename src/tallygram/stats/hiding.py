@@ -50,15 +50,26 @@ def hidden_types(code: str, text: Tokens | Spelling | Shards) -> Bools:
     return function_words(text.settings, text.vocabulary, code)
 
 
-def hiding(code: str | None, text: Tokens | Shards, top: int | None, make: Callable[[int | None], Table]) -> Table:
+def hiding(
+    code: str | None,
+    text: Tokens | Shards,
+    top: int | None,
+    make: Callable[[int | None], Table],
+    foreign: pl.Series | None = None,
+) -> Table:
     """The first ``top`` rows that ``make`` gives with no listed word in their ``ngram``.
 
+    ``foreign`` holds any of their n-grams that come from another text.
     Without ``top``, the total counts the hidden rows too, as the others are still to come.
     """
     if code is None:
         return make(top)
-    # A reference may have listed words that the text lacks.
-    listed = pl.concat([text.vocabulary.series.filter(hidden_types(code, text)), pl.Series(_listed(code))])
+    listed = text.vocabulary.series.filter(hidden_types(code, text))
+    if foreign is not None:
+        words = foreign.str.split(" ").explode().drop_nulls().unique().sort()
+        listed = listed.append(
+            words.filter(function_words(text.settings, Vocabulary(Strings.from_series(words)), code))
+        )
     is_hidden = (" " + pl.col("ngram") + " ").str.contains_any((" " + listed + " ").to_list())
 
     def shown(table: Table) -> Table:

@@ -18,32 +18,32 @@ from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
 from tallygram.sources.shards import Shards
 from tallygram.stats import association
+from tallygram.stats.keywords.overdispersion import Lengths, Sample, overdispersion
 from tallygram.stats.keywords.sides import Sides, side_table
 from tallygram.stats.row_ranking import ranked_by_score
 from tallygram.tokens.tokens import Tokens
 
-_LEADING_ROWS = 20
 _RATIOS = ("log_ratio", "log_ratio_low", "log_ratio_high")
 _RANKED_BY = "ranked by"
 
 
 class KeynessQuery(NamedTuple):
-    min_count: int
-    min_documents: int
-    sort: str
-    correction: str
-    top: int | None
+    min_count: int = 1
+    min_documents: int = 1
+    sort: str = "evidence"
+    correction: str = "holm"
+    top: int | None = None
+    test: str = "documents"
 
 
 def keyness_table(text: Tokens | Shards, sides: Sides, query: KeynessQuery) -> Table:
-    scorer, parts = _Scorer(query, sides.target_size, sides.reference_size), sides.counts
+    scorer, parts = _Scorer(query, sides.target, sides.reference), sides.counts
     if isinstance(parts, pl.DataFrame):
-        tests = _Tests.of([scorer.tally(kept := scorer.kept(parts))], query.correction)
-        ranked: Iterable[pl.DataFrame] = [scorer.ranked(kept, tests)]
+        table = Table.whole(*ranked_in_memory(sides, query))
     else:
         assert isinstance(text, Shards)
         tests = _Tests.of(text.space.map("Testing", partial(_tally_part, scorer), parts), query.correction)
-        # Written out, a row of twelve numbers takes several times its room here.
+        # Written out, a row of thirteen numbers takes several times its room here.
         ranker = Ranker(_RANKED_BY, True, False, len(parts), partition_rows(text, parts[0].width) // 3, text.space)
         runs = list(text.space.map("Ranking", partial(_rank_part, scorer, tests, ranker), parts))
         ranked = (
@@ -51,16 +51,28 @@ def keyness_table(text: Tokens | Shards, sides: Sides, query: KeynessQuery) -> T
             if tests.total and query.top != 0
             else [scorer.ranked(scorer.of(parts[0]), tests)]
         )
-    table = Table((part.drop(_RANKED_BY) for part in ranked), tests.total)
-    if not tests.total:
+        table = Table((part.drop(_RANKED_BY) for part in ranked), tests.total)
+    if not table.total:
         notice(f"No n-gram is common enough; lower {spell('min_count')} or {spell('min_documents')}.")
-    if tests.most_documents > 2:
-        _notice_lone_words(table.peek().head(_LEADING_ROWS))
+    elif not scorer.has_test:
+        side = "reference" if sides.target.shows_variation else "target"
+        notice(
+            f"There is no p, as the {side} does not show how documents vary: that takes three or more, "
+            "none far longer than the rest."
+        )
     return table
 
 
-Tally = tuple[Floats, Ints, int]
-"""Some rows' distinct values of p, how many have each, and the most target documents that any has."""
+def ranked_in_memory(sides: Sides, query: KeynessQuery, family: int = 0) -> tuple[pl.DataFrame, int]:
+    """The first rows, and the number of all. If they are only some of the tests made, ``family`` counts those."""
+    assert isinstance(sides.counts, pl.DataFrame)
+    scorer = _Scorer(query, sides.target, sides.reference)
+    kept = scorer.kept(sides.counts)
+    return scorer.ranked(kept, _Tests.of([_tally(kept)], query.correction, family)).drop(_RANKED_BY), kept.height
+
+
+Tally = tuple[Floats, Ints]
+"""Some rows' distinct values of p, and how many have each."""
 
 
 class _Tests(NamedTuple):
@@ -69,78 +81,94 @@ class _Tests(NamedTuple):
     p: Floats
     corrected: Floats
     total: int
-    most_documents: int
 
     @classmethod
-    def of(cls, tallies: Iterable[Tally], correction: str) -> "_Tests":
-        values, counts, documents = zip(*tallies, strict=True)
+    def of(cls, tallies: Iterable[Tally], correction: str, family: int = 0) -> "_Tests":
+        values, counts = zip(*tallies, strict=True)
         p, places = np.unique(np.concatenate(values), return_inverse=True)
         ties = np.bincount(places, np.concatenate(counts), len(p))
-        return cls(p, _corrected(p, ties, correction), int(ties.sum()), max(documents))
+        total = int(ties.sum())
+        return cls(p, _corrected(p, ties, max(total, family), correction), total)
 
 
 @dataclass(frozen=True)
 class _Scorer:
     query: KeynessQuery
-    size: int
-    other_size: int
+    target: Lengths
+    reference: Lengths
+
+    @property
+    def has_test(self) -> bool:
+        return self.query.test == "tokens" or (self.target.shows_variation and self.reference.shows_variation)
 
     def of(self, part: StoredSums) -> pl.DataFrame:
         return self.kept(side_table(*part.read()))
 
     def kept(self, table: pl.DataFrame) -> pl.DataFrame:
-        """The rows that are tested, with their ``g2`` and ``p_uncorrected``."""
+        """The rows that are tested, with what their ranks and their ``p`` depend on."""
         least = self.query.min_documents
-        is_favoured = pl.col("target") / self.size >= pl.col("reference") / self.other_size
+        is_favoured = pl.col("target") / self.target.total >= pl.col("reference") / self.reference.total
         spread = pl.when(is_favoured).then("target_documents").otherwise("reference_documents").fill_null(least)
         table = table.filter(pl.col("target") + pl.col("reference") >= self.query.min_count, spread >= least)
-        g2 = association.log_likelihood(*self._cells(table))
-        return table.with_columns(g2=g2, p_uncorrected=association.p_value(g2))
-
-    def tally(self, kept: pl.DataFrame) -> Tally:
-        p, counts = np.unique(kept["p_uncorrected"].to_numpy(), return_counts=True)
-        return p, counts, int(kept["target_documents"].to_numpy().max(initial=0))
+        g2, factor = association.log_likelihood(*self._cells(table)), np.ones(table.height)
+        if self.query.test == "documents":
+            factor = overdispersion(_sample(table, "target", self.target), _sample(table, "reference", self.reference))
+        scores = {"g2": g2, "factor": factor, "g2_adjusted": g2 / factor, "p": association.p_value(g2 / factor)}
+        return table["ngram", "target", "reference", "target_documents", "reference_documents"].hstack(
+            pl.DataFrame(scores)
+        )
 
     def ranked(self, kept: pl.DataFrame, tests: _Tests) -> pl.DataFrame:
-        keys = kept["g2"].to_numpy() if self.query.sort == "g2" else _sure_ratio(*self._cells(kept))
+        if self.query.sort == "log-ratio":
+            keys = _sure_ratio(*self._ratios(kept))
+        else:
+            keys = kept["g2" if self.query.sort == "g2" else "g2_adjusted"].to_numpy()
         rows = ranked_by_score(keys, self.query.top)
-        chosen, cells = kept[rows], self._cells(kept["target", "reference"][rows])
-        p = chosen["p_uncorrected"].to_numpy()
-        scores = {"g2": chosen["g2"].to_numpy(), "chi2": association.chi_squared(*cells)}
-        scores |= zip(_RATIOS, association.log_ratio(*cells), strict=True)
+        chosen = kept[rows]
+        p = chosen["p"].to_numpy()
+        scores = {"g2": chosen["g2"].to_numpy(), "chi2": association.chi_squared(*self._cells(chosen))}
+        scores |= zip(_RATIOS, self._ratios(chosen), strict=True)
         scores |= {"p": tests.corrected[np.searchsorted(tests.p, p)], "p_uncorrected": p, _RANKED_BY: keys[rows]}
+        if not self.has_test:
+            scores |= dict.fromkeys((*_RATIOS[1:], "p", "p_uncorrected"), np.full(len(p), np.nan))
         scored = chosen["ngram", "target", "reference"].hstack(pl.DataFrame(scores, nan_to_null=True))
-        return scored.hstack(chosen["target_documents", "reference_documents"])
+        return scored.hstack(
+            [chosen["target_documents"], chosen["reference_documents"], chosen["g2_adjusted"].fill_nan(None)]
+        )
+
+    def _ratios(self, kept: pl.DataFrame) -> tuple[Floats, Floats, Floats]:
+        return association.log_ratio(*self._cells(kept), kept["factor"].to_numpy())
 
     def _cells(self, table: pl.DataFrame) -> tuple[Ints, Ints, int, int]:
-        both = (table["target"] + table["reference"]).to_numpy()
-        return table["target"].to_numpy(), both, self.size, self.size + self.other_size
+        own = table["target"].to_numpy()
+        return own, own + table["reference"].to_numpy(), self.target.total, self.target.total + self.reference.total
+
+
+def _sample(table: pl.DataFrame, side: str, lengths: Lengths) -> Sample:
+    counts, squares, products = (table[side + ending].to_numpy() for ending in ("", "_squares", "_products"))
+    return Sample(counts, squares, products, lengths)
+
+
+def _tally(kept: pl.DataFrame) -> Tally:
+    return np.unique(kept["p"].to_numpy(), return_counts=True)
 
 
 def _tally_part(scorer: _Scorer, part: StoredSums) -> Tally:
-    return scorer.tally(scorer.of(part))
+    return _tally(scorer.of(part))
 
 
 def _rank_part(scorer: _Scorer, tests: _Tests, ranker: Ranker, part: StoredSums) -> Run:
     return ranker.write(part.number, scorer.ranked(scorer.of(part), tests))
 
 
-def _sure_ratio(*cells: association.Counts) -> Floats:
+def _sure_ratio(ratio: Floats, low: Floats, high: Floats) -> Floats:
     """The end of each log ratio's interval that is nearer to zero; where it spans zero, a trace of the ratio."""
-    ratio, low, high = association.log_ratio(*cells)
     return np.where(low > 0, low, np.where(high < 0, high, ratio * 1e-12))
 
 
-def _notice_lone_words(leading: pl.DataFrame) -> None:
-    lone = leading.filter(pl.col("target_documents") == 1, pl.col("p") < 0.05).height
-    if 4 * lone > _LEADING_ROWS:
-        way_out = spell("min_documents", 2)
-        notice(f"{lone} of the first {leading.height} keywords come from one document each; {way_out} leaves them out.")
-
-
-def _corrected(p: Floats, ties: Array, correction: str) -> Floats:
+def _corrected(p: Floats, ties: Array, tests: int, correction: str) -> Floats:
     """``p`` ascends, and ``ties`` says how many rows have each value."""
-    tests, ranks = ties.sum(), np.cumsum(ties)
+    ranks = np.cumsum(ties)
     if correction == "holm":
         return np.minimum(np.maximum.accumulate(p * (tests - ranks + ties)), 1)
     if correction == "fdr":

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bools, owners
+from tallygram.core.arrays import Array, Bools, owners
 from tallygram.core.errors import InputError, OptionError, check_at_least, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
@@ -15,7 +15,7 @@ from tallygram.counts.grouping import (
     GroupSums,
     StoredSums,
     groups_in,
-    lengths_by_group,
+    lengths_by_document,
     stored_sums,
     sums_by_group,
 )
@@ -23,31 +23,38 @@ from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.reading.metadata.fields import group_names, matches
 from tallygram.sources.shards import Shards
 from tallygram.stats.keywords.frequency_lists import counts_in_list
+from tallygram.stats.keywords.overdispersion import Lengths
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
 
-Side = tuple[pl.DataFrame, int]
-"""Its columns of `Sides.counts`, and its size."""
-_ENDINGS = (0, ""), (1, "_documents")
+Side = tuple[pl.DataFrame, Lengths]
+"""Its columns of `Sides.counts`, and its documents' lengths."""
+ENDINGS = "", "_documents", "_squares", "_products"
+"""What follows a side's name in the heading of each of its `sum_columns`."""
 
 
 class Sides(NamedTuple):
     counts: pl.DataFrame | list[StoredSums]
     """A `side_table`, or the parts to make it of."""
-    target_size: int
-    reference_size: int
+    target: Lengths
+    reference: Lengths
 
 
 def between_groups(text: Tokens | Shards, n: int, by: str, target: object, against: object, min_count: int) -> Sides:
     values, group_of = groups_in(text, by)
-    is_target = _chosen(values, target)[group_of]
+    targets = _chosen(values, target)
+    is_target = targets[group_of]
     if against is None:
         is_blank = values.is_null().to_numpy()[group_of] & ~is_target
         if is_blank.any():
             notice(f"Left out {int(is_blank.sum()):,} of {len(is_blank):,} documents for having no {values.name}.")
         is_reference = ~is_target & ~is_blank
     else:
-        is_reference = _chosen(values, against)[group_of] & ~is_target
+        references = _chosen(values, against)
+        if (shared := targets & references).any():
+            named = listing(group_names(values.filter(shared)))
+            raise OptionError(f"Both sides have {values.name}={named}; choose two groups that do not overlap.")
+        is_reference = references[group_of]
     if not is_reference.any():
         raise OptionError("Both sides are the same documents, so there is nothing to compare; choose two groups.")
     grouping, sizes = _sides(text, n, [is_target, is_reference])
@@ -72,25 +79,27 @@ def between_texts(target: Side, reference: Side, n: int) -> Sides:
 
 def against_list(target: Side, listed: pl.DataFrame, size: int | None, n: int, settings: TokenSettings) -> Sides:
     """If the list's ``size`` is known, it holds only the commoner words, and the others are left out."""
-    own, own_size = target
+    own, lengths = target
     other = counts_in_list(listed, n, settings).rename({"count": "reference"})
     check_at_least(spell("reference_size"), size, total := int(other["reference"].sum()))
     if size is None and (least := other["reference"].min()) not in {None, 1}:
         way_out = spell("reference_size")
         notice(f"The list stops at a count of {least!s}, so the words it lacks count as 0; give {way_out}.")
     counts = _joined(own, other, "full" if size is None else "right")
-    return _checked(counts.with_columns(reference_documents=pl.lit(None, pl.Int64)), own_size, size or total, n)
+    # A list says nothing of its documents, so it stands as a single one.
+    counts = counts.with_columns(pl.lit(None, pl.Int64).alias("reference" + ending) for ending in ENDINGS[1:])
+    return _checked(counts, lengths, Lengths(size or total, float((size or total) ** 2)), n)
 
 
 def _joined(own: pl.DataFrame, other: pl.DataFrame, how: Literal["full", "right"]) -> pl.DataFrame:
     return own.join(other, on="ngram", how=how, coalesce=True).fill_null(0).sort("ngram")
 
 
-def _checked(counts: pl.DataFrame | list[StoredSums], target_size: int, reference_size: int, n: int) -> Sides:
-    for name, size in (("target", target_size), ("reference", reference_size)):
-        if not size:
+def _checked(counts: pl.DataFrame | list[StoredSums], target: Lengths, reference: Lengths, n: int) -> Sides:
+    for name, lengths in (("target", target), ("reference", reference)):
+        if not lengths.total:
             raise InputError(f"The {name} has no {n}-grams, so there is nothing to compare; give it some text.")
-    return Sides(counts, target_size, reference_size)
+    return Sides(counts, target, reference)
 
 
 def _chosen(values: pl.Series, wanted: object) -> Bools:
@@ -105,16 +114,29 @@ def _chosen(values: pl.Series, wanted: object) -> Bools:
     return chosen
 
 
-def _sides(text: Tokens | Shards, n: int, members: list[Bools]) -> tuple[Grouping, list[int]]:
-    """A group for each side and one for the other documents, and how many n-grams each has."""
+def _sides(text: Tokens | Shards, n: int, members: list[Bools]) -> tuple[Grouping, list[Lengths]]:
+    """A group for each side and one for the other documents, and the lengths of each."""
     side_of = np.select(members, list(range(len(members))), len(members)).astype(np.uint32)
-    sizes = lengths_by_group(text, n, side_of, len(members) + 1).tolist()
-    return Grouping(side_of, len(sizes), by_document=True), sizes
+    grouping = Grouping(side_of, len(members) + 1, True, lengths_by_document(text, n))
+    return grouping, side_lengths(grouping)
+
+
+def side_lengths(grouping: Grouping) -> list[Lengths]:
+    group_of, lengths = owners(grouping.bounds), grouping.owner_lengths
+    totals, squares = (np.bincount(group_of, lengths**power, grouping.size).tolist() for power in (1, 2))
+    return list(map(Lengths, map(int, totals), squares))
+
+
+def sum_columns(sums: GroupSums) -> list[Array]:
+    return [sums.counts.counts, sums.documents, *sums.moments.T]
 
 
 def side_table(found: NgramCounts, sums: GroupSums, names: Sequence[str] = ("target", "reference")) -> pl.DataFrame:
-    """``ngram``, in code-point order; then each side's count under its name, and also with ``_documents``."""
-    cells = np.zeros((2, len(names) + 1, len(found)), np.int64)
-    cells[:, sums.counts.columns, owners(sums.counts.offsets)] = sums.counts.counts, sums.documents
-    columns = {name + ending: cells[kind, side] for side, name in enumerate(names) for kind, ending in _ENDINGS}
+    """``ngram``, in code-point order; then each side's `sum_columns`, under its name with the `ENDINGS`."""
+    places = sums.counts.columns.astype(np.int64) * len(found) + owners(sums.counts.offsets)
+    columns: dict[str, Array] = {}
+    for ending, values in zip(ENDINGS, sum_columns(sums), strict=True):
+        cells = np.zeros((len(names) + 1, len(found)), values.dtype)
+        cells.ravel()[places] = values
+        columns |= {name + ending: cells[side] for side, name in enumerate(names)}
     return pl.DataFrame({"ngram": found.strings(), **columns})

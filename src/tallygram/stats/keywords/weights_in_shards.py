@@ -56,7 +56,7 @@ class _Scorer:
 
     def __call__(self, part: StoredSums) -> tuple[Run, Ints]:
         """The partition's ranked rows, and how many of its n-grams each group has."""
-        (found, (by_term, _)), lengths = part.read(), self.lengths.read()
+        (found, (by_term, *_)), lengths = part.read(), self.lengths.read()
         spread = np.diff(by_term.offsets)
         kept = np.flatnonzero((spread >= self.document_range[0]) & (spread <= self.document_range[1]))
         weighting = Weighting(
