@@ -1,7 +1,8 @@
 """`read` and `tokenize`, and the one step by which every function opens its source."""
 
-from collections.abc import Mapping
-from itertools import chain
+from collections.abc import Iterator, Mapping
+from itertools import chain, tee
+from pathlib import Path
 from typing import Any, Unpack
 
 from tallygram.core.errors import InputError, check_choice
@@ -17,6 +18,7 @@ from tallygram.tokens.tokenizer import tokenize_corpus
 from tallygram.tokens.tokens import Tokens
 
 _OF_ONE_SOURCE = {"where", "meta", "name_fields"}
+_OF_ONE_LAYOUT = {"text", "header", "input_format", "select", "each", "sheet", "labels"}
 
 
 def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
@@ -116,6 +118,26 @@ def _text_of(source: Any) -> list[Any]:
 
 
 def second_source(source: Source, options: Mapping[str, Any]) -> Any:
-    """A reference or a mystery text: read like the first source, whose filters and metadata do not apply to it."""
+    """A reference or a mystery text: read like the first source, whose filters and metadata do not apply to it.
+
+    Nor do the options that say where in a file the text is, unless this source is laid out in the same way.
+    """
     reading = {name: options[name] for name in ReadingOptions.__annotations__.keys() & options.keys() - _OF_ONE_SOURCE}
+    if reading.keys() & _OF_ONE_LAYOUT:
+        source, trial = tee(source) if isinstance(source, Iterator) else (source, source)
+        if not _fits(trial, reading):
+            reading = {name: value for name, value in reading.items() if name not in _OF_ONE_LAYOUT}
     return apply_reading(source, reading)[0]
+
+
+def _fits(source: Source, reading: dict[str, Any]) -> bool:
+    """Whether the source is still to be read, and its start can be read with these options."""
+    if isinstance(source, Tokens | Corpus) or index_paths(source):
+        return False
+    try:
+        corpus = read(source, **reading)
+        # A pipe can be read only once, so it is taken on trust.
+        is_pipe = not all(Path(file.path).is_file() for file in corpus.files)
+        return is_pipe or any(len(batch) for batch in corpus.batches(parts=True))
+    except InputError:
+        return False
