@@ -27,7 +27,7 @@ def install(extras: str) -> None:
     print(f"Installing into {ENVIRONMENT} ...", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [PYTHON, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     steps = [["--editable", f"{ROOT}[{extras}]"]]
     if extras == "test":
         steps.append(["--no-deps", DECODER])
@@ -43,7 +43,8 @@ def main(arguments: list[str]) -> int:
         checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ENVIRONMENT / "checked-kernels")}
         return subprocess.call([PYTHON, "-m", "pytest", "-q", "-n", "2", *arguments[1:]], cwd=ROOT, env=checked)
     install("web,excel")
-    return subprocess.call([PYTHON, "-m", "tallygram", *arguments])
+    # Without -P, a file such as tokenize.py in the current folder would be run in place of Python's own.
+    return subprocess.call([PYTHON, "-P", "-m", "tallygram", *arguments])
 
 
 if __name__ == "__main__":

@@ -93,7 +93,9 @@ def test_a_helper_compiles_just_what_a_first_run_asks_for(tmp_path):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         return subprocess.run([sys.executable, *arguments], env=variables, capture_output=True, text=True)
 
-    python("-c", "from tallygram.core.compiling_ahead import help_with; help_with()", "ngrams", tmp_path)
+    program = "import pathlib, sys, tallygram.core.compiling_ahead as c; "
+    program += "c.help_with('ngrams', pathlib.Path(sys.argv[1]))"
+    python("-c", program, tmp_path)
     run = python("-m", "tallygram", "ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "1")
     assert run.stdout.startswith("ngram")
     assert "Compiling" not in run.stderr, "run scripts/first_kernels.py"

@@ -6,31 +6,29 @@ A process claims a kernel by making a file of its name, so that none is compiled
 
 import json
 import pkgutil
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from subprocess import DEVNULL
 from typing import Any
 
 from tallygram.core.budget import current
 from tallygram.core.threads import thread_count
+from tallygram.core.workers import Worker
 
 LIST = Path(__file__).with_name("first_kernels.jsonl")
 _MOST_HELPERS = 3
-_HELPER = f"from {__name__} import help_with; help_with()"
 _is_spare_work = ContextVar("is_spare_work", default=False)
 
 
 class _Crew:
     def __init__(self, command: str, claims: Path | None = None) -> None:
         self.command, self.claims = command, claims
-        self.helpers: list[subprocess.Popen[bytes]] = []
+        self.helpers: list[Worker] = []
         self.to_do: list[Any] = []
         self.cleanup, self.unstarted = ExitStack(), threading.Lock()
 
@@ -41,10 +39,9 @@ class _Crew:
         with suppress(OSError):
             for _ in range(count):
                 self.claims = self.claims or Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
-                line = [sys.executable, "-P", "-c", _HELPER, self.command, str(self.claims)]
-                helper = subprocess.Popen(line, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
-                self.helpers.append(self.cleanup.enter_context(helper))
-                self.cleanup.callback(self.helpers[-1].terminate)
+                self.helpers.append(helper := self.cleanup.enter_context(closing(Worker())))
+                helper.send(help_with, self.command, self.claims)
+                helper.send(sys.exit)
 
     def compile_next(self) -> None:
         token = _is_spare_work.set(True)
@@ -65,9 +62,9 @@ def helping(words: list[str]) -> Iterator[None]:
         yield
 
 
-def help_with() -> None:
-    """A helper's whole life. It takes the largest kernels first, which the command would wait for longest."""
-    _crews.append(crew := _Crew(sys.argv[1], Path(sys.argv[2])))
+def help_with(command: str, claims: Path) -> None:
+    """A helper's one task. It takes the largest kernels first, which the command would wait for longest."""
+    _crews.append(crew := _Crew(command, claims))
     crew.unstarted.acquire()
     crew.to_do = sorted(_listed(crew.command), key=lambda kernel: -kernel[2])
     while crew.to_do:
@@ -91,7 +88,7 @@ def turn_at(name: str) -> Iterator[None]:
             if _is_spare_work.get():
                 raise
             # A helper that has died will never give up its claim.
-            if not isinstance(error, FileExistsError) or any(helper.poll() for helper in crew.helpers):
+            if not isinstance(error, FileExistsError) or any(helper.process.poll() for helper in crew.helpers):
                 break
         if crew.to_do:
             crew.compile_next()

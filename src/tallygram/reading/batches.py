@@ -2,12 +2,14 @@
 
 import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
 import polars as pl
 
+from tallygram.core.errors import InputError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import track
 from tallygram.core.strings import Strings
@@ -15,7 +17,7 @@ from tallygram.core.threads import thread_count, thread_map, working_memory
 from tallygram.reading import plain_text
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.catalogue import FORMATS
-from tallygram.reading.files.contents import Content, ignore_interrupts, open_all, open_files
+from tallygram.reading.files.contents import Content, open_all, open_files
 from tallygram.reading.files.helping import helping_map
 from tallygram.reading.files.kinds import format_by_name, split_name
 from tallygram.reading.files.parsed import Parsed
@@ -74,23 +76,42 @@ class Files:
         wanted = None if self.passed_over is None else self.passed_over.__ne__
         open_here = partial(open_files, options=self.options, keep_raw=records, wanted=wanted)
         count = thread_count()
-        # A pool's worker may start no processes, and its pool has the other cores anyway.
+        # In a pool's worker, the other cores are the pool's.
         is_alone = count == 1 or records or multiprocessing.parent_process() is not None
         crowds = [] if is_alone else [group for group in groups if is_crowd(group)]
         if len(crowds) < 2 or sum(_work(file) for group in crowds for file in group) < _MANY_FILES:
             yield from map(open_here, groups)
             return
-        from loky import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(count - 1, initializer=ignore_interrupts)
-        try:
-            work = partial(open_all, options=replace(self.options, meta=None, where=None), wanted=wanted)
-            opened = helping_map(pool, work, crowds, count - 1)
+        work = partial(open_all, options=replace(self.options, meta=None, where=None), wanted=wanted)
+        with closing(helping_map(work, crowds, min(count - 1, len(crowds)))) as opened:
             for group in groups:
-                found = next(opened) if is_crowd(group) else None
+                try:
+                    found = next(opened) if is_crowd(group) else None
+                except ChildProcessError as error:
+                    raise InputError(
+                        f"The process that was reading {group[0].name} to {group[-1].name} was killed or crashed; "
+                        f"free some memory or give {spell('threads', 1)}, or look for a damaged file among those."
+                    ) from error
                 yield open_here(group) if found is None else found
-        finally:
-            pool.shutdown()
+
+
+def refuse_if_unreadable(readers: Sequence[Files]) -> None:
+    """Reads only as far as the first file that holds text."""
+    skipped: list[str] = []
+    reasons: list[str] = []
+    for reader in readers:
+        skipped += reader.hidden
+        for content in open_files([file for file in reader.files if file.name != reader.passed_over], reader.options):
+            if content.format is not None:
+                return
+            skipped.append(content.name)
+            reasons += [reason.removeprefix("Skipped: ") for reason in content.notices]
+    if reasons:
+        raise InputError(f"None of the files could be read: {reasons[0]}")
+    cause = (
+        f"has only hidden files, links or files that are not text ({listing(skipped)})" if skipped else "has no files"
+    )
+    raise InputError(f"There is nothing to read, as the input {cause}; check its name.")
 
 
 def _work(file: File) -> int:

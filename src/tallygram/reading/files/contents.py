@@ -7,7 +7,6 @@ import bz2
 import gzip
 import io
 import lzma
-import signal
 import sys
 import tarfile
 import zipfile
@@ -16,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import IO, Any, NamedTuple
 
-from tallygram.core.errors import InputError, LimitError, TallygramError
+from tallygram.core.errors import InputError, LimitError
 from tallygram.core.options import spell
 from tallygram.core.progress import Collector, reporting
 from tallygram.core.signature import starts_container
@@ -205,10 +204,5 @@ def open_all(files: Sequence[File], options: ReadOptions, wanted: Callable[[str]
     """`open_files` for a worker process. ``None`` leaves an error to the caller to word."""
     try:
         return list(open_files(files, options, wanted=wanted))
-    except TallygramError:
+    except Exception:
         return None
-
-
-def ignore_interrupts() -> None:
-    """Leave Ctrl-C to the main process, so that no worker prints a traceback."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
