@@ -1,6 +1,7 @@
 """No input is overwritten, nothing hangs, and nothing is left behind."""
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -61,6 +62,50 @@ def test_an_input_is_never_overwritten(cli, tmp_path, monkeypatch, command):
     assert status == 1
     assert "is an input too" in error
     assert (tmp_path / "c/a.csv").read_text() == "text\ntea and milk\n"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ngrams - -o d.csv < d.csv",
+        "filter - --input-format csv --min-words 9 -o d.csv < d.csv",
+        "filter - --input-format csv --min-words 9 --rejected d.csv < d.csv",
+        "lm train - -o d.csv < d.csv",
+        "filter d.csv --min-words 1 >> d.csv",
+        "ngrams - < d.csv >> d.csv",
+    ],
+)
+def test_nor_is_one_that_the_shell_opened(tmp_path, command):
+    (tmp_path / "d.csv").write_text("text\ntea and milk\n")
+    line = f"{shlex.quote(sys.executable)} -m tallygram {command}"
+    done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "is an input too" in done.stderr) == (1, True)
+    assert (tmp_path / "d.csv").read_text() == "text\ntea and milk\n"
+
+
+def test_two_outputs_cannot_share_a_file(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("tea and milk")
+    status, _, error = cli("collocations", tmp_path / "a.txt", "-o", tmp_path / "b.csv", "--merge", tmp_path / "b.csv")
+    assert (status, "two outputs" in error) == (1, True)
+
+
+@pytest.mark.parametrize("command", ["ngrams", "stats", "lang detect", "filter --min-words 1", "ngrams --memory 1G"])
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "has no files"),
+        ({".hidden": b"tea", "a.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"}, "(.hidden, a.png)"),
+        ({"a.doc": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)}, "save it as .docx"),
+    ],
+)
+def test_a_folder_in_which_nothing_can_be_read_is_an_error(cli, tmp_path, command, files, cause):
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    status, output, error = cli(*command.split(), tmp_path)
+    assert (status, output) == (1, "")
+    assert cause in error
+    (tmp_path / "empty.csv").write_text("text\n")
+    assert cli(*command.split(), tmp_path)[0] == 0
 
 
 def test_a_forked_process_works_or_names_the_cure():
