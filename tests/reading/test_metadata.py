@@ -194,3 +194,67 @@ def test_a_guessed_century_or_decimal_mark_is_named_once(tmp_path, cli, cells, t
     (tmp_path / "a.csv").write_text("value,text\n" + "".join(f"{cell},tea\n" for cell in cells))
     status, _, error = cli("stats", tmp_path / "a.csv", "--by", "value")
     assert (status, error.count(told or "taken for")) == (0, bool(told))
+
+
+@pytest.mark.parametrize("heading", ["filename", "Essay file", "scan"])
+@pytest.mark.parametrize("docs", ["file", "line"])
+def test_file_names_are_the_key_although_row_numbers_fit_too(tmp_path, notices, heading, docs):
+    for number in range(1, 5):
+        (tmp_path / f"{number}.txt").write_text("tea")
+    meta = {"id": [1, 2, 3, 4], heading: ["2.txt", "3.txt", "1.txt", "lost.txt"], "writer": ["b", "c", "a", "x"]}
+    assert tg.read(tmp_path, meta=meta, docs=docs).meta["writer"].to_list() == ["a", "b", "c", None]
+    assert f"by its column {heading}, not by id" in notices()
+
+
+def test_ids_are_the_key_of_a_table_and_keys_that_agree_need_no_notice(tmp_path, notices):
+    (tmp_path / "a.csv").write_text("id,text\n1,tea\n2,rum\n")
+    meta = {"filename": ["2.txt", "1.txt"], "id": [1, 2], "writer": ["a", "b"]}
+    assert tg.read(tmp_path / "a.csv", meta=meta).meta["writer"].to_list() == ["a", "b"]
+    before = notices()
+    (tmp_path / "1.txt").write_text("tea")
+    assert tg.read(tmp_path / "1.txt", meta={"id": [1], "file": ["1.txt"], "age": [9]}).meta["age"].item() == 9
+    assert notices() == before
+
+
+@pytest.mark.parametrize("name", ["copies_published", "Jobs created", "sales_to_date", "daysSinceDate", "update"])
+def test_a_count_is_not_taken_for_days(tmp_path, name):
+    assert tg.read(table(tmp_path, ["45235", "45280"], name)).meta[name].to_list() == [45235, 45280]
+
+
+@pytest.mark.parametrize(
+    "name", ["Published", "created_utc", "publishedAt", "pubDate", "post.created", "DATE OF BIRTH"]
+)
+def test_days_are_dates_under_a_name_for_dates(tmp_path, name):
+    assert tg.read(table(tmp_path, ["45235", "45280"], name)).meta[name].to_list() == DAYS[:2]
+
+
+@pytest.mark.parametrize("full", ["1890-03-04", "1890"])
+@pytest.mark.parametrize(
+    "doubtful", ["1899?", "c. 1899", "c1899", "ca.1899", "[1899]", "[circa 1899]", "1899 (?)", "~1899"]
+)
+def test_a_doubtful_date_is_read_as_its_year_and_the_unreadable_are_named(tmp_path, notices, full, doubtful):
+    path = table(tmp_path, [doubtful, full, "1910", "1902-02-30"])
+    for where, kept in {"date>=1895": [doubtful, "1910"], "date=1899": [doubtful], "date<1899": [full]}.items():
+        assert tg.read(path, where=where).texts.len() == len(kept)
+        assert tg.tokenize(path).where(where).meta["date"].to_list() == kept
+    assert "in no range: 1902-02-30." in notices()
+    assert tg.trends(path, "tea", by="date")["date"].to_list() == [full, doubtful, "1910", "1902-02-30"]
+    assert tg.trends(path, "tea", by="date:year")["date:year"].to_list() == [1890, 1899, 1910, None]
+
+
+@pytest.mark.parametrize("name", ["date", "sent"])
+@pytest.mark.parametrize("word", ["unknown", "Undated", "n.d.", "[s.d.]", "?", "-", "N/A", "0000-00-00"])
+def test_a_word_for_no_date_is_a_blank_among_dates(tmp_path, name, word):
+    path = table(tmp_path, [word, "5/11/2023", "20/12/2023", "8/1/2024"], name)
+    assert tg.read(path).meta[name].to_list() == [None, *DAYS]
+    assert tg.read(path, where=f"{name}>=2024").meta[name].to_list() == DAYS[2:]
+    assert len(tg.read(path, where=f"{name}={word}")) == 1
+
+
+@pytest.mark.parametrize("odd", ["unknown", "torn off", "1999?", "31/2/2020", "spring 2020"])
+def test_one_odd_cell_does_not_unsettle_day_and_month(tmp_path, notices, odd):
+    for number, cell in enumerate(["5/11/2023", "20/12/2023", odd, "8/1/2024"]):
+        (tmp_path / f"{number}.csv").write_text(f"date,text\n{cell},tea\n")
+    for source in (tg.read(tmp_path, where="date>=2024"), tg.tokenize(tmp_path).where("date>=2024")):
+        assert tg.trends(source, "tea", by="date:day")["date:day"].to_list() == DAYS[2:]
+    assert notices().count("in no range") == (0 if odd == "1999?" else 2)

@@ -15,7 +15,7 @@ from tallygram.core.errors import InputError, listing
 from tallygram.core.forking import refuse_if_forked
 from tallygram.core.strings import Strings
 from tallygram.reading import sheets
-from tallygram.reading.batches import SKIPPED, Files, groups_of
+from tallygram.reading.batches import SKIPPED, Files, groups_of, refuse_if_unreadable
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.kinds import (
     TABLES,
@@ -101,7 +101,7 @@ class Corpus:
             whole = self if self._whole is None else self._whole
             is_stream = any(isinstance(reader, Once) for reader in self._readers)
             again = None if is_stream else partial(whole._unfiltered, Notes(), False)
-            found = filtered(found, self.options.where, again, whole._values, explain=self._whole is None)
+            found = filtered(found, self.options.where, again, whole._values, notes, explain=self._whole is None)
         yield from found
         self._tell(notes)
 
@@ -112,6 +112,7 @@ class Corpus:
 
     def _unfiltered(self, notes: Notes, records: bool) -> Iterator[Documents]:
         options, joiner = self.options, self._sheet and sheets.Joiner(self._sheet)
+        batch = None
         for batch in chain.from_iterable(reader(notes, records) for reader in self._readers):
             notes.remark(batch.remarks)
             if options.name_fields is not None:
@@ -121,8 +122,16 @@ class Corpus:
             if options.date_order is not None:
                 batch = replace(batch, fields=in_date_order(batch.frame, options.date_order))
             yield batch
+        if batch is None and self._whole is None:
+            self._refuse_if_unreadable()
         if joiner and self._whole is None:
             joiner.finish(notes, is_unasked=options.meta is None)
+
+    def _refuse_if_unreadable(self) -> None:
+        """An empty table is an answer about no documents; a folder of scans or photographs is a mistake."""
+        readers = [reader for reader in self._readers if isinstance(reader, Files)]
+        if readers and len(readers) == len(self._readers):
+            refuse_if_unreadable(readers)
 
     def shares(self, size: int, *, parts: bool = False) -> list[Corpus]:
         """Consecutive corpora of about ``size`` bytes that other processes can read; none unless this is just files.
@@ -133,6 +142,7 @@ class Corpus:
         readers = [reader for reader in self._readers if isinstance(reader, Files)]
         if len(readers) < len(self._readers) or self._is_loaded:
             return []
+        self._refuse_if_unreadable()
         notes = Notes()
         found: list[Reader] = []
         for reader in readers:
@@ -152,7 +162,7 @@ class Corpus:
         # Only a condition may need a look at the whole. Taken here, that look is not taken by every worker.
         if self.options.where:
             again = partial(self._unfiltered, Notes(), False)
-            list(filtered(islice(again(), 1), self.options.where, again, self._values, explain=False))
+            list(filtered(islice(again(), 1), self.options.where, again, self._values, Notes(), explain=False))
         whole = self if self.options.where else Corpus([], self.options)
         return [Corpus([reader], self.options, sheet=self._sheet, whole=whole) for reader in found]
 

@@ -13,6 +13,7 @@ from tallygram.reading.metadata.cells import CELLS, spelled, trimmed
 from tallygram.reading.metadata.conditions import Where, described
 from tallygram.reading.metadata.dates import is_date_name
 from tallygram.reading.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
+from tallygram.reading.notes import Notes
 
 # What these cells mean does not depend on any other cell.
 _EVIDENT = r"^(?:\D*|-?[0-9]{1,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}|[^\W\d]+[0-9]+)$"
@@ -28,6 +29,7 @@ def filtered(
     where: Where,
     again: Callable[[], Iterable[Documents]] | None,
     values: Values,
+    notes: Notes,
     *,
     explain: bool,
 ) -> Iterator[Documents]:
@@ -55,9 +57,10 @@ def filtered(
             fields = fields.with_columns(settled)
             # The rows that are kept might no longer show which way round their dates are.
             dates = [column.cast(pl.String).cast(CELLS) for column in settled if column.dtype.is_temporal()]
+            dates += [column.cast(batch.frame[column.name].dtype) for column in settled if column.dtype == pl.String]
             batch = replace(batch, fields=batch.frame.with_columns(dates))
         tested = [_evident(fields[name]) for name in dict.fromkeys(map(str, names))]
-        rows = np.flatnonzero(rows_where(fields.with_columns(tested), where))
+        rows = np.flatnonzero(rows_where(fields.with_columns(tested), where, notes))
         kept += len(rows)
         if len(rows):
             yield batch.take(rows)

@@ -17,7 +17,7 @@ from tallygram.reading.choices import ChoiceError
 from tallygram.reading.files.contents import Content, open_files
 from tallygram.reading.files.kinds import SUFFIX_PATTERN, TABLES, format_by_name
 from tallygram.reading.files.paths import File
-from tallygram.reading.metadata.cells import CELLS, spelled
+from tallygram.reading.metadata.cells import CELLS, spelled, trimmed
 from tallygram.reading.metadata.fields import folded, free_name
 from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
@@ -26,6 +26,7 @@ from tallygram.reading.tables.reader import read_table_file, whole_table
 from tallygram.reading.tables.rows import as_fields, with_safe_names
 
 _KEY_NAMES = ("document", "doc_id", "filename", "file", "file_name", "file name", "path", "id", "xml:id", "name")
+_FILE_HEADING = re.compile(r"(?<![a-z])(?:file|path|datei|fichier|archivo)")
 _MOST_CANDIDATES = 5
 _LARGEST_UNASKED = 1 << 25
 
@@ -83,6 +84,15 @@ class _Lookup:
         return rows
 
 
+class Key(NamedTuple):
+    column: str
+    named: int
+    """How many documents it names."""
+
+
+_NO_KEY = Key("", 0)
+
+
 class Sheet(NamedTuple):
     name: str
     table: pl.DataFrame
@@ -92,16 +102,21 @@ class Sheet(NamedTuple):
     def of(cls, table: pl.DataFrame, name: str, *, typed: bool) -> "Sheet":
         return cls(name, pl.DataFrame(as_fields(with_safe_names(table), typed=typed)).unique(maintain_order=True))
 
-    def key_for(self, names: pl.Series) -> tuple[str, int]:
-        """The column that names most of these documents, and how many."""
-        keys = _unpadded(_keys(names))
-        fits = [column for column in self.table if column.dtype in (CELLS, pl.String) or column.dtype.is_numeric()]
-        scores = {
-            column.name: (int(keys.is_in(_unpadded(_keys(column)).implode()).sum()), folded(column.name) in _KEY_NAMES)
-            for column in fits
-        }
-        best = max(scores, key=scores.__getitem__, default="")
-        return best, scores[best][0] if scores else 0
+    def keys_for(self, names: pl.Series, *, are_files: bool) -> list[Key]:
+        """The columns that name any of these documents, the likeliest key first."""
+        loose, exact, found = _unpadded(_keys(names)), _last_part(names.str.to_lowercase()), []
+        for column in self.table:
+            if column.dtype not in (CELLS, pl.String) and not column.dtype.is_numeric():
+                continue
+            if count := int(loose.is_in(_unpadded(_keys(column)).implode()).sum()):
+                cells, heading = trimmed(spelled(column)).str.to_lowercase(), folded(column.name)
+                is_for_files = are_files and bool(_FILE_HEADING.search(heading))
+                # Any column of small numbers names 1.txt and 2.txt, so a true key may well have more gaps.
+                is_by_chance = are_files and not is_for_files and cells.str.contains(r"^(?:0|[1-9][0-9]*)$").all()
+                in_full = int(exact.is_in(_last_part(cells).implode()).sum())
+                weight = count / 3 if is_by_chance else count
+                found.append(((weight, in_full, is_for_files, heading in _KEY_NAMES), Key(column.name, count)))
+        return [key for _, key in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
 def read_sheet(given: Any, sheet: str | None) -> Sheet:
@@ -159,7 +174,7 @@ def find_sheet(files: Sequence[File]) -> Sheet | None:
             table = whole_table(_at_most(contents, name), _KEY_NAMES)
             if table is not None and table.height and table.width > 1:
                 sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")
-                key, count = sheet.key_for(documents)
+                key, count = next(iter(sheet.keys_for(documents, are_files=True)), _NO_KEY)
                 # A table of texts whose ids are 1, 2, 3 is not about 1.txt.
                 is_texts = "text" in map(folded, table.columns) and folded(key) != "text"
                 is_most = 2 * count >= min(len(documents), table.height)
@@ -179,6 +194,8 @@ class Joiner:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._key: tuple[str, str] | None = None
+        self._rivals: list[str] = []
+        """Columns that name as many documents as the key does, but by other rows."""
         self._lookup = cache(lambda name: _Lookup(sheet.table[name]))
         self._used: set[int] = set()
         self._unmatched: list[str] = []
@@ -188,12 +205,18 @@ class Joiner:
         shared = [name for name in fields.columns[2:] if name != "folder" and name in self._sheet.table.columns]
         own = [(name, name) for name in shared if self._sheet.table[name].is_unique().all()]
         counts = {pair: self._lookup(pair[1]).rows_for(spelled(fields[pair[0]])).count() for pair in own}
+        are_files, rivals = (_keys(fields["document"]) == _keys(fields["source"])).all(), {}
         for name in ("document", "source"):
-            column, count = self._sheet.key_for(fields[name])
+            keys = self._sheet.keys_for(fields[name], are_files=are_files or name == "source")
+            column, count = keys[0] if keys else _NO_KEY
+            rivals[name, column] = [key.column for key in keys[1:] if key.named >= count]
             # Row numbers would match any column of small numbers.
             is_by_chance = fields[name].str.contains(r"^[0-9]+$").all() and folded(column) not in _KEY_NAMES
             counts[name, column] = 0 if is_by_chance and own else count
         best = max(counts, key=lambda pair: (counts[pair], pair[0] == "document"))
+        if others := rivals.get(best):
+            chosen = self._lookup(best[1]).rows_for(names := fields[best[0]])
+            self._rivals = [other for other in others if (self._lookup(other).rows_for(names) != chosen).any()]
         return best if counts[best] else None
 
     def joined(self, fields: pl.DataFrame) -> pl.DataFrame:
@@ -232,6 +255,8 @@ class Joiner:
                 f"No column of {name} names a document such as {self._unmatched[0]}; add a column of file names or ids."
             )
         if self._key is not None:
+            way_out = "if that is wrong, remove that column"
+            notes.add(f"Joined {name} by its column {self._key[1]}, not by {{}}; {way_out}.", *self._rivals)
             notes.add(f"{name} has no row for {{}}.", *self._unmatched)
             keys = spelled(table[self._key[1]])
             unused = keys.filter(~pl.int_range(table.height, eager=True).is_in(self._used)).drop_nulls()

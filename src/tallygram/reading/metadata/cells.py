@@ -11,14 +11,21 @@ from contextlib import suppress
 import polars as pl
 
 from tallygram.reading.choices import ChoiceError
-from tallygram.reading.metadata.dates import counted_dates, is_date_name, read_dates
+from tallygram.reading.metadata.dates import DOUBT, counted_dates, is_date_name, read_dates
 from tallygram.reading.metadata.numbers import as_numbers
 
 # Turning strings into this type and back copies nothing.
 CELLS = pl.Binary
 # What R, pandas and spreadsheets write for a missing number or date.
 _MISSING = ["NA", "NaN", "nan", "NaT", "#N/A", "NULL", "null", "None"]
+# What people write where they have no date.
+NO_DATE = re.compile(
+    r"(?i)^[\[(]?(?:[-–—?.]+|0000-00-00|n/a|na|none|missing|tb[acd]|[nso]\.? ?[dfj]\.?|no date|(?:un|not )dated"
+    r"|(?:date )?(?:un|not )(?:known|available|recorded|given|stated)|unk\.?|unclear|uncertain|illegible"
+    r"|unbekannt|undatiert|ohne datum|inconnue?|sans date|desconocid[oa]|sin fecha|senza data|onbekend)[\])]?$"
+)
 _LONGEST_VALUE = 60
+_OPEN_ORDER = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
 # A quick look, which spares most other columns the reading of dates.
 _DATE_SHAPE = r"[0-9][-/.年] ?[0-9]{1,2}[-/.月]|^[0-9]{4}[-/][0-9]{2}$|^[0-9]{1,2}/[0-9]{4}$|\p{L}{3}\W+[0-9]"
 _VALUE_START = re.compile(r"\W*[0-9]|[^\W\d_]{3,}\W*\s.*[0-9]{2}|\w{3}-[0-9]|Q[1-4]\W")
@@ -51,13 +58,9 @@ def typed(frame: pl.DataFrame) -> pl.DataFrame:
 def _typed(cells: pl.Series) -> pl.Series:
     if cells.first(ignore_nulls=True) in {"true", "false"} and cells.drop_nulls().is_in(["true", "false"]).all():
         return cells == "true"
-    if (values := _values(cells)) is None:
-        return cells
-    if (numbers := as_numbers(values)) is not None:
+    if (values := _values(cells)) is not None and (numbers := as_numbers(values)) is not None:
         return numbers if (dates := counted_dates(numbers)) is None else dates
-    with suppress(ChoiceError):
-        return cells if (dates := as_dates(values)) is None else dates
-    return cells
+    return dated(cells)
 
 
 def _values(cells: pl.Series) -> pl.Series | None:
@@ -73,15 +76,39 @@ def may_be_value(cell: str) -> bool:
     return len(cell) <= _LONGEST_VALUE and bool(_VALUE_START.match(cell))
 
 
-def as_dates(cells: pl.Series) -> pl.Series | None:
-    """The column as dates, if it holds nothing else. A bare year is no date, as its day would be made up."""
-    values = _values(cells)
-    if values is None or not values.str.contains(_DATE_SHAPE).all():
+def dated(cells: pl.Series) -> pl.Series:
+    """The column as dates, if it holds nothing else. If it stays text, its dates have the year first.
+
+    Then any part of it can be read without the rest, which alone may show whether 1/2/2024 has the day first.
+    """
+    first = str(cells.first(ignore_nulls=True))
+    if not (is_date_name(cells.name) or first in _MISSING or may_be_value(first) or NO_DATE.match(first)):
+        return cells
+    with suppress(ChoiceError):
+        if (dates := _as_dates(cells)) is not None:
+            return dates
+        if is_date_name(cells.name) or _is_mostly_slashed_dates(cells):
+            return _year_first(cells, None)
+    return cells
+
+
+def _is_mostly_slashed_dates(cells: pl.Series) -> bool:
+    return 2 * cells.str.contains(r"^[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}").sum() > cells.count()
+
+
+def _as_dates(cells: pl.Series) -> pl.Series | None:
+    """A bare year is no date, as its day would be made up; nor is one in doubt, as the doubt would be lost."""
+    is_shaped = cells.str.contains(_DATE_SHAPE) & (cells != "0000-00-00")
+    others = cells.filter(~is_shaped)
+    if not is_shaped.any() or not (others.is_in(_MISSING) | others.str.contains(NO_DATE.pattern)).all():
         return None
+    values = cells.set(~is_shaped.fill_null(False), None)
     if not is_date_name(cells.name) and (values.str.contains(_VERSION).all() or _are_seasons(values)):
         return None
     if values.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():
         dates = values.str.to_date("%Y-%m-%d", strict=False)
+    elif values.str.contains(DOUBT).any():
+        return None
     else:
         dates = read_dates(values)
     return dates if dates.null_count() == values.null_count() else None
@@ -95,15 +122,19 @@ def _are_seasons(cells: pl.Series) -> bool:
 
 
 def in_date_order(frame: pl.DataFrame, order: str) -> pl.DataFrame:
+    columns = frame.select(pl.col(CELLS, pl.String).exclude("document", "source"))
+    return frame.with_columns(_year_first(column, order) for column in columns)
+
+
+def _year_first(column: pl.Series, order: str | None) -> pl.Series:
     """Respell dates such as 1/2/2024 with the year first, which leaves nothing to settle."""
-    columns = []
-    for column in frame.select(pl.col(CELLS, pl.String).exclude("document", "source")):
-        cells = trimmed(column)
-        is_open = cells.str.contains(r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}").fill_null(False)
-        if is_open.any():
-            dates = read_dates(cells.set(~is_open, None), order).cast(pl.String)
-            columns.append(dates.str.replace(r"(?: 00:00:00)?\.0+$", "").fill_null(cells).cast(column.dtype))
-    return frame.with_columns(columns)
+    cells = trimmed(column)
+    is_open = cells.str.contains(_OPEN_ORDER).fill_null(False)
+    if not is_open.any():
+        return column
+    dates = read_dates(cells.set(~is_open, None), order).cast(pl.String).str.replace(r"(?: 00:00:00)?\.0+$", "")
+    doubts = cells.str.contains(DOUBT).replace_strict({True: "?", False: ""}, default="")
+    return (dates + doubts).fill_null(cells).cast(column.dtype).rename(column.name)
 
 
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:

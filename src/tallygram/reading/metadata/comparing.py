@@ -11,13 +11,15 @@ import polars as pl
 from tallygram.core.errors import OptionError
 from tallygram.reading.choices import ChoiceError
 from tallygram.reading.metadata.calendars import MONTHS, numbered
-from tallygram.reading.metadata.cells import may_be_value, spelled
-from tallygram.reading.metadata.dates import read_dates
+from tallygram.reading.metadata.cells import NO_DATE, may_be_value, spelled
+from tallygram.reading.metadata.dates import is_date_name, read_dates, undoubted
 from tallygram.reading.metadata.numbers import read_numbers
+from tallygram.reading.notes import Notes
 
 MISSING_GROUP = "(none)"
 _RANGE = re.compile(r"([<>]=?|!=)\s*(.+)|(.*?)\s*\.\.\s*(.*)|(\d+)\s*[-–]\s*(\d+)")
 _YEAR = re.compile(r"[0-9]{4}")
+_PERIOD = re.compile(r"[0-9]{4}(?:-[0-9]{2}){0,2}")
 
 
 class _Bound(NamedTuple):
@@ -56,10 +58,14 @@ def _bound(value: str) -> _Bound | None:
 
 
 class Comparable:
-    """A column, read as text, numbers, dates or months as each comparison needs."""
+    """A column, read as text, numbers, dates or months as each comparison needs.
 
-    def __init__(self, column: pl.Series) -> None:
-        self._column, self._is_text = column, column.dtype == pl.String
+    Cells that cannot be compared are named: at once, or else in ``notes``, where the column is one of many batches.
+    """
+
+    def __init__(self, column: pl.Series, notes: Notes | None = None) -> None:
+        self._column, self._is_text, self._notes = column, column.dtype == pl.String, notes
+        self._has_named = False
         self._nothing = pl.repeat(False, len(column), eager=True)
 
     @cached_property
@@ -69,7 +75,7 @@ class Comparable:
     @cached_property
     def _numbers(self) -> pl.Series | None:
         if self._is_text:
-            return read_numbers(self._column)
+            return read_numbers(undoubted(self._column))
         # Through text, a 32-bit 0.1 becomes the 0.1 that is typed.
         column = self._text if self._column.dtype == pl.Float32 else self._column
         return column.cast(pl.Float64) if self._column.dtype.is_numeric() else None
@@ -98,13 +104,21 @@ class Comparable:
         found = text.is_in(wanted.implode()).fill_null(False)
         if truths := [value.lower() for value in values if value.lower() in {"true", "false"}]:
             found |= text.str.to_lowercase().is_in(truths).fill_null(False)
-        if MISSING_GROUP in values or "" in values:
+        # Among dates, a word such as "undated" has become a blank.
+        is_undated = self._column.dtype.is_temporal() and any(map(NO_DATE.match, values))
+        if MISSING_GROUP in values or "" in values or is_undated:
             found |= self._column.is_null()
         for value in values:
+            if self._is_text and _PERIOD.fullmatch(value) and self._is_named_for_dates:
+                found |= self._equals(value)
             # Whole numbers go by their spelling, which keeps 007 from 7, and long identifiers apart.
             if not value.isdigit() or self._column.dtype.is_temporal():
                 found |= self._by_value(value)
         return found
+
+    @property
+    def _is_named_for_dates(self) -> bool:
+        return is_date_name(self._column.name) or self._column.name.lower() == "year"
 
     def _by_value(self, value: str) -> pl.Series:
         if parts := _RANGE.fullmatch(value):
@@ -122,12 +136,27 @@ class Comparable:
                     return self._nothing
                 return self.compare(*ends[0]) & self.compare(*ends[-1])
         # Only a column of numbers or dates has other spellings of a value.
-        if self._is_text or _bound(value) is None:
+        return self._nothing if self._is_text else self._equals(value)
+
+    def _equals(self, value: str) -> pl.Series:
+        if _bound(value) is None:
             return self._nothing
-        return self.compare(">=", value) & self.compare("<=", value)
+        return (self._verdicts(">=", value) & self._verdicts("<=", value)).fill_null(False)
 
     def compare(self, operator: str, value: str) -> pl.Series:
         """``operator`` is ``<``, ``<=``, ``>`` or ``>=``. A cell that cannot be compared fails."""
+        verdicts = self._verdicts(operator, value)
+        if verdicts.has_nulls() and not self._has_named:
+            self._has_named, notes = True, self._notes or Notes()
+            cells = spelled(self._column.filter(verdicts.is_null()).unique()).fill_null("blanks")
+            notes.add(
+                f"Some values of {self._column.name!r} cannot be compared, so they are in no range: {{}}.", *cells
+            )
+            if self._notes is None:
+                notes.tell()
+        return verdicts.fill_null(False)
+
+    def _verdicts(self, operator: str, value: str) -> pl.Series:
         bound = _bound(value)
         if bound is None:
             condition = f"{self._column.name}{operator}{value}"
@@ -142,7 +171,7 @@ class Comparable:
             verdicts.append(self._dates >= edge if operator[0] == ">" else self._dates < edge)
         elif bound.number is None and bound.start is not None and self._numbers is not None:
             verdicts.append(_compared(self._numbers, operator, bound.start.year + (bound.start.month - 1) / 12))
-        return pl.select(pl.coalesce(*verdicts, self._nothing)).to_series()
+        return pl.select(pl.coalesce(*verdicts, self._nothing.clear(len(self._column)))).to_series()
 
 
 def _compared(values: pl.Series, operator: str, bound: Any) -> pl.Series:

@@ -17,7 +17,11 @@ _TIME = (
 _FILLERS = rf"\b(?:{'|'.join(WEEKDAYS)}|of|the|del?)\b"
 _NUMERIC = r"^(?<a>[0-9]{1,4})(?<mark>[-/.年]) ?(?<b>[0-9]{1,4})(?:[-/.月] ?(?<c>[0-9]{1,4}))?[月日]?$"
 _NAMED = r"^(?:(?<a>[0-9]{1,4})\W*)?(?<month>\p{L}{3,})\W*(?<b>[0-9]{1,4})(?:\W+(?<c>[0-9]{2,4}))?$"
-_DATE_NAME = re.compile(r"(?i)(?<![a-z])(?:date|datum|fecha|timestamp|created|published)(?![a-z])|(?-i:[a-z]Date)")
+# As catalogues mark a date that is not certain: 1899?, [1899], c. 1901.
+DOUBT = r"(?i)^\[?(?:circa|ca?|about|around|approx|um|vers|hacia)(?:[. ]+|([0-9]))|\(\?\)|[?\[\]~]"
+_DATE_WORD = re.compile(r"\b(?:date|datum|fecha|timestamp)\b|\b(?:created|published) (?:at|on|time|utc)\b")
+_EVENT = re.compile(r"(?i)(?:(?:first|last|when|time)[ _-]?)?(?:created|published)")
+_COUNT_WORD = re.compile(r"\b(?:to date|count|total|days|years)\b")
 _LAST_SHORT_YEAR = 39
 _DAY = 86_400_000_000
 _SPREADSHEET_1970 = 25_569
@@ -47,8 +51,12 @@ def read_dates(cells: pl.Series, order: str | None = None) -> pl.Series:
     return dates.cast(pl.Datetime("us")) + since.cast(pl.Duration("us")) if since.max() else dates
 
 
+def undoubted(cells: pl.Series) -> pl.Series:
+    return cells.str.replace_all(DOUBT, "${1}").str.strip_chars()
+
+
 def _days(spelled: pl.Series, order: str | None) -> pl.Series:
-    tidy = spelled.str.replace_all(_FILLERS, "").str.replace(r"([0-9])(?:st|nd|rd|th|er)\b", "${1}")
+    tidy = undoubted(spelled).str.replace_all(_FILLERS, "").str.replace(r"([0-9])(?:st|nd|rd|th|er)\b", "${1}")
     tidy = tidy.str.strip_chars(" ,.-\u00a0\u202f").str.replace(r"^([0-9]{4})$", "${1}-01")
     # Spreadsheets show a month as Jan-24.
     tidy = tidy.str.replace(r"^(\p{L}{3,4})-([0-9]{2})$", "1 ${1} ${2}")
@@ -110,7 +118,10 @@ def _order(readings: pl.DataFrame, spelled: pl.Series, *, is_continental: bool) 
 
 
 def is_date_name(name: str) -> bool:
-    return bool(_DATE_NAME.search(name))
+    """True of ``pubDate``, ``created_at`` and ``published``; not of ``copies_published`` or ``sales_to_date``."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    is_named = _DATE_WORD.search(words) or _EVENT.fullmatch(name.rpartition(".")[2].strip())
+    return bool(is_named) and not _COUNT_WORD.search(words)
 
 
 def counted_dates(numbers: pl.Series) -> pl.Series | None:

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Container, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,13 @@ import polars as pl
 from tallygram.core.arrays import Bools, Ids
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.progress import notice
-from tallygram.reading.choices import ChoiceError
 from tallygram.reading.metadata.calendars import MONTHS, WEEKDAYS, numbered
-from tallygram.reading.metadata.cells import CELLS, as_dates, may_be_value, spelled, typed
+from tallygram.reading.metadata.cells import CELLS, dated, may_be_value, spelled, typed
 from tallygram.reading.metadata.comparing import MISSING_GROUP, Comparable
 from tallygram.reading.metadata.conditions import Condition, Where, conditions_of, spellings
-from tallygram.reading.metadata.dates import counted_dates, read_dates
+from tallygram.reading.metadata.dates import DOUBT, counted_dates, is_date_name, read_dates, undoubted
 from tallygram.reading.metadata.numbers import read_numbers
+from tallygram.reading.notes import Notes
 
 _YEARS = {"century": 100, "decade": 10, "year": 1}
 _PERIODS = {"quarter": "1q", "month": "1mo", "week": "1w", "day": "1d"}
@@ -70,9 +69,7 @@ def field(meta: pl.DataFrame, name: str) -> pl.Series:
     if column.dtype == CELLS:
         column = typed(column.to_frame()).to_series()
     if column.dtype == pl.String and found not in _NAMES:
-        column = column.set(column.str.contains(r"^\s*$").fill_null(False), None)
-        with suppress(ChoiceError):
-            column = column if (dates := as_dates(column)) is None else dates
+        column = dated(column.set(column.str.contains(r"^\s*$").fill_null(False), None))
     elif column.dtype.is_float():
         column = column.fill_nan(None)
     unit = None if match_name(name, [found]) else _unit(name)
@@ -89,7 +86,7 @@ def _coarser(column: pl.Series, unit: str) -> pl.Series:
     dates = column
     if column.dtype == pl.String:
         # A bare year has no month.
-        dates = read_dates(column if unit in _YEARS else column.str.replace(r"^\d{4}$", ""))
+        dates = read_dates(column if unit in _YEARS else undoubted(column).str.replace(r"^\d{4}$", ""))
     if dates.dtype not in (pl.Date, pl.Datetime) or (dates.null_count() == len(dates) > column.null_count()):
         example = column.drop_nulls()[0]
         raise OptionError(f"The field {column.name!r} holds values such as {example!r}, which have no {unit}.")
@@ -118,14 +115,14 @@ def conditions_on(columns: Sequence[str], where: Where) -> list[Condition]:
     return conditions_of(where, lambda name: column_behind(name, columns))
 
 
-def rows_where(meta: pl.DataFrame, where: Where) -> Bools:
+def rows_where(meta: pl.DataFrame, where: Where, notes: Notes | None = None) -> Bools:
     """Which rows meet every condition. Of several with ``=`` on one field, any will do."""
     by_field: dict[str, list[Condition]] = {}
     for condition in conditions_on(meta.columns, where):
         by_field.setdefault(match_name(condition.name, meta.columns) or folded(condition.name), []).append(condition)
     keep = np.ones(meta.height, np.bool_)
     for name, conditions in by_field.items():
-        column = Comparable(field(meta, name))
+        column = Comparable(field(meta, name), notes)
         values = {sign: [c.value for c in conditions if c.operator == sign] for sign in ("", "=", "==", "!=")}
         if values[""] or values["="] or values["=="]:
             keep &= (column.any_of(values["="]) | column.spelled_as(values["=="])).to_numpy()
@@ -158,7 +155,8 @@ def _order_of_text(values: pl.Series) -> pl.Series | None:
     filled = len(values) - values.null_count()
     readers: list[Any] = [lambda names, calendar=calendar: numbered(names, calendar) for calendar in (MONTHS, WEEKDAYS)]
     if values.name not in _NAMES and any(map(may_be_value, values.drop_nulls().gather_every(filled // 9 + 1))):
-        readers += [read_numbers, read_dates]
+        is_dated = is_date_name(values.name) or values.str.contains(DOUBT).any()
+        readers += [read_dates, read_numbers] if is_dated else [read_numbers, read_dates]
     return next((keys for read in readers if 2 * (keys := read(values)).count() > filled), None)
 
 
