@@ -53,6 +53,40 @@ def test_boilerplate_is_set_aside_unless_asked_for(notices):
     assert tg.reuse(texts, max_documents=12).height == 1 + 12 * 11 // 2
 
 
+def hosts(rng, item, count):
+    return [" ".join(words(rng, 30) + item + words(rng, 30)) for _ in range(count)]
+
+
+@pytest.mark.parametrize("copies", [5, 150, 600])
+def test_a_leak_is_found_however_often_either_side_holds_it(copies, notices):
+    rng = random.Random(5)
+    item = [f"q{number}" for number in range(30)]
+    few, many = [" ".join(item), " ".join(words(rng, 30))], hosts(rng, item, copies)
+    assert tg.reuse(few, against=many).select("a_row", "b_row", "words").rows() == [(0, b, 30) for b in range(copies)]
+    assert tg.reuse(many, against=few)["a_row"].to_list() == list(range(copies))
+    assert tg.reuse(few, against=[" ".join(many)]).height == copies
+    assert not notices()
+
+
+def test_wording_that_is_common_on_both_sides_still_marks_every_document(notices):
+    many = [" ".join(f"q{number}" for number in range(30))] * 250
+    assert tg.reuse(many, against=many)["a_row"].value_counts()["count"].to_list() == [100] * 250
+    assert "traced only to its first 100" in notices()
+    assert tg.reuse(many, against=many, max_documents=500).height == 250 * 250
+
+
+@pytest.mark.parametrize("options", [{"against": ["a b c d e f g h"], "max_documents": 2}, {}])
+def test_even_one_run_is_not_set_aside_unsaid(options, notices):
+    assert tg.reuse(["a b c d e f g h"] * 5, 8, **options).is_empty()
+    assert "set aside" in notices()
+
+
+@pytest.mark.parametrize(("options", "size"), [({"n": 13}, 16), ({"n": 13}, 13), ({"n": 8}, 8), ({"min_words": 3}, 3)])
+def test_a_length_that_is_asked_for_is_enough(options, size):
+    run = " ".join(f"q{number}" for number in range(size))
+    assert tg.reuse([f"one {run} two"], against=[f"three {run} four"], **options)["a_text"].to_list() == [run]
+
+
 def test_one_text_against_a_corpus_and_the_summary():
     rng = random.Random(3)
     first, second = ([f"{letter}{number}" for number in range(size)] for letter, size in (("x", 30), ("y", 40)))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _SCREEN_CHARACTERS = 60
+_USUAL_RUN, _USUAL_WORDS = 5, 20
 
 
 def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
@@ -64,16 +65,22 @@ def reuse(
     source: Source,
     n: Annotated[
         int, Option("How many equal words in a row start a passage.", "N", "Shortest run", least=2, most=HIGHEST_ORDER)
-    ] = 5,
+    ] = _USUAL_RUN,
     *,
     against: Annotated[
         Source | None,
         Option("Compare with this only, and not within INPUT.", "INPUT", parse=input_paths, repeated=True),
     ] = None,
-    min_words: Annotated[int, Option("The fewest matching words in a passage.", "N", "Least words", least=1)] = 20,
+    min_words: Annotated[
+        int | None,
+        Option(
+            "The fewest matching words in a passage: 20, or one run if runs are over 5.", "N", "Least words", least=1
+        ),
+    ] = None,
     gap: Annotated[int, Option("How many words may differ in a row.", "N", "Widest gap", least=0, most=200)] = 25,
     max_documents: Annotated[
-        int | None, Option("Set aside wording that more hold: half of them, from 4 to 100.", "K", least=2, most=10**6)
+        int | None,
+        Option("Set aside wording that more hold. Within one corpus: half, from 4 to 100.", "K", least=2, most=10**6),
     ] = None,
     within: Annotated[bool, Option("Compare each document with itself too.", label="Within a document too")] = False,
     summary: Annotated[bool, Option("A row for each pair of documents.", label="Sum up by pair")] = False,
@@ -83,7 +90,8 @@ def reuse(
     """Passages that two documents share, the longest first: ``a a_start a_end b b_start b_end words``, and more.
 
     Equal runs of ``n`` words are chained where at most ``gap`` words lie between them in both documents, so
-    edits, omissions and slips of OCR do not cut a passage. A lone document is compared with itself.
+    edits, omissions and slips of OCR do not cut a passage. A lone document is compared with itself. Boilerplate
+    is set aside within one corpus, with a notice, but not ``against`` another.
 
     Examples
     --------
@@ -98,6 +106,11 @@ def reuse(
     other = None
     if against is not None:
         other = tokenize(second_source(against, options), tokens.settings, keep_text=not summary)
+    # Whichever of the two lengths is asked for, the other's default must not hide a passage that has it.
+    if min_words is None:
+        min_words = n if n > _USUAL_RUN else _USUAL_WORDS
+    elif n == _USUAL_RUN:
+        n = max(min(n, min_words), 2)
     found = find_reuse(tokens, other, n, gap, min_words, max_documents, within)
     return (pair_summary if summary else passage_table)(found, top)
 

@@ -35,14 +35,26 @@ def find_reuse(
         own_ids = np.minimum(tokens.vocabulary.ids_of(other.vocabulary.strings), len(tokens.vocabulary))
         ids = np.concatenate([ids, own_ids[other.ids]])
         documents = np.concatenate([documents, other.documents[1:] + len(tokens)])
-    most = max_documents or min(max((len(documents) - 1) // 2, _FEWEST_FOR_BOILERPLATE), _MOST_HOLDERS)
     within |= other is None and tokens.document_count == 1
     border = 0 if other is None else tokens.document_count
-    rules = Rules(int(n), int(gap), int(min_words), int(most), max(2 * int(most), _MOST_HOLDERS), bool(within), border)
+    # What another corpus holds many times is the worst of leaks, and no boilerplate.
+    keeps_common = other is not None and max_documents is None
+    usual = _MOST_HOLDERS if keeps_common else max((len(documents) - 1) // 2, _FEWEST_FOR_BOILERPLATE)
+    most = int(max_documents or min(usual, _MOST_HOLDERS))
+    most_count = max(2 * most, _MOST_HOLDERS)
+    rules = Rules(int(n), int(gap), int(min_words), most, most_count, keeps_common, bool(within), border)
     passages, set_aside = shared_passages(ids, documents, rules) if len(tokens) else (np.empty((0, 5), np.int64), 0)
     passages[:, [B_START, B_END]] -= 0 if other is None else len(tokens)
-    if set_aside >= min_words and other is None:
-        notice(f"Wording that over {most:,} documents hold was set aside; {spell('max_documents')} changes that.")
+    if set_aside and keeps_common:
+        notice(
+            f"Wording that the input has over {most_count} times is traced only to its first {most} places in the "
+            f"other corpus, from its first {most_count} in each document; {spell('max_documents')} moves those limits."
+        )
+    elif set_aside:
+        notice(
+            f"Wording that over {most:,} documents hold, or that occurs over {most_count:,} times, was set aside; "
+            f"repeats lists it, and {spell('max_documents')} changes that."
+        )
     if not len(passages):
         notice(f"No passage with {min_words} or more matching words was found; lower {spell('min_words')}.")
     order = np.lexsort((passages[:, B_START], passages[:, A_START], -passages[:, MATCHED]))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Ids, Ints, Keys, row_chunks
+from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, row_chunks
 from tallygram.core.bisection import first_above
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import ABSENT
@@ -18,6 +18,8 @@ from tallygram.counts.ngrams.sorting import Block
 from tallygram.stats.copies.shingles import map_shingles
 
 TASK_TOKENS = 1 << 16
+# Seeds are chained a few documents at a time, since each is tried on every open chain.
+CHAINED_AT_ONCE = 1 << 13
 MOST_SEED_PAIRS = 1 << 28
 # A chain of fewer words is chance, and not worth extending.
 _PROMISING = 8
@@ -33,6 +35,8 @@ class Rules(NamedTuple):
     most_documents: int
     """An n-gram that more hold is boilerplate, as is one with more than ``most_count`` occurrences."""
     most_count: int
+    keeps_common: bool
+    """Whether boilerplate is compared across the ``border`` all the same, as far as `_across` allows."""
     within: bool
     """Whether a document is compared with itself."""
     border: int
@@ -46,16 +50,23 @@ def shared_passages(ids: Ids, documents: Ints, rules: Rules) -> tuple[Ints, int]
     def search(rows: slice) -> Ints:
         own = documents[rows.start : rows.stop + 1]
         after = documents[rules.border] if rules.border else -1
-        size = _pair_up(seeds, seed_at, own, after, rules.within, np.empty(0, np.uint64))
-        if size > MOST_SEED_PAIRS:
-            raise LimitError(f"A document repeats itself too much; cut it up with {spell('docs', 'paragraph')}.")
-        pairs = np.empty(size, np.uint64)
-        _pair_up(seeds, seed_at, own, after, rules.within, pairs)
-        pairs.sort()
-        # Pages that are never written cost nothing.
-        chains, found = np.empty((size, 7), np.int64), np.empty((size, 5), np.int64)
-        count = _chain(ids, documents, pairs, rules, chains, np.empty(rules.gap + 1, np.int64), found)
-        return _outermost(found[:count], documents)
+        sizes = np.zeros(len(own) - 1, np.int64)
+        _pair_up(seeds, seed_at, own, after, rules.within, sizes, np.empty(0, np.uint64))
+        if sizes.max() > MOST_SEED_PAIRS:
+            raise LimitError(
+                f"A document has too many matches to align; cut it up with {spell('docs', 'paragraph')}, "
+                f"or set common wording aside with {spell('max_documents')}."
+            )
+        found = []
+        for part in row_chunks(offsets_from(sizes), CHAINED_AT_ONCE):
+            pairs = np.empty(size := sizes[part].sum(), np.uint64)
+            _pair_up(seeds, seed_at, own[part.start : part.stop + 1], after, rules.within, sizes[part], pairs)
+            pairs.sort()
+            # Pages that are never written cost nothing.
+            chains, passages = np.empty((size, 7), np.int64), np.empty((size, 5), np.int64)
+            count = _chain(ids, documents, pairs, rules, chains, np.empty(rules.gap + 1, np.int64), passages)
+            found.append(passages[:count].copy())
+        return _outermost(np.concatenate(found), documents)
 
     tasks = row_chunks(documents[: rules.border + 1] if rules.border else documents, TASK_TOKENS)
     found = [np.empty((0, 5), np.int64)]
@@ -77,7 +88,7 @@ def _seeds(ids: Ids, documents: Ints, rules: Rules) -> tuple[Ids, Ids, int]:
     chosen = list(map_shingles(ids, documents, rules.n, choose))
     seeds = np.concatenate([np.array([ABSENT, ABSENT], np.uint32), *(kept for kept, _ in chosen)])
     seed_at = np.zeros(len(ids), np.uint32)
-    _place(seeds, seed_at)
+    _place(seeds, documents[rules.border], seed_at)
     return seeds, seed_at, sum(set_aside for _, set_aside in chosen)
 
 
@@ -93,12 +104,38 @@ def _document_of(documents: Ints, position: int) -> int:
     return first_above(documents, 1, len(documents) - 1, position) - 1
 
 
+@inline
+def _across(places: Ids, documents: Ints, rules: Rules, kept: Ids, size: int) -> tuple[int, int]:
+    # Adds one n-gram's places to `kept`, and returns its new size and how many were left out. Every document
+    # before the border that has the n-gram keeps it. Only where both sides have it often are the far side's cut.
+    near = first_above(places, 0, len(places), documents[rules.border] - 1)
+    if not 0 < near < len(places):
+        return size, 0
+    start, end, repeats = size, 0, 0
+    for at in range(near):
+        if places[at] >= end:
+            end, repeats = documents[_document_of(documents, places[at]) + 1], 0
+        repeats += 1
+        if repeats <= rules.most_count:
+            kept[size] = places[at]
+            size += 1
+    for at in range(near, min(near + rules.most_documents, len(places)) if near > rules.most_count else len(places)):
+        kept[size] = places[at]
+        size += 1
+    kept[size] = ABSENT
+    return size + 1, len(places) - (size - start)
+
+
 @kernel
 def _choose(positions: Ids, runs: Ints, documents: Ints, rules: Rules, kept: Ids) -> tuple[int, int]:
     size = set_aside = 0
     for run in range(len(runs) - 1):
         first, last = runs[run], runs[run + 1]
         if last - first < 2:
+            continue
+        if rules.keeps_common:
+            size, left_out = _across(positions[first:last], documents, rules, kept, size)
+            set_aside += left_out
             continue
         holders = end = 0
         if rules.most_documents < last - first <= rules.most_count:
@@ -116,18 +153,23 @@ def _choose(positions: Ids, runs: Ints, documents: Ints, rules: Rules, kept: Ids
 
 
 @kernel
-def _place(seeds: Ids, seed_at: Ids) -> None:
-    for index in range(len(seeds)):
+def _place(seeds: Ids, after: int, seed_at: Ids) -> None:
+    # Positions before `after` are never paired with each other, so all point at the last of them.
+    last = 0
+    for index in range(len(seeds) - 2, -1, -1):
+        if seeds[index + 1] >= after:
+            last = index
         if seeds[index] != ABSENT:
-            seed_at[seeds[index]] = index
+            seed_at[seeds[index]] = last
 
 
 @kernel
-def _pair_up(seeds: Ids, seed_at: Ids, documents: Ints, after: int, within: bool, pairs: Keys) -> int:
-    # With no room in `pairs` this only counts. A pair is a later position, then the earlier one in these documents.
+def _pair_up(seeds: Ids, seed_at: Ids, documents: Ints, after: int, within: bool, sizes: Ints, pairs: Keys) -> None:
+    # With no room in `pairs` this only counts each document's, into `sizes`.
+    # A pair is a later position, then the earlier one in these documents.
     size = 0
     for document in range(len(documents) - 1):
-        end = documents[document + 1]
+        end, before = documents[document + 1], size
         least = after if after >= 0 else 0 if within else end
         for at in range(documents[document], end):
             prefetch(seeds, seed_at[min(at + 32, end - 1)])
@@ -138,7 +180,7 @@ def _pair_up(seeds: Ids, seed_at: Ids, documents: Ints, after: int, within: bool
                         pairs[size] = np.uint64(seeds[entry]) << np.uint64(32) | np.uint64(at)
                     size += 1
                 entry += 1
-    return size
+        sizes[document] = size - before
 
 
 @inline
