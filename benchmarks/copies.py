@@ -2,8 +2,9 @@
 
 import random
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import tallygram as tg
 from benchmarks import inputs
@@ -40,6 +41,22 @@ def with_rensa(texts: list[str]) -> set[tuple[int, int]]:
 def near_copies() -> list[str]:
     """One paragraph ten thousand times, each with a number of its own."""
     return [f"{paragraphs()[500]} {number}" for number in range(10_000)]
+
+
+def form_letters(count: int) -> list[str]:
+    """One letter of 130 words, with a name and a town that others have too, and a reference that it gives twice."""
+    rng, words = random.Random(0), " ".join(paragraphs()[500:520]).split()[:120]
+    opening, closing = " ".join(words[:60]), " ".join(words[60:])
+    return [
+        f"Dear Name{rng.randrange(3000)}, re case {number}: {opening} re case {number} {closing} "
+        f"Town{rng.randrange(200)}"
+        for number in range(count)
+    ]
+
+
+def reported(texts: list[str]) -> None:
+    with TemporaryDirectory() as folder:
+        tg.write_report(texts, Path(folder, "report.html"))
 
 
 def planted() -> tuple[list[str], list[tuple[int, int, int]]]:
@@ -80,6 +97,11 @@ def few() -> list[str]:
     return paragraphs()[:1000] * 2
 
 
+ON_FORM_LETTERS = {
+    "duplicates --top 5": lambda texts: tg.duplicates(texts, top=5).height,
+    "filter --dedupe": lambda texts: tg.filter(texts, dedupe=True).height,
+    "report": reported,
+}
 COMPARISONS = [
     Comparison(
         "duplicates",
@@ -98,6 +120,12 @@ COMPARISONS = [
         near_copies,
         lambda texts: tg.duplicates(texts, groups=True).height,
         warm_up=few,
+    ),
+    # Ten times the letters may take twelve times as long, and their report 1 GB.
+    *(
+        Comparison(f"{name}, {count:,} form letters", partial(form_letters, count), job, warm_up=few)
+        for name, job in ON_FORM_LETTERS.items()
+        for count in (10_000, 100_000)
     ),
     Comparison(
         "reuse",

@@ -4,6 +4,7 @@ from itertools import combinations
 import pytest
 
 import tallygram as tg
+from tallygram.analyses.declaration import analyses
 
 
 def edited_copies(seed):
@@ -20,6 +21,17 @@ def edited_copies(seed):
     return texts
 
 
+def form_letters(count, seed=0):
+    """Two wordings, with names that recur, serial numbers that do not, and now and then a reference given twice."""
+    rng = random.Random(seed)
+    body = [f"w{number}" for number in range(rng.choice([8, 20, 40]))]
+    letters = []
+    for serial in range(count):
+        reference = f"re case {serial} " * rng.choice([0, 1, 2])
+        letters.append(f"dear n{rng.randrange(count // 4)} {' '.join(body[serial % 2 :])} {reference}")
+    return letters
+
+
 def brute_force(texts, n, threshold):
     lists = [text.replace(",", "").replace(".", "").split() for text in texts]
     sets = [{tuple(words[at : at + n]) for at in range(max(len(words) - n + 1, 1)) if words} for words in lists]
@@ -28,16 +40,21 @@ def brute_force(texts, n, threshold):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_pairs_and_groups_equal_brute_force(seed, tiny_chunks, monkeypatch):
+@pytest.mark.parametrize("make", [edited_copies, lambda seed: form_letters(60, seed)])
+def test_pairs_and_groups_equal_brute_force(make, seed, tiny_chunks, monkeypatch):
+    monkeypatch.setattr("tallygram.stats.copies.candidates.TOKENS_AT_ONCE", 50)
+    monkeypatch.setattr("tallygram.stats.copies.duplicates.MOST_COUNTED", 3)
+    monkeypatch.setattr("tallygram.stats.copies.set_join.SPARE_PAIRS", 0)
     monkeypatch.setattr("tallygram.stats.copies.set_join.SETS_AT_ONCE", 5)
     monkeypatch.setattr("tallygram.stats.copies.duplicates.PAIRS_AT_ONCE", 7)
-    texts, n, threshold = edited_copies(seed), [1, 2, 3, 5][seed % 4], [0.2, 0.5, 0.6, 0.75, 0.8, 1][seed // 4]
+    texts, n, threshold = make(seed), [1, 2, 3, 5][seed % 4], [0.2, 0.5, 0.6, 0.75, 0.8, 1][seed // 4]
     expected = brute_force(texts, n, threshold)
     found = tg.duplicates(texts, n, threshold=threshold)
     assert {(a, b): score for a, b, score in found.select("a_row", "b_row", "similarity").rows()} == expected
     assert found.height == len(expected)
     assert found["similarity"].is_sorted(descending=True)
-    assert tg.duplicates(texts, n, threshold=threshold, top=9).equals(found.head(9))
+    for top in (0, 1, 9, 70):
+        assert tg.duplicates(texts, n, threshold=threshold, top=top).equals(found.head(top))
 
     groups = []
     for pair in expected:
@@ -53,6 +70,27 @@ def test_ten_thousand_copies_are_one_group(notices):
     table = tg.duplicates(texts, groups=True)
     assert (table.height, table["group"].max(), table["survivor"].sum()) == (10_000, 1, 1)
     assert tg.duplicates(texts, top=2).select("a", "b").rows() == [("1", "2"), ("1", "3")]
+
+
+def test_letters_that_differ_in_a_serial_number_are_counted_without_listing_their_pairs():
+    body = " ".join(f"w{number}" for number in range(40))
+    with analyses()["duplicates"].run(
+        [f"re case {serial} {body} re case {serial}" for serial in range(20_000)], top=1
+    ) as table:
+        assert (f"{table.total:,}", table.peek().height) == ("199,990,000", 1)
+
+
+def test_the_closest_pairs_need_no_room_for_the_others(monkeypatch, tmp_path):
+    letters = form_letters(2000)
+    closest = tg.duplicates(letters, threshold=0.5).head(5)
+    monkeypatch.setattr("tallygram.stats.copies.duplicates.MOST_COUNTED", 1000)
+    monkeypatch.setattr("tallygram.stats.copies.set_join.SPARE_PAIRS", 0)
+    monkeypatch.setattr("tallygram.stats.copies.duplicates.working_memory", lambda: 1 << 20)
+    with pytest.raises(tg.LimitError, match="do not fit in memory"):
+        tg.duplicates(letters, threshold=0.5)
+    assert tg.duplicates(letters, threshold=0.5, top=5).equals(closest)
+    tg.write_report(letters, tmp_path / "report.html")
+    assert "over 1,000 pairs of near duplicates" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_empty_documents_are_nobodys_duplicate(notices):

@@ -163,8 +163,15 @@ def test_a_stream_is_read_no_further_than_needed():
 
 def test_too_much_text_to_compare_is_refused_early(monkeypatch):
     monkeypatch.setattr("tallygram.filtering.copies.working_memory", lambda: 100_000)
-    with pytest.raises(tg.LimitError, match=r"bytes for each byte of text.*larger memory="):
+    with pytest.raises(tg.LimitError, match=r"bytes for each word.*larger memory="):
         tg.filter(iter(lambda: ENGLISH, None), dedupe=True)
+
+
+def test_the_memory_for_duplicates_goes_by_words_and_not_by_bytes(monkeypatch):
+    monkeypatch.setattr("tallygram.filtering.copies.working_memory", lambda: 100_000)
+    assert tg.filter(["библиотека " * 100] * 20, dedupe=True).height == 1
+    with pytest.raises(tg.LimitError, match="the first 20 need"):
+        tg.filter(["a " * 500] * 20, dedupe=True)
 
 
 def test_frames_and_parquet_keep_their_types(tmp_path):

@@ -1,7 +1,7 @@
 """The rule for duplicates. It alone needs every text at once, so the records wait on disk for its verdict."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,34 +14,38 @@ from tallygram.core.threads import working_memory
 from tallygram.filtering.judged import DROPPED_BY, Judged, StoredJudged
 from tallygram.filtering.rules import DUPLICATES
 from tallygram.reading.documents import Documents
-from tallygram.stats.copies.duplicates import survivors
+from tallygram.stats.copies.duplicates import first_copies
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
 
-# The peak, when most texts have a copy.
-BYTES_PER_BYTE = 8
-BYTES_PER_RECORD = 150
+# The peak, which is much the same whether few texts have a copy or all.
+BYTES_PER_WORD = 19
+BYTES_PER_RECORD = 130
+# Until the words are counted they are taken to be long, so that no job that would fit is refused.
+_LONG_WORD_BYTES = 13
 
 
-def within_memory(parts: Iterable[StoredJudged]) -> Iterator[StoredJudged]:
-    """Stop as soon as the texts so far are too many to compare."""
-    memory, size, records = working_memory(), 0, 0
+def first_of_their_kind(parts: Iterable[StoredJudged], threshold: float) -> tuple[list[StoredJudged], Bools]:
+    """The parts, and for each record that has passed so far, whether it is no duplicate of an earlier one."""
+    memory, stored, size, records = working_memory(), [], 0, 0
     for part in parts:
         size, records = size + len(part.texts.data), records + len(part.texts.offsets) - 1
-        if size * BYTES_PER_BYTE + records * BYTES_PER_RECORD > memory:
-            raise LimitError(
-                f"Finding duplicates takes about {BYTES_PER_BYTE} bytes for each byte of text and {BYTES_PER_RECORD} "
-                f"for each record, so {(memory + OVERHEAD_BYTES) >> 20:,} MB is used up by record {records:,}; "
-                f"give a larger {spell('memory')}, or filter the input in parts."
-            )
-        yield part
-
-
-def first_of_their_kind(parts: Sequence[StoredJudged], threshold: float) -> Bools:
-    """For each record that has passed so far, whether it is no duplicate of an earlier one."""
-    texts = (part.texts.read() for part in parts)
+        _check_memory(size // _LONG_WORD_BYTES, records, memory)
+        stored.append(part)
+    texts = (part.texts.read() for part in stored)
     batches = (Documents(some, np.zeros(len(some), np.bool_), range(len(some))) for some in texts if len(some))
-    return survivors(tokenize_batches(batches, TokenSettings()), threshold)
+    tokens = tokenize_batches(batches, TokenSettings())
+    _check_memory(len(tokens), records, memory)
+    return stored, first_copies(tokens, threshold) == np.arange(records)
+
+
+def _check_memory(words: int, records: int, memory: int) -> None:
+    if (needed := words * BYTES_PER_WORD + records * BYTES_PER_RECORD) > memory:
+        raise LimitError(
+            f"Finding duplicates takes {BYTES_PER_WORD} bytes for each word and {BYTES_PER_RECORD} for each record, so "
+            f"the first {records:,} need {((needed + OVERHEAD_BYTES) >> 20) + 1:,} MB or more; "
+            f"give a larger {spell('memory')}, or filter the input in parts."
+        )
 
 
 def without_copies(parts: Iterable[Judged], is_first: Bools) -> Iterator[Judged]:

@@ -116,10 +116,9 @@ def _verdicts(
         found = _stored(corpus, rules, space, with_texts=dedupe, with_dropped=with_dropped)
     if not dedupe:
         return partial(map, StoredJudged.load, list(found))
-    from tallygram.filtering.copies import first_of_their_kind, within_memory, without_copies
+    from tallygram.filtering.copies import first_of_their_kind, without_copies
 
-    stored = list(within_memory(found))
-    is_first = first_of_their_kind(stored, given.get("threshold", USUAL_THRESHOLD))
+    stored, is_first = first_of_their_kind(found, given.get("threshold", USUAL_THRESHOLD))
     return lambda: without_copies(map(StoredJudged.load, stored), is_first)
 
 

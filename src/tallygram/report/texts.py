@@ -138,7 +138,8 @@ def copies(subject: Subject) -> Section | None:
     if subject.unit != "word" or tokens.document_count < 2 or tokens.original is None:
         return None
     if len(tokens) > _MOST_TOKENS_FOR_COPIES:
-        return None
+        guide = f"Not looked for in over {_MOST_TOKENS_FOR_COPIES:,} words; the commands duplicates and reuse find it."
+        return Section("copies", "Copied text", guide, Markup())
     with analyses()["duplicates"].run(tokens, top=_PAIRS) as found:
         twins, twin_count = found.peek(), found.total
     with analyses()["reuse"].run(tokens, top=50 * _PASSAGES) as found:
@@ -149,7 +150,8 @@ def copies(subject: Subject) -> Section | None:
     found_twins = [f"{counted(twin_count, 'pair')} of near duplicates"] * bool(twin_count)
     guide = " and ".join(found_twins + [f"{counted(count, 'passage')} that two documents share"] * bool(count)) + "."
     body = side_by_side(passages, most=_QUOTED_CHARACTERS) + (_pairs(twins, "duplicates") if twin_count else "")
-    method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words."
+    method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words,"
+    method += " leaving aside boilerplate: wording that over half of the documents hold, or over 100."
     return Section(
         "copies",
         "Copied text",

@@ -3,93 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from, ranges
+from tallygram.core.arrays import Array, Bools, Ints, offsets_from
 from tallygram.core.errors import LimitError
-from tallygram.core.interning import ABSENT, distinct
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.core.strings import Strings
-from tallygram.core.table import Table
-from tallygram.core.threads import slices
-from tallygram.counts.rows import RowCounts, count_rows
-from tallygram.stats.copies.set_join import SLACK, connect, similar_sets
-from tallygram.stats.copies.shingles import number_repeated
+from tallygram.core.table import MoreThan, Table
+from tallygram.core.threads import slices, working_memory
+from tallygram.stats.copies.candidates import Classes
+from tallygram.stats.copies.set_join import connect, similar_sets, spanning_pairs
 from tallygram.tokens.tokens import Tokens
 
 MOST_PAIRS = 100_000_000
 PAIRS_AT_ONCE = 1 << 18
-
-
-@dataclass(eq=False)
-class _Classes:
-    """The documents that may have a duplicate. Those with the very same set are one class, and compared once."""
-
-    sets: RowCounts
-    """Each class's n-grams that occur elsewhere too, numbered from the rarest. The classes ascend by size."""
-    sizes: Ints
-    members: Ints
-    member_offsets: Ints
-    """Class ``c`` has the documents ``members[member_offsets[c]:member_offsets[c + 1]]``, ascending."""
-
-    @classmethod
-    def of(cls, tokens: Tokens, n: int, threshold: float) -> _Classes:
-        rows, sets, lone = _candidate_sets(tokens, n, threshold)
-        # A set with an n-gram of its own equals no other.
-        kinds = np.where(lone > 0, len(rows) + np.arange(len(rows)), _numbered(sets.columns, sets.offsets))
-        _, firsts, kinds = np.unique(kinds, return_index=True, return_inverse=True)
-        sizes = (np.diff(sets.offsets) + lone)[firsts]
-        order = np.lexsort((firsts, sizes))
-        class_of = np.argsort(order)[kinds]
-        members = rows[np.argsort(class_of, kind="stable")]
-        return cls(sets.take(firsts[order]), sizes[order], members, offsets_from(np.bincount(class_of)))
-
-    @property
-    def firsts(self) -> Ints:
-        return self.members[self.member_offsets[:-1]]
-
-
-def _candidate_sets(tokens: Tokens, n: int, threshold: float) -> tuple[Ints, RowCounts, Ints]:
-    """The documents that share enough, their shared n-grams, and how many others each has."""
-    numbers, counts = number_repeated(tokens.ids, tokens.documents, n)
-    lengths = np.diff(tokens.documents)
-    # A text too short for an n-gram has one element: itself.
-    short = np.flatnonzero((lengths > 0) & (lengths < n))
-    wholes = _numbered(tokens.ids[ranges(tokens.documents[short], lengths[short])], offsets_from(lengths[short]))
-    numbers[tokens.documents[short]] = len(counts) + wholes
-    counts = np.concatenate([counts, np.bincount(wholes)])
-    shared = Strings((numbers != ABSENT).view(np.uint8), tokens.documents).count_bytes(1, 1)
-    lone = np.maximum(lengths - n + 1, 1) - shared
-    rows = np.flatnonzero((shared > 0) & (shared >= threshold * (shared + lone) - SLACK))
-    rank = np.full(len(counts) + 1, ABSENT, np.uint32)
-    rank[np.argsort(np.minimum(counts, 0xFFFF).astype(np.uint16), kind="stable")] = np.arange(len(counts))
-    is_kept = np.zeros(len(lengths), np.bool_)
-    is_kept[rows] = True
-    ranks = rank.take(numbers[np.repeat(is_kept, lengths)], mode="clip")
-    return rows, count_rows(ranks, offsets_from(lengths[rows]), len(counts)), lone[rows]
-
-
-def _numbered(values: Array, offsets: Ints) -> Ids:
-    """A number for each run of 32-bit values, the same for equal runs."""
-    return distinct(Strings(np.ascontiguousarray(values).view(np.uint8), 4 * offsets))[1]
+# Where only the best pairs are wanted, this many pairs of classes are still counted to give the total.
+MOST_COUNTED = 1_000_000
+# The peak for each pair of classes, while they are sorted.
+_BYTES_PER_PAIR = 64
 
 
 def first_copies(tokens: Tokens, threshold: float = 0.8, n: int = 3) -> Ints:
     """For each document, the first of those that a chain of duplicates links it with; often itself."""
-    classes, firsts = _Classes.of(tokens, n, threshold), np.arange(tokens.document_count)
-    firsts[classes.members] = np.repeat(classes.firsts, np.diff(classes.member_offsets))
-    found = similar_sets(classes.sets, classes.sizes, threshold, spanning=True)
-    connect(firsts, classes.firsts[np.concatenate([np.empty((0, 3), np.int64), *found])[:, :2]].copy())
+    classes, firsts = Classes.of(tokens, n, threshold), np.arange(tokens.document_count)
+    pairs = np.concatenate([classes.own_pairs(threshold), spanning_pairs(classes.sets, threshold)])[:, :2]
+    # The members of a class belong together only if they are duplicates of each other, or of a third text.
+    is_linked = np.repeat(np.bincount(pairs.ravel(), minlength=len(classes.copies)) > 0, classes.copies)
+    firsts[classes.members[is_linked]] = np.repeat(classes.firsts, classes.copies)[is_linked]
+    connect(firsts, np.ascontiguousarray(classes.firsts[pairs]))
     return firsts
-
-
-def survivors(tokens: Tokens, threshold: float = 0.8, n: int = 3) -> Bools:
-    """Which documents are no duplicate of an earlier one."""
-    return np.asarray(first_copies(tokens, threshold, n) == np.arange(tokens.document_count))
 
 
 def group_table(tokens: Tokens, threshold: float, n: int, top: int | None) -> Table:
@@ -104,23 +48,50 @@ def group_table(tokens: Tokens, threshold: float, n: int, top: int | None) -> Ta
     return Table.whole(pl.DataFrame(columns)[:top], len(rows))
 
 
+class _BestPairs:
+    """Gathers pairs of classes. Once they are too many to count, it keeps only those that the ``top`` rows need."""
+
+    def __init__(self, classes: Classes, threshold: float, top: int | None) -> None:
+        self._classes, self._least, self._top = classes, threshold, top
+        self._parts: list[Array] = []
+        self._seen = self._held = self._total = 0
+        self._most_counted = max(MOST_COUNTED, top or 0)
+        self._room = working_memory() // _BYTES_PER_PAIR
+
+    @property
+    def total(self) -> int:
+        return self._total if self._top is None or self._seen <= self._most_counted else MoreThan(self._most_counted)
+
+    def add(self, pairs: Ints) -> float:
+        """Returns the least similarity that is still wanted."""
+        self._parts.append(pairs.astype(np.uint32))
+        self._seen, self._held = self._seen + len(pairs), self._held + len(pairs)
+        self._total += int(self._classes.document_pairs(pairs).sum())
+        _check_pairs(self._total if self._top is None else min(self._top, self._total))
+        if self._held > self._room:
+            raise LimitError(f"Over {self._room:,} pairs of duplicates do not fit in memory; {_ways_out()}.")
+        if self._top is not None and self._seen > self._most_counted and self._held > 2 * self._top:
+            best = self.in_order()
+            best = best[: np.searchsorted(np.cumsum(self._classes.document_pairs(best)), self._top) + 1].copy()
+            self._parts, self._held, self._least = [best], len(best), float(self._classes.similarity(best)[-1])
+        return self._least
+
+    def in_order(self) -> Array:
+        """Hand over the pairs: the most similar first, and ties by their classes' first documents."""
+        pairs, self._parts = np.concatenate(self._parts), []
+        one, other = (self._classes.firsts.astype(np.uint32)[side] for side in pairs.T[:2])
+        return pairs[np.lexsort((np.maximum(one, other), np.minimum(one, other), -self._classes.similarity(pairs)))]
+
+
 def pair_table(tokens: Tokens, threshold: float, n: int, top: int | None) -> Table:
     """The pairs of classes are found at once, and spelled out as pairs of documents a part at a time."""
-    classes = _Classes.of(tokens, n, threshold)
-    copies = np.diff(classes.member_offsets)
-    same = np.flatnonzero(copies > 1)
-    found, held = [np.column_stack([same, same, classes.sizes[same]])], 0
-    for pairs in similar_sets(classes.sets, classes.sizes, threshold, spanning=False):
-        found.append(pairs)
-        _check_pairs(held := held + len(pairs))
-    one, other, shared = np.concatenate(found).T
-    similarity = shared / (classes.sizes[one] + classes.sizes[other] - shared)
-    early, late = np.sort([classes.firsts[one], classes.firsts[other]], axis=0)
-    order = np.lexsort((late, early, -similarity))
-    one, other, similarity = one[order], other[order], similarity[order]
-    bounds = offsets_from(np.where(one == other, copies[one] * (copies[one] - 1) // 2, copies[one] * copies[other]))
-    total = int(bounds[-1])
-    _check_pairs(shown := total if top is None else min(top, total))
+    classes = Classes.of(tokens, n, threshold)
+    best = _BestPairs(classes, threshold, top)
+    best.add(classes.own_pairs(threshold))
+    similar_sets(classes.sets, threshold, best.add)
+    pairs, total = best.in_order(), best.total
+    bounds = offsets_from(classes.document_pairs(pairs))
+    shown = total if top is None else min(top, total)
     _notice_if_none(total, tokens, threshold)
     if shown > max(10 * tokens.document_count, 10_000):
         notice(f"Many copies of the same texts make {total:,} pairs; {spell('groups', True)} lists each document once.")
@@ -129,11 +100,12 @@ def pair_table(tokens: Tokens, threshold: float, n: int, top: int | None) -> Tab
         for part in slices(shown, PAIRS_AT_ONCE) or [slice(0, 0)]:
             numbers = np.arange(part.start, part.stop)
             pair = np.searchsorted(bounds, numbers, "right") - 1
-            places = _places(numbers - bounds[pair], copies[other[pair]], one[pair] == other[pair])
-            starts = classes.member_offsets[[one[pair], other[pair]]]
+            one, other, _ = pairs[pair].T
+            places = _places(numbers - bounds[pair], classes.copies[other], one == other)
+            starts = classes.member_offsets[[one, other]]
             a, b = np.sort(classes.members[starts + places], axis=0)
             names = tokens.meta["document"]
-            columns = {"a": names.gather(a), "b": names.gather(b), "similarity": similarity[pair]}
+            columns = {"a": names.gather(a), "b": names.gather(b), "similarity": classes.similarity(pairs[pair])}
             yield pl.DataFrame(columns | {"a_row": a, "b_row": b})
 
     return Table(parts(), total)
@@ -149,9 +121,11 @@ def _places(numbers: Ints, width: Ints, is_triangle: Bools) -> Ints:
 
 def _check_pairs(pairs: int) -> None:
     if pairs > MOST_PAIRS:
-        raise LimitError(
-            f"There are over {MOST_PAIRS:,} pairs of duplicates; {spell('groups', True)} lists them briefly."
-        )
+        raise LimitError(f"There are over {MOST_PAIRS:,} pairs of duplicates; {_ways_out()}.")
+
+
+def _ways_out() -> str:
+    return f"{spell('groups', True)} lists them briefly, and {spell('top')} gives the closest"
 
 
 def _notice_if_none(found: int, tokens: Tokens, threshold: float) -> None:

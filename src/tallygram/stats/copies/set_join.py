@@ -5,7 +5,8 @@ come first, so few other sets share those. Where no element is rare, most candid
 size and position (Xiao and others 2008) and on a bitmap of their elements (Sandes and others 2020).
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -15,21 +16,37 @@ from tallygram.core.bisection import first_above
 from tallygram.core.kernels import count_ones, inline, kernel
 from tallygram.core.progress import track
 from tallygram.core.threads import slices, thread_map
-from tallygram.counts.rows import RowCounts
 from tallygram.tokens.stream import frequencies
 
 SETS_AT_ONCE = 1 << 11
+SPARE_PAIRS = 1 << 16
 _MOST_TASKS = 128
 # The filters err on the side of letting a pair through; the last test is exact.
 SLACK = 1e-9
 _SIZE_SLACK = 1e-3
 
 
-class _Sets(NamedTuple):
+class Sets(NamedTuple):
     offsets: Ints
-    elements: Array
+    elements: Ids
+    """Ascending within each set, and below ``width``."""
     sizes: Ints
     """With the elements that no other set has. Those are not listed, and count as the first."""
+    width: int
+
+
+class _Groups(NamedTuple):
+    """What is known to be connected. Threads share it without a lock: a lost write only repeats some work."""
+
+    parents: Array
+    runs: Ids
+    """For each entry of ``holders``, how many of the next ones are connected with it."""
+
+
+class _Index(NamedTuple):
+    offsets: Ints
+    elements: Ids
+    sizes: Ints
     holder_offsets: Ints
     holders: Ids
     """For each element, the sets that have it in their prefix, ascending."""
@@ -42,39 +59,60 @@ class _Sets(NamedTuple):
     """For each size, the number of sets below it."""
 
 
-def similar_sets(sets: RowCounts, sizes: Ints, threshold: float, *, spanning: bool) -> Iterator[Ints]:
-    """Yield rows of two sets and the size of their intersection. The sets ascend by size.
+def similar_sets(sets: Sets, threshold: float, collect: Callable[[Ints], float]) -> None:
+    """Give ``collect`` rows of two sets and the size of their intersection. The sets ascend by size.
 
-    With ``spanning``, a pair may be left out if other pairs already connect its sets.
+    It returns the least similarity that it still wants, which may rise above ``threshold``.
     """
-    listed = np.diff(sets.offsets)
+    _search(_indexed(sets, threshold), threshold, collect, _Groups(np.empty(0, np.int32), np.empty(0, np.uint32)))
+
+
+def spanning_pairs(sets: Sets, threshold: float) -> Ints:
+    """Enough of the rows of `similar_sets` to connect the same sets."""
+    index, found = _indexed(sets, threshold), [np.empty((0, 3), np.int64)]
+
+    def collect(pairs: Ints) -> float:
+        found.append(pairs.copy())
+        return threshold
+
+    groups = _Groups(np.arange(len(sets.sizes), dtype=np.int32), np.zeros(len(index.holders), np.uint32))
+    _search(index, threshold, collect, groups)
+    return np.concatenate(found)
+
+
+def _indexed(sets: Sets, threshold: float) -> _Index:
+    listed, sizes = np.diff(sets.offsets), sets.sizes
     # A set is only ever asked for by larger ones, which shortens the prefix that must be indexed.
     indexed = np.maximum(listed - np.ceil(2 * threshold / (1 + threshold) * sizes - SLACK).astype(np.int64) + 1, 0)
     indexed = np.minimum(indexed, listed)
     places = ranges(sets.offsets[:-1], indexed)
-    elements = sets.columns[places].view(np.uint32)
+    elements = sets.elements[places]
     order = np.argsort(elements, kind="stable")
-    holders = np.repeat(np.arange(len(sets), dtype=np.uint32), indexed)[order]
+    holders = np.repeat(np.arange(len(sizes), dtype=np.uint32), indexed)[order]
     holder_offsets = offsets_from(frequencies(elements, sets.width))
     own_places = (places[order] - sets.offsets[holders]).astype(np.uint32)
-    bitmaps, smaller = np.zeros(len(sets), np.uint64), offsets_from(np.bincount(sizes))
-    _fill_bitmaps(sets.offsets, sets.columns, bitmaps)
-    index = _Sets(
-        sets.offsets, sets.columns, sizes, holder_offsets, holders, own_places, bitmaps, bitmaps[holders], smaller
+    bitmaps, smaller = np.zeros(len(sizes), np.uint64), offsets_from(np.bincount(sizes))
+    _fill_bitmaps(sets.offsets, sets.elements, bitmaps)
+    return _Index(
+        sets.offsets, sets.elements, sizes, holder_offsets, holders, own_places, bitmaps, bitmaps[holders], smaller
     )
 
-    def join(part: slice) -> list[Ints]:
-        seen, parents = np.full(part.stop, -1, np.int32), np.arange(part.stop * spanning, dtype=np.int32)
-        room, found, first = np.empty((part.stop + (1 << 16), 3), np.int64), [], part.start
-        while first < part.stop:
-            first, count = _join(index, threshold, first, part.stop, seen, parents, room)
-            found.append(room[:count].copy())
-        return found
 
-    parts = slices(len(sets), max(SETS_AT_ONCE, len(sets) // _MOST_TASKS))
+def _search(index: _Index, threshold: float, collect: Callable[[Ints], float], groups: _Groups) -> None:
+    lock = Lock()
+
+    def join(part: slice) -> None:
+        nonlocal threshold
+        seen, room = np.full(part.stop, -1, np.int32), np.empty((part.stop + SPARE_PAIRS, 3), np.int64)
+        first = part.start
+        while first < part.stop:
+            first, count = _join(index, threshold, first, part.stop, seen, groups, room)
+            with lock:
+                threshold = collect(room[:count])
+
+    parts = slices(len(index.sizes), max(SETS_AT_ONCE, len(index.sizes) // _MOST_TASKS))
     with track("Finding duplicates", len(parts)) as advance:
-        for found in thread_map(join, parts):
-            yield from found
+        for _ in thread_map(join, parts):
             advance(1)
 
 
@@ -90,6 +128,22 @@ def _root(parents: Array, item: int) -> int:
 def _unite(parents: Array, one: int, other: int) -> None:
     one, other = _root(parents, one), _root(parents, other)
     parents[max(one, other)] = min(one, other)
+
+
+@inline
+def _past_group(holders: Ids, groups: _Groups, entry: int, stop: int) -> int:
+    # The first entry whose set is not known to be connected with this entry's. The way there is remembered, so
+    # that a thousand near copies are passed in one step.
+    root, past = _root(groups.parents, holders[entry]), entry
+    while True:
+        past += 1 + int(groups.runs[past])
+        if past >= stop or _root(groups.parents, holders[past]) != root:
+            break
+    while entry < past:
+        step = 1 + int(groups.runs[entry])
+        groups.runs[entry] = max(past - entry, step) - 1
+        entry += step
+    return past
 
 
 @kernel
@@ -110,10 +164,10 @@ def _fill_bitmaps(offsets: Ints, elements: Array, bitmaps: Keys) -> None:
 
 @kernel
 def _join(
-    sets: _Sets, threshold: float, first: int, last: int, seen: Array, parents: Array, pairs: Ints
+    sets: _Index, threshold: float, first: int, last: int, seen: Array, groups: _Groups, pairs: Ints
 ) -> tuple[int, int]:
     # Stops before a set whose pairs might not fit. Returns the next set, and the number of pairs.
-    count = 0
+    count, parents = 0, groups.parents
     for own in range(first, last):
         if count + own > len(pairs):
             return own, count
@@ -125,15 +179,18 @@ def _join(
             largest = max(int(min((end - at) * (1 + threshold) / threshold - size + _SIZE_SLACK, size)), 0)
             low, high = sets.holder_offsets[sets.elements[at]], sets.holder_offsets[sets.elements[at] + 1]
             low = first_above(sets.holders, low, high, sets.smaller[least] - 1)
-            for entry in range(low, first_above(sets.holders, low, high, min(own, sets.smaller[largest + 1]) - 1)):
+            stop = first_above(sets.holders, low, high, min(own, sets.smaller[largest + 1]) - 1)
+            while low < stop:
+                entry, low = low, low + 1
                 if count_ones(sets.holder_bitmaps[np.uint64(entry)] ^ bitmap) > most_bits:
                     continue
                 other = int(sets.holders[entry])
+                if len(parents) and _root(parents, other) == _root(parents, own):
+                    low = _past_group(sets.holders, groups, entry, stop)
+                    continue
                 if seen[other] == own:
                     continue
                 seen[other] = own
-                if len(parents) and _root(parents, other) == _root(parents, own):
-                    continue
                 # This is the first element that they share, so the merge starts here.
                 both = size + sets.sizes[other]
                 needed = threshold / (1 + threshold) * both - SLACK
