@@ -19,9 +19,9 @@ from .analyses.trends import trends as trends
 from .classify.classifier import Classifier as Classifier
 from .classify.cross_entropy import CrossEntropyModel as CrossEntropyModel
 from .classify.evaluation import Evaluation as Evaluation
-from .classify.evaluation import cross_validate as cross_validate
-from .classify.evaluation import evaluate as evaluate
-from .classify.evaluation import sweep as sweep
+from .classify.validation import cross_validate as cross_validate
+from .classify.validation import evaluate as evaluate
+from .classify.validation import sweep as sweep
 from .classify.vote import VoteModel as VoteModel
 from .core.budget import resources as resources
 from .core.errors import ClusterError as ClusterError

@@ -231,9 +231,9 @@ def test_training_says_when_the_labels_teach_nothing(notices):
     rng = random.Random(0)
     texts = [" ".join(rng.choices("the a of cat dog tea milk run go see".split(), k=8)) for _ in range(200)]
     tg.Classifier.train(texts, label=["tea" in text for text in texts])
-    assert "chance" not in notices()
+    assert "learned nothing" not in notices()
     tg.Classifier.train(texts, label=[True] * 180 + [False] * 20)
-    assert "Chance gives 50.0%" in notices()
+    assert "chance gives 50.0%, so it may have learned nothing" in notices()
     tg.Classifier.train(texts, label=[rng.random() for _ in texts])
     assert "Each document has a label of its own" in notices()
 
@@ -244,6 +244,8 @@ def test_labels_that_differ_only_in_case_are_named(notices):
 
 
 def test_a_method_chosen_on_a_sample_is_still_judged_and_fitted_on_all(monkeypatch):
+    monkeypatch.setattr("tallygram.classify.learning.selection._ENOUGH_HELD_OUT", 100)
+    monkeypatch.setattr("tallygram.classify.learning.designs._LINEAR_TRAINERS", [Trainer(cost=0.7, tolerance=0.01)])
     rows, unseen = requests(3, 900, noise=0.2), requests(4)
     expected = tg.Classifier.train(rows, method="linear")
     monkeypatch.setattr("tallygram.classify.learning.selection._ENOUGH_TO_CHOOSE_BY", 400)

@@ -54,7 +54,7 @@ class Classifier(ScoringModel):
 
     def __init__(self, fitted: Fitted, label_names: list[str], label_type: LabelType) -> None:
         self._fitted, self.label_names, self.label_type = fitted, label_names, label_type
-        self.method, self.settings = fitted.method, fitted.settings
+        self.method, self.settings, self.trained_on = fitted.method, fitted.settings, fitted.trained_on
         self.orders, self.smoothing = list(fitted.features.orders), fitted.smoothing
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -70,6 +70,7 @@ class Classifier(ScoringModel):
         source: Source,
         *,
         label: Labels = None,
+        group: str | None = None,
         method: Method = "auto",
         n: Orders | Literal["auto"] | None = "auto",
         features: FeatureSource | None = None,
@@ -83,6 +84,8 @@ class Classifier(ScoringModel):
         ----------
         label
             The field that holds the labels, if it is not obvious; or a list or column of labels.
+        group
+            A field, such as the author, whose values are held out whole to choose a method and calibrate it.
         method
             By default ``linear`` or ``style``, whichever has the better balanced accuracy on held-out folds.
         n
@@ -103,12 +106,13 @@ class Classifier(ScoringModel):
         if n is None and features is None:
             raise OptionError(f"There is nothing to learn from; give {spell('n')}, {spell('features')} or both.")
         patterns = Patterns.of(features, alone=n is None)
-        examples = read_examples(source, label, options)
+        examples = read_examples(source, label, options).grouped_by(group)
         training = Training(examples, orders, patterns, min_count, other_options(options))
         if method == "bayes":
             fitted = training.bayes(1.0 if smoothing is None else float(smoothing))
         else:
             fitted = training.validated(method)
+        fitted.trained_on = np.sort(examples.hashes)
         return cls(fitted, examples.names, examples.label_type)
 
     @property

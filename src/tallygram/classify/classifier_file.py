@@ -43,6 +43,8 @@ def save_classifier(path: PathLike, fitted: Fitted, labels: list[str], label_typ
         "columns": by_label.columns,
         "counts": by_label.counts,
     }
+    if fitted.trained_on is not None:
+        arrays["trained_on"], settings["knows_texts"] = fitted.trained_on, True
     if isinstance(scorer, TfidfScorer):
         arrays["idf"], settings["rarest"] = scorer.idf, scorer.rarest
     elif isinstance(scorer, RateScorer):
@@ -96,7 +98,8 @@ def _from_weights(
     file.check(smoothing is None or 0 < smoothing < np.inf, "its smoothing makes no sense")
     trials = tuple(Trial(str(name), int(size), float(a), float(b)) for name, size, a, b in stored["trials"])
     scorer = _scorer(file, features, labels)
-    return Fitted(stored["method"], settings, features, patterns, by_label, scorer, smoothing, trials)
+    trained_on = file.array("trained_on", np.uint64) if stored.get("knows_texts") else None
+    return Fitted(stored["method"], settings, features, patterns, by_label, scorer, smoothing, trials, trained_on)
 
 
 def _scorer(file: Container, features: NgramFeatures, labels: int) -> Scorer:

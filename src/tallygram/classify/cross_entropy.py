@@ -82,7 +82,9 @@ class CrossEntropyModel(ScoringModel):
         examples = read_examples(source, label, options)
         settings = letter_settings(source_settings(examples.corpus), **other_options(options) | {"pad": order - 1})
         found = LabelCounts.of(as_tokens(examples.corpus, settings=settings), [order], examples.names, examples.places)
-        return cls(found.take(_is_event(found.ngrams.series)), settings, order, unseen, examples.label_type)
+        model = cls(found.take(_is_event(found.ngrams.series)), settings, order, unseen, examples.label_type)
+        model.trained_on = examples.hashes
+        return model
 
     @classmethod
     def from_counts(cls, *paths: PathLike, unseen: Literal["add-one", "skip"] = "add-one") -> CrossEntropyModel:

@@ -11,7 +11,7 @@ import polars as pl
 
 from tallygram.classify.ngram_features import NgramFeatures
 from tallygram.classify.scoring import Scorer
-from tallygram.core.arrays import Ints
+from tallygram.core.arrays import Ints, Keys
 from tallygram.counts.rows import RowCounts
 from tallygram.reading.documents import Documents
 from tallygram.tokens.settings import TokenSettings
@@ -66,6 +66,7 @@ class Fitted:
     scorer: Scorer
     smoothing: float | None = None
     trials: tuple[Trial, ...] = ()
+    trained_on: Keys | None = None
 
     @cached_property
     def whole_names(self) -> pl.Series:

@@ -82,7 +82,9 @@ class VoteModel(ScoringModel):
         found.check_filled(f"run of {order} letters")
         for column in found.counts.T:
             column[np.isin(np.arange(len(column)), best_rows(column, triples), invert=True)] = 0
-        return cls(found.take(np.asarray(found.counts.any(axis=1))), settings, default, examples.label_type)
+        model = cls(found.take(np.asarray(found.counts.any(axis=1))), settings, default, examples.label_type)
+        model.trained_on = examples.hashes
+        return model
 
     def table(self) -> pl.DataFrame:
         """The model itself: ``label ngram count``, each label's commonest first."""

@@ -21,6 +21,10 @@ Label = Annotated[
     str | None,
     option("The field that holds the labels, if it is not obvious.", metavar="FIELD"),
 ]
+Group = Annotated[
+    str | None,
+    option("Hold out each value of this field whole, such as each author.", metavar="FIELD"),
+]
 _PANEL = "Evaluation"
 
 
@@ -36,6 +40,11 @@ class Evaluating:
         None
     )
     folds: Annotated[int | None, option("Cross-validate on INPUT.", metavar="K", panel=_PANEL)] = None
+    group: Group = None
+    time: Annotated[
+        str | None,
+        option("Test on the latest fold by this field, after training on earlier ones.", metavar="FIELD", panel=_PANEL),
+    ] = None
     sweep: Annotated[
         str | None, option("Try several values of an option, as in order=1,2,3.", metavar="OPTION=A,B", panel=_PANEL)
     ] = None
@@ -47,7 +56,11 @@ class Evaluating:
 
     @property
     def trains(self) -> bool:
-        return bool(self.train or self.folds is not None or self.sweep is not None)
+        return bool(self.train or self._splits or self.sweep is not None)
+
+    @property
+    def _splits(self) -> bool:
+        return self.folds is not None or self.time is not None
 
     def run(
         self,
@@ -64,28 +77,37 @@ class Evaluating:
         languages: str | list[str] | None = None,
     ) -> None:
         """``kind.train`` takes ``options``; ``sweepable`` gives the keyword and the parser for each option's name."""
-        from tallygram.classify.evaluation import Evaluation, cross_validate, evaluate, sweep
+        from tallygram.classify.evaluation import Evaluation
         from tallygram.classify.loading import load_model
+        from tallygram.classify.validation import cross_validate, evaluate, sweep, trained
+        from tallygram.labelling.examples import read_examples
 
         self._check(options, has_built_in=built_in is not None)
-        if languages is not None and (self.folds is not None or self.sweep is not None or self.from_guesses):
+        if languages is not None and (self._splits or self.sweep is not None or self.from_guesses):
             raise OptionError("--languages narrows one model; use it alone, or with --model or --train.")
-        folds = 5 if self.folds is None else self.folds
+        split: dict[str, Any] = {
+            "folds": 5 if self.folds is None else self.folds,
+            "group": self.group,
+            "time": self.time,
+        }
         if self.sweep is not None:
+            name, values = self._values(sweepable)
             sources = [reading.corpus(names) for names in (self.train, inputs) if names]
-            table = sweep(kind, *self._values(sweepable), *sources, label=label, folds=folds, **options)
+            table = sweep(
+                kind, name, values, sources[0], sources[1] if self.train else None, label=label, **split, **options
+            )
             plot.draw(lambda: tg.plots.accuracy_sweep(table))
             return output.write(table)
         if self.from_guesses:
             result = Evaluation.from_guesses(*inputs)
-        elif self.model is None and self.train is None and (self.folds is not None or built_in is None):
-            result = cross_validate(kind, reading.corpus(inputs), label=label, folds=folds, **options)
+        elif self.model is None and self.train is None and (self._splits or built_in is None):
+            result = cross_validate(kind, reading.corpus(inputs), label=label, **split, **options)
         else:
             if self.train:
-                model = kind.train(reading.corpus(self.train), label=label, **options)
+                model = trained(kind, read_examples(reading.corpus(self.train), label), options)
             else:
                 model = built_in() if self.model is None and built_in else load_model(str(self.model))
-            result = evaluate(model, reading.corpus(inputs), label=label, languages=languages)
+            result = evaluate(model, reading.corpus(inputs), label=label, group=self.group, languages=languages)
         if self.guesses is not None:
             result.write_guesses(self.guesses)
         plot.draw(lambda: tg.plots.confusion(result.confusion()))
@@ -95,7 +117,7 @@ class Evaluating:
         ways = {
             "--model": self.model,
             "--train": self.train,
-            "--folds": self.folds,
+            "--folds" if self.time is None else "--time": self._splits,
             "--from-guesses": self.from_guesses,
         }
         chosen = [name for name, value in ways.items() if value is not None and value is not False]
@@ -106,6 +128,8 @@ class Evaluating:
         if options and (self.model or self.from_guesses or (has_built_in and not self.trains)):
             idle = listing(map(spell, options))
             raise OptionError(f"Nothing is trained here, so {idle} can have no effect; give --train or --folds.")
+        if self.from_guesses and self.group is not None:
+            raise OptionError("Lines of guesses have no fields, so leave out --group.")
         if self.guesses is not None:
             check_folder(self.guesses)
 

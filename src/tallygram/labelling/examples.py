@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import polars as pl
+import xxhash
 
-from tallygram.core.arrays import Array, Ints
+from tallygram.core.arrays import Array, Ints, Keys
 from tallygram.core.errors import listing
 from tallygram.core.progress import notice
+from tallygram.core.threads import slices
 from tallygram.labelling.labels import LabelType
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
@@ -34,6 +38,8 @@ class Examples:
     label_type: LabelType
     token_settings: Mapping[str, Any] = field(default_factory=dict)
     """As `Corpus.token_settings`."""
+    group: str | None = None
+    """The field whose values must not be on both sides of a fold."""
 
     def __len__(self) -> int:
         return len(self.places)
@@ -42,6 +48,19 @@ class Examples:
     def corpus(self) -> Corpus:
         """The documents as a source, which still brings the token settings of any index that they came from."""
         return Corpus.from_documents(self.documents, self.token_settings)
+
+    @cached_property
+    def hashes(self) -> Keys:
+        """Of each text. Saved models keep them, so the function must not change."""
+        texts = self.documents.texts
+        encoded = (
+            texts.part(rows.start, rows.stop).to_series().cast(pl.Binary) for rows in slices(len(texts), 1 << 14)
+        )
+        each = chain.from_iterable(part.to_list() for part in encoded)
+        return np.fromiter(map(xxhash.xxh3_64_intdigest, each), np.uint64, len(texts))
+
+    def grouped_by(self, group: str | None) -> Examples:
+        return self if group is None else replace(self, group=group)
 
     def as_floats(self) -> Examples:
         """Whole labels as a model with labels such as 1.0 and 1.5 spells them."""
@@ -53,7 +72,9 @@ class Examples:
         """These documents, and only the labels that they have."""
         present, places = np.unique(self.places[rows], return_inverse=True)
         names = [self.names[place] for place in present]
-        return replace(self, documents=self.documents.take(rows), names=names, places=places)
+        taken = replace(self, documents=self.documents.take(rows), names=names, places=places)
+        taken.hashes = self.hashes[rows]
+        return taken
 
 
 def read_examples(

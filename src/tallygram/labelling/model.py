@@ -12,7 +12,7 @@ from tallygram.labelling.labels import UNDETERMINED, Candidates, LabelType, reso
 if TYPE_CHECKING:
     import polars as pl
 
-    from tallygram.core.arrays import Bools, Floats, Ints
+    from tallygram.core.arrays import Bools, Floats, Ints, Keys
     from tallygram.core.files import PathLike
     from tallygram.reading.documents import Documents
     from tallygram.reading.options import ReadingOptions
@@ -42,6 +42,8 @@ class LabelModel(ABC):
     label_type: LabelType = "text"
     settings: TokenSettings | None = None
     """Those that it tokenises with, if it does."""
+    trained_on: Keys | None = None
+    """The hashes of its training texts, if it knows them, by which an evaluation tells that it has seen a text."""
 
     @abstractmethod
     def choose(self, documents: Documents, languages: Candidates = None) -> tuple[Ints, Floats]:

@@ -1,32 +1,57 @@
 """Dealing labelled documents into folds, whatever their order."""
 
-from itertools import pairwise
-
 import numpy as np
-import xxhash
+import polars as pl
 
-from tallygram.core.arrays import Ints, Keys
-from tallygram.labelling.examples import Examples
+from tallygram.classify.learning.groups import Groups, is_constant
+from tallygram.core.arrays import Bools, Ints, Keys
+from tallygram.core.errors import InputError, OptionError, listing
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
+from tallygram.reading.metadata.dates import read_dates
+from tallygram.reading.metadata.fields import field
 
 
-def text_hashes(examples: Examples) -> Keys:
-    texts = examples.documents.texts
-    data, bounds = texts.data.data, pairwise(texts.offsets.tolist())
-    return np.array([xxhash.xxh3_64_intdigest(data[start:end]) for start, end in bounds], np.uint64)
+def deal(groups: Groups, label_of: Ints, folds: int) -> Ints:
+    """Each document's fold. Each label's groups are spread evenly, and so are the groups that mix labels."""
+    if groups.name is None:
+        return _ranks(groups.keys, label_of) % folds
+    is_mixed = ~is_constant(label_of, groups.keys)
+    # Mixed groups start one fold on, or a single group of each kind would leave nothing to train on.
+    return (_ranks(groups.keys, np.where(is_mixed, -1, label_of)) + is_mixed) % folds
 
 
-def text_ranks(hashes: Keys, label_of: Ints) -> Ints:
-    """Each document's number, from 1, among its label's different texts. Modulo k, that is its fold."""
-    order = np.lexsort((hashes, label_of))
-    hashes, label_of = hashes[order], label_of[order]
-    running = np.cumsum(np.append(True, (hashes[1:] != hashes[:-1]) | (label_of[1:] != label_of[:-1])))
+def _ranks(keys: Keys, label_of: Ints) -> Ints:
+    """Each document's number, from 1, among its label's different keys."""
+    order = np.lexsort((keys, label_of))
+    keys, label_of = keys[order], label_of[order]
+    running = np.cumsum(np.append(True, (keys[1:] != keys[:-1]) | (label_of[1:] != label_of[:-1])))
     ranks = np.empty(len(order), np.int64)
     ranks[order] = running - running[np.searchsorted(label_of, label_of)] + 1
     return ranks
 
 
-def texts_by_label(ranks: Ints, label_of: Ints) -> Ints:
-    """How many different texts each label has."""
-    sizes = np.zeros(label_of.max() + 1, np.int64)
-    np.maximum.at(sizes, label_of, ranks)
-    return sizes
+def in_several_folds(fold_of: Ints, label_of: Ints) -> Bools:
+    """Which labels still have something to learn from when one fold is held out."""
+    some_fold = np.zeros(label_of.max() + 1, np.int64)
+    some_fold[label_of] = fold_of
+    return np.bincount(label_of, fold_of != some_fold[label_of]) > 0
+
+
+def split_by_time(meta: pl.DataFrame, name: str, folds: int) -> tuple[Ints, Ints]:
+    """The earlier documents, and about the latest one in ``folds``. No date is on both sides."""
+    written = field(meta, name)
+    times = read_dates(written) if written.dtype == pl.String else written
+    if not (times.dtype.is_numeric() or times.dtype.is_temporal()) or not times.count():
+        raise OptionError(f"The field {written.name!r} holds no dates or numbers; choose another {spell('time')}.")
+    if times.has_nulls():
+        notice(f"Left out for having no {written.name}: {listing(meta['document'].filter(times.is_null()))}.")
+    ranks = times.rank("min").fill_null(0).to_numpy()
+    starts = np.unique(ranks[ranks > 1]).astype(np.int64)
+    if not len(starts):
+        raise InputError(f"All the documents have the same {written.name}; choose another {spell('time')}.")
+    cut = starts[np.abs(starts - 1 - times.count() * (1 - 1 / folds)).argmin()]
+    earlier, later = np.flatnonzero((ranks > 0) & (ranks < cut)), np.flatnonzero(ranks >= cut)
+    first = times.gather(later).min()
+    notice(f"Testing on the {len(later):,} documents from {first!s} on, after training on earlier ones.")
+    return earlier, later

@@ -3,24 +3,32 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tallygram.classify.fitted import Fitted, Patterns, Trial
 from tallygram.classify.learning.calibration import UNCHECKED_FACTOR, fitted_factor
 from tallygram.classify.learning.designs import Design
-from tallygram.classify.learning.folds import texts_by_label
+from tallygram.classify.learning.folds import deal, in_several_folds
+from tallygram.classify.learning.groups import Groups
 from tallygram.classify.learning.svm import Problem
 from tallygram.classify.scoring import softmax
-from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.arrays import Array, Bools, Floats, Ints
 from tallygram.core.progress import track
 from tallygram.core.threads import thread_map
 
 FOLDS = 5
 LEAST_HELD_OUT = 8
-_ENOUGH_HELD_OUT = 2000
+_ENOUGH_HELD_OUT, _ENOUGH_GROUPS = 2000, 100
 _ENOUGH_TO_CHOOSE_BY = 60_000
+
+
+class Graded(NamedTuple):
+    """Some held-out documents, and whether each was guessed right."""
+
+    rows: Ints
+    is_right: Bools
 
 
 @dataclass(eq=False)
@@ -30,42 +38,54 @@ class _Tried:
     trial: Trial
     factor: float
     loss: float
+    graded: Graded
 
 
-def held_out_folds(ranks: Ints, label_of: Ints) -> list[Ints]:
-    """As many folds as it takes to judge a model; none if there are too few documents. A lone text is never in one."""
-    has_company = texts_by_label(ranks, label_of) > 1
+def held_out_folds(groups: Groups, label_of: Ints) -> list[Ints]:
+    """As many folds as it takes to judge a model, or none if there is too little. A label's only group is in none."""
+    fold_of = deal(groups, label_of, FOLDS)
+    has_company = in_several_folds(fold_of, label_of)
     can_go = has_company[label_of]
     if has_company.sum() < 2 or can_go.sum() < LEAST_HELD_OUT:
         return []
     folds: list[Ints] = []
     for fold in range(1, FOLDS + 1):
-        rows = np.flatnonzero(can_go & (ranks % FOLDS == fold % FOLDS))
-        if len(rows) and sum(map(len, folds)) < _ENOUGH_HELD_OUT:
+        if len(rows := np.flatnonzero(can_go & (fold_of == fold % FOLDS))):
             folds.append(rows)
+            keys = groups.keys[np.concatenate(folds)]
+            if len(keys) >= _ENOUGH_HELD_OUT and len(np.unique(keys)) >= _ENOUGH_GROUPS:
+                break
     return folds
 
 
-def best_of(designs: Sequence[Design], patterns: Patterns, label_of: Ints, folds: list[Ints]) -> Fitted:
-    """The method with the best balanced accuracy, in its variant that was least surprised; without folds, the first."""
+def best_of(
+    designs: Sequence[Design], patterns: Patterns, label_of: Ints, folds: list[Ints], stricter: list[Ints]
+) -> tuple[Fitted, list[Graded]]:
+    """The method with the best balanced accuracy, in its variant that was least surprised; without folds, the first.
+
+    With it comes how it did on ``folds``, and then on the ``stricter`` ones if there are any.
+    """
     variants = [(design, Problem(design.rows, label_of, trainer)) for design in designs for trainer in design.trainers]
     if not folds:
-        return _fitted(variants[0][0], _weights(variants[0][1]), patterns, UNCHECKED_FACTOR, ())
-    step = -(-len(label_of) // _ENOUGH_TO_CHOOSE_BY)
+        return _fitted(variants[0][0], _weights(variants[0][1]), patterns, UNCHECKED_FACTOR, ()), []
+
+    def step(folds: list[Ints]) -> int:
+        return -(-len(label_of) * len(folds) // _ENOUGH_TO_CHOOSE_BY)
+
     by_method: dict[str, _Tried] = {}
-    for tried in sorted(_tried(variants, folds, step), key=lambda tried: tried.loss):
+    for tried in sorted(_tried(variants, folds, step(folds)), key=lambda tried: tried.loss):
         by_method.setdefault(tried.trial.method, tried)
     best, *others = sorted(by_method.values(), key=lambda tried: -tried.trial.balanced_accuracy)
-    if step == 1:
+    winner = [(best.design, best.problem)]
+    if step(folds) == 1 or len(folds) > 1:
         weights = _weights(best.problem)
     else:
-        # The winner's accuracy and confidence must come from all the documents, and another core is free for that.
-        jobs: list[Callable[[], Any]] = [
-            partial(_weights, best.problem),
-            partial(_tried, [(best.design, best.problem)], folds, 1),
-        ]
+        # Another core is free to take the winner's accuracy and confidence from all the documents.
+        jobs: list[Callable[[], Any]] = [partial(_weights, best.problem), partial(_tried, winner, folds, 1)]
         weights, (best,) = thread_map(lambda job: job(), jobs)
-    return _fitted(best.design, weights, patterns, best.factor, tuple(tried.trial for tried in (best, *others)))
+    checks = [best, *(_tried(winner, stricter, step(stricter)) if stricter else [])]
+    trials = tuple(tried.trial for tried in (best, *others))
+    return _fitted(best.design, weights, patterns, best.factor, trials), [tried.graded for tried in checks]
 
 
 def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints], step: int) -> list[_Tried]:
@@ -78,25 +98,26 @@ def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints], step: int)
         return np.sort(by_label[places % step == 0])
 
     splits = [(thinned(fold), thinned(np.delete(np.arange(len(label_of)), fold))) for fold in folds]
-    truth = label_of[np.concatenate([held_out for held_out, _ in splits])]
+    rows = np.concatenate([held_out for held_out, _ in splits])
     jobs = [(problem, split, strip) for _, problem in variants for split in splits for strip in problem.strips]
     found = []
     with track("Cross-validating", len(variants)) as advance:
         strips = thread_map(lambda job: job[0].margins(job[1][0], job[2], job[1][1]), jobs)
         for design, problem in variants:
             margins = np.block([[next(strips) for _ in problem.strips] for _ in folds])
-            found.append(_judged(design, problem, margins, truth))
+            found.append(_judged(design, problem, margins, rows))
             advance(1)
     return found
 
 
-def _judged(design: Design, problem: Problem, margins: Floats, truth: Ints) -> _Tried:
+def _judged(design: Design, problem: Problem, margins: Floats, rows: Ints) -> _Tried:
+    truth = problem.label_of[rows]
     is_right, sizes = margins.argmax(axis=1) == truth, np.bincount(truth)
     recalls = np.bincount(truth, is_right)[sizes > 0] / sizes[sizes > 0]
     trial = Trial(design.method, len(truth), float(is_right.mean()), float(recalls.mean()))
     factor = fitted_factor(margins, truth)
     shares = softmax(factor * margins)[np.arange(len(truth)), truth]
-    return _Tried(design, problem, trial, factor, float(-np.log2(shares + 1e-12).mean()))
+    return _Tried(design, problem, trial, factor, float(-np.log2(shares + 1e-12).mean()), Graded(rows, is_right))
 
 
 def _weights(problem: Problem) -> Array:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from tallygram.classify.fitted import Fitted, Patterns
+from tallygram.classify.interval import accuracy_interval
 from tallygram.classify.label_counts import LabelCounts
 from tallygram.classify.learning.bayes import naive_bayes
 from tallygram.classify.learning.designs import Design, linear_design, no_ngrams, style_designs
-from tallygram.classify.learning.folds import text_hashes, text_ranks
-from tallygram.classify.learning.selection import LEAST_HELD_OUT, best_of, held_out_folds
+from tallygram.classify.learning.groups import Groups, groups_of, nested_fields
+from tallygram.classify.learning.selection import LEAST_HELD_OUT, Graded, best_of, held_out_folds
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
@@ -23,7 +24,6 @@ from tallygram.tokens.tokens import Tokens
 
 MOST_LABELS = 4096
 _MOST_LONE_LABELS = 20
-_ABOVE_CHANCE = 1.1
 STYLE_LEAST_BYTES = 300
 """In a text of about fifty words, most common words do not occur at all."""
 _EXPRESSIVE = {"punctuation": True}
@@ -54,21 +54,24 @@ class Training:
         if (labels := len(self.examples.names)) > MOST_LABELS:
             raise LimitError(f"There are {labels:,} labels, and a model holds {MOST_LABELS:,}; check {spell('label')}.")
         # The solver visits documents by number, and the model must not depend on the order that they came in.
-        hashes = text_hashes(self.examples)
-        order = np.lexsort((self.examples.places, hashes))
-        self.examples = self.examples.take(order)
-        label_of = self.examples.places
-        folds = held_out_folds(text_ranks(hashes[order], label_of), label_of)
+        self.examples = self.examples.take(np.lexsort((self.examples.places, self.examples.hashes)))
+        label_of, groups = self.examples.places, groups_of(self.examples)
+        folds = held_out_folds(groups, label_of)
+        nested = [groups_of(self.examples.grouped_by(name)) for name in nested_fields(self.examples, groups)[:1]]
+        stricter = held_out_folds(nested[0], label_of) if nested else []
         methods = [method]
         if method == "auto":
             are_long = np.median(self.examples.documents.texts.sizes) >= STYLE_LEAST_BYTES
             methods = ["linear", "style"] if folds and are_long else ["linear"]
         designs = [design for some in thread_map(self._designs, methods) for design in some]
-        fitted = best_of(designs, self.patterns, label_of, folds)
+        fitted, checks = best_of(designs, self.patterns, label_of, folds, stricter)
         if labels == len(label_of) > _MOST_LONE_LABELS:
             notice(f"Each document has a label of its own, so nothing can be checked; is {spell('label')} right?")
         else:
-            notice(_account(fitted, int((np.bincount(label_of) > 1).sum()), was_named=method != "auto"))
+            notice(_account(fitted, checks, groups, label_of, was_named=method != "auto"))
+            if folds and stricter:
+                notice(_stricter_account(checks[1], nested[0], label_of))
+            groups.tell_of_parted_files()
         return fitted
 
     def _designs(self, method: str) -> list[Design]:
@@ -91,16 +94,36 @@ class Training:
         return np.concatenate(list(thread_map(self.patterns.count, self.examples.corpus.batches())))
 
 
-def _account(fitted: Fitted, labels: int, *, was_named: bool) -> str:
+def _account(fitted: Fitted, checks: list[Graded], groups: Groups, label_of: Ints, *, was_named: bool) -> str:
     if not fitted.trials:
         return (
             f"There are too few examples to cross-validate, so the {fitted.method} model is unchecked and its "
-            f"confidence uncalibrated; give {LEAST_HELD_OUT} or more, with at least two different texts for each label."
+            f"confidence uncalibrated; give {LEAST_HELD_OUT} or more, with at least two different "
+            f"{'texts' if groups.name is None else f'values of {groups.name}'} for each label."
         )
     best, *others = fitted.trials
     opening = f"The {best.method} method has" if was_named else f"Chose the {best.method} method, with"
     beaten = "".join(f" ({other.method}: {other.balanced_accuracy:.1%})" for other in others)
-    figure = f"a balanced accuracy of {best.balanced_accuracy:.1%}{beaten}"
-    is_guessing = best.balanced_accuracy < _ABOVE_CHANCE / labels
-    warning = f" Chance gives {1 / labels:.1%}, so it has learned next to nothing." * is_guessing
-    return f"{opening} {figure} on {best.documents:,} held-out documents.{warning}"
+    whole = "" if groups.name is None else f", each {groups.name} held out whole"
+    return (
+        f"{opening} a balanced accuracy of {best.balanced_accuracy:.1%}{beaten} "
+        f"on {best.documents:,} held-out documents{whole}. {_beside_chance(checks[0], groups, label_of)[1]}"
+    )
+
+
+def _stricter_account(graded: Graded, groups: Groups, label_of: Ints) -> str:
+    accuracy, verdict = _beside_chance(graded, groups, label_of)
+    return (
+        f"With each {groups.name} held out whole it is {accuracy:.1%}. {verdict} "
+        f"For a confidence that holds for a new {groups.name}, give {spell('group', groups.name)}."
+    )
+
+
+def _beside_chance(graded: Graded, groups: Groups, label_of: Ints) -> tuple[float, str]:
+    """The balanced accuracy, and a sentence on what it shows."""
+    truth = label_of[graded.rows]
+    weights, chance = 1 / np.bincount(truth)[truth], 1 / len(np.unique(truth))
+    low, high = accuracy_interval(graded.is_right, groups.keys[graded.rows], weights)
+    doubt = ", so it may have learned nothing" * (low <= chance)
+    verdict = f"The 95% interval is {low:.1%} to {high:.1%}, and chance gives {chance:.1%}{doubt}."
+    return float(np.average(graded.is_right, weights=weights)), verdict

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import tallygram as tg
 from tallygram.classify.options import LearningOptions, parse_model_orders
-from tallygram.cli.evaluating import Evaluating, Label, save_model
+from tallygram.cli.evaluating import Evaluating, Group, Label, save_model
 from tallygram.cli.flags import argument, option
 from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.output import Output, Plot, check_folder
@@ -42,11 +42,17 @@ def _scoring_model(path: Path) -> "ScoringModel":
 
 @command("classify train", example="speeches.csv --label period -o period.model")
 def train(
-    inputs: Inputs, output: SavedFile, learning: Learning, reading: Reading, tokenizing: Tokenizing, label: Label = None
+    inputs: Inputs,
+    output: SavedFile,
+    learning: Learning,
+    reading: Reading,
+    tokenizing: Tokenizing,
+    label: Label = None,
+    group: Group = None,
 ) -> None:
     """Learn from a table with a label column, labelled lines, or a file or folder for each label."""
     check_folder(output)
-    save_model(tg.Classifier.train(reading.source(inputs), label=label, **learning, **tokenizing), output)
+    save_model(tg.Classifier.train(reading.source(inputs), label=label, group=group, **learning, **tokenizing), output)
 
 
 @command("classify predict", example="period.model notes.txt")
