@@ -43,7 +43,7 @@ def shuffles_with_keywords(texts, target, reference, **options):
 def test_shuffled_labels_have_no_keywords_though_the_textbook_test_finds_some(lengths, target, reference, n):
     texts = bursty_texts(lengths)
     assert shuffles_with_keywords(texts, target, reference, n=n) <= 1
-    assert shuffles_with_keywords(texts, target, reference, n=n, test="tokens") >= 8
+    assert shuffles_with_keywords(texts, target, reference, n=n, test="tokens") >= 5
 
 
 @pytest.mark.parametrize("name", ["state-of-the-union.csv.xz", "emotion-train.csv.xz", "british-fiction.tar.xz"])

@@ -85,8 +85,10 @@ def chi_squared(joint: Counts, first: Counts, second: Counts, total: Counts) -> 
 def p_value(statistic: Floats) -> Floats:
     """The chance of a G² or chi-squared this far from zero, with one degree of freedom."""
     # Few values are distinct, and importing SciPy takes longer than a small job.
-    distinct, places = np.unique(np.sqrt(np.abs(statistic) / 2), return_inverse=True)
-    return np.array(list(map(math.erfc, distinct.tolist())), np.float64)[places]
+    sizes = np.abs(statistic)
+    distinct = np.unique(sizes)
+    chances = np.array(list(map(math.erfc, np.sqrt(distinct / 2).tolist())), np.float64)
+    return chances[np.searchsorted(distinct, sizes)]
 
 
 @_quietly
