@@ -45,7 +45,7 @@ def test_queries_follow_the_rules_of_the_text(text, query, options, expected):
 
 
 def test_no_match_gives_an_empty_table_and_says_why(notices):
-    assert tg.kwic(["the tea"], "the", stopwords="en").schema == tg.kwic(["the tea"], "tea").schema
+    assert tg.kwic(["the tea"], "the", syntax="exact", stopwords="en").schema == tg.kwic(["the tea"], "tea").schema
     assert "stop word" in notices()
     assert tg.kwic([], "tea").is_empty()
 

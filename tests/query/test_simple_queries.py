@@ -13,7 +13,9 @@ def written(source, query, **options):
     ("query", "expected"),
     [
         ("(give|gave) up", ["Give up", "gave up"]),
-        ("give|gave up", ["Give up", "gave up"]),
+        ("1848|gave up", ["gave up", "1848"]),
+        ("gave it|it all", ["gave it", "it all"]),
+        ("never|(give|gave) it", ["gave it", "give it"]),
         ("g(i|a)ve up", ["Give up", "gave up"]),
         ("(gave it|give) up", ["Give up", "gave it up"]),
         ("(never|) give up", ["Give up"]),
@@ -115,14 +117,15 @@ def test_the_marks_of_a_chinese_keyboard_are_operators(query, expected):
     assert written(["我喜欢茶。他讨厌茶。"], query) == expected
 
 
-@pytest.mark.parametrize(("query", "sign"), [("50%", "%"), ("costs $5", "$")])
-def test_a_sign_that_is_not_looked_for_is_named(notices, query, sign):
+@pytest.mark.parametrize("query", ["C++", "50%", "costs $5"])
+def test_a_sign_must_stand_in_the_text(notices, query):
     text = ["C costs 5, and C++ 50. It costs $5, or 50%."]
-    assert len(written(text, query, punctuation=True)) == 1
+    assert len(written(text, query, punctuation=True)) == len(written(text, query)) == 1
+    assert tg.trends(text, query)["count"].sum() == 1
     assert len(written(text, "“costs,”")) == 2
     assert not notices()
-    assert len(written(text, query)) == 2
-    assert f"without {sign!r}" in notices()
+    assert len(written(text, "cost* $5")) == 2
+    assert "passes over signs such as '$'" in notices()
 
 
 @pytest.mark.parametrize(("query", "word"), [("cafe", "café"), ("well known", "well-known"), ("한국어", "한국어를")])

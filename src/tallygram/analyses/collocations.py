@@ -101,7 +101,8 @@ def collocations(
     ``(2, 4)``, share one ranking.
 
     ``node`` is a query, as in `kwic`. The table then holds the tokens in its windows, each counted once, against
-    the rest of the text. ``window`` may be ``(left, right)``, and stops at the sentence's ends.
+    the rest of the text. ``window`` may be ``(left, right)``, and stops at the sentence's ends. ``tags`` and
+    ``stopwords`` choose the collocates, and never remove the node.
 
     With ``by``, the field comes first, and each group is ranked as a corpus of its own.
 
@@ -129,9 +130,9 @@ def collocations(
     def ranked(text: "tg.Tokens | Shards") -> Table:
         return hiding(hide, text, top, lambda _: collocation_table(text, query))
 
-    if merge is None and by is None and not needs_text(queries, syntax):
+    if merge is None and by is None and not needs_text(source, queries, syntax, options):
         return Table.over(tokens_or_shards(source, query.bytes_per_token, **options), ranked)
-    job = "merging" if merge is not None else "a ranking by group" if by is not None else "a node in CQL or with layers"
+    job = "merging" if merge is not None else "a ranking by group" if by is not None else "this node"
     notice_unused_resources({"memory": current().memory, "executor": current().executor}, job)
     tokens = tokens_for(source, queries, syntax, options, keep_text=merge is not None)
     if merge is None:

@@ -99,7 +99,8 @@ def kwic(
     Parameters
     ----------
     query
-        A word or a phrase, which is folded like the text. A phrase spans no gap, unless it has punctuation there.
+        A word or a phrase, which is folded like the text, or a passage pasted from it. A phrase spans no gap or
+        sentence end, unless it has punctuation there.
     window
         How many tokens to show on each side.
     sort

@@ -8,6 +8,7 @@ from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.query.relations import in_relation
+from tallygram.query.removed_words import collocates_of
 from tallygram.query.search import Matches, check_query, find
 from tallygram.query.windows import Span, is_near, sides_of, with_collocate
 from tallygram.tokens.tokens import Tokens
@@ -43,15 +44,18 @@ class Search:
 
     def matches(self, tokens: Tokens) -> Matches:
         sides = sides_of(self.span)
-        if self.relation is None:
-            every = find(tokens, self.query, self.syntax)
-            found = every if self.collocate is None else with_collocate(every, self.collocate, sides, self.side)
-        else:
+        if self.relation is not None:
             found = every = in_relation(tokens, self.query, self.relation, self.collocate)
-        if self.near is not None:
-            found = found[is_near(found, find(tokens, self.near, self.syntax), sides)]
-        if self.not_near is not None:
-            found = found[~is_near(found, find(tokens, self.not_near, self.syntax), sides)]
+        elif self.collocate is not None:
+            words, ids = collocates_of(tokens)
+            every = find(words, self.query, self.syntax)
+            found = with_collocate(every, ids, tokens.vocabulary.id_of(self.collocate), sides, self.side).among(tokens)
+        else:
+            found = every = find(tokens, self.query, self.syntax)
+        for other, is_wanted in (self.near, True), (self.not_near, False):
+            if other is not None:
+                words = collocates_of(tokens).words
+                found = found[is_near(found.among(words), find(words, other, self.syntax), sides) == is_wanted]
         if self.only is not None:
             spellings, places = found.spellings(self.show)
             found = found[(spellings == self.only).to_numpy()[places]]

@@ -20,6 +20,7 @@ from tallygram.tokens import forms
 from tallygram.tokens.layer_labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.word_lists import stop_list_of
 
 _BOTH_WAYS = "and/or"
 # Universal Dependencies' names and spaCy's. Any other is shown as it is.
@@ -97,7 +98,11 @@ def links(tokens: Tokens, word: str) -> Links:
     if not _is_parsed(text):
         notice("The text has no dependencies, so the relations are guessed from tags, by English word order.")
     is_node = _node_entries(text, word)[text.stream.ids]
-    return Links(seen_from(text, pairs, is_node, is_counted(text.layers, text.settings)[text.stream.ids]), text)
+    is_collocate = is_counted(text.layers, text.settings)
+    if text.settings.stopwords:
+        words, ids = text.labels("word")
+        is_collocate &= ~stop_list_of(text.settings).holds(words.strings)[ids]
+    return Links(seen_from(text, pairs, is_node, is_collocate[text.stream.ids]), text)
 
 
 def seen_from(text: Searched, pairs: Pairs, is_node: Bools | None, is_other: Bools) -> pl.DataFrame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -21,12 +22,20 @@ from tallygram.query.automaton import Automaton
 from tallygram.query.conditions import Judge, fitting
 from tallygram.query.constraints import constrained_matches
 from tallygram.query.cql import parse_cql
+from tallygram.query.pasted import has_operator, looks_like_prose, may_be_pasted, with_passages
 from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
+from tallygram.query.removed_words import (
+    REMOVING_OPTIONS,
+    may_name_removed,
+    removing_nothing,
+    with_every_word,
+    words_of_query,
+)
 from tallygram.query.text_forms import Searched, as_written, is_unspaced, overlapped, with_layers
 from tallygram.query.with_lemmas import counted_with_lemmas, written_with_lemmas
-from tallygram.query.word_syntaxes import has_tags, names_layers, read_words
+from tallygram.query.word_syntaxes import branches_of, has_tags, names_layers, read_words
 from tallygram.reading.patterns import check_pattern
-from tallygram.sources.opening import tokenize
+from tallygram.sources.opening import source_settings, tokenize
 from tallygram.sources.options import Source
 from tallygram.tokens import forms
 from tallygram.tokens.layer_labels import TAG_LAYERS
@@ -37,7 +46,8 @@ SYNTAXES = ("wildcard", "cql", "regex", "exact")
 LONGEST_QUERY = 2000
 MOST_QUERY_WORDS = 100
 MOST_SPELLED = 1 << 27
-_LIKE_CQL = re.compile(r"""\[[\s(!]*[\w.]+(?:\s*!?=|\s+\w+\s*")|\[\s*\]|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
+_LIKE_CQL = re.compile(r"""(?<!\w)\[(?:[\s(!]*[\w.]+(?:\s*!?=|\s+\w+\s*")|\s*\])|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
+_OPENS_CQL = re.compile(r"""[\s(@]*(?:[\w-]+\s*:\s*)?["'“\[<]""")
 _LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
 _NAMES_LEMMA = re.compile(r"""(?<!["'\w])lemma\b""")
 _SIGN = re.compile("[%&+=$£¥€§°]")
@@ -53,12 +63,24 @@ class Matches:
     firsts: Array
     sizes: Array
     """Both in as little memory as they came, since a page needs few of them."""
+    found_in: Tokens | None = None
+    """The tokens that `text` is a form of, if these are others of the same text."""
 
     def __len__(self) -> int:
         return len(self.firsts)
 
     def __getitem__(self, chosen: Array | slice) -> Matches:
         return replace(self, firsts=self.firsts[chosen], sizes=self.sizes[chosen])
+
+    def among(self, tokens: Tokens) -> Matches:
+        """The same stretches, placed among tokens that keep more or fewer of the words."""
+        found_in = self.tokens if self.found_in is None else self.found_in
+        return replace(self, tokens=tokens, found_in=None if found_in is tokens else found_in)
+
+    @property
+    def are_counted(self) -> bool:
+        """Whether all that they hold is among the counted tokens."""
+        return self.text.spelling is not None and self.found_in is None
 
     @cached_property
     def lows(self) -> Ints:
@@ -80,7 +102,7 @@ class Matches:
     @property
     def positions(self) -> Ints:
         """For each match, a counted token that stands for it."""
-        if self.text.spelling is not None:
+        if self.are_counted:
             return self.starts
         return np.maximum(np.minimum(self.starts, self.tokens.documents[self.rows + 1] - 1), 0)
 
@@ -94,11 +116,11 @@ class Matches:
 
     @cached_property
     def _counted(self) -> tuple[Ints, Ints]:
+        if not self.are_counted:
+            return overlapped(self.tokens.stream, self.text.stream, self.rows, self.lows, self.highs)
         if self.text.holders is not None:
             return self.text.holders[self.lows].astype(np.int64), self.text.holders[self.highs - 1].astype(np.int64) + 1
-        if self.text.spelling is not None:
-            return self.lows, self.highs
-        return overlapped(self.tokens.stream, self.text.stream, self.rows, self.lows, self.highs)
+        return self.lows, self.highs
 
     def byte_spans(self) -> tuple[Ints, Ints]:
         stream, texts = self.text.stream, self.tokens.text.texts
@@ -115,6 +137,8 @@ class Matches:
 
     def spellings(self, layer: str | None = None) -> tuple[pl.Series, Ids]:
         """The distinct matches, on a layer or as the tokens are counted, and each match's place among them."""
+        if self.found_in is not None:
+            return self.among(self.found_in).spellings(layer)
         text, lows, highs = self.text, self.lows, self.highs
         if layer is not None and text.spelling is not None:
             text = (counted_with_lemmas if "lemma" in layer.split("+") else with_layers)(self.tokens)
@@ -145,26 +169,66 @@ def find(tokens: Tokens, query: str, syntax: str = "wildcard", *, quietly: bool 
     """Matches may overlap, as n-grams do, but none lies inside another. Says why, if there is none."""
     check_query(query, syntax)
     read_as = syntax_of(query, syntax)
-    written = written_with_lemmas if _NAMES_LEMMA.search(query) else as_written
-    text, parsed = (written(tokens), parse_cql(query)) if read_as == "cql" else read_words(tokens, query, read_as)
-    found = _matches(tokens, text, parsed)
-    if not found and read_as == "wildcard" and tokens.settings.unit == "word":
-        merged = PHRASE_JOINER.join(forms.fold(query, tokens.settings).split())
-        if merged != query and merged in tokens.vocabulary:
-            found = _matches(tokens, *read_words(tokens, merged, "exact"))
-    if found and not quietly and read_as == "wildcard" and not tokens.settings.punctuation:
-        _notice_lost_sign(tokens, query)
-    if not found and not quietly:
-        cause = _cql_cause(text, parsed) if read_as == "cql" else _cause(tokens, query, read_as)
+    found = _find(tokens, query, syntax)
+    if read_as == "wildcard" and tokens.original is not None and may_name_removed(query, tokens.settings):
+        # Tags say which uses of a lone word are meant, and without gaps a phrase passes over what was removed.
+        stands = not tokens.settings.gaps or (tokens.settings.tags and max(map(len, _phrases(query)), default=0) == 1)
+        if not (found and stands):
+            found = _find(with_every_word(tokens), query, syntax, tokens).among(tokens)
+    if quietly:
+        return found
+    if read_as == "wildcard":
+        _notice_loose_bar(query)
+    if found and read_as == "wildcard" and not _is_passage(tokens, query) and (lost := _lost_signs(tokens, query)):
+        notice(f"A pattern passes over signs such as {lost[0]!r}; give {spell('punctuation', True)}, or use CQL.")
+    if not found:
+        cause = _cql_cause(found.text, parse_cql(query)) if read_as == "cql" else _cause(tokens, query, read_as)
         notice(f"Nothing matches {query!r}{cause and '; '}{cause}.")
     return found
 
 
-def _notice_lost_sign(tokens: Tokens, query: str) -> None:
-    for word in filter(_SIGN.search, query.split()):
-        if "*" not in word and forms.fold(word, tokens.settings) not in tokens.vocabulary:
-            sign, way_out = _SIGN.findall(word)[0], spell("punctuation", True)
-            notice(f"Signs are not counted, so {word!r} was looked for without {sign!r}; give {way_out}, or use CQL.")
+def _find(tokens: Tokens, query: str, syntax: str, counted: Tokens | None = None) -> Matches:
+    read_as = syntax_of(query, syntax)
+    if read_as == "cql":
+        written = written_with_lemmas if _NAMES_LEMMA.search(query) else as_written
+        return _matches(tokens, written(tokens), parse_cql(query))
+    found = _matches(tokens, *read_words(tokens, query, read_as, counted))
+    if syntax != "wildcard" or tokens.settings.unit != "word":
+        return found
+    if not found and read_as == "wildcard":
+        merged = PHRASE_JOINER.join(forms.fold(query, tokens.settings).split())
+        if merged != query and merged in tokens.vocabulary:
+            return _matches(tokens, *read_words(tokens, merged, "exact"))
+    if _is_passage(tokens, query) and _lost_signs(tokens, query):
+        # Only the text tells 50% from 50.
+        found = found[:0]
+    if tokens.original is not None and may_be_pasted(query, has_matches=bool(found)):
+        return Matches(tokens, found.text, *with_passages(tokens, found.text, query, found.firsts, found.sizes))
+    return found
+
+
+def _is_passage(tokens: Tokens, query: str) -> bool:
+    """Whether the query can be looked for in the text with no loss of meaning."""
+    return tokens.original is not None and not has_operator(query)
+
+
+def _phrases(query: str) -> list[list[str]]:
+    return [branch.split() for branch in branches_of(query)]
+
+
+def _notice_loose_bar(query: str) -> None:
+    """Some tools read ``give|gave up`` as two forms before ``up``."""
+    if len(set(map(len, _phrases(query)))) > 1 and not re.search(r"\s\||\|\s", query):
+        either = " or ".join(map(repr, branches_of(query)))
+        notice(f"Looked for {either}; for a choice within a phrase, write it in brackets, as in (give|gave) up.")
+
+
+def _lost_signs(tokens: Tokens, query: str) -> list[str]:
+    """Those that, unlike the signs of ``C++``, are part of no token."""
+    if tokens.settings.punctuation or tokens.settings.unit != "word" or not (signs := _SIGN.findall(query)):
+        return []
+    kept = "".join(words_of_query(query, removing_nothing(tokens.settings)).vocabulary)
+    return [sign for sign in signs if sign not in kept]
 
 
 def _matches(tokens: Tokens, text: Searched, query: Query) -> Matches:
@@ -176,19 +240,38 @@ def syntax_of(query: str, syntax: str) -> str:
     """Under the default, a query that can only be of another syntax is taken as that."""
     if syntax != "wildcard":
         return syntax
-    return "cql" if _LIKE_CQL.search(query) else "regex" if _LIKE_REGEX.search(query) else syntax
+    if _OPENS_CQL.match(query) and _LIKE_CQL.search(query):
+        return "cql"
+    if _LIKE_REGEX.search(query):
+        with suppress(OptionError):
+            _check_patterns(query)
+            return "regex"
+    return syntax
 
 
-def needs_text(queries: Iterable[str], syntax: str) -> bool:
+def _check_patterns(query: str) -> None:
+    for pattern in query.split():
+        check_pattern(pattern)
+
+
+def needs_text(source: Source, queries: Iterable[str], syntax: str, options: Mapping[str, Any]) -> bool:
     """Whether the tokens must keep their text, which holds the layers and what is not counted."""
-    return any((own := syntax_of(q, syntax)) == "cql" or (own == "wildcard" and names_layers(q)) for q in queries)
+    for query in queries:
+        if syntax_of(query, syntax) == "cql" or (
+            syntax == "wildcard" and (names_layers(query) or looks_like_prose(query))
+        ):
+            return True
+        removing = {name: options[name] for name in (*REMOVING_OPTIONS, "language") if name in options}
+        if may_name_removed(query, (options.get("settings") or source_settings(source)).changed(**removing)):
+            return True
+    return False
 
 
 def tokens_for(
     source: Source, queries: Iterable[str], syntax: str, options: Mapping[str, Any], *, keep_text: bool = False
 ) -> Tokens:
     """The tokens in which to look for these queries."""
-    return tokenize(source, keep_text=keep_text or needs_text(queries, syntax), **options)
+    return tokenize(source, keep_text=keep_text or needs_text(source, queries, syntax, options), **options)
 
 
 def check_query(query: str, syntax: str) -> None:
@@ -206,8 +289,7 @@ def check_query(query: str, syntax: str) -> None:
     if syntax == "cql":
         Automaton(parse_cql(query))
     elif syntax == "regex":
-        for pattern in query.split():
-            check_pattern(pattern)
+        _check_patterns(query)
 
 
 def queries_of(words: str | Iterable[str], syntax: str) -> list[str]:
@@ -222,7 +304,12 @@ def queries_of(words: str | Iterable[str], syntax: str) -> list[str]:
 
 def _cause(tokens: Tokens, query: str, syntax: str) -> str:
     settings = tokens.settings
-    if settings.stopwords and any(word in stop_list_of(settings) for word in query.replace("\0", " ").split()):
+    is_as_counted = syntax != "wildcard" or tokens.original is None or settings.unit != "word"
+    if (
+        is_as_counted
+        and settings.stopwords
+        and any(word in stop_list_of(settings) for word in query.replace("\0", " ").split())
+    ):
         return "it holds a stop word, and those were removed"
     if not settings.punctuation and not re.search(r"[\w*]", query):
         return f"punctuation is found only with {spell('punctuation', True)}, or in CQL"

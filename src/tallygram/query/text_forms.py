@@ -165,8 +165,12 @@ def characters_apart(strings: Strings) -> Strings:
 
 def overlapped(stream: Stream, other: Stream, rows: Ints, lows: Ints, highs: Ints) -> tuple[Ints, Ints]:
     """The tokens of ``stream`` that share bytes with these stretches of ``other``, which lie in these documents."""
+    return overlapped_bytes(stream, rows, other.spans[lows, 0], other.spans[highs - 1, 1])
+
+
+def overlapped_bytes(stream: Stream, rows: Ints, firsts: Ids, lasts: Ids) -> tuple[Ints, Ints]:
+    """The tokens that have bytes in these spans of these documents."""
     starts, ends = np.empty((2, len(rows)), np.int64)
-    firsts, lasts = other.spans[lows, 0], other.spans[highs - 1, 1]
 
     def search(part: slice) -> None:
         _overlapped(stream.spans, stream.documents, rows[part], firsts[part], lasts[part], starts[part], ends[part])

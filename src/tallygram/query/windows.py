@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Bytes, Ints, ranges
+from tallygram.core.arrays import Bools, Bytes, Ids, Ints, ranges
 from tallygram.core.errors import LimitError, OptionError, check_at_least
 from tallygram.core.kernels import bytes_between, count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.query.search import Matches
@@ -43,7 +43,7 @@ def sides_of(span: Span) -> tuple[int, int]:
 def reach(matches: Matches, sides: tuple[int, int]) -> tuple[Ints, Ints]:
     """Where each match's own window starts and ends."""
     starts, ends = matches.starts, matches.ends
-    if matches.text.spelling is None:
+    if not matches.are_counted:
         # A match of punctuation may stand between two sentences' counted tokens, so they cannot tell which is its own.
         sentences = matches.sentences()
         return np.maximum(starts - sides[0], sentences.starts), np.minimum(ends + sides[1], sentences.ends)
@@ -73,13 +73,13 @@ def is_near(matches: Matches, others: Matches, sides: tuple[int, int]) -> Bools:
     return np.asarray(is_before | is_after)
 
 
-def with_collocate(nodes: Matches, collocate: str, sides: tuple[int, int], side: str | None) -> Matches:
-    """A stretch from the node to the collocate, for each time that `collocations` counts it."""
+def with_collocate(nodes: Matches, ids: Ids, wanted: int | None, sides: tuple[int, int], side: str | None) -> Matches:
+    """A stretch from the node to the ``wanted`` of these ids, for each time that `collocations` counts it."""
     tokens, (left, starts, ends, right) = nodes.tokens, windows(nodes, sides)
     lows, highs = np.column_stack([left, ends]), np.column_stack([starts, right])
     sizes = ((highs - lows) * [side != "right", side != "left"]).ravel()
-    places, wanted = ranges(lows.ravel(), sizes), tokens.vocabulary.id_of(collocate)
-    found = np.flatnonzero(tokens.ids[places] == (-1 if wanted is None else wanted))
+    places = ranges(lows.ravel(), sizes)
+    found = np.flatnonzero(ids[places] == (-1 if wanted is None else wanted))
     own, places = np.searchsorted(np.cumsum(sizes), found, "right") // 2, places[found]
     firsts, lasts = np.minimum(nodes.starts[own], places), np.maximum(nodes.ends[own], places + 1)
     order = np.argsort(firsts, kind="stable")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
-from itertools import product
+from itertools import product, takewhile
 from math import prod
 from typing import NamedTuple
 
@@ -14,15 +14,16 @@ from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.conditions import fitting
+from tallygram.query.pasted import looks_like_prose
 from tallygram.query.regex_dialect import with_unicode_classes
+from tallygram.query.removed_words import counted_entries, removing_nothing, words_of_query
 from tallygram.query.text_forms import Searched, as_counted, by_character, characters_apart, is_unspaced, with_layers
 from tallygram.query.with_lemmas import counted_with_lemmas
-from tallygram.reading.corpus import Corpus
-from tallygram.sources.opening import tokenize
 from tallygram.tokens import forms
+from tallygram.tokens.character_tables import TERMINAL, character_classes
 from tallygram.tokens.layer_labels import TAG_LAYERS, WORD_LAYERS, has_tag, wildcard_pattern
 from tallygram.tokens.lemmas import contraction_parts
-from tallygram.tokens.scanner import GAP
+from tallygram.tokens.scanner import GAP, SENTENCE
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 from tallygram.tokens.word_lists import PHRASE_JOINER
@@ -34,9 +35,13 @@ _DOTS_IN_WORD = re.compile(r"(?<=[^\W\d])(\.{2,}|…+)(?=[^\W\d])")
 _GROUP = r"\([^()|]*\|[^()]*\)"
 _WIDE_GROUP = re.compile(r"\uff08([^\uff08\uff09|]*\|[^\uff08\uff09]*)\uff09")
 _CHUNK = re.compile(rf"(?:{_GROUP}|\S)+")
+_BRANCH = re.compile(rf"(?:{_GROUP}|[^|])+")
+# Without one of these, a "?" that ends a word of a phrase is a question mark.
+_SURE_OPERATOR = re.compile(r"[*|{]|\?[\w?]|_[A-Z]")
 _LEMMA = re.compile(r"\{([^{}/]+)(?:/([^{}]+))?\}")
 TAGGED_WORD = re.compile(r"(.*)_([^_\s]+)")
 _CLITICS = ("n't", "'s", "'m", "'d", "'re", "'ve", "'ll")
+_JOINS = {GAP: p.IN_SENTENCE, SENTENCE: p.IN_DOCUMENT}
 _REST_OF_WORD = p.Repeat(p.Slot(joins=p.TOUCHING), 0, None)
 _WORD_END = p.Boundary(p.ANYWHERE & ~p.TOUCHING)
 
@@ -44,7 +49,7 @@ _WORD_END = p.Boundary(p.ANYWHERE & ~p.TOUCHING)
 class _Read(NamedTuple):
     parts: list[p.Pattern]
     joins: int
-    """What may part the next word from these. Where the query has punctuation, the text may have a gap."""
+    """What may part the next word from these. Punctuation allows a gap, and a stop a sentence end."""
 
 
 def names_layers(query: str) -> bool:
@@ -52,17 +57,22 @@ def names_layers(query: str) -> bool:
     return bool(_LEMMA.search(query) or re.search(r"_[^_\s]", query))
 
 
-def read_words(tokens: Tokens, query: str, syntax: str) -> tuple[Searched, p.Query]:
-    """The form of the text to search, and the query for it."""
+def branches_of(query: str) -> list[str]:
+    """Outside brackets, ``|`` parts whole phrases, as it does in a regular expression."""
+    return [branch.strip() for branch in _BRANCH.findall(query) if branch.strip()]
+
+
+def read_words(tokens: Tokens, query: str, syntax: str, counted: Tokens | None = None) -> tuple[Searched, p.Query]:
+    """The form of the text to search, and the query for it. Wildcards stand only for words that ``counted`` has."""
     settings, text = tokens.settings, as_counted(tokens)
     if syntax == "wildcard" and settings.unit == "word":
         if _LEMMA.search(query):
             text = counted_with_lemmas(tokens)
-        elif names_layers(query) and has_tags(tokens):
+        elif (names_layers(query) and has_tags(tokens)) or (counted is not None and counted.settings.tags):
             text = with_layers(tokens)
         elif is_unspaced(query).any() and settings.layer == "word" and not settings.pretokenized:
             text = by_character(tokens)
-        return text, p.Query(_Reader(text).query(query), within_sentence=True)
+        return text, _Reader(text, counted).query(query)
     vocabulary = tokens.vocabulary
     if syntax == "regex":
         flags = "" if settings.keep_case or settings.pretokenized else "c"
@@ -93,47 +103,49 @@ def _each_spelled(vocabulary: Vocabulary, words: list[str]) -> list[Bools]:
 class _Reader:
     """Words go through the corpus's own rules."""
 
-    def __init__(self, text: Searched) -> None:
+    def __init__(self, text: Searched, counted: Tokens | None) -> None:
         assert text.spelling is not None
         self._text, self._settings, (self._vocabulary, self._types) = text, text.settings, text.spelling
         self._is_by_clitic = text.holders is not None and "lemma" in text.layers
         self._is_by_character = text.holders is not None and not self._is_by_clitic
+        self._filler = p.ALWAYS if counted is None or self._is_by_character else p.Among(counted_entries(text, counted))
         self._forms = 0
 
-    def query(self, query: str) -> p.Pattern:
-        phrases: list[list[str]] = [[]]
+    def query(self, query: str) -> p.Query:
         # Keyboards for Chinese and Japanese type these marks at full width.
         for wide, mark in ("\uff5c", "|"), ("\uff0a", "*"):
             query = query if wide in self._vocabulary else query.replace(wide, mark)
         query = _WIDE_GROUP.sub(r"(\1)", query)
-        chunks = _CHUNK.findall(_DOTS_IN_WORD.sub(r" \1 ", query))
-        for place, chunk in enumerate(chunks):
-            if chunk == "|" and 0 < place < len(chunks) - 1:
-                phrases.append([])
-            else:
-                phrases[-1].append(chunk)
+        branches = branches_of(query)
+        if not branches or any("|" in word.strip("|") and word in self._vocabulary for word in query.split()):
+            branches = [query]
+        phrases = [_CHUNK.findall(_DOTS_IN_WORD.sub(r" \1 ", branch)) for branch in branches]
         found = [p.series(parts) for chunks in phrases if (parts := self._phrase(chunks))]
-        return p.choice(found) if found else p.Slot(p.AnyOf(()))
+        # The slots' joins say where a sentence may end. Where none can, the search is shared out more finely.
+        return p.Query(p.choice(found) if found else p.Slot(p.AnyOf(())), not looks_like_prose(query))
 
     def _phrase(self, chunks: list[str]) -> list[p.Pattern]:
         parts: list[p.Pattern] = []
-        joins = p.ADJACENT
+        joins, is_prose = p.ADJACENT, len(chunks) > 1 and not any(map(_SURE_OPERATOR.search, chunks))
         for place, chunk in enumerate(chunks):
             if (dots := _DOTS.fullmatch(chunk)) and parts and place < len(chunks) - 1:
                 joins = p.IN_SENTENCE
                 parts.append(p.Repeat(self._any_word(joins), 0, int(dots[1] or GAP_WORDS)))
                 continue
-            readings = [self._words(words.split(), joins) for words in self._alternatives(chunk)]
+            if is_prose and "?" in chunk and not is_unspaced(chunk).any():
+                readings = [self._cut(forms.fold(chunk, self._settings), joins)]
+            else:
+                readings = [self._words(words.split(), joins) for words in self._alternatives(chunk)]
             if any(reading.parts for reading in readings):
                 parts.append(p.choice([p.series(reading.parts) for reading in readings]))
             joins = max(reading.joins for reading in readings)
         return parts
 
     def _alternatives(self, chunk: str) -> list[str]:
-        """``walk(s|ed)`` and ``walks|walked`` are two words each."""
+        """``walk(s|ed)`` is two words."""
         if "|" not in chunk or not re.search(r"[\w*?]", chunk) or chunk in self._vocabulary:
             return [chunk]
-        branches = [re.split(f"({_GROUP})", branch) for branch in re.findall(rf"(?:{_GROUP}|[^|])+", chunk)]
+        branches = [re.split(f"({_GROUP})", branch) for branch in branches_of(chunk)]
         options = [[part[1:-1].split("|") if n % 2 else [part] for n, part in enumerate(own)] for own in branches]
         self._forms += sum(prod(map(len, own)) for own in options)
         if self._forms > MOST_ALTERNATIVES:
@@ -172,23 +184,25 @@ class _Reader:
     def _plain(self, word: str, joins: int) -> _Read:
         is_known = word in self._vocabulary and (not self._settings.stem or PHRASE_JOINER in word)
         if is_known or "*" in word or "?" in word or self._settings.layer not in WORD_LAYERS:
-            return _Read([self._slot(word, joins)], p.ADJACENT)
-        nothing_removed = replace(
-            self._settings, stopwords=(), numbers=True, min_word_count=1, sentence_pattern=None, tags=(), layer="word"
-        )
+            return _Read([self._slot(word, joins)], p.IN_DOCUMENT if is_known and _ends_sentence(word) else p.ADJACENT)
+        return self._cut(word, joins)
+
+    def _cut(self, word: str, joins: int) -> _Read:
+        """The tokens that the text would have for a run of letters and marks."""
+        nothing_removed = removing_nothing(self._settings)
         if any(clitic in self._vocabulary and word.endswith(clitic) for clitic in _CLITICS):
             # Taggers part don't into do and n't, though the concordance shows it whole.
             nothing_removed = replace(nothing_removed, split_clitics=not nothing_removed.pretokenized)
-        own = tokenize(Corpus.from_texts([word]), nothing_removed)
+        own = words_of_query(word, nothing_removed)
+        after = p.IN_DOCUMENT if _ends_sentence(word) else p.ADJACENT
         if not len(own):
-            return _Read([], p.IN_SENTENCE)
+            return _Read([], joins | after | p.IN_SENTENCE)
         opens, closes = own.stream.spans[0, 0] > 0, own.stream.spans[-1, 1] < len(own.text.texts.data)
-        before = [
-            p.IN_SENTENCE if opens else joins,
-            *(p.IN_SENTENCE if b >= GAP else p.ADJACENT for b in own.breaks[1:]),
+        before = [joins | p.IN_SENTENCE if opens else joins, *(_JOINS.get(b, p.ADJACENT) for b in own.breaks[1:])]
+        slots = [
+            self._slot(token, allowed, literally=True) for token, allowed in zip(own.to_lists()[0], before, strict=True)
         ]
-        slots = [self._slot(token, allowed) for token, allowed in zip(own.to_lists()[0], before, strict=True)]
-        return _Read([*slots], p.IN_SENTENCE if closes else p.ADJACENT)
+        return _Read([*slots], after | p.IN_SENTENCE if closes else after)
 
     def _characters(self, word: str, joins: int) -> _Read:
         """A star reaches to the edge of the word, wherever the text was cut."""
@@ -214,10 +228,14 @@ class _Reader:
         slot = p.Slot(joins=joins)
         return p.Series((slot, _REST_OF_WORD, _WORD_END)) if self._is_by_character else slot
 
-    def _slot(self, word: str, joins: int) -> p.Slot:
+    def _slot(self, word: str, joins: int, *, literally: bool = False) -> p.Slot:
+        has_wildcard = "*" in word or "?" in word
+        if has_wildcard and literally:
+            return p.Slot(p.Among(_each_spelled(self._vocabulary, [word])[0].take(self._types)), joins)
         if word == "*":
-            return p.Slot(joins=joins)
-        return p.Slot(p.Among(self._fitting(self._vocabulary, word).take(self._types)), joins)
+            return p.Slot(self._filler, joins)
+        slot = p.Slot(p.Among(self._fitting(self._vocabulary, word).take(self._types)), joins)
+        return _also(slot, self._filler.entries) if has_wildcard and isinstance(self._filler, p.Among) else slot
 
     def _fitting(self, vocabulary: Vocabulary, word: str) -> Bools:
         if forms.has_optional_vowels(word, self._settings):
@@ -229,6 +247,11 @@ class _Reader:
         return _each_spelled(vocabulary, [word])[0]
 
 
-def _also(pattern: p.Pattern, entries: Bools) -> p.Pattern:
+def _ends_sentence(word: str) -> bool:
+    marks = takewhile(lambda character: not character.isalnum(), reversed(word))
+    return any(character_classes()[ord(mark)] >= TERMINAL for mark in marks)
+
+
+def _also(pattern: p.Pattern, entries: Bools) -> p.Slot:
     assert isinstance(pattern, p.Slot)
     return replace(pattern, condition=p.AllOf((pattern.condition, p.Among(entries))))

@@ -44,23 +44,23 @@ def phrase_margins(tokens: Tokens, phrases: NgramCounts, subsets: Sequence[int])
     return Margins(tokens.frequencies, dict(zip(subsets, thread_map(count, subsets), strict=True)))
 
 
-def count_around(matches: Matches, sides: tuple[int, int], first_document: int = 0) -> Ints:
+def count_around(matches: Matches, ids: Ids, types: int, sides: tuple[int, int], first_document: int = 0) -> Ints:
     """A row for each type: how often it stands left of, right of and inside these matches, and in which documents."""
     tokens = matches.tokens
 
     def count(part: slice) -> Array:
-        counts = np.zeros((len(tokens.vocabulary), AROUND_COLUMNS), np.uint32 if len(tokens) < 1 << 32 else np.int64)
+        counts = np.zeros((types, AROUND_COLUMNS), np.uint32 if len(tokens) < 1 << 32 else np.int64)
         for first in range(part.start, part.stop, FEW_MATCHES):
             # A window depends on the match on either side.
             size, before = min(FEW_MATCHES, part.stop - first), min(first, 1)
             bounds = windows(matches[first - before : first + size + 1], sides)
             left, starts, ends, right = (bound[before : before + size] for bound in bounds)
             document = int(np.searchsorted(tokens.documents[:-1], left[0], "right"))
-            _count_around(tokens.ids, tokens.documents, document, first_document, left, starts, ends, right, counts)
+            _count_around(ids, tokens.documents, document, first_document, left, starts, ends, right, counts)
         return counts
 
     parts = slices(len(matches), max(FEW_MATCHES, -(-len(matches) // thread_count())))
-    return reduce(add_around, thread_map(count, parts), np.zeros((len(tokens.vocabulary), AROUND_COLUMNS), np.int64))
+    return reduce(add_around, thread_map(count, parts), np.zeros((types, AROUND_COLUMNS), np.int64))
 
 
 def add_around(sums: Ints, later: Array) -> Ints:

@@ -115,5 +115,6 @@ def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]
 
 
 def _shard_around(node: str, syntax: str, sides: tuple[int, int], shard: Shard) -> tuple[Ints, int]:
-    found = find(shard.load(), node, syntax, quietly=True)
-    return count_around(found, sides, shard.first_document), len(found)
+    tokens = shard.load()
+    found = find(tokens, node, syntax, quietly=True)
+    return count_around(found, tokens.ids, len(tokens.vocabulary), sides, shard.first_document), len(found)

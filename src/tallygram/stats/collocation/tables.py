@@ -11,6 +11,7 @@ from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, count_with_documents
+from tallygram.query.removed_words import collocates_of
 from tallygram.query.search import check_query, find
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
@@ -24,6 +25,7 @@ from tallygram.stats.collocation.phrase_scores import (
     subsets_needed,
     table_scores,
 )
+from tallygram.tokens.stream import frequencies
 from tallygram.tokens.tokens import Tokens
 
 LONGEST_PHRASE = 20
@@ -65,13 +67,14 @@ class CollocationQuery:
 def collocation_table(text: Tokens | Shards, query: CollocationQuery) -> Table:
     if query.node is not None:
         if isinstance(text, Tokens):
-            found = find(text, query.node, query.syntax)
-            around, matches = count_around(found, query.sides), len(found)
-        else:
-            around, matches = phrase_shards.counts_around(text, query.node, query.syntax, query.sides)
-            if not matches:
-                notice(f"Nothing matches {query.node!r}.")
-        return _collocates(text, around, matches, query)
+            words, ids = collocates_of(text)
+            found, types = find(words, query.node, query.syntax), len(text.vocabulary) + 1
+            totals = text.frequencies if words is text else frequencies(ids, types)
+            return _collocates(text, totals, count_around(found, ids, types, query.sides), len(found), query)
+        around, matches = phrase_shards.counts_around(text, query.node, query.syntax, query.sides)
+        if not matches:
+            notice(f"Nothing matches {query.node!r}.")
+        return _collocates(text, text.frequencies, around, matches, query)
     if isinstance(text, Tokens):
         table = _phrases(text, query)
     else:
@@ -100,18 +103,18 @@ def _phrases(tokens: Tokens, query: CollocationQuery) -> Table:
     return Table(tables, size)
 
 
-def _collocates(text: Tokens | Shards, around: Ints, matches: int, query: CollocationQuery) -> Table:
+def _collocates(text: Tokens | Shards, totals: Ints, around: Ints, matches: int, query: CollocationQuery) -> Table:
+    """``totals`` and ``around`` may have a last row for the words that take up room but are no collocates."""
     left, right, inside = around[:, LEFT], around[:, RIGHT], around[:, INSIDE]
     counts = left + right
-    ids = np.flatnonzero(counts >= query.min_count)
-    frequencies = text.frequencies[ids]
-    outside = len(text) - int(inside.sum())
+    ids = np.flatnonzero(counts[: len(text.vocabulary)] >= query.min_count)
+    outside = int(totals.sum() - inside.sum())
     # Rychlý's formula sets the word beside the node itself, where the other measures take the windows' size.
     first = matches if query.measure == "logdice" else int(counts.sum())
     spread = spread_counts(counts[ids], around[ids, HOLDERS], text.document_count)
-    scores = table_scores(query.measure, [outside, first, frequencies - inside[ids], counts[ids]], spread)
+    scores = table_scores(query.measure, [outside, first, totals[ids] - inside[ids], counts[ids]], spread)
     found = NgramCounts(ids.astype(np.uint32).reshape(-1, 1), counts[ids], text.vocabulary, "", outside, len(ids))
-    if inside.any() and not len(ids):
+    if matches and not len(ids):
         notice(f"No word occurs {query.min_count} or more times near {query.node!r}; lower the minimum count.")
-    columns = {**scores, "left": left[ids], "right": right[ids], "frequency": frequencies}
+    columns = {**scores, "left": left[ids], "right": right[ids], "frequency": totals[ids]}
     return Table.whole(ranked(found, columns, query.top), len(ids))
