@@ -34,6 +34,11 @@ def test_a_contraction_is_a_lemma_for_each_part(text, expected):
     assert lemmas(text) == expected
 
 
+def test_english_verbs_gather_their_forms_but_not_their_nouns():
+    assert lemmas("thinking, she thought a thought and left") == "think she think a thought and leave"
+    assert lemmas("playing, we saw the saw on his left") == "play we see the saw on his left"
+
+
 def test_lemmas_keep_their_case_and_leave_with_their_stop_words():
     assert lemmas("Ann CAN'T, Ann's in", keep_case=True) == "Ann can not Ann be in"
     assert lemmas("Ann's dogs didn't bark", stopwords="en") == "ann dog bark"

@@ -145,11 +145,16 @@ def split(raw: Strings, settings: TokenSettings, *, unspaced: bool = True) -> St
     if settings.pattern is None:
         if unspaced:
             # A symbol marks a tag or a link, which stays whole.
-            cuts.append(_cuts(raw, classes & (1 << UNSPACED | 1 << SYMBOL) == 1 << UNSPACED, _cut_unspaced))
+            cuts.append(cuts_in(raw, classes & (1 << UNSPACED | 1 << SYMBOL) == 1 << UNSPACED, _cut_unspaced))
         if elision:
-            cuts.append(_cuts(raw, with_apostrophe, lambda text: elision.sub("\\g<0>\0", text)))
+            cuts.append(cuts_in(raw, with_apostrophe, lambda text: elision.sub("\\g<0>\0", text)))
     if settings.split_clitics:
-        cuts.append(_cuts(raw, with_apostrophe, lambda text: ENGLISH_CLITIC.sub("\0", text)))
+        cuts.append(cuts_in(raw, with_apostrophe, lambda text: ENGLISH_CLITIC.sub("\0", text)))
+    return cut_at(raw, cuts)
+
+
+def cut_at(raw: Strings, cuts: list[Ints]) -> Strings:
+    """The same bytes with these further bounds."""
     if not any(map(len, cuts)):
         return raw
     is_bound = np.zeros(len(raw.data) + 1, np.bool_)
@@ -171,7 +176,7 @@ def _cut_unspaced(text: str) -> str:
     return np.insert(new, np.flatnonzero(new)[letters_before - 1] + 1, 10).tobytes().decode("utf-32-le")
 
 
-def _cuts(raw: Strings, selected: Array, mark_cuts: Callable[[str], str]) -> Ints:
+def cuts_in(raw: Strings, selected: Array, mark_cuts: Callable[[str], str]) -> Ints:
     """Where in ``raw.data`` the function puts NULs into the selected strings."""
     rows = np.flatnonzero(selected)
     if not len(rows):

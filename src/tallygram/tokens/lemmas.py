@@ -13,11 +13,11 @@ from tallygram.core.errors import MissingExtraError, OptionError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.tagged.layers import Layer, Layers, distinct_rows
-from tallygram.tokens import forms
+from tallygram.tokens import english_lemmas, forms
 from tallygram.tokens.characters import parts_of
 from tallygram.tokens.lemma_context import (
     CONTRACTION_JOINT,
-    ENGLISH_LEMMAS,
+    MAY_BE_CONTRACTED,
     Neighbours,
     english_exceptions,
     german_exceptions,
@@ -55,7 +55,8 @@ def _is_english_in_context(settings: TokenSettings) -> bool:
 
 def contraction_parts(words: Strings) -> Strings:
     """The same bytes, cut between each host and its clitic."""
-    return words.rewrite(lambda text: CONTRACTION_JOINT.sub("\0", text))
+    candidates = words.to_series().str.contains(MAY_BE_CONTRACTED).to_numpy()
+    return forms.cut_at(words, [forms.cuts_in(words, candidates, lambda text: CONTRACTION_JOINT.sub("\0", text))])
 
 
 def contractions_apart(stream: Stream, words: Strings) -> Apart:
@@ -101,19 +102,24 @@ def _exceptions(layers: Layers, stream: Stream, settings: TokenSettings) -> tupl
         return np.empty(0, np.int64), np.empty(0, np.uint32), Strings.from_texts([])
     words, lemmas = (layers[name].values.take(layers[name].codes) for name in ("word", "lemma"))
     lower_words = forms.folded(words, settings.rules_only())
-    text = Neighbours(stream, lower_words.to_list())
+    text = Neighbours(stream, lower_words.to_series())
     if needs_case(settings):
-        is_capitalised = np.array([word[:1].isupper() for word in words.to_list()], np.bool_)
-        false_nouns, false_verbs = german_exceptions(text, is_capitalised, lemmas.to_list())
+        is_capitalised = words.to_series().str.contains(r"^\p{Lu}").to_numpy()
+        false_nouns, false_verbs = german_exceptions(text, is_capitalised, lemmas.to_series())
         entries, codes = np.unique(stream.ids[false_nouns], return_inverse=True)
         others = _lemmas_of(lower_words.take(entries), np.zeros(len(entries), np.int64), settings)
         # A noun that the dictionary lacks is its own lemma.
         codes = np.append(codes, len(others) + stream.ids[false_verbs]).astype(np.uint32)
         return np.append(false_nouns, false_verbs), codes, Strings.concat([others, words])
-    found = list(english_exceptions(text, [lemma.lower() for lemma in lemmas.to_list()]))[::-1]
+    found = list(english_exceptions(text, lemmas.to_series()))[::-1]
     codes = np.repeat(np.arange(len(found), dtype=np.uint32), [len(places) for places, _ in found])
     places, firsts = np.unique(np.concatenate([places for places, _ in found]), return_index=True)
     return places, codes[firsts], Strings.from_texts(lemma for _, lemma in found)
+
+
+def _english_lemma(word: str, lemmatize: Callable[[str], str]) -> str:
+    lemma = english_lemmas.USUAL.get(word.lower()) or lemmatize(word)
+    return english_lemmas.HEADWORDS.get(lemma, lemma)
 
 
 def _german_lemma(word: str, lemmatize: Callable[[str], str]) -> str:
@@ -150,6 +156,6 @@ def _lemmas_of(words: Strings, counts: Ints, settings: TokenSettings) -> Strings
     lemmatize = partial(simplemma.Lemmatizer(cache_max_size=0).lemmatize, lang=language)
     if needs_case(settings):
         lemmatize = partial(_german_lemma, lemmatize=lemmatize)
-    known_better = ENGLISH_LEMMAS if _is_english_in_context(settings) else {}
-    lemmas = [word and (known_better.get(word.lower()) or lemmatize(word)) for word in listed]
-    return forms.folded(Strings.from_texts(lemmas), settings)
+    elif _is_english_in_context(settings):
+        lemmatize = partial(_english_lemma, lemmatize=lemmatize)
+    return forms.folded(Strings.from_texts([word and lemmatize(word) for word in listed]), settings)

@@ -9,7 +9,7 @@ from tallygram.core.options import Option
 
 class TokenOptions(TypedDict, total=False):
     unit: Annotated[Literal["word", "char"], Option("What to count.")]
-    language: Annotated[str | None, Option("For elision, case rules and stemming.", "CODE", "Language")]
+    language: Annotated[str | None, Option("For stems, lemmas and the rules of case.", "CODE", "Language")]
     layer: Annotated[
         str, Option("Count lemmas, or a layer of tagged text: lemma, pos, tag, or a pair such as lemma+pos.", "NAME")
     ]

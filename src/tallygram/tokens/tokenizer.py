@@ -9,12 +9,15 @@ import polars as pl
 
 from tallygram.core.arrays import Bools, ranges
 from tallygram.core.interning import ABSENT, Interner, distinct
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.core.threads import thread_map
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.tokens import forms
 from tallygram.tokens.characters import Spelling, parts_of
+from tallygram.tokens.languages import stop_list, stop_list_codes
 from tallygram.tokens.layered import words_on_layer
 from tallygram.tokens.merging import merged
 from tallygram.tokens.phrase_search import Matches
@@ -24,6 +27,8 @@ from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, rename
 from tallygram.tokens.tokens import Tokens
 from tallygram.tokens.vocabulary import Vocabulary
 from tallygram.tokens.word_lists import stop_list_of
+
+_TELLING_WORDS = 20
 
 
 def tokenize_corpus(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Tokens:
@@ -146,9 +151,20 @@ def _refine(tokens: Tokens) -> Tokens:
         close_gaps(tokens.stream)
     tokens = tokens.without(dropped)
     if settings.stem:
+        if not settings.language:
+            _notice_other_language(tokens)
         stems, ids = Vocabulary.build(forms.stemmed(tokens.vocabulary.strings, settings))
         tokens = replace(tokens, stream=renumber(tokens.stream, ids, gaps=settings.gaps), vocabulary=stems)
     return tokens
+
+
+def _notice_other_language(tokens: Tokens) -> None:
+    """Stems are English by default, which suits no text whose commonest words are another language's."""
+    commonest = {tokens.vocabulary[at] for at in np.argsort(-tokens.frequencies)[:_TELLING_WORDS].tolist()}
+    for code in stop_list_codes():
+        if code != "en" and 2 * len(commonest.intersection(stop_list(code))) > _TELLING_WORDS:
+            notice(f"These stems are English, and the text is not; give its {spell('language')}.")
+            return
 
 
 def _without_matches(tokens: Tokens, found: Matches) -> Stream:
