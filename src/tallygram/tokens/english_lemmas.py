@@ -2,7 +2,7 @@
 
 
 def _pairs(text: str) -> dict[str, str]:
-    return {form: lemma for form, lemma in map(str.split, text.split(","))}
+    return dict(pair.split() for pair in text.split(","))
 
 
 CLIPPED_HOSTS = _pairs("ca can, wo will, sha shall, ai be")

@@ -106,10 +106,10 @@ def _exceptions(layers: Layers, stream: Stream, settings: TokenSettings) -> tupl
     if needs_case(settings):
         is_capitalised = words.to_series().str.contains(r"^\p{Lu}").to_numpy()
         false_nouns, false_verbs = german_exceptions(text, is_capitalised, lemmas.to_series())
-        entries, codes = np.unique(stream.ids[false_nouns], return_inverse=True)
+        entries, rows = np.unique(stream.ids[false_nouns], return_inverse=True)
         others = _lemmas_of(lower_words.take(entries), np.zeros(len(entries), np.int64), settings)
         # A noun that the dictionary lacks is its own lemma.
-        codes = np.append(codes, len(others) + stream.ids[false_verbs]).astype(np.uint32)
+        codes = np.append(rows, len(others) + stream.ids[false_verbs]).astype(np.uint32)
         return np.append(false_nouns, false_verbs), codes, Strings.concat([others, words])
     found = list(english_exceptions(text, lemmas.to_series()))[::-1]
     codes = np.repeat(np.arange(len(found), dtype=np.uint32), [len(places) for places, _ in found])
