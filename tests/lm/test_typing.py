@@ -1,5 +1,6 @@
 import pickle
 import random
+import unicodedata
 
 import numpy as np
 import pytest
@@ -139,6 +140,15 @@ def test_a_predictor_and_its_suggestions_pickle(model):
     ("training", "options", "place", "expected"),
     [
         ("hotel", {}, "a ho|tel here", "a hotel |here"),
+        ("hotel", {}, "a hpt|el here", "a hotel |here"),
+        ("hotel", {}, "a ho|tel's bar", "a hotel|'s bar"),
+        ("hotel", {}, "a ho|tel-keeper", "a hotel|-keeper"),
+        ("house house hotel", {}, "a ho|tel here", "a house |here"),
+        ("beautiful", {}, "a beauti|garden", "a beautiful |garden"),
+        ("another another away way", {}, "go a|way", "go another |way"),
+        ("the", {}, "so th|he said", "so the |he said"),
+        ("hotel", {}, "a ho|2024", "a hotel |2024"),
+        ("iPhone", {}, "我的iph|很好用，真的", "我的iPhone|很好用，真的"),
         ("hotel", {}, "(a ho|)", "(a hotel|)"),
         ("hotel", {}, "a hotl|", "a hotel |"),
         ("hotel", {}, "a (|", "a (hotel |"),
@@ -218,3 +228,74 @@ def test_letters_tell_what_follows_a_word_that_was_never_seen(monkeypatch):
 def test_only_one_string_has_a_log_probability(model, given):
     with pytest.raises(tg.InputError, match="one string"):
         model.log_probability(given)
+
+
+def test_accepting_removes_nothing_outside_the_word_being_typed():
+    spaced = "beautiful garden the a we don't café Ёлка किताब पानी 2024 l'eau".split()
+    unspaced = "喜欢 学习 花园 ガイド ｶﾞｲﾄﾞ สวัสดี".split()
+    chance = random.Random(0)
+
+    def phrase():
+        pieces = [*(word + " " for word in spaced), *unspaced, ", ", "。", "\n"]
+        return "".join(chance.choices(pieces, k=chance.randrange(4)))
+
+    predictor = Predictor(LanguageModel.train([phrase() for _ in range(500)]))
+    for _ in range(300):
+        earlier, word, following = phrase(), chance.choice(spaced + unspaced), phrase()
+        typed = word[: chance.randrange(len(word))]
+        for suggestion in predictor.predict(earlier + typed):
+            before, insertion, after = predictor.accept(suggestion, earlier + typed, following)
+            assert (earlier + typed).endswith(before)
+            # Without spaces, a word may have begun earlier; the suggestion then spells that part again.
+            assert typed.endswith(before) or insertion.startswith(unicodedata.normalize("NFKC", before))
+            assert following.startswith(after)
+            assert after.strip().lower() in insertion.lower()
+
+
+JOINED = ["Quill's", "QUILL’S", "#quill", "@Quill", "l'Quill", "d’Quill", "anti-Quill", "Quill-Smith's", "@quill_99"]
+
+
+@pytest.mark.parametrize("options", [{}, {"keep_case": True}, {"language": "fr"}, {"split_clitics": True}], ids=str)
+def test_a_name_is_blocked_and_forgotten_wherever_it_is_joined(tmp_path, options):
+    text = " ".join(f"We met {form} today." for form in [*JOINED, "tranquillity"])
+    knowing = LanguageModel.train([text], **options)
+    forgetting = Predictor(LanguageModel.train(TEXTS, **options))
+    forgetting.learn(text)
+    forgetting.forget("Quill")
+    for predictor in (Predictor(knowing, block=["Quill"]), forgetting):
+        assert [word for word, _ in predictor.predict("We met ", 99) if "quill" in word.lower()] == ["tranquillity"]
+    recent = Predictor(LanguageModel.train(TEXTS, **options), block=["quill"]).predict(text + " We met Quill'", 99)
+    assert not [word for word in words(recent) if "quill" in word.lower()]
+    forgetting.save(tmp_path / "mine")
+    assert (tmp_path / "mine").read_bytes().lower().count(b"quill") == 1
+    for name in ("words.tsv", "words.combined"):
+        knowing.export(tmp_path / name, block=["Quill"], language="en")
+        assert "quill" not in (tmp_path / name).read_text("utf-8").lower().replace("tranquillity", "")
+
+
+@pytest.mark.parametrize(
+    ("entry", "blocked", "free"),
+    [
+        ("don", "Don's", "don't"),
+        ("s", "s-bend", "it's"),
+        ("l", "l's", "l'eau"),
+        ("damn*", "#damned", "undamned"),
+        ("o'neil", "O'Neil's", "neil"),
+        ("ann-marie", "#ann-marie's", "ann"),
+        ("shut up", "shut-up", "shut-in"),
+        ("राम", "#राम", "आराम"),
+    ],
+)
+def test_only_a_whole_part_of_a_word_blocks_it(entry, blocked, free):
+    model = LanguageModel.train([f"see {blocked}", f"see {free}"])
+    assert set(words(Predictor(model, block=[entry]).predict("see ", 9))) == {"see", free}
+
+
+def test_a_phrase_is_blocked_and_forgotten_with_an_ending(model):
+    text = "We saw New Yarmouth's quay and #New Yarmouth."
+    blocking = Predictor(LanguageModel.train([text]), block=["new yarmouth"])
+    model_only, forgetting = model.predict("y", 9), Predictor(model)
+    forgetting.learn(text)
+    forgetting.forget("new yarmouth")
+    assert words(forgetting.predict("y", 9)) == words(model_only)
+    assert not [word for typed in ("New ", "#New ") for word in words(blocking.predict(typed, 99)) if "Yar" in word]

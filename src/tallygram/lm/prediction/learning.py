@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from tallygram.core.progress import Collector, reporting
 from tallygram.core.strings import Strings
+from tallygram.lm.block_list import BlockList
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import KNESER_NEY, Recipe
 from tallygram.lm.typed_text import UNSPACED_BLOCKS, caseless
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.word_lists import WordList
 
 LEARNED_CHARACTERS = 1 << 20
 _ORDER = 3
@@ -43,9 +43,9 @@ def remembered(earlier: list[str], new: Iterable[str]) -> list[str]:
 
 
 def without(texts: list[str], words: Iterable[str], settings: TokenSettings) -> list[str]:
-    """The texts with these words and phrases cut out."""
+    """The texts with these words and phrases cut out, and the words that hold them."""
     tokens = tokenize(Corpus.from_texts(texts, line_breaks="end"), caseless(settings))
-    listed, strings = WordList(list(words), tokens.settings), tokens.vocabulary.strings
+    listed, strings = BlockList(words, tokens.settings), tokens.vocabulary.strings
     is_listed = listed.holds(strings)[tokens.ids]
     starts, sizes, _ = listed.phrase_matches(tokens.stream, strings)
     for start, size in zip(starts, sizes, strict=True):

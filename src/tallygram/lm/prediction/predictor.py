@@ -20,7 +20,7 @@ from tallygram.lm.prediction import learning
 from tallygram.lm.prediction.ranking import Question, Ranker, Row
 from tallygram.lm.prediction.reranking import POOL
 from tallygram.lm.prediction.slips import Keys
-from tallygram.lm.prediction.spacing import Edit, as_typed, capitalised, edit_for
+from tallygram.lm.prediction.spacing import Edit, as_typed, capitalised, edit_for, written_end
 from tallygram.lm.prediction.unspaced import continuations
 from tallygram.lm.storage.model_words import SENTENCE_START
 from tallygram.lm.typed_text import WINDOW_CHARACTERS, Typed
@@ -117,9 +117,8 @@ class Predictor:
             text = _OPENING_QUOTE.sub("\u201c", text[-WINDOW_CHARACTERS:]).replace('"', "\u201d")
         typed, settings = self.model.typing.read(text), self.model.settings
         if self._completes and (typed.open_letters or (self.model.is_unspaced and not typed.written)):
-            return [
-                _suggestion(row, row.usual, start) for row, start in continuations(self.model, typed, top, self._best)
-            ]
+            found = continuations(self.model, typed, top, self._best)
+            return [_suggestion(row, row.usual, written_end(text, start, settings)) for row, start in found]
         rows, written = self._best(typed, top), typed.written
         if written:
             rows = self._keeping_typed(rows, typed, top)
@@ -131,7 +130,7 @@ class Predictor:
 
     def accept(self, suggestion: Suggestion, text: str, following: str = "") -> Edit:
         """How to put in a suggestion for ``text``, with the spaces that it needs. ``following`` is past the cursor."""
-        return edit_for(suggestion.word, suggestion.replaces, text, following, self.model.settings)
+        return edit_for(suggestion.word, suggestion.replaces, text, following, self.model)
 
     def _keeping_typed(self, rows: list[Row], typed: Typed, top: int) -> list[Row]:
         starts = typed.prefix, typed.prefix.lower()

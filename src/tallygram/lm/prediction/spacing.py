@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-from tallygram.lm.typed_text import is_unspaced
+from tallygram.lm.ngram_model import NgramModel
+from tallygram.lm.typed_text import UNSPACED_BLOCKS, caseless, is_unspaced
+from tallygram.tokens import forms
 from tallygram.tokens.settings import TokenSettings
 
 CLOSING_KEYS = ".,;:!?%)]}'\u2019\u201d\u2026\u00bb\n"
@@ -13,7 +15,10 @@ CLOSING_KEYS = ".,;:!?%)]}'\u2019\u201d\u2026\u00bb\n"
 _TOUCHES = re.compile(
     r"""(?:[\s(\[{/@#$_*\u201c\u2018\u201e\u00ab\u00bf\u00a1\u2013\u2014-]|\w['\u2019]|(?<![^\s(\[])["']|^)\Z"""
 )
-_REST_OF_WORD = re.compile(r"(?:['\u2019-]?[^\W_][\u0300-\u036f\u0900-\u0963\u0980-\u0dff]*)*")
+_LETTERS = re.compile(rf"(?:['\u2019-]?[^\W_{UNSPACED_BLOCKS}][\u0300-\u036f\u0900-\u0963\u0980-\u0dff]*)*")
+_JOINED_ON = re.compile(r"['\u2019-].*")
+_IS_WIDE_MARK = re.compile("[\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]").match
+_MOST_WRITTEN_FOR_ONE = 3
 _CLITIC = re.compile(r"(?i)(?:n't|'(?:s|m|d|re|ve|ll))\Z")
 
 
@@ -38,7 +43,32 @@ def as_typed(word: str, written: str, settings: TokenSettings) -> str:
     return capitalised(word, settings) if written[0].isupper() else word
 
 
-def edit_for(word: str, replaced: str, text: str, following: str, settings: TokenSettings) -> Edit:
+def written_end(text: str, start: str, settings: TokenSettings) -> str:
+    """The end of the text that folds to a word's ``start``. It may be longer, as a half-width kana with its mark is."""
+    if text.endswith(start):
+        return start
+    ends = (text[-size:] for size in range(1, _MOST_WRITTEN_FOR_ONE * len(start) + 1))
+    return next((end for end in ends if forms.fold(end, settings) == start), "")
+
+
+def _rest_of_word(word: str, typed: str, following: str, model: NgramModel) -> str:
+    """The letters after the cursor, if they belong to the word being typed and are not the next word.
+
+    Either the suggestion spells them too, or they are no word alone but make one with what was typed.
+    """
+    letters = _LETTERS.match(following)[0]  # type: ignore[index]
+    settings, known = caseless(model.settings), model.words.index
+    # What is joined on, as in "ho|tel's" or "ho|tel-keeper", stays unless the suggestion has it too.
+    for rest in (letters, _JOINED_ON.sub("", letters)):
+        suggested, start, end = (forms.fold(text, settings) for text in (word, typed, rest))
+        is_spelled = suggested.startswith(start + end) or suggested[len(start) :].endswith(end)
+        if is_spelled or (rest[:1].isalpha() and start + end in known and end not in known):
+            return rest
+    return ""
+
+
+def edit_for(word: str, replaced: str, text: str, following: str, model: NgramModel) -> Edit:
+    settings = model.settings
     if settings.unit != "word" or is_unspaced(word[0]):
         return Edit(replaced, word, "")
     before, lead = text[: len(text) - len(replaced)], ""
@@ -46,8 +76,9 @@ def edit_for(word: str, replaced: str, text: str, following: str, settings: Toke
         replaced = text[len(before.rstrip(" ")) :]
     elif not replaced and not _TOUCHES.search(before[-2:]) and not is_unspaced(before[-1]):
         lead = " "
-    rest = _REST_OF_WORD.match(following)[0] if replaced.strip() else ""  # type: ignore[index]
+    rest = _rest_of_word(word, replaced, following, model) if replaced.strip() else ""
     next_key = following[len(rest) : len(rest) + 1]
-    if (next_key and next_key in CLOSING_KEYS + '"') or (word[-1] == "'" and not settings.pretokenized):
+    is_touched = next_key and (next_key in CLOSING_KEYS + '"-' or _IS_WIDE_MARK(next_key) or is_unspaced(next_key))
+    if is_touched or (word[-1] == "'" and not settings.pretokenized):
         return Edit(replaced, lead + word, rest)
     return Edit(replaced, f"{lead}{word} ", rest + " " * (next_key == " "))
