@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.cluster.hierarchy import fcluster
-from scipy.spatial.distance import cityblock, cosine
+from scipy.spatial.distance import cdist, cityblock, cosine
 
 import tallygram as tg
 from tallygram.stats.likeness.clustering import plane, ward_linkage
@@ -63,6 +63,55 @@ def test_the_words_that_pull_a_text_toward_an_author(texts):
         table = tg.compare(frame, by="author", mystery=mystery, measure=measure, nearest=1, explain=True)
         assert set(table["b"]) == {"y"}
         assert "whilst" in table["ngram"].head(5).to_list()
+
+
+def test_a_word_pulls_by_how_much_nearer_it_is_than_in_the_usual_text(texts):
+    z = np.array(z_scores(texts, texts, 1000))
+    table = tg.compare(texts, measure="burrows", top=1, explain=True)
+    own, other = z[int(table["a"][0]) - 1], z[int(table["b"][0]) - 1]
+    pulls = (np.abs(z - own).mean(axis=0) - np.abs(other - own)) / len(own)
+    assert table["pull"].to_list() == pytest.approx(sorted(pulls, reverse=True)[:10])
+
+
+@pytest.mark.parametrize(("measure", "metric", "scale"), [("delta", "cosine", 1), ("burrows", "cityblock", len(WORDS))])
+def test_many_texts_agree_with_scipy_in_any_order(measure, metric, scale):
+    texts = [by_author(seed % 7, seed, 120) for seed in range(299)]
+    texts.append(texts[0])
+    z = z_scores(texts, texts, 1000)
+    pairs = tg.compare(texts, measure=measure)
+    first, second = (pairs[side].cast(int).to_numpy() - 1 for side in "ab")
+    assert np.allclose(pairs["distance"], cdist(z, z, metric)[first, second] / scale, rtol=0, atol=1e-12)
+    assert pairs.row(0) == ("1", "300", pytest.approx(1), pytest.approx(0))
+    both_ways = {(a, b): score for a, b, score, _ in tg.compare(texts, measure=measure, nearest=299).rows()}
+    assert all(both_ways[a, b] == both_ways[b, a] == score for a, b, score, _ in pairs.rows())
+
+
+@pytest.mark.parametrize("options", [{"measure": "delta"}, {"measure": "burrows"}, {"measure": "delta", "explain": True}])
+def test_no_author_is_named_for_a_few_words(texts, options):
+    mystery = [by_author("y", 9, size) for size in (4, 499, 500)]
+    guesses = tg.compare(texts, mystery=mystery, nearest=1, **options).unique("a", maintain_order=True)
+    assert guesses["b"].is_null().to_list() == [True, True, False]
+    ranked = tg.compare(texts, mystery=mystery[:1], **options)
+    assert ranked["b"].to_list() == ranked["distance"].to_list() == [None]
+    neighbours = tg.compare([*texts, mystery[0]], nearest=9, **options).drop_nulls("b")
+    assert {*neighbours["a"], *neighbours["b"]} == set("123456789")
+
+
+def test_a_few_words_are_too_few_as_characters_too(texts):
+    guess = tg.compare(texts, 3, unit="char", measure="delta", mystery=[by_author("y", 9, 200)], nearest=1)
+    assert guess["b"].to_list() == [None]
+
+
+def test_with_shuffled_authors_the_nearest_text_has_ones_own_only_by_chance():
+    authors = [seed % 4 for seed in range(200)]
+    nearest = tg.compare([by_author(author, seed) for seed, author in enumerate(authors)], measure="burrows", nearest=1)
+
+    def agreement():
+        return statistics.mean(authors[int(a) - 1] == authors[int(b) - 1] for a, b, *_ in nearest.rows())
+
+    assert agreement() > 0.9
+    random.Random(0).shuffle(authors)
+    assert 0.15 < agreement() < 0.35
 
 
 def test_the_tree_and_the_map_keep_authors_together(texts):

@@ -107,7 +107,8 @@ def compare(
 ) -> Table:
     """Compare every pair of documents, or of the groups in ``by``: ``a b similarity``, the most alike first.
 
-    Ties keep the documents' order. The similarity of a text with no n-grams is null.
+    Ties keep the documents' order. The similarity of a text with no n-grams is null; so is the Delta of one of
+    under 100 words, or of a ``mystery`` of under 500.
 
     Parameters
     ----------

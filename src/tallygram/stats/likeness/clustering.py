@@ -28,11 +28,11 @@ def plane(pairs: pl.DataFrame) -> tuple[list[Any], Floats]:
 
 
 def _square(pairs: pl.DataFrame) -> tuple[list[Any], Floats]:
-    """Empty texts, which have no similarity to any other, are left out."""
+    """Texts that have no similarity to any other, being empty or too short, are left out."""
     pairs = pairs.drop_nulls("similarity")
     names = pl.concat([pairs["a"], pairs["b"].cast(pairs["a"].dtype)]).unique().sort(nulls_last=True)
     if len(names) < 2:
-        raise InputError("A tree or a map needs at least two texts that have words; give more.")
+        raise InputError("A tree or a map needs at least two texts that are long enough to compare; give more.")
     distances = np.full((len(names), len(names)), np.nan)
     first, second = (pairs[side].replace_strict(names, range(len(names))).to_numpy() for side in "ab")
     apart = pairs["distance"] if "distance" in pairs.columns else 1 - pairs["similarity"]

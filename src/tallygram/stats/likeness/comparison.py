@@ -94,7 +94,8 @@ def _one_order(tokens: Tokens, unknown: Tokens | None, n: int, query: Comparison
 
     if query.nearest is not None or unknown is not None:
         nearest = query.nearest or max(min(len(others), query.top or MOST_PAIRS), 1)
-        pairs = similarities.nearest(nearest, undefined=query.nearest is None)
+        # Even with no distance beside it, the first name in a list would be read as the author.
+        pairs = similarities.nearest(nearest, undefined=query.nearest is None and not query.is_delta)
         bounds = np.searchsorted(pairs.first, np.arange(len(names) + 1))
         table = with_documents(columns(pairs), bounds, names.alias("a"))[: query.top]
     else:
