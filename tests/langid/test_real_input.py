@@ -19,6 +19,15 @@ PLAIN = {
     "ru": "Утром была хорошая погода, поэтому мы пошли пешком в гавань.",
     "sw": "Hali ya hewa ilikuwa nzuri asubuhi, kwa hiyo tulitembea hadi bandarini.",
 }
+MEDLEYS = {
+    "Good morning, everyone. Bonjour à tous. Guten Morgen zusammen. Buenos días a todos.": "en fr de es",
+    "Happy new year! Bonne année! Frohes neues Jahr! Feliz año nuevo!": "en fr de es",
+    "Welcome! Bienvenue! Willkommen! Bienvenidos! Benvenuti!": "en fr de es it",
+    "Welcome Bienvenue Willkommen Bienvenidos": "en fr de es",
+    "No smoking / Défense de fumer / Rauchen verboten / Vietato fumare": "en fr de it",
+    "Exit | Sortie | Ausgang | Salida": "en fr de es",
+    "Good night. Buona notte. Goede nacht. Boa noite.": "en it nl pt",
+}
 NEIGHBOURS_AND_INFORMAL = {
     "ceb": "Maayong buntag kaninyong tanan, unsa man ang imong ngalan?",
     "tl": "Magandang umaga sa inyong lahat, ano ang pangalan mo?",
@@ -141,3 +150,21 @@ def test_a_test_set_may_spell_its_languages_its_own_way(model):
     texts = {"eng": PLAIN["en"], "French": PLAIN["fr"], "de": PLAIN["de"], "rus": PLAIN["es"], **chinese}
     guesses = tg.evaluate(model, {"label": list(texts), "text": list(texts.values())}).guesses
     assert guesses["guess"].to_list() == ["eng", "French", "de", "es", "zho", "zh-TW"]
+
+
+@pytest.mark.parametrize(("text", "repeats"), [*((text, 1) for text in MEDLEYS), (next(iter(MEDLEYS)), 20)])
+def test_short_phrases_in_several_languages_are_not_taken_for_another(text, repeats):
+    model, present = tg.LanguageIdentifier.built_in(), MEDLEYS[text].split()
+    assert [span.language for span in model.spans(text)] == present
+    text = "\n".join([text] * repeats)
+    found = model.detect(text)
+    assert found.language in present
+    assert found.confidence < 0.6
+    assert tg.detect_languages([text]).row(0)[1:] == pytest.approx(found)
+
+
+@pytest.mark.parametrize(
+    "text", ["Cogito ergo sum", "Carpe diem. Memento mori. Alea iacta est.", "Puella in horto rosas matri suae legit."]
+)
+def test_short_latin_stays_latin(text):
+    assert tg.LanguageIdentifier.built_in().shares(text) == {"la": 1}

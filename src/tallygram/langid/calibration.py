@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.scoring.decision import EXCLUDED, Rules
 from tallygram.langid.scoring.glance import KINDS_SHAPE, LENGTH_LIMITS, UNLISTED, WORD_KINDS
 from tallygram.langid.scoring.spans import SWITCHES
@@ -19,6 +20,8 @@ _MOST_STRANGENESS = (1.0, 7.0)
 """The log odds of an unknown language that make the answer ``und``: with open candidates, and with named ones."""
 _UNSPLIT_SWITCHES = (16 * UNIT, 16 * UNIT)
 _IMPLIED_PRIOR = -8.0
+_CATCH_ALL = "la"
+"""The built-in model, the only one with priors, learned Latin partly from web pages full of other European words."""
 _USUAL_STRANGENESS = (1.0, 0.0)
 
 
@@ -87,6 +90,6 @@ class Calibration:
         oddities = np.array([*self.oddities, *chain(*own)], np.float64)
         numbers = [tuple(map(float, group)) for group in (self.temperature, self.strangeness, self.shortcut)]
         switches = SWITCHES if self.splits else _UNSPLIT_SWITCHES
-        return Rules._make(
-            [biases, rival_biases, oddities, *numbers, switches, _MOST_STRANGENESS[candidates is not None]]
-        )
+        catch_all = labels.index(_CATCH_ALL) if _CATCH_ALL in self.priors and _CATCH_ALL in labels else NO_LABEL
+        most_strangeness = _MOST_STRANGENESS[candidates is not None]
+        return Rules._make([biases, rival_biases, oddities, *numbers, switches, most_strangeness, catch_all])

@@ -64,6 +64,8 @@ _FAIR_LETTER_COST, _MOST_MISFIT = 11 * UNIT // 4, 16 * UNIT
 """A word of an alphabet that costs more a letter in every label fits none; the excess is its misfit."""
 _LEAST_MIXTURE = 3 * UNIT
 """Changes of language that gain less are not looked for."""
+_FEWEST_MIXED, _MOST_GLANCED = 3, 8
+"""In words. The catch-all label is doubted from the first; up to the second, a glance may miss how badly it fits."""
 
 
 class Rules(NamedTuple):
@@ -80,6 +82,8 @@ class Rules(NamedTuple):
     switches: tuple[int, int]
     """What a change of language must gain: inside a sentence, and at punctuation."""
     most_strangeness: float
+    catch_all: int
+    """A label that is a close second for the words of many others, and so wins their mixtures; or `NO_LABEL`."""
 
 
 class _Tally(NamedTuple):
@@ -304,6 +308,9 @@ def judge(
             answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, misfit, oddity)
             chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
+            is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_GLANCED or shortfall > UNIT * count)
+            if label == rules.catch_all and is_doubtful:
+                mixture = CAP / UNIT
             last = chosen, confidence, label, mixture, count
             answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE], answer[WORDS] = last
             if has_evidence:

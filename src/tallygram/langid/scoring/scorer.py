@@ -103,7 +103,7 @@ class Scorer:
         """Those of the judged texts that the best path cuts."""
         favourites, words = answers[:, FAVOURITE].astype(np.int64), answers[:, WORDS].astype(np.int64)
         path, found = np.empty((words.max(), 2), np.int64), np.empty((4, words.sum()), np.int64)
-        model = self._alphabet, self._tables, self._rules.biases
+        model = self._alphabet, self._tables, self._rules
         found = found[:, self._cut(data, starts, ends, favourites, *model, path, found) :]
         if not found.size:
             return None
@@ -134,5 +134,5 @@ class Scorer:
 
     @cached_property
     def _cut(self) -> Callable[..., int]:
-        model, scratch = (self._alphabet, self._tables, self._rules.biases), np.empty((1, 1), np.int64)
+        model, scratch = (self._alphabet, self._tables, self._rules), np.empty((1, 1), np.int64)
         return version_for(cut, _NO_TEXT, _ZERO, _ZERO, _ZERO, *model, scratch, scratch)

@@ -35,7 +35,8 @@ _LONGEST_HOST = 255
 _WWW = int.from_bytes(b"www")
 _DOMAINS = tuple(int.from_bytes(name) for name in b"com org net edu gov info biz app dev xyz".split())
 _NO_SCRIPT = -1
-_BREAKS = unsigned(sum(1 << byte for byte in b'\n!"().:;?'))
+_BAR = ord("|")
+_BREAKS = unsigned(sum(1 << byte for byte in b'\n!"()./:;?'))
 
 
 class Words(NamedTuple):
@@ -230,7 +231,7 @@ def read_words(
 @inline
 def has_punctuation(text: Bytes, start: int, stop: int) -> int:
     for at in range(start, stop):
-        if text[at] < 64 and _BREAKS >> unsigned(text[at]) & unsigned(1):
+        if text[at] == _BAR or (text[at] < 64 and _BREAKS >> unsigned(text[at]) & unsigned(1)):
             return 1
         # Curly double quotes and the ellipsis, or Chinese and Japanese stops.
         is_general = at + 2 < stop and text[at] == 0xE2 and text[at + 2] >= 0x9C
