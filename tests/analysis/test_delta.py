@@ -86,7 +86,9 @@ def test_many_texts_agree_with_scipy_in_any_order(measure, metric, scale):
     assert all(both_ways[a, b] == both_ways[b, a] == score for a, b, score, _ in pairs.rows())
 
 
-@pytest.mark.parametrize("options", [{"measure": "delta"}, {"measure": "burrows"}, {"measure": "delta", "explain": True}])
+@pytest.mark.parametrize(
+    "options", [{"measure": "delta"}, {"measure": "burrows"}, {"measure": "delta", "explain": True}]
+)
 def test_no_author_is_named_for_a_few_words(texts, options):
     mystery = [by_author("y", 9, size) for size in (4, 499, 500)]
     guesses = tg.compare(texts, mystery=mystery, nearest=1, **options).unique("a", maintain_order=True)

@@ -161,6 +161,11 @@ def test_a_predictor_and_its_suggestions_pickle(model):
         ("Ann's", {"split_clitics": True}, "Ann |", "Ann's |"),
         ("de l'eau", {"language": "fr"}, "de |", "de l'|"),
         ("de l'eau", {"language": "fr"}, "de l’|", "de l’eau |"),
+        ("de l'eau", {}, "de l’|", "de l’eau |"),
+        ("de l'eau", {}, "de l|'eau", "de l'|eau"),
+        ("in C++", {}, "in c+|", "in C++ |"),
+        ("in C++", {}, "in C|++ too", "in C++ |too"),
+        ("in C#", {}, "in C#|", "in C# |"),
         ("喜欢学习", {}, "喜欢学|", "喜欢学习|"),
     ],
 )
@@ -278,7 +283,7 @@ def test_a_name_is_blocked_and_forgotten_wherever_it_is_joined(tmp_path, options
     [
         ("don", "Don's", "don't"),
         ("s", "s-bend", "it's"),
-        ("l", "l's", "l'eau"),
+        ("o", "o's", "o'clock"),
         ("damn*", "#damned", "undamned"),
         ("o'neil", "O'Neil's", "neil"),
         ("ann-marie", "#ann-marie's", "ann"),

@@ -7,15 +7,15 @@ import numpy as np
 
 from tallygram.core.arrays import Ints
 from tallygram.core.strings import Strings
+from tallygram.tokens.languages import APOSTROPHES
 from tallygram.tokens.settings import TokenSettings
 from tallygram.tokens.word_lists import PHRASE_JOINER, WordList, _Patterns
 
-_JOINERS = "[-'#@$&_.:/0-9\u00b7\u2010\u2011\u2018\u2019\u02bc]"
+_JOINERS = f"[-#@$&_.:/0-9\u00b7\u2010\u2011{APOSTROPHES}]"
 _JOINER = re.compile(_JOINERS)
-_APOSTROPHES = "'\u2018\u2019\u02bc"
-# These leave no word of their own: "don't" does not hold the name Don, nor "it's" and "l'eau" a letter, nor "C#" C.
-_ENDING = re.compile(f"(?i)(?:n[{_APOSTROPHES}]t|[{_APOSTROPHES}](?:s|d|m|re|ve|ll)|#)$")
-_ELIDED = re.compile(f"\\w[{_APOSTROPHES}]")
+# These leave no word of their own: "don't" does not hold the name Don, nor "it's" and "o'clock" a letter, nor "C#" C.
+_ENDING = re.compile(f"(?i)(?:n[{APOSTROPHES}]t|[{APOSTROPHES}](?:s|d|m|re|ve|ll)|#)$")
+_ELIDED = re.compile(f"\\w[{APOSTROPHES}]")
 _MOST_JOINERS = 8
 
 

@@ -28,6 +28,7 @@ from tallygram.tokens.spaced import scan_spaced
 WINDOW_CHARACTERS = 1000
 _NEXT_LETTER = "A"
 _APOSTROPHE = re.compile("['\u2018\u2019\u02bc]").search
+_SIGNED_NAME = re.compile(r"\w+(?:#|\+\+)").fullmatch
 # A cheap first test: no script without spaces lies below Thai, or among the common punctuation and emoji.
 UNSPACED_BLOCKS = "\u0e00-\u1dff\u2e80-\ufdff\uff00-\U0001efff\U00020000-\U0010ffff"
 _MAY_BE_UNSPACED = re.compile(f"[{UNSPACED_BLOCKS}]").search
@@ -69,10 +70,21 @@ class TypingReader(threading.local):
         text = text[-WINDOW_CHARACTERS:].replace("\r", "\n")
         if text[-1:] in ".!?\u2026" and text and self._settings.unit == "word" and not self._settings.pretokenized:
             text += " "
+        elif text.endswith(("#", "+")) and self._settings.signed_names and (signed := self._signed_name(text)):
+            return signed
         is_simple = self._settings.only_folds and not (self._splits_clitics and _APOSTROPHE(text))
         if is_simple and (text.isascii() or not _MAY_BE_UNSPACED(text)):
             return self._scanned(text)
         return self._tokenized(text)
+
+    def _signed_name(self, text: str) -> Typed | None:
+        """The sign of ``C#`` or ``C++`` belongs to the name only if no letter follows, so none is put there."""
+        missing = "+" * (text[-1] == "+" and text[-2:] != "++")
+        history, _, _, originals, _ = self.read(f"{text}{missing} ")
+        if not (history and _SIGNED_NAME(history[-1]) and (text + missing).endswith(originals[-1])):
+            return None
+        prefix, written = history[-1].removesuffix(missing), originals[-1].removesuffix(missing)
+        return Typed(history[:-1], prefix, written, originals[:-1])
 
     def _scanned(self, text: str) -> Typed:
         """For settings that only fold what the scanner finds, which is many times quicker than `tokenize`."""

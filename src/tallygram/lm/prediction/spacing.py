@@ -52,10 +52,12 @@ def written_end(text: str, start: str, settings: TokenSettings) -> str:
 
 
 def _rest_of_word(word: str, typed: str, following: str, model: NgramModel) -> str:
-    """The letters after the cursor, if they belong to the word being typed and are not the next word.
+    """What follows the cursor, if it belongs to the word being typed and is not the next word.
 
-    Either the suggestion spells them too, or they are no word alone but make one with what was typed.
+    Either the suggestion spells it too, or it is no word alone but makes one with what was typed.
     """
+    if (signs := word[len(typed) :]) and not any(map(str.isalnum, signs)) and following.startswith(signs):
+        return signs
     letters = _LETTERS.match(following)[0]  # type: ignore[index]
     settings, known = caseless(model.settings), model.words.index
     # What is joined on, as in "ho|tel's" or "ho|tel-keeper", stays unless the suggestion has it too.

@@ -72,7 +72,7 @@ class Styles:
             counts = np.zeros((len(cells), cells.width))
             counts[owners(cells.offsets), cells.columns] = cells.counts
             sizes = _usable(lengths, shortest, tokens.settings.unit)
-            return (counts.compress(varies, axis=1) / sizes[:, None] - means[varies]) / deviations[varies]
+            return np.asarray((counts.compress(varies, axis=1) / sizes[:, None] - means[varies]) / deviations[varies])
 
         names, group_of = groups(tokens.meta, by or "document")
         cells, lengths = matrix.cells, matrix.lengths
