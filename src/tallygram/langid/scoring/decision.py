@@ -309,7 +309,7 @@ def judge(
             chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
             is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_GLANCED or shortfall > UNIT * count)
-            if label == rules.catch_all and is_doubtful:
+            if label == chosen == rules.catch_all and is_doubtful:
                 mixture = CAP / UNIT
             last = chosen, confidence, label, mixture, count
             answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE], answer[WORDS] = last
