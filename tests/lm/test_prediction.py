@@ -221,7 +221,7 @@ def test_evaluation_types_words_and_not_line_wraps(model):
     assert model.evaluate(TEXTS, sample=4)["words"][0] == 4
 
 
-@pytest.mark.parametrize("limit", [None, 12_000, 3500])
+@pytest.mark.parametrize("limit", [None, 12_000, 3700])
 def test_tuning_picks_the_best_model_that_fits(tmp_path, limit):
     texts = as_text(random_sentences(8, 1500, 300))
     table, best = LanguageModel.tune(texts, orders=[2, 3], min_counts=[1, 4], max_size=limit, sample=150)
