@@ -2,7 +2,10 @@
 
 import time
 from functools import partial
+from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 import tallygram as tg
 from benchmarks import inputs
@@ -12,6 +15,7 @@ from benchmarks.harness import Comparison, Timed
 MIN_COUNT = 5
 TOP = 100
 PAGE = 50
+PASSAGES, PASSAGE_WORDS = 5000, 1000
 
 
 def our_pairs(folder: Path, measure: str) -> set[str]:
@@ -93,6 +97,30 @@ def neighbours_with_sklearn(folder: Path) -> float:
     return 1 - distances[matrix.getnnz(axis=1) > 0].mean()
 
 
+def passages(folder: Path) -> list[str]:
+    words = (word for text in tg.read(folder).texts for word in text.split())
+    whole = zip(*[words] * PASSAGE_WORDS, strict=False)
+    return [" ".join(passage) for passage in islice(whole, PASSAGES)]
+
+
+def our_delta(folder: Path) -> float:
+    return tg.compare(passages(folder), measure="burrows", nearest=1)["distance"].mean()
+
+
+def delta_with_scipy(folder: Path) -> float:
+    """`pdist` is `cdist` with each pair taken once."""
+    from scipy.spatial.distance import pdist, squareform
+    from scipy.stats import zscore
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    counts = CountVectorizer(token_pattern=r"[^\W_]+(?:['’-][^\W_]+)*").fit_transform(passages(folder))
+    commonest = np.argsort(-counts.sum(axis=0).A1)[:1000]
+    scores = zscore(counts[:, commonest].toarray() / counts.sum(axis=1).A, ddof=1)
+    distances = squareform(pdist(np.ascontiguousarray(scores), "cityblock")) / len(commonest)
+    np.fill_diagonal(distances, np.inf)
+    return distances.min(axis=1).mean()
+
+
 COMPARISONS = [
     Comparison(
         "collocations, npmi", inputs.books, partial(our_pairs, measure="npmi"),
@@ -109,5 +137,9 @@ COMPARISONS = [
     Comparison(
         "nearest texts", inputs.books, our_neighbours, {"scikit-learn": neighbours_with_sklearn},
         lambda ours, theirs: abs(ours - theirs) < 0.005, inputs.one_book,
+    ),
+    Comparison(
+        "Burrows's Delta", inputs.books, our_delta, {"scikit-learn and SciPy": delta_with_scipy},
+        lambda ours, theirs: abs(ours - theirs) < 0.01, inputs.one_book,
     ),
 ]  # fmt: skip

@@ -99,6 +99,11 @@ def test_no_author_is_named_for_a_few_words(texts, options):
     assert {*neighbours["a"], *neighbours["b"]} == set("123456789")
 
 
+def test_no_word_pulls_a_text_that_has_no_distance(texts):
+    table = tg.compare([*texts, "w01 w02"], measure="delta", explain=True)
+    assert set(table.drop_nulls("ngram")["b"]) == set("23456789")
+
+
 def test_a_few_words_are_too_few_as_characters_too(texts):
     guess = tg.compare(texts, 3, unit="char", measure="delta", mystery=[by_author("y", 9, 200)], nearest=1)
     assert guess["b"].to_list() == [None]
@@ -127,7 +132,12 @@ def test_the_tree_and_the_map_keep_authors_together(texts):
 
 
 @pytest.mark.parametrize(
-    ("given", "needed"), [(["a b", "c d", ""], "at least 3"), (["a b", "b c", "a c"], "at least 10")]
+    ("given", "needed"),
+    [
+        (["a b", "c d", ""], "at least 3"),
+        (["a b", "b c", "a c"], "at least 10"),
+        (["a b c d", "e f g h", "i j k l"], "too short"),
+    ],
 )
 def test_too_little_text_says_what_is_needed(given, needed):
     with pytest.raises(tg.InputError, match=needed):

@@ -28,9 +28,9 @@ _MEASURE_NAMES = {
 
 def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
     if given["explain"]:
-        return charts.ranking(
-            rows.filter(a=rows["a"][0], b=rows["b"][0]), "ngram", "pull", "What draws them together", "Pull"
-        )
+        rows = rows.drop_nulls("pull")
+        first_pair = rows.join(rows.head(1), on=["a", "b"], how="semi", maintain_order="left")
+        return charts.ranking(first_pair, "ngram", "pull", "What draws them together", "Pull")
     is_every_pair = given["top"] is None and given["nearest"] is None and given["mystery"] is None
     is_tree = "distance" in rows.columns and "n" not in rows.columns and is_every_pair
     return charts.dendrogram(rows) if is_tree else charts.similarity(rows)

@@ -124,8 +124,8 @@ def style(subject: Subject) -> Section | None:
     chosen = subject.longest(MOST_IN_HEAT_MAP, MOST_IN_HEAT_MAP)
     if len(chosen) < 4 or subject.typical_size < _FEWEST_TOKENS_FOR_STYLE:
         return None
-    pairs = compare(subject.tokens_of(chosen), by=subject.by, measure="delta")
-    if pairs["similarity"].has_nulls() or subject.values.gather(chosen).is_duplicated().any():
+    pairs = compare(subject.tokens_of(chosen), by=subject.by, measure="delta").drop_nulls("similarity")
+    if pairs.is_empty() or subject.values.gather(chosen).is_duplicated().any():
         return None
     guide = "Texts that use the commonest words alike join early, on the left. They often share an author or a period."
     body = panels([replace(charts.dendrogram(pairs), title="")])

@@ -63,7 +63,7 @@ class Styles:
                 f"{varies.sum()}; give longer texts, a larger {spell('profile')} or less {spell('culling')}."
             )
 
-        def z_scores(cells: RowCounts, lengths: Ints, shortest: int) -> Floats:
+        def z_scores(cells: RowCounts, lengths: Ints, shortest: int, needed: int) -> Floats:
             if len(cells) * cells.width > MOST_CELLS:
                 raise LimitError(
                     f"{len(cells):,} texts by {cells.width:,} words are too many for Delta; "
@@ -71,29 +71,32 @@ class Styles:
                 )
             counts = np.zeros((len(cells), cells.width))
             counts[owners(cells.offsets), cells.columns] = cells.counts
-            sizes = _usable(lengths, shortest, tokens.settings.unit)
+            sizes = _usable(lengths, shortest, tokens.settings.unit, needed)
             return np.asarray((counts.compress(varies, axis=1) / sizes[:, None] - means[varies]) / deviations[varies])
 
         names, group_of = groups(tokens.meta, by or "document")
         cells, lengths = matrix.cells, matrix.lengths
         if not np.array_equal(group_of, np.arange(len(cells))):
             cells, lengths = summed(cells, lengths, group_of, len(names))
-        known, words = z_scores(cells, lengths, _SHORTEST_TEXT), matrix.terms.filter(varies)
+        known, words = z_scores(cells, lengths, _SHORTEST_TEXT, needed=1), matrix.terms.filter(varies)
         if unknown is None:
             return cls(words, known, names, None, names)
-        asked = z_scores(*matrix.columns.count_in(unknown), _SHORTEST_MYSTERY)
+        asked = z_scores(*matrix.columns.count_in(unknown), _SHORTEST_MYSTERY, needed=0)
         return cls(words, known, names, asked, unknown.meta["document"])
 
 
-def _usable(lengths: Ints, words: int, unit: str) -> Floats:
-    """The texts' lengths, with NaN for those of fewer ``words``."""
+def _usable(lengths: Ints, words: int, unit: str, needed: int) -> Floats:
+    """The texts' lengths, with NaN for those of fewer ``words``. At least ``needed`` must be left."""
     shortest, units = (words, "words") if unit == "word" else (words * _CHARACTERS_A_WORD, "characters")
-    is_short = lengths < shortest
-    if short := np.count_nonzero(is_short & (lengths > 0)):
-        notice(
-            f"Delta gives no distance for {short:,} of {len(lengths):,} texts, since under {shortest:,} {units} "
-            "are too few to show a style; join short texts by one writer, or train a classifier."
+    is_short, reason = lengths < shortest, f"under {shortest:,} {units} are too few to show a style"
+    if np.count_nonzero(~is_short) < needed:
+        raise InputError(
+            f"The texts are too short for Delta, as {reason}; "
+            f"join them with {spell('by')}, or choose another {spell('measure')}."
         )
+    if short := np.count_nonzero(is_short & (lengths > 0)):
+        which = "the text" if len(lengths) == 1 else f"{short:,} of {len(lengths):,} texts"
+        notice(f"Delta gives {which} no distance, as {reason}; join short texts by one writer, or train a classifier.")
     return np.where(is_short, np.nan, lengths)
 
 
@@ -185,4 +188,5 @@ class Deltas(Similarities):
             "b_z": self._known[pairs.second[:, None], columns].ravel(),
         }
         lists = pl.DataFrame(found, nan_to_null=True).with_columns(pair=pl.int_range(pl.len()) // count)
-        return lists.group_by("pair", maintain_order=True).all().drop("pair")
+        is_defined = pl.col("pull").is_not_null()
+        return lists.group_by("pair", maintain_order=True).agg(pl.all().filter(is_defined)).drop("pair")
