@@ -122,10 +122,11 @@ COMPARISONS = [
         warm_up=few,
     ),
     # Ten times the letters may take twelve times as long, and their report 1 GB.
+    # The larger report is past the size at which it looks for copies, so a fifth of both sizes is timed too.
     *(
         Comparison(f"{name}, {count:,} form letters", partial(form_letters, count), job, warm_up=few)
         for name, job in ON_FORM_LETTERS.items()
-        for count in (10_000, 100_000)
+        for count in (2_000, 20_000, 10_000, 100_000)
     ),
     Comparison(
         "reuse",

@@ -68,6 +68,12 @@ def test_a_leak_is_found_however_often_either_side_holds_it(copies, notices):
     assert not notices()
 
 
+def test_items_too_short_to_match_are_counted(notices):
+    items = [" ".join(f"q{number}" for number in range(30)), "a short item"]
+    assert tg.reuse(items, against=items)["a_row"].to_list() == [0]
+    assert "too short to match: 1;" in notices()
+
+
 def test_wording_that_is_common_on_both_sides_still_marks_every_document(notices):
     many = [" ".join(f"q{number}" for number in range(30))] * 250
     assert tg.reuse(many, against=many)["a_row"].value_counts()["count"].to_list() == [100] * 250

@@ -385,3 +385,13 @@ def test_twenty_clients_at_once_get_what_one_alone_gets(serving, notes, app):
             return {visit: fresh.get(visit).text for visit in visits[first:] + visits[:first]}
 
         assert all(seen == expected for seen in clients.map(browse, range(20)))
+
+
+def test_pairs_too_many_to_count_are_shown_but_not_sorted(serving, tmp_path, monkeypatch):
+    monkeypatch.setattr("tallygram.stats.copies.duplicates.MOST_COUNTED", 10)
+    body = " ".join(f"w{number}" for number in range(40))
+    letters = [f"dear name{number // 2} {body}" for number in range(800)]
+    pl.DataFrame({"text": letters}).write_csv(tmp_path / "letters.csv")
+    with serving(tmp_path / "letters.csv") as app:
+        assert "<strong>over " in app.get("duplicates").text
+        assert "too many to count" in app.get("duplicates?order=a").text

@@ -56,7 +56,10 @@ def find_reuse(
             f"repeats lists it, and {spell('max_documents')} changes that."
         )
     if not len(passages):
-        notice(f"No passage with {min_words} or more matching words was found; lower {spell('min_words')}.")
+        kind = "other passage" if set_aside else "passage"
+        notice(f"No {kind} with {min_words} or more matching words was found; lower {spell('min_words')}.")
+    elif other is not None and (short := int((np.diff(tokens.documents) < min_words).sum())):
+        notice(f"Documents of the input that are too short to match: {short:,}; lower {spell('min_words')}.")
     order = np.lexsort((passages[:, B_START], passages[:, A_START], -passages[:, MATCHED]))
     return Reuse(tokens, tokens if other is None else other, passages[order])
 
