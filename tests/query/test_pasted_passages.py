@@ -65,3 +65,11 @@ def test_a_bar_parts_whole_phrases_and_says_so_where_that_may_surprise(notices):
     assert not notices()
     assert tg.matches(text, "coal|wind power")["match"].to_list() == ["coal", "wind power"]
     assert "'coal' or 'wind power'" in notices()
+
+
+def test_a_word_that_a_tagger_cut_at_its_hyphen_is_found(tmp_path):
+    words = [("A", "_"), ("well", "SpaceAfter=No"), ("-", "SpaceAfter=No"), ("known", "_"), ("inn", "_")]
+    rows = (f"{n}\t{word}\t_\tX\t_\t_\t_\t_\t_\t{misc}\n" for n, (word, misc) in enumerate(words, 1))
+    (path := tmp_path / "inn.conllu").write_text("".join(rows))
+    assert tg.kwic(path, "well-known inn")["match"].to_list() == ["well-known inn"]
+    assert tg.matches(path, "well-known")["count"].to_list() == [1]
