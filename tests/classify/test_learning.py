@@ -3,6 +3,7 @@
 import lzma
 import pickle
 import random
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from forging import forgeries
 
 import tallygram as tg
 from tallygram.classify.learning.calibration import fitted_factor
+from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.classify.learning.svm import Problem, Trainer
 from tallygram.counts.rows import RowCounts
 
@@ -63,7 +65,9 @@ def test_the_solver_finds_liblinear_s_weights(labels):
 
     matrix = random_array((150, 40), density=0.2, dtype=np.float32, rng=0).tocsr()
     label_of = np.random.default_rng(0).integers(labels, size=150)
-    rows = RowCounts(matrix.indptr.astype(np.int64), matrix.indices, matrix.data, 40)
+    plain_rows = RowCounts(matrix.indptr.astype(np.int64), matrix.indices, matrix.data.copy(), 40)
+    parts = plain_rows.part(slice(0, 70)), plain_rows.part(slice(70, 150))
+    rows = PackedRows.of(parts, 150, matrix.nnz, np.linspace(1, 9, 40, dtype=np.float32))
     problem = Problem(rows, label_of, Trainer(cost=0.5, tolerance=1e-9))
     ours = np.hstack([problem.fit(np.arange(150), first) for first in problem.strips])
     balance = (150 / labels / np.bincount(label_of))[label_of]
@@ -253,3 +257,34 @@ def test_a_method_chosen_on_a_sample_is_still_judged_and_fitted_on_all(monkeypat
     assert model.trials.row(0) == expected.trials.row(0)
     assert model.predict(unseen).equals(expected.predict(unseen))
     assert tg.Classifier.train(rows.reverse()).trials.equals(model.trials)
+
+
+@pytest.mark.parametrize("options", [{"method": "linear"}, {"min_count": 3}, {"method": "style"}])
+def test_a_model_does_not_depend_on_its_batches(monkeypatch, options):
+    rows, unseen = requests(0), requests(1, 30)
+    expected = tg.Classifier.train(rows, features="builtin", **options)
+    monkeypatch.setattr("tallygram.classify.ngram_features.BATCH_TOKENS", 100)
+    model = tg.Classifier.train(rows, features="builtin", **options)
+    assert model.telling_features(None)["count"].sum() == expected.telling_features(None)["count"].sum()
+    np.testing.assert_allclose(
+        model.scores(unseen).drop("document"), expected.scores(unseen).drop("document"), atol=1e-4
+    )
+
+
+def test_each_further_byte_of_text_takes_a_few_bytes_to_train_on():
+    def peak(rows):
+        tracemalloc.start()
+        try:
+            with tg.threads(1):
+                tg.Classifier.train(rows)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefghijklmnop", k=5)) for _ in range(100)]
+    rows = pl.DataFrame(
+        {"text": [" ".join(rng.choices(words, k=20)) for _ in range(15_000)], "label": [0, 1, 2] * 5000}
+    )
+    peak(rows[:100])
+    assert peak(rows) - peak(rows[:5000]) < 20 * rows[5000:]["text"].str.len_bytes().sum()

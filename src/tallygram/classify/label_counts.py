@@ -100,7 +100,9 @@ def sparse_by_label(counts: Ints) -> RowCounts:
     """Counts of features by labels, as a sparse row for each label."""
     labels, features = np.nonzero(counts.T)
     offsets = np.searchsorted(labels, np.arange(counts.shape[1] + 1))
-    return RowCounts(offsets, features.astype(np.int32), counts[features, labels], len(counts))
+    return RowCounts(
+        offsets, features.astype(np.int32), counts[features, labels].astype(np.int64, copy=False), len(counts)
+    )
 
 
 def letter_settings(start: TokenSettings, **token_options: Any) -> TokenSettings:

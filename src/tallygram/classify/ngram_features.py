@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
 from tallygram.counts.rows import RowCounts
 from tallygram.tokens.scanner import GAP
+from tallygram.tokens.tokens import Tokens
 
 SHORTEST_PIECE, LONGEST_PIECE = 2, 5
 WORDS, PIECES = 0, 1
+BATCH_TOKENS = 1 << 15
 _NO_IDS = np.empty(0, np.uint32)
 
 Numbering = Callable[[Bytes, Ids, Ids], Ids]
@@ -30,6 +32,21 @@ class FeatureCounts(RowCounts):
 
     unknown: Ints
     """For each document, how often it has n-grams of `WORDS`, and `PIECES`, that have no column."""
+
+
+class Numbered(NamedTuple):
+    """Some documents with their features numbered, which takes far less memory than their counts."""
+
+    documents: Ints
+    type_of: Ids
+    breaks: Bytes
+    ngrams: Ids
+    """Token by token, the numbers of the n-grams that start there."""
+    pieces: Ids
+    """Type by type, the numbers of its pieces."""
+    bounds: Ints
+    """Where each type's pieces begin."""
+    patterns: Ints
 
 
 @dataclass(eq=False)
@@ -55,19 +72,31 @@ class NgramFeatures:
 
     @classmethod
     def found_in(
-        cls, text: Spelled, orders: Sequence[int], separator: str, patterns: Ints, *, with_pieces: bool
-    ) -> tuple[NgramFeatures, FeatureCounts]:
-        """All the features of these documents, and their counts."""
-        ngrams, pieces = Interner(len(text.types.marks)), Interner(len(text.types.marks))
-        numbers = _number_ngrams(text, np.array(orders, np.int64), len(separator), ngrams.add_spans)
-        by_type = _number_pieces(text, pieces.add_spans if with_pieces else None)
-        features = cls(orders, separator, patterns.shape[1], ngrams.strings, pieces.strings)
-        return features, features._counted(text, numbers, *by_type, patterns)
+        cls, tokens: Tokens, orders: Sequence[int], patterns: Ints, *, with_pieces: bool
+    ) -> tuple[NgramFeatures, list[Numbered]]:
+        """All the features of these documents, and the documents in batches."""
+        ngrams, pieces = Interner(len(tokens.vocabulary)), Interner(len(tokens.vocabulary) * with_pieces)
+        separator, batches, by_type = tokens.settings.separator, [], None
+        for rows, text in Spelled.in_batches(tokens, BATCH_TOKENS):
+            by_type = by_type or _number_pieces(text, pieces.add_spans if with_pieces else None)
+            numbers = _number_ngrams(text, np.array(orders, np.int64), len(separator), ngrams.add_spans)
+            batches.append(Numbered(text.documents, text.type_of, text.breaks, numbers, *by_type, patterns[rows]))
+        return cls(orders, separator, patterns.shape[1], ngrams.strings, pieces.strings), batches
 
     def count(self, text: Spelled, patterns: Ints) -> FeatureCounts:
         find_ngrams, find_pieces = self._lookups
         numbers = _number_ngrams(text, self._orders, len(self.separator), find_ngrams)
-        return self._counted(text, numbers, *_number_pieces(text, find_pieces), patterns)
+        pieces, bounds = _number_pieces(text, find_pieces)
+        return self.counted(Numbered(text.documents, text.type_of, text.breaks, numbers, pieces, bounds, patterns))
+
+    def totals(self, batches: list[Numbered], label_of: Ints) -> tuple[Array, Ints]:
+        """Each column's count in each label, and how many documents it occurs in."""
+        totals = np.zeros((len(self), label_of.max() + 1), np.uint32)
+        spread, first = np.zeros((len(self), 2), np.int32), 0
+        for batch in batches:
+            _total(*batch, self._orders, self.first_piece, first, label_of, totals, spread)
+            first += len(batch.patterns)
+        return totals, spread[:, 0].astype(np.int64)
 
     def pieces_of(self, text: Spelled) -> tuple[Ids, Ints]:
         """For each place where a type has a known piece, that type and the piece's column."""
@@ -75,13 +104,17 @@ class NgramFeatures:
         is_known = numbers != ABSENT
         return owners(bounds)[is_known], numbers[is_known].astype(np.int64) + self.first_piece
 
-    def keeping(self, columns: Ints) -> NgramFeatures:
-        """Only these ascending columns, among which are all those of the patterns."""
-        ngrams, pieces = np.split(
-            columns[self.patterns :], [np.searchsorted(columns, self.first_piece) - self.patterns]
+    def keeping(self, columns: Ints, batches: list[Numbered]) -> tuple[NgramFeatures, list[Numbered]]:
+        """Only these ascending columns, which include all the patterns; and the batches of `found_in` to match."""
+        split = np.searchsorted(columns, self.first_piece)
+        ngrams, pieces = columns[self.patterns : split] - self.patterns, columns[split:] - self.first_piece
+        new_ngrams, new_pieces = np.full(len(self.ngrams), ABSENT), np.full(len(self.pieces), ABSENT)
+        new_ngrams[ngrams], new_pieces[pieces] = np.arange(len(ngrams)), np.arange(len(pieces))
+        by_type = new_pieces[batches[0].pieces]
+        kept = NgramFeatures(
+            self.orders, self.separator, self.patterns, self.ngrams.take(ngrams), self.pieces.take(pieces)
         )
-        kept = self.ngrams.take(ngrams - self.patterns), self.pieces.take(pieces - self.first_piece)
-        return NgramFeatures(self.orders, self.separator, self.patterns, *kept)
+        return kept, [batch._replace(ngrams=new_ngrams[batch.ngrams], pieces=by_type) for batch in batches]
 
     @cached_property
     def _lookups(self) -> tuple[Numbering, Numbering | None]:
@@ -90,16 +123,15 @@ class NgramFeatures:
         pieces.add(self.pieces)
         return ngrams.find_spans, pieces.find_spans if len(pieces) else None
 
-    def _counted(self, text: Spelled, numbers: Ids, pieces: Ids, bounds: Ints, patterns: Ints) -> FeatureCounts:
-        height, width, orders = len(patterns), len(self), len(self.orders)
-        room, most = _room(text.documents, text.type_of, bounds, orders, self.patterns, width)
+    def counted(self, batch: Numbered) -> FeatureCounts:
+        height, width, orders = len(batch.patterns), len(self), len(self.orders)
+        room, most = _room(batch.documents, batch.type_of, batch.bounds, orders, self.patterns, width)
         counts = FeatureCounts(
             np.zeros(height + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32), width,
             np.zeros((height, 2), np.int64),
         )  # fmt: skip
         cells = _count(
-            text.documents, text.type_of, text.breaks, self._orders, numbers, pieces, bounds, patterns,
-            self.first_piece, np.zeros(4 << most.bit_length(), np.int64),
+            *batch, self._orders, self.first_piece, np.zeros(4 << most.bit_length(), np.int64),
             counts.offsets, counts.columns, counts.counts, counts.unknown,
         )  # fmt: skip
         counts.columns, counts.counts = counts.columns[:cells], counts.counts[:cells]
@@ -202,8 +234,8 @@ def _add(column: Any, first: int, size: int, slots: Ints, columns: Array, counts
 
 @kernel
 def _count(
-    documents: Ints, type_of: Ids, breaks: Bytes, orders: Ints, numbers: Ids, pieces: Ids, bounds: Ints,
-    patterns: Ints, first_piece: int, slots: Ints, offsets: Ints, columns: Array, counts: Array, unknown: Ints,
+    documents: Ints, type_of: Ids, breaks: Bytes, numbers: Ids, pieces: Ids, bounds: Ints, patterns: Ints,
+    orders: Ints, first_piece: int, slots: Ints, offsets: Ints, columns: Array, counts: Array, unknown: Ints,
 ) -> int:  # fmt: skip
     size, used = 0, 0
     for document in range(len(patterns)):
@@ -227,3 +259,33 @@ def _count(
                     size = _add(first_piece + np.int64(piece), first, size, slots, columns, counts)
         offsets[document + 1] = size
     return size
+
+
+@inline
+def _note(column: Any, count: Any, row: int, label: int, totals: Array, spread: Array) -> None:
+    # Beside a column's number of documents stands the last of them, plus one.
+    at = np.uint64(column)
+    totals[at, np.uint64(label)] += count
+    spread[at, 0] += spread[at, 1] != row + 1
+    spread[at, 1] = row + 1
+
+
+@kernel
+def _total(
+    documents: Ints, type_of: Ids, breaks: Bytes, numbers: Ids, pieces: Ids, bounds: Ints, patterns: Ints,
+    orders: Ints, first_piece: int, first_row: int, label_of: Ints, totals: Array, spread: Array,
+) -> None:  # fmt: skip
+    used = 0
+    for document in range(len(patterns)):
+        row, label = first_row + document, label_of[first_row + document]
+        for pattern in range(patterns.shape[1]):
+            if patterns[document, pattern]:
+                _note(pattern, patterns[document, pattern], row, label, totals, spread)
+        for at in range(documents[document], documents[document + 1]):
+            for _ in range(_fitting(breaks, at, orders)):
+                if numbers[used] != ABSENT:
+                    _note(patterns.shape[1] + np.int64(numbers[used]), 1, row, label, totals, spread)
+                used += 1
+            for place in range(bounds[type_of[at]], bounds[type_of[at] + 1]):
+                if pieces[np.uint64(place)] != ABSENT:
+                    _note(first_piece + np.int64(pieces[np.uint64(place)]), 1, row, label, totals, spread)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Bytes, Ids, Ints
+from tallygram.core.arrays import Bytes, Ids, Ints, row_chunks
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
@@ -49,6 +50,16 @@ class Spelled(NamedTuple):
         line = Line.of(words, tokens.ids, tokens.settings.separator)
         types = Line.of(words, np.arange(len(words), dtype=np.uint32), " ")
         return cls(line, tokens.breaks, tokens.documents, types, tokens.ids)
+
+    @classmethod
+    def in_batches(cls, tokens: Tokens, size: int) -> Iterator[tuple[slice, Spelled]]:
+        """Runs of documents with about ``size`` tokens, which share their ``types``."""
+        words = tokens.vocabulary.strings
+        types = Line.of(words, np.arange(len(words), dtype=np.uint32), " ")
+        for rows in row_chunks(tokens.documents, size):
+            bounds = tokens.documents[rows.start : rows.stop + 1]
+            ids, breaks = tokens.ids[bounds[0] : bounds[-1]], tokens.breaks[bounds[0] : bounds[-1]]
+            yield rows, cls(Line.of(words, ids, tokens.settings.separator), breaks, bounds - bounds[0], types, ids)
 
     @classmethod
     def apart(cls, words: Strings) -> Spelled:

@@ -7,13 +7,15 @@ from functools import partial
 
 import numpy as np
 
+from tallygram.classify.label_counts import sparse_by_label
+from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.classify.learning.svm import Trainer
-from tallygram.classify.ngram_features import FeatureCounts, NgramFeatures
+from tallygram.classify.ngram_features import FeatureCounts, NgramFeatures, Numbered
 from tallygram.classify.scoring import RateScorer, Scorer, TfidfScorer, dense, to_rates, weigh
-from tallygram.classify.token_line import Spelled
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
+from tallygram.core.threads import thread_map
 from tallygram.counts.ranking import best_rows
 from tallygram.counts.rows import RowCounts
 from tallygram.tokens.settings import TokenSettings
@@ -31,7 +33,7 @@ class Design:
     method: str
     settings: TokenSettings
     features: NgramFeatures
-    rows: RowCounts
+    rows: PackedRows
     by_label: RowCounts
     """Each label's counts of the features."""
     scorer: Callable[[Array, Floats], Scorer]
@@ -43,13 +45,18 @@ class Design:
 def linear_design(tokens: Tokens, orders: Sequence[int], patterns: Ints, label_of: Ints, min_count: int) -> Design:
     """TF-IDF of n-grams, and of the pieces of words."""
     most = MOST_WEIGHTS // (int(label_of.max()) + 1)
-    [(features, counts)] = _commonest(tokens, orders, patterns, min_count, [most], tokens.settings.unit == "word")
-    by_label = _by_label(counts, label_of)
-    idf = (np.log((1 + len(counts)) / (1 + counts.spread())) + 1).astype(np.float32)
-    first_piece, rarest = features.first_piece, math.log((1 + len(counts)) / 2) + 1
-    weigh(counts, idf, first_piece, rarest)
+    [(features, batches)] = _commonest(tokens, orders, patterns, min_count, [most], tokens.settings.unit == "word")
+    by_label, spread = _by_label(features, batches, label_of)
+    idf = (np.log((1 + len(label_of)) / (1 + spread)) + 1).astype(np.float32)
+    first_piece, rarest = features.first_piece, math.log((1 + len(label_of)) / 2) + 1
+
+    def weighed(batch: Numbered) -> FeatureCounts:
+        weigh(counts := features.counted(batch), idf, first_piece, rarest)
+        return counts
+
+    rows = PackedRows.of(thread_map(weighed, batches), len(label_of), int(spread.sum()), idf)
     scorer = partial(TfidfScorer, idf=idf, first_piece=first_piece, rarest=rarest)
-    return Design("linear", tokens.settings, features, counts, by_label, scorer, _LINEAR_TRAINERS)
+    return Design("linear", tokens.settings, features, rows, by_label, scorer, _LINEAR_TRAINERS)
 
 
 def style_designs(
@@ -57,20 +64,24 @@ def style_designs(
 ) -> list[Design]:
     """The z-scores of the commonest words' shares of each document, for each number of `STYLE_WORDS`."""
     counted = _commonest(tokens, orders, patterns, min_count, STYLE_WORDS, False)
-    return [_standardised(tokens.settings, features, counts, label_of) for features, counts in counted]
+    return [_standardised(tokens.settings, features, batches, label_of) for features, batches in counted]
 
 
-def _standardised(settings: TokenSettings, features: NgramFeatures, counts: FeatureCounts, label_of: Ints) -> Design:
-    by_label, height, width = _by_label(counts, label_of), len(counts), len(features)
-    lengths = to_rates(counts, features.patterns)
-    rates = dense(counts)
-    means, deviations = rates.mean(axis=0), rates.std(axis=0)
+def _standardised(settings: TokenSettings, features: NgramFeatures, batches: list[Numbered], label_of: Ints) -> Design:
+    by_label, height, width = _by_label(features, batches, label_of)[0], len(label_of), len(features)
+    parts = [features.counted(batch) for batch in batches]
+    lengths = np.concatenate([to_rates(part, features.patterns) for part in parts])
+    means = np.sum([np.bincount(part.columns, part.counts, width) for part in parts], axis=0) / height
+    deviations = np.sqrt(np.sum([np.square(dense(part) - means).sum(axis=0) for part in parts], axis=0) / height)
     # Rows get a length of about 1, as the solver's costs assume. A share that never varies gets no weight.
     factors = 1 / np.where(deviations > 1e-9, deviations * math.sqrt(width), np.inf)
-    values = ((rates - means) * factors).astype(np.float32)
-    rows = RowCounts(
-        np.arange(height + 1) * width, np.tile(np.arange(width, dtype=np.int32), height), values.ravel(), width
-    )
+
+    def z_scores(part: FeatureCounts) -> RowCounts:
+        values = ((dense(part) - means) * factors).astype(np.float32).ravel()
+        columns = np.tile(np.arange(width, dtype=np.int32), len(part))
+        return RowCounts(np.arange(len(part) + 1) * width, columns, values, width)
+
+    rows = PackedRows.of(map(z_scores, parts), height, height * width, np.ones(width, np.float32))
     usual_length = max(float(np.quantile(lengths, 0.25)), 1)
 
     def scorer(weights: Array, bias: Floats) -> Scorer:
@@ -88,23 +99,24 @@ def no_ngrams(min_count: int) -> InputError:
 
 def _commonest(
     tokens: Tokens, orders: Sequence[int], patterns: Ints, min_count: int, sizes: Sequence[int], with_pieces: bool
-) -> Iterator[tuple[NgramFeatures, FeatureCounts]]:
-    """For each size, at most that many features, and their counts."""
-    text = Spelled.of(tokens)
-    found, counts = NgramFeatures.found_in(text, orders, tokens.settings.separator, patterns, with_pieces=with_pieces)
+) -> Iterator[tuple[NgramFeatures, list[Numbered]]]:
+    """For each size, at most that many features, and the documents in their terms."""
+    found, batches = NgramFeatures.found_in(tokens, orders, patterns, with_pieces=with_pieces)
     for size in sizes:
-        features = found
+        features, kept = found, batches
         if min_count > 1 or len(found) > size:
-            totals = np.bincount(counts.columns, counts.counts, len(found))
+            totals = found.totals(batches, np.zeros(len(patterns), np.int64))[0][:, 0].astype(np.float64)
             totals[: found.patterns] = np.inf
             best = best_rows(totals, size + found.patterns)
-            features = found.keeping(best[totals[best] >= min_count])
+            features, kept = found.keeping(best[totals[best] >= min_count], batches)
         if not len(features.ngrams):
             raise no_ngrams(min_count)
-        yield features, counts if features is found else features.count(text, patterns)
+        yield features, kept
         if features is found:
             return
 
 
-def _by_label(counts: RowCounts, label_of: Ints) -> RowCounts:
-    return counts.summed(label_of.astype(np.uint32), int(label_of.max()) + 1)
+def _by_label(features: NgramFeatures, batches: list[Numbered], label_of: Ints) -> tuple[RowCounts, Ints]:
+    """Each label's counts of the features, and how many documents each feature occurs in."""
+    totals, spread = features.totals(batches, label_of)
+    return sparse_by_label(totals), spread

@@ -1,6 +1,6 @@
 """Trying designs on held-out folds, and fitting the best to all the documents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -59,7 +59,7 @@ def held_out_folds(groups: Groups, label_of: Ints) -> list[Ints]:
 
 
 def best_of(
-    designs: Sequence[Design], patterns: Patterns, label_of: Ints, folds: list[Ints], stricter: list[Ints]
+    designs: Iterable[Design], patterns: Patterns, label_of: Ints, folds: list[Ints], stricter: list[Ints]
 ) -> tuple[Fitted, list[Graded]]:
     """The method with the best balanced accuracy, in its variant that was least surprised; without folds, the first.
 
@@ -72,10 +72,9 @@ def best_of(
     def step(folds: list[Ints]) -> int:
         return -(-len(label_of) * len(folds) // _ENOUGH_TO_CHOOSE_BY)
 
-    by_method: dict[str, _Tried] = {}
-    for tried in sorted(_tried(variants, folds, step(folds)), key=lambda tried: tried.loss):
-        by_method.setdefault(tried.trial.method, tried)
-    best, *others = sorted(by_method.values(), key=lambda tried: -tried.trial.balanced_accuracy)
+    best, beaten = _winner(_tried(variants, folds, step(folds)))
+    # The last fits take the most memory, and the losers' rows need not add to it.
+    del variants
     winner = [(best.design, best.problem)]
     if step(folds) == 1 or len(folds) > 1:
         weights = _weights(best.problem)
@@ -84,8 +83,16 @@ def best_of(
         jobs: list[Callable[[], Any]] = [partial(_weights, best.problem), partial(_tried, winner, folds, 1)]
         weights, (best,) = thread_map(lambda job: job(), jobs)
     checks = [best, *(_tried(winner, stricter, step(stricter)) if stricter else [])]
-    trials = tuple(tried.trial for tried in (best, *others))
-    return _fitted(best.design, weights, patterns, best.factor, trials), [tried.graded for tried in checks]
+    fitted = _fitted(best.design, weights, patterns, best.factor, (best.trial, *beaten))
+    return fitted, [tried.graded for tried in checks]
+
+
+def _winner(variants: list[_Tried]) -> tuple[_Tried, list[Trial]]:
+    by_method: dict[str, _Tried] = {}
+    for tried in sorted(variants, key=lambda tried: tried.loss):
+        by_method.setdefault(tried.trial.method, tried)
+    best, *others = sorted(by_method.values(), key=lambda tried: -tried.trial.balanced_accuracy)
+    return best, [tried.trial for tried in others]
 
 
 def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints], step: int) -> list[_Tried]:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros
 from tallygram.core.kernels import element_address, inline, ir, kernel, operation, types
-from tallygram.counts.rows import RowCounts
 
 LANES = 8
 _MOST_PASSES = 200
@@ -29,7 +29,7 @@ class Trainer(NamedTuple):
 
 
 class Problem:
-    def __init__(self, rows: RowCounts, label_of: Ints, trainer: Trainer) -> None:
+    def __init__(self, rows: PackedRows, label_of: Ints, trainer: Trainer) -> None:
         sizes = np.bincount(label_of)
         self.rows, self.label_of, self.labels, self._trainer = rows, label_of, len(sizes), trainer
         # Each label weighs the same in all, however many documents it has.
@@ -42,24 +42,37 @@ class Problem:
 
     def fit(self, documents: Ints, first_label: int) -> Array:
         """The weights of a strip of labels, from these documents: a row for each column, and last the biases."""
-        return self._fitted(documents, first_label).reshape(-1, LANES)[:, : self.labels - first_label]
+        lanes, width = self._lanes(first_label), self.rows.width
+        weights = self._fitted(documents, first_label)[: (width + 1) * lanes].reshape(-1, lanes)
+        weights[:-1] /= self.rows.column_scales[:, None]
+        return weights
 
     def margins(self, documents: Ints, first_label: int, others: Ints) -> Array:
         """What a strip that is fitted to ``others`` says of these documents."""
-        weights, rows = self._fitted(others, first_label), self.rows
-        margins = np.empty((len(documents), min(LANES, self.labels - first_label)))
-        _margins(documents, rows.offsets, rows.columns, rows.counts, weights, aligned_zeros(2 * LANES), margins)
+        weights, margins = self._fitted(others, first_label), np.empty((len(documents), self._lanes(first_label)))
+        _margins(documents, *self._cells, weights, aligned_zeros(2 * LANES), margins)
         return margins
 
+    @property
+    def _cells(self) -> tuple[Ints, Array, Array, int]:
+        return self.rows.offsets, self.rows.cells, self.rows.row_scales, self.rows.shift
+
+    def _lanes(self, first_label: int) -> int:
+        return min(LANES, self.labels - first_label)
+
+    def _table(self, lanes: int) -> Array:
+        """Zeros for each column and lane, then the biases. Adding `LANES` numbers runs on into the next column's."""
+        return aligned_zeros(self.rows.width * lanes + LANES)
+
     def _fitted(self, documents: Ints, first_label: int) -> Array:
-        cells = self.rows.offsets, self.rows.columns, self.rows.counts
-        lanes, scratch = min(LANES, self.labels - first_label), aligned_zeros(3 * LANES)
-        weights, freedom = aligned_zeros((self.rows.width + 1) * LANES), self._freedom(documents, first_label, lanes)
-        duals, curvatures = np.zeros((2, len(self.rows), LANES), np.float32)
-        rests, random, total = np.zeros(len(self.rows), np.int8), np.random.default_rng(0), 0.0
+        """The weights, each times its column's scale."""
+        lanes, scratch = self._lanes(first_label), aligned_zeros(3 * LANES)
+        freedom, weights = self._freedom(documents, first_label, lanes), self._table(lanes)
+        duals, curvatures = np.zeros((2, len(self.label_of), lanes), np.float32)
+        rests, random, total = np.zeros(len(self.label_of), np.int8), np.random.default_rng(0), 0.0
         for _ in range(_MOST_PASSES):
             gain = _descend(
-                random.permutation(documents), *cells, self._costs, self.label_of, first_label, lanes,
+                random.permutation(documents), *self._cells, self._costs, self.label_of, first_label, lanes,
                 freedom, curvatures, duals, rests, weights, scratch,
             )  # fmt: skip
             total += gain
@@ -68,12 +81,13 @@ class Problem:
         return weights
 
     def _freedom(self, documents: Ints, first_label: int, lanes: int) -> Array:
-        freedom, rows = aligned_zeros((self.rows.width + 1) * LANES), self.rows
+        freedom, rows = self._table(lanes), self.rows
+        ratios = freedom[:-LANES]
         if self._trainer.is_guided:
             spread = np.zeros(rows.width, np.float32)
-            _guide(documents, rows.offsets, rows.columns, self.label_of, first_label, lanes, spread, freedom)
-            np.square(np.log(freedom, out=freedom), out=freedom)
-        freedom += _LEAST_FREEDOM if self._trainer.is_guided else 1
+            _guide(documents, rows.offsets, rows.cells, rows.shift, self.label_of, first_label, lanes, spread, freedom)
+            np.square(np.log(ratios, out=ratios), out=ratios)
+        _scale(ratios, _LEAST_FREEDOM if self._trainer.is_guided else 1.0, rows.column_scales, lanes)
         freedom[-LANES:] = 1
         return freedom
 
@@ -104,56 +118,71 @@ def _add_products(_: Any, target: Any, to: Any, a: Any, in_a: Any, b: Any, in_b:
 
 
 @inline
-def _sum_row(start: int, end: int, columns: Array, values: Array, squared: bool, table: Array, sums: Array) -> None:
+def _sum_row(
+    start: int, end: int, cells: Array, shift: int, scale: Any, squared: bool, table: Array, lanes: int, sums: Array
+) -> None:
     # Leaves the row's product with the table in the first lanes. Two sums take turns, so neither waits for itself.
-    for lane in range(LANES):
-        sums[lane], sums[LANES + lane] = table[len(table) - LANES + lane], 0
+    for lane in range(2 * LANES):
+        sums[lane] = 0
     for at in range(start, end):
-        value, column = values[np.uint64(at)], np.int64(columns[np.uint64(at)])
-        _add_lanes(sums, (at & 1) * LANES, table, column * LANES, value * value if squared else value)
-    _add_lanes(sums, 0, sums, LANES, 1.0)
+        cell = np.int64(cells[np.uint64(at)])
+        level, column = np.float32(cell >> shift), cell & (1 << shift) - 1
+        _add_lanes(sums, (at & 1) * LANES, table, column * lanes, level * level if squared else level)
+    factor = scale * scale if squared else scale
+    for lane in range(LANES):
+        sums[lane] = (sums[lane] + sums[LANES + lane]) * factor + table[len(table) - LANES + lane]
+
+
+@kernel
+def _scale(ratios: Array, least: float, column_scales: Array, lanes: int) -> None:
+    # The solver sees values without their column's scale, which is the same as giving its square to the freedom.
+    for column in range(len(column_scales)):
+        own, square = ratios[column * lanes : (column + 1) * lanes], column_scales[column] * column_scales[column]
+        for lane in range(len(own)):
+            own[lane] = (own[lane] + np.float32(least)) * square
 
 
 @kernel
 def _guide(
-    documents: Ints, offsets: Ints, columns: Array, label_of: Ints, first_label: int, lanes: int,
+    documents: Ints, offsets: Ints, cells: Array, shift: int, label_of: Ints, first_label: int, lanes: int,
     spread: Array, ratios: Array,
 ) -> None:  # fmt: skip
     # Each feature's add-one share of the features of a label's documents, over that share in the other documents.
-    sizes, total = ratios[len(spread) * LANES :], 0.0
+    sizes, total, mask = ratios[len(spread) * lanes :], 0.0, (1 << shift) - 1
     for row in documents:
-        lane, cells = label_of[row] - first_label, range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
+        lane, places = label_of[row] - first_label, range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
         total += offsets[row + 1] - offsets[row]
-        for at in cells:
-            spread[np.uint64(columns[at])] += np.float32(1)
+        for at in places:
+            spread[np.uint64(cells[at] & mask)] += np.float32(1)
         if 0 <= lane < lanes:
             sizes[lane] += offsets[row + 1] - offsets[row]
-            for at in cells:
-                ratios[np.uint64(columns[at] * LANES + lane)] += np.float32(1)
+            for at in places:
+                ratios[np.uint64((cells[at] & mask) * lanes + lane)] += np.float32(1)
     for lane in range(LANES):
         sizes[lane] = (total - sizes[lane] + len(spread)) / (sizes[lane] + len(spread))
     for column in range(len(spread)):
-        own, everywhere = ratios[column * LANES : (column + 1) * LANES], spread[column] + np.float32(1)
+        own, everywhere = ratios[column * lanes : (column + 1) * lanes], spread[column] + np.float32(1)
         for lane in range(len(own)):
             own[lane] = (own[lane] + np.float32(1)) * sizes[lane] / (everywhere - own[lane])
 
 
 @kernel
 def _descend(
-    order: Ints, offsets: Ints, columns: Array, values: Array, costs: Floats, label_of: Ints, first_label: int,
-    lanes: int, freedom: Array, curvatures: Array, duals: Array, rests: Array, weights: Array, scratch: Array,
+    order: Ints, offsets: Ints, cells: Array, scales: Array, shift: int, costs: Floats, label_of: Ints,
+    first_label: int, lanes: int, freedom: Array, curvatures: Array, duals: Array, rests: Array, weights: Array,
+    scratch: Array,
 ) -> float:  # fmt: skip
     gain, steps = 0.0, 2 * LANES
     for row in order:
         if rests[row]:
             rests[row] -= 1
             continue
-        start, end, slack = offsets[row], offsets[row + 1], 0.5 / costs[row]
+        start, end, scale, slack = offsets[row], offsets[row + 1], scales[row], 0.5 / costs[row]
         if not curvatures[row, 0]:
-            _sum_row(start, end, columns, values, True, freedom, scratch)
+            _sum_row(start, end, cells, shift, scale, True, freedom, lanes, scratch)
             for lane in range(lanes):
                 curvatures[row, lane] = scratch[lane] + slack
-        _sum_row(start, end, columns, values, False, weights, scratch)
+        _sum_row(start, end, cells, shift, scale, False, weights, lanes, scratch)
         has_moved, is_clear = False, True
         for lane in range(lanes):
             sign = 1.0 if label_of[row] == first_label + lane else -1.0
@@ -167,8 +196,9 @@ def _descend(
         if has_moved:
             _add_lanes(weights, len(weights) - LANES, scratch, steps, 1.0)
             for at in range(start, end):
-                place = np.int64(columns[np.uint64(at)]) * LANES
-                _add_products(weights, place, freedom, place, scratch, steps, values[np.uint64(at)])
+                cell = np.int64(cells[np.uint64(at)])
+                place, value = (cell & (1 << shift) - 1) * lanes, np.float32(cell >> shift) * scale
+                _add_products(weights, place, freedom, place, scratch, steps, value)
         elif is_clear:
             rests[row] = 2
     return gain
@@ -176,9 +206,11 @@ def _descend(
 
 @kernel
 def _margins(
-    documents: Ints, offsets: Ints, columns: Array, values: Array, weights: Array, scratch: Array, margins: Floats
-) -> None:
+    documents: Ints, offsets: Ints, cells: Array, scales: Array, shift: int, weights: Array, scratch: Array,
+    margins: Floats,
+) -> None:  # fmt: skip
     for place in range(len(documents)):
-        _sum_row(offsets[documents[place]], offsets[documents[place] + 1], columns, values, False, weights, scratch)
+        row = documents[place]
+        _sum_row(offsets[row], offsets[row + 1], cells, shift, scales[row], False, weights, margins.shape[1], scratch)
         for lane in range(margins.shape[1]):
             margins[place, lane] = scratch[lane]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class Training:
         if method == "auto":
             are_long = np.median(self.examples.documents.texts.sizes) >= STYLE_LEAST_BYTES
             methods = ["linear", "style"] if folds and are_long else ["linear"]
-        designs = [design for some in thread_map(self._designs, methods) for design in some]
+        designs = chain.from_iterable(thread_map(self._designs, methods))
         fitted, checks = best_of(designs, self.patterns, label_of, folds, stricter)
         if labels == len(label_of) > _MOST_LONE_LABELS:
             notice(f"Each document has a label of its own, so nothing can be checked; is {spell('label')} right?")
