@@ -142,8 +142,9 @@ def test_a_split_by_time_trains_only_on_the_past():
     assert seen[0]["year"].max() < later["year"].min()
     assert seen[0].height + later.height == table.height
     assert later.height == pytest.approx(table.height / 5, abs=8)
-    tg.cross_validate(spy(seen), table, time="year", group="author")
-    assert not set(seen[1]["author"]) & set(later["author"])
+    grouped = tg.cross_validate(spy(seen), table, time="year", group="author")
+    assert not set(seen[-1]["author"]) & set(later["author"])
+    assert result.held_out["author"].accuracy == grouped.accuracy < 0.75 < result.accuracy
 
 
 @pytest.mark.parametrize(

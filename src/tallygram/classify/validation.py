@@ -105,8 +105,7 @@ def cross_validate(
     """
     examples, chosen = read_examples(source, label, options).grouped_by(group), other_options(options)
     if time is not None:
-        earlier, later = _earlier_and_later(examples, time, folds)
-        return _told(_tested(trained(kind, earlier, chosen), later))
+        return _told(_tested_on_later(kind, examples, time, folds, chosen))
     groups = groups_of(examples)
     result = _cross_validated(kind, examples, groups, _checked_folds(examples, groups, folds), chosen)
     for name in nested_fields(examples, groups)[:_MOST_NESTED_FIELDS]:
@@ -116,6 +115,19 @@ def cross_validate(
         if in_several_folds(fold_of, examples.places).sum() > 1:
             result.held_out[name] = _cross_validated(kind, grouped, groups, fold_of, chosen)
     return _told(result)
+
+
+def _tested_on_later(kind: Trainable, examples: Examples, time: str, folds: int, options: dict[str, Any]) -> Evaluation:
+    earlier, later = _earlier_and_later(examples, time, folds)
+    result = _tested(trained(kind, earlier, options), later)
+    for name in nested_fields(examples, groups_of(examples))[:_MOST_NESTED_FIELDS]:
+        try:
+            with reporting(Collector()):
+                earlier, later = _earlier_and_later(examples.grouped_by(name), time, folds)
+                result.held_out[name] = _tested(trained(kind, earlier, options), later)
+        except InputError:
+            notice(f"The {name} tells the label, and too few come only earlier to tell how a new one would do.")
+    return result
 
 
 def _earlier_and_later(examples: Examples, time: str, folds: int) -> tuple[Examples, Examples]:
@@ -202,14 +214,15 @@ def sweep(
         raise OptionError(f"{spell('time')} makes its own test set; leave it out, or give one source.")
     training = read_examples(train, label, options).grouped_by(group)
     testing = None if test is None else read_examples(test, label, options, least=1).grouped_by(group)
+    if testing is None:
+        for name in nested_fields(training, groups_of(training))[:1]:
+            notice(f"The {name} tells the label; for figures that hold for a new one, give {spell('group', name)}.")
     if time is not None:
         training, testing = _earlier_and_later(training, time, folds)
     each = (other_options(options) | {option: value} for value in values)
     if testing is None:
         groups = groups_of(training)
         fold_of = _checked_folds(training, groups, folds)
-        for name in nested_fields(training, groups)[:1]:
-            notice(f"Each {name} has one label; for figures that hold for a new one, give {spell('group', name)}.")
         results = (_cross_validated(kind, training, groups, fold_of, chosen) for chosen in each)
     else:
         results = (_tested(trained(kind, training, chosen), testing) for chosen in each)
