@@ -258,3 +258,11 @@ def test_one_odd_cell_does_not_unsettle_day_and_month(tmp_path, notices, odd):
     for source in (tg.read(tmp_path, where="date>=2024"), tg.tokenize(tmp_path).where("date>=2024")):
         assert tg.trends(source, "tea", by="date:day")["date:day"].to_list() == DAYS[2:]
     assert notices().count("in no range") == (0 if odd == "1999?" else 2)
+
+
+def test_a_spreadsheets_days_are_never_compared_as_years(tmp_path, notices):
+    path = table(tmp_path, ["undated", "45235", "45299"])
+    assert tg.read(path, where="date>=2024").meta["date"].to_list() == DAYS[2:]
+    path = table(tmp_path, ["1890-03-04", "12000", "2024-01-08"])
+    assert tg.read(path, where="date>=2024").meta["date"].to_list() == DAYS[2:]
+    assert "in no range: 12000." in notices()

@@ -12,7 +12,7 @@ import polars as pl
 
 from tallygram.reading.choices import ChoiceError
 from tallygram.reading.metadata.dates import DOUBT, counted_dates, is_date_name, read_dates
-from tallygram.reading.metadata.numbers import as_numbers
+from tallygram.reading.metadata.numbers import are_digits, as_numbers
 
 # Turning strings into this type and back copies nothing.
 CELLS = pl.Binary
@@ -84,6 +84,8 @@ def dated(cells: pl.Series) -> pl.Series:
     first = str(cells.first(ignore_nulls=True))
     if not (is_date_name(cells.name) or first in _MISSING or may_be_value(first) or NO_DATE.match(first)):
         return cells
+    if are_digits(cells):
+        return cells
     with suppress(ChoiceError):
         if (dates := _as_dates(cells)) is not None:
             return dates
@@ -98,11 +100,13 @@ def _is_mostly_slashed_dates(cells: pl.Series) -> bool:
 
 def _as_dates(cells: pl.Series) -> pl.Series | None:
     """A bare year is no date, as its day would be made up; nor is one in doubt, as the doubt would be lost."""
-    is_shaped = cells.str.contains(_DATE_SHAPE) & (cells != "0000-00-00")
-    others = cells.filter(~is_shaped)
-    if not is_shaped.any() or not (others.is_in(_MISSING) | others.str.contains(NO_DATE.pattern)).all():
+    is_blank = cells.is_in(_MISSING) | cells.str.contains(NO_DATE.pattern)
+    values = cells.set(is_blank.fill_null(False), None)
+    if not values.count():
         return None
-    values = cells.set(~is_shaped.fill_null(False), None)
+    if not values.str.contains(_DATE_SHAPE).all():
+        numbers = as_numbers(values) if is_date_name(cells.name) and is_blank.any() else None
+        return None if numbers is None else counted_dates(numbers)
     if not is_date_name(cells.name) and (values.str.contains(_VERSION).all() or _are_seasons(values)):
         return None
     if values.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").all():

@@ -13,7 +13,7 @@ from tallygram.reading.choices import ChoiceError
 from tallygram.reading.metadata.calendars import MONTHS, numbered
 from tallygram.reading.metadata.cells import NO_DATE, may_be_value, spelled
 from tallygram.reading.metadata.dates import is_date_name, read_dates, undoubted
-from tallygram.reading.metadata.numbers import read_numbers
+from tallygram.reading.metadata.numbers import are_digits, read_numbers
 from tallygram.reading.notes import Notes
 
 MISSING_GROUP = "(none)"
@@ -75,7 +75,7 @@ class Comparable:
     @cached_property
     def _numbers(self) -> pl.Series | None:
         if self._is_text:
-            return read_numbers(undoubted(self._column))
+            return read_numbers(self._column if are_digits(self._column) else undoubted(self._column))
         # Through text, a 32-bit 0.1 becomes the 0.1 that is typed.
         column = self._text if self._column.dtype == pl.Float32 else self._column
         return column.cast(pl.Float64) if self._column.dtype.is_numeric() else None
@@ -109,16 +109,17 @@ class Comparable:
         if MISSING_GROUP in values or "" in values or is_undated:
             found |= self._column.is_null()
         for value in values:
-            if self._is_text and _PERIOD.fullmatch(value) and self._is_named_for_dates:
+            if _PERIOD.fullmatch(value) and self._is_dates_as_text:
                 found |= self._equals(value)
             # Whole numbers go by their spelling, which keeps 007 from 7, and long identifiers apart.
             if not value.isdigit() or self._column.dtype.is_temporal():
                 found |= self._by_value(value)
         return found
 
-    @property
-    def _is_named_for_dates(self) -> bool:
-        return is_date_name(self._column.name) or self._column.name.lower() == "year"
+    @cached_property
+    def _is_dates_as_text(self) -> bool:
+        is_named = is_date_name(self._column.name) or self._column.name.lower() == "year"
+        return is_named and self._is_text and not are_digits(self._column)
 
     def _by_value(self, value: str) -> pl.Series:
         if parts := _RANGE.fullmatch(value):
@@ -163,7 +164,11 @@ class Comparable:
             raise OptionError(f"{condition} needs a number, a month or a date such as 2024-01-31.")
         verdicts = []
         if bound.number is not None and self._numbers is not None:
-            verdicts.append(_compared(self._numbers, operator, bound.number))
+            numbers = self._numbers
+            if bound.start is not None and self._is_dates_as_text:
+                # A spreadsheet's 45235 among other dates is no year.
+                numbers = numbers.set((numbers > 9999).fill_null(False), None)
+            verdicts.append(_compared(numbers, operator, bound.number))
         if bound.month is not None and self._is_text:
             verdicts.append(_compared(numbered(self._column, MONTHS), operator, bound.month))
         if bound.start is not None and self._dates is not None:

@@ -14,6 +14,11 @@ _CODE = r"^-?(?:0[0-9]|[0-9]{16})"
 _UNIT = r"^[+$€£¥]\s?|\s?[$€£%]$"
 
 
+def are_digits(cells: pl.Series) -> bool:
+    """A quick look, which spares a column of years or ids the search for other spellings."""
+    return cells.cast(pl.UInt64, strict=False).null_count() == cells.null_count()
+
+
 def read_numbers(cells: pl.Series) -> pl.Series:
     """Each cell's number, or null. The decimal mark is the one that fits more cells, or else the point."""
     return _plainly(cells.str.replace_all(_UNIT, "")).cast(pl.Float64, strict=False)
