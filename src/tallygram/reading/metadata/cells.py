@@ -18,9 +18,10 @@ from tallygram.reading.metadata.numbers import are_digits, as_numbers
 CELLS = pl.Binary
 # What R, pandas and spreadsheets write for a missing number or date.
 _MISSING = ["NA", "NaN", "nan", "NaT", "#N/A", "NULL", "null", "None"]
+_ZERO_DATE = "0000-00-00"
 # What people write where they have no date.
 NO_DATE = re.compile(
-    r"(?i)^[\[(]?(?:[-–—?.]+|0000-00-00|n/a|na|none|missing|tb[acd]|[nso]\.? ?[dfj]\.?|no date|(?:un|not )dated"
+    rf"(?i)^[\[(]?(?:[-–—?.]+|{_ZERO_DATE}|n/a|na|none|missing|tb[acd]|[nso]\.? ?[dfj]\.?|no date|(?:un|not )dated"
     r"|(?:date )?(?:un|not )(?:known|available|recorded|given|stated)|unk\.?|unclear|uncertain|illegible"
     r"|unbekannt|undatiert|ohne datum|inconnue?|sans date|desconocid[oa]|sin fecha|senza data|onbekend)[\])]?$"
 )
@@ -100,11 +101,13 @@ def _is_mostly_slashed_dates(cells: pl.Series) -> bool:
 
 def _as_dates(cells: pl.Series) -> pl.Series | None:
     """A bare year is no date, as its day would be made up; nor is one in doubt, as the doubt would be lost."""
-    is_blank = cells.is_in(_MISSING) | cells.str.contains(NO_DATE.pattern)
-    values = cells.set(is_blank.fill_null(False), None)
+    others = cells.filter(~cells.str.contains(_DATE_SHAPE))
+    is_blank = others.is_in(_MISSING) | others.str.contains(NO_DATE.pattern)
+    blanks = [*others.filter(is_blank).unique(), _ZERO_DATE]
+    values = cells.set(cells.is_in(blanks).fill_null(False), None)
     if not values.count():
         return None
-    if not values.str.contains(_DATE_SHAPE).all():
+    if not is_blank.all():
         numbers = as_numbers(values) if is_date_name(cells.name) and is_blank.any() else None
         return None if numbers is None else counted_dates(numbers)
     if not is_date_name(cells.name) and (values.str.contains(_VERSION).all() or _are_seasons(values)):
