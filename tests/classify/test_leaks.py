@@ -10,6 +10,8 @@ from scipy import stats
 
 import tallygram as tg
 from tallygram.classify.interval import accuracy_interval
+from tallygram.core.strings import Strings
+from tallygram.labelling.fingerprints import fingerprints
 
 KINDS = [
     (tg.Classifier, {}),
@@ -199,3 +201,15 @@ def test_the_interval_covers_the_truth_when_groups_are_right_or_wrong_together()
 def test_the_baseline_is_the_share_of_the_commonest_label():
     result = tg.Evaluation(pl.DataFrame({"label": list("aaab"), "guess": list("abab")}))
     assert result.by_label().select("low", "high", "baseline").row(0) == (*result.interval, 0.75)
+
+
+def test_fingerprints_stay_as_saved_models_have_them():
+    def plain(data):
+        state, whole = len(data) * 0x9E3779B97F4A7C15 % 2**64, len(data) // 8 * 8
+        for word in [*(int.from_bytes(data[at : at + 8], "little") for at in range(0, whole, 8)), *data[whole:]]:
+            state = (state ^ word) * 0x9E3779B97F4A7C15 % 2**64
+            state ^= state >> 32
+        return state
+
+    texts = ["a café in the old town"[:size] for size in range(23)]
+    assert fingerprints(Strings.from_texts(texts)).tolist() == [plain(text.encode()) for text in texts]

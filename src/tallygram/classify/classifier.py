@@ -23,6 +23,7 @@ from tallygram.core.files import PathLike
 from tallygram.core.options import spell
 from tallygram.core.threads import thread_map
 from tallygram.counts.orders import Orders, orders_of
+from tallygram.labelling.fingerprints import fingerprints
 from tallygram.labelling.labels import Candidates, LabelType
 from tallygram.labelling.model import NO_LABEL
 from tallygram.reading.documents import Documents
@@ -112,7 +113,7 @@ class Classifier(ScoringModel):
             fitted = training.bayes(1.0 if smoothing is None else float(smoothing))
         else:
             fitted = training.validated(method)
-        fitted.trained_on = np.sort(examples.hashes)
+        fitted.trained_on = np.sort(fingerprints(examples.documents.texts))
         return cls(fitted, examples.names, examples.label_type)
 
     @property

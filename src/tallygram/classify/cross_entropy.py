@@ -28,6 +28,7 @@ from tallygram.core.files import PathLike
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.labelling.examples import other_options, read_examples
+from tallygram.labelling.fingerprints import fingerprints
 from tallygram.labelling.labels import LabelType
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.paths import File, find_files
@@ -83,7 +84,7 @@ class CrossEntropyModel(ScoringModel):
         settings = letter_settings(source_settings(examples.corpus), **other_options(options) | {"pad": order - 1})
         found = LabelCounts.of(as_tokens(examples.corpus, settings=settings), [order], examples.names, examples.places)
         model = cls(found.take(_is_event(found.ngrams.series)), settings, order, unseen, examples.label_type)
-        model.trained_on = examples.hashes
+        model.trained_on = fingerprints(examples.documents.texts)
         return model
 
     @classmethod

@@ -18,6 +18,7 @@ from tallygram.core.errors import InputError, OptionError, check_at_least, listi
 from tallygram.core.options import spell
 from tallygram.core.progress import Collector, notice, reporting, track
 from tallygram.labelling.examples import Examples, other_options, read_examples
+from tallygram.labelling.fingerprints import fingerprints
 from tallygram.labelling.labels import UNDETERMINED, Candidates, typed_labels
 from tallygram.labelling.model import LabelModel
 from tallygram.reading.options import ReadingOptions
@@ -63,7 +64,9 @@ def _tested(model: LabelModel, examples: Examples, languages: Candidates = None)
         notice(f"The model does not know these labels, so they count as wrong: {listing(strange)}.")
     guesses = model.detect_batch(examples.documents, languages)
     table = _beside(examples, guesses.with_columns(pl.col("language").cast(pl.String).replace(renamed)))
-    seen = 0 if model.trained_on is None else int(np.isin(examples.hashes, model.trained_on).sum())
+    seen = (
+        0 if model.trained_on is None else int(np.isin(fingerprints(examples.documents.texts), model.trained_on).sum())
+    )
     return Evaluation(table, groups_of(examples).keys, seen)
 
 
@@ -183,7 +186,7 @@ def trained(kind: Trainable, examples: Examples, options: dict[str, Any]) -> Lab
         # A classifier has folds of its own, which must hold out the same groups.
         source = examples if kind.train == Classifier.train else examples.corpus
         model = kind.train(source, label="label", **options)
-    model.trained_on = examples.hashes
+    model.trained_on = fingerprints(examples.documents.texts)
     return model
 
 

@@ -29,6 +29,7 @@ from tallygram.core.options import spell
 from tallygram.counts.orders import HIGHEST_ORDER, check_order
 from tallygram.counts.ranking import best_rows
 from tallygram.labelling.examples import other_options, read_examples
+from tallygram.labelling.fingerprints import fingerprints
 from tallygram.labelling.labels import LabelType, typed_labels
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.decoding import read_text
@@ -83,7 +84,7 @@ class VoteModel(ScoringModel):
         for column in found.counts.T:
             column[np.isin(np.arange(len(column)), best_rows(column, triples), invert=True)] = 0
         model = cls(found.take(np.asarray(found.counts.any(axis=1))), settings, default, examples.label_type)
-        model.trained_on = examples.hashes
+        model.trained_on = fingerprints(examples.documents.texts)
         return model
 
     def table(self) -> pl.DataFrame:

@@ -51,7 +51,7 @@ class Examples:
 
     @cached_property
     def hashes(self) -> Keys:
-        """Of each text. Saved models keep them, so the function must not change."""
+        """Of each text. They decide its fold, so the order of the documents does not."""
         texts = self.documents.texts
         encoded = (
             texts.part(rows.start, rows.stop).to_series().cast(pl.Binary) for rows in slices(len(texts), 1 << 14)

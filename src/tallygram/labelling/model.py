@@ -43,7 +43,7 @@ class LabelModel(ABC):
     settings: TokenSettings | None = None
     """Those that it tokenises with, if it does."""
     trained_on: Keys | None = None
-    """The hashes of its training texts, if it knows them, by which an evaluation tells that it has seen a text."""
+    """The `fingerprints` of its training texts, if it knows them."""
 
     @abstractmethod
     def choose(self, documents: Documents, languages: Candidates = None) -> tuple[Ints, Floats]:
