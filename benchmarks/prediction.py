@@ -20,7 +20,7 @@ from benchmarks.lm import program
 from tallygram.lm.prediction.evaluation import cases, simulate
 from tallygram.lm.prediction.slips import LAYOUTS
 from tallygram.lm.typed_text import is_unspaced
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 SAMPLE = 1500
 LETTERS = TokenSettings(letters_only=True)

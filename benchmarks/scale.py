@@ -12,7 +12,7 @@ from benchmarks import inputs
 from benchmarks.counting import RUN, TOP, duckdb_query, files, head, similar_counts
 from benchmarks.harness import Comparison, Timed, timed
 from tallygram.analyses.declaration import analyses
-from tallygram.core import workspace
+from tallygram.core.running import workspace
 
 BUDGET = "2G"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks import inputs
 from benchmarks.harness import timed
-from tallygram.core.threads import thread_count
+from tallygram.core.running.threads import thread_count
 
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
 HALVES = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}

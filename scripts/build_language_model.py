@@ -12,7 +12,7 @@ from pathlib import Path
 from language_calibration import calibrated, calibration_texts, development_sets
 from language_sources import blended, read_sources, with_loans
 
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.langid.identifier import BUILT_IN, LanguageIdentifier
 from tallygram.langid.tables import DEFAULT_ORDER
 from tallygram.langid.training.table_building import build_tables

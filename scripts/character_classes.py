@@ -5,7 +5,7 @@ The table is shipped, so that tokens do not depend on which Unicode version a Py
 
 import regex
 
-from tallygram.tokens import character_tables as tables
+from tallygram.tokens.scanning import character_tables as tables
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc\uff70\uff9e\uff9f\u3006"
 

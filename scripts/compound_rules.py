@@ -7,8 +7,8 @@ so a change of behaviour is a new rule with a setting of its own.
 
 from greenery import parse
 
-from tallygram.tokens import character_tables as tables
-from tallygram.tokens import compounds
+from tallygram.tokens.scanning import character_tables as tables
+from tallygram.tokens.scanning import compounds
 
 STAND_INS = {
     tables.LOWER: "é", tables.UPPER: "É", tables.CASELESS: "ע", tables.DIGIT: "५", tables.UNSPACED: "字",

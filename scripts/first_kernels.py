@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from tallygram.analyses.declaration import analyses
-from tallygram.core.compiling_ahead import LIST
-from tallygram.core.kernel_cache import Kernel
+from tallygram.core.compiling.ahead import LIST
+from tallygram.core.compiling.kernel_cache import Kernel
 
 SAMPLE = Path(__file__).resolve().parents[1] / "examples/sample"
 # In an order that makes each file before it is read.

@@ -14,8 +14,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from tallygram.core.arrays import Floats
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.langid.calibration import Calibration
 from tallygram.langid.scoring.decision import (
     KIND_COUNTS,

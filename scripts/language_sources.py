@@ -12,8 +12,8 @@ import numpy as np
 import wordfreq
 
 from tallygram.core.arrays import Floats, Keys
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.langid.training.word_weights import WordWeights
 
 TEXT, RANKED, FREQUENCIES, COUNTED, TWEETS = "text", "tesseract-words", "wordfreq", "unilex", "afrisenti"

@@ -16,7 +16,7 @@ from benchmarks.prediction import books_apart
 from tallygram.lm.prediction import reranking
 from tallygram.lm.prediction.evaluation import cases
 from tallygram.lm.prediction.ranking import Ranker
-from tallygram.tokens import forms
+from tallygram.tokens.spellings import forms
 
 # The number of books, the order, the minimum count, and whether other books are typed.
 MODELS = (

@@ -6,7 +6,7 @@ import pytest
 
 from tallygram.cli.main import run
 
-BATCHING = ("batches", "corpus", "plain_text", "strings", "tables.rows")
+BATCHING = ("batching.batches", "corpus", "batching.plain_text", "strings", "tables.rows")
 
 
 @pytest.fixture(scope="session")

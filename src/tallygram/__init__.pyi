@@ -16,14 +16,13 @@ from .analyses.sketch import sketch as sketch
 from .analyses.stats import summary as summary
 from .analyses.tfidf import tfidf as tfidf
 from .analyses.trends import trends as trends
-from .classify.classifier import Classifier as Classifier
-from .classify.cross_entropy import CrossEntropyModel as CrossEntropyModel
 from .classify.evaluation import Evaluation as Evaluation
+from .classify.models.classifier import Classifier as Classifier
+from .classify.models.cross_entropy import CrossEntropyModel as CrossEntropyModel
+from .classify.models.vote import VoteModel as VoteModel
 from .classify.validation import cross_validate as cross_validate
 from .classify.validation import evaluate as evaluate
 from .classify.validation import sweep as sweep
-from .classify.vote import VoteModel as VoteModel
-from .core.budget import resources as resources
 from .core.errors import ClusterError as ClusterError
 from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
@@ -31,7 +30,8 @@ from .core.errors import MissingExtraError as MissingExtraError
 from .core.errors import OptionError as OptionError
 from .core.errors import StorageError as StorageError
 from .core.errors import TallygramError as TallygramError
-from .core.threads import threads as threads
+from .core.running.budget import resources as resources
+from .core.running.threads import threads as threads
 from .counts.matrices.document_term import DocumentTermMatrix as DocumentTermMatrix
 from .counts.matrices.document_term import document_term_matrix as document_term_matrix
 from .counts.tables.merged_tables import merge_counts as merge_counts

@@ -16,8 +16,8 @@ from tallygram.counts.rows import RowCounts
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.strings import in_our_terms
 from tallygram.stats.keywords.weighting import Weighting, check_scheme
-from tallygram.tokens.options import TokenOptions
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.options import TokenOptions
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.sklearn_rules import sklearn_characters, sklearn_words
 from tallygram.tokens.tokenizer import tokenize_batches
 from tallygram.tokens.tokens import Tokens

@@ -14,11 +14,11 @@ def tiny_analysis_chunks(request, monkeypatch):
             "counts.matrices.terms.CHUNK_NGRAMS": 60,
             "counts.matrices.terms.LONGEST_ROW": 70,
             "stats.row_ranking.CHUNK_ENTRIES": 7,
-            "query.matcher.SLICE_TOKENS": 150,
+            "query.matching.matcher.SLICE_TOKENS": 150,
             "query.concordance.LINES_AT_ONCE": 9,
             "stats.collocation.margins.SLICE_TOKENS": 33,
             "stats.collocation.margins.FEW_MATCHES": 2,
-            "tokens.phrase_search.SLICE_TOKENS": 31,
+            "tokens.lists.phrase_search.SLICE_TOKENS": 31,
             "stats.description.diversity.FEW_TOKENS": 20,
             "stats.likeness.similarity.BLOCK_CELLS": 40,
         }.items():

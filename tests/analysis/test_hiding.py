@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.tokens.languages import stop_list
+from tallygram.tokens.rules.languages import stop_list
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "sample"
 

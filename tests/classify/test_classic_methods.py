@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.classify.loading import load_model
+from tallygram.classify.models.loading import load_model
 
 ROOT = Path(__file__).parents[2]
 TEXTS = {"E": "the other thing\nthe weather", "D": "een steen alleen\ngeen café"}
@@ -41,7 +41,7 @@ def grams(lines, n, before="", after=""):
 
 @pytest.mark.parametrize("order", [1, 2, 3])
 def test_votes_equal_a_plain_count(monkeypatch, order):
-    monkeypatch.setattr("tallygram.classify.scoring_model._BATCH_CELLS", 20)
+    monkeypatch.setattr("tallygram.classify.scoring.scoring_model._BATCH_CELLS", 20)
     training, texts, lines = random_set(order)
     model = tg.VoteModel.train(texts, triples=4, order=order, default="y")
     best = {

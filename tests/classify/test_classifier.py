@@ -7,7 +7,7 @@ import pytest
 from forging import forgeries
 
 import tallygram as tg
-from tallygram.classify.loading import load_model
+from tallygram.classify.models.loading import load_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

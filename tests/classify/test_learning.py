@@ -13,8 +13,8 @@ import pytest
 from forging import forgeries
 
 import tallygram as tg
-from tallygram.classify.learning.calibration import fitted_factor
 from tallygram.classify.learning.packed_rows import PackedRows
+from tallygram.classify.learning.selection import fitted_factor
 from tallygram.classify.learning.svm import Problem, Trainer
 from tallygram.counts.rows import RowCounts
 
@@ -148,7 +148,7 @@ def test_a_saved_or_pickled_model_answers_alike(models, method, tmp_path):
 
 @pytest.mark.parametrize("name", ["format-2.classifier", "format-2-style.classifier", "format-2.letters"])
 def test_the_second_format_opens_and_a_forged_one_is_refused_or_harmless(tmp_path, name):
-    from tallygram.classify.loading import load_model
+    from tallygram.classify.models.loading import load_model
 
     assert load_model(FIXTURES / name).predict(["the other thing", "een steen een"])["label"].to_list() == [1, 2]
     refused = 0
@@ -263,7 +263,7 @@ def test_a_method_chosen_on_a_sample_is_still_judged_and_fitted_on_all(monkeypat
 def test_a_model_does_not_depend_on_its_batches(monkeypatch, options):
     rows, unseen = requests(0), requests(1, 30)
     expected = tg.Classifier.train(rows, features="builtin", **options)
-    monkeypatch.setattr("tallygram.classify.ngram_features.BATCH_TOKENS", 100)
+    monkeypatch.setattr("tallygram.classify.scoring.ngram_features.BATCH_TOKENS", 100)
     model = tg.Classifier.train(rows, features="builtin", **options)
     assert model.telling_features(None)["count"].sum() == expected.telling_features(None)["count"].sum()
     np.testing.assert_allclose(

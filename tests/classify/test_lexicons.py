@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.classify.features import FeatureSet
+from tallygram.classify.lexicons.features import FeatureSet
 from tallygram.core.errors import InputError
 
 TEXTS = ["Happiness is kind of sad, my KIND friend.", "", "happier"]

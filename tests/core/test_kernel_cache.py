@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import tallygram as tg
-from tallygram.core.kernels import kernel, load_u64
+from tallygram.core.compiling.kernels import kernel, load_u64
 
 PROGRAM = "from tallygram.answer import answer; print(answer(1))"
 ANSWER = """
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.helper import scaled
 
 @kernel
@@ -21,7 +21,7 @@ def answer(x):
     return scaled(x)
 """
 HELPER = """
-from tallygram.core.kernels import inline
+from tallygram.core.compiling.kernels import inline
 
 FACTOR = 2
 
@@ -93,7 +93,7 @@ def test_a_helper_compiles_just_what_a_first_run_asks_for(tmp_path):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
         return subprocess.run([sys.executable, *arguments], env=variables, capture_output=True, text=True)
 
-    program = "import pathlib, sys, tallygram.core.compiling_ahead as c; "
+    program = "import pathlib, sys, tallygram.core.compiling.ahead as c; "
     program += "c.help_with('ngrams', pathlib.Path(sys.argv[1]))"
     python("-c", program, tmp_path)
     run = python("-m", "tallygram", "ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "1")

@@ -84,7 +84,7 @@ def test_files_made_on_a_cluster_hold_the_same_arrays(cluster, folder, cli, comm
 
 
 def test_a_worker_with_another_version_is_refused(cluster, folder, cli, monkeypatch):
-    monkeypatch.setattr("tallygram.core.workspace.__version__", "0.0.0")
+    monkeypatch.setattr("tallygram.core.running.workspace.__version__", "0.0.0")
     error = cli("stats", folder, "--scheduler", cluster[0].scheduler.address, "--scratch", folder.parent / "scratch")[2]
     assert "this program has 0.0.0; install the same" in error
 
@@ -114,7 +114,7 @@ def test_any_executor_will_do(folder):
 
 
 def test_an_unreachable_scheduler_is_named(folder, cli, monkeypatch):
-    monkeypatch.setattr("tallygram.core.cluster.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("tallygram.core.running.cluster.PATIENCE_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{closed.getsockname()[1]}"
@@ -126,7 +126,7 @@ def test_an_unreachable_scheduler_is_named(folder, cli, monkeypatch):
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl"])
 def test_one_large_file_is_split_among_the_workers(cluster, folder, cli, monkeypatch, name):
     monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 50_000)
-    monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 10_000)
+    monkeypatch.setattr("tallygram.reading.batching.plain_text.JUDGED_BYTES", 10_000)
     layout = {"a.txt": "{1}.\n", "a.csv": '{0},"{1},\nmore"\n', "a.jsonl": '{{"n":{0},"text":"{1}"}}\n'}[name]
     rows = (layout.format(n, f"Tea {n % 97} and milk {n % 89}") for n in range(15_000))
     (path := folder / name).write_text("n,text\n" * (name == "a.csv") + "".join(rows))

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.core import budget, workspace
-from tallygram.core.threads import thread_count
+from tallygram.core.running import budget, workspace
+from tallygram.core.running.threads import thread_count
 from tallygram.sources.sharding import tokens_or_shards
 from tallygram.sources.shards import Shards
 
@@ -54,9 +54,9 @@ def squeeze(monkeypatch, tmp_path):
         monkeypatch.setattr("tallygram.counts.spilling.merged_counts.PARTITION_ROWS", 300)
         monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 3000)
         monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 900)
-        monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 900)
+        monkeypatch.setattr("tallygram.reading.batching.plain_text.JUDGED_BYTES", 900)
         monkeypatch.setattr("tallygram.reading.tables.layouts.SAMPLE_BYTES", 450)
-        for module in ("batches", "corpus", "plain_text", "strings", "tables.rows"):
+        for module in ("batching.batches", "corpus", "batching.plain_text", "strings", "tables.rows"):
             monkeypatch.setattr(f"tallygram.reading.{module}.BATCH_BYTES", 900)
         monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
 

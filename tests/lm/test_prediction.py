@@ -11,7 +11,7 @@ from tallygram import LanguageModel, Predictor
 from tallygram.lm.prediction.evaluation import Case, simulate
 from tallygram.lm.prediction.reranking import Reranker
 from tallygram.lm.typed_text import TypingReader
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 TEXTS = [
     "We drink tea in London, and I don't mind.",

@@ -48,7 +48,7 @@ def test_streaming_in_small_groups_changes_nothing(model, tmp_path, monkeypatch,
         "lm.scoring.batches.GROUP_BYTES": 900,
         "lm.scoring.batches.CHUNK_TOKENS": 23,
         "reading.files.contents.PART_BYTES": 500,
-        "reading.plain_text.JUDGED_BYTES": 500,
+        "reading.batching.plain_text.JUDGED_BYTES": 500,
     }.items():
         monkeypatch.setattr(f"tallygram.{name}", size)
     parts = list(model.score_batches(tmp_path, by=by))

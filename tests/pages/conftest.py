@@ -9,10 +9,10 @@ import pytest
 
 import tallygram as tg
 from tallygram.reading.files.paths import find_files
-from tallygram.web import server
 from tallygram.web.app import create_app
-from tallygram.web.corpus import OpenCorpus
-from tallygram.web.origin import Origin
+from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.opening.origin import Origin
+from tallygram.web.serving import server
 from tallygram.web.state import State
 
 _SECRET = "only+for/tests"

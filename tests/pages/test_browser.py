@@ -7,7 +7,7 @@ import pytest
 from selenium.webdriver import Keys
 
 import tallygram as tg
-from tallygram.web.catalogue import Catalogue
+from tallygram.web.pages.catalogue import Catalogue
 from tests.pages import browsers
 
 FILES = "input[type=file][multiple]"

@@ -10,9 +10,9 @@ import pytest
 
 import tallygram as tg
 from tallygram.core.progress import track
-from tallygram.web import limits, server
-from tallygram.web.memo import Memo
-from tallygram.web.visit import Visit
+from tallygram.web.opening.memo import Memo
+from tallygram.web.pages.visit import Visit
+from tallygram.web.serving import limits, server
 
 
 @pytest.mark.parametrize(

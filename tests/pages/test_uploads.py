@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 import tallygram as tg
-from tallygram.web import limits
+from tallygram.web.serving import limits
 
 
 def upload(app, *files, **options):

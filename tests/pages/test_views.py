@@ -14,8 +14,8 @@ from tallygram.analyses.shared import COUNT, NGRAM
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.sources.options import SourceOptions
-from tallygram.web.catalogue import Catalogue
-from tallygram.web.origin import Origin
+from tallygram.web.opening.origin import Origin
+from tallygram.web.pages.catalogue import Catalogue
 
 VISITS = [
     "overview", "overview?by=topic", "documents?where=topic=sky", "languages", "ngrams", "diversity", "lexicon?rates=1",

@@ -25,9 +25,9 @@ def written(source, query, **options):
 @pytest.fixture(params=["scanning", "from lists"])
 def strategy(request, monkeypatch):
     if request.param == "from lists":
-        monkeypatch.setattr("tallygram.query.postings.LEAST_TOKENS", 0)
-        monkeypatch.setattr("tallygram.query.postings.SCANS_BEFORE_LISTING", 0)
-        monkeypatch.setattr("tallygram.query.matcher.SCAN_SHARE", 1)
+        monkeypatch.setattr("tallygram.query.forms.postings.LEAST_TOKENS", 0)
+        monkeypatch.setattr("tallygram.query.forms.postings.SCANS_BEFORE_LISTING", 0)
+        monkeypatch.setattr("tallygram.query.matching.matcher.SCAN_SHARE", 1)
 
 
 def test_all_queries_give_the_workbenchs_matches(data, strategy):
@@ -154,8 +154,8 @@ def plain_matches(units, step, holds):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_queries_agree_with_a_plain_matcher(seed, strategy, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr("tallygram.query.matcher.SLICE_TOKENS", [3, 20, 90, 1000][seed])
-    monkeypatch.setattr("tallygram.query.constraints.STARTS_AT_ONCE", 100)
+    monkeypatch.setattr("tallygram.query.matching.matcher.SLICE_TOKENS", [3, 20, 90, 1000][seed])
+    monkeypatch.setattr("tallygram.query.matching.constraints.STARTS_AT_ONCE", 100)
     rows, sentence = [], 0
     for document, size in enumerate([70, 1, 150, 2, 30, 64, 9]):
         for place in range(size):
@@ -374,7 +374,7 @@ def test_no_match_gets_a_hint(letters, notices):
 def test_labels_work_in_a_very_long_sentence_until_the_work_is_past_reason(monkeypatch):
     tokens = tg.tokenize(["tea " + "and " * 6000 + "tea"])
     assert spans(tokens, 'a:"tea" []* b:[] :: a.word = b.word within s') == [[0, 6002]]
-    monkeypatch.setattr("tallygram.query.constraints.MOST_WORK", 1 << 16)
+    monkeypatch.setattr("tallygram.query.matching.constraints.MOST_WORK", 1 << 16)
     with pytest.raises(tg.LimitError, match="too many ways"):
         spans(tokens, 'a:[] []* b:[] :: a.word = b.word & b.word = "x" within s')
 

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 import tallygram as tg
-from tallygram.reading.choices import ChoiceError
+from tallygram.core.errors import ChoiceError
 
 
 def read(tmp_path, name, content, **options):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.reading.choices import ChoiceError
+from tallygram.core.errors import ChoiceError
 
 DAYS = [date(2023, 11, 5), date(2023, 12, 20), date(2024, 1, 8)]
 

@@ -29,10 +29,10 @@ BOOK = "The Project Gutenberg eBook of Tea\n*** START OF THE PROJECT GUTENBERG E
 @pytest.fixture
 def cut(monkeypatch):
     """From the call on, files come in tiny parts. What is judged by a file's start is judged alike before and after."""
-    monkeypatch.setattr("tallygram.reading.plain_text.JUDGED_BYTES", 500)
+    monkeypatch.setattr("tallygram.reading.batching.plain_text.JUDGED_BYTES", 500)
     monkeypatch.setattr("tallygram.reading.tables.layouts.SAMPLE_BYTES", 400)
     monkeypatch.setattr("tallygram.reading.files.decoding.EVIDENCE_BYTES", 600)
-    monkeypatch.setattr("tallygram.reading.gutenberg._BOILERPLATE_BYTES", 200)
+    monkeypatch.setattr("tallygram.reading.cleaning.gutenberg._BOILERPLATE_BYTES", 200)
     return lambda size: monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", size)
 
 

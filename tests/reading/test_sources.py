@@ -74,7 +74,7 @@ def test_folders_and_globs(tmp_path, notices):
 
 
 def test_many_files_are_read_by_worker_processes_in_order(tmp_path, monkeypatch):
-    monkeypatch.setattr("tallygram.reading.batches._MANY_FILES", 100)
+    monkeypatch.setattr("tallygram.reading.batching.batches._MANY_FILES", 100)
     for number in range(700):
         (tmp_path / f"{number}.txt").write_text(f"w{number}")
     with tg.threads(2):
@@ -203,7 +203,7 @@ def test_a_sentence_with_a_slash_is_text_to_a_model(tmp_path):
 
 
 def test_markup_is_found_wherever_it_stands_among_long_texts(monkeypatch):
-    monkeypatch.setattr("tallygram.reading.markup._BLOCK_BYTES", 16)
+    monkeypatch.setattr("tallygram.reading.cleaning.markup._BLOCK_BYTES", 16)
     rng = random.Random(0)
     for _ in range(60):
         pieces = ["é tea\n", "milk ", "&amp;", '<a href="a long address">']

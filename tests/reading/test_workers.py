@@ -9,11 +9,11 @@ import psutil
 import pytest
 
 import tallygram as tg
-from tallygram.core.workers import Worker
+from tallygram.core.running.workers import Worker
 
 PARENT = """
 import time
-from tallygram.core.workers import Worker
+from tallygram.core.running.workers import Worker
 worker = Worker()
 worker.call(abs, 1)
 worker.send(time.sleep, 600)
@@ -24,7 +24,7 @@ time.sleep(600)
 
 @pytest.fixture
 def crowd(tmp_path, monkeypatch):
-    monkeypatch.setattr("tallygram.reading.batches._MANY_FILES", 100)
+    monkeypatch.setattr("tallygram.reading.batching.batches._MANY_FILES", 100)
     (folder := tmp_path / "crowd").mkdir()
     for number in range(700):
         (folder / f"{number}.txt").write_text(f"w{number}")

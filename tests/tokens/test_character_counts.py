@@ -8,7 +8,7 @@ import pytest
 import tallygram as tg
 from tallygram.counts.ngrams import from_words
 from tallygram.tokens.characters import Spelling
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import find_words
 
 

@@ -6,8 +6,8 @@ import pytest
 import regex
 
 import tallygram as tg
-from tallygram.tokens import forms
-from tallygram.tokens.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.spellings import forms
 
 
 def sentences(text, settings=None, **options):

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import tallygram as tg
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 ENGLISH = [
     "I’m about to sail. She's about to row. They're late, and it was Tom's boat.",

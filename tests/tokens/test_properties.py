@@ -12,9 +12,9 @@ import regex
 import tallygram as tg
 from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.strings import Strings
-from tallygram.tokens import forms
-from tallygram.tokens.settings import FIRST_RULES, TokenSettings
-from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.spellings import forms
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 UNSPACED = r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰﾞﾟ〆]]"
 TRAILING = r"[\p{M}\p{Emoji_Modifier}\p{Default_Ignorable_Code_Point}\u0640\u055b\u055c\u055e--\u200b]"

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import tallygram as tg
-from tallygram.classify.loading import load_model
+from tallygram.classify.models.loading import load_model
 from tallygram.core.container import Container
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEXTS = ["L'enfant aime C++ et l’eau", "un enfant qu'il voit le 3. Mai", "I'm sure it is C#", "c d'you C++, F#"]

@@ -11,7 +11,7 @@ import pytest
 import Stemmer
 
 import tallygram as tg
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 FIRST_RELEASE = {
     "unit": "word", "language": None, "keep_case": False, "punctuation": False, "stopwords": [], "stem": False,

@@ -8,9 +8,9 @@ import pytest
 
 import tallygram as tg
 from tallygram.reading.lists import read_word_list
-from tallygram.tokens import phrase_search
-from tallygram.tokens.settings import FIRST_RULES, TokenSettings
-from tallygram.tokens.word_lists import WordList
+from tallygram.tokens.lists import phrase_search
+from tallygram.tokens.lists.word_lists import WordList
+from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
 
 
 def words(text, settings=None, **options):

@@ -44,7 +44,7 @@ def group(value: Hashable) -> Picker:
     def pick(values: "pl.Series") -> "Bools":
         import polars as pl
 
-        from tallygram.reading.metadata.fields import group_names
+        from tallygram.metadata.fields import group_names
 
         if isinstance(value, str) and (values.dtype != pl.String or value not in values):
             values = pl.Series(group_names(values), dtype=pl.String)

@@ -7,11 +7,11 @@ from tallygram import charts
 from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
 from tallygram.analyses.declaration import Analysis, Column
 from tallygram.analyses.shared import NGRAM, ORDER, SPAN, By, Hide, MinCount, N, Syntax, Top, parse_window
-from tallygram.core.budget import current, notice_unused_resources
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
 from tallygram.core.options import Option, spell
 from tallygram.core.progress import notice
+from tallygram.core.running.budget import current, notice_unused_resources
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
@@ -116,8 +116,7 @@ def collocations(
     from tallygram.query.windows import sides_of
     from tallygram.sources.sharding import tokens_or_shards
     from tallygram.sources.shards import Shards
-    from tallygram.stats.collocation.by_group import by_group
-    from tallygram.stats.collocation.tables import CollocationQuery, collocation_table
+    from tallygram.stats.collocation.tables import CollocationQuery, by_group, collocation_table
     from tallygram.stats.hiding import hiding
 
     if node is None and window != SPAN:

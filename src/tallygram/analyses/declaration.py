@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, get_args
 
 from tallygram.analyses.app_view import View
-from tallygram.core.budget import ResourceOptions, notice_unused_resources, resources
 from tallygram.core.errors import check_choice
 from tallygram.core.options import Parameter, parameters
+from tallygram.core.running.budget import ResourceOptions, notice_unused_resources, resources
 from tallygram.core.table import Table
 from tallygram.sources.options import ScalableOptions
 

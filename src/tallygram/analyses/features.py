@@ -87,7 +87,7 @@ def features(
     >>> features(["Thank you!! Happiness!"], {"patterns": {"shouts": "!+"}, "words": {"joy": ["happi*"]}}).row(0)
     ('1', 3, 2, 1)
     """
-    from tallygram.classify.features import FeatureSet, feature_table
+    from tallygram.classify.lexicons.features import FeatureSet, feature_table
     from tallygram.sources.opening import as_corpus
 
     chosen = FeatureSet.of(definitions)

@@ -40,7 +40,7 @@ def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
 @lru_cache(maxsize=4)
 def _side(column: str, target: str, against: str | None) -> Picker:
     def pick(values: "pl.Series") -> "Bools":
-        from tallygram.reading.metadata.fields import matches
+        from tallygram.metadata.fields import matches
 
         is_target = matches(values, target)
         if column == "target":

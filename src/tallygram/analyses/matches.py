@@ -70,7 +70,7 @@ def matches(
     """
     from tallygram.query.narrowing import Search
     from tallygram.query.search import tokens_for
-    from tallygram.stats.collocation.match_counts import match_table
+    from tallygram.stats.collocation.tables import match_table
 
     search = Search(query, syntax, near, not_near, span, show=show)
     has_more = any(option is not None for option in (show, near, not_near))

@@ -63,7 +63,7 @@ def sketch(
     """
     from tallygram.query.search import check_query
     from tallygram.sources.opening import tokenize
-    from tallygram.stats.collocation.sketches import sketch_table
+    from tallygram.stats.collocation.tables import sketch_table
 
     check_query(word, "exact")
     return sketch_table(tokenize(source, **options), word, min_count, top, hide)

@@ -19,7 +19,7 @@ from tallygram.core.errors import OptionError
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
-from tallygram.reading.metadata.conditions import Where, parse_conditions
+from tallygram.metadata.conditions import Where, parse_conditions
 from tallygram.sources.options import ScalableOptions, Source
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from tallygram.reading.metadata.comparing import MISSING_GROUP
+from tallygram.metadata.comparing import MISSING_GROUP
 
 # One token or one field can be a whole file, and a page must stay small.
 LONGEST_TEXT = 200

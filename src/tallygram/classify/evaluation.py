@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.classify.interval import accuracy_interval
-from tallygram.classify.vote_lines import bad_line
+from tallygram.classify.models.vote_lines import bad_line
 from tallygram.core.arrays import Array
 from tallygram.core.errors import InputError, LimitError, listing
 from tallygram.core.files import PathLike, exporting
 from tallygram.core.options import spell
 from tallygram.labelling.labels import UNDETERMINED
+from tallygram.metadata.fields import free_name
 from tallygram.reading.files.decoding import read_text
-from tallygram.reading.metadata.fields import free_name
 
 OVERALL = "(all)"
 MOST_CONFUSION_LABELS = 5000

@@ -8,10 +8,10 @@ from typing import Any, Protocol, Unpack
 import numpy as np
 import polars as pl
 
-from tallygram.classify.classifier import Classifier
 from tallygram.classify.evaluation import Evaluation
 from tallygram.classify.learning.folds import deal, in_several_folds, split_by_time
 from tallygram.classify.learning.groups import Groups, groups_of, is_constant, nested_fields
+from tallygram.classify.models.classifier import Classifier
 from tallygram.classify.options import TrainingOptions
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError, OptionError, check_at_least, listing

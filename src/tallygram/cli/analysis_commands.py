@@ -10,7 +10,7 @@ from tallygram.cli.options import Inputs, Reading, Tokenizing
 from tallygram.cli.output import Output, Plot, PlotOfKinds
 from tallygram.cli.registry import command
 from tallygram.core.files import input_paths
-from tallygram.tokens.options import TokenOptions
+from tallygram.tokens.rules.options import TokenOptions
 
 
 def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output: Output, plot: Plot | None) -> None:

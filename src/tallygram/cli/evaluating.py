@@ -78,7 +78,7 @@ class Evaluating:
     ) -> None:
         """``kind.train`` takes ``options``; ``sweepable`` gives the keyword and the parser for each option's name."""
         from tallygram.classify.evaluation import Evaluation
-        from tallygram.classify.loading import load_model
+        from tallygram.classify.models.loading import load_model
         from tallygram.classify.validation import cross_validate, evaluate, sweep, trained
         from tallygram.labelling.examples import read_examples
 

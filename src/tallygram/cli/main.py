@@ -15,7 +15,7 @@ from tallygram.cli import analysis_commands
 from tallygram.cli.help_pages import Command, Group
 from tallygram.cli.registry import MAKERS
 from tallygram.cli.reporter import printable
-from tallygram.core.compiling_ahead import helping
+from tallygram.core.compiling.ahead import helping
 from tallygram.core.errors import TallygramError, first_line
 from tallygram.core.options import as_flag, spelling
 

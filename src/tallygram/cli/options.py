@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import tallygram as tg
 from tallygram.cli.flags import argument, option
 from tallygram.cli.reporter import TerminalReporter
-from tallygram.core.budget import notice_unused_resources, resources
 from tallygram.core.files import input_paths
 from tallygram.core.options import Parameter, parameters
 from tallygram.core.progress import reporting
-from tallygram.core.threads import thread_count, threads
+from tallygram.core.running.budget import notice_unused_resources, resources
+from tallygram.core.running.threads import thread_count, threads
 from tallygram.reading.options import ReadingOptions
-from tallygram.tokens.options import TokenOptions
+from tallygram.tokens.rules.options import TokenOptions
 
 if TYPE_CHECKING:
     from tallygram.reading.corpus import Corpus
@@ -93,7 +93,7 @@ class Running:
             # Polars reads this when it is first imported.
             os.environ.setdefault("POLARS_MAX_THREADS", str(thread_count()))
             if self.scheduler is not None:
-                from tallygram.core.cluster import connected
+                from tallygram.core.running.cluster import connected
 
                 stack.enter_context(connected(self.scheduler))
             return stack.pop_all()

@@ -22,8 +22,7 @@ from numpy.typing import DTypeLike
 
 from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes
 from tallygram.core.errors import StorageError, first_line
-from tallygram.core.files import PathLike, check_saved_name, replacing
-from tallygram.core.signature import OPENING, starts_container
+from tallygram.core.files import OPENING, PathLike, check_saved_name, replacing, starts_container
 from tallygram.core.strings import Strings
 
 T = TypeVar("T")

@@ -1,7 +1,7 @@
 """The exceptions that Tallygram raises, and the checks that many functions share."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from types import ModuleType
 
 _MOST_CHOICES_SHOWN = 30
@@ -71,3 +71,14 @@ def first_line(error: BaseException) -> str:
     """Shorten a library's message so that it fits inside one of our sentences."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return text.strip().split("\n")[0].rstrip(". ")[:200] or type(error).__name__
+
+
+class ChoiceError(InputError):
+    choices: Mapping[str, Sequence[str]]
+    """The values that would do, by option."""
+
+
+def asking(message: str, **choices: Sequence[str]) -> ChoiceError:
+    error = ChoiceError(message)
+    error.choices = choices
+    return error

@@ -1,4 +1,4 @@
-"""Writing a file so that a failed run leaves the earlier one whole."""
+"""Paths, telling our own files from others, and writing a file so that a failed run leaves the earlier one whole."""
 
 import bz2
 import gzip
@@ -14,6 +14,7 @@ from typing import BinaryIO, cast
 from tallygram.core.errors import OptionError, StorageError, first_line
 
 PathLike = str | os.PathLike[str]
+OPENING = b'{"__metadata__":{"tallygram":"'
 
 
 def check_not_folder(path: PathLike) -> None:
@@ -112,3 +113,8 @@ def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[object]:
     if suffix == ".bz2":
         return bz2.BZ2File(file, "wb")
     return lzma.LZMAFile(file, "wb", preset=2) if suffix == ".xz" else nullcontext(file)
+
+
+def starts_container(head: bytes) -> bool:
+    """Whether a file that begins with these bytes is one of ours."""
+    return head[8:].startswith(OPENING)

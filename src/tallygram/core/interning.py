@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, returnable
+from tallygram.core.compiling.kernels import inline, kernel, load_u64, prefetch
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import inline, kernel, load_u64, prefetch
 from tallygram.core.strings import Strings
 
 ABSENT = np.uint32(0xFFFFFFFF)

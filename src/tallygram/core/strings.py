@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ints, offsets_from, read_only, row_chunks
+from tallygram.core.compiling.kernels import bytes_between, count_ones, kernel, load_u64, prefetch, store_u64
 from tallygram.core.errors import InputError
-from tallygram.core.kernels import bytes_between, count_ones, kernel, load_u64, prefetch, store_u64
 
 if TYPE_CHECKING:
     import polars as pl

@@ -10,18 +10,18 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, offsets_from, owners
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
-from tallygram.core.workspace import Stored, Workspace
+from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
 from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
-from tallygram.reading.metadata.fields import groups
+from tallygram.metadata.fields import groups
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
-from tallygram.tokens.scanner import GAP
+from tallygram.tokens.scanning.scanner import GAP
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 # What an n-gram, and each of its groups, takes from its sums to a finished table.
 _BYTES_PER_NGRAM, _BYTES_PER_CELL = 200, 50

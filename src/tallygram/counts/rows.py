@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints, Keys, offsets_from, ranges, row_chunks
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import kernel, prefetch
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.tokens.stream import frequencies
 
 CHUNK_TOKENS = 1 << 17

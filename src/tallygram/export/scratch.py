@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tallygram.core.budget import current
-from tallygram.core.workspace import unusable
+from tallygram.core.running.budget import current
+from tallygram.core.running.workspace import unusable
 
 
 @contextmanager

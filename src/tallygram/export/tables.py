@@ -9,7 +9,7 @@ import polars as pl
 
 from tallygram.core.errors import OptionError, check_choice, listing, require
 from tallygram.core.files import PathLike, check_export_name, exporting, extension_of
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.export.cells import flat, spelled_time
 from tallygram.export.parquet import write_parquet
 from tallygram.export.workbooks import write_workbook

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from tallygram.core.arrays import Bools
-from tallygram.core.budget import OVERHEAD_BYTES
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.core.threads import working_memory
+from tallygram.core.running.budget import OVERHEAD_BYTES
+from tallygram.core.running.threads import working_memory
 from tallygram.filtering.judged import DROPPED_BY, Judged, StoredJudged
 from tallygram.filtering.rules import DUPLICATES
 from tallygram.reading.documents import Documents
 from tallygram.stats.copies.duplicates import first_copies
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
 
 # The peak, which is much the same whether few texts have a copy or all.

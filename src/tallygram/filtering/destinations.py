@@ -14,7 +14,7 @@ import polars as pl
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.files import PathLike, check_export_name, exporting
 from tallygram.core.options import spell
-from tallygram.core.workspace import workspace
+from tallygram.core.running.workspace import workspace
 from tallygram.export.tables import FORMATS, format_of, named_format, write_to
 from tallygram.filtering.judged import Judged, loaded_frame, stored_frame
 from tallygram.filtering.own_format import Scores, as_json, own_texts, write_records

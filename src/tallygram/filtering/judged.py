@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array
+from tallygram.core.running.threads import threads
+from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.core.strings import Strings
-from tallygram.core.threads import threads
-from tallygram.core.workspace import Stored, Workspace
 from tallygram.filtering.rules import Rule
+from tallygram.metadata.cells import CELLS
+from tallygram.metadata.fields import free_name
 from tallygram.reading.documents import Documents
-from tallygram.reading.metadata.cells import CELLS
-from tallygram.reading.metadata.fields import free_name
 from tallygram.reading.records import Records
 from tallygram.sources.shards import StoredStrings
 

@@ -12,12 +12,12 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from tallygram.core.budget import current, scalable
 from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.files import PathLike
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.core.workspace import Workspace, workspace
+from tallygram.core.running.budget import current, scalable
+from tallygram.core.running.workspace import Workspace, workspace
 from tallygram.filtering.destinations import Destination, as_tables
 from tallygram.filtering.judged import Judged, StoredJudged, judge
 from tallygram.filtering.options import USUAL_THRESHOLD, FilterOptions, RuleOptions

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypedDict, Union
 
-from tallygram.core.budget import ResourceOptions
 from tallygram.core.options import Option
+from tallygram.core.running.budget import ResourceOptions
 from tallygram.reading.options import ReadingOptions
 
 if TYPE_CHECKING:

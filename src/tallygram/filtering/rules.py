@@ -93,7 +93,7 @@ def _characters(documents: Documents) -> pl.DataFrame:
 
 
 def _words(documents: Documents) -> pl.DataFrame:
-    from tallygram.tokens.settings import TokenSettings
+    from tallygram.tokens.rules.settings import TokenSettings
     from tallygram.tokens.tokenizer import tokenize_batches
 
     return pl.DataFrame({"words": np.diff(tokenize_batches([documents], TokenSettings()).documents)})
@@ -118,7 +118,7 @@ def _label_model(given: Any) -> LabelModel:
         from tallygram.langid.identifier import LanguageIdentifier
 
         return LanguageIdentifier.built_in()
-    from tallygram.classify.loading import load_model
+    from tallygram.classify.models.loading import load_model
 
     return load_model(given) if isinstance(given, str) else given
 

@@ -16,7 +16,7 @@ import xxhash
 from tallygram.core.arrays import Array, Ints, Keys
 from tallygram.core.errors import listing
 from tallygram.core.progress import notice
-from tallygram.core.threads import slices
+from tallygram.core.running.threads import slices
 from tallygram.labelling.labels import LabelType
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents

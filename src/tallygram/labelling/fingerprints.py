@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ints, Keys
-from tallygram.core.kernels import kernel, load_u64
+from tallygram.core.compiling.kernels import kernel, load_u64
 from tallygram.core.strings import Strings
 
 

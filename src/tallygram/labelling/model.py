@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tallygram.reading.documents import Documents
     from tallygram.reading.options import ReadingOptions
     from tallygram.sources.options import Source
-    from tallygram.tokens.settings import TokenSettings
+    from tallygram.tokens.rules.settings import TokenSettings
 
 NO_LABEL = -1
 """The place that stands for ``und``."""

@@ -12,8 +12,8 @@ import polars as pl
 from tallygram.core.arrays import Floats, Ints, offsets_from
 from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.options import spell
+from tallygram.core.running.threads import slices, thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import slices, thread_map
 from tallygram.labelling.labels import Candidates
 from tallygram.labelling.model import NO_LABEL, LabelModel
 from tallygram.langid.identifier import LanguageIdentifier

@@ -14,8 +14,8 @@ from tallygram.core.arrays import Floats, Ints, offsets_from
 from tallygram.core.errors import InputError, check_at_least
 from tallygram.core.files import PathLike
 from tallygram.core.options import spell
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.labelling.labels import UNDETERMINED, Candidates, LabelType, resolve
 from tallygram.labelling.model import NO_LABEL, LabelModel
 from tallygram.langid import storage

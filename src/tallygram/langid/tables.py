@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
-from tallygram.core.kernels import inline, kernel, trailing_zeros
+from tallygram.core.compiling.kernels import inline, kernel, trailing_zeros
 from tallygram.langid.vector_operations import BUCKET, HASH_FACTOR, LANES, marked, signed, unsigned
 
 UNIT = 8

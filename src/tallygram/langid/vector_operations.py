@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from tallygram.core.kernels import cgutils, element_address, extending, ir, operation, types
+from tallygram.core.compiling.kernels import cgutils, element_address, extending, ir, operation, types
 
 LANES = 32
 BUCKET = 16

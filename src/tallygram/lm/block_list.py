@@ -7,9 +7,9 @@ import numpy as np
 
 from tallygram.core.arrays import Ints
 from tallygram.core.strings import Strings
-from tallygram.tokens.languages import APOSTROPHES
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.word_lists import PHRASE_JOINER, WordList, _Patterns
+from tallygram.tokens.lists.word_lists import PHRASE_JOINER, WordList, _Patterns
+from tallygram.tokens.rules.languages import APOSTROPHES
+from tallygram.tokens.rules.settings import TokenSettings
 
 _JOINERS = f"[-#@$&_.:/0-9\u00b7\u2010\u2011{APOSTROPHES}]"
 _JOINER = re.compile(_JOINERS)

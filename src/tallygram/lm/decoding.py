@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tallygram.lm.model import LanguageModel
 from tallygram.lm.scoring.single_text import State
-from tallygram.tokens import forms
+from tallygram.tokens.spellings import forms
 
 # As in pyctcdecode, an unfinished word past this length that starts no known word costs more with each letter.
 _USUAL_LETTERS = 6

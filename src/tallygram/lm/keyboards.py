@@ -16,7 +16,7 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.block_list import BlockList
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.storage.model_words import MARKERS
-from tallygram.tokens.languages import stop_list, stop_list_codes
+from tallygram.tokens.rules.languages import stop_list, stop_list_codes
 
 _FOLLOWERS = 3
 _DRAWN_WORDS = 10

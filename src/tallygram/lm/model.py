@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Unpack
 import polars as pl
 
 from tallygram.core import container
-from tallygram.core.budget import scalable
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike, extension_of
 from tallygram.core.options import spell
+from tallygram.core.running.budget import scalable
 from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import (
@@ -31,8 +31,8 @@ from tallygram.lm.scoring.context import distribution
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import ScalableOptions, Source, SourceOptions
-from tallygram.tokens.options import TokenOptions
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.options import TokenOptions
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
 
 if TYPE_CHECKING:

@@ -18,7 +18,7 @@ from tallygram.lm.storage.quantizing import quantized
 from tallygram.lm.storage.recurrence import PackedModel
 from tallygram.lm.storage.trie import FULL_BITS, MOST_NGRAMS, Trie, plan
 from tallygram.lm.typed_text import TypingReader, is_unspaced
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 MODEL_KIND = "language model"
 MODEL_VERSION = 3

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from tallygram.core.kernels import version_for
+from tallygram.core.compiling.kernels import version_for
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -9,9 +9,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import polars as pl
 
-from tallygram.core.budget import parse_size
 from tallygram.core.errors import InputError, LimitError, OptionError
 from tallygram.core.progress import Collector, reporting, track
+from tallygram.core.running.budget import parse_size
 from tallygram.core.strings import Strings
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import Recipe

@@ -11,19 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ids
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.strings import Strings
 from tallygram.lm.steady_kernels import steady
 from tallygram.lm.storage.model_words import SENTENCE_START, sentence_break
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
-from tallygram.tokens import forms, scanner
-from tallygram.tokens.character_tables import MARK, UNSPACED, character_classes
-from tallygram.tokens.languages import ELISION
-from tallygram.tokens.scan_rules import scan_rules
-from tallygram.tokens.scanner import SENTENCE
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.spaced import scan_spaced
+from tallygram.tokens.rules.languages import ELISION
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning import scanner
+from tallygram.tokens.scanning.character_tables import MARK, UNSPACED, character_classes
+from tallygram.tokens.scanning.scan_rules import scan_rules
+from tallygram.tokens.scanning.scanner import SENTENCE
+from tallygram.tokens.scanning.spaced import scan_spaced
+from tallygram.tokens.spellings import forms
 
 WINDOW_CHARACTERS = 1000
 _NEXT_LETTER = "A"

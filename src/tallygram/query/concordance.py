@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bytes, Ids, Ints
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.errors import check_at_least, check_choice
-from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.core.strings import Strings, substrings
-from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.counts.ranking import best_rows
+from tallygram.metadata.fields import free_name
 from tallygram.query.line_display import Lines
 from tallygram.query.narrowing import Search
 from tallygram.query.search import MOST_QUERY_WORDS, Matches
 from tallygram.query.windows import check_window, reach
-from tallygram.reading.metadata.fields import free_name
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokens import Tokens
 

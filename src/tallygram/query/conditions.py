@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints
+from tallygram.core.patterns import explaining
+from tallygram.metadata.fields import field, rows_where
 from tallygram.query import patterns as p
-from tallygram.query.text_forms import Searched
-from tallygram.reading.metadata.fields import field, rows_where
-from tallygram.reading.patterns import explaining
+from tallygram.query.forms.text_forms import Searched
 from tallygram.reading.tagged.layers import Layer
 
 UNBOUND = -1

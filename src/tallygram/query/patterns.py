@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from tallygram.core.arrays import Bools
-from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
+from tallygram.tokens.scanning.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 DOCUMENT = SENTENCE + 1
 """Beside the breaks of a `Stream`, what stands at either end of a document."""

@@ -9,18 +9,18 @@ from tallygram.core.arrays import Array, Bools
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.progress import notice
 from tallygram.query import patterns as p
-from tallygram.query.automaton import Automaton
 from tallygram.query.conditions import Judge, fitting
-from tallygram.query.matcher import shortest_matches
+from tallygram.query.forms.text_forms import Searched, as_written, kept_with_tokens
+from tallygram.query.matching.automaton import Automaton
+from tallygram.query.matching.matcher import shortest_matches
 from tallygram.query.search import Matches
-from tallygram.query.text_forms import Searched, as_written, kept_with_tokens
-from tallygram.query.word_syntaxes import TAGGED_WORD
+from tallygram.query.syntax.word_syntaxes import TAGGED_WORD
 from tallygram.reading.tagged.tagged_text import tagged_text
-from tallygram.tokens import forms
-from tallygram.tokens.layer_labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern
+from tallygram.tokens.layers.labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern
+from tallygram.tokens.lists.word_lists import stop_list_of
+from tallygram.tokens.spellings import forms
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
-from tallygram.tokens.word_lists import stop_list_of
 
 _BOTH_WAYS = "and/or"
 # Universal Dependencies' names and spaCy's. Any other is shown as it is.

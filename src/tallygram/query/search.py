@@ -16,31 +16,31 @@ from tallygram.core.arrays import Array, Ids, Ints, offsets_from, ranges
 from tallygram.core.errors import LimitError, OptionError, check_choice, listing
 from tallygram.core.interning import distinct
 from tallygram.core.options import spell
+from tallygram.core.patterns import check_pattern
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
-from tallygram.query.automaton import Automaton
 from tallygram.query.conditions import Judge, fitting
-from tallygram.query.constraints import constrained_matches
-from tallygram.query.cql import parse_cql
-from tallygram.query.pasted import has_operator, looks_like_prose, may_be_pasted, with_passages
-from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
-from tallygram.query.removed_words import (
+from tallygram.query.forms.removed_words import (
     REMOVING_OPTIONS,
     may_name_removed,
     removing_nothing,
     with_every_word,
     words_of_query,
 )
-from tallygram.query.text_forms import Searched, as_written, is_unspaced, overlapped, with_layers
-from tallygram.query.with_lemmas import counted_with_lemmas, written_with_lemmas
-from tallygram.query.word_syntaxes import branches_of, has_tags, names_layers, read_words
-from tallygram.reading.patterns import check_pattern
+from tallygram.query.forms.text_forms import Searched, as_written, is_unspaced, overlapped, with_layers
+from tallygram.query.forms.with_lemmas import counted_with_lemmas, written_with_lemmas
+from tallygram.query.matching.automaton import Automaton
+from tallygram.query.matching.constraints import constrained_matches
+from tallygram.query.patterns import ALWAYS, Query, Spelled, leaves
+from tallygram.query.syntax.cql import parse_cql
+from tallygram.query.syntax.pasted import has_operator, looks_like_prose, may_be_pasted, with_passages
+from tallygram.query.syntax.word_syntaxes import branches_of, has_tags, names_layers, read_words
 from tallygram.sources.opening import source_settings, tokenize
 from tallygram.sources.options import Source
-from tallygram.tokens import forms
-from tallygram.tokens.layer_labels import TAG_LAYERS
+from tallygram.tokens.layers.labels import TAG_LAYERS
+from tallygram.tokens.lists.word_lists import PHRASE_JOINER, stop_list_of
+from tallygram.tokens.spellings import forms
 from tallygram.tokens.tokens import Tokens, byte_spans
-from tallygram.tokens.word_lists import PHRASE_JOINER, stop_list_of
 
 SYNTAXES = ("wildcard", "cql", "regex", "exact")
 LONGEST_QUERY = 2000

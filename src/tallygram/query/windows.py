@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Bools, Bytes, Ids, Ints, ranges
+from tallygram.core.compiling.kernels import bytes_between, count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.core.errors import LimitError, OptionError, check_at_least
-from tallygram.core.kernels import bytes_between, count_ones, inline, kernel, prefetch, trailing_zeros
+from tallygram.query.forms.text_forms import as_counted
 from tallygram.query.search import Matches
-from tallygram.query.text_forms import as_counted
-from tallygram.tokens.scanner import SENTENCE
+from tallygram.tokens.scanning.scanner import SENTENCE
 
 WIDEST_WINDOW = 1000
 Span = int | tuple[int, int]

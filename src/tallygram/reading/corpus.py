@@ -12,22 +12,22 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.errors import InputError, listing
-from tallygram.core.forking import refuse_if_forked
+from tallygram.core.notes import Decision, Notes
+from tallygram.core.running.threads import refuse_if_forked
 from tallygram.core.strings import Strings
+from tallygram.metadata.cells import in_date_order
 from tallygram.reading import sheets
-from tallygram.reading.batches import SKIPPED, Files, groups_of, refuse_if_unreadable
+from tallygram.reading.batching.batches import SKIPPED, Files, groups_of, refuse_if_unreadable
+from tallygram.reading.batching.plain_text import fields_of
+from tallygram.reading.batching.stretches import stretches_of
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.kinds import (
     TABLES,
     format_by_name,
     is_archive_name,
 )
-from tallygram.reading.metadata.cells import in_date_order
-from tallygram.reading.notes import Decision, Notes
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.plain_text import fields_of
 from tallygram.reading.selection import Values, filtered
-from tallygram.reading.stretches import stretches_of
 from tallygram.reading.strings import from_strings
 
 Reader = Callable[[Notes, bool], Iterable[Documents]]

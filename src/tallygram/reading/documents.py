@@ -12,7 +12,7 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools
 from tallygram.core.strings import Strings
-from tallygram.reading.metadata.cells import stack, typed
+from tallygram.metadata.cells import stack, typed
 from tallygram.reading.records import Records
 
 STRINGS_SOURCE = "text"

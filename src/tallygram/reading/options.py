@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option, parameters, spell
-from tallygram.reading.metadata.conditions import Where, parse_conditions
+from tallygram.metadata.conditions import Where, parse_conditions
 
 
 class ReadingOptions(TypedDict, total=False):

@@ -7,13 +7,13 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from tallygram.core.notes import Notes
 from tallygram.core.progress import Collector, notice, reporting
+from tallygram.metadata.cells import CELLS, spelled, trimmed
+from tallygram.metadata.conditions import Where, described
+from tallygram.metadata.dates import is_date_name
+from tallygram.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
 from tallygram.reading.documents import Documents
-from tallygram.reading.metadata.cells import CELLS, spelled, trimmed
-from tallygram.reading.metadata.conditions import Where, described
-from tallygram.reading.metadata.dates import is_date_name
-from tallygram.reading.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
-from tallygram.reading.notes import Notes
 
 # What these cells mean does not depend on any other cell.
 _EVIDENT = r"^(?:\D*|-?[0-9]{1,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}|[^\W\d]+[0-9]+)$"

@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from tallygram.core.errors import InputError, LimitError, OptionError, TallygramError, listing
+from tallygram.core.errors import ChoiceError, InputError, LimitError, OptionError, TallygramError, listing
+from tallygram.core.notes import Notes
 from tallygram.core.options import spell
 from tallygram.core.progress import Collector, reporting
-from tallygram.reading.choices import ChoiceError
+from tallygram.metadata.cells import CELLS, spelled, trimmed
+from tallygram.metadata.fields import folded, free_name
 from tallygram.reading.files.contents import Content, open_files
 from tallygram.reading.files.kinds import SUFFIX_PATTERN, TABLES, format_by_name
 from tallygram.reading.files.paths import File
-from tallygram.reading.metadata.cells import CELLS, spelled, trimmed
-from tallygram.reading.metadata.fields import folded, free_name
-from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.strings import in_our_terms
 from tallygram.reading.tables.reader import read_table_file, whole_table

@@ -12,17 +12,17 @@ from typing import Any
 import polars as pl
 
 from tallygram.core.errors import InputError, check_choice
+from tallygram.core.notes import Notes
 from tallygram.core.options import spell
+from tallygram.core.patterns import check_pattern
 from tallygram.reading import sheets
-from tallygram.reading.batches import Files
+from tallygram.reading.batching.batches import Files
+from tallygram.reading.cleaning.shaping import shape
 from tallygram.reading.corpus import Corpus, Once, Reader, given_sheet, strings_reader
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.kinds import FORMAT_NAMES, format_of, has_known_suffix, may_hold_table
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
-from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.patterns import check_pattern
-from tallygram.reading.shaping import shape
 from tallygram.reading.strings import in_our_terms
 from tallygram.reading.tables.rows import from_frame
 from tallygram.reading.tagged.objects import from_token_frame

@@ -12,9 +12,9 @@ import polars as pl
 from tallygram.core.arrays import Bools
 from tallygram.core.errors import InputError
 from tallygram.core.strings import Strings
+from tallygram.reading.cleaning.shaping import shape
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.options import ReadOptions
-from tallygram.reading.shaping import shape
 
 _BATCH_STRINGS = 1 << 16
 _FEW_STRINGS = 500

@@ -12,14 +12,14 @@ from tallygram.charts.wording import counted
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.progress import Collector, reporting, track
+from tallygram.metadata.conditions import described
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.metadata.conditions import described
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.report import texts, words
 from tallygram.report.subject import Subject
 from tallygram.sources.opening import tokenize
 from tallygram.sources.options import Source, TextOptions
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.views import shape
 from tallygram.views.languages import shares
 from tallygram.views.markup import environment, stylesheet, title_of

@@ -7,7 +7,7 @@ import numpy as np
 from tallygram.analyses.stats import summary
 from tallygram.charts.wording import counted
 from tallygram.core.arrays import Ints
-from tallygram.reading.metadata.fields import field, groups
+from tallygram.metadata.fields import field, groups
 from tallygram.tokens.tokens import Tokens
 from tallygram.views import shape
 from tallygram.views.choices import usual_field

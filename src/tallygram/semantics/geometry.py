@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, owners
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.counts.ranking import best_rows
 from tallygram.counts.rows import RowCounts
-from tallygram.stats.likeness.scaling import in_plane
+from tallygram.stats.likeness.clustering import in_plane
 
 _ROUNDING = 1e-4
 

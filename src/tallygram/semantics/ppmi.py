@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, offsets_from, owners, row_chunks
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.counts.rows import RowCounts
 from tallygram.semantics.options import Recipe
 from tallygram.stats.association import pmi

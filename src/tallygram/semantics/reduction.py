@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros, row_chunks
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
-from tallygram.core.threads import slices, thread_each, thread_map
+from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.counts.rows import RowCounts
 
 MOST_CELLS = 1 << 30

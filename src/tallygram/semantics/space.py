@@ -16,14 +16,13 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts
-from tallygram.reading.metadata.fields import free_name
+from tallygram.metadata.fields import free_name
 from tallygram.semantics.contexts import Contexts, count_contexts, counted_tokens
 from tallygram.semantics.geometry import DenseRows, SparseRows, flatten
 from tallygram.semantics.options import Context, Recipe
 from tallygram.semantics.ppmi import Weighting
-from tallygram.semantics.space_file import open_space, save_space
+from tallygram.semantics.space_file import open_space, save_space, write_vectors
 from tallygram.semantics.vectors import likeness_vectors, topic_vectors, window_vectors
-from tallygram.semantics.word2vec import write_vectors
 from tallygram.semantics.word_lookup import WordLookup
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions

@@ -11,10 +11,10 @@ from tallygram.core.errors import InputError, listing
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.semantics.options import Recipe
-from tallygram.tokens import forms
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.vocabulary import Vocabulary
-from tallygram.tokens.word_lists import stop_list_of
+from tallygram.tokens.lists.word_lists import stop_list_of
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings import forms
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 _LONGEST_SHOWN = 60
 

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from tallygram.core.arrays import Array
-from tallygram.core.budget import scalable
 from tallygram.core.container import Streamed
 from tallygram.core.files import PathLike, check_saved_name
+from tallygram.core.running.budget import scalable
 from tallygram.reading.tagged.layers import united
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import ScalableOptions, Source

@@ -12,11 +12,11 @@ from tallygram.core.arrays import Bools
 from tallygram.core.errors import InputError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.metadata.fields import field, match_name
+from tallygram.reading.cleaning.shaping import LABELLED_LINE, shape
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.metadata.fields import field, match_name
 from tallygram.reading.options import ReadingOptions, ReadOptions
-from tallygram.reading.shaping import LABELLED_LINE, shape
 from tallygram.reading.strings import in_our_terms, is_empty_cell
 from tallygram.sources.opening import as_corpus
 from tallygram.sources.options import Source

@@ -10,7 +10,7 @@ from tallygram.reading.files.kinds import has_known_suffix
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.opening import as_corpus
 from tallygram.sources.options import Source
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 _PATH_MARKS = re.compile(r"[/\\*]|\.\w")
 _SPACES_IN_A_SENTENCE = 2

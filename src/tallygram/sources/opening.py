@@ -13,7 +13,7 @@ from tallygram.reading.tagged.objects import with_spacy_read
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source, SourceOptions, TextOptions
 from tallygram.tokens.index import index_settings, open_index, stored_documents
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_corpus
 from tallygram.tokens.tokens import Tokens
 

@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from tallygram.core.budget import ResourceOptions
+from tallygram.core.running.budget import ResourceOptions
 from tallygram.reading.options import ReadingOptions
-from tallygram.tokens.options import TokenOptions
+from tallygram.tokens.rules.options import TokenOptions
 
 if TYPE_CHECKING:
     import polars as pl
 
     from tallygram.reading.corpus import Corpus
-    from tallygram.tokens.settings import TokenSettings
+    from tallygram.tokens.rules.settings import TokenSettings
     from tallygram.tokens.tokens import Tokens
 
 Source: TypeAlias = Union[str, os.PathLike[str], "Corpus", "Tokens", "pl.LazyFrame", Iterable[Any]]

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallygram.core.budget import current
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import Interner
 from tallygram.core.options import spell
-from tallygram.core.threads import working_memory
-from tallygram.core.workspace import Stored, Workspace, workspace
+from tallygram.core.running.budget import current
+from tallygram.core.running.threads import working_memory
+from tallygram.core.running.workspace import Stored, Workspace, workspace
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.options import ReadingOptions
@@ -30,11 +30,11 @@ from tallygram.sources.opening import open_source, source_settings
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
 from tallygram.tokens.characters import Spelling
 from tallygram.tokens.pieces import Scanned
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import MOST_TOKENS, Stream, no_spans
 from tallygram.tokens.tokenizer import batches_for, find_words, finish, finish_unspelled, takes_parts
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 _BYTES_PER_TYPE = 160
 _BYTES_PER_DOCUMENT = 120

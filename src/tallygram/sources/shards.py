@@ -11,17 +11,17 @@ import polars as pl
 
 from tallygram.core.arrays import Ids, Ints
 from tallygram.core.container import flattened
+from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.core.strings import Strings
-from tallygram.core.workspace import Stored, Workspace
+from tallygram.metadata.fields import column_behind
 from tallygram.reading.documents import Documents, as_frame, untyped_frame
-from tallygram.reading.metadata.fields import column_behind
 from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText
 from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, meta_array
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 R = TypeVar("R")
 

@@ -10,17 +10,17 @@ from tallygram.core.arrays import Bools
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.languages import parse_code
 from tallygram.core.options import spell
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.core.table import Table
-from tallygram.core.threads import thread_map
 from tallygram.sources.shards import Shards
 from tallygram.tokens.characters import Spelling
-from tallygram.tokens.languages import stop_list, stop_list_codes
-from tallygram.tokens.layer_labels import WORD_LAYERS
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.layers.labels import WORD_LAYERS
+from tallygram.tokens.lists.word_lists import WordList, stop_list_of
+from tallygram.tokens.rules.languages import stop_list, stop_list_codes
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
-from tallygram.tokens.word_lists import WordList, stop_list_of
 
 
 def _listed(code: str) -> tuple[str, ...]:

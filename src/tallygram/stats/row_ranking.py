@@ -3,8 +3,8 @@
 import numpy as np
 
 from tallygram.core.arrays import Floats, Ints, offsets_from, row_chunks
-from tallygram.core.kernels import inline, kernel
-from tallygram.core.threads import thread_each
+from tallygram.core.compiling.kernels import inline, kernel
+from tallygram.core.running.threads import thread_each
 from tallygram.counts.ranking import ranked_rows
 
 CHUNK_ENTRIES = 1 << 18

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from tallygram.core.arrays import Ids, Ints, offsets_from, owners, ranges
+from tallygram.core.running.threads import slices
 from tallygram.core.strings import Strings
-from tallygram.core.threads import slices
-from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
+from tallygram.tokens.scanning.scanner import GAP, SENTENCE, SPACE, TOUCH
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import SLICE_TOKENS, TOKEN_END, Parts, Stream, expand
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 PADDING = "_"
 

@@ -17,10 +17,10 @@ from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.layers import Layer, Layers, entry_count
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
-from tallygram.tokens.scanner import SENTENCE
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning.scanner import SENTENCE
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, no_spans
-from tallygram.tokens.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from tallygram.tokens.tokens import Tokens

@@ -11,15 +11,15 @@ from tallygram.core.arrays import Array, Bytes, Ids, Ints, read_only, returnable
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import Interner
 from tallygram.core.options import spell
+from tallygram.core.patterns import match_spans
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
-from tallygram.reading.patterns import match_spans
-from tallygram.tokens import scanner
-from tallygram.tokens.character_tables import character_classes
-from tallygram.tokens.scan_rules import scan_rules
-from tallygram.tokens.scanner import GAP, SENTENCE
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.spaced import scan_spaced
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning import scanner
+from tallygram.tokens.scanning.character_tables import character_classes
+from tallygram.tokens.scanning.scan_rules import scan_rules
+from tallygram.tokens.scanning.scanner import GAP, SENTENCE
+from tallygram.tokens.scanning.spaced import scan_spaced
 from tallygram.tokens.stream import Stream, no_spans
 
 PIECE_BYTES = 1 << 20

@@ -13,17 +13,17 @@ from functools import cache
 import numpy as np
 
 from tallygram.core.arrays import Bools, Bytes, Ids, Ints, offsets_from
-from tallygram.core.kernels import bytes_between, kernel, trailing_zeros
+from tallygram.core.compiling.kernels import bytes_between, kernel, trailing_zeros
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.reading.documents import Documents
-from tallygram.tokens.character_tables import decode
-from tallygram.tokens.scanner import SENTENCE
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning.character_tables import decode
+from tallygram.tokens.scanning.scanner import SENTENCE
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokenizer import tokenize_batches
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 # A character's entry is its lower case, with these flags above it.
 _CODE, _WORD, _BLANK, _IRREGULAR = (1 << 21) - 1, 1 << 21, 1 << 22, 1 << 23

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from, ranges
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import kernel
-from tallygram.core.threads import slices, thread_count, thread_each, thread_map
-from tallygram.tokens.scanner import GAP, SENTENCE, SPACE, TOUCH
+from tallygram.core.running.threads import slices, thread_count, thread_each, thread_map
+from tallygram.tokens.scanning.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 SLICE_TOKENS = 1 << 20
 # NumPy counts these sooner than a kernel is loaded.

@@ -11,22 +11,22 @@ from tallygram.core.arrays import Bools, ranges
 from tallygram.core.interning import ABSENT, Interner, distinct
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.tokens import forms
 from tallygram.tokens.characters import Spelling, parts_of
-from tallygram.tokens.languages import stop_list, stop_list_codes
-from tallygram.tokens.layered import words_on_layer
-from tallygram.tokens.merging import merged
-from tallygram.tokens.phrase_search import Matches
+from tallygram.tokens.layers.layered import words_on_layer
+from tallygram.tokens.lists.merging import merged
+from tallygram.tokens.lists.phrase_search import Matches
+from tallygram.tokens.lists.word_lists import stop_list_of
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.languages import stop_list, stop_list_codes
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings import forms
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renamed, renumber
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
-from tallygram.tokens.word_lists import stop_list_of
 
 _TELLING_WORDS = 20
 

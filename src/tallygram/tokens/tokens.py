@@ -15,17 +15,17 @@ from tallygram.core.errors import InputError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.core.interning import ABSENT
 from tallygram.core.strings import Strings, substrings
+from tallygram.metadata.conditions import Where
+from tallygram.metadata.fields import rows_where
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
-from tallygram.reading.metadata.conditions import Where
-from tallygram.reading.metadata.fields import rows_where
 from tallygram.reading.selection import notice_none_kept
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.index import index_arrays, read_index, write_index
-from tallygram.tokens.scanner import SENTENCE
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning.scanner import SENTENCE
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, frequencies, keep_ranges, renumber
-from tallygram.tokens.vocabulary import Vocabulary
 
 
 @dataclass(eq=False, repr=False)

@@ -11,7 +11,7 @@ from tallygram.core.strings import Strings, substrings
 from tallygram.labelling.labels import UNDETERMINED
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import language_name
-from tallygram.tokens.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
+from tallygram.tokens.rules.languages import DOTLESS_I, DOTTED_ORDINALS, ELISION
 from tallygram.tokens.tokens import Tokens
 
 MOST_PASSAGES = 5000

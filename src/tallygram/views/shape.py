@@ -12,7 +12,7 @@ from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
 from tallygram.stats.description import distributions
 from tallygram.stats.hiding import function_words
-from tallygram.tokens.languages import stop_list_codes
+from tallygram.tokens.rules.languages import stop_list_codes
 from tallygram.tokens.stream import no_spans
 from tallygram.tokens.tokens import Tokens
 from tallygram.views.figures import panels

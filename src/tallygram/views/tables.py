@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from tallygram.analyses.declaration import Column
 from tallygram.charts.wording import label, number, percent, short_names
-from tallygram.reading.metadata.fields import group_names
+from tallygram.metadata.fields import group_names
 from tallygram.views.markup import part
 
 Row = Mapping[str, Any]

@@ -9,9 +9,9 @@ from starlette.responses import JSONResponse, Response
 
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import language_name
-from tallygram.web import limits
-from tallygram.web.activity import latest_progress
-from tallygram.web.corpus import OpenCorpus
+from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.serving import limits
+from tallygram.web.serving.activity import latest_progress
 from tallygram.web.state import State
 
 _SUGGESTIONS = 5

@@ -15,19 +15,19 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response, StreamingResponse
 
 from tallygram._version import __version__
-from tallygram.core.errors import LimitError, TallygramError
+from tallygram.core.errors import ChoiceError, LimitError, TallygramError
 from tallygram.lm.prediction.spacing import CLOSING_KEYS
-from tallygram.reading.choices import ChoiceError
 from tallygram.report.page import report_html
 from tallygram.report.subject import Subject
 from tallygram.views.markup import stylesheet
-from tallygram.web import api, preview
-from tallygram.web.corpus import OpenCorpus
-from tallygram.web.guard import UPLOAD_PATH, Guard
-from tallygram.web.pages import Page
+from tallygram.web import api
+from tallygram.web.opening import preview
+from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.opening.uploads import Upload
+from tallygram.web.pages.rendering import Page
+from tallygram.web.pages.visit import Parameters
+from tallygram.web.serving.guard import UPLOAD_PATH, Guard
 from tallygram.web.state import State
-from tallygram.web.uploads import Upload
-from tallygram.web.visit import Parameters
 
 _STATIC_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 Endpoint = Callable[[Request], Awaitable[Response]]

@@ -8,7 +8,7 @@ from typing import Any
 from tallygram.core.errors import LimitError, OptionError, check_choice
 from tallygram.core.options import Parameter, spell
 from tallygram.counts.orders import orders_of
-from tallygram.web import limits
+from tallygram.web.serving import limits
 
 # One between digits is part of a number, and one in brackets or quotation marks is part of a query.
 _COMMA = re.compile(r"""(?:(?<!\d),|,(?!\d)|[，、،])(?![^\[({]*[\])}])(?=(?:[^"]*"[^"]*")*[^"]*$)""")

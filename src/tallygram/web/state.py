@@ -4,11 +4,11 @@ from pathlib import Path
 
 from tallygram.core.errors import InputError, listing
 from tallygram.lm.prediction.predictor import Predictor
-from tallygram.web import opening
-from tallygram.web.activity import Lane
-from tallygram.web.corpus import OpenCorpus
-from tallygram.web.pages import Pages
-from tallygram.web.uploads import LEXICON_ENDINGS, Upload
+from tallygram.web.opening import reading
+from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.opening.uploads import LEXICON_ENDINGS, Upload
+from tallygram.web.pages.rendering import Pages
+from tallygram.web.serving.activity import Lane
 
 _ANALYSES_AT_ONCE = 4
 _KEPT_LEXICONS = 20
@@ -31,12 +31,12 @@ class State:
         def read() -> OpenCorpus:
             action, before = upload.options.get("action"), self.corpus
             if before is not None and action == "reread":
-                origin, kept = opening.with_options(before.origin, upload.options), self._uploads
+                origin, kept = reading.with_options(before.origin, upload.options), self._uploads
             elif before is not None and action == "add":
-                origin, kept = opening.joined(before.origin, upload.origin), [*self._uploads, upload]
+                origin, kept = reading.joined(before.origin, upload.origin), [*self._uploads, upload]
             else:
-                origin, kept = opening.with_options(upload.origin, upload.options), [upload]
-            self.corpus = opening.read(origin, is_limited=bool(kept), again=before)
+                origin, kept = reading.with_options(upload.origin, upload.options), [upload]
+            self.corpus = reading.read(origin, is_limited=bool(kept), again=before)
             for unused in {upload, *self._uploads}.difference(kept):
                 unused.discard()
             self._uploads = kept

@@ -140,7 +140,7 @@ def test_a_file_that_cannot_be_read_is_told_what_it_is(read, name, content, mess
 
 
 def test_a_package_keeps_to_the_limit_on_growth(read, monkeypatch):
-    monkeypatch.setattr("tallygram.reading.files.growth._FREE_EXPANSION_BYTES", 1000)
+    monkeypatch.setattr("tallygram.reading.files.archives._FREE_EXPANSION_BYTES", 1000)
     with pytest.raises(LimitError, match="expands"):
         read("a.docx", docx(" " * 3_000_000))
 

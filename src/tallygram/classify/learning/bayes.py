@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from tallygram.classify.fitted import Fitted, Patterns
-from tallygram.classify.label_counts import LabelCounts, sparse_by_label
-from tallygram.classify.ngram_features import NgramFeatures
-from tallygram.classify.scoring import Scorer
+from tallygram.classify.scoring.fitted import Fitted, Patterns
+from tallygram.classify.scoring.label_counts import LabelCounts, sparse_by_label
+from tallygram.classify.scoring.ngram_features import NgramFeatures
+from tallygram.classify.scoring.probabilities import Scorer
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import OptionError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 
 def naive_bayes(

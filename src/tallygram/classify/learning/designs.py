@@ -7,18 +7,18 @@ from functools import partial
 
 import numpy as np
 
-from tallygram.classify.label_counts import sparse_by_label
 from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.classify.learning.svm import Trainer
-from tallygram.classify.ngram_features import FeatureCounts, NgramFeatures, Numbered
-from tallygram.classify.scoring import RateScorer, Scorer, TfidfScorer, dense, to_rates, weigh
+from tallygram.classify.scoring.label_counts import sparse_by_label
+from tallygram.classify.scoring.ngram_features import FeatureCounts, NgramFeatures, Numbered
+from tallygram.classify.scoring.probabilities import RateScorer, Scorer, TfidfScorer, dense, to_rates, weigh
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.counts.ranking import best_rows
 from tallygram.counts.rows import RowCounts
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokens import Tokens
 
 MOST_WEIGHTS = 1 << 26

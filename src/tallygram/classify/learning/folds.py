@@ -8,8 +8,8 @@ from tallygram.core.arrays import Bools, Ints, Keys
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.reading.metadata.dates import read_dates
-from tallygram.reading.metadata.fields import field
+from tallygram.metadata.dates import read_dates
+from tallygram.metadata.fields import field
 
 
 def deal(groups: Groups, label_of: Ints, folds: int) -> Ints:

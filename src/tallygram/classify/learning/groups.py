@@ -11,7 +11,7 @@ from tallygram.core.errors import OptionError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.labelling.examples import Examples
-from tallygram.reading.metadata.fields import field
+from tallygram.metadata.fields import field
 
 _PLACES_IN_FILE = ("line", "paragraph")
 _NEVER_NESTED = {"document", "label", *_PLACES_IN_FILE}

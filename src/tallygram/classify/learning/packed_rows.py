@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Ints
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.counts.rows import RowCounts
 
 

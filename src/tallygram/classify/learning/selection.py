@@ -1,5 +1,6 @@
 """Trying designs on held-out folds, and fitting the best to all the documents."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -7,21 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallygram.classify.fitted import Fitted, Patterns, Trial
-from tallygram.classify.learning.calibration import UNCHECKED_FACTOR, fitted_factor
 from tallygram.classify.learning.designs import Design
 from tallygram.classify.learning.folds import deal, in_several_folds
 from tallygram.classify.learning.groups import Groups
 from tallygram.classify.learning.svm import Problem
-from tallygram.classify.scoring import softmax
+from tallygram.classify.scoring.fitted import Fitted, Patterns, Trial
+from tallygram.classify.scoring.probabilities import softmax
 from tallygram.core.arrays import Array, Bools, Floats, Ints
 from tallygram.core.progress import track
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 
 FOLDS = 5
 LEAST_HELD_OUT = 8
 _ENOUGH_HELD_OUT, _ENOUGH_GROUPS = 2000, 100
 _ENOUGH_TO_CHOOSE_BY = 60_000
+UNCHECKED_FACTOR = 2.0
+"""For a model with too few examples to hold any out: cautious, beside what measured models get."""
+_LEAST_FACTOR, _MOST_FACTOR = 0.05, 50.0
+_MOST_STEPS = 50
 
 
 class Graded(NamedTuple):
@@ -142,3 +146,28 @@ def _fitted(design: Design, weights: Array, patterns: Patterns, factor: float, t
     weights *= factor
     scorer = design.scorer(weights[:-1], weights[-1].astype(np.float64))
     return Fitted(design.method, design.settings, design.features, patterns, design.by_label, scorer, None, trials)
+
+
+def fitted_factor(margins: Floats, label_of: Ints) -> float:
+    """The factor, in bits, under which the labels of held-out documents are likeliest.
+
+    After Platt, one document in ``n + 2`` counts as the runner-up's, so that a few right guesses give no certainty.
+    """
+    rows = np.arange(len(margins))
+    behind = margins - margins.max(axis=1, keepdims=True)
+    rivals = behind.copy()
+    rivals[rows, label_of] = -np.inf
+    doubt = 1 / (len(margins) + 2)
+    observed = ((1 - doubt) * behind[rows, label_of] + doubt * rivals.max(axis=1)).mean()
+    factor = _LEAST_FACTOR
+    for _ in range(_MOST_STEPS):
+        # Newton's method on the log likelihood, whose slope is the observed margin less the expected one.
+        shares = np.exp(factor * behind)
+        shares *= behind / shares.sum(axis=1, keepdims=True)
+        expected = shares.sum(axis=1)
+        variance = (np.einsum("ij,ij->i", shares, behind) - expected**2).mean()
+        step = (observed - expected.mean()) / max(variance, 1e-12)
+        last, factor = factor, min(max(factor + min(step, factor + 2), _LEAST_FACTOR), _MOST_FACTOR)
+        if abs(factor - last) < 1e-3 * factor:
+            break
+    return float(factor / math.log(2))

@@ -10,7 +10,7 @@ import numpy as np
 
 from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros
-from tallygram.core.kernels import element_address, inline, ir, kernel, operation, types
+from tallygram.core.compiling.kernels import element_address, inline, ir, kernel, operation, types
 
 LANES = 8
 _MOST_PASSES = 200

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from tallygram.classify.fitted import Fitted, Patterns
 from tallygram.classify.interval import accuracy_interval
-from tallygram.classify.label_counts import LabelCounts
 from tallygram.classify.learning.bayes import naive_bayes
 from tallygram.classify.learning.designs import Design, linear_design, no_ngrams, style_designs
 from tallygram.classify.learning.groups import Groups, groups_of, nested_fields
 from tallygram.classify.learning.selection import LEAST_HELD_OUT, Graded, best_of, held_out_folds
+from tallygram.classify.scoring.fitted import Fitted, Patterns
+from tallygram.classify.scoring.label_counts import LabelCounts
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.labelling.examples import Examples
 from tallygram.sources.opening import as_tokens
 from tallygram.tokens.tokens import Tokens

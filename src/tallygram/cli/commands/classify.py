@@ -15,7 +15,7 @@ from tallygram.core.errors import OptionError
 from tallygram.core.options import parameters, spell
 
 if TYPE_CHECKING:
-    from tallygram.classify.scoring_model import ScoringModel
+    from tallygram.classify.scoring.scoring_model import ScoringModel
 
 
 ModelFile = Annotated[Path, argument("What classify train saved.", metavar="MODEL")]
@@ -32,8 +32,8 @@ class Learning(DeclaredGroup):
 
 
 def _scoring_model(path: Path) -> "ScoringModel":
-    from tallygram.classify.loading import load_model
-    from tallygram.classify.scoring_model import ScoringModel
+    from tallygram.classify.models.loading import load_model
+    from tallygram.classify.scoring.scoring_model import ScoringModel
 
     if not isinstance(model := load_model(path), ScoringModel):
         raise OptionError(f"{path} is a language identifier, which keeps no features; try lang detect --candidates.")
@@ -64,7 +64,7 @@ def predict(
     scores: Annotated[bool, option("Show every label's score instead.", "--scores")] = False,
 ) -> None:
     """Give each document its likeliest label."""
-    from tallygram.classify.loading import load_model
+    from tallygram.classify.models.loading import load_model
 
     label = _scoring_model(model).scores if scores else load_model(model).predict
     output.write(label(reading.corpus(inputs)))

@@ -8,10 +8,10 @@ from tallygram.cli.flags import option
 from tallygram.cli.options import DeclaredGroup, Inputs, Reading
 from tallygram.cli.output import Output
 from tallygram.cli.registry import command
-from tallygram.core.budget import current, notice_unused_resources
 from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
 from tallygram.core.options import parameters, spell
+from tallygram.core.running.budget import current, notice_unused_resources
 from tallygram.labelling.model import LabelModel
 from tallygram.langid.names import NAMES
 from tallygram.langid.options import AnswerOptions
@@ -26,7 +26,7 @@ class Answers(DeclaredGroup):
 def _model(path: Path | None) -> LabelModel:
     if path is None:
         return tg.LanguageIdentifier.built_in()
-    from tallygram.classify.loading import load_model
+    from tallygram.classify.models.loading import load_model
 
     return load_model(path)
 

@@ -49,10 +49,10 @@ def serve(
         require(module, "web")
     from tallygram.reading.files.paths import find_files
     from tallygram.sources.index_files import index_paths
-    from tallygram.web import server
     from tallygram.web.app import create_app
-    from tallygram.web.corpus import OpenCorpus, warmed
-    from tallygram.web.origin import Origin
+    from tallygram.web.opening.corpus import OpenCorpus, warmed
+    from tallygram.web.opening.origin import Origin
+    from tallygram.web.serving import server
     from tallygram.web.state import State
 
     if not inputs and (reading or tokenizing):

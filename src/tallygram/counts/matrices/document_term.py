@@ -17,8 +17,8 @@ from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.counts.ranking import best_rows
 from tallygram.counts.rows import RowCounts
-from tallygram.reading.metadata.conditions import Where
-from tallygram.reading.metadata.fields import groups, rows_where
+from tallygram.metadata.conditions import Where
+from tallygram.metadata.fields import groups, rows_where
 from tallygram.reading.selection import notice_none_kept
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions

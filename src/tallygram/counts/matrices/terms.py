@@ -11,15 +11,15 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.progress import track
-from tallygram.core.threads import thread_map, threads
+from tallygram.core.running.threads import thread_map, threads
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
 from tallygram.counts.rows import RowCounts, count_rows
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 CHUNK_NGRAMS = 1 << 16
 # A longer document is counted in pieces, so that one giant file needs no more memory than many small ones.

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Ids, Ints
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import kernel, prefetch
-from tallygram.core.threads import slices, thread_map
+from tallygram.core.running.threads import slices, thread_map
 from tallygram.counts.ngrams.sorting import Block, map_blocks
 from tallygram.counts.orders import check_order
 from tallygram.counts.ranking import best_rows
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 _ROWS_SPELLED_AT_ONCE = 1 << 17
 

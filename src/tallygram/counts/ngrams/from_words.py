@@ -3,11 +3,11 @@
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ids, Ints, Keys
-from tallygram.core.kernels import kernel
-from tallygram.core.threads import slices, thread_count, thread_map
+from tallygram.core.compiling.kernels import kernel
+from tallygram.core.running.threads import slices, thread_count, thread_map
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.tokens.characters import Spelling
-from tallygram.tokens.scanner import GAP, SPACE
+from tallygram.tokens.scanning.scanner import GAP, SPACE
 
 SLICE_TOKENS = 1 << 20
 # With more distinct n-grams than half of this, a table leaves the cache and sorting is quicker.

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Keys, returnable
+from tallygram.core.compiling.kernels import inline, kernel, load_u64, prefetch, store_u64
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import inline, kernel, load_u64, prefetch, store_u64
-from tallygram.tokens.scanner import GAP
+from tallygram.tokens.scanning.scanner import GAP
 
 _LOOK_AHEAD = 16
 _MANY_ROWS = 1 << 21

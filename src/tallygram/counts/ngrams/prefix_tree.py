@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids
-from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.compiling.kernels import kernel, prefetch
 
 
 @dataclass(eq=False)

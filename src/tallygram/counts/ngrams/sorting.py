@@ -12,13 +12,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, offsets_from
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
-from tallygram.core.threads import slices, thread_each, thread_map
+from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.counts.orders import check_order
-from tallygram.tokens.scanner import GAP
+from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.stream import MOST_TOKENS
 
 R = TypeVar("R")

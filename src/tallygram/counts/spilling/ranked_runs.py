@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from tallygram.core.running.threads import thread_map
+from tallygram.core.running.workspace import Workspace
 from tallygram.core.table import head
-from tallygram.core.threads import thread_map
-from tallygram.core.workspace import Workspace
 from tallygram.counts.spilling.sorted_runs import Run, key_ranges, page_rows, write_run
 
 # No field of a user's can have these names, since they hold a NUL.

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Ints, offsets_from, row_chunks
-from tallygram.core.workspace import Stored, Workspace
+from tallygram.core.running.workspace import Stored, Workspace
 
 Key = tuple[Any, ...]
 _ENTRIES_A_ROW = 4

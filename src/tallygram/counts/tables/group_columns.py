@@ -8,9 +8,9 @@ import polars as pl
 from tallygram.core.arrays import Ints, offsets_from, owners
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.core.threads import slices
+from tallygram.core.running.threads import slices
 from tallygram.counts.grouping import GroupSums
-from tallygram.reading.metadata.fields import free_name, group_names
+from tallygram.metadata.fields import free_name, group_names
 
 # A spreadsheet has room for no more.
 MOST_COLUMNS = 16_000

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from tallygram.core.errors import InputError
-from tallygram.core.forking import refuse_if_forked
 from tallygram.core.options import spell
+from tallygram.core.running.threads import refuse_if_forked
 from tallygram.counts.tables.ngram_table import with_probabilities
 from tallygram.reading.tables.reader import read_table_file
 

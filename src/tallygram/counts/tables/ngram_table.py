@@ -10,9 +10,9 @@ import polars as pl
 from tallygram.core.arrays import Bools, Ints, offsets_from, row_chunks
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.threads import slices, thread_map
+from tallygram.core.running.workspace import Stored
 from tallygram.core.table import Table, head
-from tallygram.core.threads import slices, thread_map
-from tallygram.core.workspace import Stored
 from tallygram.counts.grouping import Grouping, GroupSums, counts_by_owner, group_sums, groups_in, lengths_by_group
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
 from tallygram.counts.ngrams.from_words import count_from_words

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ints
-from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
+from tallygram.core.compiling.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
 from tallygram.langid.scoring.glance import PLAIN, WORD_KINDS, Glance, add_rows, inspect, is_alphabet, kind_of, look_up

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints
-from tallygram.core.kernels import choose, count_ones, inline, prefetch
+from tallygram.core.compiling.kernels import choose, count_ones, inline, prefetch
 from tallygram.langid.letters import LAST_ALPHABET, LATIN
 from tallygram.langid.scoring.word_scores import label_and_cost, row_start
 from tallygram.langid.scoring.words import LONGEST_WORD, Words

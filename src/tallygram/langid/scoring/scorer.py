@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tallygram.core.arrays import Bools, Bytes, Floats, Ints
-from tallygram.core.kernels import version_for
+from tallygram.core.compiling.kernels import version_for
 from tallygram.core.strings import Strings
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ints
-from tallygram.core.kernels import inline, kernel, prefetch
+from tallygram.core.compiling.kernels import inline, kernel, prefetch
 from tallygram.langid.letters import Letters
 from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, WINDOW_ROWS, Rules, best, clear
 from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh

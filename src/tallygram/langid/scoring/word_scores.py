@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints
-from tallygram.core.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
+from tallygram.core.compiling.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.langid.scoring.words import LONGEST_WORD, Words
 from tallygram.langid.tables import (
     CAP,

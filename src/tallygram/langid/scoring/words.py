@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ids, Ints, Keys
-from tallygram.core.kernels import inline, kernel, trailing_zeros
+from tallygram.core.compiling.kernels import inline, kernel, trailing_zeros
 from tallygram.core.strings import Strings
 from tallygram.langid.letters import (
     CJK,
@@ -25,7 +25,7 @@ from tallygram.langid.letters import (
     letters,
 )
 from tallygram.langid.vector_operations import HASH_FACTOR, RUN, copy_lowered, signed, unsigned, weighted_sum
-from tallygram.tokens.character_tables import decode
+from tallygram.tokens.scanning.character_tables import decode
 
 LONGEST_WORD = 2 * RUN
 """In symbols. A longer run of letters is cut, as are scripts without spaces, into pieces of `_UNSPACED_WORD`."""

@@ -12,8 +12,8 @@ import xxhash
 from tallygram.core.arrays import Floats, Ints
 from tallygram.core.errors import InputError, LimitError, OptionError, listing
 from tallygram.core.options import spell
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.labelling.examples import Examples, read_examples
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.calibration import Calibration

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Keys, ranges
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.langid.tables import UNIT
 from tallygram.langid.training.word_weights import WordWeights, runs
 from tallygram.langid.vector_operations import HASH_FACTOR

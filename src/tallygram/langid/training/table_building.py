@@ -8,7 +8,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys, offsets_from, owners
 from tallygram.core.progress import track
-from tallygram.core.threads import slices, thread_map
+from tallygram.core.running.threads import slices, thread_map
 from tallygram.langid.letters import KINDS
 from tallygram.langid.scoring.word_scores import spell_all
 from tallygram.langid.tables import (

@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ids, Keys, offsets_from
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.files import PathLike
 from tallygram.core.interning import ABSENT, Interner
-from tallygram.core.kernels import kernel, prefetch
 from tallygram.core.progress import notice, track
+from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.lm.arpa.syntax import ArpaFile, Entries, Piece
 from tallygram.lm.arpa.writing import unescaped
 from tallygram.lm.storage.model_words import MARKERS, ModelWords
 from tallygram.lm.storage.packing import Nodes, pack
 from tallygram.lm.storage.trie import Trie, encode
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 _MISSING_UNKNOWN_LOG = -100.0
 _LOG_OF_NOTHING = -400.0

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Floats, Ids, Ints
+from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.errors import InputError
 from tallygram.core.files import PathLike
-from tallygram.core.kernels import inline, kernel
 from tallygram.core.strings import Strings
 from tallygram.lm.options import HIGHEST_ORDER
 from tallygram.reading.files.contents import open_files
 from tallygram.reading.files.decoding import NotTextError, unreadable
 from tallygram.reading.files.paths import find_files
 from tallygram.reading.options import ReadOptions
-from tallygram.tokens.scanner import SENTENCE
-from tallygram.tokens.spaced import scan_spaced
+from tallygram.tokens.scanning.scanner import SENTENCE
+from tallygram.tokens.scanning.spaced import scan_spaced
 
 SETTINGS_COMMENT = b"# tallygram "
 """Starts a line, above the header, that says how the model tokenises text."""

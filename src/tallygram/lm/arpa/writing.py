@@ -15,13 +15,13 @@ from tallygram.core.arrays import Floats, Ids
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike, exporting
 from tallygram.core.progress import track
+from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import slices, thread_each, thread_map
 from tallygram.lm.arpa.syntax import SETTINGS_COMMENT
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import ADD_K, STUPID_BACKOFF
 from tallygram.lm.storage.model_words import MARKERS
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 _ROWS_AT_ONCE = 1 << 16
 _LOG_OF_ZERO = -99.0

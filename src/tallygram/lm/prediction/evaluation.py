@@ -17,8 +17,8 @@ from tallygram.lm.options import check_whole
 from tallygram.lm.storage.model_words import ModelWords
 from tallygram.lm.typed_text import WINDOW_CHARACTERS, caseless
 from tallygram.sources.opening import tokenize
-from tallygram.tokens import forms
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings import forms
 
 SHOWN = 3
 _WRAP = re.compile(r"(?<!\n)\n(?!\n)")

@@ -12,7 +12,7 @@ from tallygram.lm.options import KNESER_NEY, Recipe
 from tallygram.lm.typed_text import UNSPACED_BLOCKS, caseless
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 LEARNED_CHARACTERS = 1 << 20
 _ORDER = 3

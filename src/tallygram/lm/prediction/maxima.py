@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Ints, Keys, offsets_from
-from tallygram.core.kernels import inline, kernel
-from tallygram.core.threads import thread_each
+from tallygram.core.compiling.kernels import inline, kernel
+from tallygram.core.running.threads import thread_each
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.storage.recurrence import PackedModel
 from tallygram.lm.storage.trie import SIZE, VALUE, code_at

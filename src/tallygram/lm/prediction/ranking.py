@@ -18,7 +18,7 @@ from tallygram.lm.prediction.slips import Keys, LetterTree, Ranges, is_within_re
 from tallygram.lm.prediction.word_classes import WordClasses
 from tallygram.lm.scoring.context import Place, place_after, probabilities
 from tallygram.lm.typed_text import Typed, is_unspaced
-from tallygram.tokens.word_lists import WordList
+from tallygram.tokens.lists.word_lists import WordList
 
 _NO_BONUSES = Bonuses()
 # A word that the model knows is taken for a slip only if it is this rare, and the other so many times as common.

@@ -6,7 +6,7 @@ The constants are rounded maximum-likelihood fits on blogs, news and tweets that
 import numpy as np
 
 from tallygram.core.arrays import Bools, Floats, Ids
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.lm.steady_kernels import steady
 
 NEAR_TOKENS = 4

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
-from tallygram.core.kernels import kernel, prefetch
+from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.prediction.search import Bonuses
 from tallygram.lm.prediction.skipped_contexts import PATTERNS, context_key, count_patterns, extended, first_cell, tally

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Bools, Bytes, Floats, Ids, Ints
-from tallygram.core.kernels import inline, kernel
+from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.lm.prediction.maxima import Heaps, Maxima, node_of, pop_node, push_run
 from tallygram.lm.prediction.slips import Ranges
 from tallygram.lm.scoring.context import Place, probability_at

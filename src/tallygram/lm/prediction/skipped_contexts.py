@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Ids, Keys
-from tallygram.core.kernels import inline, kernel, prefetch
-from tallygram.core.threads import thread_each
+from tallygram.core.compiling.kernels import inline, kernel, prefetch
+from tallygram.core.running.threads import thread_each
 
 PATTERNS = np.array([(0, 1, 0), (1, 0, 0), (1, 1, 0), (1, 0, 1)])
 """Which of the last three tokens each one keeps."""

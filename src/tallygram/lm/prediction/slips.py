@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Bools, Floats, Ids, Ints
+from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.errors import check_choice
-from tallygram.core.kernels import inline, kernel
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.steady_kernels import steady
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.typed_text import UNSPACED_BLOCKS, caseless, is_unspaced
-from tallygram.tokens import forms
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings import forms
 
 CLOSING_KEYS = ".,;:!?%)]}'\u2019\u201d\u2026\u00bb\n"
 """Typed straight after an accepted word, each of these takes the place of the space that came with it."""

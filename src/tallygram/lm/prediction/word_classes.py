@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, offsets_from
-from tallygram.core.kernels import kernel
-from tallygram.core.threads import slices, thread_each, thread_map
+from tallygram.core.compiling.kernels import kernel
+from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import IMPORTED, KNESER_NEY

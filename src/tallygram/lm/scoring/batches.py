@@ -12,17 +12,17 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints, owners
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.progress import notice
-from tallygram.core.threads import slices, thread_each
+from tallygram.core.running.threads import slices, thread_each
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import STUPID_BACKOFF
 from tallygram.lm.scoring.tokens import score_tokens, working_room
 from tallygram.lm.storage.model_words import sentence_starts
+from tallygram.metadata.cells import stack
+from tallygram.metadata.fields import column_behind, field, free_name, groups
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, untyped_frame
-from tallygram.reading.metadata.cells import stack
-from tallygram.reading.metadata.fields import column_behind, field, free_name, groups
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.tokenizer import batches_for, tokenize_batches
 from tallygram.tokens.tokens import Tokens

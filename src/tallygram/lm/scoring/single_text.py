@@ -12,19 +12,20 @@ from math import nan
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, read_only
+from tallygram.core.compiling.kernels import kernel, store_u64, version_for
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.interning import intern_spans
-from tallygram.core.kernels import kernel, store_u64, version_for
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.scoring.tokens import sum_of_logs, working_room
 from tallygram.lm.storage.recurrence import PackedModel
 from tallygram.lm.storage.trie import SIZE
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
-from tallygram.tokens import forms, scanner
-from tallygram.tokens.character_tables import decode
-from tallygram.tokens.scan_rules import scan_rules
-from tallygram.tokens.spaced import blank_of, scan_spaced
+from tallygram.tokens.scanning import scanner
+from tallygram.tokens.scanning.character_tables import decode
+from tallygram.tokens.scanning.scan_rules import scan_rules
+from tallygram.tokens.scanning.spaced import blank_of, scan_spaced
+from tallygram.tokens.spellings import forms
 
 State = tuple[int, ...]
 """The ids of the latest tokens."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tallygram.core.arrays import Floats, Ids, Ints
-from tallygram.core.kernels import choose, kernel
+from tallygram.core.compiling.kernels import choose, kernel
 from tallygram.lm.options import HIGHEST_ORDER
 from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, WEIGHT, find_children, number_at

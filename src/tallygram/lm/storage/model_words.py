@@ -11,14 +11,14 @@ from itertools import repeat
 import numpy as np
 
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.container import Container
-from tallygram.core.kernels import kernel
 from tallygram.core.strings import Strings
 from tallygram.counts.ranking import best_rows
-from tallygram.tokens import forms
-from tallygram.tokens.scanner import GAP, SENTENCE
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning.scanner import GAP, SENTENCE
+from tallygram.tokens.spellings import forms
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 MARKERS = ("</s>", "<unk>", "<s>")
 """Their ids follow those of the words, so a word that is spelled like one is still just a word."""

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys
+from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import inline, kernel
-from tallygram.core.workspace import unusable
+from tallygram.core.running.workspace import unusable
 from tallygram.lm.storage import trie
 from tallygram.lm.storage.trie import BLOCK, FULL_BITS, PLACE_BITS, Trie
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tallygram.core.arrays import Floats, Ids
-from tallygram.core.threads import slices, thread_map
+from tallygram.core.running.threads import slices, thread_map
 from tallygram.lm.storage.packing import Nodes, TrieWriter
 from tallygram.lm.storage.trie import FULL_BITS, Trie, decode, encode
 

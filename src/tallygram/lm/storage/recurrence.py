@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from tallygram.core.arrays import Bytes, Ints
-from tallygram.core.kernels import choose, inline
+from tallygram.core.compiling.kernels import choose, inline
 from tallygram.lm.options import ADD_K, IMPORTED, STUPID_BACKOFF
 from tallygram.lm.storage.trie import Trie
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
-from tallygram.core.kernels import choose, inline, kernel, load_u64, prefetch
+from tallygram.core.compiling.kernels import choose, inline, kernel, load_u64, prefetch
 
 MOST_NGRAMS = (1 << 32) - 1
 FULL_BITS = 32

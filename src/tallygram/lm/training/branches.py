@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, offsets_from
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.progress import track
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.counts.ngrams.prefix_tree import Level, grow_branch
 from tallygram.counts.ngrams.sorting import Block, map_blocks
 from tallygram.lm.options import KNESER_NEY, Recipe

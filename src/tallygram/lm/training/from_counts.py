@@ -18,9 +18,9 @@ from tallygram.lm.storage.model_words import MARKERS, ModelWords, choose_words
 from tallygram.lm.storage.trie import Trie
 from tallygram.lm.training.branches import Branch, estimate, held
 from tallygram.reading.tables.count_lists import frequency_list
-from tallygram.tokens import forms
-from tallygram.tokens.settings import TokenSettings
-from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings import forms
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 
 @dataclass(eq=False)

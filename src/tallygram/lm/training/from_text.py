@@ -19,7 +19,7 @@ from tallygram.lm.training.spilling import count_all_after_words, spilled_branch
 from tallygram.sources.opening import apply_reading, source_settings
 from tallygram.sources.sharding import tokens_or_shards
 from tallygram.sources.shards import Shards
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.stream import frequencies
 from tallygram.tokens.tokens import Tokens
 

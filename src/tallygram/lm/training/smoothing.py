@@ -12,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import listing
-from tallygram.core.kernels import kernel
 from tallygram.core.progress import notice
 from tallygram.lm.options import ADD_K, KNESER_NEY, STUPID_BACKOFF, Recipe
 from tallygram.lm.storage.recurrence import STUPID_WEIGHT

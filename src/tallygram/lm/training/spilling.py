@@ -14,11 +14,11 @@ from itertools import pairwise
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, offsets_from
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import LimitError
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
-from tallygram.core.threads import thread_count
-from tallygram.core.workspace import Stored, Workspace
+from tallygram.core.running.threads import thread_count
+from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.lm.options import Recipe
 from tallygram.lm.storage.model_words import (
     MARKERS,
@@ -30,7 +30,7 @@ from tallygram.lm.storage.model_words import (
 )
 from tallygram.lm.training.branches import Branch, Census, count_branches
 from tallygram.sources.shards import Shard, Shards
-from tallygram.tokens.scanner import GAP
+from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.stream import MOST_TOKENS, frequencies
 
 # More would only lower the peak, at the price of more reads.

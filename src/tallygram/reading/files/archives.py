@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import IO, Self
 
-from tallygram.core.errors import InputError
+from tallygram.core.errors import InputError, LimitError
 from tallygram.reading.files.paths import natural_order
 
 _UTF8_NAME, _LOCKED = 0x800, 0x1
@@ -16,6 +16,17 @@ _LINK_MODE = 0o12
 
 Members = Iterator[tuple[list[str], IO[bytes] | None]]
 """Each member's path, and its content, which is ``None`` for a link."""
+# Text shrinks about fivefold, and logs or padded tables perhaps fiftyfold.
+MOST_EXPANSION = 500
+_FREE_EXPANSION_BYTES = 1 << 27
+
+
+def check_growth(name: str, packed: int, unpacked: int) -> None:
+    if unpacked > max(_FREE_EXPANSION_BYTES, MOST_EXPANSION * packed):
+        raise LimitError(
+            f"{name} expands more than {MOST_EXPANSION} times, which no real text does; "
+            "if you trust it, unpack it first."
+        )
 
 
 def is_zip(head: bytes) -> bool:

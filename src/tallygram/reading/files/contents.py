@@ -16,14 +16,13 @@ from contextlib import nullcontext
 from typing import IO, Any, NamedTuple
 
 from tallygram.core.errors import InputError, LimitError
+from tallygram.core.files import starts_container
 from tallygram.core.options import spell
 from tallygram.core.progress import Collector, reporting
-from tallygram.core.signature import starts_container
-from tallygram.core.threads import working_memory
-from tallygram.reading.files.archives import is_tar, is_zip, tar_members, zip_members
+from tallygram.core.running.threads import working_memory
+from tallygram.reading.files.archives import check_growth, is_tar, is_zip, tar_members, zip_members
 from tallygram.reading.files.catalogue import FORMATS, HEAD_BYTES, parse, recognise
 from tallygram.reading.files.decoding import Decoder, NotTextError, unreadable
-from tallygram.reading.files.growth import check_growth
 from tallygram.reading.files.kinds import format_of, split_name
 from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable

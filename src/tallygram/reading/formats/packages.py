@@ -5,8 +5,8 @@ import lzma
 import zipfile
 import zlib
 
+from tallygram.reading.files.archives import check_growth
 from tallygram.reading.files.decoding import NotTextError
-from tallygram.reading.files.growth import check_growth
 from tallygram.reading.files.parsed import Fields, damaged
 from tallygram.reading.formats.trees import Element, first_text, parse_xml
 

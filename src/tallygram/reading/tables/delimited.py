@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
-from tallygram.reading.tables.layouts import NUMBER, Layout, filled, headed, numbered_rows
-from tallygram.reading.tables.parsed import ParsedRows
+from tallygram.reading.tables.layouts import NUMBER, Layout, ParsedRows, filled, headed, numbered_rows
 
 
 def whole_rows(data: bytes, layout: Layout) -> int:

@@ -12,11 +12,11 @@ import polars as pl
 
 from tallygram.core.errors import first_line
 from tallygram.core.strings import Strings
+from tallygram.metadata.fields import free_name
 from tallygram.reading.files.contents import Content, malformed
-from tallygram.reading.metadata.fields import free_name
 from tallygram.reading.records import Records, marked
 from tallygram.reading.tables.json_paths import Record, flat, records_along
-from tallygram.reading.tables.parsed import ParsedRows
+from tallygram.reading.tables.layouts import ParsedRows
 
 _DECODE = json.JSONDecoder(strict=False).raw_decode
 _BLANK = re.compile(r"(?:[\s\ufeff]|```\w*|window\.YTD\.[\w.]+ =)*")

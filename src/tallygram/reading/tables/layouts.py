@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from tallygram.reading.metadata.fields import folded, free_name
+from tallygram.core.arrays import Ints
+from tallygram.metadata.fields import folded, free_name
 
 # A file's layout is judged by this much of its start.
 SAMPLE_BYTES = 1 << 16
@@ -30,6 +31,14 @@ _SURVEY_COLUMNS |= {"collector id": ""}
 Rows = Sequence[Sequence[str | None]]
 Header = bool | Literal["if any"]
 """Whether a table has a header. A list of counts may not, and then its data starts at the first number."""
+
+
+class ParsedRows(NamedTuple):
+    table: pl.DataFrame
+    lines: tuple[Ints, Ints] | None = None
+    """Each row's first line and the line after its last, from 0, where they were asked for and rows are lines."""
+    broken: Sequence[tuple[int, str]] = ()
+    """The first line of each row that was left out, and what is wrong with it."""
 
 
 class Heading(NamedTuple):

@@ -7,23 +7,30 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tallygram.core.errors import InputError, first_line, listing
+from tallygram.core.errors import InputError, asking, first_line, listing
 from tallygram.core.files import PathLike
+from tallygram.core.notes import Notes
 from tallygram.core.options import spell
-from tallygram.reading.choices import asking
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.contents import Content, malformed, open_files
 from tallygram.reading.files.kinds import split_name
 from tallygram.reading.files.parts import recut
 from tallygram.reading.files.paths import find_files
-from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.records import Opening, Records
 from tallygram.reading.tables import json_records, layouts
 from tallygram.reading.tables.delimited import read_rows, whole_rows
 from tallygram.reading.tables.json_paths import crosses_list, inner_text, text_paths
-from tallygram.reading.tables.layouts import FORMULA_START, Header, Heading, Layout, headed, heading_of, layout_of
-from tallygram.reading.tables.parsed import ParsedRows
+from tallygram.reading.tables.layouts import (
+    FORMULA_START,
+    Header,
+    Heading,
+    Layout,
+    ParsedRows,
+    headed,
+    heading_of,
+    layout_of,
+)
 from tallygram.reading.tables.rows import (
     USUAL_TEXT_COLUMNS,
     Origin,

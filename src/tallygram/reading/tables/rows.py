@@ -8,17 +8,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.errors import InputError, listing
+from tallygram.core.errors import InputError, asking, listing
+from tallygram.core.notes import Notes
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
-from tallygram.reading.choices import asking
+from tallygram.metadata.cells import CELLS
+from tallygram.metadata.fields import column_behind, folded, free_name, match_name
+from tallygram.reading.cleaning.shaping import shape
 from tallygram.reading.documents import BATCH_BYTES, STRINGS_SOURCE, Documents
-from tallygram.reading.metadata.cells import CELLS
-from tallygram.reading.metadata.fields import column_behind, folded, free_name, match_name
-from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.records import Records
-from tallygram.reading.shaping import shape
 
 USUAL_TEXT_COLUMNS = (
     "text", "content", "body", "message", "tweet", "sentence", "review", "comment", "speech", "transcript",

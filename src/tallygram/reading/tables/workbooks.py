@@ -9,13 +9,11 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from tallygram.core.errors import first_line, listing, require
+from tallygram.core.errors import asking, first_line, listing, require
 from tallygram.core.options import spell
-from tallygram.reading.choices import asking
-from tallygram.reading.files.archives import is_zip
+from tallygram.metadata.fields import match_name
+from tallygram.reading.files.archives import check_growth, is_zip
 from tallygram.reading.files.contents import Content, malformed
-from tallygram.reading.files.growth import check_growth
-from tallygram.reading.metadata.fields import match_name
 from tallygram.reading.tables.delimited import filled_rows
 from tallygram.reading.tables.layouts import TITLE_ROWS, named_row
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, offsets_from
+from tallygram.core.compiling.kernels import bytes_between, inline, kernel, load_u64, trailing_zeros
 from tallygram.core.errors import InputError, check_choice
 from tallygram.core.interning import Interner
-from tallygram.core.kernels import bytes_between, inline, kernel, load_u64, trailing_zeros
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings, substrings
-from tallygram.core.threads import thread_map
 from tallygram.reading.files.decoding import to_utf8
 from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.options import ReadOptions

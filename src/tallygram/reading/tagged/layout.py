@@ -7,8 +7,8 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from, ranges, row_chunks
 from tallygram.core.errors import LimitError
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
 from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText
 

@@ -5,12 +5,12 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools
 from tallygram.core.errors import InputError
+from tallygram.core.notes import Notes
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.files.contents import Content
 from tallygram.reading.files.decoding import to_utf8
 from tallygram.reading.files.parsed import Parsed
-from tallygram.reading.notes import Notes
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tables.reader import TableReader
 from tallygram.reading.tagged.layers import LAYER_NAMES, NO_VALUE, UNIVERSAL_TAGS, Layer, cleaned, entries_of

@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints
-from tallygram.core.kernels import inline, kernel, prefetch
-from tallygram.core.threads import slices, thread_count, thread_map
+from tallygram.core.compiling.kernels import inline, kernel, prefetch
+from tallygram.core.running.threads import slices, thread_count, thread_map
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
 from tallygram.query.search import Matches

@@ -9,8 +9,8 @@ import polars as pl
 from tallygram.core.progress import notice
 from tallygram.sources.opening import tokenize
 from tallygram.sources.options import Source
-from tallygram.tokens.given_values import phrases_of
-from tallygram.tokens.merging import merged
+from tallygram.tokens.lists.merging import merged
+from tallygram.tokens.rules.given_values import phrases_of
 from tallygram.tokens.tokens import Tokens
 
 

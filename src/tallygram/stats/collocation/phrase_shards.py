@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
-from tallygram.core.workspace import Stored, Workspace
+from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.rows import RowCounts
 from tallygram.counts.spilling.merged_counts import count_shards, merge, partition_rows
@@ -19,7 +19,7 @@ from tallygram.query.search import find
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
 from tallygram.stats.collocation.margins import AROUND_COLUMNS, Margins, add_around, count_around, phrase_margins
 from tallygram.stats.collocation.phrase_scores import ranked, row_bytes, score_phrases, spread_counts, subsets_needed
-from tallygram.tokens.vocabulary import Vocabulary
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 # Scores take about as much room as this many more words would.
 _SCORING_WORDS = 5

@@ -1,5 +1,6 @@
-"""Collocations: phrases whose words keep company, and the collocates of one word."""
+"""Tables of words that keep company: phrases, the collocates of one word, the matches of a query, and word sketches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -8,13 +9,18 @@ import polars as pl
 
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import LimitError, OptionError
-from tallygram.core.progress import notice
+from tallygram.core.options import spell
+from tallygram.core.progress import Collector, notice, reporting, track
 from tallygram.core.table import Table
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, count_with_documents
-from tallygram.query.removed_words import collocates_of
+from tallygram.metadata.fields import free_name, groups
+from tallygram.query.forms.removed_words import collocates_of
+from tallygram.query.narrowing import Search
+from tallygram.query.relations import links, pairs_of, seen_from, words_of
 from tallygram.query.search import check_query, find
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
+from tallygram.stats.association import log_dice
 from tallygram.stats.collocation import phrase_shards
 from tallygram.stats.collocation.margins import HOLDERS, INSIDE, LEFT, RIGHT, count_around, phrase_margins
 from tallygram.stats.collocation.phrase_scores import (
@@ -25,12 +31,14 @@ from tallygram.stats.collocation.phrase_scores import (
     subsets_needed,
     table_scores,
 )
+from tallygram.stats.hiding import function_words
 from tallygram.tokens.stream import frequencies
 from tallygram.tokens.tokens import Tokens
 
 LONGEST_PHRASE = 20
 # Its table has 2ⁿ cells, and each takes a pass over the text.
 LONGEST_LAMBDA_PHRASE = 6
+MOST_GROUPS = 5000
 
 
 @dataclass(frozen=True)
@@ -118,3 +126,65 @@ def _collocates(text: Tokens | Shards, totals: Ints, around: Ints, matches: int,
         notice(f"No word occurs {query.min_count} or more times near {query.node!r}; lower the minimum count.")
     columns = {**scores, "left": left[ids], "right": right[ids], "frequency": totals[ids]}
     return Table.whole(ranked(found, columns, query.top), len(ids))
+
+
+def by_group(tokens: Tokens, by: str, ranked: Callable[[Tokens], Table]) -> Table:
+    values, group_of = groups(tokens.meta, by)
+    if len(values) > MOST_GROUPS:
+        raise LimitError(f"{spell('by', by)} gives {len(values):,} groups; choose a field with up to {MOST_GROUPS:,}.")
+    tables, total = [], 0
+    with track("Ranking groups", len(values)) as advance:
+        for number in range(len(values)):
+            # That one group has no rows is no news.
+            with reporting(Collector()):
+                table = ranked(tokens.select(group_of == number))
+                tables.append(table.collect())
+            total += table.total
+            advance(1)
+    if not total:
+        tables.append(ranked(tokens).collect().clear())
+    rows = pl.concat(tables)
+    numbers = np.repeat(np.arange(len(tables)), [table.height for table in tables])
+    return Table.whole(rows.insert_column(0, values.gather(numbers).alias(free_name(values.name, rows.columns))), total)
+
+
+def match_table(tokens: Tokens, search: Search, by: str | None, min_count: int, top: int | None) -> Table:
+    values, group_of = (None, np.zeros(tokens.document_count, np.uint32)) if by is None else groups(tokens.meta, by)
+    sizes = pl.Series(np.bincount(group_of, np.diff(tokens.documents)), dtype=pl.Float64).replace(0, None)
+    found = search.matches(tokens)
+    spellings, places = found.spellings(search.show)
+    counts = (
+        pl.DataFrame({"group": group_of[found.rows], "place": places, "row": found.rows})
+        .group_by("group", "place")
+        .agg(count=pl.len().cast(pl.Int64), documents=pl.col("row").n_unique().cast(pl.Int64))
+        .filter(pl.col("count") >= min_count)
+    )
+    rows = counts.with_columns(
+        match=spellings.gather(counts["place"]), per_million=1e6 * counts["count"] / sizes.gather(counts["group"])
+    ).sort("group", "count", "match", descending=[False, True, False])
+    if top is not None:
+        rows = rows.filter(pl.int_range(pl.len()).over("group") < top)
+    table = rows.select("match", "count", "documents", "per_million")
+    if values is not None:
+        table.insert_column(0, values.gather(rows["group"]).alias(free_name(values.name, table.columns)))
+    return Table.whole(table, counts.height)
+
+
+def sketch_table(tokens: Tokens, word: str, min_count: int, top: int | None, hide: str | None) -> Table:
+    own, text = links(tokens, word)
+    vocabulary, ids = words_of(text)
+    rows = own.group_by("relation", "word").agg(count=pl.len().cast(pl.Int64))
+    rows = rows.with_columns(pairs=pl.col("count").sum().over("relation")).filter(pl.col("count") >= min_count)
+    if own.height and not rows.height:
+        notice(f"No word stands {min_count} or more times in one relation to {word!r}; lower the minimum count.")
+    if hide is not None:
+        rows = rows.filter(~function_words(text.settings, vocabulary, hide)[rows["word"].to_numpy()])
+    is_wanted = np.isin(ids, rows["word"].to_numpy())[text.stream.ids]
+    everywhere = seen_from(text, pairs_of(tokens), None, is_wanted).group_by("relation", "word").len()
+    rows = rows.join(everywhere, on=["relation", "word"])
+    scores = log_dice(rows["count"].to_numpy(), rows["pairs"].to_numpy(), rows["len"].to_numpy())
+    table = rows.with_columns(word=vocabulary.series.gather(rows["word"]), score=scores)
+    table = table.sort("pairs", "relation", "score", "word", descending=[True, False, True, False])
+    if top is not None:
+        table = table.filter(pl.int_range(pl.len()).over("relation") < top)
+    return Table.whole(table.select("relation", "word", "count", "score"), rows.height)

@@ -11,8 +11,8 @@ from tallygram.core.arrays import Array, Bools, Ints, offsets_from
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.threads import slices, working_memory
 from tallygram.core.table import MoreThan, Table
-from tallygram.core.threads import slices, working_memory
 from tallygram.stats.copies.candidates import Classes
 from tallygram.stats.copies.set_join import connect, similar_sets, spanning_pairs
 from tallygram.tokens.tokens import Tokens

@@ -8,9 +8,9 @@ import polars as pl
 from tallygram.core.arrays import Ints
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.threads import slices
 from tallygram.core.strings import substrings
 from tallygram.core.table import Table
-from tallygram.core.threads import slices
 from tallygram.stats.copies.passages import A_START, B_END, B_START, MATCHED, Rules, shared_passages
 from tallygram.tokens.tokens import Tokens
 

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, row_chunks
-from tallygram.core.bisection import first_above
+from tallygram.core.compiling.kernels import first_above, inline, kernel, prefetch
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import inline, kernel, prefetch
 from tallygram.core.options import spell
 from tallygram.core.progress import track
-from tallygram.core.threads import thread_map
+from tallygram.core.running.threads import thread_map
 from tallygram.counts.ngrams.sorting import Block
 from tallygram.stats.copies.shingles import map_shingles
 

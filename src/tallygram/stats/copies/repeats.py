@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table

@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges
-from tallygram.core.bisection import first_above
-from tallygram.core.kernels import count_ones, inline, kernel
+from tallygram.core.compiling.kernels import count_ones, first_above, inline, kernel
 from tallygram.core.progress import track
-from tallygram.core.threads import slices, thread_map
+from tallygram.core.running.threads import slices, thread_map
 from tallygram.tokens.stream import frequencies
 
 SETS_AT_ONCE = 1 << 11

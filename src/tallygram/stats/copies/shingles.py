@@ -6,10 +6,10 @@ from typing import TypeVar
 import numpy as np
 
 from tallygram.core.arrays import Ids, Ints
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.interning import ABSENT
-from tallygram.core.kernels import kernel
 from tallygram.counts.ngrams.sorting import Block, map_blocks
-from tallygram.tokens.scanner import SENTENCE
+from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.stream import frequencies
 
 R = TypeVar("R")

@@ -4,7 +4,7 @@ import numpy as np
 
 from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
-from tallygram.tokens.scanner import SPACE
+from tallygram.tokens.scanning.scanner import SPACE
 from tallygram.tokens.tokens import Tokens
 
 _TRIPLES = 200

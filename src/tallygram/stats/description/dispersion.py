@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ints
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.counts.matrices.terms import TermCounter, Terms, summed
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts
+from tallygram.metadata.fields import groups
 from tallygram.query.search import find
-from tallygram.reading.metadata.fields import groups
 from tallygram.tokens.tokens import Tokens
 
 PARTS_OF_ONE_DOCUMENT = 10

@@ -6,9 +6,9 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
+from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
-from tallygram.core.threads import thread_map
-from tallygram.reading.metadata.fields import field
+from tallygram.metadata.fields import field
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.opening import as_corpus, as_tokens
 from tallygram.sources.options import Source, SourceOptions

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Floats, Ids, Ints, offsets_from, ranges
-from tallygram.core.kernels import inline, kernel
-from tallygram.core.threads import thread_count, thread_each
-from tallygram.reading.metadata.fields import free_name, groups
+from tallygram.core.compiling.kernels import inline, kernel
+from tallygram.core.running.threads import thread_count, thread_each
+from tallygram.metadata.fields import free_name, groups
 from tallygram.tokens.tokens import Tokens
 
 MTLD_THRESHOLD = 0.72

@@ -8,16 +8,16 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
-from tallygram.core.kernels import kernel
-from tallygram.core.workspace import Stored
+from tallygram.core.compiling.kernels import kernel
+from tallygram.core.running.workspace import Stored
 from tallygram.counts.grouping import groups_in
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
-from tallygram.reading.metadata.fields import free_name
+from tallygram.metadata.fields import free_name
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.characters import spell
+from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
-from tallygram.tokens.vocabulary import Vocabulary
 
 # For counts by group: a huge document is sorted as one, and tiny ones hardly repeat a word.
 GROUPED_BYTES_PER_TOKEN = 40

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from tallygram.metadata.fields import free_name, groups
 from tallygram.query.search import find
-from tallygram.reading.metadata.fields import free_name, groups
 from tallygram.tokens.tokens import Tokens
 
 

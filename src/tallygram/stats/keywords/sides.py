@@ -1,6 +1,7 @@
 """The two sides of a keyness comparison: which documents they are, and their counts."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,12 +20,15 @@ from tallygram.counts.grouping import (
     stored_sums,
     sums_by_group,
 )
+from tallygram.counts.matrices.document_term import count_matrix
 from tallygram.counts.ngrams.counting import NgramCounts
-from tallygram.reading.metadata.fields import group_names, matches
+from tallygram.metadata.fields import group_names, matches
+from tallygram.reading.corpus import Corpus
+from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import Shards
-from tallygram.stats.keywords.frequency_lists import counts_in_list
 from tallygram.stats.keywords.overdispersion import Lengths
-from tallygram.tokens.settings import TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.spellings import forms
 from tallygram.tokens.tokens import Tokens
 
 Side = tuple[pl.DataFrame, Lengths]
@@ -140,3 +144,23 @@ def side_table(found: NgramCounts, sums: GroupSums, names: Sequence[str] = ("tar
         cells.ravel()[places] = values
         columns |= {name + ending: cells[side] for side, name in enumerate(names)}
     return pl.DataFrame({"ngram": found.strings(), **columns})
+
+
+def counts_in_list(entries: pl.DataFrame, n: int, settings: TokenSettings) -> pl.DataFrame:
+    """The ``ngram count`` of a list under our rules, so that "The" joins "the" and punctuation goes."""
+    if settings.unit == "char":
+        spelled = pl.Series([forms.fold(entry, settings) for entry in entries["ngram"]], dtype=pl.String)
+        lengths = spelled.str.len_chars()
+        table = entries.with_columns(ngram=spelled).filter(lengths == n).group_by("ngram").agg(pl.sum("count"))
+    else:
+        lengths = entries["ngram"].str.count_matches(r"\S+")
+        entries = entries.filter(lengths <= n)
+        corpus = Corpus.from_texts(entries["ngram"].to_list())
+        tokens = tokenize(corpus, replace(settings, min_word_count=1, sentence_pattern=None), keep_text=False)
+        matrix = count_matrix(tokens, [n])
+        table = pl.DataFrame({"ngram": matrix.terms, "count": entries["count"].to_numpy() @ matrix.counts})
+    if len(lengths) and not (lengths == n).any():
+        raise InputError(f"The frequency list holds {lengths.mode().min()!s}-grams, not {n}-grams; give that order.")
+    if others := (lengths != n).sum():
+        notice(f"Left out {others:,} of the frequency list's entries, which are not {n}-grams.")
+    return table.filter(pl.col("count") > 0)

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Floats, Ints, owners
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import OptionError, check_choice
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.threads import slices, thread_each, thread_map, threads
 from tallygram.core.table import Table, head
-from tallygram.core.threads import slices, thread_each, thread_map, threads
 from tallygram.counts.matrices.document_term import DocumentTermMatrix
 from tallygram.counts.rows import RowCounts
 from tallygram.stats.row_ranking import best_in_rows, entry_chunks

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints, owners
+from tallygram.core.running.workspace import Stored
 from tallygram.core.table import Table
-from tallygram.core.workspace import Stored
 from tallygram.counts.grouping import Grouping, StoredSums, groups_in, lengths_by_group, stored_sums
 from tallygram.counts.matrices.document_term import Trimming
 from tallygram.counts.spilling.merged_counts import partition_rows

@@ -8,7 +8,17 @@ import polars as pl
 from tallygram.core.arrays import Floats
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
-from tallygram.stats.likeness.scaling import in_plane
+
+
+def in_plane(squares: Floats) -> Floats:
+    """Points in the plane whose squared distances come near these."""
+    if len(squares) < 2:
+        return np.zeros((len(squares), 2))
+    means = squares.mean(axis=0)
+    values, axes = np.linalg.eigh(-0.5 * (squares - means - means[:, None] + means.mean()))
+    points = axes[:, :-3:-1] * np.sqrt(np.maximum(values[:-3:-1], 0))
+    # A solver's signs are arbitrary, so each axis points towards its farthest point.
+    return np.asarray(points * np.where(points.max(axis=0) < -points.min(axis=0), -1, 1))
 
 
 def ward_linkage(pairs: pl.DataFrame) -> tuple[list[Any], Floats]:

@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints, offsets_from
-from tallygram.core.budget import available_memory
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.budget import available_memory
 from tallygram.core.table import Table
 from tallygram.counts.matrices.document_term import DocumentTermMatrix, count_matrix
 from tallygram.counts.rows import RowCounts
-from tallygram.reading.metadata.fields import groups
+from tallygram.metadata.fields import groups
 from tallygram.stats.keywords.weighting import SCHEMES, Weighting, with_documents
 from tallygram.stats.likeness.delta import Deltas, Styles
 from tallygram.stats.likeness.similarity import Pairs, Similarities

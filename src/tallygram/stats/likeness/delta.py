@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Floats, Ints, owners
+from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import InputError, LimitError
-from tallygram.core.kernels import kernel
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.counts.matrices.document_term import Trimming, count_matrix
 from tallygram.counts.matrices.terms import summed
 from tallygram.counts.rows import RowCounts
-from tallygram.reading.metadata.fields import groups
+from tallygram.metadata.fields import groups
 from tallygram.stats.likeness.similarity import UNDEFINED, Pairs, Similarities
 from tallygram.tokens.tokens import Tokens
 

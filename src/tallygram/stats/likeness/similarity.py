@@ -10,7 +10,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, offsets_from
 from tallygram.core.progress import track
-from tallygram.core.threads import slices, thread_map, threads
+from tallygram.core.running.threads import slices, thread_map, threads
 from tallygram.counts.ranking import best_rows
 from tallygram.stats.row_ranking import best_in_rows, ranked_by_score
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
-from tallygram.core.kernels import kernel
+from tallygram.core.compiling.kernels import kernel
 from tallygram.counts.rows import RowCounts
 from tallygram.stats.likeness.similarity import UNDEFINED, Similarities
 from tallygram.tokens.stream import frequencies

@@ -1,0 +1,1 @@
+"""Counting the patterns, word lists and lexicons that users bring."""

@@ -1,0 +1,1 @@
+"""The kinds of model that label text, and their files."""

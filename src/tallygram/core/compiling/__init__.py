@@ -1,0 +1,1 @@
+"""Turning hot loops into machine code, and keeping that code between runs."""

@@ -1,0 +1,1 @@
+"""Where work runs: threads, a memory budget, temporary storage and clusters."""

@@ -1,0 +1,1 @@
+"""The forms of a corpus that queries run over."""

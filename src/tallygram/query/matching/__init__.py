@@ -1,0 +1,1 @@
+"""Finding a pattern's matches among tokens."""

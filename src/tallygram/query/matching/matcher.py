@@ -1,0 +1,269 @@
+"""The one matcher. From each start it takes the shortest match, in time linear in the text.
+
+It reads backwards and keeps, for each state, the nearest end that can be reached from it, so no token is read twice.
+Between matches it skips to the next place where a match may end.
+"""
+
+from math import inf
+from threading import get_ident
+from typing import NamedTuple
+
+import numpy as np
+
+from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
+from tallygram.core.compiling.kernels import count_ones, first_above, inline, kernel, prefetch, trailing_zeros
+from tallygram.core.running.threads import thread_map
+from tallygram.query.conditions import Judge
+from tallygram.query.forms.text_forms import Searched
+from tallygram.query.matching.automaton import Automaton, Required
+from tallygram.query.patterns import ALWAYS, DOCUMENT
+from tallygram.tokens.scanning.scanner import SENTENCE
+
+SLICE_TOKENS = 1 << 21
+SCAN_SHARE = 6
+"""Tokens that a scan passes in the time that one listed position takes."""
+_LONG_SENTENCE = 2048
+_DEEPEST_SIEVE = 4
+_NARROW_SHARE = 0.08
+"""A condition whose range of ids holds less of the text goes first, since a range is the quickest to test."""
+_BLOCK = 64
+_AHEAD = 64
+_NO_SEEDS = np.empty(0, np.uint64)
+_NO_END = 1 << 62
+
+
+class _Program(NamedTuple):
+    tables: Bytes
+    """For each distinct condition, which entries meet it."""
+    sieve: Ints
+    """What a match must end with, the rarest first: ``table distance lowest_id id_width is_whole_range``."""
+    states: Ints
+    """``table opening_breaks first_step``, and a last row for the steps' end."""
+    steps: Ints
+    """Those that lead to each state: ``source breaks``."""
+    last: Ints
+    """``state closing_breaks``."""
+
+
+def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ids, Ids]:
+    """Ascending starts, and their lengths. Unless ``nested``, a match inside an earlier one is dropped."""
+    ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
+
+    def rarest_first(required: list[Required]) -> list[Required]:
+        real = (one for one in required if one.condition != ALWAYS)
+        return sorted(real, key=lambda one: np.count_nonzero(judge.entries(one.condition).take(text.sample)))
+
+    chain = len(automaton.slots) * automaton.is_chain
+    sieve = rarest_first(automaton.endings(chain or _DEEPEST_SIEVE))
+    required = rarest_first(sieve + automaton.required())
+    # Judging every slot first refuses a misspelt layer even where nothing could match.
+    for slot in automaton.slots:
+        judge.entries(slot.condition)
+    if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
+        return np.empty(0, np.uint32), np.empty(0, np.uint32)
+    seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, len(ids))
+    program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge, text.sample)
+    buffers: dict[int, Ids] = {}
+    # New memory costs more than the search, so lengths that are all the same are not kept.
+    rows = 1 if chain or automaton.shortest == automaton.longest else 2
+
+    def run(part: slice) -> Ids:
+        # Unless they nest, no two matches share an end.
+        size = min(part.stop - part.start, len(ids) if nested else most_ends)
+        if (found := buffers.get(get_ident())) is None or found.shape[1] < size:
+            found = buffers[get_ident()] = np.empty((2, size), np.min_scalar_type(max(len(ids), 1 << 31)))
+        nearest, waiting = np.full((2, len(automaton.slots)), _NO_END), np.empty((2, len(automaton.slots)), np.int64)
+        document = int(np.searchsorted(documents, part.stop)) - 1
+        free = _match(
+            ids, breaks, documents, document, part.start, part.stop, seeds, *program,
+            automaton.shortest, chain, nested, nearest, waiting, found,
+        )  # fmt: skip
+        return found[:rows, free + 1 :].copy()
+
+    # Few candidates are not worth waking a thread for.
+    is_few = not nested and most_ends < min(len(ids), SLICE_TOKENS) // _BLOCK
+    step = len(ids) if is_few else SLICE_TOKENS * (1 + bool(len(seeds)))
+    found = np.hstack(list(thread_map(run, _slices(text, automaton.query.within_sentence, step))))
+    return found[0], found[1] if rows == 2 else np.broadcast_to(np.uint32(automaton.shortest), found.shape[1])
+
+
+def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample: Ints) -> _Program:
+    conditions = dict.fromkeys([*(slot.condition for slot in automaton.slots), *(one.condition for one in sieve)])
+    table_of = {condition: number for number, condition in enumerate(conditions)}
+    tables = np.stack([judge.entries(condition) for condition in conditions])
+    rows, shares = [], []
+    for one in sieve:
+        table = tables[table_of[one.condition]]
+        lowest, highest = table.argmax(), table.tobytes().rfind(1)
+        rows.append((table_of[one.condition], one.least, lowest, highest - lowest, table[lowest:highest].all()))
+        shares.append(np.mean((lowest <= sample) & (sample <= highest)))
+    if shares and min(shares) < _NARROW_SHARE:
+        rows.insert(0, rows.pop(int(np.argmin(shares))))
+    steps = sorted((target, source, breaks) for (source, target), breaks in automaton.steps.items())
+    firsts = np.searchsorted([step[0] for step in steps], np.arange(len(automaton.slots) + 1))
+    states = [
+        (table_of[slot.condition], automaton.first.get(n, 0), firsts[n]) for n, slot in enumerate(automaton.slots)
+    ]
+    return _Program(
+        tables.view(np.uint8),
+        np.array(rows, np.int64).reshape(-1, 5),
+        np.array([*states, (0, 0, len(steps))], np.int64),
+        np.array([step[1:] for step in steps], np.int64).reshape(-1, 2),
+        np.array(list(automaton.last.items()), np.int64).reshape(-1, 2),
+    )
+
+
+def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge) -> tuple[Keys, int]:
+    """A bit for each token near enough to the rarest slot to end a match, unless any may; and the most that are set."""
+    size = len(text.stream.ids)
+    if (lists := text.postings.lists()) is None:
+        return _NO_SEEDS, size
+    (offsets, listed), entries = lists, np.flatnonzero(judge.entries(rarest.condition))
+    firsts, stops = offsets[entries], offsets[entries + 1]
+    if (count := int((stops - firsts).sum())) * SCAN_SHARE > size:
+        return _NO_SEEDS, size
+    is_open = rarest.most == inf
+    bounds = text.sentences if is_open and automaton.query.within_sentence else text.stream.documents
+    least, most, seeds = int(rarest.least), -1 if is_open else int(rarest.most), np.zeros(-(-size // _BLOCK), np.uint64)
+    _mark(listed, firsts, stops, least, most, bounds, seeds)
+    return seeds, size if is_open else count * (most - least + 1)
+
+
+def _slices(text: Searched, within_sentence: bool, size: int) -> list[slice]:
+    """Runs of about this size, cut where no match can cross."""
+    documents, cuts = text.stream.documents, [0]
+    while cuts[-1] < documents[-1]:
+        wanted = min(cuts[-1] + size, documents[-1])
+        cut = documents[np.searchsorted(documents, wanted)]
+        if within_sentence and len(
+            opens := np.flatnonzero(text.stream.breaks[wanted:cut][:_LONG_SENTENCE] == SENTENCE)
+        ):
+            cut = wanted + opens[0]
+        cuts.append(int(cut))
+    return list(map(slice, cuts, cuts[1:]))
+
+
+# In a block's bits, the lowest stands for its last token.
+
+
+@inline
+def _bits(low: int, high: int) -> np.uint64:
+    # Those of the block's tokens from `low` up to `high`.
+    low, high = max(low, 0), min(high, _BLOCK)
+    return ~np.uint64(0) >> np.uint64(_BLOCK - high + low) << np.uint64(_BLOCK - high) if low < high else np.uint64(0)
+
+
+@kernel
+def _mark(listed: Ids, firsts: Ints, stops: Ints, least: int, most: int, bounds: Ints, seeds: Keys) -> None:
+    # Sets the bits from `least` to `most` after each position; with a negative `most`, up to the next of the bounds.
+    size = bounds[len(bounds) - 1]
+    for entry in range(len(firsts)):
+        for index in range(firsts[entry], stops[entry]):
+            at = int(listed[np.uint64(index)])
+            start, stop = at + least, min(at + most + 1, size)
+            if least == most and start < size:
+                seeds[np.uint64(start >> 6)] |= np.uint64(1) << np.uint64(63 - (start & 63))
+                continue
+            if most < 0:
+                stop = bounds[first_above(bounds, 0, len(bounds) - 1, at)]
+            for block in range(start >> 6, (stop + _BLOCK - 1) >> 6):
+                bits = _bits(start - block * _BLOCK, stop - block * _BLOCK)
+                if most < 0 and bits & seeds[block] == ~np.uint64(0):
+                    break
+                seeds[block] |= bits
+
+
+@inline
+def _sifted(ids: Ids, base: int, candidates: np.uint64, tables: Bytes, sieve: Ints) -> np.uint64:
+    done = 0
+    if len(sieve) and candidates == ~np.uint64(0):
+        # Testing a whole block against a range of ids vectorises, and words that begin alike have ids close together.
+        start, lowest, width, inside = base - sieve[0, 1], np.uint32(sieve[0, 2]), np.uint32(sieve[0, 3]), np.uint64(0)
+        for step in range(_BLOCK):
+            inside |= np.uint64(np.uint32(ids[np.uint64(start + step)] - lowest) <= width) << np.uint64(63 - step)
+        candidates, done = inside, sieve[0, 4]
+        if not done and count_ones(inside) > _BLOCK // 4:
+            table, candidates, done = tables[sieve[0, 0]], np.uint64(0), 1
+            for step in range(_BLOCK):
+                candidates = candidates + candidates + np.uint64(table[ids[np.uint64(start + step)]])
+    while candidates and done < len(sieve):
+        table, top, rest = tables[sieve[done, 0]], base + 63 - sieve[done, 1], candidates
+        candidates, done = np.uint64(0), done + 1
+        while rest:
+            bit = trailing_zeros(rest)
+            rest &= rest - np.uint64(1)
+            candidates |= np.uint64(table[ids[np.uint64(top - bit)]]) << np.uint64(bit)
+    return candidates
+
+
+@inline
+def _wait(state: int, end: int, nearest: Ints, waiting: Ints, count: int) -> int:
+    if nearest[state] == _NO_END:
+        waiting[np.uint64(count)] = state
+        count += 1
+    nearest[state] = min(nearest[state], end)
+    return count
+
+
+@kernel
+def _match(
+    ids: Ids, breaks: Bytes, documents: Ints, document: int, low: int, high: int, seeds: Keys,
+    tables: Bytes, sieve: Ints, states: Ints, steps: Ints, last: Ints,
+    shortest: int, chain: int, nested: bool, nearest: Array, waiting: Array, found: Ids,
+) -> int:  # fmt: skip
+    # Fills `found` from its end, and returns the last free column. `waiting[side]` lists the states that may take
+    # the next token, and `nearest[side]` has their ends. A chain has passed the whole sieve, so only its breaks remain.
+    starts, sizes, free, alive, side = found[0], found[1], found.shape[1] - 1, 0, 0
+    for block in range((high - 1) // _BLOCK, low // _BLOCK - 1, -1):
+        base = block * _BLOCK
+        candidates = seeds[np.uint64(block)] if len(seeds) else ~np.uint64(0)
+        ahead = seeds[np.uint64(block - _AHEAD)] if len(seeds) and block >= _AHEAD else np.uint64(0)
+        if not (candidates | ahead | np.uint64(alive)):
+            continue
+        if ahead:
+            prefetch(ids, base - _AHEAD * _BLOCK + 63 - trailing_zeros(ahead))
+            prefetch(breaks, base - _AHEAD * _BLOCK + 63 - trailing_zeros(ahead))
+        if candidates:
+            candidates = _sifted(ids, base, candidates & _bits(low + shortest - 1 - base, high - base), tables, sieve)
+        while chain and candidates:
+            start, fits = base + 64 - trailing_zeros(candidates) - chain, 1
+            candidates &= candidates - np.uint64(1)
+            if chain > 1:
+                while documents[np.uint64(document)] >= start + chain:
+                    document -= 1
+                fits = int(start >= documents[np.uint64(document)])
+                for step in range(chain - 1):
+                    fits &= steps[step, 1] >> breaks[np.uint64(start + step + 1)]
+            starts[np.uint64(free)] = start
+            free -= fits
+        at = min(base + _BLOCK, high)
+        while candidates or (alive and at > max(base, low)):
+            next_end = base + 63 - trailing_zeros(candidates)
+            at = at - 1 if alive else next_end
+            while documents[np.uint64(document)] > at:
+                document -= 1
+            start, end = at, _NO_END
+            if candidates and at == next_end:
+                candidates &= candidates - np.uint64(1)
+                after = DOCUMENT if documents[np.uint64(document + 1)] == at + 1 else int(breaks[np.uint64(at + 1)])
+                for row in range(len(last)):
+                    if last[row, 1] >> after & 1:
+                        alive = _wait(last[row, 0], at + 1, nearest[side], waiting[side], alive)
+            before = DOCUMENT if documents[np.uint64(document)] == at else int(breaks[np.uint64(at)])
+            entry, taking, alive = ids[np.uint64(at)], alive, 0
+            for index in range(taking):
+                state = np.uint64(waiting[side, index])
+                reach, nearest[side, state] = nearest[side, state], _NO_END
+                if tables[np.uint64(states[state, 0]), entry]:
+                    if states[state, 1] >> before & 1:
+                        end = min(end, reach)
+                    for step in range(states[state, 2], states[state + np.uint64(1), 2]):
+                        if steps[step, 1] >> before & 1:
+                            alive = _wait(steps[step, 0], reach, nearest[1 - side], waiting[1 - side], alive)
+            side = 1 - side
+            if end != _NO_END:
+                while free + 1 < len(starts) and not nested and starts[free + 1] + sizes[free + 1] <= end:
+                    free += 1
+                starts[np.uint64(free)], sizes[np.uint64(free)] = start, end - start
+                free -= 1
+    return int(free)

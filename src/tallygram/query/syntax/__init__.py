@@ -1,0 +1,1 @@
+"""Reading each syntax of queries into one kind of pattern."""

@@ -1,0 +1,1 @@
+"""Reading files into batches of documents, on many cores or hosts."""

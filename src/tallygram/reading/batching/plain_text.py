@@ -1,0 +1,110 @@
+"""Plain text files as documents: many small ones at once, or a large one part by part."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Bools
+from tallygram.core.notes import Notes
+from tallygram.core.strings import Strings
+from tallygram.reading.cleaning.gutenberg import clear_of_licence, starts_book
+from tallygram.reading.cleaning.line_shape import is_wrapped
+from tallygram.reading.cleaning.shaping import shape, unlicensed
+from tallygram.reading.documents import BATCH_BYTES, Documents
+from tallygram.reading.files.contents import Content
+from tallygram.reading.files.kinds import split_name
+from tallygram.reading.files.parts import after_blank_line
+from tallygram.reading.options import ReadOptions
+from tallygram.reading.records import Opening
+
+# The lines of a larger file are judged by this much of its start.
+JUDGED_BYTES = 1 << 22
+# Whatever lets a pattern match a line break, or tell where the text starts or ends.
+_SPANS_LINES = re.compile(r"\\[^dwSbB\W]|\[[:^]|\(\?[a-zA-Z]*[sx]|[$^\x00-\x0a]")
+
+
+def fields_of(names: Sequence[str]) -> pl.DataFrame:
+    """The fields that files have by their names."""
+    fields = {"document": names, "source": [split_name(name)[0] for name in names]}
+    folders = [name.rpartition("/")[0] or None for name in names]
+    return pl.DataFrame(fields | ({"folder": folders} if any(folders) else {}))
+
+
+def from_small_files(contents: Sequence[Content], options: ReadOptions, notes: Notes) -> Documents:
+    names = [content.name for content in contents]
+    texts = unlicensed(Strings.from_bytes([content.data for content in contents]), names, options, notes)
+    return shape(texts, fields_of(names), replace(options, gutenberg=False))
+
+
+@dataclass
+class TextReader:
+    """Each part ends where a sentence must. A copy, taken between two parts, can go on in another process."""
+
+    options: ReadOptions
+    wrapped: Bools | None = None
+    opening: Opening = field(default_factory=Opening)
+    before: int = 0
+    """How many lines or paragraphs have been read."""
+    has_begun: bool = False
+
+    @property
+    def _is_by_line(self) -> bool:
+        return self.options.docs == "line" or self.options.labels
+
+    def _settle(self, content: Content) -> Bools:
+        if self.wrapped is None:
+            start, options = Strings.from_bytes([content.data[:JUDGED_BYTES]]), self.options
+            if options.gutenberg is None:
+                self.options = replace(options, gutenberg=starts_book(content.data))
+            if self.options.gutenberg:
+                start = unlicensed(start, [content.name], self.options, Notes())
+            self.wrapped = (
+                is_wrapped(start) if options.line_breaks == "auto" else np.array([options.line_breaks == "wrap"])
+            )
+            self.opening = Opening.of(content.raw or b"", content.encoding)
+        return self.wrapped
+
+    def safe_cut(self, content: Content) -> int:
+        if self.wrapped is None and len(content.data) < JUDGED_BYTES:
+            return 0
+        wraps, options = self._settle(content)[0], self.options
+        is_one = options.docs == "file" and not options.labels
+        if is_one and options.remove is not None and _SPANS_LINES.search(options.remove):
+            return 0
+        any_line = not options.dehyphenate and (self._is_by_line or (is_one and not wraps))
+        cut = len if any_line else after_blank_line
+        return clear_of_licence(cut, content.data) if options.gutenberg else cut(content.data)
+
+    def read(self, content: Content, notes: Notes) -> Iterator[Documents]:
+        wrapped, before, continued = self._settle(content), self.before, self.has_begun
+        texts = unlicensed(Strings.from_bytes([content.data]), [content.name], self.options, notes)
+        part = shape(texts, fields_of([content.name]), replace(self.options, gutenberg=False), wrapped, before)
+        self.has_begun = True
+        if not self._is_by_line and self.options.docs == "file":
+            yield replace(part, continued=continued, unfinished=content.unfinished)
+            return
+        self.before += texts.data.tobytes().count(b"\n") if self.options.labels else len(part)
+        # Rejoining words may join lines too.
+        if content.raw is not None and len(part) and not self.options.dehyphenate:
+            if self._is_by_line:
+                firsts = part.frame["line"].to_numpy() - before - 1
+                stops = firsts + 1
+            else:
+                is_filled = texts.to_series().str.split("\n").explode().str.contains(r"\S").to_numpy()
+                firsts, stops = np.flatnonzero(np.diff(is_filled, prepend=False, append=False)).reshape(-1, 2).T
+            format = "line" if self._is_by_line else "paragraph"
+            part.records = self.opening.records(format, content.raw, content.encoding, firsts, stops)
+        yield from map(part.part, part.texts.parts(BATCH_BYTES))
+
+    def pass_over(self, content: Content, notes: Notes) -> None:
+        """Count what is in a part that another process will `read`."""
+        self._settle(content)
+        if self.options.docs == "paragraph" or self.options.dehyphenate:
+            list(self.read(content._replace(raw=None), notes))
+            return
+        if self.options.gutenberg:
+            unlicensed(Strings.from_bytes([content.data]), [content.name], self.options, notes)
+        self.has_begun, self.before = True, self.before + content.data.count(b"\n") * self._is_by_line

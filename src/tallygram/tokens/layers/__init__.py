@@ -1,0 +1,1 @@
+"""Counting lemmas or tags in place of words."""

@@ -1,0 +1,1 @@
+"""The options and word rules that decide how text becomes tokens."""

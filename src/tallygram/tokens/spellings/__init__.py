@@ -1,0 +1,1 @@
+"""The second stage: splitting, folding and numbering each distinct spelling."""

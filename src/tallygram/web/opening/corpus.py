@@ -1,0 +1,172 @@
+"""The corpus that is open, with everything that has been worked out from it, and selections of its documents."""
+
+import zlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ints
+from tallygram.core.errors import InputError
+from tallygram.langid.detection import detect_languages
+from tallygram.lm.prediction.predictor import Predictor
+from tallygram.metadata.fields import column_behind, conditions_on, free_name, rows_where
+from tallygram.semantics.space import WordSpace
+from tallygram.sources.opening import tokenize
+from tallygram.tokens.rules.languages import stop_list_codes
+from tallygram.tokens.tokens import Tokens
+from tallygram.views import languages
+from tallygram.views.choices import next_word_model
+from tallygram.web.opening.memo import Memo
+from tallygram.web.opening.origin import Origin
+
+T = TypeVar("T")
+
+_RESULT_BYTES = 1 << 30
+_PAGE_BYTES = 1 << 26
+_KEPT_SPACES = 3
+
+
+def _size(tokens: Tokens) -> int:
+    text = sum(batch.texts.data.nbytes for batch in tokens.original or ())
+    return 4096 + text + tokens.ids.nbytes + tokens.breaks.nbytes + tokens.stream.spans.nbytes
+
+
+class OpenCorpus:
+    """It never changes, so a request that holds one is not disturbed by an upload."""
+
+    def __init__(self, source: Any, origin: Origin) -> None:
+        self.tokens = tokenize(source, **origin.tokenizing)
+        self.shares = languages.shares(self.tokens)
+        if not len(self.tokens):
+            raise InputError("The input holds no words; check the files and how they are read.")
+        self.origin, self.decisions = origin, getattr(source, "decisions", ())
+        self.notices: Sequence[str] = ()
+        self.results, self.pages = Memo(_RESULT_BYTES), Memo(_PAGE_BYTES)
+        self.predictors, self.spaces = Memo(1), Memo(_KEPT_SPACES)
+        # Joins the batches of text now, so that no two threads do so later.
+        self.meta = self.tokens.text.meta
+        self.language = languages.language_of(self.tokens, self.shares)
+        self.language_field = (
+            "language" if column_behind("language", self.meta.columns) is None else "detected language"
+        )
+        self.language_field = free_name(self.language_field, self.meta.columns)
+
+    @cached_property
+    def mark(self) -> str:
+        """Tells this text from any other, so that an address made for another opens no wrong document."""
+        texts = self.tokens.text.texts
+        return f"{zlib.crc32(texts.data.data, zlib.crc32(texts.offsets.tobytes())):x}"
+
+    @property
+    def has_function_words(self) -> bool:
+        settings = self.tokens.settings
+        return self.language in stop_list_codes() and settings.unit == "word" and not settings.stopwords
+
+    @cached_property
+    def layers(self) -> list[str]:
+        settings, layers = self.tokens.settings, self.tokens.layers
+        if settings.stem or not settings.keeps_given_tokens or (len(layers) == 2 and not find_spec("simplemma")):
+            return []
+        return list(dict.fromkeys([settings.layer, *layers]))
+
+    @property
+    def is_tagged(self) -> bool:
+        return "pos" in self.layers or "tag" in self.layers
+
+    @cached_property
+    def group_fields(self) -> list[str]:
+        """The fields that tell documents apart. Of a document's several names, one is enough."""
+        counts, names = {column.name: column.n_unique() for column in self.meta}, self.meta["document"]
+        if counts["source"] == self.meta.height:
+            twins = ["document"]
+        else:
+            flat = (column for column in self.meta.drop("document") if not column.dtype.is_nested())
+            twins = [column.name for column in flat if column.cast(pl.String).equals(names)]
+        return [name for name, count in counts.items() if count > 1 and name not in twins]
+
+    @cached_property
+    def telling_fields(self) -> list[str]:
+        """Those that say more than a document's name does."""
+        constant = [column.name for column in self.meta.drop("document", "source") if column.n_unique() == 1]
+        names = {"document", "source" * (self.meta["source"].n_unique() == self.meta.height)}
+        return [name for name in self.meta.columns if name in {*self.group_fields, *constant} - names]
+
+    @property
+    def languages(self) -> pl.DataFrame:
+        """Of each document."""
+        return self.remember("languages", lambda: detect_languages(self.tokens.corpus, names=True))
+
+    @property
+    def is_multilingual(self) -> bool:
+        return sum(share >= languages.LEAST_NAMED_SHARE for code, share in self.shares.items() if code != "und") > 1
+
+    def filters_language(self, filters: Sequence[str]) -> bool:
+        columns = [*self.meta.columns, self.language_field]
+        return any(column_behind(name, columns) == self.language_field for name, *_ in conditions_on(columns, filters))
+
+    def meta_for(self, filters: Sequence[str]) -> pl.DataFrame:
+        """The fields, with the detected language if these filters need it."""
+        if not self.filters_language(filters):
+            return self.meta
+        return self.meta.with_columns(self.languages["language"].alias(self.language_field))
+
+    def remember(self, key: Hashable, compute: Callable[[], T], size: int = 1 << 16) -> T:
+        return self.results.get(key, compute, lambda _: size)
+
+    def predictor(self) -> Predictor:
+        return self.predictors.get(None, lambda: warmed(Predictor(next_word_model(self.tokens))))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some documents of the corpus, perhaps by another layer. Their words are cut as the whole corpus's are."""
+
+    corpus: OpenCorpus
+    filters: tuple[str, ...] = ()
+    token_options: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def key(self) -> Hashable:
+        return self.filters, self.token_options
+
+    @property
+    def rows(self) -> Ints:
+        """The numbers of its documents."""
+        corpus, size = self.corpus, 8 * self.corpus.meta.height
+        return corpus.remember(
+            ("rows", self.filters),
+            lambda: np.flatnonzero(rows_where(corpus.meta_for(self.filters), self.filters)),
+            size,
+        )
+
+    @property
+    def meta(self) -> pl.DataFrame:
+        return self.corpus.meta[self.rows] if self.filters else self.corpus.meta
+
+    @property
+    def tokens(self) -> Tokens:
+        def make() -> Tokens:
+            if not self.filters:
+                return tokenize(self.corpus.tokens, **dict[str, Any](self.token_options))
+            kept = np.zeros(self.corpus.meta.height, np.bool_)
+            kept[self.rows] = True
+            return replace(self, filters=()).tokens.select(kept)
+
+        is_whole = not self.filters and not self.token_options
+        return self.corpus.tokens if is_whole else self.corpus.results.get(("tokens", self.key), make, _size)
+
+    def space(self, recipe: Hashable, train: Callable[[], WordSpace]) -> WordSpace:
+        """Spaces take so long to make that large tables must not push them out."""
+        return self.corpus.spaces.get((self.key, recipe), train)
+
+
+def warmed(predictor: Predictor) -> Predictor:
+    """Load the kernels now, so that no keystroke waits for them."""
+    for text in ("", "a b c a b c a b c a b c a", "文 "):
+        predictor.predict(text)
+    return predictor

@@ -1,0 +1,122 @@
+"""The Open page: how files are to be read, and how the open ones were."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from tallygram.charts.wording import label, short_names, shorten
+from tallygram.core.options import Parameter, Speller, as_flag, parameters
+from tallygram.langid.names import language_name
+from tallygram.reading.files.kinds import FORMAT_NAMES, TABLES, format_by_name
+from tallygram.reading.options import ReadingOptions
+from tallygram.sources.options import TextOptions
+from tallygram.tokens.rules.languages import stop_list_codes
+from tallygram.tokens.rules.options import TokenOptions
+from tallygram.views.languages import WITH_OWN_RULES
+from tallygram.web.controls import Control
+from tallygram.web.opening.corpus import OpenCorpus
+
+_DECLARED = {parameter.name: parameter for parameter in parameters(TextOptions)}
+_FIRST = {"text": "Text column", "sheet": "Sheet", "header": "Header", "meta": "Metadata sheet"}
+_FIRST |= {"language": "Language", "encoding": "Encoding", "docs": "A document is", "line_breaks": "A line break"}
+_RARER = {"input_format": "Format", "keep_markup": "Keep HTML tags", "gutenberg": "Gutenberg's licence"}
+_LABELLED = {
+    name: one.option.label for name, one in _DECLARED.items() if name not in {*_FIRST, "layer", "tags", "where"}
+}
+LABELS = _FIRST | {name: label for name, label in _LABELLED.items() if label} | _RARER
+"""The options that the page has."""
+NO_SHEET = "none"
+_CHOICES = {
+    "header": {"0": "None: the first row is data"},
+    "gutenberg": {"0": "Keep it"},
+    "input_format": {name: name for name in sorted(FORMAT_NAMES)},
+    "docs": {"paragraph": "A paragraph", "line": "A line"},
+    "line_breaks": {"wrap": "Is only a wrap", "end": "Ends a sentence"},
+    "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
+    "encoding": {
+        "utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western (Windows)", "mac-roman": "Western (old Mac)",
+        "cp1250": "Central European", "cp1251": "Cyrillic (Windows)", "koi8-r": "Cyrillic (KOI8-R)", "cp1253": "Greek",
+        "cp1254": "Turkish", "cp1255": "Hebrew", "cp1256": "Arabic", "cp1257": "Baltic", "cp874": "Thai",
+        "gb18030": "Chinese (GB)", "big5": "Chinese (Big5)", "cp932": "Japanese (Shift JIS)",
+        "euc-jp": "Japanese (EUC)", "cp949": "Korean",
+    },
+}  # fmt: skip
+_SHOWN_DOCUMENTS, _SHOWN_FIELDS, _SHOWN_CHARACTERS, _MOST_SHEETS = 4, 5, 130, 100
+_OPENING = {parameter.name: parameter for parameter in [*parameters(ReadingOptions), *parameters(TokenOptions)]}
+
+
+def _control(name: str) -> Control:
+    parameter = _DECLARED[name]
+    option = replace(parameter.option, label=LABELS[name], metavar=None)
+    choices = _CHOICES.get(name, {})
+    if name == "language":
+        codes = sorted({*stop_list_codes(), *WITH_OWN_RULES}, key=language_name)
+        choices = {code: language_name(code) for code in codes}
+    automatic = {"": {"docs": "A file, or a row", "language": "Any"}.get(name, "Automatic")}
+    resets = "text" if name in {"sheet", "header"} else None
+    return Control(replace(parameter, option=option), None, choices and automatic | choices, False, "Automatic", resets)
+
+
+def chosen_options(given: Mapping[str, str]) -> dict[str, Any]:
+    """What a form asks for, as the library takes it. ``meta`` is only a name so far."""
+    parsed = {name: _control(name).parse(value) for name, value in given.items() if name in LABELS and value}
+    return {name: value for name, value in parsed.items() if value is not None}
+
+
+def first_controls() -> list[Control]:
+    """For files that are still to be seen."""
+    return [_control(name) for name in LABELS if name != "meta"]
+
+
+def controls_for(corpus: OpenCorpus) -> list[Control]:
+    """With what was found in the open files as lists. What they have no use for is left out."""
+    origin, controls = corpus.origin, []
+    tables = [file.name for file in origin.files if format_by_name(file.name) in TABLES][:_MOST_SHEETS]
+    for name in LABELS if origin.files else ["language"]:
+        control, given = _control(name), {**origin.reading, **origin.tokenizing}.get(name)
+        decisions = [decision for decision in corpus.decisions if decision.option == name]
+        taken = list(dict.fromkeys(decision.value for decision in decisions))
+        found = [value for decision in decisions for value in (decision.value, *decision.alternatives)]
+        if name == "language" and corpus.language:
+            taken, found = [language_name(corpus.language)], []
+        elif name == "meta":
+            found += [*tables, NO_SHEET] if decisions or 0 < len(tables) < len(origin.files) or len(tables) > 1 else []
+        if name in _FIRST and name not in {"language", "docs", "line_breaks", "encoding"} and not found and not given:
+            continue
+        if control.choices or found:
+            listed = {} if name == "header" else {value: label(value, 50) for value in found}
+            own = {} if given is None else {control.text_of(given): label(given, 50)}
+            choices = {"": "Automatic", **own, **listed, **control.choices}
+            choices[""] += f": {shorten(', '.join(taken), 40)}" if taken and given is None else ""
+            control = control.offering(choices)
+        controls.append(replace(control, start=given))
+    return controls
+
+
+def first_documents(corpus: OpenCorpus) -> tuple[list[str], list[tuple[str, list[Any], str]]]:
+    """The names of some fields; and for each of the first documents its name, those fields and its opening."""
+    meta, texts = corpus.meta.head(_SHOWN_DOCUMENTS), corpus.tokens.text.texts
+    names = corpus.telling_fields[:_SHOWN_FIELDS]
+    rows = []
+    for at, name in enumerate(short_names(meta["document"])):
+        start = texts.data[texts.offsets[at] : texts.offsets[at + 1]][: 8 * _SHOWN_CHARACTERS]
+        opening = " ".join(start.tobytes().decode(errors="ignore").split())
+        rows.append((name, [meta[field][at] for field in names], shorten(opening, _SHOWN_CHARACTERS)))
+    return names, rows
+
+
+def by_label(own: Iterable[Parameter] = (), *, is_opening: bool = False) -> Speller:
+    """``own`` are the options of the page at hand. One that no page has is named as the command's."""
+    here = {parameter.name: parameter for parameter in own if parameter.option.label}
+
+    def spell(name: str, value: object) -> str:
+        if name in here:
+            option, label, place = here[name].option, here[name].option.label, ""
+        elif name in LABELS:
+            option, label, place = _OPENING[name].option, LABELS[name], "" if is_opening else " on the Open page"
+        else:
+            return "a filter" if name == "where" else f"the command's {as_flag(name, value)}"
+        chosen = ("yes" if value else "no") if isinstance(value, bool) else option.names.get(str(value), value)
+        return f"“{label}{'' if value is None else f': {chosen}'}”{place}"
+
+    return spell

@@ -1,0 +1,1 @@
+"""From an address to a page: its form, its table, its charts and its links."""

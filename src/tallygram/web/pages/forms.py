@@ -1,0 +1,114 @@
+"""The form of a view: a control for each declared option, with the choices that the open corpus has."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tallygram.analyses.declaration import Analysis
+from tallygram.charts.wording import short_names
+from tallygram.core.errors import TallygramError
+from tallygram.core.options import Parameter, parameters
+from tallygram.langid.names import language_name
+from tallygram.metadata.fields import group_names, groups
+from tallygram.tokens.rules.languages import stop_list_codes
+from tallygram.tokens.rules.options import TokenOptions
+from tallygram.web.controls import Control
+from tallygram.web.opening import fields
+from tallygram.web.opening.corpus import OpenCorpus, Selection
+
+_TOKEN_OPTIONS = {parameter.name: parameter for parameter in parameters(TokenOptions)}
+_LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
+_ORDER = {"FIELD": 1, "VALUE": 2}
+_FIRST_CONTROLS = 4
+_MOST_COLUMNS_OF_GROUPS = 300
+
+
+def labelled(parameter: Parameter, label: str) -> Parameter:
+    return replace(parameter, option=replace(parameter.option, label=label))
+
+
+def _is_settable(parameter: Parameter) -> bool:
+    """No address may name a path, so free text is taken only for what has a label. The app sets ``top`` to page."""
+    is_plain = parameter.kind is not str or bool(parameter.choices)
+    is_offered = parameter.option.label is not None and parameter.option.metavar != "INPUT"
+    return is_offered or (is_plain and parameter.name != "top")
+
+
+def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, str]) -> list[Control]:
+    """Those without a label are not shown, but an address can set them."""
+    made: dict[str, Control] = {}
+    for parameter in sorted(filter(_is_settable, analysis.parameters), key=lambda one: _place(one, analysis)):
+        control = Control.of(parameter, analysis.view.starts.get(parameter.name, parameter.default))
+        if parameter.name == "hide":
+            if selection.corpus.tokens.settings.unit != "word":
+                continue
+            control = _function_words(control, selection.corpus)
+        elif parameter.name in {"layer", "show"}:
+            control = _layers(control, selection.corpus)
+        elif parameter.option.metavar == "FIELD":
+            control = _fields(control, selection, analysis.view.grouping)
+        elif parameter.option.metavar == "VALUE":
+            is_first = all(other.parameter.option.metavar != "VALUE" for other in made.values())
+            control = _values(control, selection, given.get("by") or made["by"].start, is_first)
+            made["by"] = replace(made["by"], resets=f"{made['by'].resets or ''} {control.name}".strip())
+        made[parameter.name] = control
+    return list(made.values())
+
+
+def _place(parameter: Parameter, analysis: Analysis) -> int:
+    is_subject = parameter.option.positional or parameter.name in {"node", "words"}
+    order = _ORDER if analysis.view.grouping else {"VALUE": len(_ORDER) + 2}
+    return 0 if is_subject else order.get(parameter.option.metavar or "", len(_ORDER) + 1)
+
+
+def tucked_away(controls: list[Control], values: Mapping[str, str]) -> list[Control]:
+    """Those that can wait behind a click: the later ones, as long as they are untouched."""
+    later = [control for control in controls if control.label][_FIRST_CONTROLS:]
+    later = [one for one in later if one.name not in {"hide", "layer"} and values[one.name] == one.text_of(one.start)]
+    return later if len(later) > 1 else []
+
+
+def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
+    """The layer, and of tagged text the tags."""
+    is_own = any(parameter.name == "layer" for parameter in analysis.parameters)
+    if is_own or "layer" not in analysis.shared_options.__annotations__ or not corpus.layers:
+        return []
+    layer = _layers(Control.of(labelled(_TOKEN_OPTIONS["layer"], "Count"), corpus.layers[0]), corpus)
+    tags = Control(labelled(_TOKEN_OPTIONS["tags"], "Only the tags"), None, hint="such as NOUN")
+    return [layer, tags] if corpus.is_tagged else [layer]
+
+
+def _layers(control: Control, corpus: OpenCorpus) -> Control:
+    names = {layer: _LAYER_NAMES.get(layer, layer) for layer in corpus.layers}
+    names |= {"lemma+pos": "Lemmas with parts of speech"} if "pos" in names else {}
+    return control.offering(({"": "As written"} if control.start is None else {}) | names, is_closed=False)
+
+
+def _function_words(control: Control, corpus: OpenCorpus) -> Control:
+    codes = sorted(stop_list_codes(), key=lambda code: (code != corpus.language, language_name(code)))
+    start = corpus.language if control.start and corpus.has_function_words else None
+    return control.offering({"": "Keep"} | {code: f"Hide {language_name(code)}" for code in codes}, start=start)
+
+
+def _fields(control: Control, selection: Selection, grouping: str | None) -> Control:
+    counts = fields.group_counts(selection)
+    start = fields.first_grouping(selection, grouping) if grouping else control.start
+    # Where nothing needs grouping, each group may become a column.
+    names = [name for name, count in counts.items() if start or count <= _MOST_COLUMNS_OF_GROUPS]
+    columns = selection.corpus.meta.columns
+    choices = {name: name if name in columns else name.replace(":", ", by ") for name in names}
+    choices = choices if start in choices else {start or "": start or "Nothing"} | choices
+    return control.offering(choices, start=start, is_closed=False)
+
+
+def _values(control: Control, selection: Selection, by: str, is_first: bool) -> Control:
+    """The first such option starts at the first group; any other at all the rest."""
+    try:
+        values = groups(selection.meta, by)[0]
+    except TallygramError:
+        return control
+    names = list(dict.fromkeys(group_names(values.head(fields.MOST_LISTED_VALUES + 1))))
+    start, rest = (next(iter(names), None), {}) if is_first else (None, {"": "all the others"})
+    is_typed = len(values) > fields.MOST_LISTED_VALUES or (values.dtype.is_numeric() and len(values) > 12)
+    if is_typed:
+        return replace(control, start=start, hint=rest.get("", f"{names[0]}, or a range with .."))
+    return control.offering(rest | dict(zip(names, short_names(names, 50), strict=True)), start=start, is_closed=False)

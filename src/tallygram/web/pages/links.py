@@ -1,0 +1,58 @@
+"""From what a declaration says that a cell opens to an address."""
+
+import re
+
+from tallygram.analyses.app_view import Link, Row
+from tallygram.tokens.tokens import Tokens
+from tallygram.web.opening import fields
+from tallygram.web.pages.catalogue import Catalogue, address_of
+from tallygram.web.pages.visit import Visit, address
+
+# Latin, Greek and Cyrillic in lower case.
+_PLAIN_WORDS = re.compile("(?: ?[a-z\u00df-\u00f6\u00f8-\u017f\u03ac-\u03ce\u0430-\u045f])+")
+
+
+def _reads_as_itself(tokens: Tokens, phrase: str) -> bool:
+    """Whether an ordinary search finds just this n-gram. That leaves the search box ready for the next."""
+    settings = tokens.settings
+    is_plain = settings.unit == "word" and settings.layer == "word" and not (settings.stem or settings.phrases)
+    return is_plain and _PLAIN_WORDS.fullmatch(phrase) is not None
+
+
+class Links:
+    """A `CellLink` for the table and the charts of one visit."""
+
+    def __init__(self, visit: Visit, catalogue: Catalogue) -> None:
+        self._visit, self._catalogue, self._arguments = visit, catalogue, visit.arguments()
+        self._groups: fields.Groups | None = None
+
+    def __call__(self, row: Row, column: str) -> str | None:
+        value = row[column]
+        is_name = column in {"document", "a", "b", self._arguments.get("by")}
+        if not is_name and (value is None or value == 0):
+            return None
+        link = self._visit.view.opens(row, column, self._arguments)
+        return link and self.address(link)
+
+    def address(self, link: Link) -> str | None:
+        visit = self._visit
+        arguments = {**{name: visit.given.get(name) for name in link.keeps}, **link.arguments}
+        kept = {name: value for name, value in visit.token_options.items() if name != "language"}
+        filters: list[str] | None = visit.filters
+        if link.command == "document":
+            number = int(visit.selection.rows[arguments.pop("row")]) + 1
+            back = visit.address(page=visit.given.get("page"))
+            return address("document", {"number": number, **arguments, "text": visit.corpus.mark, "back": back})
+        if link.among is not None:
+            self._groups = self._groups or fields.Groups(visit.filtered, self._arguments.get("by") or "document")
+            filters = self._groups.filters(link.among)
+        if filters is None:
+            return None
+        if more := arguments.pop("where", None):
+            filters = fields.added(filters, more, [*visit.corpus.meta.columns, visit.corpus.language_field])
+        if arguments.get("syntax") == "exact" and arguments.keys() == {"query", "syntax"}:
+            arguments["syntax"] = None if _reads_as_itself(visit.selection.tokens, arguments["query"]) else "exact"
+        spelled = {
+            name: ",".join(map(str, value)) if isinstance(value, tuple) else value for name, value in arguments.items()
+        }
+        return address(address_of(self._catalogue.by_command[link.command]), {**kept, **spelled, "where": filters})

@@ -1,0 +1,162 @@
+"""One visit to a view: what its address asks for, as arguments of its analysis and as a command."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from tallygram.analyses.declaration import Analysis
+from tallygram.core.errors import LimitError, OptionError, TallygramError
+from tallygram.core.options import spell
+from tallygram.core.table import Table
+from tallygram.metadata.fields import groups
+from tallygram.web.controls import Control
+from tallygram.web.opening.corpus import OpenCorpus, Selection
+from tallygram.web.pages import forms
+from tallygram.web.pages.catalogue import address_of
+from tallygram.web.pages.own_views import OwnView
+
+Parameters = Sequence[tuple[str, str]]
+KEPT_FROM_VIEW_TO_VIEW = ("where", "layer", "tags")
+NEEDS_GROUPS = "This compares documents, and only one is open. Add more, or make each paragraph a document."
+
+
+def address(path: str, parameters: Mapping[str, object]) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value is not None}, doseq=True)
+    return f"/{path}?{query}" if query else f"/{path}"
+
+
+def filters_of(parameters: Parameters) -> list[str]:
+    return list(dict.fromkeys(value for name, value in parameters if name == "where" and value))
+
+
+class Visit:
+    """A bad setting is kept as ``failure``, since the form must still show for it to be mended."""
+
+    def __init__(self, analysis: Analysis, corpus: OpenCorpus, parameters: Parameters, files: Mapping[str, Path]):
+        self.analysis, self.view, self.corpus, self._files = analysis, analysis.view, corpus, files
+        self.given, self.filters = dict(parameters), filters_of(parameters)
+        if "stopwords" in self.given and any(parameter.name == "hide" for parameter in analysis.parameters):
+            self.given["hide"] = self.given.pop("stopwords")
+        self.failure: TallygramError | None = None
+        self.filtered = self._filtered()
+        self._own = forms.controls_of(analysis, self._analysed, self.given)
+        token_controls = forms.token_controls(analysis, corpus)
+        values = {control.name: self._value(control) for control in self._own}
+        known = {parameter.name: parameter.default for parameter in analysis.parameters} | values
+        own = [control for control in self._own if self.view.applies.get(control.name, bool)(known)]
+        self.controls = [*own, *token_controls]
+        self.settings = {control.name: values[control.name] for control in own}
+        self.token_options = {c.name: value for c in token_controls if (value := self._value(c)) != c.start}
+        if self.token_options and not corpus.tokens.settings.language and len(corpus.layers) == 2 and corpus.language:
+            # The lemmas of plain text come from its language's dictionary.
+            self.token_options["language"] = corpus.language
+        self.selection = replace(self._analysed, token_options=tuple(self.token_options.items()))
+
+    def _filtered(self) -> Selection:
+        try:
+            if not len((selection := Selection(self.corpus, tuple(self.filters))).rows):
+                raise OptionError("No document passes these filters; remove one.")
+        except TallygramError as error:
+            self.failure, selection = error, Selection(self.corpus)
+        return selection
+
+    @property
+    def _analysed(self) -> Selection:
+        return Selection(self.corpus) if self.view.filters_as else self.filtered
+
+    def _value(self, control: Control) -> Any:
+        try:
+            value = control.parse(self.given.get(control.name))
+            if (
+                control.kind == "file"
+                and value is not None
+                and not (value in self._files and self._files[value].exists())
+            ):
+                raise OptionError(f"The file {value} is no longer open; choose it again as {spell(control.name)}.")
+        except TallygramError as error:
+            self.failure, value = self.failure or error, control.start
+        return value
+
+    def shown_value(self, control: Control) -> str:
+        """What was typed, even if it is at fault."""
+        given = self.given.get(control.name)
+        return given if given is not None and (given or given in control.choices) else control.text_of(control.start)
+
+    @property
+    def prompt(self) -> str | None:
+        """What to say in place of a table, if the settings are not yet enough for one."""
+        if self.analysis.purpose == "Compare texts" and self.view.grouping and len(self.selection.rows) == 1:
+            return NEEDS_GROUPS if self.corpus.meta.height == 1 else "This compares documents; remove a filter."
+        missing = [c.label for c in self.controls if c.parameter.is_required and self.settings[c.name] is None]
+        return self.view.prompt or f"Fill in “{missing[0]}”." if missing else None
+
+    @property
+    def is_paged_by_top(self) -> bool:
+        return "top" not in self.settings and any(parameter.name == "top" for parameter in self.analysis.parameters)
+
+    def _options(self) -> dict[str, Any]:
+        """The analysis's own, as the command takes them."""
+        names = {parameter.name for parameter in self.analysis.parameters}
+        options = {
+            name: value for name, value in self.corpus.origin.tokenizing.items() if name in names
+        } | self.settings
+        return options | ({self.view.filters_as: self.filters} if self.view.filters_as and self.filters else {})
+
+    def _call(self) -> tuple[Any, dict[str, Any]]:
+        options = {name: value for name, value in self._options().items() if value is not None}
+        options |= {
+            c.name: self._files[options[c.name]] for c in self.controls if c.kind == "file" and c.name in options
+        }
+        if isinstance(self.analysis, OwnView):
+            return self.selection, options
+        tokens = self.selection.tokens
+        if self.view.filters_as and self.corpus.filters_language(self.filters):
+            tokens = replace(tokens, fields=[self.corpus.meta_for(self.filters)])
+        return tokens, options
+
+    def arguments(self) -> dict[str, Any]:
+        source, options = self._call()
+        return self.analysis.arguments(source, **options)
+
+    def run(self, top: int | None = None) -> Table:
+        most, by = self.view.most_texts, self.settings.get("by") or "document"
+        if most and (count := len(groups(self.selection.meta, by)[0])) > most:
+            raise LimitError(f"{count:,} texts are more than the {most:,} that this view takes; group or filter them.")
+        source, options = self._call()
+        return self.analysis.run(source, **options, **({"top": top} if self.is_paged_by_top else {}))
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        files = [self._files.get(self.settings[control.name]) for control in self.controls if control.kind == "file"]
+        return self.analysis.command, repr(self._options()), self.selection.key, *files
+
+    def command(self) -> str | None:
+        analysis, options, placed = self.analysis, self._options(), []
+        # The command takes what was typed, which may not be how the value prints.
+        options |= {c.name: self.shown_value(c) or None for c in self.controls if c.parameter.option.parse}
+        for parameter in analysis.parameters:
+            if parameter.option.positional:
+                placed.append(options.pop(parameter.name))
+            elif str(options.get(parameter.name)) == str(parameter.default) and not isinstance(analysis, OwnView):
+                options.pop(parameter.name, None)
+        name = analysis.command
+        if isinstance(analysis, OwnView):
+            name, options = analysis.typed_as or name, {**options, **analysis.flags(self.arguments())}
+        takes_tokens = "unit" in analysis.shared_options.__annotations__
+        return self.corpus.origin.command(
+            name,
+            placed,
+            options | self.token_options,
+            self.selection.filters,
+            self.corpus.origin.tokenizing if takes_tokens else {},
+            declared=analysis.parameters,
+            detects=self.corpus.language_field if self.corpus.filters_language(self.filters) else None,
+        )
+
+    def address(self, path: str | None = None, **changes: object) -> str:
+        """This view's address with some parameters changed, on its first page unless one is given."""
+        return address(
+            path or address_of(self.analysis), {**self.given, "page": None, "where": self.filters, **changes}
+        )

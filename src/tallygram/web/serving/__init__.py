@@ -1,0 +1,1 @@
+"""Listening for requests, checking them, and running their work."""
