@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from numbers import Integral
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, is_typeddict
@@ -17,10 +18,57 @@ from tallygram.core.errors import OptionError, check_choice
 _LARGEST_NUMBER = 10**18
 
 
+class Takes(Enum):
+    """What an option's value stands for, where its Python type does not tell."""
+
+    FIELD = auto()
+    """The name of a metadata field."""
+    VALUE = auto()
+    """One value of the field that the documents are grouped by."""
+    CONDITION = auto()
+    """A test of metadata, such as ``year>=1890``."""
+    QUERY = auto()
+    LAYER = auto()
+    LANGUAGE = auto()
+    REGEX = auto()
+    NAMES = auto()
+    """Several names, with commas between them."""
+    ORDERS = auto()
+    """An n-gram order, or a range of them."""
+    WINDOW = auto()
+    """A number of tokens on both sides, or one for each side."""
+    COUNT = auto()
+    """How often, or in how many documents."""
+    SHARE = auto()
+    """A number from 0 to 1."""
+    FILE = auto()
+    """A file that is read."""
+    INPUT = auto()
+    """Text that is read, which may be named by a folder or a glob."""
+    OUTPUT = auto()
+    """A file that is written."""
+
+    @property
+    def placeholder(self) -> str:
+        """What stands for such a value in the command's help."""
+        return _PLACEHOLDERS.get(self, self.name)
+
+
+_PLACEHOLDERS = {
+    Takes.LANGUAGE: "CODE",
+    Takes.NAMES: "A,B",
+    Takes.ORDERS: "N",
+    Takes.WINDOW: "N|LEFT,RIGHT",
+    Takes.COUNT: "K",
+    Takes.SHARE: "P",
+    Takes.OUTPUT: "FILE",
+}
+
+
 @dataclass(frozen=True)
 class Option:
     help: str
-    metavar: str | None = None
+    takes: Takes | str | None = None
     label: str | None = None
     """Its name in the app, which offers only the options that have one."""
     flags: tuple[str, ...] = ()
@@ -36,6 +84,15 @@ class Option:
     names: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Plain names for its choices."""
     synonyms: Mapping[str, str] = field(default_factory=dict, hash=False)
+    metavar: str | None = None
+    """In place of the usual `Parameter.placeholder`. It is only ever shown."""
+
+    def __post_init__(self) -> None:
+        # Until every declaration names a `Takes`.
+        if isinstance(self.takes, str):
+            vars(self).update(metavar=self.takes, takes=Takes.__members__.get(self.takes))
+        elif self.takes and not self.metavar:
+            vars(self).update(metavar=self.takes.placeholder)
 
 
 @dataclass(frozen=True)
@@ -53,6 +110,13 @@ class Parameter:
     @property
     def flags(self) -> tuple[str, ...]:
         return self.option.flags or (plain_flag(self.name),)
+
+    @property
+    def placeholder(self) -> str:
+        """What stands for the value in the command's help."""
+        takes = self.option.takes
+        usual = takes.placeholder if isinstance(takes, Takes) else {int: "N", float: "X"}.get(self.kind, "NAME")
+        return self.option.metavar or "|".join(self.choices) or usual
 
     @property
     def switched_value(self) -> bool:
