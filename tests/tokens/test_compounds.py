@@ -6,7 +6,8 @@ import pytest
 import regex
 
 import tallygram as tg
-from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.core.old_formats import FIRST_RULES
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
 
 

@@ -11,8 +11,9 @@ import regex
 
 import tallygram as tg
 from tallygram.core.interning import ABSENT, Interner
+from tallygram.core.old_formats import FIRST_RULES
 from tallygram.core.strings import Strings
-from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 

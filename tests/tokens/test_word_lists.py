@@ -7,10 +7,11 @@ import plain
 import pytest
 
 import tallygram as tg
+from tallygram.core.old_formats import FIRST_RULES
 from tallygram.reading.lists import read_word_list
 from tallygram.tokens.lists import phrase_search
 from tallygram.tokens.lists.word_lists import WordList
-from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 
 def words(text, settings=None, **options):

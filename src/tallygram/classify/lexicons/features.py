@@ -20,6 +20,7 @@ from tallygram.classify.lexicons.files import Matching, read_lexicon
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, first_line
 from tallygram.core.files import extension_of
+from tallygram.core.old_formats import FIRST_RULES
 from tallygram.core.patterns import check_pattern
 from tallygram.core.running.threads import thread_map
 from tallygram.metadata.fields import free_name, groups
@@ -28,7 +29,7 @@ from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.files.decoding import read_text
 from tallygram.reading.lists import read_word_list
 from tallygram.tokens.lists.word_lists import WordList
-from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokenizer import tokenize_batches
 

@@ -25,6 +25,7 @@ from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.core.container import kind_of
 from tallygram.core.errors import InputError, StorageError, check_at_least
 from tallygram.core.files import PathLike, replacing
+from tallygram.core.old_formats import FIRST_RULES
 from tallygram.core.options import spell
 from tallygram.counts.orders import HIGHEST_ORDER, check_order
 from tallygram.counts.ranking import best_rows
@@ -36,7 +37,7 @@ from tallygram.reading.files.decoding import read_text
 from tallygram.sources.labels import Labels, check_labels
 from tallygram.sources.opening import as_tokens, source_settings
 from tallygram.sources.options import Source, SourceOptions
-from tallygram.tokens.rules.settings import FIRST_RULES, TokenSettings
+from tallygram.tokens.rules.settings import TokenSettings
 
 _UNSTATED = letter_settings(TokenSettings(**FIRST_RULES))
 """The token settings of a file that names none."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.languages import read_code
+from tallygram.core.old_formats import FIRST_RULES, completed_token_settings
 from tallygram.core.options import spell
 from tallygram.core.patterns import check_pattern
 from tallygram.tokens.rules import stemming
@@ -20,31 +21,8 @@ MOST_PADDING = 100
 if TYPE_CHECKING:
     from tallygram.reading.corpus import Corpus
 
-FIRST_RULES: dict[str, Any] = {
-    "links": "split",
-    "hashtags": False,
-    "abbreviations": False,
-    "inclusive_forms": False,
-    "fold_width": False,
-    "loose_vowels": False,
-    "standard_codes": False,
-    "stop_patterns": False,
-    "vertical_tabs": False,
-    "cleaned": False,
-    "signed_names": False,
-    "elision": False,
-    "ordinal_nouns": False,
-    "lemmas_in_context": False,
-}
-"""The word rules of format version 1."""
-# A file that lacks a setting was made before it existed. Each new setting needs its line here, or above.
-_WHEN_ABSENT: dict[str, Any] = {
-    **FIRST_RULES,
-    "phrases": (),
-    "layer": "word",
-    "tags": (),
-    "stemmer": stemming.UNRECORDED,
-}
+WORD_RULES = tuple(FIRST_RULES)
+"""The settings that say how any text is cut into words, as opposed to what one analysis does with the words."""
 _RULE_OF_OPTION = {"language": "standard_codes", "stopwords": "stop_patterns", "layer": "lemmas_in_context"}
 
 
@@ -172,7 +150,7 @@ class TokenSettings:
 
     def rules_only(self) -> TokenSettings:
         """The default settings, but for this language and these word rules."""
-        return TokenSettings(language=self.language, **{name: getattr(self, name) for name in FIRST_RULES})
+        return TokenSettings(language=self.language, **{name: getattr(self, name) for name in WORD_RULES})
 
     def changed(self, **options: Any) -> TokenSettings:
         """These settings with some replaced by options as users give them."""
@@ -215,7 +193,7 @@ class TokenSettings:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> TokenSettings:
         """Raises `TypeError` or `ValueError` for anything but what `to_json` gave, in this release or an earlier."""
-        values = {**_WHEN_ABSENT, **stored}
+        values = completed_token_settings(stored)
         values["tags"] = tuple(values["tags"])
         values |= {"stopwords": tuple(values["stopwords"]), "phrases": tuple(map(tuple, values["phrases"]))}
         for name, default in _DEFAULTS.items():
