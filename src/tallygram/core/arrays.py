@@ -39,6 +39,23 @@ def ranges(starts: Array, lengths: Array) -> Ints:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
+def run_starts(*keys: Array) -> Ints:
+    """Where each run of consecutive rows starts that agree in all the keys."""
+    is_new = np.zeros(len(keys[0]), np.bool_)
+    is_new[:1] = True
+    for key in keys:
+        is_new[1:] |= key[1:] != key[:-1]
+    return is_new.nonzero()[0]
+
+
+def look_up(keys: Array, values: Array, wanted: Array, default: float) -> Array:
+    """The value for each wanted key, or ``default``. The ``keys`` ascend."""
+    if not len(keys):
+        return np.full(len(wanted), default)
+    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, values[places], default)
+
+
 def row_chunks(offsets: Ints, size: int) -> list[slice]:
     """Runs of whole rows with about ``size`` elements each; none if there are no rows."""
     cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size)).tolist() if offsets[-1] > size else []
@@ -66,7 +83,7 @@ def returnable(size: int, dtype: DTypeLike) -> Array:
 
 
 def aligned_zeros(size: int) -> Array:
-    """32-bit floats that start on a cache line."""
+    """Zeroed 32-bit floats that start on a cache line."""
     room = np.zeros(size + 16, np.float32)
     return room[-room.ctypes.data % 64 // 4 :][:size]
 

@@ -1,4 +1,9 @@
-"""Numbering distinct byte strings, exactly: a hash only says where to look."""
+"""Numbering distinct byte strings, exactly, in a hash table with open addressing and linear probing.
+
+A slot is three 64-bit words: two of key, then a tag with the string's length and its id plus one, so that an empty
+slot's tag is zero. A string of up to 16 bytes is its own key, and is found without reading any other memory. A longer
+one's key is its first eight bytes and a hash of the rest, so a match is confirmed against the stored bytes.
+"""
 
 from typing import Any
 
@@ -23,8 +28,7 @@ class Interner:
         self._reset(1 << max(2 * expected, 1024).bit_length(), max(8 * expected, 8192))
 
     def _reset(self, slots: int, room: int) -> None:
-        # A slot is two words of key, then the length and the id plus one. Half the slots stay empty.
-        # Malloc reuses a small table's memory, which is quicker than mapping it afresh.
+        # Half the slots stay empty. Malloc reuses a small table's memory, which is quicker than mapping it afresh.
         zeros = np.zeros if slots <= 1 << 17 else returnable
         self._slots = zeros(3 * slots, np.uint64)
         self._offsets = zeros(slots // 2 + 1, np.int64)
@@ -51,15 +55,7 @@ class Interner:
         done = 0
         while True:
             advanced, self._size = intern_spans(
-                text,
-                starts[done:],
-                ends[done:],
-                self._slots,
-                self._data,
-                self._offsets,
-                self._size,
-                True,
-                ids[done:],
+                text, starts[done:], ends[done:], *self.arrays, self._size, True, ids[done:]
             )
             done += advanced
             if done == len(ids):
@@ -114,7 +110,7 @@ def _word(text: Bytes, at: Any, size: Any) -> np.uint64:
 
 @inline
 def _long_word(text: Bytes, at: Any, size: Any) -> np.uint64:
-    # For a string of over eight bytes, with `size` of them left from `at`: eight that end no later than it does.
+    # Eight bytes from `at` of a long string that has `size` left; if fewer are left, its last eight.
     return load_u64(text, at + min(size - 8, 0))  # type: ignore[no-any-return]
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tallygram.core.errors import OptionError
 
 _SHAPE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,8}")
-# Any other two letters are standard as they stand, which spares most jobs the registry.
+# The two-letter codes that have a preferred form. Any other is standard, so most jobs need not import langcodes.
 _REPLACED = {"bh", "in", "iw", "ji", "jw", "mo", "sh", "tl", "tw"}
 # The one macrolanguage whose members have two-letter codes and no dominant one.
 _MEMBERS = {"no": ("nb", "nn")}

@@ -1,9 +1,12 @@
 """Notices and progress. The library reports; the command and the web app decide how it looks."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
 
 COMPILING = "Compiling for this machine; later runs skip this."
 
@@ -65,3 +68,11 @@ def track(task: str, total: int | None = None) -> Iterator[Callable[[int], None]
         yield advance
     finally:
         reporter.finish(task)
+
+
+def tracked(task: str, items: Iterable[T], total: int) -> Iterator[T]:
+    """Pass on the items, counting each as one step of ``task``."""
+    with track(task, total) as advance:
+        for item in items:
+            yield item
+            advance(1)

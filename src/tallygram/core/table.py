@@ -34,7 +34,7 @@ class Table:
 
     @classmethod
     def over(cls, opened: AbstractContextManager[T], make: Callable[[T], Table]) -> Table:
-        """The table made of something, such as temporary files, that must last until the last part."""
+        """Make a table from ``opened``, such as temporary files, and keep that open until the table is closed."""
         with ExitStack() as stack:
             table = stack.enter_context(make(stack.enter_context(opened)))
             kept = cls(table, table.total)
@@ -51,7 +51,7 @@ class Table:
         return self._parts
 
     def peek(self, *, whole: bool = False) -> pl.DataFrame:
-        """The first part, or all as one, which is still to come afterwards."""
+        """Look at the first part, or at all parts as one, without using it up."""
         import polars as pl
 
         first = pl.concat(self._parts) if whole else next(self._parts)

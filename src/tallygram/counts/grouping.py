@@ -23,7 +23,7 @@ from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
 
-# What an n-gram, and each of its groups, takes from its sums to a finished table.
+# The peak memory for an n-gram, and for each group that has it, while a table is made.
 _BYTES_PER_NGRAM, _BYTES_PER_CELL = 200, 50
 # A table of scores takes about as much room as this many more words would.
 _TABLE_WORDS = 8
@@ -57,11 +57,9 @@ class Grouping:
     @cached_property
     def bounds(self) -> Ints:
         """The first owner of each group, and the end of the last."""
-        return (
-            offsets_from(np.bincount(self.group_of, minlength=self.size))
-            if self.by_document
-            else np.arange(self.size + 1)
-        )
+        if not self.by_document:
+            return np.arange(self.size + 1)
+        return offsets_from(np.bincount(self.group_of, minlength=self.size))
 
     @cached_property
     def owner_lengths(self) -> Floats:
@@ -150,7 +148,7 @@ class StoredSums:
 
     @property
     def width(self) -> int:
-        """For `partition_rows`, of a table made of these."""
+        """How many words' room a row of a table of scores takes, for `partition_rows`."""
         return self.arrays[0].shape[1] + _TABLE_WORDS
 
     def read(self) -> tuple[NgramCounts, GroupSums]:

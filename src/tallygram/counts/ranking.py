@@ -21,7 +21,8 @@ def best_rows(scores: Array, top: int) -> Ints:
 
 def _highest(scores: Array, place: int) -> Any:
     """The score in this place from the top."""
-    # Most counts tie at the bottom, which slows selection badly; a sample's cut leaves few to select from.
+    # Most counts tie at the bottom, which slows selection badly. The same place in a sample is a lower bound on the
+    # answer, and leaves few scores to sort.
     if len(scores) >= 64 * place:
         scores = scores[scores >= _highest(scores[::16], place)]
     return np.sort(scores)[len(scores) - place]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,22 @@ class RowCounts:
         arrays = zip(*((np.diff(part.offsets), part.columns, part.counts) for part in (none, *parts)), strict=True)
         sizes, columns, counts = map(np.concatenate, arrays)
         return cls(offsets_from(sizes), columns, counts, width)
+
+    @classmethod
+    def collected(cls, parts: Iterable[RowCounts], room: int, width: int) -> RowCounts:
+        """`stacked` for 32-bit counts, holding one part at a time. ``room`` is for the cells; unused, it is free."""
+        columns, counts = np.empty(room, np.int32), np.empty(room, np.int32)
+        offsets, size = [np.zeros(1, np.int64)], 0
+        for part in parts:
+            offsets.append(size + part.offsets[1:])
+            start, size = size, size + len(part.columns)
+            for whole, piece in ((columns, part.columns), (counts, part.counts)):
+                if size > len(whole):
+                    whole.resize(size + size // 8, refcheck=False)
+                whole[start:size] = piece
+        columns.resize(size, refcheck=False)
+        counts.resize(size, refcheck=False)
+        return cls(np.concatenate(offsets), columns, counts, width)
 
     def to_scipy(self) -> Any:
         """A ``csr_array`` that shares these arrays."""
@@ -95,7 +111,8 @@ class RowCounts:
 def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
     """Count the numbers between each pair of bounds. All are below ``width``, or `ABSENT` and ignored."""
 
-    def count_chunk(rows: slice) -> tuple[Ints, Array, Array]:
+    def count_chunk(rows: slice) -> RowCounts:
+        # Sorting keys of row and number makes each cell a run.
         part = bounds[rows.start : rows.stop + 1]
         keys = np.empty(part[-1] - part[0] + 1, np.uint64)
         keys = keys[: _row_keys(numbers, part, keys)]
@@ -103,19 +120,10 @@ def count_rows(numbers: Ids, bounds: Ints, width: int) -> RowCounts:
         sizes = np.zeros(len(part) - 1, np.int64)
         columns, counts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
         found = _count_runs(keys, sizes, columns, counts)
-        return sizes, columns[:found], counts[:found]
+        return RowCounts(offsets_from(sizes), columns[:found], counts[:found], width)
 
     room = min(int(bounds[-1] - bounds[0]), (len(bounds) - 1) * width)
-    columns, counts = np.empty(room, np.int32), np.empty(room, np.int32)
-    sizes, size = [np.empty(0, np.int64)], 0
-    for chunk_sizes, chunk_columns, chunk_counts in thread_map(count_chunk, row_chunks(bounds, CHUNK_TOKENS)):
-        end = size + len(chunk_columns)
-        columns[size:end], counts[size:end] = chunk_columns, chunk_counts
-        sizes.append(chunk_sizes)
-        size = end
-    columns.resize(size, refcheck=False)
-    counts.resize(size, refcheck=False)
-    return RowCounts(offsets_from(np.concatenate(sizes)), columns, counts, width)
+    return RowCounts.collected(thread_map(count_chunk, row_chunks(bounds, CHUNK_TOKENS)), room, width)
 
 
 @kernel
@@ -148,7 +156,8 @@ def _turn(
     offsets: Ints, columns: Array, counts: Array, rows: Ints, group_of: Ids,
     latest: Array, cursors: Ints, groups: Array, sums: Array,
 ) -> None:  # fmt: skip
-    # The rows come group by group. With no room in `groups` this only counts.
+    # Transposes by counting sort, adding up the rows of a group, which come together. `latest` is the group that each
+    # column last saw. With no room in `groups`, this only counts each column's cells into `cursors`.
     for index in range(len(rows)):
         row = rows[index]
         group = np.int32(group_of[row])

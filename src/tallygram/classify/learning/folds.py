@@ -23,12 +23,8 @@ def deal(groups: Groups, label_of: Ints, folds: int) -> Ints:
 
 def _ranks(keys: Keys, label_of: Ints) -> Ints:
     """Each document's number, from 1, among its label's different keys."""
-    order = np.lexsort((keys, label_of))
-    keys, label_of = keys[order], label_of[order]
-    running = np.cumsum(np.append(True, (keys[1:] != keys[:-1]) | (label_of[1:] != label_of[:-1])))
-    ranks = np.empty(len(order), np.int64)
-    ranks[order] = running - running[np.searchsorted(label_of, label_of)] + 1
-    return ranks
+    table = pl.DataFrame({"key": keys, "label": label_of})
+    return table.select(pl.col("key").rank("dense").over("label")).to_series().to_numpy().astype(np.int64)
 
 
 def in_several_folds(fold_of: Ints, label_of: Ints) -> Bools:

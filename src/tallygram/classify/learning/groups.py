@@ -23,9 +23,9 @@ class Groups(NamedTuple):
     keys: Keys
     """Equal within a group. They come from the texts alone, so neither order nor names play a part."""
     name: str | None = None
-    """What a group is, unless it is just the copies of a text."""
+    """What the documents are grouped by, such as "file"; ``None`` if only copies of one text are grouped."""
     in_one_file: tuple[str, ...] = ()
-    """The labels whose passages had to be parted, as they are all from one file."""
+    """The labels that have only one file, whose passages therefore fall in different folds."""
 
     def tell_of_parted_files(self) -> None:
         if self.in_one_file:
@@ -46,7 +46,7 @@ def groups_of(examples: Examples) -> Groups:
 
 
 def nested_fields(examples: Examples, groups: Groups) -> list[str]:
-    """The fields that tell the label and join several groups, as an author does; the one with fewest values first."""
+    """The fields, such as an author, whose values each span several groups but one label; the coarsest first."""
     meta = examples.documents.meta
     found: dict[bytes, str] = {}
     for name in filterfalse(_NEVER_NESTED.__contains__, meta.columns):

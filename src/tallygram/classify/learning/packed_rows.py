@@ -13,7 +13,7 @@ from tallygram.counts.rows import RowCounts
 
 
 class PackedRows(NamedTuple):
-    """A cell's low `shift` bits are its column, and the rest a signed level.
+    """A quantised CSR matrix: a cell's low `shift` bits are its column, and the rest a signed integer level.
 
     Its value is ``level * row_scale * column_scale``. With the idf as the column's scale, a row's values are alike in
     size, so the ten bits that two million columns leave are plenty.
@@ -52,7 +52,7 @@ class PackedRows(NamedTuple):
 def _pack(
     offsets: Ints, columns: Array, values: Array, column_scales: Array, shift: int, cells: Array, row_scales: Array
 ) -> None:
-    # The values are used up. Beyond 22 bits a 32-bit float could round past the top level.
+    # `values` is overwritten. Beyond 22 bits a 32-bit float could round past the top level.
     top = (1 << min(31 - shift, 22)) - 1
     for row in range(len(row_scales)):
         places, most = range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])), np.float32(1e-20)

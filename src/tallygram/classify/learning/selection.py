@@ -15,7 +15,7 @@ from tallygram.classify.learning.svm import Problem
 from tallygram.classify.scoring.fitted import Fitted, Patterns, Trial
 from tallygram.classify.scoring.probabilities import softmax
 from tallygram.core.arrays import Array, Bools, Floats, Ints
-from tallygram.core.progress import track
+from tallygram.core.progress import tracked
 from tallygram.core.running.threads import thread_map
 
 FOLDS = 5
@@ -23,7 +23,7 @@ LEAST_HELD_OUT = 8
 _ENOUGH_HELD_OUT, _ENOUGH_GROUPS = 2000, 100
 _ENOUGH_TO_CHOOSE_BY = 60_000
 UNCHECKED_FACTOR = 2.0
-"""For a model with too few examples to hold any out: cautious, beside what measured models get."""
+"""The `fitted_factor` of a model with too few examples to hold any out. It is low, so confidences are cautious."""
 _LEAST_FACTOR, _MOST_FACTOR = 0.05, 50.0
 _MOST_STEPS = 50
 
@@ -46,7 +46,7 @@ class _Tried:
 
 
 def held_out_folds(groups: Groups, label_of: Ints) -> list[Ints]:
-    """As many folds as it takes to judge a model, or none if there is too little. A label's only group is in none."""
+    """As many folds as it takes to judge a model, or none if the data are too few. A label's only group stays in."""
     fold_of = deal(groups, label_of, FOLDS)
     has_company = in_several_folds(fold_of, label_of)
     can_go = has_company[label_of]
@@ -65,7 +65,7 @@ def held_out_folds(groups: Groups, label_of: Ints) -> list[Ints]:
 def best_of(
     designs: Iterable[Design], patterns: Patterns, label_of: Ints, folds: list[Ints], stricter: list[Ints]
 ) -> tuple[Fitted, list[Graded]]:
-    """The method with the best balanced accuracy, in its variant that was least surprised; without folds, the first.
+    """The method with the best balanced accuracy, in its variant with the lowest log loss; without folds, the first.
 
     With it comes how it did on ``folds``, and then on the ``stricter`` ones if there are any.
     """
@@ -100,7 +100,7 @@ def _winner(variants: list[_Tried]) -> tuple[_Tried, list[Trial]]:
 
 
 def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints], step: int) -> list[_Tried]:
-    """Each label lends every ``step``-th of its documents."""
+    """Cross-validate each variant, on every ``step``-th document of each label."""
     label_of = variants[0][1].label_of
 
     def thinned(rows: Ints) -> Ints:
@@ -112,12 +112,10 @@ def _tried(variants: list[tuple[Design, Problem]], folds: list[Ints], step: int)
     rows = np.concatenate([held_out for held_out, _ in splits])
     jobs = [(problem, split, strip) for _, problem in variants for split in splits for strip in problem.strips]
     found = []
-    with track("Cross-validating", len(variants)) as advance:
-        strips = thread_map(lambda job: job[0].margins(job[1][0], job[2], job[1][1]), jobs)
-        for design, problem in variants:
-            margins = np.block([[next(strips) for _ in problem.strips] for _ in folds])
-            found.append(_judged(design, problem, margins, rows))
-            advance(1)
+    strips = thread_map(lambda job: job[0].margins(job[1][0], job[2], job[1][1]), jobs)
+    for design, problem in tracked("Cross-validating", variants, len(variants)):
+        margins = np.block([[next(strips) for _ in problem.strips] for _ in folds])
+        found.append(_judged(design, problem, margins, rows))
     return found
 
 
@@ -134,11 +132,9 @@ def _judged(design: Design, problem: Problem, margins: Floats, rows: Ints) -> _T
 def _weights(problem: Problem) -> Array:
     everything = np.arange(len(problem.label_of))
     weights = np.empty((problem.rows.width + 1, problem.labels), np.float32)
-    with track("Training", len(problem.strips)) as advance:
-        strips = thread_map(lambda first: problem.fit(everything, first), problem.strips)
-        for first, strip in zip(problem.strips, strips, strict=True):
-            weights[:, first : first + strip.shape[1]] = strip
-            advance(1)
+    strips = thread_map(lambda first: problem.fit(everything, first), problem.strips)
+    for first, strip in zip(problem.strips, tracked("Training", strips, len(problem.strips)), strict=True):
+        weights[:, first : first + strip.shape[1]] = strip
     return weights
 
 
@@ -149,7 +145,7 @@ def _fitted(design: Design, weights: Array, patterns: Patterns, factor: float, t
 
 
 def fitted_factor(margins: Floats, label_of: Ints) -> float:
-    """The factor, in bits, under which the labels of held-out documents are likeliest.
+    """Temperature scaling: the factor from margins to bits that makes the held-out documents' labels likeliest.
 
     After Platt, one document in ``n + 2`` counts as the runner-up's, so that a few right guesses give no certainty.
     """

@@ -1,7 +1,11 @@
 """Linear support vector machines, each label against the rest, by dual coordinate descent (Hsieh et al. 2008).
 
-Each minimises ``sum(w² / freedom) / 2 + sum(cost * max(0, 1 - y * w·x)²)``. Eight labels share one pass over
-the documents, since a processor adds eight numbers as quickly as one.
+Each minimises ``sum(w² / variance) / 2 + sum(cost * max(0, 1 - y * w·x)²)``: the squared hinge loss, with a prior
+variance for each feature's weight. The solver keeps ``w = variance * sum(a * y * x)`` and visits the documents in
+random order. For each it takes one Newton step on its dual variable ``a``, clipped at 0, with the slope
+``y * w·x - 1 + a / (2 * cost)`` and the curvature ``sum(variance * x²) + 1 / (2 * cost)``.
+
+A *strip* of eight labels shares one pass, a lane each, since a processor adds eight numbers as quickly as one.
 """
 
 from typing import Any, NamedTuple
@@ -14,8 +18,8 @@ from tallygram.core.compiling.kernels import element_address, inline, ir, kernel
 
 LANES = 8
 _MOST_PASSES = 200
-_LEAST_FREEDOM = 0.5
-# A document that lies this far outside every margin is passed over for a while.
+_LEAST_VARIANCE = 0.5
+# Shrinking: a document that lies this far outside every margin rests for two passes.
 _CLEARANCE = 0.1
 
 
@@ -25,7 +29,7 @@ class Trainer(NamedTuple):
     tolerance: float
     """Fitting ends when a pass gains less than this share of what all the passes have."""
     is_guided: bool = False
-    """Whether a feature's freedom is ``0.5 + r²``, and not 1, for its log-count ratio r (Wang and Manning 2012)."""
+    """Whether a feature's variance is ``0.5 + r²``, and not 1, for its log-count ratio r (Wang and Manning 2012)."""
 
 
 class Problem:
@@ -48,7 +52,7 @@ class Problem:
         return weights
 
     def margins(self, documents: Ints, first_label: int, others: Ints) -> Array:
-        """What a strip that is fitted to ``others`` says of these documents."""
+        """The decision values of these documents, from a strip that is fitted to ``others``."""
         weights, margins = self._fitted(others, first_label), np.empty((len(documents), self._lanes(first_label)))
         _margins(documents, *self._cells, weights, aligned_zeros(2 * LANES), margins)
         return margins
@@ -61,35 +65,35 @@ class Problem:
         return min(LANES, self.labels - first_label)
 
     def _table(self, lanes: int) -> Array:
-        """Zeros for each column and lane, then the biases. Adding `LANES` numbers runs on into the next column's."""
+        """Zeros for each column and lane, then `LANES` for the biases. A narrow strip adds 0 to the next column."""
         return aligned_zeros(self.rows.width * lanes + LANES)
 
     def _fitted(self, documents: Ints, first_label: int) -> Array:
         """The weights, each times its column's scale."""
         lanes, scratch = self._lanes(first_label), aligned_zeros(3 * LANES)
-        freedom, weights = self._freedom(documents, first_label, lanes), self._table(lanes)
+        variance, weights = self._variance(documents, first_label, lanes), self._table(lanes)
         duals, curvatures = np.zeros((2, len(self.label_of), lanes), np.float32)
         rests, random, total = np.zeros(len(self.label_of), np.int8), np.random.default_rng(0), 0.0
         for _ in range(_MOST_PASSES):
             gain = _descend(
                 random.permutation(documents), *self._cells, self._costs, self.label_of, first_label, lanes,
-                freedom, curvatures, duals, rests, weights, scratch,
+                variance, curvatures, duals, rests, weights, scratch,
             )  # fmt: skip
             total += gain
             if gain <= self._trainer.tolerance * total:
                 break
         return weights
 
-    def _freedom(self, documents: Ints, first_label: int, lanes: int) -> Array:
-        freedom, rows = self._table(lanes), self.rows
-        ratios = freedom[:-LANES]
+    def _variance(self, documents: Ints, first_label: int, lanes: int) -> Array:
+        variance, rows = self._table(lanes), self.rows
+        ratios = variance[:-LANES]
         if self._trainer.is_guided:
             spread = np.zeros(rows.width, np.float32)
-            _guide(documents, rows.offsets, rows.cells, rows.shift, self.label_of, first_label, lanes, spread, freedom)
+            _guide(documents, rows.offsets, rows.cells, rows.shift, self.label_of, first_label, lanes, spread, variance)
             np.square(np.log(ratios, out=ratios), out=ratios)
-        _scale(ratios, _LEAST_FREEDOM if self._trainer.is_guided else 1.0, rows.column_scales, lanes)
-        freedom[-LANES:] = 1
-        return freedom
+        _scale(ratios, _LEAST_VARIANCE if self._trainer.is_guided else 1.0, rows.column_scales, lanes)
+        variance[-LANES:] = 1
+        return variance
 
 
 def _accumulate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -135,7 +139,7 @@ def _sum_row(
 
 @kernel
 def _scale(ratios: Array, least: float, column_scales: Array, lanes: int) -> None:
-    # The solver sees values without their column's scale, which is the same as giving its square to the freedom.
+    # The solver sees values without their column's scale, which is the same as giving its square to the variance.
     for column in range(len(column_scales)):
         own, square = ratios[column * lanes : (column + 1) * lanes], column_scales[column] * column_scales[column]
         for lane in range(len(own)):
@@ -147,7 +151,8 @@ def _guide(
     documents: Ints, offsets: Ints, cells: Array, shift: int, label_of: Ints, first_label: int, lanes: int,
     spread: Array, ratios: Array,
 ) -> None:  # fmt: skip
-    # Each feature's add-one share of the features of a label's documents, over that share in the other documents.
+    # The count ratio for each feature and label: the feature's add-one smoothed share in the label's documents,
+    # over its share in the others. A feature counts once in a document.
     sizes, total, mask = ratios[len(spread) * lanes :], 0.0, (1 << shift) - 1
     for row in documents:
         lane, places = label_of[row] - first_label, range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
@@ -169,9 +174,10 @@ def _guide(
 @kernel
 def _descend(
     order: Ints, offsets: Ints, cells: Array, scales: Array, shift: int, costs: Floats, label_of: Ints,
-    first_label: int, lanes: int, freedom: Array, curvatures: Array, duals: Array, rests: Array, weights: Array,
+    first_label: int, lanes: int, variance: Array, curvatures: Array, duals: Array, rests: Array, weights: Array,
     scratch: Array,
 ) -> float:  # fmt: skip
+    # One pass over the documents. Returns how much the dual objective improved.
     gain, steps = 0.0, 2 * LANES
     for row in order:
         if rests[row]:
@@ -179,7 +185,7 @@ def _descend(
             continue
         start, end, scale, slack = offsets[row], offsets[row + 1], scales[row], 0.5 / costs[row]
         if not curvatures[row, 0]:
-            _sum_row(start, end, cells, shift, scale, True, freedom, lanes, scratch)
+            _sum_row(start, end, cells, shift, scale, True, variance, lanes, scratch)
             for lane in range(lanes):
                 curvatures[row, lane] = scratch[lane] + slack
         _sum_row(start, end, cells, shift, scale, False, weights, lanes, scratch)
@@ -198,7 +204,7 @@ def _descend(
             for at in range(start, end):
                 cell = np.int64(cells[np.uint64(at)])
                 place, value = (cell & (1 << shift) - 1) * lanes, np.float32(cell >> shift) * scale
-                _add_products(weights, place, freedom, place, scratch, steps, value)
+                _add_products(weights, place, variance, place, scratch, steps, value)
         elif is_clear:
             rests[row] = 2
     return gain

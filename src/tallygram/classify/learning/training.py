@@ -26,7 +26,7 @@ from tallygram.tokens.tokens import Tokens
 MOST_LABELS = 4096
 _MOST_LONE_LABELS = 20
 STYLE_LEAST_BYTES = 300
-"""In a text of about fifty words, most common words do not occur at all."""
+"""The style method is not tried on shorter texts, in which most common words do not occur at all."""
 _EXPRESSIVE = {"punctuation": True}
 """Marks and emoji say much about a short text."""
 

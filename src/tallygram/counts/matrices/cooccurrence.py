@@ -69,7 +69,8 @@ def _count_windows(
     ids: Ids, breaks: Bytes, positions: Ids, runs: Ints, window: float, presence: Floats, right_shift: int,
     sums: Array, marks: Keys, coarse_marks: Keys, sizes: Ints, columns: Array, counts: Array,
 ) -> int:  # fmt: skip
-    # A type's row is summed densely. Two levels of bits mark its columns, which gives them back in order unsorted.
+    # A sparse accumulator: each type's row is summed in a dense array, while a bitmap marks the columns touched and a
+    # coarser one marks that bitmap's words. Reading the bits back gives the columns in order, with no sort.
     one, found = np.uint64(1), 0
     for row in range(len(sizes)):
         # A common type's row is so full that looking at every column is quicker than marking.

@@ -160,9 +160,7 @@ def count_matrix(
         terms = Terms.of(text, orders, min_count)
         if trimming.max_terms is not None and not trims_by_spread:
             terms = terms.keep(_commonest(terms.totals, trimming.max_terms))
-        cells, lengths = TermCounter(terms)(text.stream)
-        if not np.array_equal(group_of, np.arange(len(cells))):
-            cells, lengths = summed(cells, lengths, group_of, len(labels))
+        cells, lengths = summed(*TermCounter(terms)(text.stream), group_of, len(labels))
     matrix = DocumentTermMatrix(cells, lengths, labels, terms)
     if not trims_by_spread:
         return matrix

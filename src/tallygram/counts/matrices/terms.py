@@ -10,9 +10,9 @@ from itertools import combinations, pairwise
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from
+from tallygram.core.arrays import Array, Bools, Ids, Ints, offsets_from, row_chunks
 from tallygram.core.compiling.kernels import kernel
-from tallygram.core.progress import track
+from tallygram.core.progress import tracked
 from tallygram.core.running.threads import thread_map, threads
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
@@ -128,27 +128,17 @@ class TermCounter:
         return summed(counts, lengths, owner, len(pieces))
 
     def _count_in_chunks(self, stream: Stream, own_ids: Ids | None, bounds: Ints, step: int) -> tuple[RowCounts, Ints]:
-        def count(rows: tuple[int, int]) -> tuple[RowCounts, Ints]:
-            with threads(1):
-                return self._count(stream, own_ids, bounds[rows[0] : rows[1] + 1])
+        lengths = np.empty(len(bounds) - 1, np.int64)
 
-        cuts = np.searchsorted(bounds, np.arange(step, bounds[-1], step))
-        chunks = list(pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})))
-        # Pages that are never written cost nothing.
+        def count(rows: slice) -> RowCounts:
+            with threads(1):
+                counts, lengths[rows] = self._count(stream, own_ids, bounds[rows.start : rows.stop + 1])
+            return counts
+
+        chunks = row_chunks(bounds, step)
         room = min(int(np.minimum(np.diff(bounds) * len(self._orders), self._width).sum()), 1 << 29)
-        columns, counts = np.empty(room, np.int32), np.empty(room, np.int32)
-        offsets, lengths = np.zeros(len(bounds), np.int64), np.empty(len(bounds) - 1, np.int64)
-        with track("Counting by document", len(chunks)) as advance:
-            for (first, last), (part, part_lengths) in zip(chunks, thread_map(count, chunks), strict=True):
-                offsets[first : last + 1], lengths[first:last] = offsets[first] + part.offsets, part_lengths
-                for whole, piece in ((columns, part.columns), (counts, part.counts)):
-                    if offsets[last] > len(whole):
-                        whole.resize(offsets[last] + offsets[last] // 8, refcheck=False)
-                    whole[offsets[first] : offsets[last]] = piece
-                advance(1)
-        columns.resize(offsets[-1], refcheck=False)
-        counts.resize(offsets[-1], refcheck=False)
-        return RowCounts(offsets, columns, counts, self._width), lengths
+        parts = tracked("Counting by document", thread_map(count, chunks), len(chunks))
+        return RowCounts.collected(parts, room, self._width), lengths
 
     def _count(self, stream: Stream, own_ids: Ids | None, bounds: Ints) -> tuple[RowCounts, Ints]:
         stretch = Stretch(stream.ids, stream.breaks, int(bounds[0]), int(bounds[-1]), self._orders[-1])
@@ -165,6 +155,8 @@ class TermCounter:
 
 def summed(counts: RowCounts, lengths: Ints, group_of: Ids, groups: int) -> tuple[RowCounts, Ints]:
     """Add up the counts and the lengths of each group of rows."""
+    if len(counts) == groups and np.array_equal(group_of, np.arange(groups)):
+        return counts, lengths
     sums = counts.summed(group_of, groups)
     sums.columns, sums.counts = sums.columns.astype(np.int32), sums.counts.astype(np.int32)
     return sums, np.bincount(group_of, lengths, groups).astype(np.int64)

@@ -74,12 +74,8 @@ def count_ngrams(
     def tally(block: Block) -> tuple[Ids, Ints, int, int]:
         counts = np.diff(block.runs)
         rows = chosen_rows(counts)
-        return (
-            block_grams(tokens.ids, block, rows, n),
-            counts[rows],
-            len(block.positions),
-            int(np.count_nonzero(counts >= min_count)),
-        )
+        frequent = int(np.count_nonzero(counts >= min_count))
+        return block_grams(tokens.ids, block, rows, n), counts[rows], len(block.positions), frequent
 
     if n == 1:
         rows = chosen_rows(tokens.frequencies)
@@ -91,7 +87,7 @@ def count_ngrams(
 
 def count_with_documents(tokens: Tokens, n: int, min_count: int) -> tuple[NgramCounts, Ints]:
     """The n-grams that occur at least ``min_count`` times, and how many documents hold each."""
-    # With the document at every 64th position, any position's is a few steps away.
+    # Knowing the document of every 64th position, a kernel finds that of any position in a few steps.
     signposts = np.searchsorted(tokens.documents, np.arange(0, len(tokens), 64), "right") - 1
     spreads = [np.empty(0, np.int64)]
 
@@ -127,7 +123,7 @@ def number_ngrams(tokens: Tokens, n: int, *, min_count: int = 1) -> tuple[NgramC
     def numbered() -> Iterable[tuple[Ids, Ints, int, int]]:
         first = 0
         for block, rows, grams in map_blocks(tokens.ids, tokens.breaks, tokens.frequencies, n, tally):
-            _number(block.positions, block.runs, rows, first, numbers)
+            number_rows(block.positions, block.runs, rows, first, numbers)
             first += len(rows)
             yield grams, np.diff(block.runs)[rows], len(block.positions), len(rows)
 
@@ -142,7 +138,7 @@ def block_grams(ids: Ids, block: Block, rows: Ints, n: int) -> Ids:
 
 
 def _collect(tokens: Tokens, n: int, tallies: Iterable[tuple[Ids, Ints, int, int]]) -> NgramCounts:
-    """Blocks are copied out as they come, so that the table is never held twice."""
+    """Join the blocks' rows, counts, occurrences and types. Each is copied as it comes, so nothing is held twice."""
     room = min(len(tokens), len(tokens.vocabulary) ** n, (1 << 28) // n)
     grams, counts = np.empty((room, n), np.uint32), np.empty(room, np.int64)
     size = total = types = 0
@@ -167,7 +163,8 @@ def _copy_grams(ids: Ids, positions: Ids, runs: Ints, rows: Ints, grams: Ids) ->
 
 
 @kernel
-def _number(positions: Ids, runs: Ints, rows: Ints, first: int, numbers: Ids) -> None:
+def number_rows(positions: Ids, runs: Ints, rows: Ints, first: int, numbers: Ids) -> None:
+    """Number some of a `Block`'s n-grams from ``first``, at each position where they start."""
     for index in range(len(rows)):
         for at in range(runs[rows[index]], runs[rows[index] + 1]):
             prefetch(numbers, positions[min(at + 24, len(positions) - 1)])

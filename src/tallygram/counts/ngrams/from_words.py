@@ -1,4 +1,8 @@
-"""Counting character n-grams straight from the words, which take a fifth of the room of their characters."""
+"""Counting character n-grams straight from the words, which take a fifth of the room of their characters.
+
+Each word is spelled on the fly, and the last n character ids are kept packed in a rolling 64-bit key. Each thread
+counts keys in a hash table of its own, with linear probing, and the tables are added up at the end.
+"""
 
 import numpy as np
 
@@ -16,7 +20,7 @@ _MOST_THREADS = 8
 
 
 def count_from_words(spelling: Spelling, orders: list[int], min_count: int) -> list[NgramCounts]:
-    """Nothing if the n-grams are padded, too long or too varied; then the characters must be spelled out."""
+    """The counts of each order; or none if the n-grams are padded, too long or too varied for this method."""
     counted = []
     for n in reversed(orders):
         if (found := _count(spelling, n, min_count)) is None:
@@ -30,6 +34,7 @@ def _count(spelling: Spelling, n: int, min_count: int) -> NgramCounts | None:
     bits = max(len(spelling.vocabulary) - 1, 1).bit_length()
     if settings.pad or bits * n > 63:
         return None
+    # The table has each word twice, and its copy for use after a space lies this many rows on.
     twins = len(table.first) - len(spelling.words.vocabulary)
     slot_count = min(MOST_SLOTS, 2 << min(len(spelling), 1 << bits * n).bit_length())
 

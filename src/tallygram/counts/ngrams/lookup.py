@@ -1,4 +1,8 @@
-"""Finding where given n-grams occur in a stream of ids, exactly and for any order."""
+"""Finding where given n-grams occur in a stream of ids, exactly and for any order.
+
+An n-gram's ids are packed into a 64-bit key, which is looked up in a hash table with linear probing. One that is too
+long for a key takes several rounds, each with its own table, and each later key starts with the last round's result.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,10 +30,7 @@ class Stretch:
 
 
 class NgramFinder:
-    """Looks up rows of ids, which are at most ``types``, by hashing their packed keys.
-
-    A row too long for one key takes several rounds, and each later key starts with the last round's result.
-    """
+    """Looks up the rows of ``grams``. No id is above ``types``."""
 
     def __init__(self, grams: Ids, types: int, numbers: Ids | None = None, places: Sequence[int] | None = None) -> None:
         """Row ``i`` is found as ``numbers[i]``, or ``i``. Only the tokens at ``places`` must match, or all."""

@@ -1,4 +1,10 @@
-"""Counting all orders at once, as a tree in which an n-gram's children are its continuations."""
+"""Counting all orders at once, as a trie in which an n-gram's children are its continuations.
+
+The occurrences come sorted, as in a suffix array cut off at the highest order. With the length of the prefix that each
+shares with the one before, an n-gram of any order is a run of them, so one pass gives a whole level. The same pass
+counts each n-gram's distinct predecessors, which Kneser-Ney smoothing needs: an occurrence adds one if the last
+occurrence that had the same token before it lies outside the run.
+"""
 
 from dataclasses import dataclass
 

@@ -1,8 +1,8 @@
-"""Sorting the occurrences of n-grams, for any order and any vocabulary size.
+"""Sorting the occurrences of n-grams, for any order and any vocabulary size, so that equal ones can be counted as runs.
 
-Positions are first dealt into blocks by their first token. Each block is then sorted on its own, in
-rounds: a round packs the rank so far, as many further bits of the n-gram as fit, and the position's
-index into one 64-bit key. No hash is involved, so different n-grams are never merged.
+A counting sort first deals the positions into cache-sized blocks by their first token. Each block is then sorted on
+its own, from the most significant bits down, in rounds: a round packs the rank so far, as many further bits of the
+n-gram as fit, and the position's index into one 64-bit key. No hash is involved, so different n-grams are never merged.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, offsets_from
 from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.core.progress import track
+from tallygram.core.progress import tracked
 from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.counts.orders import check_order
 from tallygram.tokens.scanning.scanner import GAP
@@ -47,10 +47,7 @@ def map_blocks(ids: Ids, breaks: Bytes, frequencies: Ints, n: int, work: Callabl
     def sort_and_work(block: tuple[range, Ids]) -> R:
         return work(sort_block(ids, *block, n, bits))
 
-    with track(f"Counting {n}-grams", len(dealt)) as advance:
-        for result in thread_map(sort_and_work, dealt):
-            yield result
-            advance(1)
+    return tracked(f"Counting {n}-grams", thread_map(sort_and_work, dealt), len(dealt))
 
 
 def deal(ids: Ids, breaks: Bytes, frequencies: Ints, n: int) -> list[tuple[range, Ids]]:
@@ -61,16 +58,15 @@ def deal(ids: Ids, breaks: Bytes, frequencies: Ints, n: int) -> list[tuple[range
     firsts = _block_bounds(frequencies)
     block_of = np.repeat(np.arange(len(firsts) - 1, dtype=np.uint16), np.diff(firsts))
     parts = slices(len(ids), SLICE_TOKENS)
-    # The last column takes the positions where no n-gram starts.
+    # A row of cursors for each thread's part, padded so that no two share a cache line. The last column takes the
+    # positions where no n-gram starts.
     cursors = np.zeros((len(parts), len(firsts) + 8), np.int64)[:, : len(firsts)]
 
     def run(positions: Ids) -> None:
-        thread_each(
-            lambda index: _deal(
-                ids, breaks, parts[index].start, parts[index].stop, n, block_of, cursors[index], positions
-            ),
-            range(len(parts)),
-        )
+        def deal_part(index: int) -> None:
+            _deal(ids, breaks, parts[index].start, parts[index].stop, n, block_of, cursors[index], positions)
+
+        thread_each(deal_part, range(len(parts)))
 
     run(np.empty(0, np.uint32))
     sizes = cursors[:, :-1].copy()

@@ -26,7 +26,7 @@ from tallygram.tokens.stream import frequencies
 
 PARTITION_ROWS = 1 << 19
 _FEWEST_ROWS = 256
-# What a row takes from the merge to its finished table.
+# The peak memory for a row, and for each of its words, while its table is made.
 _BYTES_PER_ROW, _BYTES_PER_WORD = 200, 30
 _CELLS_AT_ONCE = 1 << 19
 
@@ -109,7 +109,7 @@ def _merged(rows: pl.DataFrame, columns: list[str], bits: int) -> tuple[Ids, Int
 
 
 def merge(shards: Shards, counted: Counted, min_count: int, visit: Visit[R]) -> list[R]:
-    """Merge each partition, and ``visit`` its n-grams that reach ``min_count``. That must be fit to pickle."""
+    """Merge each partition, and ``visit`` its n-grams that reach ``min_count``. ``visit`` is pickled for workers."""
     merger = _Merger(counted.total, counted.owners, shards.words, shards.settings.separator, min_count, visit)
     results = list(shards.space.map(f"Merging {counted.n}-grams", merger, list(enumerate(counted.partitions))))
     for file in {file for partition in counted.partitions for file, _ in partition.pages}:
@@ -141,9 +141,6 @@ class _Merger(Generic[R]):
             grams, counts = grams[bounds[:-1], :-1], np.add.reduceat(counts, bounds[:-1])
         if self.min_count > 1:
             kept = np.flatnonzero(counts >= self.min_count)
-            grams, counts, by_owner = (
-                grams[kept],
-                counts[kept],
-                None if by_owner is None else by_owner.take(kept),
-            )
+            grams, counts = grams[kept], counts[kept]
+            by_owner = None if by_owner is None else by_owner.take(kept)
         return NgramCounts(grams, counts, vocabulary, self.separator, self.total, len(counts)), by_owner

@@ -1,4 +1,8 @@
-"""Sorted tables in a workspace, and reading many of them back together, one range of keys at a time."""
+"""External merge sort: sorted tables (runs) in a workspace, read back together one range of keys at a time.
+
+A run is stored as pages whose first and last keys stay in memory. So the keys can be cut into ranges of about equal
+size without reading anything, and each range, which needs only the pages that overlap it, is an independent task.
+"""
 
 from __future__ import annotations
 
@@ -36,14 +40,14 @@ class Run(NamedTuple):
 
 
 def page_rows(range_rows: int, runs: int) -> int:
-    """A range holds on to a page of each run, so pages shrink as runs multiply; but each costs a read."""
+    """The rows in a page. A range may overlap a page of every run, so more runs need smaller pages, down to a floor."""
     runs = max(runs, 4)
     worth_a_read = min(max(2 * range_rows // runs, 256), 2048, range_rows // 4)
     return max(range_rows // (2 * runs), worth_a_read, 1)
 
 
 def write_run(parts: Iterable[pl.DataFrame], keys: Sequence[str], page_size: int, space: Workspace) -> Run:
-    """No page spans two parts."""
+    """Store consecutive parts of a sorted table. No page spans two parts."""
     pages: list[Page] = []
 
     def encoded() -> Iterator[Array]:

@@ -26,7 +26,7 @@ from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shards
 from tallygram.tokens.characters import Spelling
 from tallygram.tokens.tokens import Tokens
 
-# A part's words, and its counts by group.
+# How many words and counts by group go into one part of the table.
 _PART_ENTRIES = 1 << 19
 _SHORT_CHARACTER_NGRAMS = 3
 
@@ -51,7 +51,7 @@ class NgramQuery:
         return self.by is not None or self.document_frequency
 
     def bytes_per_token(self, *, of_characters: bool) -> float:
-        """The most that this takes in memory, which is when no n-gram repeats. Short runs of characters must."""
+        """The most memory that this takes, which is when no n-gram repeats. Short character n-grams always do."""
         orders = [n for n in self.orders if n > (_SHORT_CHARACTER_NGRAMS if of_characters else 1)]
         every_row = self.top is None or self.sort == "ngram" or self.needs_documents
         rows = 1 / self.min_count if every_row else 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from tallygram.query.windows import windows
 from tallygram.tokens.tokens import Tokens
 
 SLICE_TOKENS = 1 << 16
+# The columns of `count_around`: a word's three counts, the documents that hold it, and the first and last of those.
 LEFT, RIGHT, INSIDE, HOLDERS, _FIRST, _LAST, AROUND_COLUMNS = range(7)
 FEW_MATCHES = 1 << 14
 
@@ -60,17 +60,15 @@ def count_around(matches: Matches, ids: Ids, types: int, sides: tuple[int, int],
         return counts
 
     parts = slices(len(matches), max(FEW_MATCHES, -(-len(matches) // thread_count())))
-    return reduce(add_around, thread_map(count, parts), np.zeros((types, AROUND_COLUMNS), np.int64))
-
-
-def add_around(sums: Ints, later: Array) -> Ints:
-    """Add in what `count_around` found in the text that follows. A document that both have counts once."""
-    _add_around(sums, later)
+    sums = np.zeros((types, AROUND_COLUMNS), np.int64)
+    for later in thread_map(count, parts):
+        add_around(sums, later)
     return sums
 
 
 @kernel
-def _add_around(sums: Ints, later: Array) -> None:
+def add_around(sums: Ints, later: Array) -> None:
+    """Add in what `count_around` found in the text that follows. A document that both have counts once."""
     for word in range(len(sums)):
         for column in range(_FIRST):
             sums[word, column] += later[word, column]

@@ -33,7 +33,7 @@ def subsets_needed(measure: str, n: int) -> list[int]:
 
 
 def spread_counts(counts: Ints, holders: Ints, documents: int) -> Floats:
-    """Each count times the share of documents that hold the phrase, of as many as could. One novel's names shrink."""
+    """``count * holders / min(count, documents)``, which discounts a phrase that few documents hold, such as a name."""
     return counts * (holders / np.minimum(counts, documents))
 
 
@@ -53,6 +53,7 @@ def score_phrases(phrases: NgramCounts, margins: Margins, measure: str, spread: 
         )
     if measure == "lambda":
         return table_scores(measure, [total, *(matching[subset] for subset in range(1, whole)), counts])
+    # A longer phrase is cut in two at each place, and scores as its weakest cut.
     heads = [(1 << cut) - 1 for cut in range(1, phrases.n)]
     cuts = [table_scores(measure, [total, matching[head], matching[whole - head], counts])["score"] for head in heads]
     return {"score": np.min(cuts, axis=0)}

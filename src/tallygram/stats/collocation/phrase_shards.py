@@ -48,7 +48,7 @@ def ranked_phrases(
     runs, size = [], 0
     for order in counted:
         phrases = merge(shards, order, min_count, partial(_store, shards.space))
-        scorer = _Scorer(shards.shards, shards.words, frequencies, order.total, measure, top, ranker)
+        scorer = _PhraseRanking(shards.shards, shards.words, frequencies, order.total, measure, top, ranker)
         most = room // row_bytes(measure, order.n) if subsets_needed(measure, order.n) else 0
         for some in shards.space.map("Scoring", scorer, list(_groups(phrases, most)), large=most > 0):
             runs += some
@@ -77,7 +77,7 @@ def _groups(phrases: list[_Phrases], most_rows: int) -> Iterator[list[_Phrases]]
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class _PhraseRanking:
     shards: list[Shard]
     words: StoredStrings
     frequencies: Stored
@@ -110,7 +110,8 @@ def counts_around(shards: Shards, node: str, syntax: str, sides: tuple[int, int]
     """`count_around` over all shards, and the number of matches. No window crosses a shard's end."""
     around, matches = np.zeros((len(shards.vocabulary), AROUND_COLUMNS), np.int64), 0
     for counts, found in shards.map("Searching", partial(_shard_around, node, syntax, sides)):
-        around, matches = add_around(around, counts), matches + found
+        add_around(around, counts)
+        matches += found
     return around, matches
 
 

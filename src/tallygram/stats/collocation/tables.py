@@ -10,7 +10,7 @@ import polars as pl
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.options import spell
-from tallygram.core.progress import Collector, notice, reporting, track
+from tallygram.core.progress import Collector, notice, reporting, tracked
 from tallygram.core.table import Table
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, count_with_documents
 from tallygram.metadata.fields import free_name, groups
@@ -133,14 +133,12 @@ def by_group(tokens: Tokens, by: str, ranked: Callable[[Tokens], Table]) -> Tabl
     if len(values) > MOST_GROUPS:
         raise LimitError(f"{spell('by', by)} gives {len(values):,} groups; choose a field with up to {MOST_GROUPS:,}.")
     tables, total = [], 0
-    with track("Ranking groups", len(values)) as advance:
-        for number in range(len(values)):
-            # That one group has no rows is no news.
-            with reporting(Collector()):
-                table = ranked(tokens.select(group_of == number))
-                tables.append(table.collect())
-            total += table.total
-            advance(1)
+    for number in tracked("Ranking groups", range(len(values)), len(values)):
+        # A notice that a single group has no rows would only be noise.
+        with reporting(Collector()):
+            table = ranked(tokens.select(group_of == number))
+            tables.append(table.collect())
+        total += table.total
     if not total:
         tables.append(ranked(tokens).collect().clear())
     rows = pl.concat(tables)

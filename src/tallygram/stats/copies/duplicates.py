@@ -67,7 +67,8 @@ class _BestPairs:
         self._parts.append(pairs.astype(np.uint32))
         self._seen, self._held = self._seen + len(pairs), self._held + len(pairs)
         self._total += int(self._classes.document_pairs(pairs).sum())
-        _check_pairs(self._total if self._top is None else min(self._top, self._total))
+        if (self._total if self._top is None else min(self._top, self._total)) > MOST_PAIRS:
+            raise LimitError(f"There are over {MOST_PAIRS:,} pairs of duplicates; {_ways_out()}.")
         if self._held > self._room:
             raise LimitError(f"Over {self._room:,} pairs of duplicates do not fit in memory; {_ways_out()}.")
         if self._top is not None and self._seen > self._most_counted and self._held > 2 * self._top:
@@ -117,11 +118,6 @@ def _places(numbers: Ints, width: Ints, is_triangle: Bools) -> Ints:
     rows_after = ((np.sqrt(8 * after + 1) - 1) // 2).astype(np.int64)
     in_triangle = width - 2 - rows_after, width - 1 - (after - rows_after * (rows_after + 1) // 2)
     return np.where(is_triangle, in_triangle, np.divmod(numbers, width))
-
-
-def _check_pairs(pairs: int) -> None:
-    if pairs > MOST_PAIRS:
-        raise LimitError(f"There are over {MOST_PAIRS:,} pairs of duplicates; {_ways_out()}.")
 
 
 def _ways_out() -> str:

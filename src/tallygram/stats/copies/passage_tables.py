@@ -11,11 +11,12 @@ from tallygram.core.progress import notice
 from tallygram.core.running.threads import slices
 from tallygram.core.strings import substrings
 from tallygram.core.table import Table
-from tallygram.stats.copies.passages import A_START, B_END, B_START, MATCHED, Rules, shared_passages
+from tallygram.stats.copies.passages import A_START, B_END, B_START, MATCHED, Alignment, shared_passages
 from tallygram.tokens.tokens import Tokens
 
 _ROWS_AT_ONCE = 1 << 13
-# Four gospels may share a saying. Past that, what most documents hold is a licence or a letterhead.
+# Wording that over half the documents hold is boilerplate, such as a licence. That limit stays between these two,
+# so that a few texts, such as four gospels, may all share a passage.
 _FEWEST_FOR_BOILERPLATE, _MOST_HOLDERS = 4, 100
 
 
@@ -37,13 +38,13 @@ def find_reuse(
         documents = np.concatenate([documents, other.documents[1:] + len(tokens)])
     within |= other is None and tokens.document_count == 1
     border = 0 if other is None else tokens.document_count
-    # What another corpus holds many times is the worst of leaks, and no boilerplate.
+    # In a check against another corpus, wording that it holds many times matters most, so none is set aside.
     keeps_common = other is not None and max_documents is None
     usual = _MOST_HOLDERS if keeps_common else max((len(documents) - 1) // 2, _FEWEST_FOR_BOILERPLATE)
     most = int(max_documents or min(usual, _MOST_HOLDERS))
     most_count = max(2 * most, _MOST_HOLDERS)
-    rules = Rules(int(n), int(gap), int(min_words), most, most_count, keeps_common, bool(within), border)
-    passages, set_aside = shared_passages(ids, documents, rules) if len(tokens) else (np.empty((0, 5), np.int64), 0)
+    alignment = Alignment(int(n), int(gap), int(min_words), most, most_count, keeps_common, bool(within), border)
+    passages, set_aside = shared_passages(ids, documents, alignment) if len(tokens) else (np.empty((0, 5), np.int64), 0)
     passages[:, [B_START, B_END]] -= 0 if other is None else len(tokens)
     if set_aside and keeps_common:
         notice(

@@ -1,4 +1,9 @@
-"""A corpus's longest repeated phrases, from a suffix array of only the stretches that repeat."""
+"""A corpus's longest repeated phrases, from a suffix array of only the stretches that repeat.
+
+Each position of a repeated ``min_words``-gram becomes one symbol, and all other text is left out. The suffixes are
+sorted by prefix doubling (Manber and Myers 1993), and ``shared`` is their LCP array (Kasai et al. 2001). A phrase
+occurs k times where k - 1 neighbouring LCP values reach its length, so a sliding minimum finds the longest repeats.
+"""
 
 import numpy as np
 import polars as pl

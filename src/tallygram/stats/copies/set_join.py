@@ -13,7 +13,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Ids, Ints, Keys, offsets_from, ranges
 from tallygram.core.compiling.kernels import count_ones, first_above, inline, kernel
-from tallygram.core.progress import track
+from tallygram.core.progress import tracked
 from tallygram.core.running.threads import slices, thread_map
 from tallygram.tokens.stream import frequencies
 
@@ -30,12 +30,12 @@ class Sets(NamedTuple):
     elements: Ids
     """Ascending within each set, and below ``width``."""
     sizes: Ints
-    """With the elements that no other set has. Those are not listed, and count as the first."""
+    """Each set's full size. Elements that no other set has are not listed, and count as the rarest."""
     width: int
 
 
 class _Groups(NamedTuple):
-    """What is known to be connected. Threads share it without a lock: a lost write only repeats some work."""
+    """Union-find over the sets. Threads share it without a lock: a lost write only repeats some work."""
 
     parents: Array
     runs: Ids
@@ -50,9 +50,9 @@ class _Index(NamedTuple):
     holders: Ids
     """For each element, the sets that have it in their prefix, ascending."""
     places: Ids
-    """Where each of those has it."""
+    """The element's position in each of those sets."""
     bitmaps: Keys
-    """Each set's. Two sets differ in at least as many elements as their bitmaps do in bits."""
+    """A 64-bit signature of each set. Two sets differ in at least as many elements as their bitmaps do in bits."""
     holder_bitmaps: Keys
     smaller: Ints
     """For each size, the number of sets below it."""
@@ -110,9 +110,7 @@ def _search(index: _Index, threshold: float, collect: Callable[[Ints], float], g
                 threshold = collect(room[:count])
 
     parts = slices(len(index.sizes), max(SETS_AT_ONCE, len(index.sizes) // _MOST_TASKS))
-    with track("Finding duplicates", len(parts)) as advance:
-        for _ in thread_map(join, parts):
-            advance(1)
+    list(tracked("Finding duplicates", thread_map(join, parts), len(parts)))
 
 
 @inline

@@ -1,4 +1,4 @@
-"""N-grams as copies are found by: they span punctuation and sentence ends, which copying often changes."""
+"""Shingles: the n-grams that copies are found by. They span punctuation and sentence ends, which copying changes."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 
 from tallygram.core.arrays import Ids, Ints
-from tallygram.core.compiling.kernels import kernel
 from tallygram.core.interning import ABSENT
+from tallygram.counts.ngrams.counting import number_rows
 from tallygram.counts.ngrams.sorting import Block, map_blocks
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.stream import frequencies
@@ -28,22 +28,14 @@ def number_repeated(ids: Ids, documents: Ints, n: int, least: int = 2) -> tuple[
     Also each number's count. The numbers follow the n-grams' order.
     """
 
-    def repeated(block: Block) -> tuple[Ids, Ints]:
+    def repeated(block: Block) -> tuple[Block, Ints, Ints]:
         counts = np.diff(block.runs)
-        return block.positions[np.repeat(counts >= least, counts)], counts[counts >= least]
+        rows = np.flatnonzero(counts >= least)
+        return block, rows, counts[rows]
 
     numbers, found, first = np.full(len(ids), ABSENT, np.uint32), [np.empty(0, np.int64)], 0
-    for positions, counts in map_shingles(ids, documents, n, repeated):
-        _number(positions, counts, first, numbers)
+    for block, rows, counts in map_shingles(ids, documents, n, repeated):
+        number_rows(block.positions, block.runs, rows, first, numbers)
         found.append(counts)
         first += len(counts)
     return numbers, np.concatenate(found)
-
-
-@kernel
-def _number(positions: Ids, counts: Ints, first: int, numbers: Ids) -> None:
-    at = 0
-    for index in range(len(counts)):
-        for _ in range(counts[index]):
-            numbers[positions[at]] = first + index
-            at += 1

@@ -1,4 +1,8 @@
-"""How evenly each word is spread over the parts of a corpus."""
+"""How evenly each word is spread over the parts of a corpus.
+
+Gries's ``DP = sum(|part's share of the word - part's share of the corpus|) / 2``. Juilland's
+``D = 1 - V / sqrt(parts - 1)``, where V is the coefficient of variation of the word's rate in the parts.
+"""
 
 from dataclasses import replace
 
@@ -55,14 +59,11 @@ def dispersion_table(
 
 def _query_counts(tokens: Tokens, queries: list[str], syntax: str, bounds: Ints) -> RowCounts:
     found = []
-    for column, query in enumerate(queries):
-        counts = np.diff(np.searchsorted(find(tokens, query, syntax).positions, bounds))
-        rows = np.flatnonzero(counts)
-        found.append(np.column_stack([rows, np.full(len(rows), column), counts[rows]]))
-    cells = np.concatenate(found)
-    rows, columns, counts = cells[np.argsort(cells[:, 0], kind="stable")].T
-    offsets = np.searchsorted(rows, np.arange(len(bounds)))
-    return RowCounts(offsets, columns.astype(np.int32), counts.astype(np.int32), len(queries))
+    for query in queries:
+        counts = np.diff(np.searchsorted(find(tokens, query, syntax).positions, bounds)).astype(np.int32)
+        parts = np.flatnonzero(counts).astype(np.int32)
+        found.append(RowCounts(np.array([0, len(parts)]), parts, counts[parts], len(counts)))
+    return RowCounts.stacked(found, len(bounds) - 1).transposed()
 
 
 def _measures(cells: RowCounts, sizes: Ints) -> dict[str, Array]:
@@ -95,7 +96,7 @@ def _add_up(offsets: Ints, columns: Array, counts: Array, sizes: Ints, sums: Flo
 
 @kernel
 def _add_excess(offsets: Ints, columns: Array, counts: Array, shares: Floats, totals: Floats, excess: Floats) -> None:
-    # Both kinds of share sum to 1, so the parts above their due make up half of all the differences.
+    # Both kinds of share sum to 1, so DP is the sum of the positive differences alone, and empty cells need no visit.
     for part in range(len(shares)):
         for at in range(offsets[part], offsets[part + 1]):
             excess[columns[at]] += max(counts[at] / totals[columns[at]] - shares[part], 0.0)

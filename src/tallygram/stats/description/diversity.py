@@ -1,4 +1,9 @@
-"""Lexical diversity of each document or group."""
+"""Lexical diversity of each document or group.
+
+MATTR is the mean type-token ratio of a moving window (Covington and McFall 2010). MTLD is the mean length of the
+stretches, or *factors*, over which the ratio falls to 0.72, read forwards and backwards (McCarthy and Jarvis 2010).
+Yule's K is ``10⁴ * sum(c * (c - 1)) / N²`` over the types' counts c. All follow from where each type last occurred.
+"""
 
 from itertools import pairwise
 

@@ -19,7 +19,7 @@ from tallygram.tokens.characters import spell
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
 
-# For counts by group: a huge document is sorted as one, and tiny ones hardly repeat a word.
+# The peak memory of counting by group. It is reached by one huge document, or by tiny ones that repeat no word.
 GROUPED_BYTES_PER_TOKEN = 40
 
 
@@ -28,45 +28,7 @@ def summary_table(text: Tokens | Shards, by: str | None = None) -> pl.DataFrame:
         sizes = {"lines": text.lines, "characters": text.characters, "sentences": text.sentence_counts}
     else:
         sizes = {name: text.by_document(name) for name in ("lines", "characters", "sentences")}
-    return _summarize(text.vocabulary, sizes, *counts_by(text, by))
-
-
-def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:
-    """Each group's word counts, the groups' values, and each document's group. No field makes one group."""
-    width = len(found.vocabulary)
-    if by is None:
-        whole = RowCounts(np.array([0, width]), np.arange(width, dtype=np.int32), found.frequencies, width)
-        return whole, None, np.zeros(found.document_count, np.uint32)
-    values, group_of = groups_in(found, by)
-    if isinstance(found, Tokens):
-        return _group_counts(found.ids, found.documents, width, group_of, len(values)), values, group_of
-    work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
-    twice = np.tile(np.arange(len(values), dtype=np.uint32), 2)
-    sums = reduce(
-        lambda *both: RowCounts.stacked(both, width).summed(twice, len(values)), found.map("Counting groups", work)
-    )
-    return sums, values, group_of
-
-
-def _group_counts(ids: Ids, documents: Ints, width: int, group_of: Ids, group_count: int) -> RowCounts:
-    counts = count_rows(ids, documents, width)
-    return counts if np.array_equal(group_of, np.arange(group_count)) else counts.summed(group_of, group_count)
-
-
-def _shard_group_counts(width: int, group_of: Stored, group_count: int, shard: Shard) -> RowCounts:
-    own = group_of.read(shard.first_document, shard.first_document + shard.document_count)
-    counts = _group_counts(shard.ids(), shard.arrays["documents"].read(), width, own, group_count)
-    return replace(counts, counts=counts.counts.astype(np.int64))
-
-
-def _summarize(
-    vocabulary: Vocabulary,
-    sizes: dict[str, Ints],
-    counts: RowCounts,
-    values: pl.Series | None,
-    group_of: Ids,
-) -> pl.DataFrame:
-    """The table of `summary`, from what `counts_by` gives and each document's ``sizes``."""
+    vocabulary, (counts, values, group_of) = text.vocabulary, counts_by(text, by)
     group_sizes = {name: np.bincount(group_of, size, len(counts)).astype(np.int64) for name, size in sizes.items()}
     words = _Ranked(counts)
     characters, character_counts = _character_counts(vocabulary, counts)
@@ -103,6 +65,34 @@ def _summarize(
     return table if values is None else table.insert_column(0, values.alias(free_name(values.name, table.columns)))
 
 
+def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:
+    """Each group's word counts, the groups' values, and each document's group. No field makes one group."""
+    width = len(found.vocabulary)
+    if by is None:
+        whole = RowCounts(np.array([0, width]), np.arange(width, dtype=np.int32), found.frequencies, width)
+        return whole, None, np.zeros(found.document_count, np.uint32)
+    values, group_of = groups_in(found, by)
+    if isinstance(found, Tokens):
+        return _group_counts(found.ids, found.documents, width, group_of, len(values)), values, group_of
+    work = partial(_shard_group_counts, width, found.space.write(group_of), len(values))
+    twice = np.tile(np.arange(len(values), dtype=np.uint32), 2)
+    sums = reduce(
+        lambda *both: RowCounts.stacked(both, width).summed(twice, len(values)), found.map("Counting groups", work)
+    )
+    return sums, values, group_of
+
+
+def _group_counts(ids: Ids, documents: Ints, width: int, group_of: Ids, group_count: int) -> RowCounts:
+    counts = count_rows(ids, documents, width)
+    return counts if np.array_equal(group_of, np.arange(group_count)) else counts.summed(group_of, group_count)
+
+
+def _shard_group_counts(width: int, group_of: Stored, group_count: int, shard: Shard) -> RowCounts:
+    own = group_of.read(shard.first_document, shard.first_document + shard.document_count)
+    counts = _group_counts(shard.ids(), shard.arrays["documents"].read(), width, own, group_count)
+    return replace(counts, counts=counts.counts.astype(np.int64))
+
+
 def zipf_line(counts: Ints) -> tuple[float, float]:
     """The exponent and the count at rank 1 of the fit in `summary`, for one set of counts."""
     ranked = _Ranked(RowCounts(np.array([0, len(counts)]), np.arange(len(counts)), counts, len(counts)))
@@ -135,7 +125,7 @@ class _Ranked:
         return np.where(self.types > 0, self.sum(shares * np.log2(1 / shares)), np.nan)
 
     def zipf(self) -> tuple[Floats, Floats, Floats]:
-        """Each row's exponent, its R squared, and its fitted count at rank 1."""
+        """Each row's exponent, R² and count at rank 1, by least squares on log-log scales, weighted by 1 / rank."""
         weights = 1 / self.ranks
         weight = self.sum(weights)
 
@@ -187,7 +177,8 @@ def _spell_rows(
     rows: Ints, words: Array, word_counts: Ints, bounds: Ints, ids: Ids, tally: Ints,
     offsets: Ints, columns: Array, counts: Ints,
 ) -> None:  # fmt: skip
-    # Only the commonest character's place in a row matters later, so the first of any that tie comes first.
+    # Turns rows of word counts into rows of character counts. Their columns are not sorted; only the commonest
+    # character, the lowest of any that tie, is put first, as the summary names it.
     size = 0
     for row in range(len(rows) - 1):
         first = size

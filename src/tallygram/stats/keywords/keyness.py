@@ -1,4 +1,9 @@
-"""Keyness: the words that set one body of text apart from another."""
+"""Keyness: the words that set one body of text apart from another.
+
+Each n-gram's G² is divided by its design effect (`overdispersion.py`), which allows for how documents vary, and read
+as chi-squared with one degree of freedom. Correcting p for multiple tests needs all rows, so shards take two passes:
+one to tally the values of p, and one to rank.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,24 +42,21 @@ class KeynessQuery(NamedTuple):
 
 
 def keyness_table(text: Tokens | Shards, sides: Sides, query: KeynessQuery) -> Table:
-    scorer, parts = _Scorer(query, sides.target, sides.reference), sides.counts
+    comparison, parts = _Comparison(query, sides.target, sides.reference), sides.counts
     if isinstance(parts, pl.DataFrame):
         table = Table.whole(*ranked_in_memory(sides, query))
     else:
         assert isinstance(text, Shards)
-        tests = _Tests.of(text.space.map("Testing", partial(_tally_part, scorer), parts), query.correction)
-        # Written out, a row of thirteen numbers takes several times its room here.
+        tests = _Tests.of(text.space.map("Testing", partial(_tally_part, comparison), parts), query.correction)
+        # Rows grow several times over when they are written as text, so fewer are held at once.
         ranker = Ranker(_RANKED_BY, True, False, len(parts), partition_rows(text, parts[0].width) // 3, text.space)
-        runs = list(text.space.map("Ranking", partial(_rank_part, scorer, tests, ranker), parts))
-        ranked = (
-            ranker.merged(runs, query.top)
-            if tests.total and query.top != 0
-            else [scorer.ranked(scorer.of(parts[0]), tests)]
-        )
+        runs = list(text.space.map("Ranking", partial(_rank_part, comparison, tests, ranker), parts))
+        has_rows = tests.total and query.top != 0
+        ranked = ranker.merged(runs, query.top) if has_rows else [comparison.ranked(comparison.of(parts[0]), tests)]
         table = Table((part.drop(_RANKED_BY) for part in ranked), tests.total)
     if not table.total:
         notice(f"No n-gram is common enough; lower {spell('min_count')} or {spell('min_documents')}.")
-    elif not scorer.has_test:
+    elif not comparison.has_test:
         side = "reference" if sides.target.shows_variation else "target"
         notice(
             f"There is no p, as the {side} does not show how documents vary: that takes three or more, "
@@ -64,11 +66,11 @@ def keyness_table(text: Tokens | Shards, sides: Sides, query: KeynessQuery) -> T
 
 
 def ranked_in_memory(sides: Sides, query: KeynessQuery, family: int = 0) -> tuple[pl.DataFrame, int]:
-    """The first rows, and the number of all. If they are only some of the tests made, ``family`` counts those."""
+    """The top rows, and how many there are in all. ``family`` counts all the tests, if these are only some."""
     assert isinstance(sides.counts, pl.DataFrame)
-    scorer = _Scorer(query, sides.target, sides.reference)
-    kept = scorer.kept(sides.counts)
-    return scorer.ranked(kept, _Tests.of([_tally(kept)], query.correction, family)).drop(_RANKED_BY), kept.height
+    comparison = _Comparison(query, sides.target, sides.reference)
+    kept = comparison.kept(sides.counts)
+    return comparison.ranked(kept, _Tests.of([_tally(kept)], query.correction, family)).drop(_RANKED_BY), kept.height
 
 
 Tally = tuple[Floats, Ints]
@@ -76,7 +78,7 @@ Tally = tuple[Floats, Ints]
 
 
 class _Tests(NamedTuple):
-    """What must be known of all rows to finish any. Few have distinct counts, so this is small."""
+    """Each distinct p with its value after correction for multiple tests. Most rows tie, so this is small."""
 
     p: Floats
     corrected: Floats
@@ -92,7 +94,7 @@ class _Tests(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class _Comparison:
     query: KeynessQuery
     target: Lengths
     reference: Lengths
@@ -153,12 +155,12 @@ def _tally(kept: pl.DataFrame) -> Tally:
     return np.unique(kept["p"].to_numpy(), return_counts=True)
 
 
-def _tally_part(scorer: _Scorer, part: StoredSums) -> Tally:
-    return _tally(scorer.of(part))
+def _tally_part(comparison: _Comparison, part: StoredSums) -> Tally:
+    return _tally(comparison.of(part))
 
 
-def _rank_part(scorer: _Scorer, tests: _Tests, ranker: Ranker, part: StoredSums) -> Run:
-    return ranker.write(part.number, scorer.ranked(scorer.of(part), tests))
+def _rank_part(comparison: _Comparison, tests: _Tests, ranker: Ranker, part: StoredSums) -> Run:
+    return ranker.write(part.number, comparison.ranked(comparison.of(part), tests))
 
 
 def _sure_ratio(ratio: Floats, low: Floats, high: Floats) -> Floats:

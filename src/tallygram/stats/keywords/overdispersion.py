@@ -37,7 +37,7 @@ def overdispersion(target: Sample, reference: Sample) -> Floats:
     # The smaller side's rate is the less certain, so its design effect has the greater weight.
     factor = (other_size * _design_effect(target) + size * _design_effect(reference)) / (size + other_size)
     if target.lengths.shows_variation and reference.lengths.shows_variation:
-        # A few documents may agree by luck, which all of them together reveal.
+        # A side's few documents may agree by luck, so the design effect of both sides pooled is a floor.
         lengths = Lengths(size + other_size, target.lengths.squares + reference.lengths.squares)
         sums = target.counts + reference.counts, target.squares + reference.squares
         factor = np.maximum(factor, _design_effect(Sample(*sums, target.products + reference.products, lengths)))

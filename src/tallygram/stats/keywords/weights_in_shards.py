@@ -29,7 +29,7 @@ def tfidf_from_shards(
     parts = [part for n in orders for part in stored_sums(shards, n, grouping, trimming.min_count)]
     rows = partition_rows(shards, parts[-1].width if parts else 1)
     ranker = Ranker("score", True, len(orders) > 1, len(parts), rows, shards.space, within="group")
-    scorer = _Scorer(shards.space.write(lengths), trimming.document_range(len(names)), scheme, top, ranker)
+    scorer = _PartitionRanking(shards.space.write(lengths), trimming.document_range(len(names)), scheme, top, ranker)
     runs, sizes = [], np.zeros(len(names), np.int64)
     for run, own_sizes in shards.space.map("Weighing", scorer, parts):
         runs.append(run)
@@ -47,7 +47,7 @@ def tfidf_from_shards(
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class _PartitionRanking:
     lengths: Stored
     document_range: tuple[float, float]
     scheme: str

@@ -11,7 +11,7 @@ from tallygram.core.options import spell
 
 
 def in_plane(squares: Floats) -> Floats:
-    """Points in the plane whose squared distances come near these."""
+    """Classical multidimensional scaling: points in the plane whose squared distances come near these."""
     if len(squares) < 2:
         return np.zeros((len(squares), 2))
     means = squares.mean(axis=0)
@@ -38,7 +38,7 @@ def plane(pairs: pl.DataFrame) -> tuple[list[Any], Floats]:
 
 
 def _square(pairs: pl.DataFrame) -> tuple[list[Any], Floats]:
-    """Texts that have no similarity to any other, being empty or too short, are left out."""
+    """The names and the matrix of distances, without the texts that are too short to have any."""
     pairs = pairs.drop_nulls("similarity")
     names = pl.concat([pairs["a"], pairs["b"].cast(pairs["a"].dtype)]).unique().sort(nulls_last=True)
     if len(names) < 2:

@@ -94,7 +94,7 @@ def _one_order(tokens: Tokens, unknown: Tokens | None, n: int, query: Comparison
 
     if query.nearest is not None or unknown is not None:
         nearest = query.nearest or max(min(len(others), query.top or MOST_PAIRS), 1)
-        # Even with no distance beside it, the first name in a list would be read as the author.
+        # Delta lists no candidates for a text that is too short, since the first would be taken for its author.
         pairs = similarities.nearest(nearest, undefined=query.nearest is None and not query.is_delta)
         bounds = np.searchsorted(pairs.first, np.arange(len(names) + 1))
         table = with_documents(columns(pairs), bounds, names.alias("a"))[: query.top]
@@ -117,7 +117,7 @@ def _vectors(matrix: DocumentTermMatrix, weighting: Weighting | None, query: Com
 def _mystery_vectors(
     own: DocumentTermMatrix, matrix: DocumentTermMatrix, weighting: Weighting | None, query: ComparisonQuery
 ) -> tuple[Vectors, pl.Series]:
-    """Measured on all their own n-grams, then cut down to the columns of ``matrix``."""
+    """The unknown texts in the columns of ``matrix``. Their norms still count the n-grams that it lacks."""
     places: Ints = matrix.terms.rechunk().search_sorted(own.terms).to_numpy().astype(np.int64)
     is_shared = own.terms.is_in(matrix.terms.implode()).to_numpy()
     if weighting is not None:

@@ -75,9 +75,7 @@ class Styles:
             return np.asarray((counts.compress(varies, axis=1) / sizes[:, None] - means[varies]) / deviations[varies])
 
         names, group_of = groups(tokens.meta, by or "document")
-        cells, lengths = matrix.cells, matrix.lengths
-        if not np.array_equal(group_of, np.arange(len(cells))):
-            cells, lengths = summed(cells, lengths, group_of, len(names))
+        cells, lengths = summed(matrix.cells, matrix.lengths, group_of, len(names))
         known, words = z_scores(cells, lengths, _SHORTEST_TEXT, needed=1), matrix.terms.filter(varies)
         if unknown is None:
             return cls(words, known, names, None, names)
@@ -101,7 +99,7 @@ def _usable(lengths: Ints, words: int, unit: str, needed: int) -> Floats:
 
 
 def _norms(rows: Floats) -> Floats:
-    """NaN for a row of zeros, which points nowhere."""
+    """Euclidean lengths, with NaN for a row of zeros, which has no cosine."""
     norms = np.sqrt(np.einsum("...j,...j", rows, rows))
     return np.where(norms > 0, norms, np.nan)
 

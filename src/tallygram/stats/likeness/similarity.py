@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, offsets_from
-from tallygram.core.progress import track
+from tallygram.core.progress import tracked
 from tallygram.core.running.threads import slices, thread_map, threads
 from tallygram.counts.ranking import best_rows
 from tallygram.stats.row_ranking import best_in_rows, ranked_by_score
 
 BLOCK_CELLS = 1 << 18
 _BLOCK_ROWS = 16
-# These rank last.
+# Scores below any real one, for a pair with no similarity and for a row against itself, so that both rank last.
 UNDEFINED, _ITSELF = -2.0, -3.0
 
 
@@ -98,11 +98,6 @@ class Similarities(ABC):
             with threads(1):
                 return choose(rows, scores, bounds)
 
-        blocks = slices(
-            size if self._asked_size is None else self._asked_size,
-            min(max(BLOCK_CELLS // max(size, 1), 1), _BLOCK_ROWS),
-        )
-        with track("Comparing", len(blocks)) as advance:
-            for pairs in thread_map(compare, blocks):
-                yield pairs
-                advance(1)
+        asked = size if self._asked_size is None else self._asked_size
+        blocks = slices(asked, min(max(BLOCK_CELLS // max(size, 1), 1), _BLOCK_ROWS))
+        return tracked("Comparing", thread_map(compare, blocks), len(blocks))

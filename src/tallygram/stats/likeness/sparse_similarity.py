@@ -1,4 +1,4 @@
-"""Cosines and overlaps of sparse rows."""
+"""Cosines and overlaps of sparse rows, through an inverted index from each column to the rows that hold it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from tallygram.core.arrays import Array, Floats, Ids, Ints, offsets_from, owners
 from tallygram.core.compiling.kernels import kernel
 from tallygram.counts.rows import RowCounts
 from tallygram.stats.likeness.similarity import UNDEFINED, Similarities
-from tallygram.tokens.stream import frequencies
 
 # A column that one row in this many holds is kept whole, as adding it up then vectorises.
 _DENSE_FROM = 5
@@ -31,7 +30,7 @@ class SparseSimilarities(Similarities):
         super().__init__(len(known.rows), None if asked is None else len(asked.rows))
         self._known, self._asked, self._is_cosine = known, asked or known, is_cosine
         rows = known.rows
-        spread = frequencies(rows.columns.view(np.uint32), rows.width)
+        spread = rows.spread()
         is_dense = spread * _DENSE_FROM >= len(rows)
         self._dense_row = np.where(is_dense, np.cumsum(is_dense) - 1, -1)
         self._dense = np.zeros((np.count_nonzero(is_dense), len(rows)))
