@@ -20,6 +20,7 @@ import numpy as np
 import xxhash
 from numpy.typing import DTypeLike
 
+from tallygram.core import old_formats
 from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes
 from tallygram.core.errors import StorageError, first_line
 from tallygram.core.files import OPENING, PathLike, check_saved_name, replacing, starts_container
@@ -70,6 +71,7 @@ def save(
     checksums = dict.fromkeys(entries, "0" * _CHECKSUM_DIGITS)
 
     def header() -> bytes:
+        """Written before the arrays to make room, and again after them, when their checksums are known."""
         metadata = {
             "kind": kind,
             "version": str(version),
@@ -77,6 +79,7 @@ def save(
             "checksums": json.dumps(checksums),
         }
         text = json.dumps({"__metadata__": {"tallygram": "", **metadata}, **entries}, separators=(",", ":")).encode()
+        # The header's own checksum covers what follows it, which is padded so that the arrays start at a cache line.
         checked = text[len(OPENING) :] + b" " * (-(len(text) + _CHECKSUM_DIGITS + 8) % 64)
         whole = OPENING + xxhash.xxh3_64_hexdigest(checked).encode() + checked
         return len(whole).to_bytes(8, "little") + whole
@@ -112,7 +115,7 @@ def kind_of(path: PathLike) -> str | None:
 
 
 def load(path: PathLike, kind: str, version: int) -> Container:
-    """Open a container that must be of this kind, and of this format version or an earlier one."""
+    """Open a container that must be of this kind. One of an earlier format version is converted to this one."""
     container = Container(path)
     if container.kind != kind:
         raise StorageError(f"{path} is a saved {container.kind}; give a saved {kind} here.")
@@ -120,14 +123,17 @@ def load(path: PathLike, kind: str, version: int) -> Container:
         raise StorageError(
             f"{path} has {kind} format {container.version}, and this Tallygram reads up to {version}; upgrade it."
         )
+    with container.parsing():
+        container.converted = old_formats.convert(kind, container.version, container.settings, container.array)
     return container
 
 
 class Container:
-    """An open container. Checksums catch accidents; callers still `check` what kernels rely on."""
+    """An open container. Checksums catch only accidents, so callers still `check` what kernels rely on."""
 
     def __init__(self, path: PathLike) -> None:
         self.path = path
+        self.converted: dict[str, Array] = {}
         try:
             with Path(path).expanduser().open("rb") as file:
                 head = file.read(8 + len(OPENING))
@@ -178,6 +184,8 @@ class Container:
 
     def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> Array:
         """Map an array, after checking its type, its number of dimensions and its checksum."""
+        if name in self.converted:
+            return self.converted[name]
         with self.parsing():
             entry = self._entries[name]
             shape = tuple(entry["shape"])

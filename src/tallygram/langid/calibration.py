@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.scoring.decision import EXCLUDED, Rules
-from tallygram.langid.scoring.glance import KINDS_SHAPE, LENGTH_LIMITS, UNLISTED, WORD_KINDS
+from tallygram.langid.scoring.glance import WORD_KINDS
 from tallygram.langid.scoring.spans import SWITCHES
 from tallygram.langid.tables import UNIT, padded
 
@@ -62,16 +61,6 @@ class Calibration:
             raise ValueError("a discount must be positive")
         if self.other_letters is not None and list(map(type, self.other_letters)) != [int, int]:
             raise ValueError("a range of letters has two ends")
-
-    @classmethod
-    def of_format_1(cls, settings: Mapping[str, Any]) -> Calibration:
-        """That format weighed two kinds of word: unlisted ones, and those of them with up to six letters."""
-        base, by_shortfall, by_unlisted, by_short = settings["strangeness"]
-        oddities = np.zeros(KINDS_SHAPE)
-        oddities[UNLISTED] = by_unlisted + by_short * (np.arange(KINDS_SHAPE[-1]) <= LENGTH_LIMITS.index(6))
-        offsets = {label: (1.0, offset) for label, offset in settings["label_strangeness"].items()}
-        changed = {"strangeness": (base, by_shortfall, 0.0, 0.0), "label_strangeness": offsets}
-        return cls(**{**settings, **changed, "oddities": [*oddities.ravel().tolist(), 0.0]})
 
     def rules(self, labels: Sequence[str], candidates: Collection[str] | None, implied: Collection[str]) -> Rules:
         """Whoever names candidates expects each of them, and hardly anything else, so they have no priors.

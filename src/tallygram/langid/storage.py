@@ -22,7 +22,7 @@ _MOST_BYTES = 1 << 32
 
 class Contents(NamedTuple):
     labels: Sequence[str]
-    """In the order of their lanes."""
+    """In the order that the tables number them: script by script."""
     tables: Tables
     calibration: Calibration
     label_type: LabelType
@@ -36,7 +36,7 @@ def save(path: PathLike, contents: Contents) -> None:
 
 
 def _in_large_pages(array: Array) -> Array:
-    """Look-ups land anywhere, and a mapped file has small pages, which makes them a tenth slower."""
+    """Copy a table out of the mapped file, whose small memory pages make random look-ups a tenth slower."""
     copy = returnable(len(array), array.dtype)
     copy[:] = array
     return copy
@@ -46,8 +46,7 @@ def load(path: PathLike) -> Contents:
     file = container.load(path, KIND, _VERSION)
     with file.parsing():
         labels, order = list(file.settings["labels"]), int(file.settings["order"])
-        stored, label_type = file.settings["calibration"], file.settings.get("label_type", "text")
-        calibration = Calibration.of_format_1(stored) if file.version == 1 else Calibration(**stored)
+        calibration, label_type = Calibration(**file.settings["calibration"]), file.settings["label_type"]
         typed_labels(labels, label_type)
         is_text = all(isinstance(label, str) and label.encode() for label in labels)
     file.check(is_text and 2 <= len(labels) == len(set(labels)) <= MOST_LABELS, "its labels make no sense")

@@ -17,11 +17,11 @@ from tallygram.metadata.fields import column_behind
 from tallygram.reading.documents import Documents, as_frame, untyped_frame
 from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText
-from tallygram.tokens.index import TAGGED_ARRAYS, index_arrays, layers_from, meta_array
+from tallygram.tokens.index import TAGGED_ARRAYS, layers_from, meta_array
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream
-from tallygram.tokens.tokens import Tokens
+from tallygram.tokens.tokens import Tokens, index_arrays
 
 R = TypeVar("R")
 

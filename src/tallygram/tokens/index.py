@@ -1,10 +1,9 @@
-"""The saved index: a corpus with its tokens, in the shared container."""
+"""The saved index: the arrays of a corpus and its tokens in the shared container, and the checks on reading them."""
 
 from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -21,9 +20,6 @@ from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, no_spans
-
-if TYPE_CHECKING:
-    from tallygram.tokens.tokens import Tokens
 
 INDEX_KIND = "index"
 INDEX_VERSION = 3
@@ -55,7 +51,7 @@ def layer_arrays(layers: Layers) -> dict[str, Array | Strings]:
 
 
 def layers_from(read: Callable[[str], Array]) -> Layers:
-    """Undo `layer_arrays`, for arrays that we can trust."""
+    """Undo `layer_arrays`, without checks, for temporary files that this run wrote."""
 
     def strings(name: str) -> Strings:
         return Strings(read(f"{name}.data"), read(f"{name}.offsets"))
@@ -112,48 +108,21 @@ def stored_documents(index: Container) -> Documents:
     return documents
 
 
-def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | Strings]:
-    arrays: dict[str, Array | Strings] = {
-        "ids": tokens.ids,
-        "breaks": tokens.breaks,
-        "documents": tokens.documents,
-        "spans": tokens.stream.spans,
-        "vocabulary": tokens.vocabulary.strings,
-        "lines": tokens.lines,
-        "characters": tokens.characters,
-    }
-    return arrays | (document_arrays(tokens.text) if keep_text else {"meta": meta_array(tokens.meta)})
-
-
 def write_index(path: PathLike, settings: TokenSettings, arrays: Mapping[str, Array | Strings | Streamed]) -> None:
     container.save(path, INDEX_KIND, INDEX_VERSION, {"tokens": settings.to_json()}, arrays)
 
 
-def index_settings(index: container.Container) -> TokenSettings:
+def index_settings(index: Container) -> TokenSettings:
     with index.parsing():
         return TokenSettings.from_json(index.settings["tokens"])
 
 
-def read_index(path: PathLike, *, keep_text: bool) -> dict[str, Any]:
-    """The fields of `Tokens`, mapped and checked."""
-    index = open_index(path)
+def stored_stream(index: Container, vocabulary: Vocabulary, *, with_spans: bool) -> Stream:
     ids, breaks = index.array("ids", np.uint32), index.array("breaks", np.uint8)
-    documents, vocabulary = index.offsets("documents", len(ids)), Vocabulary.stored(index)
-    original = stored_documents(index) if keep_text else None
-    spans = index.array("spans", np.uint32, 2) if keep_text else no_spans()
-    meta = original.meta if original is not None else stored_meta(index)
-    lines, characters = index.array("lines", np.int64), index.array("characters", np.int64)
-    index.check(spans.shape == (len(ids) * keep_text, 2), "its tokens disagree")
-    index.check(len(documents) - 1 == meta.height == len(lines) == len(characters), "its documents disagree")
+    documents = index.offsets("documents", len(ids))
+    spans = index.array("spans", np.uint32, 2) if with_spans else no_spans()
+    index.check(spans.shape == (len(ids) * with_spans, 2), "its tokens disagree")
     index.check(not len(ids) or ids.max() < len(vocabulary), "a token is not in its vocabulary")
     index.check(vocabulary.strings.sizes.all(), "its vocabulary has an empty word")
     _check_breaks(index, breaks, documents)
-    return {
-        "stream": Stream(ids, breaks, documents, spans),
-        "vocabulary": vocabulary,
-        "settings": index_settings(index),
-        "fields": [meta],
-        "lines": lines,
-        "characters": characters,
-        "original": None if original is None else [original],
-    }
+    return Stream(ids, breaks, documents, spans)

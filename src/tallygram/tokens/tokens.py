@@ -21,7 +21,7 @@ from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.selection import notice_none_kept
 from tallygram.reading.tagged.tagged_text import tagged_text
-from tallygram.tokens.index import index_arrays, read_index, write_index
+from tallygram.tokens import index
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
@@ -41,8 +41,9 @@ class Tokens:
     fields: Sequence[pl.DataFrame | range]
     """The metadata, batch by batch; `meta` joins it."""
     lines: Ints
-    """For each document, as is ``characters``, which leaves out line breaks."""
+    """How many lines each document has."""
     characters: Ints
+    """How many characters each document has, line breaks left out."""
     original: Sequence[Documents] | None
     """The text, batch by batch, if it was kept; `text` joins it."""
 
@@ -187,16 +188,37 @@ class Tokens:
 
     def save(self, path: PathLike) -> None:
         """Write an index, which every function and command takes in place of the text."""
-        write_index(path, self.settings, index_arrays(self, keep_text=True))
+        index.write_index(path, self.settings, index_arrays(self, keep_text=True))
 
     @classmethod
     def load(cls, path: PathLike, *, keep_text: bool = True) -> Tokens:
         """Map a saved index. Without ``keep_text``, its text and spans are never touched."""
-        return cls(**read_index(path, keep_text=keep_text))
+        file = index.open_index(path)
+        vocabulary = Vocabulary.stored(file)
+        stream = index.stored_stream(file, vocabulary, with_spans=keep_text)
+        original = [index.stored_documents(file)] if keep_text else None
+        meta = original[0].meta if original else index.stored_meta(file)
+        lines, characters = file.array("lines", np.int64), file.array("characters", np.int64)
+        file.check(len(stream.documents) - 1 == meta.height == len(lines) == len(characters), "its documents disagree")
+        return cls(stream, vocabulary, index.index_settings(file), [meta], lines, characters, original)
+
+
+def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | Strings]:
+    """What an index holds of these tokens, by name."""
+    arrays: dict[str, Array | Strings] = {
+        "ids": tokens.ids,
+        "breaks": tokens.breaks,
+        "documents": tokens.documents,
+        "spans": tokens.stream.spans,
+        "vocabulary": tokens.vocabulary.strings,
+        "lines": tokens.lines,
+        "characters": tokens.characters,
+    }
+    return arrays | (index.document_arrays(tokens.text) if keep_text else {"meta": index.meta_array(tokens.meta)})
 
 
 def byte_spans(stream: Stream, texts: Strings, positions: Array) -> tuple[Ints, Ints]:
     offsets, documents = texts.offsets, np.searchsorted(stream.documents, positions, "right") - 1
-    # Clipping here spares a saved index a check of every span.
+    # Spans are clipped to their document here, so that opening an index need not check every one.
     spans = np.minimum(stream.spans[positions] + offsets[documents, None], offsets[documents + 1, None])
     return spans[:, 0], np.maximum(spans[:, 0], spans[:, 1])

@@ -84,7 +84,7 @@ class Categories:
     def _phrases(self, tokens: Tokens) -> Matches:
         stream = tokens.stream
         if not self._settings.stop_patterns:
-            # In the classifiers of format version 1, a phrase runs on past the end of a sentence.
+            # Without that rule, a listed phrase runs on past the end of a sentence.
             stream = replace(stream, breaks=stream.breaks.clip(max=SPACE))
         found = self._list.phrase_matches(stream, tokens.vocabulary.strings)
         is_kept = found.starts + found.sizes <= tokens.documents[tokens.document_of(found.starts) + 1]

@@ -20,7 +20,6 @@ from tallygram.classify.lexicons.files import Matching, read_lexicon
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError, OptionError, check_choice, first_line
 from tallygram.core.files import extension_of
-from tallygram.core.old_formats import FIRST_RULES
 from tallygram.core.patterns import check_pattern
 from tallygram.core.running.threads import thread_map
 from tallygram.metadata.fields import free_name, groups
@@ -29,7 +28,7 @@ from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.files.decoding import read_text
 from tallygram.reading.lists import read_word_list
 from tallygram.tokens.lists.word_lists import WordList
-from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.rules.settings import WORD_RULES, TokenSettings
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokenizer import tokenize_batches
 
@@ -46,7 +45,7 @@ BLOG_WORDS = """
 _RESERVED = ("document", "label", "words")
 _LEXICON_EXTENSIONS = {"dic", "dicx", "csv", "tsv", "tab", "txt", "xlsx", "xls", "ods", "parquet"}
 _GROUP_BYTES = 1 << 25
-_TODAYS_RULES = {name: getattr(TokenSettings(), name) for name in FIRST_RULES}
+_TODAYS_RULES = {name: getattr(TokenSettings(), name) for name in WORD_RULES}
 
 FeatureSource = str | PathLike[str] | Mapping[str, Any]
 
@@ -89,7 +88,7 @@ class FeatureSet:
         sections = {str(name).lower(): content for name, content in sections.items()}
         matching, rules = "lists", _TODAYS_RULES
         if folder is None:
-            matching, rules = sections.pop("matching", matching), FIRST_RULES | sections.pop("word_rules", {})
+            matching, rules = sections.pop("matching"), sections.pop("word_rules")
             check_choice("way of matching", matching, get_args(Matching))
             TokenSettings().changed(**rules)
         for name in sections:

@@ -44,7 +44,7 @@ def save_classifier(path: PathLike, fitted: Fitted, labels: list[str], label_typ
         "counts": by_label.counts,
     }
     if fitted.trained_on is not None:
-        arrays["trained_on"], settings["knows_texts"] = fitted.trained_on, True
+        arrays["trained_on"] = fitted.trained_on
     if isinstance(scorer, TfidfScorer):
         arrays["idf"], settings["rarest"] = scorer.idf, scorer.rarest
     elif isinstance(scorer, RateScorer):
@@ -56,6 +56,7 @@ def load_classifier(path: PathLike) -> tuple[Fitted, list[str], LabelType]:
     file = container.load(path, KIND, VERSION)
     labels = list(Vocabulary.stored(file, "labels"))
     file.check(len(set(labels)) == len(labels) > 1, "its labels make no sense")
+    ngrams, pieces = (Vocabulary.stored(file, name).strings for name in ("ngrams", "pieces"))
     with file.parsing():
         stored = file.settings
         orders = orders_of(stored["orders"]) if stored["orders"] else []
@@ -64,42 +65,26 @@ def load_classifier(path: PathLike) -> tuple[Fitted, list[str], LabelType]:
             from tallygram.classify.lexicons.features import FeatureSet
 
             chosen = FeatureSet.parsed(stored["features"], None)
-        common = orders, TokenSettings.from_json(stored["tokens"]), Patterns(chosen, alone=not orders)
-        fitted = _from_counts(file, *common) if file.version == 1 else _from_weights(file, len(labels), *common)
+        settings = TokenSettings.from_json(stored["tokens"])
+        patterns = Patterns(chosen, alone=not orders)
+        features = NgramFeatures(orders, settings.separator, len(patterns.names), ngrams, pieces)
+        file.check(len(features), "it has no features")
+        by_label, scorer = _label_counts(file, len(features), len(labels)), _scorer(file, features, len(labels))
+        smoothing = float(stored["smoothing"]) if stored["method"] == "bayes" else None
+        file.check(smoothing is None or 0 < smoothing < np.inf, "its smoothing makes no sense")
+        trials = tuple(Trial(str(name), int(size), float(a), float(b)) for name, size, a, b in stored["trials"])
+    trained_on = file.array("trained_on", np.uint64) if "trained_on" in file else None
+    fitted = Fitted(stored["method"], settings, features, patterns, by_label, scorer, smoothing, trials, trained_on)
     return fitted, labels, stored_label_type(file, labels)
 
 
-def _from_counts(file: Container, orders: list[int], settings: TokenSettings, patterns: Patterns) -> Fitted:
-    from tallygram.classify.learning.bayes import naive_bayes
-    from tallygram.classify.scoring.label_counts import LabelCounts
-
-    ngrams, sizes = LabelCounts.stored(file), file.array("documents", np.int64)
-    pattern_counts, shape = file.array("feature_counts", np.int64, 2), (len(patterns.names), len(ngrams.labels))
-    file.check(pattern_counts.shape == shape and sizes.shape == shape[1:], "its counts disagree")
-    file.check(sizes.min() > 0 and pattern_counts.min(initial=0) >= 0, "a count is negative")
-    file.check(shape[0] + len(ngrams.ngrams), "it has no features")
-    return naive_bayes(ngrams, orders, settings, patterns, pattern_counts, sizes, float(file.settings["smoothing"]))
-
-
-def _from_weights(
-    file: Container, labels: int, orders: list[int], settings: TokenSettings, patterns: Patterns
-) -> Fitted:
-    stored = file.settings
-    spellings = (Vocabulary.stored(file, name).strings for name in ("ngrams", "pieces"))
-    features = NgramFeatures(orders, settings.separator, len(patterns.names), *spellings)
+def _label_counts(file: Container, features: int, labels: int) -> RowCounts:
     columns, counts = file.array("columns", np.int32), file.array("counts", np.int64)
-    by_label = RowCounts(file.offsets("offsets", len(columns)), columns, counts, len(features))
+    by_label = RowCounts(file.offsets("offsets", len(columns)), columns, counts, features)
     file.check(len(by_label) == labels and len(counts) == len(columns), "its counts disagree")
-    file.check(
-        counts.min(initial=1) > 0 <= columns.min(initial=0) <= columns.max(initial=0) < len(features),
-        "a count is misplaced",
-    )
-    smoothing = float(stored["smoothing"]) if stored["method"] == "bayes" else None
-    file.check(smoothing is None or 0 < smoothing < np.inf, "its smoothing makes no sense")
-    trials = tuple(Trial(str(name), int(size), float(a), float(b)) for name, size, a, b in stored["trials"])
-    scorer = _scorer(file, features, labels)
-    trained_on = file.array("trained_on", np.uint64) if stored.get("knows_texts") else None
-    return Fitted(stored["method"], settings, features, patterns, by_label, scorer, smoothing, trials, trained_on)
+    file.check(counts.min(initial=1) > 0, "a count is not positive")
+    file.check(0 <= columns.min(initial=0) <= columns.max(initial=0) < features, "a count is misplaced")
+    return by_label
 
 
 def _scorer(file: Container, features: NgramFeatures, labels: int) -> Scorer:

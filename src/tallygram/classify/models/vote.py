@@ -40,7 +40,7 @@ from tallygram.sources.options import Source, SourceOptions
 from tallygram.tokens.rules.settings import TokenSettings
 
 _UNSTATED = letter_settings(TokenSettings(**FIRST_RULES))
-"""The token settings of a file that names none."""
+"""The token settings of a file that names none. A file's ``# tokens:`` line holds only what differs from these."""
 
 
 class VoteModel(ScoringModel):

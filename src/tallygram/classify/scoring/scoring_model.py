@@ -88,6 +88,6 @@ class ScoringModel(LabelModel):
 
 def stored_label_type(file: Container, names: list[str]) -> LabelType:
     with file.parsing():
-        label_type: LabelType = file.settings.get("labels", "text")
+        label_type: LabelType = file.settings["labels"]
         typed_labels(names, label_type)
     return label_type

@@ -8,7 +8,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 
 UNRECORDED = ""
-"""The version in files of format 1."""
+"""The version of stems in a file that does not say which release made them. It agrees with every release."""
 _SNOWBALL_CODES = {"": "en", "nb": "no", "nn": "no"}
 
 
