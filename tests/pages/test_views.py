@@ -3,24 +3,18 @@ import random
 import re
 import shlex
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Unpack
 
 import polars as pl
 import pytest
 
 import tallygram as tg
-from tallygram.analyses import declaration
-from tallygram.analyses.shared import COUNT, NGRAM
-from tallygram.core.options import Option
-from tallygram.core.table import Table
-from tallygram.sources.options import SourceOptions
 from tallygram.web.opening.origin import Origin
 from tallygram.web.pages.catalogue import Catalogue
 
 VISITS = [
     "overview", "overview?by=topic", "documents?where=topic=sky", "languages", "ngrams", "diversity", "lexicon?rates=1",
     "lexicon?uses=capitals",
-    "ngrams?n=2&min_count=2&stopwords=en&where=topic=garden&where=topic=sky&where=year>=2002", "ngrams?sort=rarest",
+    "ngrams?n=2&min_count=2&hide=en&where=topic=garden&where=topic=sky&where=year>=2002", "ngrams?sort=rarest",
     "ngrams?n=1-2&by=topic&layer=lemma", "repeats?min_words=3", "matches?query=the+*&by=year",
     "concordance?query=the+s*&sort=left&within_sentence=1", "concordance?query=-salt", "collocations",
     'concordance?query=[lemma="be"][]&syntax=cql&near="the"&span=2,0', "dispersion", "dispersion?words=salt,sun",
@@ -151,26 +145,23 @@ def test_a_count_of_characters_lemmas_or_relations_opens_that_many_lines(serving
             agrees(app, visit)
 
 
-def test_a_plain_new_analysis_appears_with_its_controls_and_links(serving, notes, parse, monkeypatch):
-    monkeypatch.setattr(declaration, "_DECLARED", dict(declaration.analyses()))
-
-    @declaration.Analysis(
-        command="long", title="Long words", purpose="Study words", summary="Find long words.", example="books/",
-        columns={"ngram": NGRAM, "count": COUNT},
-    )  # fmt: skip
-    def long(
-        source, letters: Annotated[int, Option("", "N", "Letters", least=2)] = 9, **options: Unpack[SourceOptions]
-    ):
-        return Table.whole(tg.ngrams(source).filter(pl.col("ngram").str.len_chars() >= letters).drop("probability"))
-
-    with serving(notes) as app:
-        href = link_to(parse(app.get("overview").text), "Long words")
-        tree = parse(app.get(href, params={"letters": 10}).text)
-        word, count = tree.rows()[0]
-        assert (word, int(count)) == long(notes, 10).row(0)
-        assert total(parse(app.get(link_to(tree, word)).text)) == int(count)
-        assert tree.one(style="command").one("code").text.endswith("--letters 10")
-        assert "“Letters” must be at least 2" in app.get("long?letters=1").text
+def test_users_names_are_never_taken_for_our_columns(serving, notes, tmp_path, parse):
+    kinds = pl.Series(["total", "documents", "log_probability", "left"] * 2)
+    pl.read_csv(notes).with_columns(kind=kinds, z=2001, left=kinds).write_csv(path := tmp_path / "t.csv")
+    with serving(path) as app:
+        lexicon = b"word,category\nsalt,confidence\nsun,capitals\nrain,market share\n"
+        name = app.post("lexicon", files={"files": ("mine.csv", lexicon)}).json()["name"]
+        tree = parse(app.get(f"lexicon?definitions={name}&rates=1").text)
+        assert {head.text for head in tree.all("th")} >= {"confidence", "capitals", "market share"}
+        assert "%" not in tree.one("tbody").text
+        tree = parse(app.get("ngrams?by=kind&document_frequency=1").text)
+        assert [head.text for head in tree.all("th")][3:] == [
+            "Documents", "documents_", "left", "log_probability", "total"
+        ]  # fmt: skip
+        check_counts(app, parse, "ngrams?by=kind&document_frequency=1", 20)
+        tree = parse(app.get("collocations?by=z").text)
+        assert (tree.one("th").text, tree.rows()[0][0]) == ("z", "2001")
+        assert parse(app.get("collocations?by=left").text).one("th").text == "left"
 
 
 def test_french_is_cut_as_french_in_every_view_and_hiding_only_hides(serving, tmp_path, parse, agrees):

@@ -1,98 +1,45 @@
-"""What a declaration tells the app beyond its options and columns: where its view stands, and what its cells open."""
+"""`View`: what a declaration tells the app, beyond its options and columns. All of it is optional."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Literal
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from tallygram.core.arrays import Bools
-
-Row = Mapping[str, Any]
-Given = Mapping[str, Any]
-"""The arguments of the call that made a table."""
-Picker = Callable[["pl.Series"], "Bools"]
-"""Marks some of the values of the field ``by``."""
-
-
-class Link(NamedTuple):
-    """Another view of the same documents, or of some groups of them."""
-
-    command: str
-    arguments: Mapping[str, Any] = {}
-    among: Picker | None = None
-    keeps: tuple[str, ...] = ()
-    """The settings that stay as they are."""
-
-
-def lines(query: str, among: Picker | None = None, syntax: str = "exact", **arguments: Any) -> Link:
-    """A concordance. A count that opens one must be its number of lines."""
-    return Link("kwic", {"query": query, "syntax": syntax, **arguments}, among)
-
-
-def passage(row: int, start: int | None = None, end: int | None = None) -> Link:
-    """A document, by its place among those analysed, with these characters marked."""
-    return Link("document", {"row": row, "start": start, "end": end})
-
-
-@lru_cache(maxsize=256, typed=True)
-def group(value: Hashable) -> Picker:
-    """The group that has this value, or this name. The app works each picker out only once."""
-
-    def pick(values: "pl.Series") -> "Bools":
-        import polars as pl
-
-        from tallygram.metadata.fields import group_names
-
-        if isinstance(value, str) and (values.dtype != pl.String or value not in values):
-            values = pl.Series(group_names(values), dtype=pl.String)
-        return values.eq_missing(value).to_numpy()
-
-    return pick
-
-
-def names_open(row: Row, column: str, given: Given) -> Link | None:
-    """An n-gram opens its lines, and the name of a document or a group opens its documents."""
-    if column == "ngram":
-        return lines(row[column])
-    if column in {"document", given.get("by")}:
-        return Link("documents", among=group(row[column]))
-    return None
+from tallygram.analyses.columns import Given
 
 
 @dataclass(frozen=True, kw_only=True)
 class View:
     address: str | None = None
-    """In place of the command's name."""
+    """The page's path, if it is not the command's name."""
     beside: str | None = None
-    """The command in whose entry of the menu this is a tab."""
+    """A command whose entry in the menu gets this view as a tab. Without it, the view has an entry of its own."""
     variants: Mapping[str, Given] = field(default_factory=dict)
-    """Further tabs, each with its arguments."""
+    """The titles of further tabs, each of which is this view with some arguments set."""
+    needs_tags: bool = False
+    """Whether the tab appears only for tagged text."""
+
     starts: Given = field(default_factory=dict)
     """The settings to start from, where they are not the function's defaults."""
     grouping: Literal["texts", "sides", "time"] | None = None
-    """What the field ``by`` should give, if the app is to choose one."""
+    """Has the app choose a field for ``by``: one that gives whole texts, few sides to compare, or steps in time."""
     applies: Mapping[str, Callable[[Given], object]] = field(default_factory=dict)
-    """For each option that is not always of use: whether it is, given the others."""
+    """For each option whose control shows only at times: whether it does, given all the settings."""
+    without_control: tuple[str, ...] = ()
+    """The options that the form leaves out. An address can still set those that are not free text."""
     filters_as: str | None = None
-    """The option that takes the app's filters, in place of ``where``."""
+    """An option that is handed the app's filters, for an analysis that must see the other documents too."""
     prompt: str = ""
-    """What to say while a needed option is missing."""
-    opens: Callable[[Row, str, Given], Link | None] = names_open
-    """What a cell opens. It is never asked about an empty cell or a count of zero."""
+    """What to say while a required option is missing."""
+    most_texts: int | None = None
+    """The most documents or groups that the view accepts, for work that grows faster than their number."""
+
+    layout: Callable[[Given], Literal["table", "lines", "passages"]] = lambda given: "table"
+    """How rows are shown. ``lines`` needs the columns of `kwic`, and ``passages`` those of `reuse`."""
     sides: Callable[[Given], Mapping[str, str | None]] = lambda given: {}
-    """The names of the groups compared. That of ``target`` replaces "the target" in headings, and is exported."""
-    unshown: tuple[str, ...] = ()
-    """The columns that only exports have."""
+    """The groups that are compared. With ``{"target": "1990"}``, headings say 1990 where they had "the target"."""
     bars: str | None = None
-    """The column whose cells get bars, which make a chart of the ranking needless."""
+    """The column whose cells get bars, which then take the place of a bar chart."""
     sorts: Mapping[str, str] = field(default_factory=dict)
-    """The values of its own option ``sort``, by the column that each puts in order; ``-count`` is descending."""
+    """The orders that its own option ``sort`` can give: ``{"-count": "commonest"}`` is by falling ``count``."""
     charted_rows: int = 0
     """If the chart needs the whole table: the most rows for which it is drawn."""
-    needs_tags: bool = False
-    """Whether the menu has it only for tagged text."""
-    most_texts: int | None = None
-    """For work that grows faster than the number of documents or groups."""

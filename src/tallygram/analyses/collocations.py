@@ -4,12 +4,22 @@ from typing import Annotated, Literal, Unpack
 
 import tallygram as tg
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import NGRAM, ORDER, SPAN, By, Hide, MinCount, N, Syntax, Top, parse_window
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    NGRAM,
+    ORDER,
+    Column,
+    Link,
+    TableCell,
+    field_first,
+    lines,
+    ngram_lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import SPAN, By, Hide, MinCount, N, Syntax, Top, parse_window
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike
-from tallygram.core.options import Option, spell
+from tallygram.core.options import Option, Takes, spell
 from tallygram.core.progress import notice
 from tallygram.core.running.budget import current, notice_unused_resources
 from tallygram.core.table import Table
@@ -30,14 +40,13 @@ _SYNONYMS = {"g2": "log-likelihood", "llr": "log-likelihood", "chi2": "chi-squar
 Measure = Literal["salience", "logdice", "log-likelihood", "pmi", "npmi", "t-score", "chi-squared", "lambda"]
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    among = group(next(iter(row.values()))) if given["by"] else None
-    if column in ({"frequency"} if given["node"] else {"ngram", "count"}):
-        return lines(row["ngram"], among)
-    if column not in {"ngram", "count", "left", "right"}:
-        return None
-    side = {"side": column} if column in {"left", "right"} else {}
-    return lines(given["node"], among, given["syntax"], collocate=row["ngram"], span=given["window"], **side)
+def _counted_lines(cell: TableCell) -> Link:
+    """The lines of a phrase; or those of the node that have this collocate, on the side that the column counts."""
+    given = cell.given
+    if not given["node"]:
+        return ngram_lines(cell)
+    side = {"side": cell.column} if cell.column in {"left", "right"} else {}
+    return lines(given["node"], cell.among, given["syntax"], collocate=cell.row["ngram"], span=given["window"], **side)
 
 
 @Analysis(
@@ -47,15 +56,18 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Rank the phrases whose words keep company, or the words found near one word.",
     example="books/ --node water",
     columns={
-        "ngram": NGRAM,
+        "ngram": NGRAM.opening(_counted_lines),
         "n": ORDER,
-        "count": Column("Count", "How often the phrase occurs, or the word stands near the node."),
+        "count": Column(
+            "Count", "How often the phrase occurs, or the word stands near the node.", opens=_counted_lines
+        ),
         "score": Column("Score", "How strongly they go together, by the chosen measure."),
         "z": Column("z", "Lambda over its standard error."),
-        "left": Column("Before", "How often it stands before the node."),
-        "right": Column("After", "How often it stands after it."),
-        "frequency": Column("In all", "How often it occurs in the whole text."),
+        "left": Column("Before", "How often it stands before the node.", opens=_counted_lines),
+        "right": Column("After", "How often it stands after it.", opens=_counted_lines),
+        "frequency": Column("In all", "How often it occurs in the whole text.", opens=ngram_lines),
     },
+    users_columns=field_first,
     chart=lambda rows, given: (
         charts.rankings_by(rows, rows.columns[0], "ngram", "score", given["measure"])
         if given["by"]
@@ -67,7 +79,6 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
             "n": lambda given: not given["node"],
             **dict.fromkeys(("window", "syntax"), lambda given: given["node"]),
         },
-        opens=_opens,
         bars="score",
     ),
 )
@@ -80,14 +91,16 @@ def collocations(
     ] = "salience",
     min_count: MinCount = 2,
     top: Top = None,
-    node: Annotated[str | None, Option("Rank the words near this one instead.", "QUERY", "Near the word")] = None,
+    node: Annotated[str | None, Option("Rank the words near this one instead.", Takes.QUERY, "Near the word")] = None,
     window: Annotated[
-        int | tuple[int, int], Option("How many tokens around the node.", "N|LEFT,RIGHT", "Within", parse=parse_window)
+        int | tuple[int, int], Option("How many tokens around the node.", Takes.WINDOW, "Within", parse=parse_window)
     ] = SPAN,
     syntax: Syntax = "wildcard",
     by: By = None,
     hide: Hide = None,
-    merge: Annotated[PathLike | None, Option("Save an index in which each phrase found is one token.", "FILE")] = None,
+    merge: Annotated[
+        PathLike | None, Option("Save an index in which each phrase found is one token.", Takes.OUTPUT)
+    ] = None,
     **options: Unpack[ScalableOptions],
 ) -> Table:
     """Rank phrases of ``n`` adjacent tokens, or the collocates of ``node``: ``ngram count score``.

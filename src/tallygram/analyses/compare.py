@@ -1,15 +1,21 @@
 """`compare`: how alike are texts?"""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, names_open
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import NGRAM, ORDER, SCHEME_NAMES, By, N, Scheme
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    NGRAM,
+    ORDER,
+    Column,
+    Given,
+    named_documents,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import SCHEME_NAMES, By, N, Scheme
 from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
-from tallygram.core.options import Option, spell
+from tallygram.core.options import Option, Takes, spell
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import Source, SourceOptions
@@ -17,6 +23,8 @@ from tallygram.sources.options import Source, SourceOptions
 if TYPE_CHECKING:
     import polars as pl
 
+SIMILARITY_SCHEME: Final = "sklearn-sublinear"
+"""What the app and the report weigh by: under plain counts, function words make all texts look alike."""
 _PROFILE = 1000
 _MEASURE_NAMES = {
     "cosine": "Vocabulary (cosine)",
@@ -26,7 +34,7 @@ _MEASURE_NAMES = {
 }
 
 
-def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
+def _chart(rows: "pl.DataFrame", given: Given) -> Any:
     if given["explain"]:
         rows = rows.drop_nulls("pull")
         first_pair = rows.join(rows.head(1), on=["a", "b"], how="semi", maintain_order="left")
@@ -36,10 +44,6 @@ def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
     return charts.dendrogram(rows) if is_tree else charts.similarity(rows)
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    return Link("documents", among=group(row[column])) if column in {"a", "b"} else names_open(row, column, given)
-
-
 @Analysis(
     command="compare",
     title="Similar texts",
@@ -47,8 +51,8 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Measure how alike texts are, in their words or in their style.",
     example="books/ --nearest 2",
     columns={
-        "a": Column("Text", "One text of the pair."),
-        "b": Column("Other text", "The other."),
+        "a": Column("Text", "One text of the pair.", "name", opens=named_documents),
+        "b": Column("Other text", "The other.", "name", opens=named_documents),
         "n": ORDER,
         "similarity": Column("Similarity", "Higher is more alike; 1 is the same words in the same proportions."),
         "distance": Column("Distance", "Delta itself: 0 for the same style."),
@@ -66,14 +70,13 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     view=View(
         address="similarity",
         variants={"Style": {"measure": "delta"}},
-        # Under plain counts, function words make all texts look alike.
-        starts={"scheme": "sklearn-sublinear"},
+        starts={"scheme": SIMILARITY_SCHEME},
         grouping="texts",
         applies={
             "scheme": lambda given: given["measure"] == "cosine",
             "profile": lambda given: given["measure"] != "cosine",
         },
-        opens=_opens,
+        without_control=("rarest", "culling", "explain", "nearest"),
         charted_rows=45_000,
         most_texts=200_000,
     ),
@@ -90,18 +93,19 @@ def compare(
         Scheme | None, Option("Cosine: weigh the counts by TF-IDF.", label="Weights", names=SCHEME_NAMES)
     ] = None,
     profile: Annotated[
-        int, Option("Overlap, Delta: how many of the commonest n-grams count.", "N", "Commonest words", least=1)
+        int, Option("Overlap, Delta: how many of the commonest n-grams count.", label="Commonest words", least=1)
     ] = _PROFILE,
     rarest: Annotated[bool, Option("Overlap: take the rarest, not the commonest.")] = False,
     culling: Annotated[
-        float, Option("Delta: only n-grams that this share of the texts hold, from 0 to 1.", "P", least=0, most=1)
+        float,
+        Option("Delta: only n-grams that this share of the texts hold, from 0 to 1.", Takes.SHARE, least=0, most=1),
     ] = 0.0,
     explain: Annotated[bool, Option("Delta: the ten words that do most to draw each pair together.")] = False,
     mystery: Annotated[
-        Source | None, Option("Compare this with each text.", "INPUT", parse=input_paths, repeated=True)
+        Source | None, Option("Compare this with each text.", Takes.INPUT, parse=input_paths, repeated=True)
     ] = None,
-    nearest: Annotated[int | None, Option("Give each text only its nearest.", "K", least=1)] = None,
-    top: Annotated[int | None, Option("Keep only the first rows of each order.", "N", least=0)] = None,
+    nearest: Annotated[int | None, Option("Give each text only its nearest.", Takes.COUNT, least=1)] = None,
+    top: Annotated[int | None, Option("Keep only the first rows of each order.", least=0)] = None,
     by: By = None,
     **options: Unpack[SourceOptions],
 ) -> Table:

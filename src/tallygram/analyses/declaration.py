@@ -2,19 +2,20 @@
 
 import inspect
 import pkgutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, get_args
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, get_args
 
+import tallygram.analyses
 from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import Column, Columns, Given
 from tallygram.core.errors import check_choice
-from tallygram.core.options import Parameter, parameters
+from tallygram.core.options import Parameter, Takes, parameters
 from tallygram.core.running.budget import ResourceOptions, notice_unused_resources, resources
 from tallygram.core.table import Table
-from tallygram.sources.options import ScalableOptions
+from tallygram.sources.options import ScalableOptions, SourceOptions
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,31 +24,36 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 Purpose = Literal["Describe a corpus", "Study words", "Compare texts"]
-ChartMaker = Callable[["pl.DataFrame", Mapping[str, Any]], "Chart | None"]
-"""From the table's first part, and the call's arguments."""
-
-
-class Column(NamedTuple):
-    label: str
-    """Its plain name."""
-    meaning: str
+ChartMaker = Callable[["pl.DataFrame", Given], "Chart | None"]
+"""Describes a chart, from the rows that `Analysis.chart_needs` asks for and the call's arguments."""
+# The app never lets an address name a path, and has its own controls for conditions.
+_NEVER_IN_THE_APP = {Takes.INPUT, Takes.OUTPUT, Takes.CONDITION}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
+    """Decorates ``function(source, ..., **options)``, whose ``Annotated`` parameters are its own options."""
+
     command: str
     title: str
+    """Its name in the app."""
     purpose: Purpose
+    """The heading that it stands under, in ``--help`` and in the app's menu."""
     summary: str
     """One sentence, for people who do not know the method."""
     example: str
     """What follows the command's name."""
-    columns: Mapping[str, Column]
+    columns: Columns
+    """All the columns that we name, whichever options give them."""
+    users_columns: Callable[[Sequence[str], Given], Columns] = lambda names, given: {}
+    """Finds, among a table's columns, those named by the user's data: a field, its values, a lexicon's categories.
+    It goes by their places, since their names may be any of ours."""
     chart: ChartMaker | None = None
     other_charts: Mapping[str, ChartMaker] = field(default_factory=dict)
     """Those that a user may ask for by name."""
     chart_needs: Literal["first rows", "every part", "all rows", "tokens"] = "first rows"
-    """``all rows`` are those past ``top`` too. With ``tokens``, ``source`` is `Tokens` that have their text."""
+    """A table comes in parts, of which a chart usually needs the first. ``all rows`` includes those past ``top``.
+    With ``tokens``, the argument ``source`` is `Tokens` that have their text."""
     screen_top: int = 20
     """The ``top`` that fills a terminal's screen."""
     on_screen: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
@@ -55,11 +61,12 @@ class Analysis:
     view: View = field(default_factory=View)
     as_frame: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
     """Makes what the public function returns."""
-    function: Callable[..., Table] = field(init=False)
+    function: Callable[..., "Table | pl.DataFrame"] = field(init=False)
 
-    def __call__(self, function: Callable[P, Table]) -> Callable[P, "pl.DataFrame"]:
-        """Declare ``function``, whose ``Annotated`` parameters are the options. The public one gives a data frame."""
-        _DECLARED[self.command] = self.of(function)
+    def __call__(self, function: Callable[P, "Table | pl.DataFrame"]) -> Callable[P, "pl.DataFrame"]:
+        """Declare ``function``, and return the public one, which checks the options and gives a data frame."""
+        self.of(function)._check()
+        _DECLARED[self.command] = self
 
         @wraps(function)
         def whole(*arguments: P.args, **options: P.kwargs) -> "pl.DataFrame":
@@ -68,10 +75,21 @@ class Analysis:
         whole.__signature__ = self._signature.replace(return_annotation="pl.DataFrame")  # type: ignore[attr-defined]
         return whole
 
-    def of(self, function: Callable[..., Table]) -> "Analysis":
+    def of(self, function: Callable[..., "Table | pl.DataFrame"]) -> "Analysis":
         """Take ``function`` without declaring it, for a view of the app whose command is written by hand."""
         object.__setattr__(self, "function", function)
         return self
+
+    def _check(self) -> None:
+        """Tell an author what is missing now, as the command and the app would fail or stay silent later."""
+        check_choice("purpose", self.purpose, get_args(Purpose))
+        names = list(self._signature.parameters)
+        if names[:1] != ["source"] or names[-1] != "options":
+            raise TypeError(f"{self.command} must take source first and **options last.")
+        if undeclared := set(names[1:-1]) - {parameter.name for parameter in self.parameters}:
+            raise TypeError(
+                f'In {self.command}, declare {min(undeclared)} as Annotated[its type, Option("Its help.")].'
+            )
 
     @cached_property
     def _signature(self) -> inspect.Signature:
@@ -79,16 +97,34 @@ class Analysis:
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        return parameters(self.function)
+        """Its own options. Those that get a control in the app have a label."""
+        return list(map(self._labelled, parameters(self.function)))
+
+    def _labelled(self, parameter: Parameter) -> Parameter:
+        name, option = parameter.name, parameter.option
+        # The app sets ``top`` itself, to fetch a page of rows.
+        if option.label or option.takes in _NEVER_IN_THE_APP or name in {"top", *self.view.without_control}:
+            return parameter
+        if parameter.kind is str and not parameter.choices and option.takes is None:
+            raise TypeError(
+                f"In {self.command}, {name} could be a path, which the app must not take; "
+                "say what its Option takes, give it a label, or name it in the View's without_control."
+            )
+        return replace(parameter, option=replace(option, label=name.replace("_", " ").capitalize()))
 
     @cached_property
     def shared_options(self) -> Any:
-        """The `TypedDict` of the options that it shares with others."""
-        return get_args(self._signature.parameters["options"].annotation)[0]
+        """The `TypedDict` that ``**options`` unpacks: the reading and token options, unless it says otherwise."""
+        return next(iter(get_args(self._signature.parameters["options"].annotation)), SourceOptions)
 
     @property
     def is_scalable(self) -> bool:
         return self.shared_options is ScalableOptions
+
+    def columns_of(self, names: Sequence[str], given: Given) -> Columns:
+        """A `Column` for each of a table's, in their order."""
+        known = {**self.columns, **self.users_columns(names, given)}
+        return {name: known.get(name) or Column(name) for name in names}
 
     def chart_of(self, kind: str | None) -> ChartMaker | None:
         if kind is not None:
@@ -109,15 +145,20 @@ class Analysis:
         budget = {name: named.pop(name) for name in ResourceOptions.__annotations__ if name in named}
         if not self.is_scalable:
             notice_unused_resources(budget, self.function.__name__)
-        return Table.over(resources(**budget), lambda _: self.function(**named))
+
+        def table(_: object) -> Table:
+            made = self.function(**named)
+            return made if isinstance(made, Table) else Table.whole(made)
+
+        return Table.over(resources(**budget), table)
 
 
 _DECLARED: dict[str, Analysis] = {}
 
 
 def analyses(wanted: str | None = None) -> dict[str, Analysis]:
-    """All that this package's files declare, by their commands. A file named for the ``wanted`` one spares the rest."""
-    files = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+    """The declared analyses, by their commands. If a file is named for the ``wanted`` one, only that is imported."""
+    files = [module.name for module in pkgutil.iter_modules(tallygram.analyses.__path__)]
     for name in [wanted] if wanted in files else files:
         import_module(f"{__package__}.{name}")
     return dict(sorted(_DECLARED.items()))

@@ -1,12 +1,21 @@
 """`dispersion`: is a word spread through the corpus, or bunched in a few places?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, lines
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import COUNT, NGRAM, WORDS, By, Hide, MinCount, Syntax, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    COUNT,
+    NGRAM,
+    Column,
+    Given,
+    Link,
+    TableCell,
+    lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import WORDS, By, Hide, MinCount, Syntax, Top
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
@@ -18,19 +27,15 @@ if TYPE_CHECKING:
 _CHARTED_WORDS = 10
 
 
-def _chart(rows: "pl.DataFrame", given: Mapping[str, Any]) -> Any:
+def _chart(rows: "pl.DataFrame", given: Given) -> Any:
     if given["words"]:
         return charts.dispersion(given["source"], given["words"], given["syntax"])
     commonest = rows["ngram"].head(_CHARTED_WORDS).to_list()
     return charts.dispersion(given["source"], commonest, "exact") if commonest else None
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    return (
-        lines(row["ngram"], syntax=given["syntax"] if given["words"] else "exact")
-        if column in {"ngram", "count"}
-        else None
-    )
+def _query_lines(cell: TableCell) -> Link:
+    return lines(cell.row["ngram"], syntax=cell.given["syntax"] if cell.given["words"] else "exact")
 
 
 @Analysis(
@@ -40,8 +45,8 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Measure how evenly words are spread through the text.",
     example="books/ -w water -w bread",
     columns={
-        "ngram": NGRAM,
-        "count": COUNT,
+        "ngram": NGRAM.opening(_query_lines),
+        "count": COUNT.opening(_query_lines),
         "range": Column("Parts", "How many documents, or other parts, hold it."),
         "dp": Column("Unevenness", "Gries's DP: 0 where every part has its due, and near 1 where one has all."),
         "juilland_d": Column("Evenness", "Juilland's D: 1 where it is as frequent in every part, and 0 in only one."),
@@ -56,7 +61,6 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
             "parts": lambda given: not given["by"],
             **dict.fromkeys(("hide", "min_count"), lambda given: not given["words"]),
         },
-        opens=_opens,
     ),
 )
 def dispersion(
@@ -65,7 +69,7 @@ def dispersion(
     *,
     by: By = None,
     parts: Annotated[
-        int | None, Option("Cut the text into equal parts, in place of documents.", "N", "Equal parts", least=2)
+        int | None, Option("Cut the text into equal parts, in place of documents.", label="Equal parts", least=2)
     ] = None,
     min_count: MinCount = 1,
     hide: Hide = None,

@@ -3,8 +3,14 @@
 from typing import Annotated, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import GROUPING, TOKENS, TYPES
+from tallygram.analyses.columns import (
+    TOKENS,
+    TYPES,
+    Column,
+    field_first,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import GROUPING
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
@@ -24,13 +30,14 @@ from tallygram.sources.options import Source, SourceOptions
         "mtld": Column("MTLD", "How many words pass, on average, before the ratio falls to 0.72."),
         "yule_k": Column("Yule's K", "Higher where the same words come back more often."),
     },
+    users_columns=field_first,
     view=View(beside="stats", grouping="texts", bars="mattr"),
 )
 def diversity(
     source: Source,
     *,
     by: Annotated[str, GROUPING] = "document",
-    window: Annotated[int, Option("The number of tokens in MATTR's window.", "N", "Window", least=1)] = 100,
+    window: Annotated[int, Option("The number of tokens in MATTR's window.", label="Window", least=1)] = 100,
     **options: Unpack[SourceOptions],
 ) -> Table:
     """A row for each document, or each value of ``by``: ``tokens types ttr mattr mtld yule_k``.

@@ -2,18 +2,19 @@
 
 from typing import Annotated, Unpack
 
-from tallygram.analyses.app_view import Given, Link, Row, View, passage
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import DOCUMENT, Top
-from tallygram.core.options import Option
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    CONCORDANCE,
+    ROW,
+    Column,
+    pair_passage,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import Top
+from tallygram.core.options import Option, Takes
 from tallygram.core.table import Table
 from tallygram.counts.orders import HIGHEST_ORDER
 from tallygram.sources.options import Source, SourceOptions
-
-
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    place = {"a": "a_row", "b": "b_row", "document": "row"}.get(column)
-    return passage(row[place]) if place else None
 
 
 @Analysis(
@@ -23,25 +24,25 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Find the documents that are the same, or nearly so.",
     example="books/ --docs paragraph --threshold 0.8",
     columns={
-        "a": Column("Document", "The earlier document of the pair."),
-        "b": Column("Its duplicate", "The later one."),
+        "a": Column("Document", "The earlier document of the pair.", "name", opens=pair_passage),
+        "b": Column("Its duplicate", "The later one.", "name", opens=pair_passage),
         "similarity": Column("Similarity", "The share of their runs of words that both have: 1 is all."),
-        "a_row": Column("Row", "The earlier document's number, from 0."),
-        "b_row": Column("Duplicate's row", "The later one's."),
+        "a_row": Column("Row", "The earlier document's number, from 0.", "detail"),
+        "b_row": Column("Duplicate's row", "The later one's.", "detail"),
         "group": Column("Group", "The group's number, the largest first."),
-        "document": DOCUMENT,
+        "document": CONCORDANCE["document"],
         "survivor": Column("Kept", "True for the first document of each group, which is the one to keep."),
         "size": Column("Copies", "How many documents the group has."),
-        "row": Column("Row", "The document's number, from 0."),
+        "row": ROW,
     },
-    view=View(beside="reuse", opens=_opens, bars="similarity"),
+    view=View(beside="reuse", bars="similarity"),
 )
 def duplicates(
     source: Source,
-    n: Annotated[int, Option("How many words make a run.", "N", "Length", least=1, most=HIGHEST_ORDER)] = 3,
+    n: Annotated[int, Option("How many words make a run.", Takes.ORDERS, "Length", least=1, most=HIGHEST_ORDER)] = 3,
     *,
     threshold: Annotated[
-        float, Option("The least similarity, up to 1.", "P", "Least similarity", least=0.01, most=1)
+        float, Option("The least similarity, up to 1.", Takes.SHARE, "Least similarity", least=0.01, most=1)
     ] = 0.8,
     groups: Annotated[
         bool, Option("List groups with one survivor each, in place of pairs.", label="As groups")

@@ -1,15 +1,25 @@
 """`features`: how often does each text use the words of a lexicon's categories, or match a pattern?"""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
-from tallygram.analyses.app_view import Given, Link, Row, View, group, passage
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import DOCUMENT, By, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    CONCORDANCE,
+    DOCUMENT,
+    Column,
+    Columns,
+    Given,
+    Link,
+    TableCell,
+    field_first,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import By, Top
 from tallygram.core.errors import OptionError
-from tallygram.core.options import Option, spell
+from tallygram.core.options import Option, Takes, spell
 from tallygram.core.table import Table
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.options import Source
@@ -17,23 +27,27 @@ from tallygram.sources.options import Source
 _CONTEXT = 10
 _DEFINITIONS = Option(
     "A LIWC .dic, a table of words and categories, or a TOML file.",
-    "FILE",
+    Takes.FILE,
     "Lexicon",
     flags=("--features", "--lexicon"),
 )
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
+def _uses(cell: TableCell) -> Link:
+    return Link("features", {"uses": cell.column}, cell.among, keeps=("definitions", "layer"))
+
+
+_BUILT_IN = {
+    "capitals": Column("Capitals", "The words that start with a capital.", opens=_uses),
+    "blog_words": Column("Informal words", "Words such as lol and wanna.", opens=_uses),
+}
+
+
+def _users_columns(names: Sequence[str], given: Given) -> Columns:
     if given["uses"]:
-        return passage(row["row"], row["start"], row["end"])
-    among = group(next(iter(row.values())))
-    if column == next(iter(row)):
-        return Link("documents", among=among)
-    return (
-        None
-        if column in {"words", "label"}
-        else Link("features", {"uses": column}, among, keeps=("definitions", "layer"))
-    )
+        return CONCORDANCE
+    categories = names[names.index("words") + 1 :] if given["definitions"] else []
+    return {**field_first(names, given), **{name: Column(name, opens=_uses) for name in categories}}
 
 
 @Analysis(
@@ -45,9 +59,9 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     columns={
         "document": DOCUMENT,
         "words": Column("Words in all", "How many words the text has."),
-        "capitals": Column("Capitals", "The words that start with a capital."),
-        "blog_words": Column("Informal words", "Words such as lol and wanna."),
+        **_BUILT_IN,
     },
+    users_columns=_users_columns,
     view=View(
         address="lexicon",
         grouping="texts",
@@ -55,7 +69,8 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
             "uses": lambda given: given["uses"],
             **dict.fromkeys(("by", "rates"), lambda given: not given["uses"]),
         },
-        opens=_opens,
+        without_control=("language",),
+        layout=lambda given: "lines" if given["uses"] else "table",
     ),
 )
 def features(
@@ -65,11 +80,13 @@ def features(
     by: By = None,
     rates: Annotated[bool, Option("Give each count as a percentage of the words.", label="As percentages")] = False,
     uses: Annotated[
-        str | None, Option("Show each use of this category in context, in place of the counts.", "NAME", "The uses of")
+        str | None, Option("Show each use of this category in context, in place of the counts.", label="The uses of")
     ] = None,
     top: Top = None,
-    language: Annotated[str | None, Option("For elision, case rules and lemmas.", "CODE")] = None,
-    layer: Annotated[str, Option("Match the lists against another layer, such as lemma.", "NAME", "Match")] = "word",
+    language: Annotated[str | None, Option("For elision, case rules and lemmas.", Takes.LANGUAGE)] = None,
+    layer: Annotated[
+        str, Option("Match the lists against another layer, such as lemma.", Takes.LAYER, "Match")
+    ] = "word",
     **options: Unpack[ReadingOptions],
 ) -> Table:
     """A row for each document, or each value of ``by``: its name, any ``label``, ``words``, then each feature.

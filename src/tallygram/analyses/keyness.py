@@ -1,17 +1,25 @@
 """`keyness`: which words set one group of texts apart from another?"""
 
-from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Picker, Row, View, lines
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import NGRAM, By, Hide, MinCount, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    NGRAM,
+    Column,
+    Given,
+    Link,
+    Picker,
+    TableCell,
+    lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import By, Hide, MinCount, Top
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.files import input_paths
-from tallygram.core.options import Option, spell
+from tallygram.core.options import Option, Takes, spell
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
@@ -28,7 +36,7 @@ _RANK_NAMES = {"evidence": "Strength of evidence", "log-ratio": "Size of the dif
 _TEST_NAMES = {"documents": "Documents", "tokens": "Tokens (textbook)"}
 
 
-def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
+def side_names(given: Given) -> tuple[str | None, str | None]:
     """What a call's arguments call the target and the reference, where they are groups."""
     target, against = (
         None if side is None else listing(side if isinstance(side, list | tuple) else [side])
@@ -39,6 +47,8 @@ def side_names(given: Mapping[str, Any]) -> tuple[str | None, str | None]:
 
 @lru_cache(maxsize=4)
 def _side(column: str, target: str, against: str | None) -> Picker:
+    """Picks the groups that are counted in the column ``target`` or ``reference``."""
+
     def pick(values: "pl.Series") -> "Bools":
         from tallygram.metadata.fields import matches
 
@@ -50,10 +60,8 @@ def _side(column: str, target: str, against: str | None) -> Picker:
     return pick
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    if column in {"target", "reference"}:
-        return lines(row["ngram"], _side(column, given["target"], given["against"]))
-    return lines(row["ngram"]) if column == "ngram" else None
+def _side_lines(cell: TableCell) -> Link:
+    return lines(cell.row["ngram"], _side(cell.column, cell.given["target"], cell.given["against"]))
 
 
 @Analysis(
@@ -64,15 +72,19 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     example="speeches.csv --by period --target post",
     columns={
         "ngram": NGRAM,
-        "target": Column("Count in the target", "How often it occurs in the texts described."),
-        "reference": Column("Count in the reference", "How often it occurs in those that they are compared with."),
-        "g2": Column("G²", "The textbook log-likelihood, which takes every token for a separate observation."),
-        "chi2": Column("Chi-squared", "Another measure that does so."),
+        "target": Column("Count in the target", "How often it occurs in the texts described.", opens=_side_lines),
+        "reference": Column(
+            "Count in the reference", "How often it occurs in those that they are compared with.", opens=_side_lines
+        ),
+        "g2": Column(
+            "G²", "The textbook log-likelihood, which takes every token for a separate observation.", "detail"
+        ),
+        "chi2": Column("Chi-squared", "Another measure that does so.", "detail"),
         "log_ratio": Column("Difference", "1 is twice as frequent in the target, 2 four times, and -1 half."),
         "log_ratio_low": Column("At least", "The low end of the difference's 95% interval."),
         "log_ratio_high": Column("At most", "Its high end."),
         "p": Column("Chance", "How likely luck alone is to give this, allowing for the many words tested."),
-        "p_uncorrected": Column("Chance alone", "The same, had only this word been tested."),
+        "p_uncorrected": Column("Chance alone", "The same, had only this word been tested.", "detail"),
         "target_documents": Column("Documents of the target", "How many of them hold it."),
         "reference_documents": Column("Documents of the reference", "The same for the other side."),
         "g2_adjusted": Column(
@@ -86,32 +98,36 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     view=View(
         starts={"min_count": 2},
         grouping="sides",
-        opens=_opens,
         sides=lambda given: dict(zip(("target", "reference"), side_names(given), strict=True)),
-        unshown=("g2", "chi2", "p_uncorrected"),
+        without_control=("reference_size", "correction"),
     ),
 )
 def keyness(
     source: Source,
-    n: Annotated[int, Option("The n-gram order.", "N", "Length", least=1)] = 1,
+    n: Annotated[int, Option("The n-gram order.", Takes.ORDERS, "Length", least=1)] = 1,
     *,
     by: By = None,
     target: Annotated[
         object,
-        Option("The group to describe: a value, or a range such as 1890..1899.", "VALUE", "Describe", repeated=True),
+        Option(
+            "The group to describe: a value, or a range such as 1890..1899.", Takes.VALUE, "Describe", repeated=True
+        ),
     ] = None,
     against: Annotated[
-        object, Option("The group to compare with, in place of all others.", "VALUE", "Against", repeated=True)
+        object, Option("The group to compare with, in place of all others.", Takes.VALUE, "Against", repeated=True)
     ] = None,
     reference: Annotated[
-        Source | None, Option("Other text, or a frequency list.", "INPUT", parse=input_paths, repeated=True)
+        Source | None, Option("Other text, or a frequency list.", Takes.INPUT, parse=input_paths, repeated=True)
     ] = None,
     reference_size: Annotated[
-        int | None, Option("The tokens behind a list of only the commoner words.", "N", least=1)
+        int | None, Option("The tokens behind a list of only the commoner words.", least=1)
     ] = None,
     min_count: MinCount = 1,
     min_documents: Annotated[
-        int, Option("Leave out what fewer documents hold on the side that favours it.", "K", "Least documents", least=1)
+        int,
+        Option(
+            "Leave out what fewer documents hold on the side that favours it.", Takes.COUNT, "Least documents", least=1
+        ),
     ] = 1,
     sort: Annotated[
         Literal["evidence", "log-ratio", "g2"],

@@ -5,9 +5,13 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, View, passage
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import DOCUMENT, SPAN, Near, NotNear, Query, Show, Span, Syntax, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    CONCORDANCE,
+    Given,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import SPAN, Near, NotNear, Query, Show, Span, Syntax, Top
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
@@ -41,15 +45,7 @@ def _chart(_: "pl.DataFrame", given: Given) -> Any:
     purpose="Study words",
     summary="Show each match of a query in its context.",
     example="'water*' books/ --sort right",
-    columns={
-        "document": DOCUMENT,
-        "start": Column("Start", "Where the match starts in its document, in characters."),
-        "end": Column("End", "Where it ends."),
-        "left": Column("Before", "The text before it."),
-        "match": Column("Match", "The match, as it was written."),
-        "right": Column("After", "The text after it."),
-        "row": Column("Row", "The document's number, from 0."),
-    },
+    columns=CONCORDANCE,
     chart=_chart,
     as_frame=_as_lines,
     chart_needs="tokens",
@@ -58,7 +54,8 @@ def _chart(_: "pl.DataFrame", given: Given) -> Any:
         address="concordance",
         starts={"window": 8},
         prompt="Search for a word or a phrase. A * stands for any letters, as in walk*.",
-        opens=lambda row, *_: passage(row["row"], row["start"], row["end"]),
+        layout=lambda given: "lines",
+        without_control=("sort",),
         applies={
             "span": lambda given: given["near"] or given["not_near"] or (given["collocate"] and not given["relation"]),
             "seed": lambda given: given["sample"],
@@ -72,22 +69,25 @@ def kwic(
     source: Source,
     query: Query,
     *,
-    window: Annotated[int, Option("How many tokens to show on each side.", "N", "Context", least=0)] = 5,
+    window: Annotated[int, Option("How many tokens to show on each side.", label="Context", least=0)] = 5,
     sort: Annotated[Literal["position", "left", "right", "match"], Option("The lines' order.")] = "position",
     within_sentence: Annotated[bool, Option("Cut the context at the sentence.", label="Same sentence only")] = False,
     syntax: Syntax = "wildcard",
     near: Near = None,
     not_near: NotNear = None,
     span: Span = SPAN,
-    sample: Annotated[int | None, Option("Keep this many lines, at random.", "N", "Random sample", least=1)] = None,
-    seed: Annotated[int, Option("Another number draws another sample.", "N", "Seed", least=0)] = 0,
-    only: Annotated[str | None, Option("The lines of this row of matches.", "MATCH", "Only the match")] = None,
+    sample: Annotated[int | None, Option("Keep this many lines, at random.", label="Random sample", least=1)] = None,
+    seed: Annotated[int, Option("Another number draws another sample.", label="Seed", least=0)] = 0,
+    only: Annotated[
+        str | None, Option("The lines of this row of matches.", metavar="MATCH", label="Only the match")
+    ] = None,
     show: Show = None,
     collocate: Annotated[
-        str | None, Option("The lines of this row of collocations or of a sketch.", "WORD", "With the collocate")
+        str | None,
+        Option("The lines of this row of collocations or of a sketch.", metavar="WORD", label="With the collocate"),
     ] = None,
     side: Annotated[Literal["left", "right"] | None, Option("The collocate's side.", label="On the")] = None,
-    relation: Annotated[str | None, Option("The lines of this relation of a sketch.", "NAME", "Relation")] = None,
+    relation: Annotated[str | None, Option("The lines of this relation of a sketch.", label="Relation")] = None,
     top: Top = None,
     **options: Unpack[SourceOptions],
 ) -> Table:

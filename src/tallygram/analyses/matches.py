@@ -3,20 +3,27 @@
 from typing import Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import COUNT, SPAN, By, MinCount, Near, NotNear, Query, Show, Span, Syntax, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    COUNT,
+    DOCUMENTS,
+    Column,
+    Link,
+    TableCell,
+    field_first,
+    lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import SPAN, By, MinCount, Near, NotNear, Query, Show, Span, Syntax, Top
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
 
 _NARROWING = ("syntax", "near", "not_near", "span", "show")
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    if column not in {"match", "count"}:
-        return None
-    among = group(next(iter(row.values()))) if given["by"] else None
-    return lines(given["query"], among, only=row["match"], **{name: given[name] for name in _NARROWING})
+def _match_lines(cell: TableCell) -> Link:
+    narrowing = {name: cell.given[name] for name in _NARROWING}
+    return lines(cell.given["query"], cell.among, only=cell.row["match"], **narrowing)
 
 
 @Analysis(
@@ -26,11 +33,12 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Count the different words and phrases that a query finds.",
     example="'the * of' books/",
     columns={
-        "match": Column("Match", "What was found, spelled as it is counted."),
-        "count": COUNT,
-        "documents": Column("Documents", "How many documents hold it."),
+        "match": Column("Match", "What was found, spelled as it is counted.", opens=_match_lines),
+        "count": COUNT.opening(_match_lines),
+        "documents": DOCUMENTS,
         "per_million": Column("Per million", "The count for every million words."),
     },
+    users_columns=field_first,
     chart=lambda rows, given: (
         charts.rankings_by(rows, rows.columns[0], "match", "count", "Occurrences")
         if given["by"]
@@ -40,7 +48,6 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         beside="kwic",
         prompt="Search for a pattern, such as *ness or the * of, to count what fills it.",
         applies={"span": lambda given: given["near"] or given["not_near"]},
-        opens=_opens,
         bars="count",
     ),
 )

@@ -1,12 +1,28 @@
 """`ngrams`: what is frequent?"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import COUNT, NGRAM, ORDER, By, Hide, MinCount, N, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    COUNT,
+    DOCUMENTS,
+    NGRAM,
+    ORDER,
+    Column,
+    Columns,
+    Given,
+    Link,
+    TableCell,
+    field_column,
+    group,
+    lines,
+    ngram_lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import By, Hide, MinCount, N, Top
 from tallygram.core.errors import OptionError
 from tallygram.core.options import Option, spell
 from tallygram.core.table import Table
@@ -14,16 +30,21 @@ from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    if column in {"ngram", "total"} or (column == "count" and not given["long"]):
-        return lines(row["ngram"])
+def _all_lines(cell: TableCell) -> Link:
+    return lines(cell.row["ngram"])
+
+
+def _column_lines(cell: TableCell) -> Link:
+    return lines(cell.row["ngram"], group(cell.column))
+
+
+def _users_columns(names: Sequence[str], given: Given) -> Columns:
+    """A long table has the field just before ``count``. A wide one has a column for each group, after all ours."""
     if given["long"]:
-        return (
-            lines(row["ngram"], group(list(row.values())[list(row).index("count") - 1])) if column == "count" else None
-        )
-    # The groups' columns come last.
-    is_group = list(row).index(column) > list(row).index("probability") and given["by"]
-    return lines(row["ngram"], group(column)) if is_group else None
+        field = names[names.index("count") - 1]
+        return {field: field_column(field)}
+    ours = names.index("probability") + 1 + given["log_probability"] + given["document_frequency"]
+    return {name: Column(name, opens=_column_lines) for name in names[ours:]}
 
 
 @Analysis(
@@ -33,20 +54,21 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Count words, or runs of words or characters.",
     example="books/ -n 3 --top 10",
     columns={
-        "ngram": NGRAM,
+        "ngram": NGRAM.opening(_all_lines),
         "n": ORDER,
-        "count": COUNT,
-        "probability": Column("Share", "Its share of all n-grams of that length."),
+        "count": COUNT.opening(ngram_lines),
+        "probability": Column("Share", "Its share of all n-grams of that length.", "share"),
         "log_probability": Column("Share in bits", "The logarithm of that share, to base 2."),
-        "documents": Column("Documents", "How many documents hold it."),
-        "total": Column("In all", "How often it occurs in all the groups."),
+        "documents": DOCUMENTS,
+        "total": Column("In all", "How often it occurs in all the groups.", opens=_all_lines),
     },
+    users_columns=_users_columns,
     chart=lambda rows, given: charts.ranking(
         rows, "ngram", "count", f"{given['sort'].replace('ngram', 'first').title()} n-grams", "Occurrences"
     ),
     view=View(
         applies={"long": lambda given: given["by"]},
-        opens=_opens,
+        without_control=("sort", "log_probability", "document_frequency"),
         bars="count",
         sorts={"-count": "commonest", "count": "rarest", "ngram": "ngram"},
     ),

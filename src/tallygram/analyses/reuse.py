@@ -2,11 +2,18 @@
 
 from typing import TYPE_CHECKING, Annotated, Unpack
 
-from tallygram.analyses.app_view import Given, Link, Row, View, passage
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import COUNT, Top
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    COUNT,
+    DOCUMENTS,
+    Column,
+    pair_passage,
+    row_passage,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import Top
 from tallygram.core.files import input_paths
-from tallygram.core.options import Option
+from tallygram.core.options import Option, Takes
 from tallygram.core.table import Table
 from tallygram.counts.orders import HIGHEST_ORDER
 from tallygram.sources.options import Source, SourceOptions
@@ -26,15 +33,6 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     return rows.with_columns(cut).drop("b_text", "a_row", "b_row", "row", "a_end", "b_end", "end", strict=False)
 
 
-def _opens_side(row: Row, column: str, given: Given) -> Link | None:
-    side = column.removesuffix("_text")
-    return passage(row[f"{side}_row"], row.get(f"{side}_start"), row.get(f"{side}_end")) if side in {"a", "b"} else None
-
-
-def _opens_repeat(row: Row, column: str, given: Given) -> Link | None:
-    return passage(row["row"], row["start"], row["end"]) if column in {"text", "document"} else None
-
-
 @Analysis(
     command="reuse",
     title="Reused passages",
@@ -42,45 +40,53 @@ def _opens_repeat(row: Row, column: str, given: Given) -> Link | None:
     summary="Find the passages that two documents share, even with small changes.",
     example="notes.txt --against books/",
     columns={
-        "a": Column("Document", "The earlier document of the pair."),
-        "a_start": Column("Start", "Where the passage starts in it, in characters."),
-        "a_end": Column("End", "Where it ends."),
-        "b": Column("Other document", "The later one."),
-        "b_start": Column("Start there", "Where the passage starts in that."),
-        "b_end": Column("End there", "Where it ends."),
+        "a": Column("Document", "The earlier document of the pair.", "name", opens=pair_passage),
+        "a_start": Column("Start", "Where the passage starts in it, in characters.", "detail"),
+        "a_end": Column("End", "Where it ends.", "detail"),
+        "b": Column("Other document", "The later one.", "name", opens=pair_passage),
+        "b_start": Column("Start there", "Where the passage starts in that.", "detail"),
+        "b_end": Column("End there", "Where it ends.", "detail"),
         "words": Column("Words", "How many words of the first document the passage, or all of them, take up."),
         "similarity": Column("Similarity", "The share of the two passages' words that match: 1 is word for word."),
         "a_text": Column("Passage", "As the first document has it."),
         "b_text": Column("Passage there", "As the other has it."),
-        "a_row": Column("Row", "The first document's number, from 0."),
-        "b_row": Column("Other row", "The other's."),
+        "a_row": Column("Row", "The first document's number, from 0.", "detail"),
+        "b_row": Column("Other row", "The other's.", "detail"),
         "passages": Column("Passages", "How many the two documents share."),
-        "a_share": Column("Share", "How much of the first document they take up."),
-        "b_share": Column("Share there", "How much of the other."),
+        "a_share": Column("Share", "How much of the first document they take up.", "share"),
+        "b_share": Column("Share there", "How much of the other.", "share"),
     },
     on_screen=_on_screen,
-    view=View(opens=_opens_side),
+    view=View(without_control=("max_documents",), layout=lambda given: "table" if given["summary"] else "passages"),
 )
 def reuse(
     source: Source,
     n: Annotated[
-        int, Option("How many equal words in a row start a passage.", "N", "Shortest run", least=2, most=HIGHEST_ORDER)
+        int,
+        Option(
+            "How many equal words in a row start a passage.", Takes.ORDERS, "Shortest run", least=2, most=HIGHEST_ORDER
+        ),
     ] = _USUAL_RUN,
     *,
     against: Annotated[
         Source | None,
-        Option("Compare with this only, and not within INPUT.", "INPUT", parse=input_paths, repeated=True),
+        Option("Compare with this only, and not within INPUT.", Takes.INPUT, parse=input_paths, repeated=True),
     ] = None,
     min_words: Annotated[
         int | None,
         Option(
-            "The fewest matching words in a passage: 20, or one run if runs are over 5.", "N", "Least words", least=1
+            "The fewest matching words in a passage: 20, or one run if runs are over 5.", label="Least words", least=1
         ),
     ] = None,
-    gap: Annotated[int, Option("How many words may differ in a row.", "N", "Widest gap", least=0, most=200)] = 25,
+    gap: Annotated[int, Option("How many words may differ in a row.", label="Widest gap", least=0, most=200)] = 25,
     max_documents: Annotated[
         int | None,
-        Option("Set aside wording that more hold. Within one corpus: half, from 4 to 100.", "K", least=2, most=10**6),
+        Option(
+            "Set aside wording that more hold. Within one corpus: half, from 4 to 100.",
+            Takes.COUNT,
+            least=2,
+            most=10**6,
+        ),
     ] = None,
     within: Annotated[bool, Option("Compare each document with itself too.", label="Within a document too")] = False,
     summary: Annotated[bool, Option("A row for each pair of documents.", label="Sum up by pair")] = False,
@@ -124,23 +130,25 @@ def reuse(
     columns={
         "words": Column("Words", "How long the phrase is."),
         "count": COUNT,
-        "documents": Column("Documents", "How many documents hold it."),
-        "document": Column("Found in", "The first document in which it is no part of a longer repeat."),
-        "start": Column("Start", "Where it starts there, in characters."),
-        "end": Column("End", "Where it ends."),
-        "text": Column("Phrase", "As it is written there."),
-        "row": Column("Row", "That document's number, from 0."),
+        "documents": DOCUMENTS,
+        "document": Column(
+            "Found in", "The first document in which it is no part of a longer repeat.", "name", opens=row_passage
+        ),
+        "start": Column("Start", "Where it starts there, in characters.", "detail"),
+        "end": Column("End", "Where it ends.", "detail"),
+        "text": Column("Phrase", "As it is written there.", opens=row_passage),
+        "row": Column("Row", "That document's number, from 0.", "detail"),
     },
     on_screen=_on_screen,
-    view=View(beside="ngrams", opens=_opens_repeat),
+    view=View(beside="ngrams"),
 )
 def repeats(
     source: Source,
     *,
     min_words: Annotated[
-        int, Option("The fewest words in a phrase.", "N", "Least words", least=2, most=HIGHEST_ORDER)
+        int, Option("The fewest words in a phrase.", label="Least words", least=2, most=HIGHEST_ORDER)
     ] = 8,
-    min_count: Annotated[int, Option("How often it must occur.", "K", "Least count", least=2)] = 2,
+    min_count: Annotated[int, Option("How often it must occur.", Takes.COUNT, "Least count", least=2)] = 2,
     top: Top = None,
     **options: Unpack[SourceOptions],
 ) -> Table:

@@ -1,12 +1,11 @@
-"""The options and columns that several analyses have."""
+"""The options that several analyses have."""
 
 import re
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from tallygram.analyses.declaration import Column
 from tallygram.core.errors import OptionError
-from tallygram.core.options import Option
+from tallygram.core.options import Option, Takes
 from tallygram.counts.orders import Orders, parse_orders
 
 
@@ -17,7 +16,7 @@ def parse_window(text: str) -> int | tuple[int, int]:
     return (int(match[1]), int(match[2])) if match[2] else int(match[1])
 
 
-GROUPING = Option("A metadata field to group by, such as source or date:decade.", "FIELD", "Group by")
+GROUPING = Option("A metadata field to group by, such as source or date:decade.", Takes.FIELD, "Group by")
 _SYNTAX_NAMES = {"wildcard": "Words, * and ?", "cql": "CQL", "regex": "Regular expression", "exact": "Exact tokens"}
 SCHEME_NAMES = {
     "textbook": "Share of the text",
@@ -28,32 +27,24 @@ SCHEME_NAMES = {
 }
 
 By = Annotated[str | None, GROUPING]
-N = Annotated[Orders, Option("The n-gram order, or a range such as 1-3.", "N", "Length", parse=parse_orders)]
-MinCount = Annotated[int, Option("Leave out what occurs less often.", "K", "Least count", least=1)]
-Hide = Annotated[
-    str | None, Option("Leave out rows that hold this language's function words.", "CODE", "Function words")
-]
-Top = Annotated[int | None, Option("Keep only the first rows.", "N", least=0)]
+N = Annotated[Orders, Option("The n-gram order, or a range such as 1-3.", Takes.ORDERS, "Length", parse=parse_orders)]
+MinCount = Annotated[int, Option("Leave out what occurs less often.", Takes.COUNT, "Least count", least=1)]
+HIDING = Option("Leave out rows that hold this language's function words.", Takes.LANGUAGE, "Function words")
+Hide = Annotated[str | None, HIDING]
+Top = Annotated[int | None, Option("Keep only the first rows.", least=0)]
 Syntax = Annotated[
     Literal["wildcard", "cql", "regex", "exact"], Option("How to read a query.", label="As", names=_SYNTAX_NAMES)
 ]
 Query = Annotated[
-    str, Option("Words, with * ? (a|b) ... {lemma} or _TAG; or CQL.", "QUERY", "Search for", positional=True)
+    str, Option("Words, with * ? (a|b) ... {lemma} or _TAG; or CQL.", Takes.QUERY, "Search for", positional=True)
 ]
-Near = Annotated[str | None, Option("Keep the matches that stand near this query.", "QUERY", "Near")]
-NotNear = Annotated[str | None, Option("Leave out the matches that stand near this query.", "QUERY", "Not near")]
+Near = Annotated[str | None, Option("Keep the matches that stand near this query.", Takes.QUERY, "Near")]
+NotNear = Annotated[str | None, Option("Leave out the matches that stand near this query.", Takes.QUERY, "Not near")]
 Span = Annotated[
-    int | tuple[int, int], Option("How many tokens away is near.", "N|LEFT,RIGHT", "Within", parse=parse_window)
+    int | tuple[int, int], Option("How many tokens away is near.", Takes.WINDOW, "Within", parse=parse_window)
 ]
 SPAN = 5
-Show = Annotated[str | None, Option("Spell matches on this layer, such as lemma or pos.", "LAYER", "Spelled by")]
-WORDS = Option("A word, phrase or wildcard.", "QUERY", "Words", flags=("--word", "-w"), repeated=True)
+Show = Annotated[str | None, Option("Spell matches on this layer, such as lemma or pos.", Takes.LAYER, "Spelled by")]
+WORDS = Option("A word, phrase or wildcard.", Takes.QUERY, "Words", flags=("--word", "-w"), repeated=True)
 Words = Annotated[str | Iterable[str], WORDS]
 Scheme = Literal["textbook", "quanteda", "sklearn", "sklearn-sublinear", "bm25"]
-
-NGRAM = Column("Words", "The word, or the run of words.")
-ORDER = Column("Length", "Its number of tokens, where there are several orders.")
-COUNT = Column("Count", "How often it occurs.")
-DOCUMENT = Column("Document", "The document's name, or the group's.")
-TOKENS = Column("Words in all", "How many tokens the text has.")
-TYPES = Column("Different words", "How many distinct tokens it has.")

@@ -3,19 +3,26 @@
 from typing import Annotated, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, lines
-from tallygram.analyses.declaration import Analysis, Column
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    Column,
+    Link,
+    TableCell,
+    lines,
+)
+from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import Hide, MinCount
 from tallygram.core.options import Option
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    if column == "score":
-        return None
-    collocate = {} if column == "relation" else {"collocate": row["word"]}
-    return lines(given["word"], None, "wildcard", relation=row["relation"], **collocate)
+def _relation_lines(cell: TableCell, **collocate: str) -> Link:
+    return lines(cell.given["word"], None, "wildcard", relation=cell.row["relation"], **collocate)
+
+
+def _pair_lines(cell: TableCell) -> Link:
+    return _relation_lines(cell, collocate=cell.row["word"])
 
 
 @Analysis(
@@ -25,9 +32,11 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="List a word's typical subjects, objects, modifiers and other partners, in tagged text.",
     example="water treebank.conllu",
     columns={
-        "relation": Column("Relation", "How the two words are joined; ~ stands for the word of the sketch."),
-        "word": Column("Word", "The other word."),
-        "count": Column("Count", "How often they stand in that relation."),
+        "relation": Column(
+            "Relation", "How the two words are joined; ~ stands for the word of the sketch.", opens=_relation_lines
+        ),
+        "word": Column("Word", "The other word.", opens=_pair_lines),
+        "count": Column("Count", "How often they stand in that relation.", opens=_pair_lines),
         "score": Column("Score", "How typical that is, as logDice: 14 at most, and one less is half as typical."),
     },
     chart=lambda rows, _: charts.rankings_by(rows, "relation", "word", "score", "logDice"),
@@ -35,17 +44,18 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     view=View(
         beside="collocations",
         prompt="Give a word of a tagged text, such as run or run_VERB.",
-        opens=_opens,
         starts={"top": 10},
         needs_tags=True,
     ),
 )
 def sketch(
     source: Source,
-    word: Annotated[str, Option("A lemma, with a tag if you like: run_VERB.", "WORD", "Word", positional=True)],
+    word: Annotated[
+        str, Option("A lemma, with a tag if you like: run_VERB.", metavar="WORD", label="Word", positional=True)
+    ],
     *,
     min_count: MinCount = 2,
-    top: Annotated[int | None, Option("Keep only the first rows of each relation.", "N", "For each", least=0)] = None,
+    top: Annotated[int | None, Option("Keep only the first rows of each relation.", label="For each", least=0)] = None,
     hide: Hide = None,
     **options: Unpack[SourceOptions],
 ) -> Table:

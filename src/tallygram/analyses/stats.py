@@ -3,22 +3,29 @@
 from typing import Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, lines
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import TOKENS, TYPES, By
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    TOKENS,
+    TYPES,
+    Column,
+    Link,
+    Opener,
+    TableCell,
+    field_first,
+    lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import By
 from tallygram.core.table import Table
 from tallygram.sources.options import ScalableOptions, Source
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    among = group(next(iter(row.values()))) if given["by"] else None
-    if column == "top_word":
-        return lines(row[column], among)
-    sorts = {"tokens": "commonest", "types": "ngram", "hapaxes": "rarest"}
-    if column in sorts:
-        return Link("ngrams", {"sort": sorts[column]}, among)
-    is_name = among is not None and column == next(iter(row))
-    return Link("documents", among=among) if is_name or column in {"documents", "sentences"} else None
+def _documents(cell: TableCell) -> Link:
+    return Link("documents", among=cell.among)
+
+
+def _word_list(sort: str) -> Opener:
+    return lambda cell: Link("ngrams", {"sort": sort}, cell.among)
 
 
 @Analysis(
@@ -28,32 +35,37 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Describe a corpus: its size, vocabulary, lengths and entropy.",
     example="books/ --by source",
     columns={
-        "documents": Column("Documents", "How many documents there are."),
+        "documents": Column("Documents", "How many documents there are.", opens=_documents),
         "lines": Column("Lines", "How many lines they have."),
-        "sentences": Column("Sentences", "How many sentences they have."),
-        "tokens": TOKENS,
-        "types": TYPES,
+        "sentences": Column("Sentences", "How many sentences they have.", opens=_documents),
+        "tokens": TOKENS.opening(_word_list("commonest")),
+        "types": TYPES.opening(_word_list("ngram")),
         "tokens_per_type": Column("Uses of a word", "How often a word occurs, on average."),
-        "hapaxes": Column("Used once", "How many words occur only once."),
-        "hapax_share": Column("Share used once", "Their share of the different words."),
+        "hapaxes": Column("Used once", "How many words occur only once.", opens=_word_list("rarest")),
+        "hapax_share": Column("Share used once", "Their share of the different words.", "share"),
         "entropy": Column("Variety in bits", "One more bit is like having twice as many words in use."),
         "character_entropy": Column("Variety of letters", "The same for the words' characters."),
         "mean_line_length": Column("Line length", "On average, in characters."),
         "mean_sentence_length": Column("Sentence length", "On average, in tokens."),
         "mean_token_length": Column("Word length", "On average over the text, in characters."),
         "mean_type_length": Column("Length of different words", "On average over the vocabulary, in characters."),
-        "top_word": Column("Commonest word", "Of several that tie, the first by code point."),
-        "top_word_share": Column("Its share", "The commonest word's share of all tokens."),
+        "top_word": Column(
+            "Commonest word",
+            "Of several that tie, the first by code point.",
+            opens=lambda cell: lines(cell.value, cell.among),
+        ),
+        "top_word_share": Column("Its share", "The commonest word's share of all tokens.", "share"),
         "top_character": Column("Commonest letter", "Among the characters of the tokens."),
-        "top_character_share": Column("Its share of letters", "The commonest character's share of them all."),
+        "top_character_share": Column("Its share of letters", "The commonest character's share of them all.", "share"),
         "zipf_exponent": Column("Zipf's exponent", "How steeply frequency falls with rank; about 1 in prose."),
         "zipf_r2": Column("Fit to Zipf's law", "From 0 for none to 1 for a perfect fit."),
         "coverage_50": Column("Words for half", "The fewest different words that make up half of the text."),
         "coverage_90": Column("Words for nine tenths", "The fewest that make up nine tenths of it."),
     },
+    users_columns=field_first,
     chart=lambda _, given: charts.overview(given["source"], given["by"]),
     chart_needs="tokens",
-    view=View(address="overview", opens=_opens),
+    view=View(address="overview"),
 )
 def summary(source: Source, *, by: By = None, **options: Unpack[ScalableOptions]) -> Table:
     """Describe a corpus in one row, or in a row for each value of the field ``by``.

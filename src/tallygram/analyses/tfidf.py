@@ -4,19 +4,17 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, lines, names_open
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import (
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
     DOCUMENT,
     NGRAM,
-    SCHEME_NAMES,
-    By,
-    MinCount,
-    N,
-    Scheme,
+    Column,
+    ngram_lines,
 )
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import SCHEME_NAMES, By, MinCount, N, Scheme
 from tallygram.core.errors import OptionError
-from tallygram.core.options import Option
+from tallygram.core.options import Option, Takes
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.metadata.conditions import Where, parse_conditions
@@ -35,12 +33,6 @@ def _parse_documents(text: str) -> int | float:
         ) from None
 
 
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    return (
-        lines(row["ngram"], group(row["document"])) if column in {"ngram", "count"} else names_open(row, column, given)
-    )
-
-
 @Analysis(
     command="tfidf",
     title="Distinctive words",
@@ -51,7 +43,7 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         "document": DOCUMENT,
         "ngram": NGRAM,
         "score": Column("Score", "TF-IDF: its weight in this document times its rarity among the documents."),
-        "count": Column("Count", "How often it occurs in this document."),
+        "count": Column("Count", "How often it occurs in this document.", opens=ngram_lines),
         "tf": Column("Weight here", "The count, as the scheme scales it."),
         "idf": Column("Rarity", "Higher where fewer documents hold it."),
     },
@@ -64,7 +56,7 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
         starts={"top": 10},
         grouping="texts",
         filters_as="only",
-        opens=_opens,
+        without_control=("min_documents", "max_documents", "max_terms"),
         bars="score",
     ),
 )
@@ -73,20 +65,20 @@ def tfidf(
     n: N = 1,
     *,
     scheme: Annotated[Scheme, Option("Which meaning of TF-IDF.", label="Weights", names=SCHEME_NAMES)] = "textbook",
-    top: Annotated[int | None, Option("Keep only the first rows of each document.", "N", "For each", least=0)] = None,
+    top: Annotated[int | None, Option("Keep only the first rows of each document.", label="For each", least=0)] = None,
     by: By = None,
     only: Annotated[
         Where | None,
-        Option("Describe only such documents, against all.", "CONDITION", parse=parse_conditions, repeated=True),
+        Option("Describe only such documents, against all.", Takes.CONDITION, parse=parse_conditions, repeated=True),
     ] = None,
     min_count: MinCount = 1,
     min_documents: Annotated[
-        int | float, Option("Leave out what fewer documents hold.", "K|P%", parse=_parse_documents)
+        int | float, Option("Leave out what fewer documents hold.", metavar="K|P%", parse=_parse_documents)
     ] = 1,
     max_documents: Annotated[
-        int | float, Option("Leave out what more documents hold.", "K|P%", parse=_parse_documents)
+        int | float, Option("Leave out what more documents hold.", metavar="K|P%", parse=_parse_documents)
     ] = 1.0,
-    max_terms: Annotated[int | None, Option("Keep only the commonest n-grams.", "N", least=1)] = None,
+    max_terms: Annotated[int | None, Option("Keep only the commonest n-grams.", least=1)] = None,
     **options: Unpack[ScalableOptions],
 ) -> Table:
     """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf``, ``top`` for each document.

@@ -1,22 +1,26 @@
 """`trends`: how does a word's frequency change from one year, or other group, to the next?"""
 
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, group, lines, names_open
-from tallygram.analyses.declaration import Analysis, Column
-from tallygram.analyses.shared import GROUPING, TOKENS, Syntax, Words
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    TOKENS,
+    Column,
+    Link,
+    TableCell,
+    field_first,
+    lines,
+)
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import GROUPING, Syntax, Words
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
 
-if TYPE_CHECKING:
-    pass
 
-
-def _opens(row: Row, column: str, given: Given) -> Link | None:
-    if column not in {"ngram", "count"}:
-        return names_open(row, column, given)
-    return lines(row["ngram"], group(next(iter(row.values()))) if column == "count" else None, given["syntax"])
+def _query_lines(cell: TableCell) -> Link:
+    """The query opens all its lines, and a count those of its group."""
+    return lines(cell.row["ngram"], cell.among if cell.column == "count" else None, cell.given["syntax"])
 
 
 @Analysis(
@@ -26,13 +30,14 @@ def _opens(row: Row, column: str, given: Given) -> Link | None:
     summary="Follow the frequency of chosen words through a field, such as the year.",
     example="speeches.csv -w water -w bread --by year",
     columns={
-        "ngram": Column("Query", "What was looked for."),
-        "count": Column("Count", "How often it occurs in this group."),
+        "ngram": Column("Query", "What was looked for.", opens=_query_lines),
+        "count": Column("Count", "How often it occurs in this group.", opens=_query_lines),
         "tokens": TOKENS,
         "per_million": Column("Per million", "The count for every million words, so that groups can be compared."),
     },
+    users_columns=field_first,
     chart=lambda rows, _: charts.trends(rows),
-    view=View(grouping="time", prompt="Name a few words or phrases, with commas between them.", opens=_opens),
+    view=View(grouping="time", prompt="Name a few words or phrases, with commas between them."),
 )
 def trends(
     source: Source,

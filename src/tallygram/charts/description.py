@@ -105,6 +105,8 @@ class Map(_Titled):
     points: Floats
     colours: Sequence[int | None]
     cells: Sequence[Cell]
+    is_ranked: bool = False
+    """Whether the first points matter most, so that a page gives them larger labels."""
 
 
 @dataclass(frozen=True)

@@ -121,4 +121,4 @@ def word_map(places: pl.DataFrame, chosen: int = 0) -> Map:
     points: Floats = places.select("x", "y").to_numpy()
     colours = [1 if rank < chosen else None for rank in range(places.height)]
     cells = [Cell(row, "word") for row in places.iter_rows(named=True)]
-    return Map("Word map", short_names(places["word"], _LONGEST_WORD), points, colours, cells)
+    return Map("Word map", short_names(places["word"], _LONGEST_WORD), points, colours, cells, is_ranked=True)

@@ -6,8 +6,9 @@ import polars as pl
 from markupsafe import Markup
 
 from tallygram import charts
-from tallygram.analyses.compare import compare
-from tallygram.analyses.declaration import Column, analyses
+from tallygram.analyses.columns import Column
+from tallygram.analyses.compare import SIMILARITY_SCHEME, compare
+from tallygram.analyses.declaration import analyses
 from tallygram.analyses.stats import summary
 from tallygram.analyses.tfidf import tfidf
 from tallygram.charts.description import Panels
@@ -17,7 +18,7 @@ from tallygram.report.subject import Subject
 from tallygram.stats.keywords.each_group import keywords_by_group
 from tallygram.stats.keywords.keyness import KeynessQuery
 from tallygram.views import tables
-from tallygram.views.choices import MOST_IN_HEAT_MAP, SIMILARITY_SCHEME
+from tallygram.views.choices import MOST_IN_HEAT_MAP
 from tallygram.views.figures import panels
 from tallygram.views.markup import part
 from tallygram.views.passages import side_by_side
@@ -29,7 +30,6 @@ _DISTINCTIVE_WORDS = 8
 _UNPROVEN = " (unproven)"
 _PAIRS, _PASSAGES = 12, 4
 _FEWEST_TOKENS_FOR_STYLE = 1000
-# A report goes to people who may not read the text itself.
 # A report is sent to others, so it holds phrases and never whole sentences of the text.
 _QUOTED_CHARACTERS = 50
 _MOST_TOKENS_FOR_COPIES = 3_000_000
@@ -42,9 +42,9 @@ def sizes(subject: Subject) -> Section:
     by, tokens = ("source", subject.tokens) if is_lone_source else (subject.by, subject.tokens_of(subject.shown))
     table = summary(tokens, by=by)
     table = table.select(pl.first(), *_SUMMARY[(table["documents"] == 1).all() :])
-    columns = {name: analyses()["stats"].columns[name] for name in _SUMMARY}
+    columns = {**analyses()["stats"].columns, table.columns[0]: Column(table.columns[0], kind="name")}
     if subject.unit != "word":
-        columns |= {"tokens": Column("Characters", ""), "types": Column("Different characters", "")}
+        columns |= {"tokens": Column("Characters"), "types": Column("Different characters")}
     guide = "How long each is, and how varied: one more bit of variety is like having twice as many words in use."
     guide += subject.which(subject.shown) * (not is_lone_source)
     body = tables.table(table, tables.headings(table, columns))

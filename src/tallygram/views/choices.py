@@ -1,6 +1,6 @@
 """What the report and the app choose where the user does not: the groups, the weights, the map and the model."""
 
-from typing import Any, Final
+from typing import Any
 
 import polars as pl
 
@@ -9,8 +9,6 @@ from tallygram.lm.options import DEFAULT_ORDER
 from tallygram.tokens.tokens import Tokens
 
 MOST_IN_HEAT_MAP = 60
-SIMILARITY_SCHEME: Final = "sklearn-sublinear"
-"""Under plain counts, function words make all texts look alike."""
 MAP_GUIDE = "Words that are used in similar surroundings lie close together. Only distance counts, not direction."
 MAP_SPACE: dict[str, Any] = {"window": 8, "max_words": 3000, "dimensions": 0}
 """A map shows only common words, so rare ones and a reduction would cost time for nothing."""

@@ -54,8 +54,7 @@ def map_layout(chart: Map) -> MapLayout:
     # A narrow screen should not open on an empty margin.
     spare = max(int(points[:, 0].min()) - 2 * _MARGIN, 0)
     points, width = points - (spare, 0), _WIDTH - 2 * spare
-    is_ranked = chart.cells[0].column == "word"
-    fonts = np.linspace(is_ranked, 0, count) ** 3 * (_LARGEST_FONT - _SMALLEST_FONT) + _SMALLEST_FONT
+    fonts = np.linspace(chart.is_ranked, 0, count) ** 3 * (_LARGEST_FONT - _SMALLEST_FONT) + _SMALLEST_FONT
     sizes = np.column_stack([list(map(_ems, chart.names)) * fonts + 4, 1.2 * fonts])
     offsets, zooms, shown = np.full_like(points, np.nan), np.zeros(count, int), {}
     for zoom in ZOOMS:

@@ -7,6 +7,7 @@ import polars as pl
 from markupsafe import Markup
 
 from tallygram import charts
+from tallygram.analyses.columns import Row
 from tallygram.charts.wording import counted, number
 from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
@@ -17,7 +18,7 @@ from tallygram.tokens.stream import no_spans
 from tallygram.tokens.tokens import Tokens
 from tallygram.views.figures import panels
 from tallygram.views.markup import part
-from tallygram.views.tables import CellLink, Row, no_link
+from tallygram.views.tables import CellLink, no_link
 
 _BARS = 10
 _FEWEST_TYPES_FOR_CURVES = 10

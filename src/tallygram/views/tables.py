@@ -1,24 +1,19 @@
 """A data frame as an HTML table, under the plain names that its analysis declares."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
-from tallygram.analyses.declaration import Column
+from tallygram.analyses.columns import Columns, Row
 from tallygram.charts.wording import label, number, percent, short_names
 from tallygram.metadata.fields import group_names
 from tallygram.views.markup import part
 
-Row = Mapping[str, Any]
 CellLink = Callable[[Row, str], str | None]
 """From a row and a column's name to the address that the cell opens."""
 
-ROW_NUMBER = "\x1fnumber"
-"""The column, never shown, that keeps a document's number with its row through sorting."""
-_SHARES = ("probability", "confidence", "share")
-_NAMES = {"document", "a", "b"}
 _LONGEST_NAME = 44
 
 
@@ -31,6 +26,8 @@ class Heading(NamedTuple):
     text: str
     meaning: str | None
     style: str
+    """The CSS class of its cells: ``name``, ``number`` or ``words``."""
+    is_share: bool
     href: str | None = None
     order: str | None = None
     """``ascending`` or ``descending``, if the rows are sorted by this column."""
@@ -43,28 +40,26 @@ class _Entry(NamedTuple):
     """A percentage of the column's largest value."""
 
 
-def headings(frame: pl.DataFrame, columns: Mapping[str, Column], fields: Container[str] | None = None) -> list[Heading]:
-    """The ``fields``, by default all that is not declared, are users' metadata, and are shown as they are."""
+def headings(frame: pl.DataFrame, columns: Columns) -> list[Heading]:
+    """Those of the columns that are shown."""
 
-    def heading(name: str, kind: pl.DataType) -> Heading:
-        text, meaning = columns[name][:2] if name in columns else (name, None)
-        is_name = name in _NAMES or (name not in columns if fields is None else name in fields)
-        return Heading(name, text, meaning, "name" if is_name else "number" if kind.is_numeric() else "words")
+    def heading(name: str, dtype: pl.DataType) -> Heading:
+        text, meaning, kind, _ = columns[name]
+        style = "name" if kind in {"name", "group"} else "number" if dtype.is_numeric() else "words"
+        return Heading(name, text, meaning or None, style, kind == "share")
 
-    return [heading(name, kind) for name, kind in frame.schema.items() if name != ROW_NUMBER]
+    return [heading(name, dtype) for name, dtype in frame.schema.items() if columns[name].kind != "detail"]
 
 
-def _texts(column: pl.Series, style: str) -> list[str]:
-    if style == "name":
+def _texts(column: pl.Series, head: Heading) -> list[str]:
+    if head.style == "name":
         return short_names(column.to_list() if column.dtype.is_nested() else group_names(column), _LONGEST_NAME)
-    spell: Callable[[Any], str] = label if style == "words" else number
-    if column.dtype.is_float():
+    spell: Callable[[Any], str] = label if head.style == "words" else number
+    if head.is_share:
+        spell = percent
+    elif column.dtype.is_float() and (largest := max(column.drop_nulls().abs(), default=0)) > 1:
         # A column's large numbers share their decimals, so that they line up.
-        largest = max(column.drop_nulls().abs(), default=0)
-        if column.name.endswith(_SHARES) and largest <= 1:
-            spell = percent
-        elif largest > 1:
-            spell = f"{{:,.{1 if largest >= 1000 else 2}f}}".format
+        spell = f"{{:,.{1 if largest >= 1000 else 2}f}}".format
     return [number(None) if value is None else spell(value) for value in column.to_list()]
 
 
@@ -78,7 +73,7 @@ def table(
 ) -> Markup:
     """Every row of ``frame``. The cells of ``measured`` get bars. A single wide row reads better ``as_record``."""
     longest = max(frame[measured].drop_nulls(), default=0) if measured else 0
-    texts = {head.name: _texts(frame[head.name], head.style) for head in heads}
+    texts = {head.name: _texts(frame[head.name], head) for head in heads}
 
     def entry(at: int, row: Row, name: str) -> _Entry:
         bar = 100 * max(row[name] or 0, 0) / longest if name == measured and longest > 0 else None

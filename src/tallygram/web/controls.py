@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tallygram.core.errors import LimitError, OptionError, check_choice
-from tallygram.core.options import Parameter, spell
+from tallygram.core.options import Parameter, Takes, spell
 from tallygram.counts.orders import orders_of
 from tallygram.web.serving import limits
 
-# One between digits is part of a number, and one in brackets or quotation marks is part of a query.
+# A comma that parts two queries: not one between digits, as in 1,000, nor one inside brackets or quotation marks.
 _COMMA = re.compile(r"""(?:(?<!\d),|,(?!\d)|[，、،])(?![^\[({]*[\])}])(?=(?:[^"]*"[^"]*")*[^"]*$)""")
 
 
@@ -20,12 +20,14 @@ class Control:
     start: Any
     """Its value where the address gives none."""
     choices: Mapping[str, str] = field(default_factory=dict)
-    """Each value as an address has it, with its name. The empty one is ``None``."""
+    """From each value, as an address spells it, to its name in the list. The empty string stands for ``None``."""
     is_closed: bool = True
-    """Whether no other value will do."""
+    """Whether an address may give only one of the choices."""
     hint: str = ""
     resets: str | None = None
-    """Other controls, whose choices depend on this one."""
+    """The names of the controls to clear when this one changes, as their choices depend on it."""
+    is_prominent: bool = False
+    """Whether it stays in sight however many controls come before it."""
 
     @classmethod
     def of(cls, parameter: Parameter, start: Any) -> "Control":
@@ -45,14 +47,14 @@ class Control:
 
     @property
     def kind(self) -> str:
-        metavar = self.parameter.option.metavar or ""
-        if metavar == "FILE":
+        takes = self.parameter.option.takes
+        if takes is Takes.FILE:
             return "file"
         if self.choices:
             return "choice"
         if self.parameter.kind is not str:
             return "switch" if self.parameter.kind is bool else "number"
-        return "number" if re.match(r"[NK]\b", metavar) else "text"
+        return "number" if takes in {Takes.ORDERS, Takes.WINDOW} else "text"
 
     def text_of(self, value: Any) -> str:
         """A value as an address has it."""
@@ -61,7 +63,7 @@ class Control:
         return "" if value is None else str(int(value) if isinstance(value, bool) else value)
 
     def parse(self, given: str | None) -> Any:
-        """An empty field is the start again, unless it is one of the choices."""
+        """The value of what an address gives. An empty field means ``start``, unless it is one of the choices."""
         if given is None or not (given or given in self.choices):
             return self.start
         if not given:
@@ -71,12 +73,12 @@ class Control:
             check_choice(f"choice for {spell(self.name)},", given, filter(None, self.choices))
         if kind is bool:
             return given not in {"0", "false"}
-        if option.repeated and option.metavar == "QUERY":
+        if option.repeated and option.takes is Takes.QUERY:
             return _queries(given)
         typed: Any = self._number(given) if kind in (int, float) else option.parse(given) if option.parse else given
         value = self.parameter.check(typed)
-        if self.name == "n" and max(orders_of(value)) > limits.NGRAM_ORDER:
-            raise LimitError(f"{spell('n')} must be from 1 to {limits.NGRAM_ORDER} here.")
+        if option.takes is Takes.ORDERS and max(orders_of(value)) > limits.NGRAM_ORDER:
+            raise LimitError(f"{spell(self.name)} must be from 1 to {limits.NGRAM_ORDER} here.")
         return value
 
     def _number(self, given: str) -> float:

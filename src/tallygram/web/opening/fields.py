@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.analyses.app_view import Picker
+from tallygram.analyses.columns import Picker
 from tallygram.charts.wording import short_names
 from tallygram.core.arrays import Bools
 from tallygram.langid.names import language_name

@@ -47,7 +47,7 @@ _OPENING = {parameter.name: parameter for parameter in [*parameters(ReadingOptio
 
 def _control(name: str) -> Control:
     parameter = _DECLARED[name]
-    option = replace(parameter.option, label=LABELS[name], metavar=None)
+    option = replace(parameter.option, label=LABELS[name], takes=None)
     choices = _CHOICES.get(name, {})
     if name == "language":
         codes = sorted({*stop_list_codes(), *WITH_OWN_RULES}, key=language_name)

@@ -1,13 +1,13 @@
-"""Which views there are, and the menu that leads to them. Every declared analysis is one."""
+"""Which views there are, and the menu that leads to them."""
 
 from typing import NamedTuple, get_args
 
-from tallygram.analyses.app_view import Given
+from tallygram.analyses.columns import Given
 from tallygram.analyses.declaration import Analysis, Purpose, analyses
 from tallygram.web.pages.own_views import OWN_VIEWS
 
 TOOLS = {"typing": "Typing box", "identify": "Identify a language", "api": "JSON API"}
-# Others follow these.
+# The menu starts with these commands, in this order.
 _FIRST = ["stats", "documents", "ngrams", "kwic", "collocations", "trends", "keyness", "compare"]
 
 
@@ -21,9 +21,14 @@ def address_of(analysis: Analysis) -> str:
     return analysis.view.address or analysis.command
 
 
+def _can_be_filled_in(analysis: Analysis) -> bool:
+    """One that needs a second corpus, say, has no view."""
+    return all(parameter.option.label for parameter in analysis.parameters if parameter.is_required)
+
+
 class Catalogue:
     def __init__(self) -> None:
-        found = [*analyses().values(), *OWN_VIEWS]
+        found = [*filter(_can_be_filled_in, analyses().values()), *OWN_VIEWS]
         found.sort(key=lambda one: _FIRST.index(one.command) if one.command in _FIRST else len(_FIRST))
         self.by_command = {analysis.command: analysis for analysis in found}
         self.by_address = {address_of(analysis): analysis for analysis in found}

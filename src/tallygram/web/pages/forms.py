@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import HIDING
 from tallygram.charts.wording import short_names
 from tallygram.core.errors import TallygramError
-from tallygram.core.options import Parameter, parameters
+from tallygram.core.options import Parameter, Takes, parameters
 from tallygram.langid.names import language_name
 from tallygram.metadata.fields import group_names, groups
 from tallygram.tokens.rules.languages import stop_list_codes
@@ -17,76 +18,87 @@ from tallygram.web.opening.corpus import OpenCorpus, Selection
 
 _TOKEN_OPTIONS = {parameter.name: parameter for parameter in parameters(TokenOptions)}
 _LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
-_ORDER = {"FIELD": 1, "VALUE": 2}
 _FIRST_CONTROLS = 4
 _MOST_COLUMNS_OF_GROUPS = 300
 
 
-def labelled(parameter: Parameter, label: str) -> Parameter:
-    return replace(parameter, option=replace(parameter.option, label=label))
-
-
 def _is_settable(parameter: Parameter) -> bool:
     """No address may name a path, so free text is taken only for what has a label. The app sets ``top`` to page."""
-    is_plain = parameter.kind is not str or bool(parameter.choices)
-    is_offered = parameter.option.label is not None and parameter.option.metavar != "INPUT"
-    return is_offered or (is_plain and parameter.name != "top")
+    if parameter.option.takes in {Takes.INPUT, Takes.OUTPUT}:
+        return False
+    is_free_text = parameter.kind is str and not parameter.choices
+    return parameter.option.label is not None or not (is_free_text or parameter.name == "top")
 
 
 def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, str]) -> list[Control]:
     """Those without a label are not shown, but an address can set them."""
     made: dict[str, Control] = {}
-    for parameter in sorted(filter(_is_settable, analysis.parameters), key=lambda one: _place(one, analysis)):
+    for parameter in filter(_is_settable, _in_form_order(analysis)):
         control = Control.of(parameter, analysis.view.starts.get(parameter.name, parameter.default))
-        if parameter.name == "hide":
+        if parameter.option is HIDING:
             if selection.corpus.tokens.settings.unit != "word":
                 continue
             control = _function_words(control, selection.corpus)
-        elif parameter.name in {"layer", "show"}:
+        elif parameter.option.takes is Takes.LAYER:
             control = _layers(control, selection.corpus)
-        elif parameter.option.metavar == "FIELD":
+        elif parameter.option.takes is Takes.FIELD:
             control = _fields(control, selection, analysis.view.grouping)
-        elif parameter.option.metavar == "VALUE":
-            is_first = all(other.parameter.option.metavar != "VALUE" for other in made.values())
-            control = _values(control, selection, given.get("by") or made["by"].start, is_first)
-            made["by"] = replace(made["by"], resets=f"{made['by'].resets or ''} {control.name}".strip())
+        elif parameter.option.takes is Takes.VALUE:
+            by = made["by"]
+            control = _values(control, selection, given.get("by") or by.start, is_first=by.resets is None)
+            made["by"] = replace(by, resets=f"{by.resets or ''} {control.name}".strip())
         made[parameter.name] = control
     return list(made.values())
 
 
-def _place(parameter: Parameter, analysis: Analysis) -> int:
-    is_subject = parameter.option.positional or parameter.name in {"node", "words"}
-    order = _ORDER if analysis.view.grouping else {"VALUE": len(_ORDER) + 2}
-    return 0 if is_subject else order.get(parameter.option.metavar or "", len(_ORDER) + 1)
+def _in_form_order(analysis: Analysis) -> list[Parameter]:
+    """What is searched for comes first, then any groups that the view is about, then the rest as declared."""
+    query = next((one for one in analysis.parameters if one.option.takes is Takes.QUERY), None)
+
+    def place(parameter: Parameter) -> int:
+        if parameter.option.positional or parameter is query:
+            return 0
+        return 1 if analysis.view.grouping and parameter.option.takes in {Takes.FIELD, Takes.VALUE} else 2
+
+    return sorted(analysis.parameters, key=place)
 
 
 def tucked_away(controls: list[Control], values: Mapping[str, str]) -> list[Control]:
-    """Those that can wait behind a click: the later ones, as long as they are untouched."""
+    """The controls that go under "More settings": the later ones, as long as they are untouched."""
     later = [control for control in controls if control.label][_FIRST_CONTROLS:]
-    later = [one for one in later if one.name not in {"hide", "layer"} and values[one.name] == one.text_of(one.start)]
+    later = [one for one in later if not one.is_prominent and values[one.name] == one.text_of(one.start)]
     return later if len(later) > 1 else []
 
 
+def _token_option(name: str, label: str) -> Parameter:
+    parameter = _TOKEN_OPTIONS[name]
+    return replace(parameter, option=replace(parameter.option, label=label))
+
+
 def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
-    """The layer, and of tagged text the tags."""
+    """The token options that a view offers: which layer to count and, of tagged text, which tags."""
     is_own = any(parameter.name == "layer" for parameter in analysis.parameters)
     if is_own or "layer" not in analysis.shared_options.__annotations__ or not corpus.layers:
         return []
-    layer = _layers(Control.of(labelled(_TOKEN_OPTIONS["layer"], "Count"), corpus.layers[0]), corpus)
-    tags = Control(labelled(_TOKEN_OPTIONS["tags"], "Only the tags"), None, hint="such as NOUN")
+    layer = _layers(Control.of(_token_option("layer", "Count"), corpus.layers[0]), corpus)
+    tags = Control(_token_option("tags", "Only the tags"), None, hint="such as NOUN")
     return [layer, tags] if corpus.is_tagged else [layer]
 
 
 def _layers(control: Control, corpus: OpenCorpus) -> Control:
     names = {layer: _LAYER_NAMES.get(layer, layer) for layer in corpus.layers}
     names |= {"lemma+pos": "Lemmas with parts of speech"} if "pos" in names else {}
-    return control.offering(({"": "As written"} if control.start is None else {}) | names, is_closed=False)
+    return control.offering(
+        ({"": "As written"} if control.start is None else {}) | names, is_closed=False, is_prominent=True
+    )
 
 
 def _function_words(control: Control, corpus: OpenCorpus) -> Control:
     codes = sorted(stop_list_codes(), key=lambda code: (code != corpus.language, language_name(code)))
     start = corpus.language if control.start and corpus.has_function_words else None
-    return control.offering({"": "Keep"} | {code: f"Hide {language_name(code)}" for code in codes}, start=start)
+    return control.offering(
+        {"": "Keep"} | {code: f"Hide {language_name(code)}" for code in codes}, start=start, is_prominent=True
+    )
 
 
 def _fields(control: Control, selection: Selection, grouping: str | None) -> Control:
@@ -101,7 +113,7 @@ def _fields(control: Control, selection: Selection, grouping: str | None) -> Con
 
 
 def _values(control: Control, selection: Selection, by: str, is_first: bool) -> Control:
-    """The first such option starts at the first group; any other at all the rest."""
+    """A choice among the groups of ``by``. The first such option starts at the first group, a second at the rest."""
     try:
         values = groups(selection.meta, by)[0]
     except TallygramError:

@@ -1,8 +1,8 @@
-"""From what a declaration says that a cell opens to an address."""
+"""Turning the `Link` that a column declares for a cell into an address of the app."""
 
 import re
 
-from tallygram.analyses.app_view import Link, Row
+from tallygram.analyses.columns import Columns, Link, Row, TableCell
 from tallygram.tokens.tokens import Tokens
 from tallygram.web.opening import fields
 from tallygram.web.pages.catalogue import Catalogue, address_of
@@ -22,19 +22,24 @@ def _reads_as_itself(tokens: Tokens, phrase: str) -> bool:
 class Links:
     """A `CellLink` for the table and the charts of one visit."""
 
-    def __init__(self, visit: Visit, catalogue: Catalogue) -> None:
-        self._visit, self._catalogue, self._arguments = visit, catalogue, visit.arguments()
+    def __init__(self, visit: Visit, catalogue: Catalogue, columns: Columns) -> None:
+        self._visit, self._catalogue, self._columns, self._arguments = visit, catalogue, columns, visit.arguments()
+        self._group_column = next((name for name, column in columns.items() if column.kind == "group"), None)
         self._groups: fields.Groups | None = None
 
-    def __call__(self, row: Row, column: str) -> str | None:
-        value = row[column]
-        is_name = column in {"document", "a", "b", self._arguments.get("by")}
-        if not is_name and (value is None or value == 0):
+    def __call__(self, row: Row, name: str) -> str | None:
+        column = self._columns[name]
+        # A group may be named 0, or be that of the documents with no value.
+        is_empty = row[name] in (None, 0) and column.kind not in {"name", "group"}
+        if column.opens is None or is_empty:
             return None
-        link = self._visit.view.opens(row, column, self._arguments)
+        # The overview's row of totals belongs to no group.
+        group_column = self._group_column if self._group_column in row else None
+        link = column.opens(TableCell(row, name, self._arguments, group_column))
         return link and self.address(link)
 
     def address(self, link: Link) -> str | None:
+        """``None`` if no filters can pick out the link's groups."""
         visit = self._visit
         arguments = {**{name: visit.given.get(name) for name in link.keeps}, **link.arguments}
         kept = {name: value for name, value in visit.token_options.items() if name != "language"}

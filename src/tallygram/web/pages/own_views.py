@@ -1,6 +1,6 @@
 """The views whose commands are no declared analyses: the documents, their languages, and the word space."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Unpack
 
@@ -8,27 +8,38 @@ import numpy as np
 import polars as pl
 
 from tallygram import charts
-from tallygram.analyses.app_view import Given, Link, Row, View, lines, passage
-from tallygram.analyses.declaration import Analysis, Column, analyses
-from tallygram.analyses.shared import COUNT, DOCUMENT, MinCount
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import (
+    COUNT,
+    DOCUMENT,
+    ROW,
+    TOKENS,
+    TYPES,
+    Column,
+    Columns,
+    Given,
+    Link,
+    TableCell,
+    lines,
+    passage,
+)
+from tallygram.analyses.declaration import Analysis, analyses
+from tallygram.analyses.shared import MinCount
 from tallygram.analyses.stats import summary
 from tallygram.charts.description import Chart
-from tallygram.core.options import Option
-from tallygram.core.table import Table
+from tallygram.core.options import Option, Takes
 from tallygram.metadata.fields import free_name
 from tallygram.reading.options import ReadingOptions
 from tallygram.semantics.space import WordSpace
-from tallygram.sources.options import SourceOptions
 from tallygram.views import shape
 from tallygram.views.choices import MAP_GUIDE, MAP_POWER, MAP_SPACE, MAP_WORDS
-from tallygram.views.tables import ROW_NUMBER
 from tallygram.web.opening.corpus import Selection
 from tallygram.web.serving import limits
 
 _MAPPED_NEIGHBOURS = 30
 _LANGUAGE_BARS = 12
-_STATS = analyses()["stats"].columns
-_SHOWN_STATS = ("sentences", "tokens", "types", "mean_sentence_length")
+ROW_NUMBER = "\x1fnumber"
+"""A column that keeps each document's place with its row through sorting. It is neither shown nor exported."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,37 +48,48 @@ class OwnView(Analysis):
 
     example: str = ""
     typed_as: str | None = None
-    """The command's name, if it differs."""
+    """The command that gives the same table, if that is not ``command``."""
     flags: Callable[[Given], Given] = lambda given: {}
-    """The command's further options."""
+    """The options that the command needs to give the same table."""
     difference: str = ""
-    """How the command's table differs."""
+    """How the command's table still differs, for the line above the command."""
 
 
-def _documents(source: Selection, **options: Unpack[SourceOptions]) -> Table:
+def _documents(source: Selection, **options: Any) -> pl.DataFrame:
     table, meta = summary(source.tokens, by="document"), source.meta
     for name in reversed(source.corpus.telling_fields):
         table = table.insert_column(1, meta[name].alias(free_name(name, table.columns)))
-    return Table.whole(table.with_row_index(ROW_NUMBER))
+    return table.with_row_index(ROW_NUMBER)
 
 
-def _document_opens(row: Row, column: str, given: Given) -> Link | None:
-    def alone(names: pl.Series) -> Any:
-        return np.arange(len(names)) == row[ROW_NUMBER]
-
-    if column in {"tokens", "types"}:
-        return Link("ngrams", among=alone)
-    return passage(row[ROW_NUMBER]) if column in {"document", "sentences"} else None
+def _read_it(cell: TableCell) -> Link:
+    return passage(cell.row[ROW_NUMBER])
 
 
-def _languages(source: Selection, **options: Unpack[ReadingOptions]) -> Table:
-    return Table.whole(source.corpus.languages[source.rows].with_row_index(ROW_NUMBER))
+def _its_words(cell: TableCell) -> Link:
+    return Link("ngrams", among=lambda names: np.arange(len(names)) == cell.row[ROW_NUMBER])
 
 
-def _language_opens(row: Row, column: str, given: Given) -> Link | None:
-    if column == "name":
-        return Link("documents", {"where": [f"{given['source'].corpus.language_field}={row['language']}"]})
-    return passage(row[ROW_NUMBER]) if column == "document" else None
+_DOCUMENT = {"document": DOCUMENT._replace(kind="name", opens=_read_it), ROW_NUMBER: ROW}
+_STATS = analyses()["stats"].columns
+_DOCUMENT_STATS = {name: column._replace(kind="detail") for name, column in _STATS.items()} | {
+    "sentences": _STATS["sentences"].opening(_read_it),
+    "tokens": TOKENS.opening(_its_words),
+    "types": TYPES.opening(_its_words),
+    "mean_sentence_length": _STATS["mean_sentence_length"],
+}
+
+
+def _metadata_columns(names: Sequence[str], given: Given) -> Columns:
+    return {name: Column(name, kind="name") for name in names[names.index("document") + 1 : names.index("documents")]}
+
+
+def _languages(source: Selection, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
+    return source.corpus.languages[source.rows].with_row_index(ROW_NUMBER)
+
+
+def _in_language(cell: TableCell) -> Link:
+    return Link("documents", {"where": [f"{cell.given['source'].corpus.language_field}={cell.row['language']}"]})
 
 
 def _language_chart(rows: pl.DataFrame, given: Given) -> Chart:
@@ -86,18 +108,20 @@ def _space(source: Selection, min_count: int) -> WordSpace:
 
 def _similar(
     source: Selection,
-    word: Annotated[str, Option("", "QUERY", "Like the word", positional=True)],
-    top: Annotated[int, Option("", "N", "How many", least=1)] = 50,
+    word: Annotated[str, Option("", Takes.QUERY, "Like the word", positional=True)],
+    top: Annotated[int, Option("", label="How many", least=1)] = 50,
     min_count: MinCount = 5,
-    **options: Unpack[SourceOptions],
-) -> Table:
-    return Table.whole(_space(source, min_count).similar(word, top))
+    **options: Any,
+) -> pl.DataFrame:
+    return _space(source, min_count).similar(word, top)
 
 
-def _similar_opens(row: Row, column: str, given: Given) -> Link:
-    if column == "similarity":
-        return Link("space why", {"a": given["word"], "b": row["word"], "min_count": given["min_count"]})
-    return lines(row["word"])
+def _word_lines(cell: TableCell) -> Link:
+    return lines(cell.row["word"])
+
+
+def _reasons(cell: TableCell) -> Link:
+    return Link("space why", {"a": cell.given["word"], "b": cell.row["word"], "min_count": cell.given["min_count"]})
 
 
 def _neighbourhood(rows: pl.DataFrame, given: Given) -> Chart | None:
@@ -110,27 +134,27 @@ def _neighbourhood(rows: pl.DataFrame, given: Given) -> Chart | None:
 
 def _why(
     source: Selection,
-    a: Annotated[str, Option("", "QUERY", "One word", positional=True)],
-    b: Annotated[str, Option("", "QUERY", "The other", positional=True)],
-    top: Annotated[int, Option("", "N", "How many", least=1)] = 50,
+    a: Annotated[str, Option("", Takes.QUERY, "One word", positional=True)],
+    b: Annotated[str, Option("", Takes.QUERY, "The other", positional=True)],
+    top: Annotated[int, Option("", label="How many", least=1)] = 50,
     min_count: MinCount = 5,
-    **options: Unpack[SourceOptions],
-) -> Table:
-    return Table.whole(_space(source, min_count).why(a, b, top))
+    **options: Any,
+) -> pl.DataFrame:
+    return _space(source, min_count).why(a, b, top)
 
 
 def _map(
     source: Selection,
-    top: Annotated[int, Option("", "N", "How many words", least=3, most=limits.MAP_WORDS)] = MAP_WORDS,
+    top: Annotated[int, Option("", label="How many words", least=3, most=limits.MAP_WORDS)] = MAP_WORDS,
     min_count: MinCount = 5,
     content: Annotated[bool, Option("", label="Without function words")] = True,
-    **options: Unpack[SourceOptions],
-) -> Table:
+    **options: Any,
+) -> pl.DataFrame:
     def train() -> WordSpace:
         kept = shape.content_words(source.tokens, source.corpus.language) if content else None
         return WordSpace.train(kept or source.tokens, min_count=min_count, **MAP_SPACE)
 
-    return Table.whole(source.space(("map", min_count, content), train).map(top, power=MAP_POWER))
+    return source.space(("map", min_count, content), train).map(top, power=MAP_POWER)
 
 
 def _map_flags(given: Given) -> Given:
@@ -139,15 +163,16 @@ def _map_flags(given: Given) -> Given:
     return {**MAP_SPACE, "power": MAP_POWER, "stopwords": removed, "content": None}
 
 
-_WORD = Column("Word", "Click it for its lines.")
+_WORD = Column("Word", "Click it for its lines.", opens=_word_lines)
+_COORDINATE = Column("Place on the map", kind="detail")
 OWN_VIEWS = [
     OwnView(
         command="documents",
         title="Documents",
         purpose="Describe a corpus",
         summary="Every document, with its metadata and its size. Click a name to read it.",
-        columns={"document": DOCUMENT, **_STATS},
-        view=View(opens=_document_opens, unshown=tuple(_STATS.keys() - _SHOWN_STATS)),
+        columns=_DOCUMENT | _DOCUMENT_STATS,
+        users_columns=_metadata_columns,
         typed_as="stats",
         flags=lambda given: {"by": "document"},
         difference="without the metadata",
@@ -158,13 +183,13 @@ OWN_VIEWS = [
         purpose="Describe a corpus",
         summary="The language of each document, judged as a whole. Click a language to keep only its documents.",
         columns={
-            "document": DOCUMENT,
+            **_DOCUMENT,
             "language": Column("Code", "The code und stands for no language, or for one that is not known."),
-            "name": Column("Language", "Its English name."),
-            "confidence": Column("Confidence", "The chance that it is right; lower for mixed text."),
+            "name": Column("Language", "Its English name.", opens=_in_language),
+            "confidence": Column("Confidence", "The chance that it is right; lower for mixed text.", "share"),
         },
         chart=_language_chart,
-        view=View(address="languages", beside="stats", opens=_language_opens),
+        view=View(address="languages", beside="stats"),
         flags=lambda given: {"names": True},
     ).of(_languages),
     OwnView(
@@ -172,11 +197,13 @@ OWN_VIEWS = [
         title="Similar words",
         purpose="Study words",
         summary="The words that occur in the same surroundings as yours: often its synonyms, or its opposites.",
-        columns={"word": _WORD, "similarity": Column("Similarity", "1 is the same surroundings. Click it to see why.")},
+        columns={
+            "word": _WORD,
+            "similarity": Column("Similarity", "1 is the same surroundings. Click it to see why.", opens=_reasons),
+        },
         chart=_neighbourhood,
         view=View(
             prompt="Name a word. The first search learns from the whole text, which takes a while if it is long.",
-            opens=_similar_opens,
             bars="similarity",
         ),
     ).of(_similar),
@@ -186,7 +213,9 @@ OWN_VIEWS = [
         purpose="Study words",
         summary="The neighbouring words that two words share, and that do most to make them similar.",
         columns={
-            "context": Column("Shared neighbour", "A word that stands near both."),
+            "context": Column(
+                "Shared neighbour", "A word that stands near both.", opens=lambda cell: lines(cell.value)
+            ),
             "weight_a": Column("With the one", "How much more often than by chance it stands near it, in bits."),
             "weight_b": Column("With the other", "The same for the other word."),
             "contribution": Column("Contribution", "How much it adds to their similarity."),
@@ -195,7 +224,6 @@ OWN_VIEWS = [
             address="why",
             beside="similar",
             prompt="Name two words, or click a score under Similar words.",
-            opens=lambda row, column, _: lines(row[column]) if column == "context" else None,
             bars="contribution",
         ),
     ).of(_why),
@@ -204,9 +232,9 @@ OWN_VIEWS = [
         title="Word map",
         purpose="Study words",
         summary=MAP_GUIDE,
-        columns={"word": _WORD, "count": COUNT},
+        columns={"word": _WORD, "count": COUNT.opening(_word_lines), "x": _COORDINATE, "y": _COORDINATE},
         chart=lambda rows, _: replace(charts.word_map(rows), title=""),
-        view=View(address="map", beside="similar", opens=lambda row, *_: lines(row["word"]), unshown=("x", "y")),
+        view=View(address="map", beside="similar"),
         flags=_map_flags,
     ).of(_map),
 ]

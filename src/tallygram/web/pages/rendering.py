@@ -98,7 +98,9 @@ class Pages:
         )
 
     def _results(self, visit: Visit) -> dict[str, Any]:
-        found, page, link = rows.shown(visit), rows.page_of(visit), Links(visit, self.catalogue)
+        found, page = rows.shown(visit), rows.page_of(visit)
+        columns = results.columns_of(visit, found.table)
+        link = Links(visit, self.catalogue, columns)
         if visit.analysis.command == "stats":
             pictures = results.overview_of(visit, link)
         else:
@@ -106,7 +108,7 @@ class Pages:
         differences = [getattr(visit.analysis, "difference", ""), "in its first order" * bool(rows.order_of(visit))]
         return pictures | {
             "found": found,
-            "table": results.table_of(visit, found.table, link) if found.table.height else None,
+            "table": results.table_of(visit, found.table, columns, link) if found.table.height else None,
             "page": page,
             "first_row": (page - 1) * rows.PAGE_ROWS,
             "pages": max(-(-found.total // rows.PAGE_ROWS), 1),

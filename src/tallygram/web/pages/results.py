@@ -5,8 +5,7 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
-from tallygram.analyses.app_view import Link, Row, lines
-from tallygram.analyses.declaration import Column
+from tallygram.analyses.columns import Columns, lines
 from tallygram.analyses.stats import summary
 from tallygram.charts.description import Bars, HeatMap, Panels
 from tallygram.charts.wording import label, short_names
@@ -22,57 +21,51 @@ from tallygram.web.pages.visit import Visit
 
 CHART_NAMES = {"tree": "Tree", "clusters": "Clustered heat map", "map": "Map"}
 _MOST_COLUMNS = 100
+# A lone row of this many columns is shown as a list of facts.
 _WIDE_RECORD = 9
-# The links stand for these.
-_PLACES = [f"{side}{name}" for side in ("", "a_", "b_") for name in ("row", "start", "end")]
 
 
-def _are_lines(table: pl.DataFrame) -> bool:
-    return table.columns[:7] == ["document", "start", "end", "left", "match", "right", "row"]
+def columns_of(visit: Visit, table: pl.DataFrame) -> Columns:
+    """The table's columns, with the names of any groups that are compared in their headings."""
+    given = visit.arguments()
+    sides = {f"the {side}": label(name, 40) for side, name in visit.view.sides(given).items() if name is not None}
+
+    def named(text: str) -> str:
+        for phrase, name in sides.items():
+            text = text.replace(phrase, name)
+        return text
+
+    return {
+        name: column._replace(label=named(column.label), meaning=named(column.meaning))
+        for name, column in visit.analysis.columns_of(table.columns, given).items()
+    }
 
 
-def _columns(visit: Visit) -> dict[str, Column]:
-    """With the groups' own names."""
-    columns = dict(visit.analysis.columns)
-    for side, name in visit.view.sides(visit.arguments()).items():
-        if name is not None:
-            columns = {
-                key: Column(*(text.replace(f"the {side}", label(name, 40)) for text in column))
-                for key, column in columns.items()
-            }
-    return columns
-
-
-def _headings(visit: Visit, table: pl.DataFrame) -> list[tables.Heading]:
-    """Each leads to its order: by the analysis's own option ``sort`` where that can give it."""
-    view, columns = visit.view, _columns(visit)
-    own = next((order for order, sort in view.sorts.items() if sort == visit.settings.get("sort")), None)
-    current, unshown = rows.order_of(visit) or own, {*view.unshown, *(name for name in _PLACES if name in columns)}
-    heads = []
-    for head in tables.headings(
-        table, columns, {*visit.corpus.meta.columns, visit.settings.get("by") or ""} - columns.keys()
-    ):
+def _headings(visit: Visit, table: pl.DataFrame, columns: Columns, *, can_descend: bool) -> list[tables.Heading]:
+    """A click on one sorts by its column: through the analysis's own option ``sort``, where that has the order."""
+    sorts, heads = visit.view.sorts, []
+    own = next((order for order, sort in sorts.items() if sort == visit.settings.get("sort")), None)
+    current = rows.order_of(visit) or own
+    for head in tables.headings(table, columns):
         state = {head.name: "ascending", f"-{head.name}": "descending"}.get(current or "")
-        descends = state == "ascending" if state else table.schema[head.name].is_numeric()
-        order = head.name if _are_lines(table) else "-" * descends + head.name
-        href = visit.address(sort=view.sorts[order], order=None) if order in view.sorts else visit.address(order=order)
-        if head.name not in unshown:
-            heads.append(head._replace(href=None if table.schema[head.name].is_nested() else href, order=state))
+        descends = can_descend and (state == "ascending" if state else table.schema[head.name].is_numeric())
+        order = f"-{head.name}" if descends else head.name
+        href = visit.address(sort=sorts[order], order=None) if order in sorts else visit.address(order=order)
+        heads.append(head._replace(href=None if table.schema[head.name].is_nested() else href, order=state))
     return heads
 
 
-def table_of(visit: Visit, table: pl.DataFrame, link: Links) -> Markup:
-    width, table = table.width, table[:, :_MOST_COLUMNS]
-    heads = _headings(visit, table)
-    if _are_lines(table):
-        found = zip(table.iter_rows(named=True), short_names(table["document"], 24), strict=True)
-        context = {
-            "lines": [(row, name, link(row, "match")) for row, name in found],
-            "heads": {h.name: h for h in heads},
-        }
-        return Markup(environment("tallygram.web").get_template("lines.html").render(context))
-    if {"a_text", "b_text", "a_row", "b_row"} <= {*table.columns}:
+def table_of(visit: Visit, table: pl.DataFrame, columns: Columns, link: Links) -> Markup:
+    layout = visit.view.layout(visit.arguments())
+    if layout == "passages":
         return side_by_side(table, link)
+    width, table = table.width, table[:, :_MOST_COLUMNS]
+    heads = _headings(visit, table, columns, can_descend=layout == "table")
+    if layout == "lines":
+        named = zip(table.iter_rows(named=True), short_names(table["document"], 24), strict=True)
+        linked = [(row, name, link(row, "match")) for row, name in named]
+        template = environment("tallygram.web").get_template("lines.html")
+        return Markup(template.render(lines=linked, heads={head.name: head for head in heads}))
     cut = [f"These are the first {_MOST_COLUMNS} of {width:,} columns; an export has them all."]
     is_record = table.height == 1 and len(heads) >= _WIDE_RECORD and visit.settings.get("by", "") is None
     measured = visit.view.bars if visit.view.bars in table.columns else None
@@ -97,13 +90,9 @@ def figure_of(visit: Visit, link: Links) -> Markup:
 
 
 def overview_of(visit: Visit, link: Links) -> dict[str, Any]:
-    """What the first view has in place of a chart."""
+    """The totals and the sections that the overview has in place of a chart."""
     corpus, tokens, by = visit.corpus, visit.selection.tokens, visit.settings["by"]
     totals = corpus.remember(("totals", visit.selection.key), lambda: summary(tokens).row(0, named=True))
-
-    def of_whole(row: Row, column: str) -> str | None:
-        opened: Link | None = visit.view.opens(row, column, {"by": None})
-        return opened and link.address(opened)
 
     def sections() -> list[shape.Section]:
         content = shape.content_words(tokens, corpus.language)
@@ -111,5 +100,5 @@ def overview_of(visit: Visit, link: Links) -> dict[str, Any]:
         made = [commonest, shape.vocabulary(tokens, totals), shape.lengths(tokens, totals, by or "source")]
         return [section for section in made if section]
 
-    tiles = shape.tiles(totals, shape.unit_of(tokens), of_whole)
+    tiles = shape.tiles(totals, shape.unit_of(tokens), link)
     return {"figure": tiles, "sections": corpus.remember(("sections", visit.selection.key, by), sections)}

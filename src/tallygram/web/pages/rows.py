@@ -8,7 +8,7 @@ import polars as pl
 from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.table import MoreThan
 from tallygram.metadata.fields import free_name
-from tallygram.views.tables import ROW_NUMBER
+from tallygram.web.pages.own_views import ROW_NUMBER
 from tallygram.web.pages.visit import Visit
 from tallygram.web.serving import limits
 from tallygram.web.serving.activity import listening
