@@ -167,13 +167,24 @@ def test_threads_can_share_a_model():
         assert list(pool.map(model.predict, texts)) == [model.predict(text) for text in texts]
 
 
-@pytest.mark.parametrize("options", [{"punctuation": True}, {"letters_only": True}, {"pretokenized": True}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"punctuation": True},
+        {"letters_only": True},
+        {"pretokenized": True},
+        {"split_clitics": True},
+        {"language": "fr"},
+    ],
+)
 def test_the_quick_reading_of_typed_text_equals_tokenising_it(options):
     reader = TypingReader(TokenSettings(**options))
-    for seed in range(120):
-        text = plain.random_text(seed, 12).replace("\r", "\n")
+    # The Arabic filler folds to nothing, and is then neither a word nor the start of a sentence.
+    odd = ["we don’t kn", "il boit l'", "我们喜欢学", "ΟΔΟΣ", "a \u0640 b", "\u0640 b", "A. \u0640 b", "a.org/x\0y z"]
+    for text in [*odd, *(plain.random_text(seed, 12).replace("\r", "\n") for seed in range(120))]:
         if text[-1:] not in ".!?…":
-            assert reader.read(text)[:3] == reader._tokenized(text)[:3]
+            quick, slow = reader.read(text), reader._tokenized(text)
+            assert (*quick[:3], quick.open_letters) == (*slow[:3], slow.open_letters)
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from tallygram.core.arrays import Ints
+from tallygram.core.orthography import APOSTROPHES, CLITIC_PATTERN
 from tallygram.core.strings import Strings
 from tallygram.tokens.lists.word_lists import PHRASE_JOINER, WordList, _Patterns
-from tallygram.tokens.rules.languages import APOSTROPHES
 from tallygram.tokens.rules.settings import TokenSettings
 
 _JOINERS = f"[-#@$&_.:/0-9\u00b7\u2010\u2011{APOSTROPHES}]"
 _JOINER = re.compile(_JOINERS)
 # These leave no word of their own: "don't" does not hold the name Don, nor "it's" and "o'clock" a letter, nor "C#" C.
-_ENDING = re.compile(f"(?i)(?:n[{APOSTROPHES}]t|[{APOSTROPHES}](?:s|d|m|re|ve|ll)|#)$")
+_ENDING = re.compile(f"(?:{CLITIC_PATTERN}|#)$")
 _ELIDED = re.compile(f"\\w[{APOSTROPHES}]")
 _MOST_JOINERS = 8
 

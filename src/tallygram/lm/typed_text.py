@@ -5,34 +5,20 @@ is the word under way, so the tokeniser's own rules say where it starts and whet
 """
 
 import re
-import threading
 from typing import NamedTuple
 
-import numpy as np
-
-from tallygram.core.arrays import Bytes, Ids
-from tallygram.core.compiling.kernels import kernel
 from tallygram.core.strings import Strings
-from tallygram.lm.steady_kernels import steady
 from tallygram.lm.storage.model_words import SENTENCE_START, sentence_break
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
-from tallygram.tokens.rules.languages import ELISION
 from tallygram.tokens.rules.settings import TokenSettings
-from tallygram.tokens.scanning import scanner
 from tallygram.tokens.scanning.character_tables import MARK, UNSPACED, character_classes
-from tallygram.tokens.scanning.scan_rules import scan_rules
-from tallygram.tokens.scanning.scanner import SENTENCE
-from tallygram.tokens.scanning.spaced import scan_spaced
+from tallygram.tokens.short_text import ShortTextScanner
 from tallygram.tokens.spellings import forms
 
 WINDOW_CHARACTERS = 1000
 _NEXT_LETTER = "A"
-_APOSTROPHE = re.compile("['\u2018\u2019\u02bc]").search
 _SIGNED_NAME = re.compile(r"\w+(?:#|\+\+)").fullmatch
-# A cheap first test: no script without spaces lies below Thai, or among the common punctuation and emoji.
-UNSPACED_BLOCKS = "\u0e00-\u1dff\u2e80-\ufdff\uff00-\U0001efff\U00020000-\U0010ffff"
-_MAY_BE_UNSPACED = re.compile(f"[{UNSPACED_BLOCKS}]").search
 
 
 class Typed(NamedTuple):
@@ -49,23 +35,13 @@ class Typed(NamedTuple):
 
 
 def is_unspaced(character: str) -> bool:
-    return character >= "\u0e00" and character_classes()[ord(character)] == UNSPACED
+    """Whether this is a letter of a script that puts no spaces between words."""
+    return not character.isascii() and character_classes()[ord(character)] == UNSPACED
 
 
-def caseless(settings: TokenSettings) -> TokenSettings:
-    """Settings that fold a word to the spelling by which people would call two words the same."""
-    return settings.rules_only()
-
-
-class TypingReader(threading.local):
+class TypingReader:
     def __init__(self, settings: TokenSettings) -> None:
-        self._settings = settings
-        self._splits_clitics = settings.split_clitics or settings.primary_language in ELISION
-        self._blank = ord("\v" if settings.vertical_tabs else " ")
-        self._rules, self._scan, self._scan_spaced = scan_rules(settings), steady(scanner.scan), steady(scan_spaced)
-        room = 4 * WINDOW_CHARACTERS + 8
-        self._buffers = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room, np.uint8)
-        self._bounds, self._wrapped = np.zeros(2, np.int64), np.zeros(1, np.bool_)
+        self._settings, self._scan = settings, ShortTextScanner(settings)
 
     def read(self, text: str) -> Typed:
         text = text[-WINDOW_CHARACTERS:].replace("\r", "\n")
@@ -73,10 +49,15 @@ class TypingReader(threading.local):
             text += " "
         elif text.endswith(("#", "+")) and self._settings.signed_names and (signed := self._signed_name(text)):
             return signed
-        is_simple = self._settings.only_folds and not (self._splits_clitics and _APOSTROPHE(text))
-        if is_simple and (text.isascii() or not _MAY_BE_UNSPACED(text)):
-            return self._scanned(text)
-        return self._tokenized(text)
+        found = self._scan(text + _NEXT_LETTER)
+        # The added letter may have gone into something that is no token, such as a link.
+        if found is None or not found.reaches_end:
+            return self._tokenized(text)
+        # The NUL before a sentence leaves an empty string, which is `SENTENCE_START`.
+        originals, history = found.written.split("\0")[:-1], found.folded.split("\0")[:-2]
+        written = originals.pop().removesuffix(_NEXT_LETTER)
+        open_letters = 0 if written or text.isascii() else _open_letters(text)
+        return Typed(history, forms.fold(written, self._settings), written, originals, open_letters)
 
     def _signed_name(self, text: str) -> Typed | None:
         """The sign of ``C#`` or ``C++`` belongs to the name only if no letter follows, so none is put there."""
@@ -86,24 +67,6 @@ class TypingReader(threading.local):
             return None
         prefix, written = history[-1].removesuffix(missing), originals[-1].removesuffix(missing)
         return Typed(history[:-1], prefix, written, originals[:-1])
-
-    def _scanned(self, text: str) -> Typed:
-        """For settings that only fold what the scanner finds, which is many times quicker than `tokenize`."""
-        raw = (text + _NEXT_LETTER).encode(errors="replace")
-        data = np.frombuffer(raw, np.uint8)
-        self._bounds[1] = len(raw)
-        if self._settings.pretokenized:
-            count, _ = self._scan_spaced(data, self._bounds, 0, len(raw), self._blank, *self._buffers)
-        else:
-            count, _ = self._scan(data, self._bounds, self._wrapped, 0, len(raw), self._rules, *self._buffers)
-        if not count or self._buffers[1][count - 1] != len(raw):
-            return self._tokenized(text)  # The letter went into something that is no token, such as a link.
-        joined = np.empty(len(raw) + 2 * count, np.uint8)
-        size = _join(data, *self._buffers, count, joined)
-        # The last two bytes are the added letter and a separator.
-        written = joined[: size - 2].tobytes().decode()
-        originals, history = written.split("\0"), forms.fold(written, self._settings).split("\0")
-        return Typed(history, history.pop(), originals.pop(), originals)
 
     def _tokenized(self, text: str) -> Typed:
         settings = self._settings
@@ -130,6 +93,7 @@ class TypingReader(threading.local):
 
 
 def _open_letters(text: str) -> int:
+    """The length of the run of unspaced script, with its marks, that ends the text."""
     count = 0
     for size, character in enumerate(reversed(text), 1):
         if is_unspaced(character):
@@ -137,19 +101,3 @@ def _open_letters(text: str) -> int:
         elif character_classes()[ord(character)] != MARK:
             break
     return count
-
-
-@steady
-@kernel
-def _join(text: Bytes, starts: Ids, ends: Ids, breaks: Bytes, count: int, joined: Bytes) -> int:
-    # Each token and then a NUL; a sentence starts with one more.
-    size = 0
-    for index in range(count):
-        joined[size] = 0
-        size += int(breaks[index] == SENTENCE)
-        for at in range(starts[index], ends[index]):
-            joined[size] = text[at]
-            size += 1
-        joined[size] = 0
-        size += 1
-    return size

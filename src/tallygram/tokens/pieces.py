@@ -15,6 +15,7 @@ from tallygram.core.patterns import match_spans
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.scanning import code_points as char
 from tallygram.tokens.scanning import scanner
 from tallygram.tokens.scanning.character_tables import character_classes
 from tallygram.tokens.scanning.scan_rules import scan_rules
@@ -67,10 +68,15 @@ def cut(batch: Documents, settings: TokenSettings) -> Iterator[Piece]:
 
 
 def _safe_marks(settings: TokenSettings) -> tuple[int, int, int, int, int]:
-    """The characters after which a document can be parted with no effect on its tokens."""
+    """The characters after which a document can be parted with no effect on its tokens.
+
+    Some are repeated to make five, since a kernel is compiled anew for each length of tuple.
+    """
     if settings.pattern is not None:
-        return 10, 10, 10, 10, 10
-    return (10, 32, 32, 32, 32) if settings.pretokenized else (10, 32, ord(","), ord("。"), ord("，"))
+        return (char.LINE_FEED,) * 5
+    if settings.pretokenized:
+        return char.LINE_FEED, char.SPACE, char.SPACE, char.SPACE, char.SPACE
+    return char.LINE_FEED, char.SPACE, char.COMMA, ord("。"), ord("，")
 
 
 class _Workspace:
@@ -118,7 +124,7 @@ class PieceScanner:
         if self._settings.pattern is not None:
             starts, ends, breaks, last_break = _match_tokens(piece, self._settings.pattern, starts, breaks, last_break)
             if not text[piece.low : piece.high].all():
-                text = read_only(np.where(text == 0, np.uint8(32), text))
+                text = read_only(np.where(text == char.NUL, np.uint8(char.SPACE), text))
         if self._settings.sentence_pattern is not None:
             starts, ends, breaks = _match_sentences(piece, self._settings.sentence_pattern, starts, ends, breaks)
         if piece.high - piece.low > LONGEST_TOKEN_BYTES and (ends - starts).max(initial=0) > LONGEST_TOKEN_BYTES:
@@ -143,24 +149,21 @@ class PieceScanner:
 
     def _scan(self, piece: Piece, bounds: Ints, workspace: _Workspace) -> tuple[Ids, Ids, Bytes, int]:
         settings, text = self._settings, piece.batch.texts.data
-        starts, ends, breaks = workspace.buffers(piece.high - piece.low)
+        starts, ends, breaks = buffers = workspace.buffers(piece.high - piece.low)
         if settings.pretokenized:
             blank = ord("\v" if settings.vertical_tabs else " ")
-            count, last_break = scan_spaced(text, bounds, piece.low, piece.high, blank, starts, ends, breaks)
+            count, last_break = scan_spaced(text, bounds, piece.low, piece.high, blank, *buffers)
         else:
-            count, last_break = scanner.scan(
-                text, bounds, piece.batch.wrapped[piece.rows], piece.low, piece.high,
-                self._rules,
-                starts, ends, breaks,
-            )  # fmt: skip
+            wrapped = piece.batch.wrapped[piece.rows]
+            count, last_break = scanner.scan(text, bounds, wrapped, piece.low, piece.high, self._rules, *buffers)
         return starts[:count], ends[:count], breaks[:count], last_break
 
 
 def lines_and_characters(texts: Strings) -> tuple[Ints, Ints]:
     """A last line counts with or without its line break, and line breaks are not characters."""
-    line_breaks = texts.count_bytes(10, 10)
+    line_breaks = texts.count_bytes(char.LINE_FEED, char.LINE_FEED)
     unfinished = texts.sizes > 0
-    unfinished[unfinished] = texts.data[texts.offsets[1:][unfinished] - 1] != 10
+    unfinished[unfinished] = texts.data[texts.offsets[1:][unfinished] - 1] != char.LINE_FEED
     return line_breaks + unfinished, texts.lengths() - line_breaks
 
 
@@ -181,7 +184,7 @@ def _match_tokens(
     """Put a pattern's matches in place of the built-in tokens, and keep the built-in sentences."""
     texts = _texts(piece)
     first, last = match_spans(texts.lines(), pattern)
-    on_line = texts.data[first] != 10
+    on_line = texts.data[first] != char.LINE_FEED
     # An empty token at each end of the piece collects what stands before the first match and after the last.
     new_starts, new_ends = (
         np.concatenate([[0], places[on_line], [len(texts.data)]]).astype(np.uint32) + np.uint32(piece.low)

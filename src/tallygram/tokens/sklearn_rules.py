@@ -18,7 +18,8 @@ from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.tokens.rules.settings import TokenSettings
-from tallygram.tokens.scanning.character_tables import decode
+from tallygram.tokens.scanning import code_points as char
+from tallygram.tokens.scanning.character_tables import decode, encode
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, no_spans
@@ -103,16 +104,18 @@ def _lowered(batch: Documents) -> Documents:
 @kernel
 def _keep_words(text: Bytes, offsets: Ints, entries: Ids, keep_case: bool, out: Bytes) -> bool:
     # Copies the words, in lower case, and blanks all else. Gives up at a capital that needs `str.lower`.
-    shift = np.uint8(0 if keep_case else 32)
+    # A first pass without branches settles ASCII, and a second skips to the other characters.
+    shift = np.uint8(0 if keep_case else char.LOWER_CASE_BIT)
     for at in range(len(text)):
         byte = text[at]
-        is_capital = np.uint8(byte - 65) < 26
-        is_kept = (np.uint8((byte | 32) - 97) < 26) | (np.uint8(byte - 48) < 10) | (byte == 95) | (byte > 127)
-        out[at] = np.uint8(byte + shift * np.uint8(is_capital)) if is_kept else np.uint8(32)
+        is_capital = np.uint8(byte - char.CAPITAL_A) < 26
+        is_letter = (np.uint8((byte | char.LOWER_CASE_BIT) - char.A) < 26) | (byte >= char.ASCII_END)
+        is_kept = is_letter | (np.uint8(byte - char.ZERO) < 10) | (byte == char.UNDERSCORE)
+        out[at] = np.uint8(byte + shift * np.uint8(is_capital)) if is_kept else np.uint8(char.SPACE)
     at = 0
     while at < len(text):
         if at + 64 <= len(text):
-            plain = trailing_zeros(bytes_between(text, at, np.uint8(128), np.uint8(255)))
+            plain = trailing_zeros(bytes_between(text, at, np.uint8(char.ASCII_END), np.uint8(255)))
             at += plain
             if plain == 64:
                 continue
@@ -123,12 +126,9 @@ def _keep_words(text: Bytes, offsets: Ints, entries: Ids, keep_case: bool, out: 
         lower = int(entry & _CODE)
         if not entry & _WORD:
             for place in range(at, after):
-                out[place] = 32
-        elif lower != code and code > 127:
-            for place in range(after - 1, at, -1):
-                out[place] = 0x80 | lower & 63
-                lower >>= 6
-            out[at] = (0xFF00 >> after - at | lower) & 0xFF
+                out[place] = char.SPACE
+        elif lower != code and code >= char.ASCII_END:
+            encode(lower, out, at, after)
         at = after
     for document in range(len(offsets) - 1):
         _blank_lone_characters(out, offsets[document], offsets[document + 1])
@@ -137,27 +137,29 @@ def _keep_words(text: Bytes, offsets: Ints, entries: Ids, keep_case: bool, out: 
 
 @kernel
 def _blank_lone_characters(text: Bytes, start: int, end: int) -> None:
-    # A word is long enough if its second byte starts a character, so masks of 64 bytes pass over most of them.
+    # scikit-learn drops words of one character. Only a word whose second byte is a space or continues its first
+    # character can be one, and masks of 64 bytes find those few.
     one = np.uint64(1)
     for block in range(start, end, 63):
         size = min(63, end - block)
         suspects = (one << np.uint64(size)) - one
         if block + 64 <= end:
-            spaces = bytes_between(text, block, np.uint8(32), np.uint8(32))
-            tails = bytes_between(text, block, np.uint8(0x80), np.uint8(0xBF))
+            spaces = bytes_between(text, block, np.uint8(char.SPACE), np.uint8(char.SPACE))
+            tails = bytes_between(text, block, np.uint8(char.FIRST_TAIL), np.uint8(char.LAST_TAIL))
             suspects &= ~spaces & (spaces << one | one) & (spaces | tails) >> one
         while suspects:
             at = block + trailing_zeros(suspects)
             suspects &= suspects - one
-            if at == start or text[at - 1] == 32:
+            if at == start or text[at - 1] == char.SPACE:
                 after = decode(text, at, end)[1]
-                if after == end or text[after] == 32:
+                if after == end or text[after] == char.SPACE:
                     for place in range(at, after):
-                        text[place] = 32
+                        text[place] = char.SPACE
 
 
 @kernel
 def _characters(text: Bytes, offsets: Ints, entries: Ids, codes: Ids, sizes: Ints) -> bool:
+    # Writes the code points in lower case, and each document's number of them. Gives up as `_keep_words` does.
     count = 0
     for document in range(len(sizes)):
         at, end, first, was_blank = offsets[document], offsets[document + 1], count, False
@@ -168,7 +170,7 @@ def _characters(text: Bytes, offsets: Ints, entries: Ids, codes: Ids, sizes: Int
                 return False
             is_blank = (entry & _BLANK) != 0
             if is_blank & was_blank:
-                codes[count - 1] = 32
+                codes[count - 1] = char.SPACE
             else:
                 codes[np.uint64(count)] = entry & _CODE
                 count += 1

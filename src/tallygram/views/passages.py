@@ -7,11 +7,12 @@ import polars as pl
 from markupsafe import Markup
 
 from tallygram.charts.wording import short_names, shorten
+from tallygram.core.orthography import UNSPACED_SCRIPTS
 from tallygram.views.markup import part
 from tallygram.views.tables import CellLink, no_link
 
 # In scripts without spaces, each character stands alone.
-_WORD = re.compile(r"([\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+)")
+_WORD = re.compile(rf"([{UNSPACED_SCRIPTS}]|[^\W{UNSPACED_SCRIPTS}]+)")
 Pieces = list[tuple[str, bool]]
 
 

@@ -15,7 +15,7 @@ from tallygram.classify.scoring.explanations import pull_table, strengths, telli
 from tallygram.classify.scoring.fitted import Fitted, Patterns, Trial
 from tallygram.classify.scoring.probabilities import softmax
 from tallygram.classify.scoring.scoring_model import ScoringModel
-from tallygram.classify.scoring.token_line import ShortTextSpeller, Spelled
+from tallygram.classify.scoring.token_line import Spelled
 from tallygram.core.arrays import Floats, Ints
 from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.files import PathLike
@@ -29,6 +29,7 @@ from tallygram.reading.documents import Documents
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import Source, SourceOptions
+from tallygram.tokens.short_text import ShortTextScanner
 
 if TYPE_CHECKING:
     from tallygram.classify.lexicons.features import FeatureSource
@@ -169,16 +170,16 @@ class Classifier(ScoringModel):
         return cls(*load_classifier(path))
 
     def choose_one(self, text: str, languages: Candidates = None) -> tuple[int, float]:
-        spelled = self._speller(text) if languages is None and self._fitted.patterns.chosen is None else None
-        if spelled is None or not len(spelled.breaks):
+        is_plain = languages is None and self._fitted.patterns.chosen is None and self.settings.gaps
+        if (spelled := Spelled.of_short_text(text, self._scanner) if is_plain else None) is None:
             return super().choose_one(text, languages)
         shares = softmax(self._fitted.scorer.scores(self._fitted.features.count(spelled, _NO_PATTERNS)))
         place = int(shares.argmax())
         return (place, share) if (share := shares.item(place)) > 0 else (NO_LABEL, 0.0)
 
     @cached_property
-    def _speller(self) -> ShortTextSpeller:
-        return ShortTextSpeller(replace(self.settings, min_word_count=1))
+    def _scanner(self) -> ShortTextScanner:
+        return ShortTextScanner(replace(self.settings, min_word_count=1))
 
     def _judge(self, documents: Documents, columns: Ints) -> tuple[Floats, Floats]:
         tokens, patterns = self._tokens(documents), self._fitted.patterns.count(documents)

@@ -12,14 +12,9 @@ from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.cleaning.line_shape import is_wrapped
-from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning import scanner
-from tallygram.tokens.scanning.scan_rules import scan_rules
-from tallygram.tokens.spellings import forms
+from tallygram.tokens.short_text import ShortTextScanner
 from tallygram.tokens.tokens import Tokens
-
-_LONGEST_SHORT_TEXT = 20_000
-_NOT_WRAPPED = np.zeros(1, np.bool_)
 
 
 class Line(NamedTuple):
@@ -33,7 +28,7 @@ class Line(NamedTuple):
         joined = strings.join_rows(ids.reshape(-1, 1), end=separator)
         if len(joined.data) >= 2**32 - 1:
             raise LimitError(f"A document is too large to classify; read it with {spell('docs', 'paragraph')}.")
-        return cls(Strings(np.insert(joined.data, 0, 32), joined.offsets).data, joined.offsets)
+        return cls(Strings(np.insert(joined.data, 0, ord(" ")), joined.offsets).data, joined.offsets)
 
 
 class Spelled(NamedTuple):
@@ -69,47 +64,15 @@ class Spelled(NamedTuple):
         line = Line.of(words, ids, " ")
         return cls(line, np.full(len(ids), scanner.SENTENCE, np.uint8), np.arange(len(ids) + 1), line, ids)
 
-
-class ShortTextSpeller:
-    """`Spelled.of` for one short text, without the tokeniser's vocabulary, which costs more than such a text does."""
-
-    def __init__(self, settings: TokenSettings) -> None:
-        self._settings, self._rules = settings, scan_rules(settings)
-        self._is_able = settings.only_folds and settings.gaps and not settings.pretokenized
-        self._splits_ascii = settings.split_clitics or settings.language is not None
-
-    def __call__(self, text: str) -> Spelled | None:
-        """``None`` if the text or the settings need the whole tokeniser."""
-        if not self._is_able or len(text) > _LONGEST_SHORT_TEXT or "\0" in text:
+    @classmethod
+    def of_short_text(cls, text: str, scan: ShortTextScanner) -> Spelled | None:
+        """`of` for one text, where each token is its own type. ``None`` if it needs the whole tokeniser."""
+        found = scan(text, "\n" in text and bool(is_wrapped(Strings.from_texts([text]))[0]))
+        if found is None:
             return None
-        words, breaks = self._scanned(text.encode(errors="replace"))
-        if self._splits_ascii or not text.isascii():
-            words, breaks = self._split(words, breaks)
-        folded = forms.fold(b"\0".join([b"", *words, b""]).decode(), self._settings).encode()
-        if b"\0\0" in folded:
-            return None
-        line = Line(np.frombuffer(folded.replace(b"\0", b" "), np.uint8), _zeros_in(folded))
-        return Spelled(line, breaks, np.array((0, len(words))), line, np.arange(len(words), dtype=np.uint32))
-
-    def _scanned(self, encoded: bytes) -> tuple[list[bytes], Bytes]:
-        data, size = np.frombuffer(encoded, np.uint8), len(encoded)
-        bounds = np.array((0, size))
-        wrapped = is_wrapped(Strings(data, bounds)) if b"\n" in encoded else _NOT_WRAPPED
-        starts, ends, breaks = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint8)
-        count, _ = scanner.scan(data, bounds, wrapped, 0, size, self._rules, starts, ends, breaks)
-        spans = zip(starts[:count].tolist(), ends[:count].tolist(), strict=True)
-        return [encoded[start:end] for start, end in spans], breaks[:count]
-
-    def _split(self, words: list[bytes], breaks: Bytes) -> tuple[list[bytes], Bytes]:
-        whole = Strings.from_bytes(words)
-        parts = forms.split(whole, self._settings)
-        if parts is whole:
-            return words, breaks
-        part_breaks = np.full(len(parts), scanner.TOUCH, np.uint8)
-        part_breaks[np.searchsorted(parts.offsets, whole.offsets[:-1])] = breaks
-        return [part.encode() for part in parts.to_list()], part_breaks
-
-
-def _zeros_in(data: bytes) -> Ints:
-    zeros: Ints = (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
-    return zeros
+        # The breaks show where sentences start, so the NULs that mark those are dropped.
+        data, count = found.folded.replace("\0\0", "\0").encode(), len(found.breaks)
+        line = Line(
+            np.frombuffer(data.replace(b"\0", b" "), np.uint8), (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
+        )
+        return cls(line, found.breaks, np.array((0, count)), line, np.arange(count, dtype=np.uint32))

@@ -15,7 +15,7 @@ from tallygram.core.errors import InputError, OptionError
 from tallygram.core.progress import track
 from tallygram.lm.options import check_whole
 from tallygram.lm.storage.model_words import ModelWords
-from tallygram.lm.typed_text import WINDOW_CHARACTERS, caseless
+from tallygram.lm.typed_text import WINDOW_CHARACTERS
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
@@ -61,7 +61,7 @@ def cases(source: Any, settings: TokenSettings, sample: int | None) -> tuple[int
 
 def simulate(suggest: Suggest, total: int, words: Iterable[Case], settings: TokenSettings) -> pl.DataFrame:
     """The row of `Predictor.evaluate`."""
-    folding = caseless(settings)
+    folding = settings.rules_only()
     firsts = shown_at_once = keys = all_keys = 0
     nanoseconds = []
     with track("Typing", total) as advance:

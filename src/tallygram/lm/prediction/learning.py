@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tallygram.core.orthography import UNSPACED_SCRIPTS
 from tallygram.core.progress import Collector, reporting
 from tallygram.core.strings import Strings
 from tallygram.lm.block_list import BlockList
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import KNESER_NEY, Recipe
-from tallygram.lm.typed_text import UNSPACED_BLOCKS, caseless
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.settings import TokenSettings
 
 LEARNED_CHARACTERS = 1 << 20
 _ORDER = 3
-_STRING = re.compile(rf"[^\s{UNSPACED_BLOCKS}]+")
+_STRING = re.compile(rf"[^\s{UNSPACED_SCRIPTS}]+")
 is_private = re.compile(r"\d|\w@\w|:[/\\]|\w\w\.[a-z]{2}|\w\.(?i:com\b|org\b|net\b|[a-z]+/)|\w[/\\]\w+[/\\]\w").search
 """Whether a string holds a digit, as passwords and codes do, or is an address."""
 # What is left out ends its sentence, so that its neighbours are not learned as a pair.
@@ -44,7 +44,7 @@ def remembered(earlier: list[str], new: Iterable[str]) -> list[str]:
 
 def without(texts: list[str], words: Iterable[str], settings: TokenSettings) -> list[str]:
     """The texts with these words and phrases cut out, and the words that hold them."""
-    tokens = tokenize(Corpus.from_texts(texts, line_breaks="end"), caseless(settings))
+    tokens = tokenize(Corpus.from_texts(texts, line_breaks="end"), settings.rules_only())
     listed, strings = BlockList(words, tokens.settings), tokens.vocabulary.strings
     is_listed = listed.holds(strings)[tokens.ids]
     starts, sizes, _ = listed.phrase_matches(tokens.stream, strings)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tallygram.core.arrays import Bools, Floats, Ids
 from tallygram.core.compiling.kernels import kernel
-from tallygram.lm.steady_kernels import steady
+from tallygram.core.compiling.steady_kernels import steady
 
 NEAR_TOKENS = 4
 """The latest tokens get no bonus: they are seldom repeated at once, and the n-grams see them."""

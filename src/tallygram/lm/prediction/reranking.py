@@ -13,12 +13,12 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints
 from tallygram.core.compiling.kernels import kernel, prefetch
+from tallygram.core.compiling.steady_kernels import steady
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.prediction.search import Bonuses
 from tallygram.lm.prediction.skipped_contexts import PATTERNS, context_key, count_patterns, extended, first_cell, tally
 from tallygram.lm.prediction.word_classes import WordClasses
 from tallygram.lm.scoring.context import Place, probability_at
-from tallygram.lm.steady_kernels import steady
 from tallygram.lm.storage.recurrence import PackedModel
 
 POOL = 12

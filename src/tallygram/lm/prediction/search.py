@@ -15,10 +15,10 @@ import numpy as np
 
 from tallygram.core.arrays import Bools, Bytes, Floats, Ids, Ints
 from tallygram.core.compiling.kernels import inline, kernel
+from tallygram.core.compiling.steady_kernels import steady
 from tallygram.lm.prediction.maxima import Heaps, Maxima, node_of, pop_node, push_run
 from tallygram.lm.prediction.slips import Ranges
 from tallygram.lm.scoring.context import Place, probability_at
-from tallygram.lm.steady_kernels import steady
 from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, lower_bound, number_at, word_at
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from tallygram.core.arrays import Bools, Floats, Ids, Ints
 from tallygram.core.compiling.kernels import inline, kernel
+from tallygram.core.compiling.steady_kernels import steady
 from tallygram.core.errors import check_choice
 from tallygram.lm.ngram_model import NgramModel
-from tallygram.lm.steady_kernels import steady
 
 LAYOUTS = {
     "qwerty": ("qwertyuiop", "asdfghjkl", "zxcvbnm"),

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from tallygram.core.orthography import CLITIC_PATTERN, UNSPACED_SCRIPTS
 from tallygram.lm.ngram_model import NgramModel
-from tallygram.lm.typed_text import UNSPACED_BLOCKS, caseless, is_unspaced
+from tallygram.lm.typed_text import is_unspaced
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
 
@@ -15,11 +16,11 @@ CLOSING_KEYS = ".,;:!?%)]}'\u2019\u201d\u2026\u00bb\n"
 _TOUCHES = re.compile(
     r"""(?:[\s(\[{/@#$_*\u201c\u2018\u201e\u00ab\u00bf\u00a1\u2013\u2014-]|\w['\u2019]|(?<![^\s(\[])["']|^)\Z"""
 )
-_LETTERS = re.compile(rf"(?:['\u2019-]?[^\W_{UNSPACED_BLOCKS}][\u0300-\u036f\u0900-\u0963\u0980-\u0dff]*)*")
+_LETTERS = re.compile(rf"(?:['\u2019-]?[^\W_{UNSPACED_SCRIPTS}][\u0300-\u036f\u0900-\u0963\u0980-\u0dff]*)*")
 _JOINED_ON = re.compile(r"['\u2019-].*")
 _IS_WIDE_MARK = re.compile("[\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]").match
 _MOST_WRITTEN_FOR_ONE = 3
-_CLITIC = re.compile(r"(?i)(?:n't|'(?:s|m|d|re|ve|ll))\Z")
+_IS_CLITIC = re.compile(CLITIC_PATTERN).fullmatch
 
 
 class Edit(NamedTuple):
@@ -59,7 +60,7 @@ def _rest_of_word(word: str, typed: str, following: str, model: NgramModel) -> s
     if (signs := word[len(typed) :]) and not any(map(str.isalnum, signs)) and following.startswith(signs):
         return signs
     letters = _LETTERS.match(following)[0]  # type: ignore[index]
-    settings, known = caseless(model.settings), model.words.index
+    settings, known = model.settings.rules_only(), model.words.index
     # What is joined on, as in "ho|tel's" or "ho|tel-keeper", stays unless the suggestion has it too.
     for rest in (letters, _JOINED_ON.sub("", letters)):
         suggested, start, end = (forms.fold(text, settings) for text in (word, typed, rest))
@@ -74,7 +75,7 @@ def edit_for(word: str, replaced: str, text: str, following: str, model: NgramMo
     if settings.unit != "word" or is_unspaced(word[0]):
         return Edit(replaced, word, "")
     before, lead = text[: len(text) - len(replaced)], ""
-    if _CLITIC.match(word) and not settings.pretokenized:
+    if _IS_CLITIC(word) and not settings.pretokenized:
         replaced = text[len(before.rstrip(" ")) :]
     elif not replaced and not _TOUCHES.search(before[-2:]) and not is_unspaced(before[-1]):
         lead = " "

@@ -12,12 +12,12 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, offsets_from
 from tallygram.core.compiling.kernels import kernel
+from tallygram.core.compiling.steady_kernels import steady
 from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.counts.ranking import ranked_rows
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import IMPORTED, KNESER_NEY
 from tallygram.lm.scoring.context import Place
-from tallygram.lm.steady_kernels import steady
 
 LEAST_TRIGRAMS = 100_000
 CLASSES = 256

@@ -8,7 +8,7 @@ import numpy as np
 
 from tallygram.core.arrays import Floats, Ids, Ints
 from tallygram.core.compiling.kernels import inline, kernel
-from tallygram.lm.steady_kernels import steady
+from tallygram.core.compiling.steady_kernels import steady
 from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, WEIGHT, find_among, first_child, number_at, word_at
 

@@ -12,7 +12,7 @@ from math import nan
 import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys, read_only
-from tallygram.core.compiling.kernels import kernel, store_u64, version_for
+from tallygram.core.compiling.kernels import kernel, version_for
 from tallygram.core.errors import InputError, OptionError
 from tallygram.core.interning import intern_spans
 from tallygram.lm.ngram_model import NgramModel
@@ -21,10 +21,10 @@ from tallygram.lm.storage.recurrence import PackedModel
 from tallygram.lm.storage.trie import SIZE
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
+from tallygram.tokens.scanning import code_points as char
 from tallygram.tokens.scanning import scanner
-from tallygram.tokens.scanning.character_tables import decode
-from tallygram.tokens.scanning.scan_rules import scan_rules
-from tallygram.tokens.scanning.spaced import blank_of, scan_spaced
+from tallygram.tokens.scanning.scan_rules import ScanRules, scan_rules
+from tallygram.tokens.short_text import learn_folds, scan_folded
 from tallygram.tokens.spellings import forms
 
 State = tuple[int, ...]
@@ -32,14 +32,12 @@ State = tuple[int, ...]
 
 _MOST_BYTES = 1 << 13
 _MOST_TOKENS = 3 * _MOST_BYTES + 8
-# The text, its folded form, its breaks, two bounds, five rows of ids, and the probabilities.
+# Offsets in the kernel's one block of memory. It holds the text, its folded form, the tokens' breaks, the text's two
+# bounds, five rows of 32-bit numbers, and the probabilities that are found.
 _FOLDED, _BREAKS, _BOUNDS, _ROWS = _MOST_BYTES + 64, 5 * _MOST_BYTES + 128, 6 * _MOST_BYTES + 128, 7 * _MOST_BYTES
 _FOUND = _ROWS + 20 * _MOST_TOKENS
 _MEMORY_BYTES = _FOUND + 8 * _MOST_TOKENS
 _REMEMBERED_WORDS = 1 << 16
-# A character's entry in the table of folds: its folded bytes, with their number above them; or one of these.
-_NOT_MET, _IRREGULAR = range(2)
-_SIZE_SHIFT = 32
 _BOS, _EOS = 1, 2
 
 
@@ -70,22 +68,12 @@ class TextScorer(threading.local):
         """The text's bits, or NaN if it needs `slowly`."""
 
     def slowly(self, text: str, bos: bool, eos: bool) -> float:
-        if len(text) <= _MOST_BYTES and self._meet(text) and (bits := self.quickly(text, bos, eos)) <= 0:
+        """For a text that `quickly` gave up on. Once its new characters are learned, that may succeed."""
+        has_new = len(text) <= _MOST_BYTES and learn_folds(self._folds, text, self._words.settings)
+        if has_new and (bits := self.quickly(text, bos, eos)) <= 0:
             return bits
         ids = self._marked(text)
         return self._bits(ids[int(not bos) : len(ids) - (not eos)], 0)
-
-    def _meet(self, text: str) -> bool:
-        """Fill in the folds of the text's characters. Returns whether any was new."""
-        new = [character for character in set(text) if self._folds[ord(character)] == _NOT_MET]
-        for character in new:
-            folded = forms.fold_alone(character, self._words.settings) if character.isprintable() else None
-            raw = (folded or "").encode()
-            is_simple = 0 < len(raw) <= 4
-            self._folds[ord(character)] = (
-                len(raw) << _SIZE_SHIFT | int.from_bytes(raw, "little") if is_simple else _IRREGULAR
-            )
-        return bool(new)
 
     def _marked(self, text: str) -> Ids:
         tokens = tokenize(Corpus.from_texts([text]), self._words.settings, keep_text=False)
@@ -114,35 +102,23 @@ class TextScorer(threading.local):
 
 @kernel
 def _score_text(
-    model: PackedModel, rules: scanner.Rules, is_spaced: bool, table: tuple[Keys, Bytes, Ints], folds: Ints,
+    model: PackedModel, rules: ScanRules, is_spaced: bool, table: tuple[Keys, Bytes, Ints], folds: Ints,
     room: Ints, memory: Bytes, text: Bytes, size: int, markers: int,
 ) -> float:  # fmt: skip
-    # NaN if a character is new or irregular.
+    # `text` is a read-only view of `memory`. Returns NaN if `scan_folded` gives up.
     breaks, bounds = memory[_BREAKS:_BOUNDS], memory[_BOUNDS : _BOUNDS + 16].view(np.int64)
     rows, n = memory[_ROWS:_FOUND].view(np.uint32), _MOST_TOKENS
     starts, ends, moved, ids, marked = rows[:n], rows[n : 2 * n], rows[2 * n : 3 * n], rows[3 * n :], rows[4 * n :]
-    not_wrapped, found = memory[_BOUNDS : _BOUNDS + 1].view(np.bool_), memory[_FOUND:].view(np.float64)
-    while size and (text[size - 1] == 10 or text[size - 1] == 13):
+    found = memory[_FOUND:].view(np.float64)
+    while size and (text[size - 1] == char.LINE_FEED or text[size - 1] == char.CARRIAGE_RETURN):
         size -= 1
-    at = length = int(bounds[0])
-    while at < size:
-        moved[np.uint64(at)] = length
-        code, at = decode(text, at, size)
-        entry = folds[np.uint64(code)]
-        if entry <= _IRREGULAR:
-            return np.nan
-        store_u64(memory, _FOLDED + length, np.uint64(entry))
-        length += entry >> _SIZE_SHIFT
-    moved[size], bounds[1] = length, size
-    if is_spaced:
-        count = scan_spaced(text, bounds, bounds[0], size, blank_of(rules), starts, ends, breaks)[0]
-    else:
-        count = scanner.scan(text, bounds, not_wrapped, bounds[0], size, rules, starts, ends, breaks)[0]
-    if not count:
-        return 0.0
-    for index in range(count):
-        starts[index], ends[index] = moved[starts[index]], moved[ends[index]]
+    bounds[1] = size
+    count = scan_folded(text, bounds, rules, is_spaced, folds, memory[_FOLDED:], moved, starts, ends, breaks)
+    if count <= 0:
+        return np.nan if count else 0.0
+    # The flag for adding new words is false, but not as a constant, for which Numba would compile another version.
     intern_spans(text[_FOLDED:], starts[:count], ends[:count], table[0], table[1], table[2], count, count < 0, ids)
+    # The last three ids are the end marker, the unknown word and the start marker.
     end, length = model.layout[0, SIZE] - 3, 0
     for index in range(count):
         if breaks[index] == scanner.SENTENCE:

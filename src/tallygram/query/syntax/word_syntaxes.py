@@ -11,6 +11,7 @@ import numpy as np
 
 from tallygram.core.arrays import Bools
 from tallygram.core.errors import LimitError, OptionError
+from tallygram.core.orthography import ENGLISH_CLITICS
 from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.conditions import fitting
@@ -47,7 +48,6 @@ _BRANCH = re.compile(rf"(?:{_GROUP}|[^|])+")
 _SURE_OPERATOR = re.compile(r"[*|{]|\?[\w?]|_[A-Z]")
 _LEMMA = re.compile(r"\{([^{}/]+)(?:/([^{}]+))?\}")
 TAGGED_WORD = re.compile(r"(.*)_([^_\s]+)")
-_CLITICS = ("n't", "'s", "'m", "'d", "'re", "'ve", "'ll")
 _JOINS = {GAP: p.IN_SENTENCE, SENTENCE: p.IN_DOCUMENT}
 _REST_OF_WORD = p.Repeat(p.Slot(joins=p.TOUCHING), 0, None)
 _WORD_END = p.Boundary(p.ANYWHERE & ~p.TOUCHING)
@@ -197,7 +197,7 @@ class _Reader:
     def _cut(self, word: str, joins: int) -> _Read:
         """The tokens that the text would have for a run of letters and marks."""
         nothing_removed = removing_nothing(self._settings)
-        if any(clitic in self._vocabulary and word.endswith(clitic) for clitic in _CLITICS):
+        if any(clitic in self._vocabulary and word.endswith(clitic) for clitic in ENGLISH_CLITICS):
             # Taggers part don't into do and n't, though the concordance shows it whole.
             nothing_removed = replace(nothing_removed, split_clitics=not nothing_removed.pretokenized)
         own = words_of_query(word, nothing_removed)

@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise, starmap
 
+from tallygram.core.orthography import CHINESE_AND_JAPANESE, FULL_WIDTH_FORMS
+
 BROKEN = "\ufffe"
 """Stands for a hyphen at the end of a line. PDFium marks it so, and no text holds it."""
 
-_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff01-\uff65"
+# Thai and its neighbours are left out, since they do put spaces between phrases.
+_UNSPACED = CHINESE_AND_JAPANESE + FULL_WIDTH_FORMS
 _SPACE_IN_UNSPACED = re.compile(f" (?<=[{_UNSPACED}] )(?=[{_UNSPACED}])")
 _LONGEST_WORD = 40
 _WORD = re.compile(r"\w*")

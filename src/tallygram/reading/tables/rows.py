@@ -11,6 +11,7 @@ import polars as pl
 from tallygram.core.errors import InputError, asking, listing
 from tallygram.core.notes import Notes
 from tallygram.core.options import spell
+from tallygram.core.orthography import UNSPACED_SCRIPTS
 from tallygram.core.strings import Strings
 from tallygram.metadata.cells import CELLS
 from tallygram.metadata.fields import column_behind, folded, free_name, match_name
@@ -28,7 +29,7 @@ _SAMPLE_ROWS = 1000
 # A column with this many times the words of another is plainly the text.
 _CLEAR_LEAD = 3
 # A word has a letter; in scripts without spaces, two characters make one.
-_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\p{L}[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]*"
+_WORD = rf"[{UNSPACED_SCRIPTS}]{{1,2}}|\p{{L}}[^\s{UNSPACED_SCRIPTS}]*"
 _IN_TIMES = r"\d(?:[TZ]|(?:\s?(?:[AP]M|[ap]m|GMT|UTC|[A-Z]{1,2}[SD]T)\b)+)"
 
 

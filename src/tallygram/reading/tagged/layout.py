@@ -7,6 +7,7 @@ import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from, ranges, row_chunks
 from tallygram.core.errors import LimitError
+from tallygram.core.orthography import CLITIC_PATTERN, FULL_WIDTH_FORMS, UNSPACED_SCRIPTS
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.reading.tagged.layers import Layers
@@ -15,8 +16,8 @@ from tallygram.reading.tagged.tagged_text import TaggedText
 # What stands before a token. All but the last are the breaks of a `Stream`.
 GLUED, SPACED, NEW_SENTENCE, NEW_PARAGRAPH = 0, 1, 3, 4
 _NOTHING_AND_SEPARATORS = Strings.from_texts(["", " ", "", "\n", "\n\n"])
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー\u3000-\u303f\uff00-\uff20]"
-_JOINS_LEFT = r"^(?:[\p{Pe}\p{Pf}.,;:!?%…]+|''|(?i:n['’]t|['’](?:s|m|d|re|ve|ll)))$"
+_UNSPACED = f"[{UNSPACED_SCRIPTS}{FULL_WIDTH_FORMS}]"
+_JOINS_LEFT = rf"^(?:[\p{{Pe}}\p{{Pf}}.,;:!?%…]+|''|{CLITIC_PATTERN})$"
 _JOINS_RIGHT = r"^(?:[\p{Ps}\p{Pi}$£¿¡]+|``|\p{L}{1,2}['’])$"
 SLICE_TOKENS = 1 << 18
 

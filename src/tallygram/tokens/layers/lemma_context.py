@@ -7,15 +7,16 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Bools, Ints
+from tallygram.core.orthography import APOSTROPHES
 from tallygram.tokens.layers.english_lemmas import AFTER_DETERMINER, CLIPPED_HOSTS
-from tallygram.tokens.rules.languages import APOSTROPHES, ENGLISH_CLITIC, stop_list
+from tallygram.tokens.rules.languages import CLITIC_START, stop_list
 from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.stream import Stream
 
 # Between a host and its clitic, in words that each end with a NUL. Hurried writers leave out the apostrophe.
 _NEGATED = "do does did is are was were has have had would could should ai".split()
 _UNMARKED = "|".join([r"(?<=\bcan)(?=not\0)", *(rf"(?<=\b{host})(?=nt\0)" for host in _NEGATED)])
-CONTRACTION_JOINT = re.compile(f"{ENGLISH_CLITIC.pattern}|{_UNMARKED}")
+CONTRACTION_JOINT = re.compile(f"{CLITIC_START.pattern}|{_UNMARKED}")
 MAY_BE_CONTRACTED = f"(?i)[{APOSTROPHES}]|no?t$"
 """A quick first test, which spares most words the slow one."""
 _DETERMINERS = "a an the my your his its our their whose every no".split()

@@ -6,17 +6,19 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import LimitError
-from tallygram.core.strings import Strings, substrings
+from tallygram.core.strings import Strings
 from tallygram.tokens.lists.phrase_search import Matches, PhraseTree, Reading
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scan_rules import scan_rules
 from tallygram.tokens.scanning.scanner import GAP, SPACE, scan
+from tallygram.tokens.short_text import split_spans
 from tallygram.tokens.spellings import forms
 from tallygram.tokens.stream import Stream
 
@@ -210,14 +212,7 @@ def _tokens_of(entries: list[str], settings: TokenSettings) -> Iterator[tuple[li
     starts, ends, breaks = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint8)
     wrapped = np.zeros(len(texts), np.bool_)
     count, _ = scan(texts.data, texts.offsets, wrapped, 0, size, scan_rules(settings), starts, ends, breaks)
-    raw = substrings(texts.data, starts[:count], ends[:count])
-    parts = forms.split(raw, settings)
-    firsts = np.searchsorted(parts.offsets, raw.offsets)
-    strongest = np.full(len(parts), SPACE)
-    strongest[firsts[:-1]] = breaks[:count].clip(SPACE, GAP)
-    bounds, tokens = firsts[np.searchsorted(starts[:count], texts.offsets)].tolist(), parts.to_list()
-    for entry in range(len(entries)):
-        yield (
-            tokens[bounds[entry] : bounds[entry + 1]],
-            tuple(strongest[bounds[entry] + 1 : bounds[entry + 1]].tolist()),
-        )
+    words, breaks, firsts = split_spans(texts.data, starts[:count], ends[:count], breaks[:count], settings)
+    tokens, strongest = words.to_list(), breaks.clip(SPACE, GAP).tolist()
+    for first, last in pairwise(firsts[np.searchsorted(starts[:count], texts.offsets)].tolist()):
+        yield tokens[first:last], tuple(strongest[first + 1 : last])

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+from tallygram.core.orthography import APOSTROPHES, CLITIC_PATTERN
+
 _STOP_LISTS = Path(__file__).with_name("stopwords")
 DOTLESS_I = {"tr", "az", "crh", "gag"}
 # These are mostly written in Cyrillic, where a Latin word is a foreign one.
@@ -41,9 +43,8 @@ ORDINAL_NOUNS = """
     geburtstag lebensjahr jahrestag spieltag bundesliga liga århundrede århundre století yüzyıl
 """
 
-APOSTROPHES = "'\u2019\u02bc\u2018"
-_APOSTROPHE = f"[{APOSTROPHES}]"
-ENGLISH_CLITIC = re.compile(rf"(?i)(?<=[^\W\d_])(?=(?:n{_APOSTROPHE}t|{_APOSTROPHE}(?:s|m|d|re|ve|ll))+\0)")
+CLITIC_START = re.compile(rf"(?<=[^\W\d_])(?={CLITIC_PATTERN}+\0)")
+"""Matches between a word and its English clitic. Here and in `ELISION`, each word ends with a NUL."""
 _ELIDED = {
     "fr": "l|d|j|m|t|s|n|c|ç|qu|jusqu|lorsqu|puisqu|quoiqu",
     "it": "l|d|m|t|s|v|c|un|all|dall|dell|nell|sull|coll|quest|quell|senz|anch|com|dov|cos|nessun|tutt",
@@ -51,7 +52,7 @@ _ELIDED = {
 }
 ELIDED_WORDS = sorted({word for words in _ELIDED.values() for word in words.split("|")})
 """In any text, the scanner cuts these off before a vowel. Where their language is named, `ELISION` does so always."""
-ELISION = {code: re.compile(rf"(?i)(?<![^\0])(?:{words}){_APOSTROPHE}(?=[^\0])") for code, words in _ELIDED.items()}
+ELISION = {code: re.compile(rf"(?i)(?<![^\0])(?:{words})[{APOSTROPHES}](?=[^\0])") for code, words in _ELIDED.items()}
 
 
 def lower_case(text: str, dotless_i: bool) -> str:

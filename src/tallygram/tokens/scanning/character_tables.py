@@ -11,8 +11,9 @@ from numpy.typing import DTypeLike
 from tallygram.core.arrays import Array, Bytes, Ints
 from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.strings import Strings
+from tallygram.tokens.scanning import code_points as char
 
-# scripts/character_classes.py assigns these. The order serves range tests.
+# scripts/character_classes.py assigns these. Kernels rely on their order: `kind <= UNSPACED` is any letter or digit.
 LOWER, UPPER, CASELESS, DIGIT, UNSPACED, MARK, INVISIBLE, BLANK, NEWLINE = range(9)
 APOSTROPHE, HYPHEN, CLOSER, OPENER, SYMBOL = range(9, 14)
 TERMINAL = 14
@@ -46,9 +47,10 @@ def classes_in(strings: Strings) -> Ints:
 
 @inline
 def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
-    # The code point at `at` and the position after it. Past `end` is a line break; bad bytes are safe.
+    # Decodes UTF-8: the code point at `at`, and the position after it. At `end` it reads a line feed, and bad bytes
+    # give some valid code point, so callers need check neither.
     if at >= end:
-        return 10, at
+        return char.LINE_FEED, at
     lead = int(text[at])
     if lead < 0x80:
         return lead, at + 1
@@ -59,7 +61,17 @@ def decode(text: Bytes, at: int, end: int) -> tuple[int, int]:
     if lead >= 0xF0 and at + 4 <= end:
         high = (lead & 7) << 18 | (text[at + 1] & 63) << 12
         return min(high | (text[at + 2] & 63) << 6 | text[at + 3] & 63, 0x10FFFF), at + 4
-    return 0xFFFD, at + 1
+    return char.REPLACEMENT, at + 1
+
+
+@inline
+def encode(code: int, out: Bytes, at: int, end: int) -> None:
+    # Writes a code point whose UTF-8 is known to fill the bytes from `at` to `end`. Each byte but the first takes six
+    # of its bits, and the first starts with a one for each byte.
+    for place in range(end - 1, at, -1):
+        out[place] = char.FIRST_TAIL | code & 63
+        code >>= 6
+    out[at] = code if end - at == 1 else 0xFF00 >> (end - at) & 0xFF | code
 
 
 @kernel

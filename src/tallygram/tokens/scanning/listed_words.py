@@ -6,16 +6,18 @@ import numpy as np
 
 from tallygram.core.arrays import Bytes, Keys
 from tallygram.core.compiling.kernels import inline
+from tallygram.core.orthography import APOSTROPHES
 from tallygram.tokens.rules import languages
 
-# What a full stop after a listed word means; and then a word that, after a full stop, shows that it was an end.
-NEVER_ENDS, ENDS_BEFORE_CAPITAL, LEADS_NUMBER, OPENS_SENTENCE = 1, 2, 3, 4
-# A word that shows the "3." before it to be an ordinal; and an elided word, with its apostrophe.
-FOLLOWS_ORDINAL, ELIDED = 5, 6
+# The meanings. The first three say what a full stop after the word does, as in "Dr.", "etc." and "No. 5".
+NEVER_ENDS, ENDS_BEFORE_CAPITAL, LEADS_NUMBER = 1, 2, 3
+# "The" shows that the "U.S." before it ended a sentence; "Mai", that "3." is an ordinal; "l'" is a word of its own.
+OPENS_SENTENCE, FOLLOWS_ORDINAL, ELIDED = 4, 5, 6
 
 _MEANING_BITS = 3
 _HASH_FACTOR = 0x9E3779B97F4A7C15
 _SLOT_BITS = 12
+_LONGEST_BYTES = 12
 
 
 @cache
@@ -27,7 +29,7 @@ def listed_word_table() -> Keys:
         ENDS_BEFORE_CAPITAL: languages.CLOSING_ABBREVIATIONS,
         LEADS_NUMBER: languages.NUMBER_LEADERS,
         FOLLOWS_ORDINAL: languages.ORDINAL_NOUNS,
-        ELIDED: " ".join(word + mark for word in languages.ELIDED_WORDS for mark in languages.APOSTROPHES),
+        ELIDED: " ".join(word + mark for word in languages.ELIDED_WORDS for mark in APOSTROPHES),
     }
     meanings = {
         form.encode(): meaning
@@ -48,7 +50,8 @@ def listed_word_table() -> Keys:
 
 @inline
 def meaning_of(text: Bytes, start: int, end: int, table: Keys) -> int:
-    if end - start > 12:
+    # The meaning of the word from `start` to `end`, found by linear probing; 0 if it is not listed.
+    if end - start > _LONGEST_BYTES:
         return 0
     key = np.uint64(0)
     for at in range(start, end):

@@ -1,11 +1,17 @@
-"""The kernel for text that is already tokenised."""
+"""Finding the tokens of text that is already tokenised, where only white space parts them.
+
+It reads 64 bytes at a time. SIMD comparisons give a mask with a bit for each separator, and comparing that with itself
+shifted by one gives the places where tokens start and end. A token may run on from one block into the next.
+"""
 
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ids, Ints
 from tallygram.core.compiling.kernels import bytes_between, inline, kernel, trailing_zeros
+from tallygram.tokens.scanning import code_points as char
 from tallygram.tokens.scanning.character_tables import NEWLINE
-from tallygram.tokens.scanning.scanner import SENTENCE, SPACE, TOUCH, Rules
+from tallygram.tokens.scanning.scan_rules import ScanRules
+from tallygram.tokens.scanning.scanner import SENTENCE, SPACE, TOUCH
 
 
 @inline
@@ -13,22 +19,23 @@ def _separators(text: Bytes, at: int, size: int, blank: int) -> tuple[np.uint64,
     # Masks of the separators, and of the line breaks among them, in `size` bytes from `at`.
     separators = lines = np.uint64(0)
     if at + 64 <= len(text):
-        lines = bytes_between(text, at, np.uint8(10), np.uint8(10))
+        lines = bytes_between(text, at, np.uint8(char.LINE_FEED), np.uint8(char.LINE_FEED))
         separators = lines
-        for byte in (0, 9, 13, 32, blank):
+        for byte in (char.NUL, char.TAB, char.CARRIAGE_RETURN, char.SPACE, blank):
             separators |= bytes_between(text, at, np.uint8(byte), np.uint8(byte))
     else:
         for step in range(size):
             code = text[at + step]
-            lines |= np.uint64(code == 10) << np.uint64(step)
-            separators |= np.uint64(code in (0, 9, 10, 13, 32, blank)) << np.uint64(step)
+            lines |= np.uint64(code == char.LINE_FEED) << np.uint64(step)
+            is_separator = code in (char.NUL, char.TAB, char.LINE_FEED, char.CARRIAGE_RETURN, char.SPACE, blank)
+            separators |= np.uint64(is_separator) << np.uint64(step)
     return separators, lines
 
 
 @inline
-def blank_of(rules: Rules) -> int:
-    # The vertical tab, where these rules know it.
-    return 11 if rules[0][11] == NEWLINE else 32
+def blank_of(rules: ScanRules) -> int:
+    # The `blank` of `scan_spaced`: the vertical tab, unless the rules are those of a file that took it for a letter.
+    return char.VERTICAL_TAB if rules[0][char.VERTICAL_TAB] == NEWLINE else char.SPACE
 
 
 @kernel
@@ -37,6 +44,7 @@ def scan_spaced(
 ) -> tuple[int, int]:
     """`scan` for text that is already tokenised: a sentence a line, split at space, tab, CR, NUL and ``blank``."""
     one = np.uint64(1)
+    # `count` tokens have started and `ended` have ended, so the two differ by one inside a token.
     count, ended, pending = np.uint64(0), np.uint64(0), TOUCH
     for document in range(len(bounds) - 1):
         stop = min(bounds[document + 1], high)
@@ -48,7 +56,7 @@ def scan_spaced(
             words, lines = ~separators & inside, lines & inside
             after_word = words << one | (count - ended)
             firsts, lasts = words & ~after_word, ~words & after_word & inside
-            # The sum carries each line break up its run of separators, to the next word.
+            # Adding a line break's bit to its run of separators carries a one to the first byte of the next token.
             opening = separators + lines
             while firsts:
                 step = trailing_zeros(firsts)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Ints
 from tallygram.core.strings import Strings
-from tallygram.tokens.rules.languages import ELISION, ENGLISH_CLITIC, lower_case
+from tallygram.tokens.rules.languages import CLITIC_START, ELISION, lower_case
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.rules.stemming import stems_of
 from tallygram.tokens.scanning.character_tables import APOSTROPHE, SYMBOL, UNSPACED, character_classes, classes_in
@@ -100,12 +100,17 @@ def _stands_alone(character: str) -> bool:
     return character not in "\u03a3\u200c\u200d" + _WIDTH_DEPENDS and not _COMPOSING.match(character)
 
 
+def cuts_at_apostrophes(settings: TokenSettings) -> bool:
+    """Whether `split` may cut a word that holds an apostrophe."""
+    return settings.split_clitics or settings.primary_language in ELISION
+
+
 def fold_alone(character: str, settings: TokenSettings) -> str | None:
     """What a character folds to whatever its neighbours are; ``None`` if they matter, or if `split` may cut at it."""
     if settings.pretokenized:
         return character
     kind = character_classes()[ord(character)]
-    cuts = kind == UNSPACED or (kind == APOSTROPHE and (settings.split_clitics or settings.primary_language in ELISION))
+    cuts = kind == UNSPACED or (kind == APOSTROPHE and cuts_at_apostrophes(settings))
     return fold(character, settings) if _stands_alone(character) and not cuts else None
 
 
@@ -149,7 +154,7 @@ def split(raw: Strings, settings: TokenSettings, *, unspaced: bool = True) -> St
         if elision:
             cuts.append(cuts_in(raw, with_apostrophe, lambda text: elision.sub("\\g<0>\0", text)))
     if settings.split_clitics:
-        cuts.append(cuts_in(raw, with_apostrophe, lambda text: ENGLISH_CLITIC.sub("\0", text)))
+        cuts.append(cuts_in(raw, with_apostrophe, lambda text: CLITIC_START.sub("\0", text)))
     return cut_at(raw, cuts)
 
 

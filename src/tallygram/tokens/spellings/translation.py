@@ -5,14 +5,15 @@ import numpy as np
 from tallygram.core.arrays import Array, Bools, Bytes, Ints
 from tallygram.core.compiling.kernels import kernel
 from tallygram.core.strings import Strings
-from tallygram.tokens.scanning.character_tables import decode
+from tallygram.tokens.scanning import code_points as char
+from tallygram.tokens.scanning.character_tables import decode, encode
 
 
 def characters_in(strings: Strings) -> Ints:
     """The distinct code points of valid text."""
     seen = np.zeros(0x110000, np.bool_)
     _mark_characters(strings.data, seen)
-    seen[0xD800:0xE000] = False
+    seen[0xD800:0xE000] = False  # Surrogates are no characters.
     return np.flatnonzero(seen)
 
 
@@ -37,12 +38,9 @@ def _translate(text: Bytes, offsets: Ints, table: Array, out: Bytes, failed: Boo
         at, end = offsets[index], offsets[index + 1]
         while at < end:
             code, after = decode(text, at, end)
-            new = table[code] if code < len(table) and code != 0xFFFD else -1
+            new = table[code] if code < len(table) and code != char.REPLACEMENT else -1
             if new < 0:
                 failed[index] = True
                 break
-            for place in range(after - 1, at, -1):
-                out[place] = 0x80 | new & 63
-                new >>= 6
-            out[at] = new if after - at == 1 else 0xFF00 >> (after - at) & 0xFF | new
+            encode(new, out, at, after)
             at = after
