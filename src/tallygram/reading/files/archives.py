@@ -67,12 +67,13 @@ class _CheckedHeader(tarfile.TarInfo):
     """tarfile takes a bad or missing header for the archive's end, unless it is the first."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
         try:
-            return super().frombuf(buf, encoding, errors)
+            return super().fromtarfile(archive)
+        except tarfile.EOFHeaderError:  # type: ignore[attr-defined]
+            # A block of zeros, which is the true end.
+            raise
         except tarfile.HeaderError as error:
-            if buf == bytes(tarfile.BLOCKSIZE):
-                raise
             raise tarfile.ReadError("it is cut short or damaged") from error
 
 
