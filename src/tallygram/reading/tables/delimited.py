@@ -6,15 +6,14 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ints
-from tallygram.reading.tables.layouts import NUMBER, Layout, ParsedRows, filled, headed, numbered_rows
+from tallygram.reading.tables.layouts import NUMBER, Layout, ParsedRows, filled, headed, numbered_rows, regular_quotes
 
 
 def whole_rows(data: bytes, layout: Layout) -> int:
     """How many bytes, from the start of some rows, are sure to be whole rows."""
     if not layout.quoted or b'"' not in data:
         return len(data)
-    if not layout.is_by_hand and not layout.is_from_r and (marks := _regular_marks(data, layout.separator)) is not None:
+    if not layout.is_by_hand and not layout.is_from_r and (marks := regular_quotes(data, layout.separator)) is not None:
         # A line ends a row if an even number of marks stand before its end.
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         return int(ends[np.searchsorted(marks, ends) % 2 == 0].max(initial=-1)) + 1
@@ -25,15 +24,6 @@ def whole_rows(data: bytes, layout: Layout) -> int:
     last = f'(?:{cell}|{indent}"(?:[^"]|"")*"[^"{mark}\\n][^\\n]*)'
     text = pl.Series([_unescaped(data, layout)]).cast(pl.String)
     return int(text.str.extract(f"\\A(?:(?:{cell}{mark})*{last}\n)*", 0).str.len_bytes().item())
-
-
-def _regular_marks(data: bytes, separator: str) -> Ints | None:
-    """The places of the quotation marks, if they stand only around whole cells. The last cell may be left open."""
-    text = np.frombuffer(data, np.uint8)
-    marks, is_edge = np.flatnonzero(text == ord('"')), np.isin(np.arange(256), list(f'"\n{separator}'.encode()))
-    # Past either end of the text, the mark itself stands in for its neighbour.
-    neighbours = text.take(marks[::2] - 1, mode="clip"), text.take(marks[1::2] + 1, mode="clip")
-    return marks if all(is_edge[side].all() for side in neighbours) else None
 
 
 def _unescaped(data: bytes, layout: Layout) -> bytes:
@@ -75,9 +65,7 @@ def _at_once(
 ) -> ParsedRows | None:
     """Polars is much the faster, but takes only regular rows, and cannot name a bad one."""
     is_quoted = layout.quoted and b'"' in data
-    if layout.is_by_hand or (
-        is_quoted and ((marks := _regular_marks(data, layout.separator)) is None or len(marks) % 2)
-    ):
+    if layout.is_by_hand or (is_quoted and regular_quotes(data, layout.separator, may_be_cut=False) is None):
         return None
     with suppress(pl.exceptions.PolarsError):
         cells = pl.read_csv(

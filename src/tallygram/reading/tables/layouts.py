@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
@@ -181,16 +182,19 @@ def _separator(sample: str, default: str, expected: Sequence[str]) -> str:
     return max(",\t;|", key=fit)
 
 
-def row_pattern(separator: str) -> str:
-    """The pattern of a row whose quotation marks stand only around whole cells."""
-    mark = f"\\x{ord(separator):02x}"
-    cell = f'(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)'
-    return f"{cell}(?:{mark}{cell})*"
+def regular_quotes(data: bytes, separator: str, *, may_be_cut: bool = True) -> Ints | None:
+    """The places of the quotation marks, or ``None`` unless they stand only around whole cells, as RFC 4180 asks.
 
-
-def is_strict(text: str | bytes, separator: str, *, may_be_cut: bool = False) -> bool:
-    row, end = row_pattern(separator), f'(?:[\\x{ord(separator):02x}]?"(?:[^"]|"")*)?' if may_be_cut else ""
-    return bool(pl.Series([text]).cast(pl.String).str.contains(f"\\A(?:{row}\n)*{row}{end}\\z").item())
+    Marks open and close in turn, and a doubled one closes and opens again. So what precedes each opening mark, and
+    what follows each closing one, must be a separator, a line end or another mark. If the data ``may_be_cut``, its
+    last cell may be left open.
+    """
+    text = np.frombuffer(data, np.uint8)
+    marks, is_edge = np.flatnonzero(text == ord('"')), np.isin(np.arange(256), list(f'"\n{separator}'.encode()))
+    # Past either end of the text, the mark itself stands in for its neighbour.
+    neighbours = text.take(marks[::2] - 1, mode="clip"), text.take(marks[1::2] + 1, mode="clip")
+    is_closed = len(marks) % 2 == 0
+    return marks if (is_closed or may_be_cut) and all(is_edge[side].all() for side in neighbours) else None
 
 
 def tsv_is_quoted(data: bytes) -> bool | None:
@@ -201,12 +205,13 @@ def tsv_is_quoted(data: bytes) -> bool | None:
     is_cut = len(data) > start + SAMPLE_BYTES
     text = data[start : start + SAMPLE_BYTES].decode(errors="ignore")
     lines = [line for line in text.split("\n")[: -1 if is_cut else None] if line]
+    is_regular = regular_quotes(text.encode(), "\t", may_be_cut=is_cut) is not None
     tabs = {line.count("\t") for line in lines[TITLE_ROWS * (len(lines) > 99) :]}
     if len(tabs) == 1 and tabs != {0}:
         # Every line is a whole row, so no quotation mark can open a cell of several lines.
-        return bool(pl.Series(lines).str.contains(f"^{row_pattern(chr(9))}$").all())
+        return is_regular and all(line.count('"') % 2 == 0 for line in lines)
     has_long_cell = re.search('(?:^|[\t\n])"[^"\t\n]*\n[^"\t]*"(?:[\t\n]|$)', text)
-    return is_strict(text, "\t", may_be_cut=is_cut) or bool(has_long_cell)
+    return is_regular or bool(has_long_cell)
 
 
 def layout_of(data: bytes, format: str, expected: Sequence[str], header: Header) -> Layout:
@@ -219,7 +224,7 @@ def layout_of(data: bytes, format: str, expected: Sequence[str], header: Header)
     separator = _separator(
         sample.replace('\\"', '""') if is_escaped else sample, "\t" if format == "tsv" else ",", expected
     )
-    is_from_r = separator == " " or (is_escaped and not is_strict(sample, separator, may_be_cut=True))
+    is_from_r = separator == " " or (is_escaped and regular_quotes(sample.encode(), separator) is None)
     sample = sample.replace('\\"', '""') if is_from_r else sample
     quoted = tsv_is_quoted(sample.encode()) if separator == "\t" else True
     rows, ends = _sample_rows(sample, separator, quoted=bool(quoted))
@@ -229,7 +234,7 @@ def layout_of(data: bytes, format: str, expected: Sequence[str], header: Header)
         rows[0].insert(0, "row")
     heading = heading_of(rows, expected, header)
     above = ends[heading.first_data - 1] if heading.first_data else int(data.startswith((b"sep=", b"```")))
-    is_by_hand = bool(quoted) and f'{separator} "' in sample and not is_strict(sample, separator, may_be_cut=True)
+    is_by_hand = bool(quoted) and f'{separator} "' in sample and regular_quotes(sample.encode(), separator) is None
     return Layout(separator, quoted, is_by_hand, is_from_r, heading, above)
 
 
