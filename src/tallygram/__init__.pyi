@@ -49,6 +49,8 @@ from .lm.prediction.predictor import Predictor as Predictor
 from .lm.prediction.predictor import Suggestion as Suggestion
 from .query.concordance import Concordance as Concordance
 from .reading.corpus import Corpus as Corpus
+from .reading.files.protocol import FileFormat as FileFormat
+from .reading.files.protocol import InputFile as InputFile
 from .report.page import write_report as write_report
 from .semantics.space import WordSpace as WordSpace
 from .sources.index_building import build_index as build_index

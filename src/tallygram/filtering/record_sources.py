@@ -9,7 +9,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.reading.files.catalogue import FORMATS
+from tallygram.reading.files.catalogue import formats
 from tallygram.reading.files.contents import open_files
 from tallygram.reading.files.kinds import TABLES, format_by_name
 from tallygram.reading.source_kinds import spread
@@ -47,5 +47,5 @@ def is_plain_text(corpus: Corpus) -> bool:
 
 def batches_of(corpus: Corpus) -> Iterator[Documents]:
     """Documents have no records to pass through, and are read on more cores if none are asked for."""
-    formats = {corpus.options.input_format or format_by_name(file.name) for file in corpus.files}
-    return corpus.batches(records=not formats or not formats <= FORMATS.keys())
+    named = {corpus.options.input_format or format_by_name(file.name) for file in corpus.files}
+    return corpus.batches(records=not named or not named <= formats().keys())

@@ -17,7 +17,7 @@ from tallygram.core.progress import Collector, reporting
 from tallygram.metadata.cells import CELLS, spelled, trimmed
 from tallygram.metadata.fields import folded, free_name
 from tallygram.reading.files.contents import Content, open_files
-from tallygram.reading.files.kinds import SUFFIX_PATTERN, TABLES, format_by_name
+from tallygram.reading.files.kinds import TABLES, format_by_name, suffix_pattern
 from tallygram.reading.files.paths import File
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.strings import in_our_terms
@@ -33,7 +33,7 @@ _LARGEST_UNASKED = 1 << 25
 def _keys(names: pl.Series) -> pl.Series:
     """A name as it is compared: whatever its case, slashes and extensions."""
     plain = spelled(names).str.strip_chars().str.normalize("NFC").str.to_lowercase().str.replace_all(r"\\", "/")
-    return plain.str.replace(SUFFIX_PATTERN, "").str.replace(r"^\./", "").replace("", None)
+    return plain.str.replace(suffix_pattern(), "").str.replace(r"^\./", "").replace("", None)
 
 
 def _last_part(keys: pl.Series) -> pl.Series:
@@ -273,7 +273,7 @@ def with_name_fields(fields: pl.DataFrame, pattern: str, notes: Notes) -> pl.Dat
     is_own = fields.select(pl.col("document").str.starts_with(pl.col("source")).fill_null(False)).to_series()
     paths = fields["document"].str.replace(r"(?::[0-9]+)+$", "").zip_with(is_own, fields["source"].fill_null(""))
     distinct = paths.unique(maintain_order=True)
-    tried = [_last_part(distinct), _last_part(distinct).str.replace(f"(?i){SUFFIX_PATTERN}", ""), distinct]
+    tried = [_last_part(distinct), _last_part(distinct).str.replace(f"(?i){suffix_pattern()}", ""), distinct]
     chosen = pl.select(pl.coalesce(names.set(~names.str.contains(pattern), None) for names in tried)).to_series()
     notes.add(f"{spell('name_fields')} does not match {{}}.", *distinct.filter(chosen.is_null()))
     found = paths.replace_strict(distinct, chosen, return_dtype=pl.String).str.extract_groups(pattern).struct.unnest()

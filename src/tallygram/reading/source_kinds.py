@@ -20,7 +20,7 @@ from tallygram.reading.batching.batches import Files
 from tallygram.reading.cleaning.shaping import shape
 from tallygram.reading.corpus import Corpus, Once, Reader, given_sheet, strings_reader
 from tallygram.reading.documents import Documents
-from tallygram.reading.files.kinds import FORMAT_NAMES, format_of, has_known_suffix, may_hold_table
+from tallygram.reading.files.kinds import format_names, format_of, has_known_suffix, may_hold_table
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.strings import in_our_terms
@@ -55,7 +55,7 @@ def corpus_of_files(files: Sequence[File], hidden: Sequence[str], options: ReadO
 
 
 def _checked(readers: list[Reader], options: ReadOptions, token_settings: dict[str, Any], *, has_table: bool) -> Corpus:
-    check_choice("input format", options.input_format or "txt", FORMAT_NAMES)
+    check_choice("input format", options.input_format or "txt", format_names())
     for pattern in filter(None, (options.remove, options.name_fields)):
         check_pattern(pattern)
     if options.name_fields is not None:

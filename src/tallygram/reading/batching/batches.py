@@ -21,12 +21,12 @@ from tallygram.reading.batching import plain_text
 from tallygram.reading.batching.plain_text import TextReader, from_small_files
 from tallygram.reading.cleaning.shaping import shape, unlicensed
 from tallygram.reading.documents import BATCH_BYTES, Documents
-from tallygram.reading.files.catalogue import FORMATS
+from tallygram.reading.files.catalogue import formats
 from tallygram.reading.files.contents import Content, open_all, open_files
 from tallygram.reading.files.kinds import format_by_name, split_name
-from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.files.parts import recut
 from tallygram.reading.files.paths import File
+from tallygram.reading.files.protocol import Parsed
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tables.reader import TableReader
 
@@ -115,8 +115,9 @@ def refuse_if_unreadable(readers: Sequence[Files]) -> None:
 
 
 def _work(file: File) -> int:
-    format = FORMATS.get(format_by_name(file.name))
-    return 40 + file.size // 1000 if format and format.reader.startswith("formats.") else 1
+    """What a file costs under the interpreter's lock, in small text files. Readers of documents hold it throughout."""
+    format = formats().get(format_by_name(file.name))
+    return 40 + file.size // 1000 if format and not format.is_tagged else 1
 
 
 def groups_of(files: Sequence[File], most_bytes: int, most_work: int) -> Iterator[list[File]]:
@@ -165,7 +166,7 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
             alike.append(content)
             size += _size(content)
         elif content.parsed is not None:
-            yield _from_parsed(content.name, content.parsed, options, notes)
+            yield _from_parsed(content, content.parsed, options, notes)
         else:
             reader = reader_for(content, options)
             for part in recut(content, following, reader.safe_cut):
@@ -175,8 +176,8 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
 
 
 def _note_idle_selectors(content: Content, options: ReadOptions, notes: Notes) -> None:
-    for name, formats in _WITH_ELEMENTS.items():
-        if getattr(options, name) and content.format not in formats:
+    for name, kinds in _WITH_ELEMENTS.items():
+        if getattr(options, name) and content.format not in kinds:
             notes.add(f"{spell(name)} is for HTML and XML, so it has no effect on {{}}.", content.name)
     if options.sheet is not None and options.meta is None and content.format != "xlsx":
         notes.add(f"{spell('sheet')} is for workbooks, so it has no effect on {{}}.", content.name)
@@ -208,10 +209,11 @@ def _together(contents: Sequence[Content], options: ReadOptions, notes: Notes) -
     )
 
 
-def _from_parsed(name: str, parsed: Parsed, options: ReadOptions, notes: Notes) -> Documents:
+def _from_parsed(content: Content, parsed: Parsed, options: ReadOptions, notes: Notes) -> Documents:
     notes.remark(parsed.notices)
+    name, first = content.name, content.documents_before + 1
     texts = parsed.texts if isinstance(parsed.texts, Strings) else Strings.from_texts(parsed.texts)
-    names = [f"{name}:{n + 1}" for n in range(len(texts))] if parsed.numbered else [name]
+    names = [f"{name}:{number}" for number in range(first, first + len(texts))] if parsed.numbered else [name]
     own = pl.DataFrame(
         {"document": names, "source": [split_name(name)[0]] * len(texts)}, {"document": pl.String, "source": pl.String}
     )

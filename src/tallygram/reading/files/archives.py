@@ -1,8 +1,10 @@
 """The members of zip and tar files, under the names that their makers gave them."""
 
 import io
+import lzma
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
@@ -11,6 +13,9 @@ from typing import IO, Self
 from tallygram.core.errors import InputError, LimitError
 from tallygram.reading.files.paths import natural_order
 
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
+"""What the standard library raises for an archive or a compressed file that is damaged."""
+# Flags of a zip file's member, and the Unix file type of a link.
 _UTF8_NAME, _LOCKED = 0x800, 0x1
 _LINK_MODE = 0o12
 

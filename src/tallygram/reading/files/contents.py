@@ -8,9 +8,6 @@ import gzip
 import io
 import lzma
 import sys
-import tarfile
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import IO, Any, NamedTuple
@@ -20,15 +17,17 @@ from tallygram.core.files import starts_container
 from tallygram.core.options import spell
 from tallygram.core.progress import Collector, reporting
 from tallygram.core.running.threads import working_memory
-from tallygram.reading.files.archives import check_growth, is_tar, is_zip, tar_members, zip_members
-from tallygram.reading.files.catalogue import FORMATS, HEAD_BYTES, parse, recognise
+from tallygram.reading.files.archives import DAMAGE, check_growth, is_tar, is_zip, tar_members, zip_members
+from tallygram.reading.files.catalogue import HEAD_BYTES, formats
 from tallygram.reading.files.decoding import Decoder, NotTextError, unreadable
 from tallygram.reading.files.kinds import format_of, split_name
-from tallygram.reading.files.parsed import Parsed
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable
+from tallygram.reading.files.protocol import InputFile, Parsed
+from tallygram.reading.files.readers import read_as, recognise
 from tallygram.reading.options import ReadOptions
 
 _MOST_NESTING = 4
+_EMPTY = Parsed([""], {})
 _BLOCK_BYTES = 1 << 22
 # A larger file is read in parts of about this size.
 PART_BYTES = 1 << 23
@@ -38,7 +37,6 @@ _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")): bz2.open,
     (b"\xfd7zXZ\0",): lzma.open,
 }
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, RuntimeError)
 
 
 class Content(NamedTuple):
@@ -55,6 +53,8 @@ class Content(NamedTuple):
     """In place of ``data``, for a large Parquet file."""
     parsed: Parsed | None = None
     """In place of ``data``, for a format with a reader of its own."""
+    documents_before: int = 0
+    """How many documents of the same file came in earlier batches."""
     encoding: str | None = None
     notices: Sequence[str] = ()
     """Each has a ``{}`` for the file's name, or else says why the file was skipped."""
@@ -99,7 +99,7 @@ class _Opener:
             with nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else open(file.path, "rb") as raw:  # noqa: PTH123
                 stream: Any = raw if file.size else io.BufferedReader(_Counted(raw, self._count_packed))
                 yield from self._open(stream, file.name, 0, skippable=not file.listed)
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise unreadable(file.name, error) from error
 
     def _count_packed(self, size: int) -> None:
@@ -112,11 +112,14 @@ class _Opener:
     def _unpacking(self, stream: IO[bytes]) -> Any:
         return io.BufferedReader(_Counted(stream, self._count_unpacked))
 
-    def _open(self, stream: io.BufferedReader, name: str, depth: int, *, skippable: bool) -> Iterator[Content]:
+    def _open(
+        self, stream: io.BufferedReader, name: str, depth: int, *, skippable: bool, declined: Sequence[str] = ()
+    ) -> Iterator[Content]:
+        """``declined`` are the formats whose readers have found that this file is not theirs."""
         if depth > _MOST_NESTING:
             raise LimitError(f"{name} is packed more than {_MOST_NESTING} levels deep; unpack it first.")
         head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
-        kind = self._options.input_format or recognise(split_name(name)[1], head) or format_of(name, head)
+        kind = (not declined and self._options.input_format) or recognise(name, head, declined)
         if kind == "token_table" and self._options.text:
             kind = format_of(name, head)
         for marks, decompress in _DECOMPRESSORS.items():
@@ -126,12 +129,15 @@ class _Opener:
         try:
             if starts_container(head):
                 raise NotTextError(f"{name} is a saved index or model; give it as a file of its own.")
-            if kind in FORMATS:
-                with reporting(said := Collector()):
-                    parsed = parse(kind, stream.read(), name, self._options)
-                # Without the file's name, a notice can stand for all the files that it concerns.
-                shared = ["{}".join(message.rsplit(name, 1)) for message in said.notices]
-                yield Content(name, kind, b"", parsed=parsed, notices=shared)
+            if kind in formats():
+                file, content = InputFile(name, stream, self._options), None
+                for content in _read_documents(kind, file) if head else [Content(name, kind, b"", parsed=_EMPTY)]:
+                    yield content
+                if content is None:
+                    if not file.data.startswith(head):
+                        raise InputError(f"The reader {kind!r} declined {name} after using up its stream; mend it.")
+                    again = io.BufferedReader(io.BytesIO(file.data))
+                    yield from self._open(again, name, depth, skippable=skippable, declined=[*declined, kind])
             elif kind == "parquet" and not depth and self._file.size > PART_BYTES:
                 yield Content(name, kind, b"", path=self._file.path)
             elif kind in {"parquet", "xlsx"}:
@@ -148,7 +154,7 @@ class _Opener:
         except NotTextError as error:
             if not skippable:
                 raise
-            is_document = kind in FORMATS and kind != "image"
+            is_document = kind in formats() and kind != "image"
             yield Content(name, None, b"", notices=[f"Skipped: {error}"] if is_document else ())
 
     def _read_text(self, stream: io.BufferedReader, name: str, kind: str, *, whole: bool) -> Iterator[Content]:
@@ -171,6 +177,19 @@ class _Opener:
         except NotTextError as error:
             raise InputError(f"{name} starts as text and goes on as something else; mend it.") from error
         yield content(block, unfinished=False)
+
+
+def _read_documents(kind: str, file: InputFile) -> Iterator[Content]:
+    """A content for each batch that the format's reader gives, with the notices that it gave meanwhile."""
+    batches, before = read_as(kind, file), 0
+    while True:
+        with reporting(said := Collector()):
+            if (parsed := next(batches, None)) is None:
+                return
+        # Without the file's name, a notice can stand for all the files that it concerns.
+        shared = ["{}".join(message.rsplit(file.name, 1)) for message in said.notices]
+        yield Content(file.name, kind, b"", parsed=parsed, documents_before=before, notices=shared)
+        before += len(parsed.texts)
 
 
 def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
@@ -200,8 +219,13 @@ def open_files(
 
 
 def open_all(files: Sequence[File], options: ReadOptions, wanted: Callable[[str], bool] | None) -> list[Content] | None:
-    """`open_files` for a worker process. ``None`` leaves an error to the caller to word."""
+    """`open_files` for a worker process. ``None`` leaves the files to the caller: to word an error, or to stream."""
+    contents = []
     try:
-        return list(open_files(files, options, wanted=wanted))
+        for content in open_files(files, options, wanted=wanted):
+            if content.documents_before:
+                return None
+            contents.append(content)
     except Exception:
         return None
+    return contents

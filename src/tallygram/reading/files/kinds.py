@@ -1,23 +1,36 @@
 """Telling a file's format from its name."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from tallygram.reading.files import catalogue
+from tallygram.reading.files.catalogue import formats
 
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
-FORMAT_NAMES = ("txt", *TABLES, *catalogue.FORMATS)
 
 _PACKING_SUFFIXES = {"gz", "bz2", "xz", "zip", "tar", "tgz", "tbz2", "txz"}
-_BY_SUFFIX = {name: name for name in ("txt", *TABLES)}
-_BY_SUFFIX |= {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
-_BY_SUFFIX |= catalogue.SUFFIXES
-SUFFIX_PATTERN = rf"(?:\.(?:md|text|{'|'.join([*_BY_SUFFIX, *sorted(_PACKING_SUFFIXES)])}))+$"
+_OTHER_SUFFIXES = {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
+# R's write.table gives a line of quoted names, then rows of quoted texts and bare numbers, parted by spaces or tabs.
 _R_NAME, _R_CELL = rb'"[\w.]+"', rb'(?:"(?:[^"\\]|\\.)*"|[\d.e+-]+|NA|TRUE|FALSE)'
 _R_HEADER = rb'%s(?:(?=\r?\n"1"[ \t]")|(?:[ \t]%s)+)\r?\n' % (_R_NAME, _R_NAME)
 # The second line may be cut short inside a text.
 _R_LAST_CELL = rb'(?<=[ \t])%s\r?(?:\n|\Z)|"(?:[^"\\]|\\.){99,}\\?\Z' % _R_CELL
 _R_TABLE = re.compile(rb"%s(?:%s[ \t])*(?:%s)" % (_R_HEADER, _R_CELL, _R_LAST_CELL))
+
+
+def format_names() -> list[str]:
+    return ["txt", *TABLES, *formats()]
+
+
+@cache
+def _by_suffix() -> dict[str, str]:
+    """Where two formats claim a suffix, the earlier has it."""
+    claimed = {suffix: name for name, format in reversed(formats().items()) for suffix in format.suffixes}
+    return {name: name for name in ("txt", *TABLES)} | _OTHER_SUFFIXES | claimed
+
+
+def suffix_pattern() -> str:
+    """Matches all the known suffixes at the end of a name."""
+    return rf"(?:\.(?:md|text|{'|'.join(map(re.escape, [*_by_suffix(), *sorted(_PACKING_SUFFIXES)]))}))+$"
 
 
 @lru_cache(maxsize=64)
@@ -29,12 +42,12 @@ def split_name(name: str) -> tuple[str, str]:
         if not dot or "/" in suffix or not stem:
             return name, ""
         if suffix not in _PACKING_SUFFIXES:
-            return (stem, suffix) if suffix in _BY_SUFFIX else (name, "")
+            return (stem, suffix) if suffix in _by_suffix() else (name, "")
         name = stem
 
 
 def format_by_name(name: str) -> str:
-    return _BY_SUFFIX.get(split_name(name)[1], "txt")
+    return _by_suffix().get(split_name(name)[1], "txt")
 
 
 def format_of(name: str, head: bytes) -> str:

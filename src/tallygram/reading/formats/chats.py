@@ -7,9 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from tallygram.core.errors import first_line
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed, damaged
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged
 
 _EPOCH = datetime(1970, 1, 1)
 # Messenger writes these as if the sender had.
@@ -32,24 +30,22 @@ def as_documents(messages: Sequence[Message], notices: tuple[str, ...] = ()) -> 
     return Parsed(texts, fields, numbered=True, notices=notices)
 
 
-def read_telegram(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    return _read(data, name, options, "Telegram", _telegram_messages)
+def read_telegram(file: InputFile) -> Parsed:
+    return _read(file, "Telegram", _telegram_messages)
 
 
-def read_messenger(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    return _read(data, name, options, "Messenger", _messenger_messages)
+def read_messenger(file: InputFile) -> Parsed:
+    return _read(file, "Messenger", _messenger_messages)
 
 
-def _read(
-    data: bytes, name: str, options: ReadOptions, app: str, messages: Callable[[Any], Iterator[Message]]
-) -> Parsed:
-    source, kind = to_utf8(data, name, options.encoding), f"an export from {app}"
+def _read(file: InputFile, app: str, messages: Callable[[Any], Iterator[Message]]) -> Parsed:
+    source, kind = file.utf8(), f"an export from {app}"
     try:
         return as_documents(list(messages(json.loads(source, strict=False))))
     except KeyError as error:
-        raise damaged(name, kind, f"it lacks {error}") from error
+        raise damaged(file.name, kind, f"it lacks {error}") from error
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise damaged(name, kind, first_line(error)) from error
+        raise damaged(file.name, kind, first_line(error)) from error
 
 
 def _telegram_messages(export: Any) -> Iterator[Message]:

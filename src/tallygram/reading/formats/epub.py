@@ -3,20 +3,19 @@
 import posixpath
 from urllib.parse import unquote
 
-from tallygram.reading.files.parsed import Parsed, damaged, one_document
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged, one_document
 from tallygram.reading.formats.packages import Package, dublin_core
 from tallygram.reading.formats.trees import markup_as_utf8
 from tallygram.reading.formats.web_pages import page_text
-from tallygram.reading.options import ReadOptions
 
 _ENCRYPTION = "META-INF/encryption.xml"
 
 
-def read_epub(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    package = Package(data, name, "an EPUB book")
+def read_epub(file: InputFile) -> Parsed:
+    package = Package(file, "an EPUB book")
     rootfile = package.tree("META-INF/container.xml").find(".//{*}rootfile")
     if rootfile is None:
-        raise damaged(name, "an EPUB book", "it names no contents")
+        raise damaged(file.name, "an EPUB book", "it names no contents")
     path = rootfile.get("full-path", "")
     contents = package.tree(path)
     # The table of contents would only count each heading again.
@@ -31,5 +30,5 @@ def read_epub(data: bytes, name: str, options: ReadOptions) -> Parsed:
         encrypted = {unquote(cipher.get("URI", "")) for cipher in package.tree(_ENCRYPTION).iter("{*}CipherReference")}
         if encrypted.intersection(spine):
             raise package.locked()
-    texts = (page_text(markup_as_utf8(package.read(page), name, None), name) for page in spine)
+    texts = (page_text(markup_as_utf8(package.read(page), file.name, None), file.name) for page in spine)
     return one_document("\n\n".join(filter(None, texts)), dublin_core(contents))

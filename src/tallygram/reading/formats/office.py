@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from tallygram.reading.files.parsed import Parsed, damaged, one_document
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged, one_document
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of, tidy
 from tallygram.reading.formats.packages import Package
 from tallygram.reading.formats.trees import Element, local_name
-from tallygram.reading.options import ReadOptions
 
 _WORD_MARKS = {"p": BLOCK_END, "br": LINE_END, "cr": LINE_END, "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 # A drawing is stored twice, the second time for older programs; "rt" is the reading above a Japanese word.
@@ -27,8 +26,8 @@ _ODT_ROLES: dict[str, Role | str] = {
 }
 
 
-def read_docx(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    package = Package(data, name, "a Word document")
+def read_docx(file: InputFile) -> Parsed:
+    package = Package(file, "a Word document")
     main = "word/document.xml"
     if main not in package and "_rels/.rels" in package:
         links = package.tree("_rels/.rels")
@@ -36,7 +35,7 @@ def read_docx(data: bytes, name: str, options: ReadOptions) -> Parsed:
         main = next(targets, main).lstrip("/")
     body = package.tree(main)
     if local_name(body.tag) != "document":
-        raise damaged(name, "a Word document", f"it holds a {local_name(body.tag)}")
+        raise damaged(file.name, "a Word document", f"it holds a {local_name(body.tag)}")
     notes = [posixpath.join(posixpath.dirname(main), part) for part in ("footnotes.xml", "endnotes.xml")]
     parts = [body, *(package.tree(path) for path in notes if path in package)]
     text = tidy("".join(piece for part in parts for piece in _word_pieces(part)))
@@ -57,14 +56,14 @@ def _word_pieces(root: Element) -> Iterator[str]:
     return (marks.get(element.tag) or element.text or "" for element in root.iter(f"{word}t", *marks))
 
 
-def read_odt(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    package = Package(data, name, "an OpenDocument text")
+def read_odt(file: InputFile) -> Parsed:
+    package = Package(file, "an OpenDocument text")
     manifest = "META-INF/manifest.xml"
     if manifest in package and b"encryption-data" in package.read(manifest):
         raise package.locked()
     body = package.tree("content.xml").find("{*}body")
     if body is None:
-        raise damaged(name, "an OpenDocument text", "it has no body")
+        raise damaged(file.name, "an OpenDocument text", "it has no body")
     return one_document(text_of(body, _odt_role), package.properties("meta.xml"))
 
 

@@ -1,25 +1,23 @@
 """The zip files that Word, OpenDocument and EPUB documents are."""
 
 import io
-import lzma
 import zipfile
-import zlib
 
-from tallygram.reading.files.archives import check_growth
+from tallygram.reading.files.archives import DAMAGE, check_growth
 from tallygram.reading.files.decoding import NotTextError
-from tallygram.reading.files.parsed import Fields, damaged
+from tallygram.reading.files.protocol import Fields, InputFile, damaged
 from tallygram.reading.formats.trees import Element, first_text, parse_xml
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
+_DAMAGE = (*DAMAGE, ValueError)
 
 
 class Package:
-    def __init__(self, data: bytes, name: str, kind: str) -> None:
-        self._name, self._kind, self._packed, self._unpacked = name, kind, len(data), 0
+    def __init__(self, file: InputFile, kind: str) -> None:
+        self._name, self._kind, self._packed, self._unpacked = file.name, kind, len(file.data), 0
         try:
-            self._archive = zipfile.ZipFile(io.BytesIO(data))
+            self._archive = zipfile.ZipFile(io.BytesIO(file.data))
         except _DAMAGE as error:
-            raise damaged(name, kind, error) from error
+            raise damaged(file.name, kind, error) from error
         self._members = {member.filename.replace("\\", "/"): member for member in self._archive.infolist()}
 
     def __contains__(self, path: str) -> bool:

@@ -10,9 +10,8 @@ import pypdfium2
 
 from tallygram.core.errors import listing
 from tallygram.reading.files.decoding import NotTextError
-from tallygram.reading.files.parsed import Parsed, damaged, one_document
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged, one_document
 from tallygram.reading.formats.line_ends import close_up_unspaced, mend_words, unwrap
-from tallygram.reading.options import ReadOptions
 
 # PDFium crashes if two threads call it at once, even on different files.
 _PDFIUM = threading.Lock()
@@ -23,20 +22,24 @@ _FEWEST_REPEATS = 3
 _NUMBER = re.compile(r"\d+")
 
 
-def read_pdf(data: bytes, name: str, options: ReadOptions) -> Parsed:
+def read_pdf(file: InputFile) -> Parsed:
     try:
         with _PDFIUM:
-            texts, pictured, properties = _extract(data)
+            texts, pictured, properties = _extract(file.data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKED:
-            raise NotTextError(f"{name} is a PDF that is locked with a password; save a copy without one.") from error
-        raise damaged(name, "a PDF", error) from error
+            raise NotTextError(
+                f"{file.name} is a PDF that is locked with a password; save a copy without one."
+            ) from error
+        raise damaged(file.name, "a PDF", error) from error
     if not any(text.strip() for text in texts):
-        raise NotTextError(f"{name} is a PDF with no text, such as a scan; run it through an OCR program first.")
+        raise NotTextError(f"{file.name} is a PDF with no text, such as a scan; run it through an OCR program first.")
     pages = [[" ".join(line.split()) for line in text.strip().split("\r\n")] for text in texts]
     notices = ["Left out the page numbers and running heads of PDF files."] if _drop_margins(pages) else []
     if pictured:
-        notices.append(f"{name} has pages with only a picture, which need OCR if they are scans: {listing(pictured)}.")
+        notices.append(
+            f"{file.name} has pages with only a picture, which need OCR if they are scans: {listing(pictured)}."
+        )
     text = mend_words(_joined(pages))
     if not text.isascii():
         text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), close_up_unspaced(text))

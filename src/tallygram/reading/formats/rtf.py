@@ -5,8 +5,7 @@ import re
 from striprtf.striprtf import rtf_to_text
 
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed, damaged, one_document
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged, one_document
 
 _GROUP_REST = r"(?:[^{}\\]++|\\.|\{(?:[^{}\\]++|\\.|\{[^{}]*+\})*+\})*+\}"
 # Most of a file is pictures and styles, which the library would pass over a character at a time.
@@ -18,12 +17,14 @@ _CELL_END = re.compile(r"(?<!\\)\\(?:nest)?cell(?![a-z])")
 _CREATED = re.compile(r"\\creatim\s*\\yr(\d{4})\s*\\mo(\d\d?)\s*\\dy(\d\d?)")
 
 
-def read_rtf(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    source = to_utf8(data, name, options.encoding or ("latin-1" if b"\\bin" in data else None)).decode()
+def read_rtf(file: InputFile) -> Parsed:
+    # A picture may be embedded as raw bytes, which would make the file seem not to be text.
+    encoding = file.options.encoding or ("latin-1" if b"\\bin" in file.data else None)
+    source = to_utf8(file.data, file.name, encoding).decode()
     if not source.lstrip().startswith("{\\rtf"):
-        raise damaged(name, "RTF", "it does not start with {\\rtf")
+        raise damaged(file.name, "RTF", "it does not start with {\\rtf")
     if not source.rstrip("\0 \n\t").endswith("}"):
-        raise damaged(name, "RTF", "it is cut short")
+        raise damaged(file.name, "RTF", "it is cut short")
     code_page = found[0] if (found := re.search(r"\\ansicpg\d+", source)) else ""
 
     def property_named(key: str) -> str | None:
@@ -37,7 +38,7 @@ def read_rtf(data: bytes, name: str, options: ReadOptions) -> Parsed:
         text = _plain(_CELL_END.sub(r"\\par", _UNSEEN.sub("{}", source)))
         fields = {"title": property_named("title"), "author": property_named("author")}
     except (LookupError, ValueError, TypeError) as error:
-        raise damaged(name, "RTF", error) from error
+        raise damaged(file.name, "RTF", error) from error
     fields["date"] = created and "{}-{:0>2}-{:0>2}".format(*created.groups())
     return one_document("\n\n".join(filter(None, map(str.strip, text.split("\n")))), fields)
 

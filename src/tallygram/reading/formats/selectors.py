@@ -10,7 +10,7 @@ from lxml import etree
 from tallygram.core.errors import OptionError, first_line
 from tallygram.core.options import spell
 from tallygram.reading.files.decoding import NotTextError
-from tallygram.reading.files.parsed import Fields, Parsed, many_documents, one_document
+from tallygram.reading.files.protocol import Fields, Parsed, many_documents, one_document
 from tallygram.reading.formats.flow import Rule, text_of, tidy
 from tallygram.reading.formats.trees import Element, local_name
 from tallygram.reading.options import ReadOptions

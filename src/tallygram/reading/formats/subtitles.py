@@ -5,10 +5,8 @@ import re
 
 import pysubs2
 
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed, damaged, one_document
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged, one_document
 from tallygram.reading.formats.line_ends import close_up_unspaced
-from tallygram.reading.options import ReadOptions
 
 _CUE = re.compile(r"^.*-->.*(?:\n.+)*", re.MULTILINE)
 _WORD_TIME = re.compile(r"<[\d:.]+>")
@@ -19,15 +17,15 @@ _SPEAKER = re.compile(r"([^\W\d][^:!?,]{0,41}): +(?=\S)")
 _PAUSE_MS = 2000
 
 
-def read_srt(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    source = to_utf8(data, name, options.encoding).decode()
+def read_srt(file: InputFile) -> Parsed:
+    source = file.text()
     if source.strip() and "-->" not in source:
-        raise damaged(name, "a subtitle file", "it has no cue times")
+        raise damaged(file.name, "a subtitle file", "it has no cue times")
     return _spoken(source, "srt", rolling=False)
 
 
-def read_vtt(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    source = to_utf8(data, name, options.encoding).decode()
+def read_vtt(file: InputFile) -> Parsed:
+    source = file.text()
     # The library would take notes, styles, cues' names and the times of single words for speech.
     cues, timed_words = _WORD_TIME.subn("", "\n\n".join(_CUE.findall(source)))
     named, voices = _VOICE.subn(r"V\1: ", cues)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.strings import Strings
-from tallygram.reading.files.parsed import Parsed
+from tallygram.reading.files.protocol import Parsed
 from tallygram.reading.formats.trees import Element
 from tallygram.reading.tagged.token_rows import from_rows, sentences_by_stops
 

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from tallygram.reading.files.parsed import Fields, Parsed
+from tallygram.reading.files.protocol import Fields, InputFile, Parsed
 from tallygram.reading.formats.chats import Message, as_documents
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of
 from tallygram.reading.formats.selectors import documents_in
 from tallygram.reading.formats.trees import Element, first_text, html_tree, local_name, markup_as_utf8
-from tallygram.reading.options import ReadOptions
 
 _BLOCKS = """
     address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption figure
@@ -30,12 +29,12 @@ _META_NAMES = {
 }
 
 
-def read_html(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    root = html_tree(markup_as_utf8(data, name, options.encoding), name)
-    may_be_chat = first_text(root, "head/title") == "Exported Data" and not (options.select or options.each)
+def read_html(file: InputFile) -> Parsed:
+    root = html_tree(markup_as_utf8(file.data, file.name, file.options.encoding), file.name)
+    may_be_chat = first_text(root, "head/title") == "Exported Data" and not (file.options.select or file.options.each)
     if may_be_chat and (messages := list(_telegram_messages(root))):
         return as_documents(messages)
-    return documents_in(root, name, options, _role, _describe, lambda record: [record])
+    return documents_in(root, file.name, file.options, _role, _describe, lambda record: [record])
 
 
 def page_text(utf8: bytes, name: str) -> str:

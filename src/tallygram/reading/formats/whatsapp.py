@@ -8,11 +8,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 from tallygram.core.options import spell
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed
-from tallygram.reading.files.whatsapp_stamps import DATE, STAMP
+from tallygram.reading.files.catalogue import DATE, STAMP
+from tallygram.reading.files.protocol import InputFile, Parsed
 from tallygram.reading.formats.chats import Message, as_documents
-from tallygram.reading.options import ReadOptions
 
 # An iPhone puts this mark before whatever the app wrote itself, in every language.
 _OWN = "\u200e"
@@ -42,14 +40,14 @@ _EVENING = re.compile(
 )
 
 
-def read_whatsapp(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    source = to_utf8(data, name, options.encoding).decode()
+def read_whatsapp(file: InputFile) -> Parsed | None:
+    source = file.text()
     before, *pieces = _STAMP.split(source)
     stamps, bodies = pieces[::2], pieces[1::2]
     senders = list(map(_SENDER.match, bodies))
     if 3 * sum(map(bool, senders)) < len(senders) - 2 or not any(senders):
-        # A diary or a log, whose entries would be lost as notices.
-        return Parsed([source], {})
+        # Few entries name a sender, so this is a diary or a log, whose entries would be dropped as the app's notices.
+        return None
     messages = [Message(before.strip(), None, None)] if before.strip() else []
     notices = 0
     for stamp, moment, body, sender in zip(stamps, _moments(stamps), bodies, senders, strict=True):
@@ -59,7 +57,7 @@ def read_whatsapp(data: bytes, name: str, options: ReadOptions) -> Parsed:
         else:
             messages.append(Message(_said(text, stamp), _name(sender[1]), moment))
     told = (
-        f"Read {name} as a WhatsApp chat, without the app's own notices ({notices:,}); "
+        f"Read {file.name} as a WhatsApp chat, without the app's own notices ({notices:,}); "
         f"{spell('input_format', 'txt')} reads it as it is."
     )
     return as_documents(messages, (told,) if notices else ())

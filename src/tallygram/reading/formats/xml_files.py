@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from tallygram.core.options import spell
-from tallygram.reading.files.parsed import Fields, Parsed
+from tallygram.reading.files.protocol import Fields, InputFile, Parsed
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role
 from tallygram.reading.formats.line_ends import BROKEN
 from tallygram.reading.formats.selectors import documents_in
@@ -40,17 +40,17 @@ _BYTES_PER_CHARACTER = 30
 _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[\s/>]")
 
 
-def read_xml(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    root = parse_xml(data, name, options.encoding)
+def read_xml(file: InputFile) -> Parsed:
+    root = parse_xml(file.data, file.name, file.options.encoding)
     if any(word.get("lemma") or word.get("pos") or word.get("ana") for word in root.iter("{*}w")):
         from tallygram.reading.formats.tei_words import read_tagged_words
 
-        return read_tagged_words(root, lambda numbered: _read_tree(numbered, name, options))
-    parsed = _read_tree(root, name, options)
-    if options.select or parsed.numbered or len(parsed.texts[0]) > len(data) // _BYTES_PER_CHARACTER:
+        return read_tagged_words(root, lambda numbered: _read_tree(numbered, file.name, file.options))
+    parsed = _read_tree(root, file.name, file.options)
+    if file.options.select or parsed.numbered or len(parsed.texts[0]) > len(file.data) // _BYTES_PER_CHARACTER:
         return parsed
     way_out = f"if it is in attributes, give {spell('select', '//@NAME')}"
-    return parsed._replace(notices=(f"{name} has hardly any text between its tags; {way_out}.",))
+    return parsed._replace(notices=(f"{file.name} has hardly any text between its tags; {way_out}.",))
 
 
 def _read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:

@@ -1,9 +1,7 @@
 """The one sheet of a workbook that holds its table."""
 
 import io
-import lzma
 import zipfile
-import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +10,7 @@ import polars as pl
 from tallygram.core.errors import asking, first_line, listing, require
 from tallygram.core.options import spell
 from tallygram.metadata.fields import match_name
-from tallygram.reading.files.archives import check_growth, is_zip
+from tallygram.reading.files.archives import DAMAGE, check_growth, is_zip
 from tallygram.reading.files.contents import Content, malformed
 from tallygram.reading.tables.delimited import filled_rows
 from tallygram.reading.tables.layouts import TITLE_ROWS, named_row
@@ -42,7 +40,7 @@ def read_sheet(content: Content, expected: Sequence[str], wanted: str | None) ->
             return Sheet(names[0] if names else "", pl.DataFrame(), [])
         name = _table_among(content, sheets, expected)
         cells = _with_early_dates(_with_all_decimals(sheets[name], book, name), book, name)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError) as error:
+    except (fastexcel.FastExcelError, *DAMAGE) as error:
         raise malformed(content, first_line(error)) from error
     cells = cells.select(pl.all().str.replace_all(r"_x000D_\n?|\r\n?", "\n").str.replace(_MIDNIGHT, "${1}"))
     others = [other for other in (names if wanted else sheets) if other != name]

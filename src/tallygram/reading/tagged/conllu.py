@@ -12,9 +12,7 @@ from tallygram.core.errors import InputError, check_choice
 from tallygram.core.interning import Interner
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings, substrings
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.files.protocol import InputFile, Parsed
 from tallygram.reading.tagged.layers import NO_VALUE, Layer, Layers, cleaned, entries_of
 from tallygram.reading.tagged.layout import (
     GLUED,
@@ -48,11 +46,11 @@ class _Piece(NamedTuple):
     note_texts: Strings
 
 
-def read_conllu(data: bytes, name: str, options: ReadOptions) -> Parsed:
+def read_conllu(file: InputFile) -> Parsed:
     """``# newdoc`` starts a document, and comments that have one value in each document are its fields."""
-    each = options.each or "doc"
+    each = file.options.each or "doc"
     check_choice("part of a CoNLL-U file", each, ("doc", "p", "s"))
-    pieces = _scanned(to_utf8(data, name, options.encoding), name)
+    pieces = _scanned(file.utf8(), file.name)
     layers, ids = _entries(pieces)
     flags, heads = np.concatenate([p.flags for p in pieces]), np.concatenate([p.heads for p in pieces])
     before = offsets_from(np.array([len(piece.ids) for piece in pieces]))

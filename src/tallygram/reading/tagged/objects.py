@@ -10,7 +10,7 @@ import polars as pl
 from tallygram.core.arrays import offsets_from
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import STRINGS_SOURCE, Documents
-from tallygram.reading.files.parsed import Parsed
+from tallygram.reading.files.protocol import Parsed
 from tallygram.reading.tagged.token_rows import from_rows, read_frame, token_columns
 
 _SPACY_COLUMNS = {

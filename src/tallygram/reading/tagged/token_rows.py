@@ -9,9 +9,7 @@ from tallygram.core.notes import Notes
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.files.contents import Content
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.files.protocol import InputFile, Parsed
 from tallygram.reading.tables.reader import TableReader
 from tallygram.reading.tagged.layers import LAYER_NAMES, NO_VALUE, UNIVERSAL_TAGS, Layer, cleaned, entries_of
 from tallygram.reading.tagged.layout import GLUED, NEW_PARAGRAPH, NEW_SENTENCE, SPACED, guessed_spacing, laid_out
@@ -44,14 +42,14 @@ def token_columns(table: pl.DataFrame) -> dict[str, str] | None:
     return None if phrases * (20 if word == "text" else 2) > table.height else roles
 
 
-def read_token_table(data: bytes, name: str, options: ReadOptions) -> Parsed:
+def read_token_table(file: InputFile) -> Parsed:
     """A CSV or TSV file of such a table, as udpipe, spacyr and pandas write them."""
-    utf8, notes = to_utf8(data, name, options.encoding), Notes()
-    content = Content(name, "tsv" if b"\t" in utf8[: utf8.find(b"\n")] else "csv", utf8)
-    ((table, _),) = TableReader(options, list(_ROLES), has_text=False).tables(content, notes)
+    utf8, notes = file.utf8(), Notes()
+    content = Content(file.name, "tsv" if b"\t" in utf8[: utf8.find(b"\n")] else "csv", utf8)
+    ((table, _),) = TableReader(file.options, list(_ROLES), has_text=False).tables(content, notes)
     notes.tell()
     if (roles := token_columns(table)) is None:
-        raise InputError(f"{name} has no row for each token after all; name its {spell('text')} column.")
+        raise InputError(f"{file.name} has no row for each token after all; name its {spell('text')} column.")
     return read_frame(table, roles)
 
 

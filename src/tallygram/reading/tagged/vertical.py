@@ -9,9 +9,7 @@ import polars as pl
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.options import spell
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed, many_documents
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.files.protocol import InputFile, Parsed, many_documents
 from tallygram.reading.tagged.layers import LAYER_NAMES
 from tallygram.reading.tagged.token_rows import STRUCTURE, from_rows, is_universal
 
@@ -24,8 +22,8 @@ _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&
 _SAMPLE = 5000
 
 
-def read_vertical(data: bytes, name: str, options: ReadOptions) -> Parsed:
-    lines = pl.Series([to_utf8(data, name, options.encoding)]).cast(pl.String).str.split("\n").explode()
+def read_vertical(file: InputFile) -> Parsed:
+    lines = pl.Series([file.utf8()]).cast(pl.String).str.split("\n").explode()
     tags = lines.to_frame("line").with_row_index().filter(pl.col("line").str.contains(_TAG))
     tags = tags.select("index", pl.col("line").str.extract_groups(_TAG).struct.unnest())
     is_blank = ~lines.str.contains(r"\S").to_numpy()
@@ -42,7 +40,7 @@ def read_vertical(data: bytes, name: str, options: ReadOptions) -> Parsed:
     notices: tuple[str, ...] = ()
     if len(names) != width:
         names = _guessed_names(cells.head(_SAMPLE))
-        notices = (f"The columns of {name} were taken for {', '.join(names)}.",) * (width > 1)
+        notices = (f"The columns of {file.name} were taken for {', '.join(names)}.",) * (width > 1)
     rows = pl.DataFrame({_layer_name(n): column for n, column in zip(names, cells, strict=True)})
     rows = rows.with_columns(word=cells[:, 0]) if "word" not in rows.columns else rows
     if "lemma" in rows.columns:
@@ -59,7 +57,7 @@ def read_vertical(data: bytes, name: str, options: ReadOptions) -> Parsed:
         rows = rows.with_columns(sentence=np.searchsorted(sentences, positions, "right"))
     if len(glued := bounds(("g",))):
         rows = rows.with_columns(whitespace=~np.isin(positions + 1, glued))
-    starts, fields = _documents(tags, options.each, rows.height, name)
+    starts, fields = _documents(tags, file.options.each, rows.height, file.name)
     parsed = from_rows(rows, starts)
     return parsed._replace(fields=many_documents([], fields).fields, notices=notices)
 

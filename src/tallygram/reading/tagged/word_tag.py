@@ -3,17 +3,15 @@
 import numpy as np
 import polars as pl
 
-from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.parsed import Parsed
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.files.protocol import InputFile, Parsed
 from tallygram.reading.tagged.token_rows import from_rows, sentences_by_stops
 
 _SAMPLE = 2000
 
 
-def read_word_tag(data: bytes, name: str, options: ReadOptions) -> Parsed:
+def read_word_tag(file: InputFile) -> Parsed:
     """A sentence ends at a full stop; and at each line's end, unless most lines lack one."""
-    text = pl.Series([to_utf8(data, name, options.encoding)]).cast(pl.String).str.replace_all(r"</?\w[^<>\n_]*>", " ")
+    text = pl.Series([file.utf8()]).cast(pl.String).str.replace_all(r"</?\w[^<>\n_]*>", " ")
     lines = text.str.split("\n").explode().str.extract_all(r"\S+").to_frame("token").with_row_index("line")
     tokens = lines.with_columns(paragraph=(pl.col("token").list.len() == 0).cum_sum()).explode("token").drop_nulls()
     sample = tokens["token"].head(_SAMPLE)

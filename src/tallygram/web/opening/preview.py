@@ -7,7 +7,7 @@ from typing import Any
 from tallygram.charts.wording import label, short_names, shorten
 from tallygram.core.options import Parameter, Speller, as_flag, parameters
 from tallygram.langid.names import language_name
-from tallygram.reading.files.kinds import FORMAT_NAMES, TABLES, format_by_name
+from tallygram.reading.files.kinds import TABLES, format_by_name, format_names
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.options import TextOptions
 from tallygram.tokens.rules.languages import stop_list_codes
@@ -29,7 +29,7 @@ NO_SHEET = "none"
 _CHOICES = {
     "header": {"0": "None: the first row is data"},
     "gutenberg": {"0": "Keep it"},
-    "input_format": {name: name for name in sorted(FORMAT_NAMES)},
+    "input_format": {name: name for name in sorted(format_names())},
     "docs": {"paragraph": "A paragraph", "line": "A line"},
     "line_breaks": {"wrap": "Is only a wrap", "end": "Ends a sentence"},
     "date_order": {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"},
