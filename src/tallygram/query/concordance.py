@@ -10,15 +10,18 @@ import polars as pl
 from tallygram.core.arrays import Bytes, Ids, Ints
 from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.errors import check_at_least, check_choice
+from tallygram.core.options import check_names
 from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.core.strings import Strings, substrings
 from tallygram.counts.ranking import best_rows
 from tallygram.metadata.fields import free_name
 from tallygram.query.line_display import Lines
+from tallygram.query.matches import Matches
 from tallygram.query.narrowing import Search
-from tallygram.query.search import MOST_QUERY_WORDS, Matches
+from tallygram.query.search import MOST_QUERY_WORDS
 from tallygram.query.windows import check_window, reach
 from tallygram.sources.opening import tokenize
+from tallygram.sources.options import SourceOptions
 from tallygram.tokens.tokens import Tokens
 
 SORTS = ("position", "left", "right", "match")
@@ -45,6 +48,7 @@ class Concordance:
         **options: Any,
     ) -> None:
         own = {option.name: options.pop(option.name) for option in fields(Search) if option.name in options}
+        check_names("option", options, {*SourceOptions.__annotations__, "keep_text"}, Search.__annotations__)
         self._search = Search(query, **own)
         check_window(window)
         check_choice("sort order", sort, SORTS)
@@ -87,7 +91,11 @@ class Concordance:
         return thread_map(self._lines, [found[part] for part in slices(len(found), step)] or [found])
 
     def _sorted(self, top: int) -> Matches:
-        """The first ``top`` matches. Each key holds a few tokens, and later keys are made only for the contenders."""
+        """The first ``top`` matches in the chosen order.
+
+        Ids are in alphabetical order, so a sort key is a few ids of the context, packed into one integer.
+        After the first key, further ones are made only for the matches that can still be among the ``top``.
+        """
         found = self._matches
         if self._sort == "position" or not top or not found:
             return found[:top]
@@ -182,7 +190,8 @@ def _texts(data: Bytes, *columns: tuple[Ints, Ints]) -> list[pl.Series]:
 
 @kernel
 def _context_keys(ids: Ids, origins: Ints, stops: Ints, step: int, near: int, far: int, bits: int, keys: Ints) -> None:
-    # Packs the tokens at these distances from each origin, short of its stop, negated so that the highest comes first.
+    # Packs the ids that stand `near` to `far` steps from each origin into one key; 0 fills in from the stop onwards.
+    # Keys are negated, because `best_rows` takes the highest first.
     for index in range(len(origins)):
         prefetch(ids, origins[np.uint64(min(index + 16, len(origins) - 1))] + near * step)
         key, room = 0, (stops[index] - origins[index]) * step

@@ -93,7 +93,7 @@ def _spelled(layer: Layer, pattern: str, flags: str) -> Bools:
     words = pattern.split("|")
     if flags or len(words) > _FEW_WORDS or not all(map(str.isalnum, words)):
         return fitting(layer.series, pattern, flags).take(layer.codes)
-    # Comparing bytes spares a first query the making of any table of the values.
+    # A few plain words are compared byte by byte, which spares the first query from building a Polars column.
     values, sizes, found = layer.values, layer.values.sizes, np.zeros(len(layer.codes), np.bool_)
     for word in map(str.encode, words):
         codes = np.flatnonzero(sizes == len(word))

@@ -8,8 +8,9 @@ from tallygram.core.errors import OptionError, check_at_least, check_choice
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.query.forms.removed_words import collocates_of
+from tallygram.query.matches import Matches
 from tallygram.query.relations import in_relation
-from tallygram.query.search import Matches, check_query, find
+from tallygram.query.search import check_query, find
 from tallygram.query.windows import Span, is_near, sides_of, with_collocate
 from tallygram.tokens.tokens import Tokens
 

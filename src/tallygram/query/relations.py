@@ -11,9 +11,9 @@ from tallygram.core.progress import notice
 from tallygram.query import patterns as p
 from tallygram.query.conditions import Judge, fitting
 from tallygram.query.forms.text_forms import Searched, as_written, kept_with_tokens
+from tallygram.query.matches import Matches
 from tallygram.query.matching.automaton import Automaton
 from tallygram.query.matching.matcher import shortest_matches
-from tallygram.query.search import Matches
 from tallygram.query.syntax.word_syntaxes import TAGGED_WORD
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.layers.labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern
@@ -38,7 +38,8 @@ _NAMES = {
 }
 _NO_RELATION = "_|(?i:root|punct|dep|goeswith|reparandum|list|parataxis)"
 _GRAMMAR = "(?:det|case|cc|mark|aux|auxpass|cop|expl)(?::.*)?"
-# Universal, Penn, CLAWS, Brown and STTS tags.
+# Word classes in Universal, Penn, CLAWS, Brown and STTS tags: noun, verb, adjective, adverb (R),
+# determiner, auxiliary (X), preposition and conjunction.
 _CLASSES = {
     "N": "NOUN|PROPN|NN.*|NP.*|NE|SUBST",
     "V": "VERB|VB[DGNPZ]?|VV.*",
@@ -72,7 +73,10 @@ class Pairs(NamedTuple):
     relations: Array
     """Places in ``names``."""
     names: list[tuple[str, str]]
-    """What the head calls the dependent, and the reverse. A name is empty where that view tells nothing."""
+    """Each relation's name as seen from the head and from the dependent, such as "object" and "object of".
+
+    A name is empty where that side is not worth listing, as a noun's determiners are not.
+    """
 
 
 class Links(NamedTuple):

@@ -8,7 +8,7 @@ from tallygram.core.arrays import Bools, Bytes, Ids, Ints, ranges
 from tallygram.core.compiling.kernels import bytes_between, count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.core.errors import LimitError, OptionError, check_at_least
 from tallygram.query.forms.text_forms import as_counted
-from tallygram.query.search import Matches
+from tallygram.query.matches import Matches
 from tallygram.tokens.scanning.scanner import SENTENCE
 
 WIDEST_WINDOW = 1000
@@ -44,7 +44,8 @@ def reach(matches: Matches, sides: tuple[int, int]) -> tuple[Ints, Ints]:
     """Where each match's own window starts and ends."""
     starts, ends = matches.starts, matches.ends
     if not matches.are_counted:
-        # A match of punctuation may stand between two sentences' counted tokens, so they cannot tell which is its own.
+        # A match of punctuation may lie between the counted tokens of two sentences.
+        # Only the searched text, which has the punctuation, tells which sentence it belongs to.
         sentences = matches.sentences()
         return np.maximum(starts - sides[0], sentences.starts), np.minimum(ends + sides[1], sentences.ends)
     low, high = np.empty((2, len(matches)), np.int64)
@@ -62,7 +63,7 @@ def windows(matches: Matches, sides: tuple[int, int]) -> Windows:
 
 def is_near(matches: Matches, others: Matches, sides: tuple[int, int]) -> Bools:
     """Which matches have one of the others beside them, reaching into their window."""
-    # The text's bytes order the matches of any two syntaxes, and punctuation too.
+    # The two queries may have run on different forms of the text, so their matches are compared by byte offset.
     mine, theirs, bounds = matches.byte_spans(), others.byte_spans(), matches.sentences().byte_spans()
     if not len(others):
         return np.zeros(len(matches), np.bool_)
@@ -99,7 +100,8 @@ def _reach(breaks: Bytes, starts: Ints, ends: Ints, left: int, right: int, lows:
         prefetch(breaks, starts[np.uint64(min(index + 24, len(starts) - 1))] + 32)
         low, high = starts[index], ends[index]
         if max(left, right) < 64 and low >= left and high + 64 <= len(breaks):
-            # No processor can guess where sentences end, so the usual case has no branch.
+            # A loop that stops at a sentence end mispredicts its branch, so the usual case counts bits instead.
+            # The shifts set every bit below the last sentence start; those are the tokens that the window loses.
             before = _openings(breaks, low - left + 1, left)
             for shift in range(6):
                 before |= before >> np.uint64(1 << shift)

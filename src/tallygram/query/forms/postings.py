@@ -1,4 +1,4 @@
-"""Where each entry occurs, so that a search can start from its rarest token."""
+"""An inverted index, built by counting sort, so that a search can start from the positions of its rarest token."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Postings:
         self._lists: tuple[Ints, Ids] | None = None
 
     def lists(self) -> tuple[Ints, Ids] | None:
-        """Each entry's bounds among the positions, and those; ``None`` for as long as scans are cheaper."""
+        """Offsets by entry, and the positions that they index. ``None`` until enough searches have been run."""
         self._scans += 1
         if self._lists is None and self._scans > SCANS_BEFORE_LISTING and LEAST_TOKENS <= len(self._ids) < 1 << 32:
             offsets, listed = offsets_from(frequencies(self._ids, self._entries)), np.empty_like(self._ids)

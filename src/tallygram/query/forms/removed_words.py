@@ -18,12 +18,12 @@ REMOVING_OPTIONS = ("stopwords", "numbers", "min_word_count", "tags")
 
 
 class Collocates(NamedTuple):
-    """``tags`` chooses among the words of a window, but does not widen it."""
+    """With the option ``tags``, a window is still measured in all words, and only those with the tags are counted."""
 
     words: Tokens
-    """Those that windows are measured in."""
+    """The tokens whatever their tags."""
     ids: Ids
-    """For each of them, its id among the counted types, or their number if it lacks the tags."""
+    """For each of those, its id in the counted vocabulary, or one past the last id if it lacks the tags."""
 
 
 def removing_nothing(settings: TokenSettings) -> TokenSettings:

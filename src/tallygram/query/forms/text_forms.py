@@ -38,16 +38,19 @@ _CUTTING = ("pattern", "pretokenized", "letters_only", "split_clitics", "sentenc
 
 @dataclass(eq=False)
 class Searched:
-    """A stream whose ids are entries of layers. It must not refer to its `Tokens`, or they would never be freed."""
+    """One form of a text. Each id of its stream is an *entry*: a distinct combination of word, lemma, tag and so on.
+
+    It is cached under a weak reference to its `Tokens`, so it must not refer to them, or they would never be freed.
+    """
 
     stream: Stream
     layers: Layers
     settings: TokenSettings
     spelling: tuple[Vocabulary, Ids] | None = None
-    """How tables spell each entry; ``None`` for the text as it was written."""
+    """The counted vocabulary, and each entry's id in it; ``None`` for the text as it was written."""
     heads: Array = field(default_factory=lambda: np.empty(0, np.int32))
     holders: Ids | None = None
-    """Where the tokens are pieces of the counted ones: which of those holds each."""
+    """If the counted tokens were cut into pieces, the position of the counted token that each piece came from."""
     _labels: dict[str, tuple[Vocabulary, Ids]] = field(default_factory=dict)
 
     @property
@@ -87,6 +90,7 @@ class Searched:
 
 
 def kept_with_tokens(make: Callable[[Tokens], T]) -> Callable[[Tokens], T]:
+    """Cache a function's result for as long as the tokens exist."""
     made: WeakKeyDictionary[Tokens, T] = WeakKeyDictionary()
 
     @wraps(make)
@@ -124,7 +128,7 @@ def with_layers(tokens: Tokens) -> Searched:
     kept = is_counted(written.layers, settings) & ((types != ABSENT) | settings.stem)
     is_given = settings.keeps_given_tokens and (tagged := tagged_text(tokens.text)) and tagged.given.all()
     if is_given and not (settings.stem or settings.phrases):
-        # Usually each entry is always counted or never, and then no token needs to be looked for.
+        # Usually an entry is either always counted or never, and then filtering lines the two streams up.
         ids = written.stream.ids[kept[written.stream.ids]]
         if len(ids) == len(tokens):
             return Searched(
@@ -195,6 +199,7 @@ def _all_tokens(plain: Documents, settings: TokenSettings) -> TaggedText:
 
 
 def _written_entries(tokens: Tokens, written: Searched, kept: Bools) -> Ids:
+    """For each counted token, the entry of the written token at the same bytes."""
     ids, spans, own = written.stream.ids, written.stream.spans, np.arange(len(tokens))
     places = overlapped(written.stream, tokens.stream, owners(tokens.documents).astype(np.int64), own, own + 1)[0]
     # The tokens of a contraction, as zu and dem of zum, share their bytes, so their order must tell them apart.

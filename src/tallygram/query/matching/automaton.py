@@ -1,4 +1,12 @@
-"""A pattern as Glushkov's automaton: a state for each slot, and on each step the breaks that it may cross."""
+"""Compiling a pattern to a nondeterministic automaton, by Glushkov's construction.
+
+Each *slot* (one token of the pattern) is a state, and there are no empty transitions. For each subpattern we work out
+the states that may come first and last, and whether it may be empty. Putting two in sequence adds a transition,
+or *step*, from each last state of the one to each first state of the other. Counted repeats are written out in full.
+
+Anchors such as ``<s>`` match no token. They narrow the set of *breaks* (space, gap, sentence end, ...) that a step
+may cross, which is a bit mask; 0 allows none.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +21,7 @@ MOST_STEPS = 5000
 
 
 class _Piece(NamedTuple):
-    """With each state, the breaks that may stand outside it."""
+    """A compiled subpattern: its first states with the breaks allowed before them, and its last with those after."""
 
     first: dict[int, int]
     last: dict[int, int]
@@ -25,7 +33,7 @@ _NOTHING = _Piece({}, {}, p.ANYWHERE)
 
 
 class Required(NamedTuple):
-    """Every match has such a token, with this many more after it."""
+    """Every match has a token that meets ``condition``, with from ``least`` to ``most`` tokens after it."""
 
     condition: p.Condition
     least: float
@@ -57,7 +65,7 @@ class Automaton:
         return ends_anywhere and self.steps.keys() == {(state, state + 1) for state in range(last)}
 
     def endings(self, depth: int) -> list[Required]:
-        """What the last tokens of any match are."""
+        """The conditions that the last ``depth`` tokens of every match meet, from the last token backwards."""
         found, states = [], set(self.last)
         for distance in range(min(self.shortest, depth)):
             conditions = tuple(dict.fromkeys(self.slots[state].condition for state in sorted(states)))

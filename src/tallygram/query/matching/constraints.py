@@ -1,4 +1,9 @@
-"""The part of a query after ``::``: conditions on labelled tokens and on metadata."""
+"""The part of a query after ``::``: conditions on labelled tokens and on metadata.
+
+The matcher finds the starts at which the pattern fits. A constraint such as ``a.lemma = b.lemma`` also depends on
+which tokens took the labels, so from those starts the automaton is run again, forwards and breadth first, in NumPy.
+Each way of assigning the labels so far is a *reading*: a row with the start's number and each label's entry.
+"""
 
 import numpy as np
 
@@ -15,7 +20,7 @@ from tallygram.reading.tagged.layers import distinct_rows
 STARTS_AT_ONCE = 1 << 14
 MOST_READINGS = 1 << 22
 MOST_WORK = 1 << 28
-"""Readings advanced by one token, for each run of starts."""
+"""How many times a reading may advance by one token, for each `STARTS_AT_ONCE` starts."""
 _WORK_OF_A_CALL = 1000
 
 
@@ -43,7 +48,7 @@ def constrained_matches(text: Searched, automaton: Automaton, judge: Judge) -> t
 
 
 def _ends(text: Searched, automaton: Automaton, judge: Judge, labels: list[str], starts: Ints, rows: Ints) -> Ints:
-    """Each start's end, or 0. All starts advance together; a reading is a start's number and its labels' entries."""
+    """Where the shortest match from each start ends, or 0 if there is none. All advance one token at a time."""
     ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
     ends = np.zeros(len(starts), np.int64)
     targets: list[list[tuple[int, int]]] = [[] for _ in automaton.slots]

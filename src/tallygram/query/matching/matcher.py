@@ -1,7 +1,19 @@
-"""The one matcher. From each start it takes the shortest match, in time linear in the text.
+"""Running a query's automaton over the tokens. From each start it takes the shortest match, in linear time.
 
-It reads backwards and keeps, for each state, the nearest end that can be reached from it, so no token is read twice.
-Between matches it skips to the next place where a match may end.
+The method is a backward simulation of a nondeterministic automaton (NFA), behind a bit-parallel filter.
+
+1. Tokens are taken from last to first, in blocks of 64, and a 64-bit mask marks where in a block a match may end.
+   With an inverted index, the mask starts from the positions of the query's rarest token (the *seeds*);
+   without one, from every position.
+2. The *sieve* clears bits: it tests the last few tokens before each such end against what any match must end with.
+3. From the ends that remain, the automaton runs backwards. Each live state keeps the nearest end that it leads to,
+   so overlapping attempts share their work and no token is read twice. Reaching a first state gives a match.
+
+A plain sequence of tokens (a *chain*) is wholly tested by the sieve, and skips step 3.
+
+A token's id is an *entry*: one distinct combination of word, lemma and tag. Each condition is worked out beforehand
+as a table of true or false by entry. A *break* is what stands before a token, such as a space or a sentence end,
+and a set of allowed breaks is a mask with a bit for each kind (see `query.patterns`).
 """
 
 from math import inf
@@ -21,7 +33,7 @@ from tallygram.tokens.scanning.scanner import SENTENCE
 
 SLICE_TOKENS = 1 << 21
 SCAN_SHARE = 6
-"""Tokens that a scan passes in the time that one listed position takes."""
+"""A position from the index costs as much as scanning this many tokens, so commoner words are found by a scan."""
 _LONG_SENTENCE = 2048
 _DEEPEST_SIEVE = 4
 _NARROW_SHARE = 0.08
@@ -33,16 +45,22 @@ _NO_END = 1 << 62
 
 
 class _Program(NamedTuple):
+    """The automaton as arrays for the kernel. The columns of each are named in its description."""
+
     tables: Bytes
     """For each distinct condition, which entries meet it."""
     sieve: Ints
-    """What a match must end with, the rarest first: ``table distance lowest_id id_width is_whole_range``."""
+    """What a match must end with, the rarest first: ``table distance lowest_id id_width is_whole_range``.
+
+    The token at ``distance`` from the end must meet ``table``. The ids that do so lie in the range given,
+    and if they fill it, testing the range is enough.
+    """
     states: Ints
     """``table opening_breaks first_step``, and a last row for the steps' end."""
     steps: Ints
-    """Those that lead to each state: ``source breaks``."""
+    """The transitions, grouped by the state that they lead to: ``source breaks``."""
     last: Ints
-    """``state closing_breaks``."""
+    """The states in which a match may end: ``state closing_breaks``."""
 
 
 def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ids, Ids]:
@@ -64,7 +82,7 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
     seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, len(ids))
     program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge, text.sample)
     buffers: dict[int, Ids] = {}
-    # New memory costs more than the search, so lengths that are all the same are not kept.
+    # Touching fresh memory takes longer than the search, so lengths are copied out only if they can differ.
     rows = 1 if chain or automaton.shortest == automaton.longest else 2
 
     def run(part: slice) -> Ids:
@@ -114,7 +132,10 @@ def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample:
 
 
 def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge) -> tuple[Keys, int]:
-    """A bit for each token near enough to the rarest slot to end a match, unless any may; and the most that are set."""
+    """A bit for each token at which a match may end, going by the index, and an upper bound on their number.
+
+    There are no bits if the text has no index yet, or if even the rarest condition is too common to gain by it.
+    """
     size = len(text.stream.ids)
     if (lists := text.postings.lists()) is None:
         return _NO_SEEDS, size
@@ -143,12 +164,12 @@ def _slices(text: Searched, within_sentence: bool, size: int) -> list[slice]:
     return list(map(slice, cuts, cuts[1:]))
 
 
-# In a block's bits, the lowest stands for its last token.
+# In a block's mask the lowest bit stands for the last token, so taking the lowest bit first walks backwards.
 
 
 @inline
 def _bits(low: int, high: int) -> np.uint64:
-    # Those of the block's tokens from `low` up to `high`.
+    # The mask of a block's tokens from `low` up to `high`.
     low, high = max(low, 0), min(high, _BLOCK)
     return ~np.uint64(0) >> np.uint64(_BLOCK - high + low) << np.uint64(_BLOCK - high) if low < high else np.uint64(0)
 
@@ -175,6 +196,7 @@ def _mark(listed: Ids, firsts: Ints, stops: Ints, least: int, most: int, bounds:
 
 @inline
 def _sifted(ids: Ids, base: int, candidates: np.uint64, tables: Bytes, sieve: Ints) -> np.uint64:
+    # Clears the candidate ends that fail a row of the sieve, in the block that starts at `base`.
     done = 0
     if len(sieve) and candidates == ~np.uint64(0):
         # Testing a whole block against a range of ids vectorises, and words that begin alike have ids close together.
@@ -198,6 +220,7 @@ def _sifted(ids: Ids, base: int, candidates: np.uint64, tables: Bytes, sieve: In
 
 @inline
 def _wait(state: int, end: int, nearest: Ints, waiting: Ints, count: int) -> int:
+    # Adds a state to the live ones, keeping the nearer end if it is live already. Returns their new number.
     if nearest[state] == _NO_END:
         waiting[np.uint64(count)] = state
         count += 1
@@ -211,8 +234,9 @@ def _match(
     tables: Bytes, sieve: Ints, states: Ints, steps: Ints, last: Ints,
     shortest: int, chain: int, nested: bool, nearest: Array, waiting: Array, found: Ids,
 ) -> int:  # fmt: skip
-    # Fills `found` from its end, and returns the last free column. `waiting[side]` lists the states that may take
-    # the next token, and `nearest[side]` has their ends. A chain has passed the whole sieve, so only its breaks remain.
+    # Fills `found` from its last column towards its first, and returns the last column that is still free.
+    # `waiting[side]` lists the `alive` states that may take the current token, and `nearest[side]` has their ends;
+    # the other side collects the states for the token before it. `chain` is the length of a chain, or else 0.
     starts, sizes, free, alive, side = found[0], found[1], found.shape[1] - 1, 0, 0
     for block in range((high - 1) // _BLOCK, low // _BLOCK - 1, -1):
         base = block * _BLOCK
@@ -225,6 +249,7 @@ def _match(
             prefetch(breaks, base - _AHEAD * _BLOCK + 63 - trailing_zeros(ahead))
         if candidates:
             candidates = _sifted(ids, base, candidates & _bits(low + shortest - 1 - base, high - base), tables, sieve)
+        # A chain's tokens have all passed the sieve, so only the breaks between them remain to be tested.
         while chain and candidates:
             start, fits = base + 64 - trailing_zeros(candidates) - chain, 1
             candidates &= candidates - np.uint64(1)
@@ -262,6 +287,7 @@ def _match(
                             alive = _wait(steps[step, 0], reach, nearest[1 - side], waiting[1 - side], alive)
             side = 1 - side
             if end != _NO_END:
+                # A match starts here. Those found before start later, and are dropped if they lie inside it.
                 while free + 1 < len(starts) and not nested and starts[free + 1] + sizes[free + 1] <= end:
                     free += 1
                 starts[np.uint64(free)], sizes[np.uint64(free)] = start, end - start

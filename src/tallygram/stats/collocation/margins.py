@@ -10,7 +10,7 @@ from tallygram.core.compiling.kernels import inline, kernel, prefetch
 from tallygram.core.running.threads import slices, thread_count, thread_map
 from tallygram.counts.ngrams.counting import NgramCounts
 from tallygram.counts.ngrams.lookup import NgramFinder, Stretch
-from tallygram.query.search import Matches
+from tallygram.query.matches import Matches
 from tallygram.query.windows import windows
 from tallygram.tokens.tokens import Tokens
 
