@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from tallygram.export.scratch import blaming, local_scratch
+from tallygram.core.running.workspace import blaming, local_scratch
 
 
 class _Watched(io.RawIOBase):

@@ -10,10 +10,9 @@ import polars as pl
 from tallygram.core.errors import OptionError, check_choice, listing, require
 from tallygram.core.files import PathLike, check_export_name, exporting, extension_of
 from tallygram.core.running.threads import thread_map
-from tallygram.export.cells import flat, spelled_time
+from tallygram.export.cells import as_cells
 from tallygram.export.parquet import write_parquet
 from tallygram.export.workbooks import write_workbook
-from tallygram.reading.tables.layouts import FORMULA_START
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 _OTHER_EXTENSIONS = {"ndjson": "jsonl", "txt": "tsv", "tab": "tsv"}
@@ -94,16 +93,3 @@ def _encode(number: int, part: pl.DataFrame, format: str) -> memoryview:
             as_cells(header).write_csv(buffer, include_header=False, separator=separator)
         as_cells(part).write_csv(buffer, include_header=False, separator=separator)
     return buffer.getbuffer()
-
-
-def as_cells(part: pl.DataFrame) -> pl.DataFrame:
-    """As CSV and TSV hold it, with an apostrophe before any text that a spreadsheet would run."""
-    columns = []
-    for column in map(flat, part):
-        if column.dtype == pl.Datetime:
-            column = spelled_time(column)
-        elif column.dtype == pl.String and (risky := column.str.contains(f"^{FORMULA_START}")).any():
-            rows = risky.arg_true()
-            column = column.clone().scatter(rows, "'" + column.gather(rows))
-        columns.append(column)
-    return pl.DataFrame(columns)

@@ -11,8 +11,8 @@ import polars as pl
 from tallygram.core.errors import LimitError, listing, require
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
+from tallygram.core.running.workspace import blaming, local_scratch
 from tallygram.export.cells import flat, spelled_time
-from tallygram.export.scratch import blaming, local_scratch
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 # In UTF-16, where an emoji takes two.

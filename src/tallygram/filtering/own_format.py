@@ -10,7 +10,7 @@ import polars as pl
 
 from tallygram.core.errors import InputError, listing
 from tallygram.core.strings import Strings
-from tallygram.export.tables import as_cells
+from tallygram.export.cells import as_cells
 from tallygram.filtering.judged import Judged
 from tallygram.reading.records import Records
 
@@ -102,7 +102,7 @@ def _each(items: Strings) -> Iterator[bytes]:
 
 
 def _head_with(names: list[str], layout: Records, last_column: str) -> bytes:
-    """A survey has more lines below its headings, so the last heading is looked for."""
+    """The header with the scores' names after the last heading. In a survey's export, more header lines follow it."""
     head, separator = layout.head.decode(layout.encoding, "surrogateescape"), layout.separator
     if separator and head.strip("\ufeff\r\n"):
         heading = re.search(rf'(?m)(?:^|[\ufeff{separator}]) *"?{re.escape(last_column)}"? *(?=\r|$)', head)

@@ -37,17 +37,31 @@ def _file_system(path: str) -> tuple[Any, str]:
 
 @contextmanager
 def _opened(path: str, mode: str) -> Iterator[Any]:
-    try:
+    with blaming(path.rpartition("/")[0]):
         system, name = _file_system(path) if "://" in path else (None, path)
         with system.open(name, mode) if system else Path(name).open(mode) as file:
             yield file
+
+
+@contextmanager
+def blaming(folder: str | Path | None) -> Iterator[None]:
+    """Report a failure in the block as one of the scratch folder, so that it is not taken for one of the output."""
+    try:
+        yield
     except OSError as error:
-        raise unusable(path.rpartition("/")[0], error) from error
+        way_out = f"free space or give {spell('scratch')}"
+        raise StorageError(f"Cannot keep temporary files in {folder}: {first_line(error)}; {way_out}.") from error
 
 
-def unusable(folder: str, error: OSError) -> StorageError:
-    way_out = f"free space or give {spell('scratch')}"
-    return StorageError(f"Cannot keep temporary files in {folder}: {first_line(error)}; {way_out}.")
+@contextmanager
+def local_scratch() -> Iterator[Path]:
+    """A temporary folder for a library that needs real paths. It is in the scratch folder, unless that is remote."""
+    given = current().scratch
+    parent = Path(given).expanduser() if given and "://" not in given else Path(tempfile.gettempdir())
+    with blaming(parent):
+        folder = tempfile.TemporaryDirectory(prefix="tallygram-", dir=parent, ignore_cleanup_errors=True)
+    with folder:
+        yield Path(folder.name)
 
 
 @dataclass(frozen=True)
@@ -159,7 +173,7 @@ def workspace() -> Iterator[Workspace]:
     parent = current().scratch or tempfile.gettempdir()
     name = f"tallygram-{secrets.token_hex(8)}"
     folder = f"{parent.rstrip('/')}/{name}" if "://" in parent else str(Path(parent, name).expanduser().absolute())
-    try:
+    with blaming(parent):
         if "://" in folder:
             system, path = _file_system(folder)
             system.makedirs(path)
@@ -167,8 +181,6 @@ def workspace() -> Iterator[Workspace]:
         else:
             Path(folder).mkdir(0o700)
             remove = partial(shutil.rmtree, folder)
-    except OSError as error:
-        raise unusable(parent, error) from error
     space = Workspace(folder)
     try:
         if current().executor and not all(space.map("Checking", _can_see, [space.write(np.ones(1, np.uint8))])):

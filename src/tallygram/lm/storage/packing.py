@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys
 from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.errors import LimitError
-from tallygram.core.running.workspace import unusable
+from tallygram.core.running.workspace import blaming
 from tallygram.lm.storage import trie
 from tallygram.lm.storage.trie import BLOCK, FULL_BITS, PLACE_BITS, Trie
 
@@ -35,7 +34,7 @@ class _Store:
     def __init__(self, room: int, folder: Path | None) -> None:
         # Room that is never written costs no memory, and the file goes even if the process is killed.
         self._memory = np.zeros(0 if folder else room, np.uint8)
-        with _disk_errors(folder):
+        with blaming(folder):
             self._file = tempfile.TemporaryFile(dir=folder) if folder else None  # noqa: SIM115
         self._folder = folder
 
@@ -44,7 +43,7 @@ class _Store:
         if self._file is None:
             self._memory[at : at + len(raw)] = raw
             return
-        with _disk_errors(self._folder):
+        with blaming(self._folder):
             self._file.seek(at)
             self._file.write(raw.data)
             self._file.flush()
@@ -54,14 +53,6 @@ class _Store:
             return self._memory[:size]
         with self._file:
             return np.memmap(self._file, np.uint8, "r+", shape=size) if size else self._memory
-
-
-@contextmanager
-def _disk_errors(folder: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise unusable(str(folder), error) from error
 
 
 class _Column:
