@@ -73,7 +73,7 @@ def test_what_is_accepted_can_be_saved(options, tmp_path):
         ({"stopwords": ["\ud83d"]}, "broken character"),
         ({"language": ["en"]}, "takes text"),
         ({"pattern": re.compile("a", re.IGNORECASE)}, "takes text"),
-        ({"links": False}, "takes text"),
+        ({"links": False}, "choose from omit, count, split"),
     ],
 )
 def test_ill_typed_values_are_refused_when_given(options, message):

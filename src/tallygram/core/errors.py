@@ -15,6 +15,13 @@ class InputError(TallygramError, ValueError):
     """Text, a table or a list cannot be read or used."""
 
 
+class ChoiceError(InputError):
+    """The input is ambiguous, and an option must decide. The app turns this into a question."""
+
+    choices: Mapping[str, Sequence[str]]
+    """The values that would do, by option."""
+
+
 class OptionError(TallygramError, ValueError):
     """An option has a value that makes no sense."""
 
@@ -33,6 +40,12 @@ class ClusterError(TallygramError):
 
 class MissingExtraError(TallygramError, ImportError):
     """A feature needs an optional dependency."""
+
+
+def asking(message: str, **choices: Sequence[str]) -> ChoiceError:
+    error = ChoiceError(message)
+    error.choices = choices
+    return error
 
 
 def listing(choices: Iterable[object]) -> str:
@@ -71,14 +84,3 @@ def first_line(error: BaseException) -> str:
     """Shorten a library's message so that it fits inside one of our sentences."""
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return text.strip().split("\n")[0].rstrip(". ")[:200] or type(error).__name__
-
-
-class ChoiceError(InputError):
-    choices: Mapping[str, Sequence[str]]
-    """The values that would do, by option."""
-
-
-def asking(message: str, **choices: Sequence[str]) -> ChoiceError:
-    error = ChoiceError(message)
-    error.choices = choices
-    return error

@@ -1,19 +1,21 @@
 """Declaring an option once, for the library, the command and the app, and naming it as each of them does.
 
 An option is a parameter, or a key of a `TypedDict`, whose type is ``Annotated`` with an `Option`.
+A `TypedDict` is a group of options that many functions take as ``**options``.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, make_dataclass
 from enum import Enum, auto
 from numbers import Integral
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, is_typeddict
 
-from tallygram.core.errors import OptionError, check_choice
+from tallygram.core.errors import OptionError, check_choice, listing
 
 _LARGEST_NUMBER = 10**18
 
@@ -73,6 +75,8 @@ class Option:
     """Its name in the app, which offers only the options that have one."""
     flags: tuple[str, ...] = ()
     """In place of the flag that its name gives. A flag ``--no-x`` switches it off."""
+    default: Any = None
+    """For a member of a group, since the keys of a `TypedDict` can have none of their own."""
     least: float | None = None
     most: float | None = None
     parse: Callable[[Any], Any] | None = None
@@ -91,8 +95,6 @@ class Option:
         # Until every declaration names a `Takes`.
         if isinstance(self.takes, str):
             vars(self).update(metavar=self.takes, takes=Takes.__members__.get(self.takes))
-        elif self.takes and not self.metavar:
-            vars(self).update(metavar=self.takes.placeholder)
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,12 @@ class Parameter:
     choices: tuple[str, ...]
     default: Any
     is_required: bool
+    is_text: bool = False
+    """Whether the library too takes only a string, and no list, path or object in its place."""
 
     @property
     def flags(self) -> tuple[str, ...]:
-        return self.option.flags or (plain_flag(self.name),)
+        return self.option.flags or (plain_flag(f"no_{self.name}" if self.option.default is True else self.name),)
 
     @property
     def placeholder(self) -> str:
@@ -127,19 +131,44 @@ class Parameter:
         """Refuse a bad value, and give a good one in its own spelling. ``None`` is an option that was left out."""
         if value is None:
             return None
-        least, most = self.option.least, self.option.most
         if self.choices:
             typed = str(value).lower().replace("_", "-")
             value = value if value in self.choices else self.option.synonyms.get(typed, typed)
             check_choice(self.name.replace("_", " "), value, self.choices)
-        elif self.kind is int and not isinstance(value, Integral):
-            raise OptionError(f"{spell(self.name)} must be a whole number, not {value!r}.")
-        elif self.kind in (int, float):
-            if least is not None and not value >= least:
-                raise OptionError(f"{spell(self.name)} must be at least {least:,}, not {value}.")
-            if not value <= (most := _LARGEST_NUMBER if most is None else most):
-                raise OptionError(f"{spell(self.name)} must be at most {most:,}, not {value}.")
+            return str(value)
+        if self.kind is bool:
+            if isinstance(value, Iterable) or value not in (True, False):
+                raise OptionError(f"{spell(self.name)} must be True or False, not {value!r}.")
+            return bool(value)
+        if self.kind in (int, float):
+            return self._number(value)
+        if self.is_text:
+            is_plain_pattern = isinstance(value, re.Pattern) and value.flags == re.UNICODE
+            return texts_of(self.name, [value.pattern if is_plain_pattern else value])[0]
         return value
+
+    def _number(self, value: Any) -> Any:
+        least, most = self.option.least, self.option.most
+        if self.kind is int and (isinstance(value, bool) or not isinstance(value, Integral)):
+            raise OptionError(f"{spell(self.name)} must be a whole number, not {value!r}.")
+        if least is not None and not value >= least:
+            raise OptionError(f"{spell(self.name)} must be at least {least:,}, not {value}.")
+        if not value <= (most := _LARGEST_NUMBER if most is None else most):
+            raise OptionError(f"{spell(self.name)} must be at most {most:,}, not {value}.")
+        return int(value) if self.kind is int else value
+
+
+def texts_of(name: str, given: Any) -> tuple[str, ...]:
+    """The items of an option's value as plain strings, which must be valid Unicode."""
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise OptionError(f"{spell(name)} cannot be {given!r}; give a list of words.")
+    items = tuple(given)
+    try:
+        "".join(items).encode()
+    except (TypeError, UnicodeError):
+        odd = next((repr(item) for item in items if not isinstance(item, str)), "a broken character")
+        raise OptionError(f"{spell(name)} takes text, not {odd}.") from None
+    return tuple(map(str, items))
 
 
 def parameters(declared: Any) -> list[Parameter]:
@@ -162,7 +191,62 @@ def _parameter(name: str, hint: Any, option: Option, default: Any) -> Parameter:
     choices = get_args(first) if get_origin(first) is Literal and not others else ()
     is_plain = first in (bool, int, float) and not others and option.parse is None
     is_required = default is inspect.Parameter.empty
-    return Parameter(name, option, first if is_plain else str, choices, None if is_required else default, is_required)
+    # What is positional is a query or the like, whose own check can say more.
+    is_text = first is str and not others and option.parse is None and not option.positional
+    kind = first if is_plain else str
+    return Parameter(name, option, kind, choices, None if is_required else default, is_required, is_text)
+
+
+def fields_of(group: Any) -> type:
+    """A base for a frozen dataclass, with a field for each option of a group.
+
+    Its ``__post_init__`` checks each value, and takes ``None`` for the default. Type checkers cannot run this,
+    so they read a stub that ``scripts/option_stubs.py`` makes from the same group.
+    """
+    hints = group.__annotations__
+    members = [
+        (one.name, bool(one.option.default) if hints[one.name].__origin__ is bool else one.option.default, one.check)
+        for one in parameters(group)
+    ]
+
+    def check_values(self: Any) -> None:
+        values = vars(self)
+        for name, default, check in members:
+            if (value := values[name]) is not default:
+                values[name] = default if value is None else check(value)
+
+    fields = [(name, Any, default) for name, default, _ in members]
+    methods = {"__post_init__": check_values}
+    return make_dataclass("Fields", fields, namespace=methods, frozen=True, init=False, repr=False, eq=False)
+
+
+def check_names(what: str, given: Iterable[str], known: Collection[str], others: Iterable[str] = ()) -> None:
+    """Refuse an option that is not ``known``, and offer the nearest name among those, ``others`` and the caller's."""
+    for name in given:
+        if name not in known:
+            from difflib import get_close_matches
+
+            offered = {*known, *others, *_callers_keywords(name)} - {name}
+            if nearest := get_close_matches(name, offered, n=1, cutoff=0.7):
+                raise OptionError(f"There is no option {name!r}; did you mean {nearest[0]!r}?")
+            raise OptionError(f"There is no {what} {name!r}; choose from {listing(known)}.")
+
+
+def _callers_keywords(name: str) -> Iterator[str]:
+    """The parameters of the public functions of ours that are running, and that took ``name`` in their ``**options``.
+
+    Each hands on what it does not know, so a misspelling of its own parameters is noticed only several calls down.
+    Looking up the stack then costs nothing to the calls that are spelt right.
+    """
+    frame = inspect.currentframe()
+    while frame is not None:
+        function = frame.f_code.co_name
+        is_ours = frame.f_globals.get("__name__", "").startswith("tallygram.")
+        if is_ours and (function == "__init__" or not function.startswith("_")):
+            names, _, rest, values = inspect.getargvalues(frame)
+            if rest and name in values[rest]:
+                yield from names
+        frame = frame.f_back
 
 
 Speller = Callable[[str, object], str]

@@ -14,7 +14,7 @@ import polars as pl
 
 from tallygram.core.errors import OptionError, check_at_least
 from tallygram.core.files import PathLike
-from tallygram.core.options import spell
+from tallygram.core.options import check_names, spell
 from tallygram.core.progress import notice
 from tallygram.core.running.budget import current, scalable
 from tallygram.core.running.workspace import Workspace, workspace
@@ -63,6 +63,7 @@ def filter(
     ['Where is the station?']
     """
     check_at_least(spell("top"), top, 0)
+    check_names("rule or reading option", options, FilterOptions.__annotations__)
     given = checked(options)
     kept_in, dropped_in = (None if path is None else Destination.of(path, format) for path in (output, rejected))
     rules = list(rules_of(given))

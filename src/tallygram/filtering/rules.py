@@ -50,6 +50,7 @@ class Rule(NamedTuple):
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     """The rules' options that were given. Models' paths are made absolute, since workers open them too."""
     values = {p.name: p.check(options.get(p.name)) for p in parameters(RuleOptions)}
+    # False means that a switch is off, but it can also be a classifier's label.
     given = {
         name: value for name, value in values.items() if value is not None and (value is not False or "label" in name)
     }

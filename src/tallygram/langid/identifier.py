@@ -13,7 +13,7 @@ import numpy as np
 from tallygram.core.arrays import Floats, Ints, offsets_from
 from tallygram.core.errors import InputError, check_at_least
 from tallygram.core.files import PathLike
-from tallygram.core.options import spell
+from tallygram.core.options import check_names, spell
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.labelling.labels import UNDETERMINED, Candidates, LabelType, resolve
@@ -24,11 +24,11 @@ from tallygram.langid.letters import letters, letters_within
 from tallygram.langid.names import labels_covered, language_name
 from tallygram.langid.scoring.scorer import Scorer
 from tallygram.langid.tables import DEFAULT_ORDER, Tables
+from tallygram.reading.options import ReadingOptions
 
 if TYPE_CHECKING:
     from tallygram.labelling.examples import Examples
     from tallygram.reading.documents import Documents
-    from tallygram.reading.options import ReadingOptions
     from tallygram.sources.labels import Labels
     from tallygram.sources.options import Source
 
@@ -117,6 +117,7 @@ class LanguageIdentifier(LabelModel):
         """
         from tallygram.langid.training.from_documents import train
 
+        check_names("reading option", options, ReadingOptions.__annotations__)
         return cls(*train(source, label, order, options))
 
     def save(self, path: PathLike) -> None:

@@ -13,6 +13,7 @@ import polars as pl
 
 from tallygram.core.errors import InputError, listing
 from tallygram.core.notes import Decision, Notes
+from tallygram.core.options import check_names
 from tallygram.core.running.threads import refuse_if_forked
 from tallygram.core.strings import Strings
 from tallygram.metadata.cells import in_date_order
@@ -26,7 +27,7 @@ from tallygram.reading.files.kinds import (
     format_by_name,
     is_archive_name,
 )
-from tallygram.reading.options import ReadOptions
+from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.reading.selection import Values, filtered
 from tallygram.reading.strings import from_strings
 
@@ -68,6 +69,7 @@ class Corpus:
     @classmethod
     def from_texts(cls, texts: Iterable[str | None], **options: Any) -> Corpus:
         """A corpus of these very strings: none is ever taken for a file name, or cleaned unasked."""
+        check_names("reading option", options, ReadingOptions.__annotations__)
         chosen = replace(_AS_GIVEN, **options) if options else _AS_GIVEN
         return cls([strings_reader(texts, chosen)], chosen, sheet=given_sheet(chosen))
 

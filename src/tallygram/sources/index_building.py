@@ -21,7 +21,7 @@ from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.index import layer_arrays, meta_array, write_index
 from tallygram.tokens.tokens import Tokens
 
-# An id, a break and a span, twice while they are joined, and the text.
+# A token's text, and its id, break and span, which are held twice while batches are joined.
 _BYTES_PER_TOKEN = 26
 
 
@@ -110,7 +110,7 @@ def _tagged_arrays(shards: list[Shard], documents: int) -> dict[str, Any]:
 
 
 def _bounds(parts: Iterable[Array], documents: int) -> Streamed:
-    """Offsets that each start from 0, as one run."""
+    """Join the shards' offsets, which each start from 0, into one ascending array."""
 
     def shifted() -> Iterator[Array]:
         start = 0

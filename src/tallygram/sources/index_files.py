@@ -13,7 +13,7 @@ _LONGEST_PATH = 4096
 
 
 def index_paths(source: Any) -> list[Path]:
-    """The saved indexes that a source names, if it is nothing else. One that lies among texts is not read."""
+    """The saved indexes that a source names. There are none if it names any other file too."""
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, list | tuple) or not given:
         return []

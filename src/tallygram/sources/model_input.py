@@ -32,7 +32,7 @@ def sole_text(source: Any) -> str | None:
 
 
 def _is_plain(string: str) -> bool:
-    """A sentence with such a mark is a path only if it ends as a file does, or is found."""
+    """Whether it is text and no path. A sentence with a slash or a dot is text unless it names or ends like a file."""
     if not _PATH_MARKS.search(string):
         return string != "-"
     if string.count(" ") < _SPACES_IN_A_SENTENCE or has_known_suffix(string):

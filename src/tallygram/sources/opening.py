@@ -5,7 +5,8 @@ from itertools import chain, tee
 from pathlib import Path
 from typing import Any, Unpack
 
-from tallygram.core.errors import InputError, check_choice
+from tallygram.core.errors import InputError
+from tallygram.core.options import check_names
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.reading.source_kinds import corpus_of, spread
@@ -17,6 +18,8 @@ from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_corpus
 from tallygram.tokens.tokens import Tokens
 
+_DEFAULT_SETTINGS = TokenSettings()
+# The reading options that `second_source` never hands on, and those that it hands on only if they fit.
 _OF_ONE_SOURCE = {"where", "meta", "name_fields"}
 _OF_ONE_LAYOUT = {"text", "header", "input_format", "select", "each", "sheet", "labels"}
 
@@ -32,8 +35,7 @@ def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
     >>> read(["Tea.", "Milk."]).meta["document"].to_list()
     ['1', '2']
     """
-    for name in options:
-        check_choice("reading option", name, ReadingOptions.__annotations__)
+    check_names("reading option", options, ReadingOptions.__annotations__)
     given = chain.from_iterable(map(spread, sources))
     return corpus_of(list(chain.from_iterable(map(_text_of, given))), ReadOptions(**options))
 
@@ -102,7 +104,7 @@ def source_settings(source: Any) -> TokenSettings:
         brought = source.token_settings
     else:
         brought = {str(path): index_settings(open_index(path)) for path in index_paths(source)}
-    first_name, first = next(iter(brought.items()), ("", TokenSettings()))
+    first_name, first = next(iter(brought.items()), ("", _DEFAULT_SETTINGS))
     for name, settings in brought.items():
         if settings != first:
             raise InputError(f"{name} was made with other token options than {first_name}; make them alike.")

@@ -38,7 +38,7 @@ from tallygram.tokens.tokens import Tokens
 
 _BYTES_PER_TYPE = 160
 _BYTES_PER_DOCUMENT = 120
-# An entry, a break, a span and a head, twice while they are joined.
+# A token of tagged input has an id, a break, a span and a head, each held twice while batches are joined.
 _BYTES_PER_GIVEN_TOKEN = 34
 _TAGGED_PART_BYTES = 1 << 21
 # Files are dealt to a cluster's workers in groups of about this size.
@@ -65,12 +65,14 @@ def text_to_count(
 ) -> Iterator[Tokens | Spelling | Shards]:
     """`tokens_or_shards`, but characters that fit are left for the caller to spell out."""
     memory, local = working_memory(), current().executor is None
+    # The second bound keeps a shard under the most tokens that one stream can hold, however large the budget.
     least = max(LEAST_BYTES_PER_TOKEN + 8 * keep_text, memory / (MOST_TOKENS // 2))
     cost = max(bytes_per_token, least)
     allowance = _Allowance(memory, least if lean else cost)
     found, wanted = open_source(source, options, keep_text=keep_text)
     indexes = [] if options.keys() & ReadingOptions.__annotations__ else index_paths(source)
-    # Indexes are joined as they are, unless they lack rare words that may be common in the whole.
+    # Several indexes are joined without tokenising again. Not so with `min_word_count`, since each has
+    # dropped its own rare words, and those may be common in the whole.
     if len(indexes) > 1 and wanted == source_settings(source) and wanted.min_word_count == 1:
         opened = (_sliced(Tokens.load(index, keep_text=keep_text), allowance, keep_text) for index in indexes)
         with workspace() as space:
@@ -78,7 +80,7 @@ def text_to_count(
         return
     parts = takes_parts(wanted, keep_text=keep_text)
     shares = [] if local or isinstance(found, Tokens) else found.shares(TASK_BYTES, parts=parts)
-    # Which words are rare is only known at the end, so that rule, and what follows it, takes a second pass.
+    # Which words are rare is known only when all the shards are counted, so `min_word_count` takes a second pass.
     deferred = wanted.min_word_count > 1 and not isinstance(found, Tokens)
     if isinstance(found, Tokens):
         if local and len(found) * cost <= memory:
@@ -108,6 +110,8 @@ def text_to_count(
 
 
 class _Allowance(NamedTuple):
+    """How much one shard may hold."""
+
     memory: int
     bytes_per_token: float
 
@@ -161,7 +165,7 @@ class _Cutter:
         return find_words(batches(), self._settings, keep_text=self._keep_text, watch=watch), continued
 
     def shards(self, ready: list[tuple[Tokens, bool]]) -> Iterator[tuple[Tokens, bool]]:
-        """Go on from the words that are ``ready``. No name holds a shard, so each is freed before the next."""
+        """Yield what is ``ready``, then the rest. No variable keeps a shard, so each is freed before the next."""
         while ready or not self.is_done:
             yield self._finished(*(ready.pop() if ready else self.next_words()))
 

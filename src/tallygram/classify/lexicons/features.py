@@ -90,7 +90,7 @@ class FeatureSet:
         if folder is None:
             matching, rules = sections.pop("matching"), sections.pop("word_rules")
             check_choice("way of matching", matching, get_args(Matching))
-            TokenSettings().changed(**rules)
+            TokenSettings.from_json(TokenSettings().to_json() | rules)  # Refuses a damaged rule.
         for name in sections:
             check_choice("section", name, ("builtin", "patterns", "words"))
         builtin, patterns, words = sections.get("builtin", []), sections.get("patterns", {}), sections.get("words", {})
@@ -127,8 +127,10 @@ class FeatureSet:
 
     @cached_property
     def _settings(self) -> TokenSettings:
+        options = dict(self.word_rules)
+        rules = {name: options.pop(name) for name in WORD_RULES}
         # Punctuation is kept, so that a list may hold ":)" or "c++".
-        return TokenSettings(keep_case=True, punctuation=True).changed(**self.word_rules)
+        return TokenSettings(keep_case=True, punctuation=True, **rules).changed(**options)
 
     def count(self, *batches: Documents) -> Ints:
         """A row for each document: its number of words, then its count of each feature."""
@@ -157,7 +159,7 @@ class FeatureSet:
         """A line for each use of a built-in feature or a list that `count` counts."""
         from tallygram.query.concordance import Concordance
         from tallygram.query.forms.text_forms import as_counted
-        from tallygram.query.search import Matches
+        from tallygram.query.matches import Matches
 
         check_choice("list of words", name, [*self.builtin, *self.words])
         tokens = tokenize_batches(corpus.batches(), self._settings, keep_text=True)

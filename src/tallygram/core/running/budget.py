@@ -29,7 +29,7 @@ _CONTROL_GROUPS = Path("/sys/fs/cgroup")
 
 
 class ResourceOptions(TypedDict, total=False):
-    """Those of `resources`."""
+    """The options of `resources`, which a job that can work past memory takes too."""
 
     memory: str | int | None
     executor: Executor | None
@@ -89,7 +89,7 @@ def scalable(function: F) -> F:
 
     @wraps(function)
     def with_resources(*arguments: Any, **options: Any) -> Any:
-        with resources(**{name: options.pop(name, None) for name in ("memory", "executor", "scratch")}):
+        with resources(**{name: options.pop(name, None) for name in ResourceOptions.__annotations__}):
             return function(*arguments, **options)
 
     return cast(F, with_resources)
@@ -106,18 +106,18 @@ def budget_bytes() -> int:
 
 @lru_cache(1)
 def _default_budget(second: int) -> int:
-    """Asking the system takes as long as reading a megabyte, so an answer lasts for its ``second``."""
+    """Asking the system is slow beside a short job, so the answer is cached under the current ``second``."""
     return max(int(_DEFAULT_SHARE * available_memory()), LEAST_BYTES)
 
 
 @cache
 def _first_default_budget() -> int:
-    """The number of threads must not change in the middle of a job."""
+    """The default budget, fixed for the process: the number of threads follows from it, and must not change."""
     return _default_budget(0)
 
 
 def threads_within_budget(wanted: int) -> int:
-    """Further threads get at most a third of what the budget has above the least."""
+    """Threads beyond the first two may take at most a third of what the budget has above `LEAST_BYTES`."""
     if wanted <= _FIRST_THREADS:
         return wanted
     spare = (current().memory or _first_default_budget()) - LEAST_BYTES
@@ -144,7 +144,8 @@ def _container_room() -> Iterator[int]:
                 own = Path(controllers, path.lstrip("/"))
                 folders |= {_CONTROL_GROUPS / level for level in (own, *own.parents)}
     for folder in folders:
-        # The names in versions 2 and 1 of control groups. Cached files are left out, as they give way.
+        # Versions 2 and 1 of Linux's control groups name these differently.
+        # The page cache does not count as used, since the system frees it on demand.
         for limit, used in (("memory.max", "anon"), ("memory.limit_in_bytes", "total_rss")):
             with suppress(OSError, ValueError, KeyError):
                 most = int((folder / limit).read_text())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tallygram.core.arrays import Ids, Ints
-from tallygram.core.errors import MissingExtraError, OptionError
+from tallygram.core.errors import OptionError, require
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.tagged.layers import Layer, Layers, distinct_rows
@@ -135,12 +135,7 @@ def _german_lemma(word: str, lemmatize: Callable[[str], str]) -> str:
 
 def _lemmas_of(words: Strings, counts: Ints, settings: TokenSettings) -> Strings:
     """In English, unless the settings name a language. Folded like the words, but German nouns keep their case."""
-    try:
-        import simplemma
-    except ImportError as error:
-        raise MissingExtraError(
-            "Lemmas of plain text need an extra package: pip install 'tallygram[lemmas]'."
-        ) from error
+    simplemma = require("simplemma", "lemmas")
     language = _OTHER_CODES.get(settings.primary_language, settings.primary_language or "en")
     if needs_case(settings):
         settings = replace(settings, keep_case=True)

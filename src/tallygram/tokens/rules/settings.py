@@ -8,61 +8,48 @@ from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tallygram.core.errors import OptionError, check_at_least, check_choice
+from tallygram.core.errors import OptionError
 from tallygram.core.languages import read_code
 from tallygram.core.old_formats import FIRST_RULES, completed_token_settings
-from tallygram.core.options import spell
+from tallygram.core.options import check_names, fields_of, spell, texts_of
 from tallygram.core.patterns import check_pattern
+from tallygram.core.running.budget import ResourceOptions
+from tallygram.reading.options import ReadingOptions
 from tallygram.tokens.rules import stemming
-from tallygram.tokens.rules.given_values import built_in_list, phrases_of, plain_value, stop_words_of
+from tallygram.tokens.rules.given_values import built_in_list, phrases_of, stop_words_of
 from tallygram.tokens.rules.languages import DOTLESS_I, DOTLESS_I_IF_LATIN, lower_case
+from tallygram.tokens.rules.options import TokenOptions
 
-MOST_PADDING = 100
 if TYPE_CHECKING:
     from tallygram.reading.corpus import Corpus
+    from tallygram.tokens.rules._fields import Fields
+else:
+    Fields = fields_of(TokenOptions)
 
 WORD_RULES = tuple(FIRST_RULES)
 """The settings that say how any text is cut into words, as opposed to what one analysis does with the words."""
+# What functions take beside the token options. A misspelling of one of these is handed on as far as `changed`.
+_OTHER_OPTIONS = (*ReadingOptions.__annotations__, *ResourceOptions.__annotations__)
 _RULE_OF_OPTION = {"language": "standard_codes", "stopwords": "stop_patterns", "layer": "lemmas_in_context"}
 
 
 @dataclass(frozen=True)
-class TokenSettings:
+class TokenSettings(Fields):
     """`TokenOptions`, checked, and with their defaults."""
 
-    unit: str = "word"
-    language: str | None = None
-    keep_case: bool = False
-    punctuation: bool = False
+    # These options may be given as a file, a code or a string. Here they hold what that stands for.
     stopwords: tuple[str, ...] = ()
-    stem: bool = False
-    gaps: bool = True
-    pattern: str | None = None
-    pretokenized: bool = False
-    letters_only: bool = False
-    split_clitics: bool = False
-    numbers: bool = True
-    min_word_count: int = 1
-    sentence_pattern: str | None = None
-    pad: int = 0
-    within_words: bool = False
-    spaces: bool = True
-    links: str = "omit"
-    hashtags: bool = True
-    abbreviations: bool = True
-    inclusive_forms: bool = True
-    fold_width: bool = True
-    loose_vowels: bool = True
+    tags: tuple[str, ...] = ()
     phrases: tuple[tuple[str, ...], ...] = ()
     """The phrases of each round of merging."""
-    layer: str = "word"
-    tags: tuple[str, ...] = ()
+
+    # The rest are no options. Each records a rule that older files were made without, and must be read without.
     standard_codes: bool = True
     """Whether ``language`` is read by BCP 47, or only cut at its first hyphen."""
     stop_patterns: bool = True
     """Whether stop words may be phrases or hold wildcards."""
     vertical_tabs: bool = True
-    """Whether these, which Word's line breaks and ``<br>`` become, count as line breaks in finding sentences."""
+    """Whether a vertical tab, which Word's line breaks and ``<br>`` become, is a line break in finding sentences."""
     cleaned: bool = True
     """Whether reading may take entities, tags and Project Gutenberg's licence out of the text."""
     signed_names: bool = True
@@ -77,26 +64,23 @@ class TokenSettings:
     """The version of Snowball that makes the stems."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         values = vars(self)
-        for name, default in _DEFAULTS.items():
-            if (value := values[name]) is not default and not (type(value) is type(default) is bool):
-                values[name] = plain_value(name, value, default)
+        for name in ("stopwords", "tags"):
+            values[name] = () if values[name] is None else texts_of(name, values[name])
+        values["phrases"] = tuple(texts_of("phrases", merged) for merged in self.phrases or ())
         if self.language is not None and self.standard_codes:
             values["language"] = str(read_code(self.language))
         if not self.stem or self.stemmer is None:
             values["stemmer"] = stemming.installed_version() if self.stem else None
-        self._check()
+        self._check_together()
 
     def __repr__(self) -> str:
         chosen = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
         return f"TokenSettings({', '.join(f'{name}={reprlib.repr(getattr(self, name))}' for name in chosen)})"
 
-    def _check(self) -> None:
-        check_choice("unit", self.unit, ("word", "char"))
-        check_choice("rule for links", self.links, ("omit", "count", "split"))
-        check_at_least(spell("min_word_count"), self.min_word_count, 1)
-        if not 0 <= self.pad <= MOST_PADDING:
-            raise OptionError(f"{spell('pad')} must be from 0 to {MOST_PADDING}, not {self.pad}.")
+    def _check_together(self) -> None:
+        """Refuse options that contradict each other."""
         if self.unit == "word" and (self.pad or self.within_words or not self.spaces):
             raise OptionError(f"Padding, counting within words and dropping spaces need {spell('unit', 'char')}.")
         if self.unit == "char" and self.phrases:
@@ -156,8 +140,7 @@ class TokenSettings:
         """These settings with some replaced by options as users give them."""
         if not options:
             return self
-        for name in options:
-            check_choice("token option", name, _DEFAULTS)
+        check_names("token option", options, TokenOptions.__annotations__, _OTHER_OPTIONS)
         if isinstance(options.get("stem"), str):
             options |= {"stem": True, "language": _stemmed_language(options)}
         if options.get("stem") and self.stemmer != stemming.UNRECORDED:
