@@ -17,16 +17,8 @@ from tallygram.core.arrays import Floats
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.langid.calibration import Calibration
-from tallygram.langid.scoring.decision import (
-    KIND_COUNTS,
-    LABEL,
-    MISFIT,
-    SHORTFALL,
-    STEADY_WORDS,
-    WEIGHED_WORDS,
-    WITH_EVIDENCE,
-    WORDS,
-)
+from tallygram.langid.scoring import decision
+from tallygram.langid.scoring.decision import CLASS_COUNTS, EXCESS, LABEL, REGRET, RESCORED_WORDS, WITH_EVIDENCE, WORDS
 from tallygram.langid.tables import UNIT, Tables
 from tallygram.langid.training.from_documents import PROBE_TEMPERATURE, fitted_temperature, probed, scorer_of
 
@@ -44,25 +36,25 @@ PRIORS = {
     -6.5: "pcm",
 }
 DISCOUNTS = {"hne": 12.0, "mai": 12.0, "pcm": 8.0}
-"""These share most of their words with a far commoner language, and would never let it be sure."""
-SHORTCUT = (5.0, 0.12, 3.6)
+"""These share most of their words with a far commoner language, whose confidence they would otherwise drag down."""
+EARLY_EXIT = (5.0, 0.12, 3.6)
 OL_CHIKI = (0x1C5A, 0x1C7D)
 # FLORES names varieties that our labels cover.
 SAME_LANGUAGE = {"dik": "din", "knc": "kr"} | dict.fromkeys("acm acq aeb ajp apc ars ary arz".split(), "ar")
 UNKNOWN_WEIGHT = 1.3
-"""Of a text in an unknown language, against one in a known language."""
+"""The weight in the regression of a text in an unknown language, where one in a known language has 1."""
 SET_WEIGHTS = {"informal": 2.0, "udhr": 4.0, "noise": 0.35}
 LABEL_WEIGHTS = {"hi": 2.5, "hne": 2.5, "nus": 3.5}
-"""For those whose own text would too often be outvoted by the unknown text that they attract."""
+"""Extra weight for labels that attract so much unknown text that their own would too often be rejected."""
 PRIOR_POWER = 0.6
 """A known text weighs the exponential of this times its prior: real text has far fewer close relatives than FLORES."""
 LEAST_EXAMPLES = 30
 RIDGE = 8.0
 MOST_BASE = -5.0
-"""A word or two prove nothing."""
+"""The highest intercept, so that a word or two are never enough to reject a text."""
 SLIPS = 0.2
 NOISE_TEXTS = 1500
-"""Of each kind."""
+"""How many texts are made of each kind of noise."""
 
 
 def table_of(name: str, rows: Iterable[Iterable[str]]) -> pl.DataFrame:
@@ -109,7 +101,7 @@ def noise(sentences: list[str]) -> pl.DataFrame:
 
 
 def careless(sentences: pl.DataFrame) -> pl.DataFrame:
-    """The same, as they are typed in haste or scanned: some words lose a letter."""
+    """The sentences as if typed in haste or scanned: some words lose a letter."""
     chance = random.Random(0)
 
     def slip(word: str) -> str:
@@ -132,12 +124,12 @@ def calibration_texts(sets: pl.DataFrame, held_back: Iterable[Path]) -> pl.DataF
     return pl.concat([sets, *openings, slips, held, noise(spaced)]).drop_nulls()
 
 
-def with_strangeness(
+def with_rejection(
     calibration: Calibration, labels: list[str], tables: Tables, sizes: Mapping[str, int], tests: pl.DataFrame
 ) -> Calibration:
     """Logistic regression of "unknown language" on the kernel's evidence.
 
-    A label's slope and offset follow the size of its vocabulary, and stray from that as far as its own texts ask.
+    A label's slope and offset follow the size of its vocabulary, plus a ridge-penalised term of its own.
     """
     probe = scorer_of(labels, tables, calibration)
     parts = thread_map(
@@ -146,15 +138,15 @@ def with_strangeness(
     answers = np.vstack(list(parts))
     tests, answers = tests.filter(answers[:, LABEL] >= 0), answers[answers[:, LABEL] >= 0]
     winners, unknown = answers[:, LABEL].astype(int), ~tests["label"].is_in(labels).to_numpy()
-    reach = np.sqrt(np.minimum(answers[:, WORDS], STEADY_WORDS))
-    evidence = np.column_stack([answers[:, SHORTFALL] / UNIT, answers[:, WEIGHED_WORDS], answers[:, KIND_COUNTS:]])
+    reach = np.sqrt(np.minimum(answers[:, WORDS], decision.MOST_EVIDENCE_WORDS))
+    evidence = np.column_stack([answers[:, REGRET] / UNIT, answers[:, RESCORED_WORDS], answers[:, CLASS_COUNTS:]])
     evidence = (evidence / answers[:, [WORDS]]).astype(np.float32)
-    misfits = answers[:, MISFIT] / (UNIT * answers[:, WORDS])
+    excess = answers[:, EXCESS] / (UNIT * answers[:, WORDS])
     weights = tests["set"].replace_strict(SET_WEIGHTS, default=1.0).to_numpy()
     weights = weights * tests["label"].replace_strict(LABEL_WEIGHTS, default=1.0).to_numpy()
     priors = tests["label"].replace_strict(calibration.priors, default=0.0).to_numpy()
     weights *= np.where(unknown, UNKNOWN_WEIGHT, np.exp(PRIOR_POWER * np.maximum(priors, 0)))
-    # A label with no examples of its own would learn only to be strange.
+    # A label with no examples of its own would learn only to reject.
     is_right = tests["label"].to_numpy() == np.array(labels)[winners]
     has_examples = np.bincount(winners[is_right], minlength=len(labels)) >= LEAST_EXAMPLES
     richness = np.log([sizes[label] / 50_000 for label in labels])
@@ -166,13 +158,13 @@ def with_strangeness(
         return general, shared, slopes, trends[1] + trends[2] * richness + offsets * has_examples
 
     def loss(numbers: Floats) -> tuple[float, Floats]:
-        (base, by_misfit), shared, slopes, offsets = unpacked(numbers)
+        (base, by_excess), shared, slopes, offsets = unpacked(numbers)
         signs = slopes[winners] * (evidence @ shared.astype(np.float32))
-        odds = base + reach * (signs + offsets[winners] + by_misfit * misfits)
+        odds = base + reach * (signs + offsets[winners] + by_excess * excess)
         errors = weights * (expit(odds) - unknown)
         by_slope, by_offset = (np.bincount(winners, errors * reach * factor, len(labels)) for factor in (signs, 1))
         by_shared = (errors * reach * slopes[winners]).astype(np.float32) @ evidence
-        by_general = [errors.sum(), errors * reach @ misfits]
+        by_general = [errors.sum(), errors * reach @ excess]
         by_trends = [by_slope @ richness, by_offset.sum(), by_offset @ richness]
         gradient = np.concatenate([by_general, by_trends, by_shared, by_slope * has_examples, by_offset * has_examples])
         return weights @ (np.logaddexp(0, odds) - unknown * odds) + ridges @ numbers**2, gradient + 2 * ridges * numbers
@@ -180,9 +172,9 @@ def with_strangeness(
     ridges = np.repeat([0, 0, 1, 4 * RIDGE, RIDGE], [*np.diff(cuts, prepend=0), len(labels)])
     bounds = [(None, MOST_BASE), (0, 5), (-1, 1), *[(-5, 5)] * (len(ridges) - 3)]
     fitted = minimize(loss, np.zeros(len(ridges)), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 400})
-    (base, by_misfit), shared, slopes, offsets = (np.round(part, 3).tolist() for part in unpacked(fitted.x))
+    (base, by_excess), shared, slopes, offsets = (np.round(part, 3).tolist() for part in unpacked(fitted.x))
     own = dict(zip(labels, zip(slopes, offsets, strict=True), strict=True))
-    return replace(calibration, strangeness=(base, *shared[:2], by_misfit), oddities=shared[2:], label_strangeness=own)
+    return replace(calibration, rejection=(base, *shared[:2], by_excess), class_weights=shared[2:], label_rejection=own)
 
 
 def allowance(words: int) -> float:
@@ -194,8 +186,14 @@ def calibrated(labels: list[str], tables: Tables, sizes: Mapping[str, int], test
     priors = {label: prior for prior, named in PRIORS.items() for label in named.split() if label in labels}
     allowances = {label: allowance(sizes[label]) for label in labels}
     calibration = Calibration(
-        (PROBE_TEMPERATURE, 0), priors, allowances, DISCOUNTS, shortcut=SHORTCUT, splits=True, other_letters=OL_CHIKI
+        (PROBE_TEMPERATURE, 0),
+        priors,
+        allowances,
+        DISCOUNTS,
+        early_exit=EARLY_EXIT,
+        splits=True,
+        other_letters=OL_CHIKI,
     )
     known = tests.filter(pl.col("label").is_in(labels)).gather_every(5)
     temperature = fitted_temperature(*probed(scorer_of(labels, tables, calibration), labels, known))
-    return with_strangeness(replace(calibration, temperature=temperature), labels, tables, sizes, tests)
+    return with_rejection(replace(calibration, temperature=temperature), labels, tables, sizes, tests)

@@ -11,7 +11,7 @@ import language_transliteration as latin
 import numpy as np
 import wordfreq
 
-from tallygram.core.arrays import Floats, Keys
+from tallygram.core.arrays import Floats, Keys, look_up
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.langid.training.word_weights import WordWeights
@@ -19,7 +19,7 @@ from tallygram.langid.training.word_weights import WordWeights
 TEXT, RANKED, FREQUENCIES, COUNTED, TWEETS = "text", "tesseract-words", "wordfreq", "unilex", "afrisenti"
 SHARES = {TEXT: 0.3, RANKED: 0.3, FREQUENCIES: 0.4, COUNTED: 0.3, TWEETS: 0.15}
 UNLISTED_SHARE = 0.1
-"""Of running text, how much a word list is taken to miss."""
+"""The share of running text that a word list is taken to miss."""
 UNCOUNTED_SHARE = 0.25
 """The same for Unilex, whose lists are short and mostly of one book."""
 RANK_POWER = 0.9
@@ -28,7 +28,7 @@ WORDFREQ_LABELS = {"fil": ["tl"], "sh": ["bs", "hr", "sr-Latn"]}
 SHARED_LIST_WEIGHT = 0.5
 """A list that pools several languages counts for less in each."""
 NYNORSK_SHARE = 0.15
-"""Of the mixed Norwegian list."""
+"""Nynorsk's share of the Norwegian word list, which mixes both standards."""
 TYPED_BARE = dict.fromkeys("cs el es hu ig lt lv mi pl pt sk sq tr vi".split(), 0.03) | {"ro": 0.25, "yo": 0.35}
 TYPED_BARE |= dict.fromkeys("ace fon kbp lus sg".split(), 0.3)
 """How much of a language is typed without its diacritics."""
@@ -46,13 +46,13 @@ LENDERS = {
     ("tl", 0.1): "ceb ilo pag war",
     ("tr", 0.1): "crh",
 }
-"""A short list lacks the words of modern life, which its language takes from a neighbour: that one, and its share."""
+"""Short lists lack modern loan words. For a lending language and its share of the mix: the labels that borrow."""
 LENT_WORDS = 120_000
-"""Times the share: how many of the neighbour's words are taken."""
+"""This times the lender's share is how many of its words are borrowed."""
 CODE_SWITCHERS = {"en": "ak ha hi-Latn ig pcm rw sw ts yo", "fr": "ar-Latn"}
-"""Their texts are full of another language, whose words must not count for them against it."""
+"""For a language: the labels whose training text is full of its words, which must not count for them against it."""
 LEAST_OWN_RATIO = 30
-"""A word that is this many times commoner than in that other language is their own."""
+"""A code-switching label keeps a word's full weight only if it is this many times commoner there."""
 RESPELLED = {"rn": ("rw", {"by": "vy", "cy": "c", "jy": "j", "shy": "sh"})}
 """A language that is close to one with more text, and the regular differences in spelling."""
 OTHER_SPELLINGS = {"vec": [{}, {"ł": "l"}, {"ł": "l", "z": "x"}, {"ł": "", "z": "s"}]}
@@ -71,7 +71,7 @@ def lines_of(path: Path) -> list[str]:
 def vocabulary_of(
     label: str, lines: list[str], weights: Floats | None = None, missed: float = UNLISTED_SHARE
 ) -> WordWeights:
-    """Of running text, or of a list in which each line's words share a weight."""
+    """The vocabulary of running text, or of a list in which each line's words share a weight."""
 
     def count(texts: Strings) -> WordWeights:
         vocabulary = WordWeights.count(texts, weights)
@@ -148,8 +148,7 @@ def read_sources(train: Path, held_back: Collection[Path]) -> Sources:
 
 
 def weights_of(vocabulary: WordWeights, hashes: Keys) -> Floats:
-    places = np.minimum(np.searchsorted(vocabulary.words.hashes, hashes), len(vocabulary) - 1)
-    return np.where(vocabulary.words.hashes[places] == hashes, vocabulary.weights[places], 0)
+    return look_up(vocabulary.words.hashes, vocabulary.weights, hashes, 0)
 
 
 def split_norwegian(sources: Sources) -> None:

@@ -30,7 +30,7 @@ _RANKED_AT_ONCE = 1 << 12
 
 @dataclass
 class AnswerTables:
-    """A model with the `AnswerOptions`."""
+    """Makes the table that the `AnswerOptions` ask for, from one model's answers."""
 
     model: LabelModel
     languages: Candidates = None

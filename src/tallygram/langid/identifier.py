@@ -194,8 +194,8 @@ class LanguageIdentifier(LabelModel):
             candidates = self.candidates(languages)
             nearest = resolve(languages, labels, lambda name, names: labels_covered(name, names)[:1])
             implied = {label for label in candidates - nearest if "-" in label}
-        rules = calibration.rules(labels, candidates, implied)
-        return Scorer(self._letters, tables, rules, len(labels), splits=calibration.splits)
+        settings = calibration.settings(labels, candidates, implied)
+        return Scorer(self._letters, tables, settings, len(labels), splits=calibration.splits)
 
     @cached_property
     def _answers(self) -> list[Any]:

@@ -18,6 +18,14 @@ from tallygram.langid.vector_operations import BUCKET
 KIND = "language identifier"
 _VERSION = 2
 _MOST_BYTES = 1 << 32
+_KEYS = {
+    "rejection": "strangeness",
+    "class_weights": "oddities",
+    "label_rejection": "label_strangeness",
+    "early_exit": "shortcut",
+}
+"""The fields of `Calibration` that files store under another name."""
+_FIELDS = {key: name for name, key in _KEYS.items()}
 
 
 class Contents(NamedTuple):
@@ -30,7 +38,8 @@ class Contents(NamedTuple):
 
 def save(path: PathLike, contents: Contents) -> None:
     labels, tables, calibration, label_type = contents
-    settings = {"labels": labels, "label_type": label_type, "order": tables.order, "calibration": asdict(calibration)}
+    stored = {_KEYS.get(name, name): value for name, value in asdict(calibration).items()}
+    settings = {"labels": labels, "label_type": label_type, "order": tables.order, "calibration": stored}
     arrays = {name: getattr(tables, name) for name in ("scripts", "words", "spellings", "rows")}
     container.save(path, KIND, _VERSION, settings, arrays)
 
@@ -46,7 +55,8 @@ def load(path: PathLike) -> Contents:
     file = container.load(path, KIND, _VERSION)
     with file.parsing():
         labels, order = list(file.settings["labels"]), int(file.settings["order"])
-        calibration, label_type = Calibration(**file.settings["calibration"]), file.settings["label_type"]
+        stored, label_type = dict(file.settings["calibration"]), file.settings["label_type"]
+        calibration = Calibration(**{_FIELDS.get(key, key): value for key, value in stored.items()})
         typed_labels(labels, label_type)
         is_text = all(isinstance(label, str) and label.encode() for label in labels)
     file.check(is_text and 2 <= len(labels) == len(set(labels)) <= MOST_LABELS, "its labels make no sense")

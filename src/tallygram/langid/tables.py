@@ -1,6 +1,10 @@
 """The arrays of a trained identifier, and the hash buckets that index them.
 
-Scores are whole numbers of `UNIT`s to the nat. Labels are sorted by script, so that a row holds only the
+A model has two hash tables: the lexicon, of words, and the letter n-grams that spell any word. Both keep only a 15-bit
+fingerprint of each key, in buckets of one cache line, and point into rows with a byte for each label.
+
+Scores are whole numbers of `UNIT`s to the nat. A *cost* is minus a log probability; a *gain* is a log probability
+shifted so that the best label has `CAP`, and clipped at 0. Labels are sorted by script, so that a row holds only the
 labels written in one script, padded to whole vectors.
 """
 

@@ -1,7 +1,21 @@
 """The kernel that gives each text a label and a confidence, as if it were all in one language.
 
-A text is read in windows of words. A glance at the word table settles most windows; in the rest, every word
-is weighed in full. The next window is read while this one waits for memory.
+The classifier is naive Bayes over words. A label's score is its log prior plus each word's *gain*: the word's log
+likelihood in that label, clipped to `CAP` below the best label's. A text is read in windows of 64 words, and the next
+window is read while this one waits for memory.
+
+1. The lexicon pass (`lexicon_pass.py`) scores a window from listed words alone. If one label leads clearly, and never
+   trails far over a run of words, that settles the window.
+2. Otherwise it is *rescored* with the letter n-gram models (`word_scores.py`). The same loop finds the score of the
+   Viterbi path that may change label at a price. What that gains over the best single label shows mixed text.
+3. Open-set rejection: logistic regression gives the log odds z that the language is none of the labels, and above
+   a threshold the text gets no label. Its features are means over the words: the *regret*, by which the Viterbi path
+   falls short of each word's best label; the *excess* cost of words that no letter model fits; the share of words
+   rescored; and the share in each word class (`lexicon_pass.class_of`).
+4. ``confidence = softmax(scores / temperature) * explained / (1 + exp(z))``, where ``explained`` is the label's score
+   as a share of the Viterbi path's.
+
+Scores are integers, `UNIT` to the nat, held in vectors with one lane for each label.
 """
 
 import math
@@ -13,8 +27,17 @@ from tallygram.core.arrays import Array, Bytes, Floats, Ints
 from tallygram.core.compiling.kernels import count_ones, inline, kernel, prefetch, trailing_zeros
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.glance import PLAIN, WORD_KINDS, Glance, add_rows, inspect, is_alphabet, kind_of, look_up
-from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
+from tallygram.langid.scoring.lexicon_pass import (
+    PLAIN,
+    WORD_CLASSES,
+    Lookups,
+    add_rows,
+    class_of,
+    inspect,
+    is_alphabet,
+    look_up,
+)
+from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, score_word
 from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
 from tallygram.langid.tables import CAP, MOST_LABELS, UNIT, Tables, locate
 from tallygram.langid.vector_operations import (
@@ -38,13 +61,13 @@ from tallygram.langid.vector_operations import (
 EXCLUDED = -(1 << 15)
 """The bias of a label that is no candidate."""
 
-# The columns of an answer. `FAVOURITE` is the best label, even of a text that gets none, and `MIXTURE` is what
-# changes of language would gain, in nats a word. Those after `WORDS` are for calibration.
-LABEL, CONFIDENCE, FAVOURITE, MIXTURE, WORDS, WEIGHED_WORDS, SHORTFALL, MISFIT, KIND_COUNTS = range(9)
+# The columns of an answer. `BEST_LABEL` is set even for a rejected text. `MIXTURE` is what changes of language would
+# gain, in nats a word. The columns after `WORDS` are the features of rejection, written only to fit its weights.
+LABEL, CONFIDENCE, BEST_LABEL, MIXTURE, WORDS, RESCORED_WORDS, REGRET, EXCESS, CLASS_COUNTS = range(9)
 WITHOUT_EVIDENCE = WORDS + 1
-WITH_EVIDENCE = KIND_COUNTS + WORD_KINDS
-STEADY_WORDS = 30
-"""More words than this make no text look stranger, since a long text can be unusual throughout."""
+WITH_EVIDENCE = CLASS_COUNTS + WORD_CLASSES
+MOST_EVIDENCE_WORDS = 30
+"""Evidence for rejection grows as the root of the word count up to here; a long text can be unusual throughout."""
 
 WINDOW = 64
 ROOM = MOST_LABELS + LANES
@@ -53,49 +76,50 @@ _SLOTS = WINDOW + 1
 _WINDOW_SYMBOLS = WINDOW * LONGEST_WORD + RUN
 _BOTH_SLOTS, _BOTH_SYMBOLS, _LISTED = 2 * _SLOTS, 2 * _WINDOW_SYMBOLS, _SLOTS * BUCKET
 _NEGLIGIBLE = 20
-"""Labels that are this many halvings behind leave a confidence as it is."""
+"""Labels that are this many bits behind the winner are left out of the softmax."""
 _EXCUSED = 16 * UNIT
-"""How much of a text's fit its label may leave unexplained at no cost."""
+"""How far a label's score may fall short of the Viterbi path's before its confidence drops."""
 _MOST_TRAILING = 18 * UNIT
-"""A glance settles no window in which the leader trails by more over a run of words."""
+"""If the leading label trails by more than this over any run of words, the window is rescored."""
 _PLAIN_BEHIND, _PLAIN_BEHIND_PER_WORD, _PLAIN_GAIN_PER_WORD = 8 * UNIT, 0.4 * UNIT, 7 * UNIT
-"""A leader that is never far behind, and lists nearly every word, hides no other language and is no stranger."""
-_FAIR_LETTER_COST, _MOST_MISFIT = 11 * UNIT // 4, 16 * UNIT
-"""A word of an alphabet that costs more a letter in every label fits none; the excess is its misfit."""
+"""A window is plain if its leader is this close to the upper bound and gains this much: no word needs a closer look."""
+_FAIR_LETTER_COST, _MOST_EXCESS = 11 * UNIT // 4, 16 * UNIT
+"""A word's excess is what its spelling costs beyond this rate in even its best label, up to this limit."""
 _LEAST_MIXTURE = 3 * UNIT
 """Changes of language that gain less are not looked for."""
-_FEWEST_MIXED, _MOST_GLANCED = 3, 8
-"""In words. The catch-all label is doubted from the first; up to the second, a glance may miss how badly it fits."""
+_FEWEST_MIXED, _MOST_SHORT = 3, 8
+"""A text of this many words that goes to the catch-all label is always searched for changes of language."""
 
 
-class Rules(NamedTuple):
+class DecisionSettings(NamedTuple):
     """A `Calibration` and a choice of candidates, as the kernel takes them. The biases fill whole vectors."""
 
     biases: Array
     rival_biases: Array
-    """The same or lower: those of the labels that lost, for the confidence."""
-    oddities: Floats
-    """A weight for each kind of word, and then a slope and an offset for each label."""
+    """The biases that losing labels have in the softmax: lower for rare relatives of a common language."""
+    class_weights: Floats
+    """Rejection's weight for each word class, and then a slope and an offset for each label."""
     temperature: tuple[float, float]
-    strangeness: tuple[float, float, float, float]
-    shortcut: tuple[float, float, float]
+    rejection: tuple[float, float, float, float]
+    early_exit: tuple[float, float, float]
     switches: tuple[int, int]
-    """What a change of language must gain: inside a sentence, and at punctuation."""
-    most_strangeness: float
+    """The price of a change of language: inside a sentence, and at punctuation."""
+    rejection_threshold: float
     catch_all: int
     """A label that is a close second for the words of many others, and so wins their mixtures; or `NO_LABEL`."""
 
 
 class _Tally(NamedTuple):
-    """Sums over a text's windows. One that a glance settles has no shortfall and no misfit."""
+    """Sums over a text's windows. Only rescored windows add to the regret and the excess."""
 
     words: int
-    weighed: int
+    rescored: int
     foreign: int
-    fit: int
-    shortfall: int
-    misfit: int
-    oddity: float
+    """The words in scripts that no label is written in."""
+    path_score: int
+    regret: int
+    excess: int
+    class_score: float
 
 
 @inline
@@ -126,43 +150,45 @@ def clear(scores: Array, lanes: int) -> None:
 
 
 @inline
-def _has_clear_lead(rules: Rules, scores: Array, label: int, top: int, count: int) -> bool:
-    lead, lead_per_word, gain_per_word = rules.shortcut
+def _has_clear_lead(settings: DecisionSettings, scores: Array, label: int, top: int, count: int) -> bool:
+    lead, lead_per_word, gain_per_word = settings.early_exit
     floor = spread(signed(max(top - UNIT * (lead + lead_per_word * count), EXCLUDED / 2)))
     contenders = 0
-    for lane in range(0, len(rules.biases), LANES):
-        contenders += count_ones(at_least(add(load(scores, lane), load(rules.biases, lane)), floor))
+    for lane in range(0, len(settings.biases), LANES):
+        contenders += count_ones(at_least(add(load(scores, lane), load(settings.biases, lane)), floor))
     return bool(contenders == 1 and scores[label] >= UNIT * gain_per_word * count)
 
 
 @inline
-def _is_plain(words: Words, first: int, stop: int, score: int, utmost: int) -> bool:
+def _is_plain(words: Words, first: int, stop: int, score: int, upper_bound: int) -> bool:
     # A broken font gives one word again and again, or single letters, and some label is sure to list those.
     size, middle = stop - first, unsigned(first + stop - 1) >> unsigned(1)
     is_prose = words.hashes[middle] != words.hashes[middle + unsigned(1)] and (
         words.bounds[stop] - words.bounds[first] > 2 * size or not is_alphabet(words.scripts[middle])
     )
-    is_ahead = utmost - score <= _PLAIN_BEHIND + _PLAIN_BEHIND_PER_WORD * size and score >= _PLAIN_GAIN_PER_WORD * size
+    is_ahead = (
+        upper_bound - score <= _PLAIN_BEHIND + _PLAIN_BEHIND_PER_WORD * size and score >= _PLAIN_GAIN_PER_WORD * size
+    )
     return bool(is_prose and is_ahead)
 
 
 @inline
-def _weigh_window(
-    text: Bytes, tables: Tables, rules: Rules, words: Words, first: int, stop: int, scores: Array
+def _rescore_window(
+    text: Bytes, tables: Tables, settings: DecisionSettings, words: Words, first: int, stop: int, scores: Array
 ) -> tuple[int, int, int]:
-    # Adds up every word's gains. Returns the fit of the best path through the labels, which may switch between
-    # them, how far that falls short of each word's best label, and the words' misfit.
+    # Adds every word's gains to `scores`. Returns the Viterbi path's score, its regret, and the words' excess cost.
+    # `lags` holds each label's best path, less the best score before the latest word, so that it fits 16 bits.
     gains, lags = on_stack(ROOM, np.int16), on_stack(ROOM, np.int16)
     rows = on_stack(WINDOW_ROWS, np.int64)
     fetch_spellings(tables, words, first, stop, rows)
-    fit = shortfall = misfit = step = 0
+    path_score = regret = excess = step = 0
     for word in range(first, stop):
-        label, width, cost = weigh(tables, words, word, rows, (word - first) * MOST_ROWS, gains)
-        excess = cost - _FAIR_LETTER_COST * (words.bounds[word + 1] - words.bounds[word] + 1)
-        misfit += min(max(excess, 0), _MOST_MISFIT) * is_alphabet(words.scripts[word])
+        label, width, cost = score_word(tables, words, word, rows, (word - first) * MOST_ROWS, gains)
+        extra = cost - _FAIR_LETTER_COST * (words.bounds[word + 1] - words.bounds[word] + 1)
+        excess += min(max(extra, 0), _MOST_EXCESS) * is_alphabet(words.scripts[word])
         floor = spread(0)
         if word > first and words.scripts[word] == words.scripts[word - 1]:
-            floor = spread(-rules.switches[has_punctuation(text, words.positions[word - 1], words.positions[word])])
+            floor = spread(-settings.switches[has_punctuation(text, words.positions[word - 1], words.positions[word])])
         else:
             clear(lags, width)
         tops = spread(0)
@@ -171,56 +197,59 @@ def _weigh_window(
             store(lags, lane, add(larger(subtract(load(lags, lane), spread(step)), floor), load(gains, lane)))
             tops = larger(tops, load(lags, lane))
         step = largest(tops)
-        fit += step
-        shortfall += CAP - step if width else 0
-    return fit, shortfall, misfit
+        path_score += step
+        regret += CAP - step if width else 0
+    return path_score, regret, excess
 
 
 @inline
 def _decide(
-    rules: Rules, scores: Array, scale: float, label: int, top: int, tally: _Tally, chances: Floats
+    settings: DecisionSettings, scores: Array, scale: float, label: int, top: int, tally: _Tally, chances: Floats
 ) -> tuple[int, float]:
-    # The text's scores are `scale` times `scores`. `chances` may be empty.
+    # Steps 3 and 4. The text's scores are `scale` times `scores`. `chances`, unless empty, gets each label's.
     count, odds = tally.words, on_stack(ROOM, np.float32)
     if scores[label] <= 0 or 2 * tally.foreign > count:
         return NO_LABEL, 0.0
-    base, by_shortfall, by_weighed, by_misfit = rules.strangeness
-    signs = (by_shortfall * tally.shortfall / UNIT + by_weighed * tally.weighed + tally.oddity) / count
-    slope, offset = rules.oddities[WORD_KINDS + 2 * label], rules.oddities[WORD_KINDS + 2 * label + 1]
-    signs = slope * signs + offset + by_misfit * tally.misfit / (UNIT * count)
-    strangeness = base + math.sqrt(min(count, STEADY_WORDS)) * signs
-    if strangeness > rules.most_strangeness:
+    base, by_regret, by_rescored, by_excess = settings.rejection
+    evidence = (by_regret * tally.regret / UNIT + by_rescored * tally.rescored + tally.class_score) / count
+    slope, offset = (
+        settings.class_weights[WORD_CLASSES + 2 * label],
+        settings.class_weights[WORD_CLASSES + 2 * label + 1],
+    )
+    evidence = slope * evidence + offset + by_excess * tally.excess / (UNIT * count)
+    unknown_log_odds = base + math.sqrt(min(count, MOST_EVIDENCE_WORDS)) * evidence
+    if unknown_log_odds > settings.rejection_threshold:
         return NO_LABEL, 0.0
-    rate = scale / (UNIT * math.log(2) * (rules.temperature[0] + rules.temperature[1] * math.sqrt(count)))
+    rate = scale / (UNIT * math.log(2) * (settings.temperature[0] + settings.temperature[1] * math.sqrt(count)))
     total, floor = 0.0, spread(signed(max(top - _NEGLIGIBLE / rate, EXCLUDED)))
     # For this sum the winner is given back what it would lose as a rival.
     score = scores[label]
-    scores[label] += rules.biases[label] - rules.rival_biases[label]
-    for lane in range(0, len(rules.biases), LANES):
-        biased = add(load(scores, lane), load(rules.rival_biases, lane))
+    scores[label] += settings.biases[label] - settings.rival_biases[label]
+    for lane in range(0, len(settings.biases), LANES):
+        biased = add(load(scores, lane), load(settings.rival_biases, lane))
         counts = at_least(biased, floor) != 0
         if counts or len(chances):
             total += counts * halvings(subtract(spread(top), biased), rate, odds, lane)
     scores[label] = score
     # In mixed text, or with the true language excluded, the label explains only a part.
-    explained = min((scores[label] * scale + _EXCUSED) / max(tally.fit, 1), 1.0)
-    confidence = explained / (total * (1 + math.exp(strangeness)))
+    explained = min((scores[label] * scale + _EXCUSED) / max(tally.path_score, 1), 1.0)
+    confidence = explained / (total * (1 + math.exp(unknown_log_odds)))
     for other in range(len(chances)):
-        chances[other] = odds[other] * confidence if rules.biases[other] != EXCLUDED else 0.0
+        chances[other] = odds[other] * confidence if settings.biases[other] != EXCLUDED else 0.0
     return label, confidence
 
 
 @kernel
-def judge(
+def identify(
     text: Bytes,
     starts: Ints,
     ends: Ints,
     alphabet: Letters,
     tables: Tables,
-    rules: Rules,
+    settings: DecisionSettings,
     answers: Floats,
 ) -> tuple[int, float, int, float, int]:
-    # `answers` has a row for each text. If it is wide enough for evidence it starts as zeros, and any columns
+    # `answers` has a row for each text. If it is `WITH_EVIDENCE` wide it starts as zeros, and any columns
     # after that get each label's chance. The last answer is returned too. An end may lie past that of `text`.
     words = Words(
         on_stack(_BOTH_SLOTS, np.uint64),
@@ -229,7 +258,7 @@ def judge(
         on_stack(_BOTH_SLOTS, np.int64),
         on_stack(_BOTH_SYMBOLS, np.uint32),
     )
-    glance = Glance(
+    lookups = Lookups(
         on_stack(_LISTED, np.uint32),
         on_stack(_SLOTS, np.int64),
         on_stack(_SLOTS, np.int64),
@@ -237,16 +266,17 @@ def judge(
         on_stack(_SLOTS, np.int64),
     )
     scores, totals = on_stack(ROOM, np.int16), on_stack(ROOM, np.int64)
-    documents, lanes, has_evidence = len(starts), len(rules.biases), answers.shape[1] >= WITH_EVIDENCE
+    documents, lanes, has_evidence = len(starts), len(settings.biases), answers.shape[1] >= WITH_EVIDENCE
     reading, at, half = 0, -1, 0
     next_document, next_first, next_stop, windows = -1, 0, 0, 0
-    count = weighed = foreign = fit = shortfall = misfit = 0
-    oddity, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0, 0)
+    count = rescored = foreign = path_score = regret = excess = 0
+    class_score, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0, 0)
     while next_document < documents:
         document, first, stop = next_document, next_first, next_stop
         clear(scores, lanes + LANES)
-        rows, strangers, utmost = look_up(tables, words, first, stop, scores, glance)
+        rows, window_foreign, upper_bound = look_up(tables, words, first, stop, scores, lookups)
 
+        # Read the next window into the other half of `words`, while this one's rows come from memory.
         half = 1 - half
         next_document, next_first = reading, half * _SLOTS
         if reading < documents:
@@ -260,36 +290,33 @@ def judge(
         if document < 0:
             continue
 
-        add_rows(tables, glance.in_rows, rows, scores)
-        label, top = best(scores, rules.biases)
+        add_rows(tables, lookups.in_rows, rows, scores)
+        label, top = best(scores, settings.biases)
         size = stop - first
-        is_settled = _has_clear_lead(rules, scores, label, top, size)
-        if is_settled and size > 1 and _is_plain(words, first, stop, scores[label], utmost):
-            oddity += rules.oddities[PLAIN] * size
+        is_settled = _has_clear_lead(settings, scores, label, top, size)
+        if is_settled and size > 1 and _is_plain(words, first, stop, scores[label], upper_bound):
+            class_score += settings.class_weights[PLAIN] * size
             if has_evidence:
-                answers[document, KIND_COUNTS + PLAIN] += size
+                answers[document, CLASS_COUNTS + PLAIN] += size
         else:
+            # A window that seemed settled goes round again, to be rescored, if its leader trails over some run.
             while True:
                 if not is_settled:
                     clear(scores, lanes + LANES)
-                    sums = _weigh_window(text, tables, rules, words, first, stop, scores)
-                    weighed, fit, shortfall, misfit = (
-                        weighed + size,
-                        fit + sums[0],
-                        shortfall + sums[1],
-                        misfit + sums[2],
-                    )
-                    label, top = best(scores, rules.biases)
-                if inspect(tables, words, first, stop, rows, label, glance) <= _MOST_TRAILING or not is_settled:
+                    path, lost, extra = _rescore_window(text, tables, settings, words, first, stop, scores)
+                    rescored, path_score = rescored + size, path_score + path
+                    regret, excess = regret + lost, excess + extra
+                    label, top = best(scores, settings.biases)
+                if inspect(tables, words, first, stop, rows, label, lookups) <= _MOST_TRAILING or not is_settled:
                     break
                 is_settled = False
             for word in range(size):
-                kind = kind_of(words, first, word, glance)
-                oddity += rules.oddities[kind]
+                kind = class_of(words, first, word, lookups)
+                class_score += settings.class_weights[kind]
                 if has_evidence:
-                    answers[document, KIND_COUNTS + signed(kind)] += 1
-        fit += scores[label] if is_settled else 0
-        count, foreign, windows = count + size, foreign + strangers, windows + 1
+                    answers[document, CLASS_COUNTS + signed(kind)] += 1
+        path_score += scores[label] if is_settled else 0
+        count, foreign, windows = count + size, foreign + window_foreign, windows + 1
 
         # A long text's totals are scaled to fit the lanes. Its biases then weigh more, but still little.
         scale, is_last = max(windows / 2, 1.0), next_document != document
@@ -300,21 +327,21 @@ def judge(
             if windows > 1:
                 for lane in range(lanes):
                     scores[lane] = totals[lane] / scale
-                label, top = best(scores, rules.biases)
-            unexplained = fit - (totals[label] if windows > 1 else scores[label])
+                label, top = best(scores, settings.biases)
+            unexplained = path_score - (totals[label] if windows > 1 else scores[label])
             if unexplained > _LEAST_MIXTURE and windows == 1:
                 # A prior may have passed over a label that explains it all.
-                unexplained = fit - _highest(scores, lanes)
-            answer, tally = answers[document], _Tally(count, weighed, foreign, fit, shortfall, misfit, oddity)
-            chosen, confidence = _decide(rules, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
+                unexplained = path_score - _highest(scores, lanes)
+            answer, tally = answers[document], _Tally(count, rescored, foreign, path_score, regret, excess, class_score)
+            chosen, confidence = _decide(settings, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
-            is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_GLANCED or shortfall > UNIT * count)
-            if label == chosen == rules.catch_all and is_doubtful:
+            is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_SHORT or regret > UNIT * count)
+            if label == chosen == settings.catch_all and is_doubtful:
                 mixture = CAP / UNIT
             last = chosen, confidence, label, mixture, count
-            answer[LABEL], answer[CONFIDENCE], answer[FAVOURITE], answer[MIXTURE], answer[WORDS] = last
+            answer[LABEL], answer[CONFIDENCE], answer[BEST_LABEL], answer[MIXTURE], answer[WORDS] = last
             if has_evidence:
-                answer[WEIGHED_WORDS], answer[SHORTFALL], answer[MISFIT] = weighed, shortfall, misfit
-            windows = count = weighed = foreign = fit = shortfall = misfit = 0
-            oddity = 0.0
+                answer[RESCORED_WORDS], answer[REGRET], answer[EXCESS] = rescored, regret, excess
+            windows = count = rescored = foreign = path_score = regret = excess = 0
+            class_score = 0.0
     return last

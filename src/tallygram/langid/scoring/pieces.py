@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, Ints
+from tallygram.core.arrays import Array, Floats, Ints, run_starts
 from tallygram.labelling.model import NO_LABEL
 
 _SURE = 0.8
+"""In choosing a text's largest language, one with less confidence than this has its share scaled down."""
 
 
 class Pieces(NamedTuple):
-    """In the order of their texts."""
+    """A row for each stretch of one language, in the order of the texts that they come from."""
 
     owners: Ints
     """The number of each one's text."""
@@ -35,7 +36,7 @@ class Pieces(NamedTuple):
     def summed(self) -> Pieces:
         """One piece for each label of each text, with its mean confidence: by size, and then by place."""
         owners, starts, characters, labels, confidences = self.take(np.lexsort((self.labels, self.owners)))
-        runs = openings(owners, labels)
+        runs = run_starts(owners, labels)
         sizes, sure = np.add.reduceat(characters, runs), np.add.reduceat(characters * confidences, runs)
         sums = Pieces(owners[runs], starts[runs], sizes, labels[runs], sure / np.maximum(sizes, 1))
         return sums.take(np.lexsort((sums.starts, -sizes, sums.owners)))
@@ -54,14 +55,5 @@ class Pieces(NamedTuple):
         """
         shares = self.shares
         weights = np.where(self.labels == NO_LABEL, 1, np.minimum(self.confidences / _SURE, 1))
-        first = np.lexsort((-shares * weights, self.owners))[openings(self.owners)]
+        first = np.lexsort((-shares * weights, self.owners))[run_starts(self.owners)]
         return self.owners[first], self.labels[first], (self.confidences * shares)[first]
-
-
-def openings(*keys: Array) -> Ints:
-    """Where each run of rows starts that agree in all the keys."""
-    is_new = np.zeros(len(keys[0]), np.bool_)
-    is_new[:1] = True
-    for key in keys:
-        is_new[1:] |= key[1:] != key[:-1]
-    return is_new.nonzero()[0]

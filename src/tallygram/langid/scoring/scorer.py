@@ -7,30 +7,29 @@ from functools import cached_property
 
 import numpy as np
 
-from tallygram.core.arrays import Bools, Bytes, Floats, Ints
+from tallygram.core.arrays import Bools, Bytes, Floats, Ints, run_starts
 from tallygram.core.compiling.kernels import version_for
 from tallygram.core.strings import Strings
 from tallygram.labelling.model import NO_LABEL
 from tallygram.langid.letters import Letters
+from tallygram.langid.scoring import decision
 from tallygram.langid.scoring.decision import (
+    BEST_LABEL,
     CONFIDENCE,
-    FAVOURITE,
     LABEL,
     MIXTURE,
     WITH_EVIDENCE,
     WITHOUT_EVIDENCE,
     WORDS,
-    Rules,
-    judge,
 )
-from tallygram.langid.scoring.pieces import Pieces, openings
+from tallygram.langid.scoring.pieces import Pieces
 from tallygram.langid.scoring.spans import CHARACTERS, END, OWNER, START, cut
 from tallygram.langid.tables import Tables
 
 _LEAST_MIXTURE = 0.02
 """If changes of language gain fewer nats a word, they touch under a hundredth of the text, which needs no cutting."""
-_LONGEST_GLANCED = 400
-"""In bytes. In a longer text a glance may pass over a short span, so `Scorer.spans` always looks closely."""
+_LONGEST_SHORT_TEXT = 400
+"""In bytes. In a longer text the lexicon pass may miss a short span, so `Scorer.spans` always decodes it in full."""
 _NO_TEXT, _ZERO, _FAR = np.frombuffer(b"", np.uint8), np.array([0]), np.array([1 << 62])
 _UNREAD = np.empty((1, WITHOUT_EVIDENCE))
 """Every thread's single answers go here, and are taken from what the kernel returns."""
@@ -39,12 +38,14 @@ _UNREAD = np.empty((1, WITHOUT_EVIDENCE))
 class Scorer:
     """One model with one choice of candidates. Labels are lane numbers, or `NO_LABEL`."""
 
-    def __init__(self, alphabet: Letters, tables: Tables, rules: Rules, labels: int, *, splits: bool) -> None:
-        self._alphabet, self._tables, self._rules = alphabet, tables, rules
+    def __init__(
+        self, alphabet: Letters, tables: Tables, settings: decision.DecisionSettings, labels: int, *, splits: bool
+    ) -> None:
+        self._alphabet, self._tables, self._settings = alphabet, tables, settings
         self._labels, self.splits = labels, splits
 
     def choose(self, texts: Strings) -> tuple[Ints, Floats]:
-        answers = self._judged(texts.data, texts.offsets[:-1], texts.offsets[1:])
+        answers = self._answers(texts.data, texts.offsets[:-1], texts.offsets[1:])
         labels, confidences = answers[:, LABEL].astype(np.int64), answers[:, CONFIDENCE].copy()
         if self.splits and (mixed := self._mixed_pieces(texts, answers)):
             owners, largest, sure = mixed.summed().largest()
@@ -53,7 +54,7 @@ class Scorer:
 
     def choose_one(self, text: bytes) -> tuple[int, float]:
         data = np.frombuffer(text, np.uint8)
-        answer = self._judge(data, _ZERO, _FAR, self._alphabet, self._tables, self._rules, _UNREAD)
+        answer = self._identify(data, _ZERO, _FAR, self._alphabet, self._tables, self._settings, _UNREAD)
         may_be_mixed = answer[MIXTURE] > _LEAST_MIXTURE and self.splits
         if may_be_mixed and (mixed := self._pieces(data, _ZERO, np.array([len(data)]), np.array([answer]))):
             _, largest, sure = mixed.summed().largest()
@@ -62,7 +63,7 @@ class Scorer:
 
     def examine(self, texts: Strings) -> Floats:
         """Each text's answer as if it were in one language, its evidence, and each label's chance."""
-        return self._judged(texts.data, texts.offsets[:-1], texts.offsets[1:], WITH_EVIDENCE + self._labels)
+        return self._answers(texts.data, texts.offsets[:-1], texts.offsets[1:], WITH_EVIDENCE + self._labels)
 
     def ranked(self, texts: Strings, top: int | None) -> tuple[Ints, Ints, Floats]:
         """For each candidate of each text, in order: the text's number, the label and the confidence."""
@@ -85,10 +86,10 @@ class Scorer:
 
     def spans(self, texts: Strings, *, split: bool = True) -> Pieces:
         """Pieces that cover every text; an empty text has one too."""
-        answers = self._judged(texts.data, texts.offsets[:-1], texts.offsets[1:])
+        answers = self._answers(texts.data, texts.offsets[:-1], texts.offsets[1:])
         labels = answers[:, LABEL].astype(np.int64)
         whole = Pieces(np.arange(len(texts)), texts.offsets[:-1], texts.lengths(), labels, answers[:, CONFIDENCE])
-        if split and (mixed := self._mixed_pieces(texts, answers, texts.sizes > _LONGEST_GLANCED)):
+        if split and (mixed := self._mixed_pieces(texts, answers, texts.sizes > _LONGEST_SHORT_TEXT)):
             return Pieces.concat([whole.take(np.bincount(mixed.owners, minlength=len(texts)) == 0), mixed])
         return whole
 
@@ -100,39 +101,37 @@ class Scorer:
         return pieces and pieces._replace(owners=rows[pieces.owners])
 
     def _pieces(self, data: Bytes, starts: Ints, ends: Ints, answers: Floats) -> Pieces | None:
-        """Those of the judged texts that the best path cuts."""
-        favourites, words = answers[:, FAVOURITE].astype(np.int64), answers[:, WORDS].astype(np.int64)
+        """The pieces of those texts that the Viterbi path cuts, each identified afresh; ``None`` if it cuts none."""
+        best_labels, words = answers[:, BEST_LABEL].astype(np.int64), answers[:, WORDS].astype(np.int64)
         path, found = np.empty((words.max(), 2), np.int64), np.empty((4, words.sum()), np.int64)
-        model = self._alphabet, self._tables, self._rules
-        found = found[:, self._cut(data, starts, ends, favourites, *model, path, found) :]
+        model = self._alphabet, self._tables, self._settings
+        found = found[:, self._cut(data, starts, ends, best_labels, *model, path, found) :]
         if not found.size:
             return None
         owners, starts, ends, characters = found[OWNER], found[START], found[END], found[CHARACTERS]
-        answers = self._judged(data, starts, ends)
-        # Judged alone, neighbours may turn out to be in one language.
-        while len(runs := openings(owners, answers[:, LABEL])) < len(owners):
+        answers = self._answers(data, starts, ends)
+        # Identified alone, neighbours may turn out to be in one language.
+        while len(runs := run_starts(owners, answers[:, LABEL])) < len(owners):
             lasts = np.append(runs[1:], len(owners)) - 1
-            owners, starts, ends, characters = (
-                owners[runs],
-                starts[runs],
-                ends[lasts],
-                np.add.reduceat(characters, runs),
-            )
+            owners, starts, ends = owners[runs], starts[runs], ends[lasts]
+            characters = np.add.reduceat(characters, runs)
             answers, joined = answers[runs], lasts > runs
-            answers[joined] = self._judged(data, starts[joined], ends[joined])
+            answers[joined] = self._answers(data, starts[joined], ends[joined])
         return Pieces(owners, starts, characters, answers[:, LABEL].astype(np.int64), answers[:, CONFIDENCE])
 
-    def _judged(self, data: Bytes, starts: Ints, ends: Ints, columns: int = WITHOUT_EVIDENCE) -> Floats:
+    def _answers(self, data: Bytes, starts: Ints, ends: Ints, columns: int = WITHOUT_EVIDENCE) -> Floats:
         answers = np.zeros((len(starts), columns))
         starts, ends = np.array(starts), np.array(ends)
-        self._judge(data, starts, ends, self._alphabet, self._tables, self._rules, answers)
+        self._identify(data, starts, ends, self._alphabet, self._tables, self._settings, answers)
         return answers
 
     @cached_property
-    def _judge(self) -> Callable[..., tuple[int, float, int, float, int]]:
-        return version_for(judge, _NO_TEXT, _ZERO, _ZERO, self._alphabet, self._tables, self._rules, _UNREAD)
+    def _identify(self) -> Callable[..., tuple[int, float, int, float, int]]:
+        return version_for(
+            decision.identify, _NO_TEXT, _ZERO, _ZERO, self._alphabet, self._tables, self._settings, _UNREAD
+        )
 
     @cached_property
     def _cut(self) -> Callable[..., int]:
-        model, scratch = (self._alphabet, self._tables, self._rules), np.empty((1, 1), np.int64)
+        model, scratch = (self._alphabet, self._tables, self._settings), np.empty((1, 1), np.int64)
         return version_for(cut, _NO_TEXT, _ZERO, _ZERO, _ZERO, *model, scratch, scratch)

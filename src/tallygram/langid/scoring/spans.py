@@ -1,29 +1,31 @@
-"""The kernel that finds where texts change language: the best path through the labels, with a price on each switch."""
+"""The kernel that finds where texts change language, by the Viterbi algorithm.
+
+The states are the labels, a word emits its gain in each (`word_scores.py`), and every change of label has one price,
+lower at punctuation. So each label either goes on or starts afresh from the best path so far, and the only back pointer
+needed is where that path's last piece opened. A text whose pieces come out short is decoded again at lower prices.
+"""
 
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ints
 from tallygram.core.compiling.kernels import inline, kernel, prefetch
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, WINDOW_ROWS, Rules, best, clear
-from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, weigh
+from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, WINDOW_ROWS, DecisionSettings, best, clear
+from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, score_word
 from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
 from tallygram.langid.tables import CAP, UNIT, Tables, locate
 from tallygram.langid.vector_operations import LANES, RUN, add, load, on_stack, signed, store
 
 SWITCHES = (24 * UNIT, 12 * UNIT)
-"""Inside a sentence, and at punctuation. Both are above what one word can gain, so a name or a loan makes no span."""
-_MEDLEY_SWITCHES = (9 * UNIT, 6 * UNIT)
-"""The same in a medley, such as a greeting in several languages, whose pieces are too short to pay the full price.
-
-So few words leave much doubt, so there a label's prior is taken off its price.
-"""
-_MEDLEY_WORDS = 6
-"""A text is a medley if even at the full price its pieces have no more words than this, on average."""
+"""The price inside a sentence, and at punctuation. No single word gains as much, so a name or a loan makes no span."""
+_DENSE_SWITCHES = (9 * UNIT, 6 * UNIT)
+"""The lower prices for densely mixed text, such as a greeting in several languages. Priors are taken off these."""
+_DENSE_WORDS = 6
+"""A text is densely mixed if even at the full price its pieces have no more words than this, on average."""
 _CATCH_ALL_SWITCHES = (6 * UNIT, 6 * UNIT)
-"""A text that favours the catch-all label, yet is not its own, is a medley too, and may change at any word."""
+"""The prices in a text that the catch-all label wins only by coming second on every word, which is a mixture too."""
 _CATCH_ALL_PENALTY = 2
-"""Outside its own texts, the catch-all label loses this many times more than it trails by on a word."""
+"""Outside its own texts, the catch-all label is also charged this multiple of what it trails by on each word."""
 _CHANCE_WORDS = (0.6, 0.1)
 """By chance, the catch-all label is the best for up to ``a + b * words`` words of a text that is not its own."""
 _FAVOUR = UNIT // 2
@@ -42,17 +44,18 @@ def _trace(
     text: Bytes,
     at: int,
     end: int,
-    favourite: int,
+    best_label: int,
     alphabet: Letters,
     tables: Tables,
-    rules: Rules,
-    is_medley: bool,
+    settings: DecisionSettings,
+    is_dense: bool,
     path: Ints,
 ) -> tuple[int, int]:
-    # Fills `path`, and returns the number of words and for how many of them the catch-all label is the best.
-    room, biases, switches = len(path), rules.biases, SWITCHES
-    if is_medley:
-        switches = _CATCH_ALL_SWITCHES if favourite == rules.catch_all else _MEDLEY_SWITCHES
+    # The forward pass. Fills `path`, and returns the number of words and for how many the catch-all label is the best.
+    # `lags` is each label's path score, kept small by taking off the best; `bars` rules out labels that are excluded.
+    room, biases, switches = len(path), settings.biases, SWITCHES
+    if is_dense:
+        switches = _CATCH_ALL_SWITCHES if best_label == settings.catch_all else _DENSE_SWITCHES
     words = Words(
         on_stack(_SLOTS, np.uint64),
         on_stack(_SLOTS, np.uint8),
@@ -66,7 +69,7 @@ def _trace(
     clear(lags, lanes + LANES)
     for lane in range(lanes):
         bars[lane], openings[lane] = EXCLUDED if biases[lane] == EXCLUDED else 0, 0
-        lags[lane] = rebates[lane] = biases[lane] if is_medley and bars[lane] == 0 else 0
+        lags[lane] = rebates[lane] = biases[lane] if is_dense and bars[lane] == 0 else 0
     count = top = own = 0
     while at < end:
         words.bounds[0] = 0
@@ -81,15 +84,15 @@ def _trace(
                 lag, fresh = np.int16(lags[lane] - top), np.int16(floor + rebates[lane])
                 openings[lane] = np.uint32(count) if lag < fresh else openings[lane]
                 lags[lane] = max(lag, fresh) if bars[lane] == 0 else 0
-            first, width, _ = weigh(tables, words, word, rows, word * MOST_ROWS, gains)
-            if first <= rules.catch_all < first + width:
-                gain = gains[rules.catch_all - first]
+            first, width, _ = score_word(tables, words, word, rows, word * MOST_ROWS, gains)
+            if first <= settings.catch_all < first + width:
+                gain = gains[settings.catch_all - first]
                 own += gain == CAP
-                if is_medley or favourite != rules.catch_all:
-                    gains[rules.catch_all - first] = max(gain - _CATCH_ALL_PENALTY * (CAP - gain), 0)
+                if is_dense or best_label != settings.catch_all:
+                    gains[settings.catch_all - first] = max(gain - _CATCH_ALL_PENALTY * (CAP - gain), 0)
             for lane in range(0, width, LANES):
                 store(lags, first + lane, add(load(lags, first + lane), load(gains, lane)))
-            lags[favourite] += _FAVOUR
+            lags[best_label] += _FAVOUR
             label, top = best(lags, bars)
             path[count, _OPENED] = openings[label]
             count += 1
@@ -101,7 +104,7 @@ def _has_short_pieces(path: Ints, words: int) -> bool:
     pieces, word = 0, words
     while word:
         pieces, word = pieces + 1, path[word - 1, _OPENED]
-    return pieces > 1 and words <= _MEDLEY_WORDS * pieces
+    return pieces > 1 and words <= _DENSE_WORDS * pieces
 
 
 @inline
@@ -118,10 +121,10 @@ def cut(
     text: Bytes,
     starts: Ints,
     ends: Ints,
-    favourites: Ints,
+    best_labels: Ints,
     alphabet: Letters,
     tables: Tables,
-    rules: Rules,
+    settings: DecisionSettings,
     path: Ints,
     pieces: Ints,
 ) -> int:
@@ -129,11 +132,11 @@ def cut(
     # `pieces` has a column for each word, and `path` a row for each word of the longest text.
     used: int = pieces.shape[1]
     for owner in range(len(starts) - 1, -1, -1):
-        end, favourite = ends[owner], favourites[owner]
-        for is_medley in (False, True):
-            word, own = _trace(text, starts[owner], end, favourite, alphabet, tables, rules, is_medley, path)
+        end, best_label = ends[owner], best_labels[owner]
+        for is_dense in (False, True):
+            word, own = _trace(text, starts[owner], end, best_label, alphabet, tables, settings, is_dense, path)
             is_chance = own <= _CHANCE_WORDS[0] + _CHANCE_WORDS[1] * word
-            if not (is_chance if favourite == rules.catch_all else _has_short_pieces(path, word)):
+            if not (is_chance if best_label == settings.catch_all else _has_short_pieces(path, word)):
                 break
         while word and used:
             word = path[word - 1, _OPENED]

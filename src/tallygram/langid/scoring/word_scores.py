@@ -1,4 +1,9 @@
-"""Kernels that score one word for every label, by its spelling and by the word table."""
+"""Kernels that score one word for every label, by the lexicon and by letter n-gram models.
+
+A word's *spelling* score is the sum, over its letters and its end, of the log probability of each given the letters
+before it. Smoothing is done in training, so each letter takes one row of costs: that of the longest stored n-gram that
+ends there. A label that lists the word gets the better of its listed and its spelling score.
+"""
 
 import numpy as np
 
@@ -56,7 +61,7 @@ def label_and_cost(entry: int) -> tuple[int, int]:
 
 @inline
 def _longer(spellings: Ids, key: int, shorter: int) -> int:
-    # The row of this n-gram if it has one.
+    # The row of this n-gram if it has one, or else `shorter`, which is that of its suffix.
     bucket, mark = locate(spellings, key)
     found = marked(spellings, bucket, mark, PAYLOAD_BITS)
     row = first_marked(spellings, bucket, found) & (1 << PAYLOAD_BITS) - 1
@@ -65,8 +70,8 @@ def _longer(spellings: Ids, key: int, shorter: int) -> int:
 
 @inline
 def _keys(words: Words, word: int, index: int, before: _Keys) -> _Keys:
-    # Of the n-grams that end at a letter, or at the word's end, from those that end before it. The script's number
-    # stands for both ends. Near the start, a key repeats that of the longest n-gram there is.
+    # The hashes of the 1- to 5-grams that end at a letter, rolled on from those that end before it. The script's number
+    # marks both ends of the word. Near the start, the higher orders repeat the longest n-gram that there is.
     at, script = words.bounds[word] + index, unsigned(words.scripts[word])
     symbol = unsigned(words.symbols[unsigned(at)]) if at < words.bounds[word + 1] else script
     one, two, three, four, _ = before
@@ -134,7 +139,7 @@ def _entries_of(tables: Tables, key: int) -> tuple[int, int]:
 
 @kernel
 def fetch_spellings(tables: Tables, words: Words, first: int, stop: int, rows: Ints) -> None:
-    # Prepares `weigh` for some words at once, so that their waits for memory overlap. Each has `MOST_ROWS` of `rows`.
+    # Prepares `score_word` for many words at once, so that their waits for memory overlap. Each has `MOST_ROWS` rows.
     for word in range(first, stop):
         entry, count = _entries_of(tables, words.hashes[word])
         is_spelled = tables.scripts[words.scripts[word], LABELS] > 1 and not (count and tables.words[entry] & IS_ROW)
@@ -149,8 +154,8 @@ def fetch_spellings(tables: Tables, words: Words, first: int, stop: int, rows: I
 
 
 @kernel
-def weigh(tables: Tables, words: Words, word: int, rows: Ints, at: int, gains: Array) -> tuple[int, int, int]:
-    # Writes gains from 0 to CAP, the best label's, for the labels of the word's script. Returns the first of those
+def score_word(tables: Tables, words: Words, word: int, rows: Ints, at: int, gains: Array) -> tuple[int, int, int]:
+    # Writes a gain for each label of the word's script: CAP for the best, and down to 0. Returns the first of those
     # labels, how many lanes were written, and the least cost if the word was spelled. `gains` has room for MOST_LABELS.
     script = words.scripts[word]
     first, width = tables.scripts[script, FIRST], width_of(tables, script)

@@ -35,7 +35,8 @@ _LONGEST_HOST = 255
 _WWW = int.from_bytes(b"www")
 _DOMAINS = tuple(int.from_bytes(name) for name in b"com org net edu gov info biz app dev xyz".split())
 _NO_SCRIPT = -1
-_BAR = ord("|")
+_BAR, _COLON, _SLASH, _DOT, _AT, _SMALL_I, _SMALL_A, _SMALL_Z, _ZERO, _NINE = b"|:/.@iaz09"
+_NAME_SIGNS = tuple(b".-_+")
 _BREAKS = unsigned(sum(1 << byte for byte in b'\n!"()./:;?'))
 
 
@@ -69,13 +70,12 @@ def _read_all(text: Bytes, offsets: Ints, alphabet: Letters, words: Words) -> in
 
 @inline
 def _is_ascii_letter(byte: int) -> bool:
-    return 97 <= byte | 32 <= 122
+    return _SMALL_A <= byte | 32 <= _SMALL_Z
 
 
 @inline
 def _in_name(byte: int) -> bool:
-    # A letter, a digit, or one of . - _ +
-    return _is_ascii_letter(byte) or 48 <= byte <= 57 or byte == 46 or byte == 45 or byte == 95 or byte == 43
+    return _is_ascii_letter(byte) or _ZERO <= byte <= _NINE or byte in _NAME_SIGNS
 
 
 @inline
@@ -105,8 +105,8 @@ def _name_end(text: Bytes, at: int, end: int, entries: Ids) -> int:
 def _link_around(text: Bytes, floor: int, sign: int, end: int, entries: Ids) -> tuple[int, int]:
     # The link, address or handle that holds the . : or @ at `sign`; an empty range if there is none.
     start, floor = sign, max(floor, sign - _LONGEST_HOST)
-    if text[sign] == 58:
-        if sign + 2 >= end or text[sign + 1] != 47 or text[sign + 2] != 47:
+    if text[sign] == _COLON:
+        if sign + 2 >= end or text[sign + 1] != _SLASH or text[sign + 2] != _SLASH:
             return sign, sign
         while start > floor and _is_ascii_letter(text[start - 1]):
             start -= 1
@@ -115,10 +115,10 @@ def _link_around(text: Bytes, floor: int, sign: int, end: int, entries: Ids) -> 
     while start > floor and _in_name(text[start - 1]):
         start -= 1
         name = (name << 8 | text[start] | 32) & 0xFFFFFFFF
-    if text[sign] == 64:
+    if text[sign] == _AT:
         stop = _name_end(text, sign + 1, end, entries)
         for at in range(sign + 1, stop - 1):
-            if text[at] == 46:
+            if text[at] == _DOT:
                 return start, stop
         return sign, stop
     stop, domain = sign + 1, 0
@@ -128,7 +128,7 @@ def _link_around(text: Bytes, floor: int, sign: int, end: int, entries: Ids) -> 
     following = text[stop] if stop < end else 32
     is_whole = stop - sign > 2 and start < sign and following < 128 and not _is_ascii_letter(following)
     is_country = stop - sign == 3 and sign - start > 2
-    if name == _WWW or (is_whole and (following == 47 or is_country or domain in _DOMAINS)):
+    if name == _WWW or (is_whole and (following == _SLASH or is_country or domain in _DOMAINS)):
         return start, _link_end(text, sign, end)
     return sign, sign
 
@@ -137,7 +137,8 @@ def _link_around(text: Bytes, floor: int, sign: int, end: int, entries: Ids) -> 
 def _read_run(
     text: Bytes, at: int, end: int, entries: Ids, script: int, symbols: Ids, filled: int, full: int
 ) -> tuple[int, int]:
-    # The letters and marks of two or three bytes that continue a word. A mark takes no branch of its own.
+    # Decodes the UTF-8 letters and marks, of two or three bytes, that continue a word. A mark's value is added to the
+    # symbol before it, by masks and not by a branch. Returns the next byte and the next free symbol.
     last = signed(symbols[unsigned(filled - 1)])
     while at + 3 <= end and filled < full:
         lead, second = signed(text[unsigned(at)]), signed(text[unsigned(at + 1)]) & 63
@@ -182,7 +183,7 @@ def read_words(
             entry &= MORE - 1
         kind, value = entry >> VALUE_BITS, entry & VALUE_MASK
         if kind == MARK:
-            if script != _NO_SCRIPT and not (value == DOT_ABOVE and symbols[unsigned(filled - 1)] == 105):
+            if script != _NO_SCRIPT and not (value == DOT_ABOVE and symbols[unsigned(filled - 1)] == _SMALL_I):
                 symbols[unsigned(filled - 1)] += value
             continue
         if kind < CJK:

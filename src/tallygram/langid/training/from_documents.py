@@ -67,7 +67,7 @@ def _calibrated(labels: list[str], tables: Tables, held: pl.DataFrame) -> Calibr
 
 
 def scorer_of(labels: Sequence[str], tables: Tables, calibration: Calibration) -> Scorer:
-    return Scorer(letters(), tables, calibration.rules(labels, None, ()), len(labels), splits=calibration.splits)
+    return Scorer(letters(), tables, calibration.settings(labels, None, ()), len(labels), splits=calibration.splits)
 
 
 def _places(labels: Sequence[str], tests: pl.DataFrame) -> Ints:
@@ -98,7 +98,7 @@ def _vocabularies(lines: pl.DataFrame, names: list[str]) -> dict[str, WordWeight
 
 
 def probed(probe: Scorer, labels: Sequence[str], tests: pl.DataFrame) -> tuple[Floats, Floats, Floats]:
-    """Of each answered text: how far its best rivals and its true label lie behind the winner, and its words."""
+    """For each answered text: how far the best labels and the true one lie behind the winner, and its word count."""
     answers, truth = probe.examine(Strings.from_series(tests["text"])), _places(labels, tests)
     answered = answers[:, LABEL] != NO_LABEL
     shares = answers[answered, WITH_EVIDENCE:]
@@ -107,7 +107,7 @@ def probed(probe: Scorer, labels: Sequence[str], tests: pl.DataFrame) -> tuple[F
 
 
 def fitted_temperature(rivals: Floats, truth: Floats, words: Floats) -> tuple[float, float]:
-    """The temperature that makes the true labels likeliest. A few hopeless texts, as if mislabelled, do not sway it."""
+    """Temperature scaling, by grid search on the log loss. A floor keeps a few mislabelled texts from swaying it."""
 
     def loss(temperature: tuple[float, float]) -> float:
         scale = temperature[0] + temperature[1] * np.sqrt(words)

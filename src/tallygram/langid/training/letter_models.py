@@ -1,11 +1,17 @@
-"""Training the letter models on each label's distinct words, by interpolated absolute discounting, as shared rows."""
+"""Training each label's letter n-gram model on its distinct words, by interpolated absolute discounting.
+
+``P(c | h) = own(h c) + backoff(h) * P(c | h less its first letter)``, where ``own`` is the n-gram's discounted share of
+its context and ``backoff`` is what the discounts left over (Ney, Essen and Kneser 1994). The models of one script are
+then pruned together, to the n-grams that change the labels' probabilities most, and stored fully interpolated: a row
+for each n-gram, with a cost for each label.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Bytes, Floats, Keys, ranges
+from tallygram.core.arrays import Array, Bytes, Floats, Keys, look_up, ranges
 from tallygram.core.running.threads import thread_map
 from tallygram.langid.tables import UNIT
 from tallygram.langid.training.word_weights import WordWeights, runs
@@ -41,20 +47,14 @@ class _Level(NamedTuple):
     """What the label loses, in nats a letter, if an n-gram is scored as its suffix."""
 
 
-def _look_up(keys: Keys, values: Floats, wanted: Keys, default: float) -> Floats:
-    if not len(keys):
-        return np.full(len(wanted), default)
-    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[places] == wanted, values[places], default)
-
-
 def _levels(vocabulary: WordWeights, script: int, order: int) -> list[_Level]:
     lengths = vocabulary.lengths
     openings = vocabulary.words.bounds[:-1] + 2 * np.arange(len(vocabulary))
     symbols = np.full(int(lengths.sum()) + 2 * len(vocabulary), script, np.uint64)
     symbols[ranges(openings + 1, lengths)] = vocabulary.words.symbols
     depths = np.arange(len(symbols)) - np.repeat(openings, lengths + 2)
-    # Unknown words are like the rare ones, but the text that gets spelled is not all unknown.
+    # Unseen words resemble rare ones, so a word's frequency counts only a little; not nothing, as known words are
+    # spelled too.
     weights = np.repeat((vocabulary.weights / vocabulary.weights.min()) ** _WEIGHT_POWER, lengths + 2)
     keys = np.zeros(len(symbols), np.uint64)
     levels: list[_Level] = []
@@ -70,7 +70,7 @@ def _levels(vocabulary: WordWeights, script: int, order: int) -> list[_Level]:
         distinct, owners = np.unique(grams.contexts, return_inverse=True)
         own = mass * kept / np.bincount(owners, mass)[owners]
         backoffs: Array = 1 - np.bincount(owners, own)
-        lower = _look_up(shorter, probabilities, grams.suffixes, 1 / _ALPHABET)
+        lower = look_up(shorter, probabilities, grams.suffixes, 1 / _ALPHABET)
         shorter, probabilities = grams.keys, own + backoffs[owners] * lower
         worth = mass * kept / mass.sum() * np.abs(np.log(probabilities / lower))
         levels.append(_Level(grams, own, distinct, backoffs, worth))
@@ -101,8 +101,8 @@ def _costs(levels: list[_Level], unseen: float, chosen: list[_Grams]) -> Bytes:
     shorter, probabilities = np.zeros(1, np.uint64), np.array([1 / _ALPHABET])
     for level, grams in zip(levels, chosen, strict=True):
         lower = probabilities[np.searchsorted(shorter, grams.suffixes)]
-        backoffs = _look_up(level.contexts, level.backoffs, grams.contexts, 1)
-        shorter, probabilities = grams.keys, _look_up(level.grams.keys, level.own, grams.keys, 0) + backoffs * lower
+        backoffs = look_up(level.contexts, level.backoffs, grams.contexts, 1)
+        shorter, probabilities = grams.keys, look_up(level.grams.keys, level.own, grams.keys, 0) + backoffs * lower
         columns.append(probabilities)
     costs: Bytes = np.clip(np.rint(-UNIT * np.log(np.concatenate(columns))), 0, 255).astype(np.uint8)
     return costs

@@ -1,4 +1,9 @@
-"""From a vocabulary for each label to the tables of an identifier."""
+"""From a vocabulary for each label to the tables of an identifier, within a fixed size.
+
+The letter models come first. A word then enters the lexicon for a label only if ``P(listed) + P(spelling)`` is notably
+above its spelling's probability alone. Words that many labels share get a whole row; the rest compete for the buckets
+by their frequency times what spelling alone would get wrong.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, offsets_from, ranges
+from tallygram.core.arrays import Array, Floats, offsets_from, ranges, run_starts
 from tallygram.core.strings import Strings
 from tallygram.langid.scoring.words import Words, split_words
 
@@ -64,7 +64,7 @@ class WordWeights:
         return replace(self.take(order[starts]), weights=np.add.reduceat(self.weights[order], starts))
 
     def discounted(self) -> WordWeights:
-        """Take a little from each count, for the words that more text would bring."""
+        """Absolute discounting: a little of each count is set aside for unseen words."""
         return WordWeights(self.words, self.weights - _DISCOUNT, self.unseen + _DISCOUNT * len(self))
 
     def scaled(self, total: float) -> WordWeights:
@@ -85,7 +85,4 @@ class WordWeights:
 def runs(keys: Array) -> tuple[Array, Array]:
     """The order that sorts ``keys``, and where in it each run of equal ones starts."""
     order = np.argsort(keys)
-    ordered = keys[order]
-    is_new = np.ones(len(keys), np.bool_)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    return order, np.flatnonzero(is_new)
+    return order, run_starts(keys[order])

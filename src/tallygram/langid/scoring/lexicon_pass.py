@@ -1,4 +1,10 @@
-"""A glance at some words: what the word table alone says of them, with nothing spelled out."""
+"""The fast first pass over a window of words: scores from the lexicon alone, without the letter models.
+
+The lexicon is a hash table (see `tables.py`). A word that is common in many labels has a *row* with every label's
+gain. Any other has a few *entries*, each a label and the word's cost there, which is minus its log probability.
+`look_up` and `add_rows` add up the gains. `inspect` then compares each word with the leading label, to find runs in
+another language and to give the word its class, which is a feature for rejecting unknown languages.
+"""
 
 import math
 from typing import NamedTuple
@@ -34,25 +40,25 @@ _SLACK = 3 * UNIT // 2
 _AT_EDGE = 8 * UNIT
 """A run at the start or end of a text needs one change of language, not two, and so counts this much more."""
 
-# How a word stands with a label. From `_IN_ROW`, by the label's gain; from `_OWN`, by its cost there, commonest
-# first; from `_OTHERS`, by whether it is common or rare in the labels that do list it. `_REPEATED` is the
-# third or later in a row, as in the "(cid:71)(cid:72)(cid:73)" of a PDF whose font has no letters.
-_IN_ROW, _OWN, _OTHERS, UNLISTED, _UNJUDGED, _REPEATED = 0, 5, 10, 12, 13, 14
-LENGTH_LIMITS = (1, 2, 4, 6, 9)
-KINDS_SHAPE = (_REPEATED + 1, 2, len(LENGTH_LIMITS) + 1)
-"""A word's kind is its standing, whether its script writes vowels as letters, and how many limits its length passes."""
-PLAIN = math.prod(KINDS_SHAPE)
-"""The one further kind: any word of a window that is too plainly in one language to need inspecting."""
-WORD_KINDS = PLAIN + 1
-_FORMS = KINDS_SHAPE[1] * KINDS_SHAPE[2]
-_LENGTH_CLASSES = np.searchsorted(LENGTH_LIMITS, np.arange(LONGEST_WORD + 1)).astype(np.uint8)
-_STANDINGS = np.concatenate(
+# A word's status with the leading label. It has a row (5 bands of the label's gain), or an entry for that label
+# (5 bands of cost), or entries only for others (common or rare there), or is unlisted, or is in a script with at most
+# one label, or is the third or later of a repeat, as in the "(cid:71)(cid:72)(cid:73)" of a PDF with a broken font.
+_IN_ROW, _OWN, _OTHERS, _UNLISTED, _ONE_LABEL, _REPEATED = 0, 5, 10, 12, 13, 14
+_LENGTH_LIMITS = (1, 2, 4, 6, 9)
+_CLASSES_SHAPE = (_REPEATED + 1, 2, len(_LENGTH_LIMITS) + 1)
+"""A word's class is its status, whether its script writes vowels as letters, and how many limits its length passes."""
+PLAIN = math.prod(_CLASSES_SHAPE)
+"""The one further class: any word of a window that is too plainly in one language to need inspecting."""
+WORD_CLASSES = PLAIN + 1
+_FORMS = _CLASSES_SHAPE[1] * _CLASSES_SHAPE[2]
+_LENGTH_CLASSES = np.searchsorted(_LENGTH_LIMITS, np.arange(LONGEST_WORD + 1)).astype(np.uint8)
+_STATUSES = np.concatenate(
     [
         _OWN + np.searchsorted(UNIT * np.array([8, 10, 12, 14]), np.arange(256), "right"),
         _OTHERS + np.searchsorted([12 * UNIT, _NO_COST - 1], np.arange(256)),
     ]
 ).astype(np.uint8)
-"""By the label's cost; or, from 256 on, by the least cost in other labels."""
+"""The status for each cost in the leading label; then, from 256 on, for each least cost in the other labels."""
 _LABEL_BITS = PAYLOAD_BITS - COST_BITS
 
 
@@ -61,7 +67,7 @@ def _gain(cost: int) -> int:
     return min(max(_FLOOR - cost, 0), CAP)
 
 
-class Glance(NamedTuple):
+class Lookups(NamedTuple):
     """Room for what `look_up` finds in a window. Its words are numbered from 0, and are fewer than 256."""
 
     entries: Ids
@@ -69,42 +75,45 @@ class Glance(NamedTuple):
     """For each word with a row: the row's start, the word's number and its script, the last two in a byte each."""
     others: Ints
     """For each other word: its bucket's number, its fingerprint in two bytes, its least cost and its number."""
-    standings: Bytes
+    statuses: Bytes
     behind: Ints
+    """For each word, how far the leading label's gain is below the best label's."""
 
 
 @inline
-def look_up(tables: Tables, words: Words, first: int, stop: int, scores: Array, glance: Glance) -> tuple[int, int, int]:
+def look_up(
+    tables: Tables, words: Words, first: int, stop: int, scores: Array, lookups: Lookups
+) -> tuple[int, int, int]:
     # Adds the entries of the window's words to `scores`, and queues their rows. Telling the two apart takes no
     # branch, since no processor could predict it. Returns the number of rows, that of words in no label's script, and
     # the score of a label that would be the best for every word.
-    entries = rows = foreign = utmost = 0
+    entries = rows = foreign = upper_bound = 0
     for word in range(stop - first):
         script = words.scripts[unsigned(first + word)]
         labels = tables.scripts[script, LABELS]
         if labels <= 1:
-            foreign, utmost = foreign + 1 - labels, utmost + CAP
+            foreign, upper_bound = foreign + 1 - labels, upper_bound + CAP
             scores[tables.scripts[script, FIRST]] += CAP * labels
-            glance.others[unsigned(word - rows)] = word
+            lookups.others[unsigned(word - rows)] = word
             continue
         bucket, mark = locate(tables.words, words.hashes[unsigned(first + word)])
         found = marked(tables.words, bucket, mark, PAYLOAD_BITS)
         entry = first_marked(tables.words, bucket, found)
         is_row = signed(found != 0) & signed(entry & IS_ROW != 0)
-        copy_marked(tables.words, bucket, found, glance.entries, entries)
+        copy_marked(tables.words, bucket, found, lookups.entries, entries)
         entries += count_ones(found) & is_row - 1
         number = entry & IS_ROW - 1 & -is_row
         row = row_start(tables, tables.scripts[script, WORD_ROWS], number, width_of(tables, script))
         prefetch(tables.rows, row)
         prefetch(tables.rows, row + labels - 1)
         least = choose(found != 0, label_and_cost(entry)[1], _NO_COST)
-        glance.others[unsigned(word - rows)] = bucket << 28 | mark << 16 | least << 8 | word
-        glance.in_rows[unsigned(rows)] = row << 16 | word << 8 | script
-        rows, utmost = rows + is_row, utmost + max(_gain(least), CAP & -is_row)
+        lookups.others[unsigned(word - rows)] = bucket << 28 | mark << 16 | least << 8 | word
+        lookups.in_rows[unsigned(rows)] = row << 16 | word << 8 | script
+        rows, upper_bound = rows + is_row, upper_bound + max(_gain(least), CAP & -is_row)
     for index in range(entries):
-        label, cost = label_and_cost(glance.entries[index])
+        label, cost = label_and_cost(lookups.entries[index])
         scores[unsigned(label)] += _gain(cost)
-    return rows, foreign, utmost
+    return rows, foreign, upper_bound
 
 
 @inline
@@ -125,34 +134,35 @@ def add_rows(tables: Tables, in_rows: Ints, rows: int, scores: Array) -> None:
 
 
 @inline
-def inspect(tables: Tables, words: Words, first: int, stop: int, rows: int, label: int, glance: Glance) -> int:
-    # Writes each word's standing with `label`. Returns the most that the label trails by over any run of words.
+def inspect(tables: Tables, words: Words, first: int, stop: int, rows: int, label: int, lookups: Lookups) -> int:
+    # Writes each word's status with `label`. Returns the most that it trails by over any run of words: a
+    # maximum subarray sum, by Kadane's algorithm.
     for index in range(rows):
-        queued = glance.in_rows[index]
+        queued = lookups.in_rows[index]
         word, script = unsigned(queued >> 8 & 255), unsigned(queued & 255)
         lane, gain = unsigned(label - tables.scripts[script, FIRST]), 0
         if lane < unsigned(tables.scripts[script, LABELS]):
             gain = min(signed(tables.rows[unsigned(queued >> 16) + lane]), CAP)
-        glance.standings[word], glance.behind[word] = _IN_ROW + (gain >> 4), CAP - gain
+        lookups.statuses[word], lookups.behind[word] = _IN_ROW + (gain >> 4), CAP - gain
     for index in range(stop - first - rows):
-        queued = glance.others[index]
+        queued = lookups.others[index]
         word, bucket, least = unsigned(queued & 255), queued >> 32 << 4, queued >> 8 & 255
         script = words.scripts[unsigned(first) + word]
-        labels, standing, behind = tables.scripts[script, LABELS], _UNJUDGED, 0
+        labels, status, behind = tables.scripts[script, LABELS], _ONE_LABEL, 0
         if labels > 1:
             own = marked(tables.words, bucket, (queued >> 16 & 0xFFFF) << _LABEL_BITS | label, COST_BITS)
             cost = label_and_cost(first_marked(tables.words, bucket, own))[1]
-            standing = signed(_STANDINGS[unsigned(choose(own != 0, cost, 256 + least))])
+            status = signed(_STATUSES[unsigned(choose(own != 0, cost, 256 + least))])
             behind = choose(own != 0, min(cost - least, CAP), max(_gain(least), _SLACK))
         is_own_script = unsigned(label - tables.scripts[script, FIRST]) < unsigned(labels)
-        glance.standings[word], glance.behind[word] = standing, behind if is_own_script else CAP
+        lookups.statuses[word], lookups.behind[word] = status, behind if is_own_script else CAP
     run, worst, last, earlier = _AT_EDGE, 0, unsigned(0), unsigned(0)
     for word in range(stop - first):
         key = words.hashes[unsigned(first + word)]
         if (key ^ last) | (key ^ earlier) == 0:
-            glance.standings[word] = _REPEATED
+            lookups.statuses[word] = _REPEATED
         last, earlier = key, last
-        run = max(run + glance.behind[word] - _SLACK, 0)
+        run = max(run + lookups.behind[word] - _SLACK, 0)
         worst = max(worst, run)
     return max(worst, run + _AT_EDGE)
 
@@ -163,7 +173,7 @@ def is_alphabet(script: int) -> bool:
 
 
 @inline
-def kind_of(words: Words, first: int, word: int, glance: Glance) -> int:
+def class_of(words: Words, first: int, word: int, lookups: Lookups) -> int:
     length = words.bounds[unsigned(first + word + 1)] - words.bounds[unsigned(first + word)]
-    form = is_alphabet(words.scripts[unsigned(first + word)]) * KINDS_SHAPE[2] + _LENGTH_CLASSES[unsigned(length)]
-    return unsigned(glance.standings[word] * _FORMS + form)
+    form = is_alphabet(words.scripts[unsigned(first + word)]) * _CLASSES_SHAPE[2] + _LENGTH_CLASSES[unsigned(length)]
+    return unsigned(lookups.statuses[word] * _FORMS + form)
