@@ -1,5 +1,6 @@
 """From labelled documents to a fitted classifier, by the method that was named or that does best."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -8,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from tallygram.classify.interval import accuracy_interval
-from tallygram.classify.learning.bayes import naive_bayes
 from tallygram.classify.learning.designs import Design, linear_design, no_ngrams, style_designs
 from tallygram.classify.learning.groups import Groups, groups_of, nested_fields
 from tallygram.classify.learning.selection import LEAST_HELD_OUT, Graded, best_of, held_out_folds
 from tallygram.classify.scoring.fitted import Fitted, Patterns
-from tallygram.classify.scoring.label_counts import LabelCounts
+from tallygram.classify.scoring.label_counts import LabelCounts, sparse_by_label
+from tallygram.classify.scoring.ngram_features import NgramFeatures
+from tallygram.classify.scoring.probabilities import Scorer
 from tallygram.core.arrays import Ints
-from tallygram.core.errors import LimitError
+from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.running.threads import thread_map
+from tallygram.core.strings import Strings
 from tallygram.labelling.examples import Examples
 from tallygram.sources.opening import as_tokens
 from tallygram.tokens.tokens import Tokens
@@ -41,14 +44,22 @@ class Training:
     token_options: dict[str, Any]
 
     def bayes(self, smoothing: float) -> Fitted:
+        """Multinomial naive Bayes, with ``smoothing`` added to every count."""
+        if not 0 < smoothing < math.inf:
+            raise OptionError(f"{spell('smoothing')} must be above 0, not {smoothing}.")
         examples, orders, tokens = self.examples, [1] if self.orders is None else self.orders, self._tokens({})
         ngrams = LabelCounts.of(tokens, orders, examples.names, examples.places, self.min_count)
         if orders and not len(ngrams.ngrams):
             raise no_ngrams(self.min_count)
         by_label = np.zeros((len(examples.names), len(self.patterns.names)), np.int64)
         np.add.at(by_label, examples.places, self._pattern_counts)
-        sizes = np.bincount(examples.places)
-        return naive_bayes(ngrams, orders, tokens.settings, self.patterns, by_label.T, sizes, smoothing)
+        counts, sizes = np.concatenate([by_label.T, ngrams.counts]), np.bincount(examples.places)
+        weights = counts + smoothing
+        weights /= weights.sum(axis=0)
+        scorer = Scorer(np.log2(weights, out=weights), np.log2(sizes / sizes.sum()))
+        settings, no_pieces = tokens.settings, Strings.from_texts([])
+        features = NgramFeatures(orders, settings.separator, by_label.shape[1], ngrams.ngrams.strings, no_pieces)
+        return Fitted("bayes", settings, features, self.patterns, sparse_by_label(counts), scorer, smoothing)
 
     def validated(self, method: str) -> Fitted:
         """The linear method, the style method, or for ``auto`` the better."""
