@@ -54,7 +54,7 @@ class Worker:
 
 def _import_path() -> list[str]:
     """Ours, less the current folder, unless Tallygram itself is there."""
-    here, home = os.path.realpath(os.curdir), str(Path(__file__).resolve().parents[2])
+    here, home = os.path.realpath(os.curdir), str(Path(__file__).resolve().parents[3])
     folders = [folder for folder in map(os.path.realpath, sys.path) if folder != here]
     return folders if home in folders else [home, *folders]
 
