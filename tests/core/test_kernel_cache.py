@@ -10,7 +10,9 @@ import pytest
 
 import tallygram as tg
 from tallygram.core.compiling.kernels import kernel, load_u64
+from tallygram.core.progress import COMPILING
 
+SAMPLE = Path(__file__).parents[2] / "examples/sample"
 PROGRAM = "from tallygram.answer import answer; print(answer(1))"
 ANSWER = """
 from tallygram.core.compiling.kernels import kernel
@@ -31,6 +33,11 @@ def scaled(x):
 """
 
 
+def python(*arguments, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    return subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, encoding="utf-8")
+
+
 @pytest.fixture
 def install(tmp_path):
     """A small copy of the package, with a kernel whose helper is in another file."""
@@ -40,36 +47,77 @@ def install(tmp_path):
         (package / name).write_text(text)
 
     def run(cache=tmp_path / "cache", then=""):
-        variables = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONPATH": str(tmp_path)}
-        done = subprocess.run(
-            [sys.executable, "-B", "-c", PROGRAM + then], env=variables, capture_output=True, text=True
-        )
-        return done.stdout.strip() or done.stderr, "Compiling" in done.stderr
+        done = python("-B", "-c", PROGRAM + then, NUMBA_CACHE_DIR=cache, PYTHONPATH=tmp_path)
+        return done.stdout.strip(), done.stderr.strip()
 
     return run
 
 
 @pytest.mark.parametrize(("old", "new", "answer"), [("FACTOR = 2", "FACTOR = 5", "6"), ("+ 1", "+ 7", "9")])
 def test_a_kernel_is_compiled_again_when_a_helper_in_another_file_changes(install, tmp_path, old, new, answer):
-    assert [install(), install()] == [("3", True), ("3", False)]
+    assert [install(), install()] == [("3", COMPILING), ("3", "")]
     (tmp_path / "tallygram/helper.py").write_text(HELPER.replace(old, new))
-    assert install() == (answer, True)
+    assert install() == (answer, COMPILING)
 
 
 def test_a_truncated_cache_file_heals(install, tmp_path):
     install()
     (stored,) = (tmp_path / "cache").rglob("*.answer-*")
     stored.write_bytes(stored.read_bytes()[:100])
-    assert [install(), install()] == [("3", True), ("3", False)]
+    assert [install(), install()] == [("3", COMPILING), ("3", "")]
 
 
-def test_it_runs_where_no_cache_can_be_written(install, tmp_path):
-    assert install(tmp_path / "tallygram/answer.py/cache") == ("3", True)
+def test_rewording_comments_and_docstrings_compiles_nothing(install, tmp_path):
+    install()
+    for file in (tmp_path / "tallygram/core/compiling").glob("*.py"):
+        file.write_text("# A remark.\n" + file.read_text("utf-8").replace('."""', ', reworded."""'), "utf-8")
+    assert install() == ("3", "")
+
+
+def test_a_kernel_is_compiled_again_when_the_compiler_is_given_other_options(install, tmp_path):
+    install()
+    file = tmp_path / "tallygram/core/compiling/kernels.py"
+    file.write_text(file.read_text("utf-8").replace("forceinline=True", "forceinline=False"), "utf-8")
+    assert install() == ("3", COMPILING)
+
+
+def test_with_no_cache_it_runs_and_promises_nothing_of_later_runs(install, tmp_path):
+    answer, said = install(tmp_path / "tallygram/answer.py/cache")
+    assert answer == "3"
+    assert "set NUMBA_CACHE_DIR" in said
+    assert COMPILING not in said
+
+
+@pytest.mark.parametrize("private", ["_library_class", "_final_module.clone", "c_helpers", "_version.py"])
+def test_numbas_dispatcher_takes_over_when_a_private_part_has_gone(install, tmp_path, private):
+    """One part for each stage: before translating, after it, on loading, and on naming the file."""
+    for file in (tmp_path / "tallygram/core/compiling").glob("*.py"):
+        file.write_text(file.read_text("utf-8").replace(private, f"gone{private}"), "utf-8")
+    answer, said = install(then="; print(answer(0.25))")
+    assert answer.split() == ["3", "1.5"]
+    assert said.count("Every run has to compile") == 1
+
+
+def test_the_dispatcher_counts_alike_and_leaves_a_disabled_jit_disabled(tmp_path, cli):
+    program = """
+import sys, numba, tallygram.core.compiling.kernel_cache as cache, tallygram.cli.main as command
+del cache.code_key
+command.run(sys.argv[1:])
+assert numba.njit(command.run) is command.run
+"""
+    run = python("-c", program, "ngrams", SAMPLE, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1)
+    assert (run.returncode, run.stdout) == cli("ngrams", SAMPLE)[:2]
+    assert "Every run has to compile" in run.stderr
+
+
+def test_the_cache_works_with_the_jit_disabled(install, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert [install(), install()] == [("3", COMPILING), ("3", "")]
 
 
 def test_a_cached_kernel_runs_without_importing_numba(install, tmp_path):
     install()
-    assert install(then="; import sys; print('numba' in sys.modules)") == ("3\nFalse", False)
+    assert install(then="; import sys; print('numba' in sys.modules)") == ("3\nFalse", "")
 
 
 @pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="needs NUMBA_BOUNDSCHECK=1, as run.py sets")
@@ -89,22 +137,17 @@ def test_users_can_compile_a_function_that_has_no_module():
 
 
 def test_a_helper_compiles_just_what_a_first_run_asks_for(tmp_path):
-    def python(*arguments):
-        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.run([sys.executable, *arguments], env=variables, capture_output=True, text=True)
-
     program = "import pathlib, sys, tallygram.core.compiling.ahead as c; "
     program += "c.help_with('ngrams', pathlib.Path(sys.argv[1]))"
-    python("-c", program, tmp_path)
-    run = python("-m", "tallygram", "ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "1")
+    python("-c", program, tmp_path, NUMBA_CACHE_DIR=tmp_path)
+    run = python("-m", "tallygram", "ngrams", SAMPLE, "--threads", "1", NUMBA_CACHE_DIR=tmp_path)
     assert run.stdout.startswith("ngram")
     assert "Compiling" not in run.stderr, "run scripts/first_kernels.py"
 
 
 def test_a_first_run_with_helpers_gives_the_same_and_leaves_nothing(tmp_path, cli):
     (tmp_path / "temporary").mkdir()
-    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "TMPDIR": str(tmp_path / "temporary")}
-    line = ["ngrams", str(Path(__file__).parents[2] / "examples/sample"), "--threads", "2"]
-    run = subprocess.run([sys.executable, "-m", "tallygram", *line], env=variables, capture_output=True, text=True)
+    line = ["ngrams", SAMPLE, "--threads", "2"]
+    run = python("-m", "tallygram", *line, NUMBA_CACHE_DIR=tmp_path, TMPDIR=tmp_path / "temporary")
     assert run.stdout == cli(*line)[1]
     assert not list((tmp_path / "temporary").iterdir())

@@ -22,15 +22,20 @@ from tallygram.core.running.workers import Worker
 
 LIST = Path(__file__).with_name("first_kernels.jsonl")
 _MOST_HELPERS = 3
+# Set while compiling a kernel that nothing waits for yet. If another process has claimed that one, it is skipped.
 _is_spare_work = ContextVar("is_spare_work", default=False)
 
 
-class _Crew:
+class _Team:
+    """One process's view of the work: the folder of claims, the kernels left, and the helpers that it started."""
+
     def __init__(self, command: str, claims: Path | None = None) -> None:
         self.command, self.claims = command, claims
         self.helpers: list[Worker] = []
         self.to_do: list[Any] = []
-        self.cleanup, self.unstarted = ExitStack(), threading.Lock()
+        self.cleanup = ExitStack()
+        # Never released: the one thread that acquires it starts the helpers.
+        self.unstarted = threading.Lock()
 
     def start(self) -> None:
         self.to_do = _listed(self.command)
@@ -44,42 +49,44 @@ class _Crew:
                 helper.send(sys.exit)
 
     def compile_next(self) -> None:
+        """A failure is ignored: if the command does need this kernel, it will meet the failure itself."""
         token = _is_spare_work.set(True)
         with suppress(Exception):
-            name, kinds, _ = self.to_do.pop(0)
-            pkgutil.resolve_name(name).machine_code(_decoded(kinds))
+            name, signature, _ = self.to_do.pop(0)
+            pkgutil.resolve_name(name).machine_code(_decoded(signature))
         _is_spare_work.reset(token)
 
 
-_crews: list[_Crew] = []
+# Holds this process's team, or nothing when Tallygram is used as a library.
+_teams: list[_Team] = []
 
 
 @contextmanager
 def helping(words: list[str]) -> Iterator[None]:
     """While the command of these words runs, the first kernel that is not in the cache starts the helpers."""
-    _crews.append(_Crew(" ".join(words[:2])))
-    with _crews[0].cleanup:
+    _teams.append(_Team(" ".join(words[:2])))
+    with _teams[0].cleanup:
         yield
 
 
 def help_with(command: str, claims: Path) -> None:
     """A helper's one task. It takes the largest kernels first, which the command would wait for longest."""
-    _crews.append(crew := _Crew(command, claims))
-    crew.unstarted.acquire()
-    crew.to_do = sorted(_listed(crew.command), key=lambda kernel: -kernel[2])
-    while crew.to_do:
-        crew.compile_next()
+    _teams.append(team := _Team(command, claims))
+    team.unstarted.acquire()
+    team.to_do = sorted(_listed(team.command), key=lambda kernel: -kernel[2])
+    while team.to_do:
+        team.compile_next()
 
 
 @contextmanager
-def turn_at(name: str) -> Iterator[None]:
+def claiming(name: str) -> Iterator[None]:
     """Claim a kernel for the block. If a helper has it, compile others until that is done."""
-    if _crews and _crews[0].unstarted.acquire(blocking=False):
-        _crews[0].start()
-    if not _crews or _crews[0].claims is None:
+    if _teams and _teams[0].unstarted.acquire(blocking=False):
+        _teams[0].start()
+    if not _teams or _teams[0].claims is None:
         yield
         return
-    crew, claim = _crews[0], _crews[0].claims / name
+    team, claim = _teams[0], _teams[0].claims / name
     while True:
         try:
             claim.touch(exist_ok=False)
@@ -88,10 +95,10 @@ def turn_at(name: str) -> Iterator[None]:
             if _is_spare_work.get():
                 raise
             # A helper that has died will never give up its claim.
-            if not isinstance(error, FileExistsError) or any(helper.process.poll() for helper in crew.helpers):
+            if not isinstance(error, FileExistsError) or any(helper.process.poll() for helper in team.helpers):
                 break
-        if crew.to_do:
-            crew.compile_next()
+        if team.to_do:
+            team.compile_next()
         else:
             time.sleep(0.01)
     try:
@@ -101,13 +108,13 @@ def turn_at(name: str) -> Iterator[None]:
 
 
 def _listed(command: str) -> list[Any]:
-    """The kernels that a command calls, in that order, each with the kinds of its arguments and its size."""
+    """The kernels that a command calls, in that order, each with its signature and its size."""
     *kernels, commands = map(json.loads, LIST.read_text("utf-8").splitlines())
     return [kernels[place] for place in commands.get(command) or commands.get(command.split(" ")[0], ())]
 
 
 def _decoded(kind: Any) -> Any:
-    """A class is written as its name, an array as a mapping and a tuple as a list."""
+    """Read a signature (see `signatures.py`) from JSON, where a class is a name, and an array's kind a mapping."""
     import numpy as np
 
     if isinstance(kind, dict):

@@ -4,14 +4,28 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from tallygram.core.arrays import Array
-from tallygram.core.compiling.kernel_cache import Deferred, Helper, Kernel, numba
+from tallygram.core.compiling.deferred import Deferred, DeferredFunction, numba
+from tallygram.core.compiling.kernel_cache import Kernel
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # For use inside operations only, since a run whose kernels are cached never imports them.
 ir, types = Deferred("llvmlite.ir"), Deferred("numba.core.types")
 cgutils, extending = Deferred("numba.core.cgutils"), Deferred("numba.extending")
+# No reference counting, no check for division by zero, and no entry point for callers in C.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _as_kernel(function: Any) -> Any:
+    return numba.njit(nogil=True, **_OPTIONS)(function)
+
+
+def _as_inline(function: Any) -> Any:
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def _as_intrinsic(typer: Any) -> Any:
+    return extending.intrinsic(typer)
 
 
 def kernel(function: F) -> F:
@@ -19,18 +33,20 @@ def kernel(function: F) -> F:
 
     It cannot create or return arrays, which spares it Numba's reference counting.
     """
-    return cast(F, Kernel(function, lambda plain: numba.njit(nogil=True, **_OPTIONS)(plain)))
+    return cast(F, Kernel(function, _as_kernel))
 
 
 def inline(function: F) -> F:
     """Compile a helper that only kernels call."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
-    return cast(F, Helper(function, lambda plain: numba.njit(**options)(plain)))
+    return cast(F, DeferredFunction(function, _as_inline))
 
 
 def operation(typer: Callable[..., Any]) -> Callable[..., Any]:
-    """Give kernels a machine operation, written as Numba's ``intrinsic`` takes it."""
-    return Helper(typer, lambda plain: extending.intrinsic(plain))
+    """Give kernels a machine operation, written as Numba's ``intrinsic`` takes it.
+
+    ``typer`` is given the types of the arguments, and returns a signature and a function that writes the LLVM code.
+    """
+    return DeferredFunction(typer, _as_intrinsic)
 
 
 def version_for(function: F, *arguments: Any) -> F:
@@ -80,6 +96,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         i32 = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, i32, i32, i32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # The three constants mean: for reading, into every level of the cache, as data.
         builder.call(function, [address, i32(0), i32(3), i32(1)])
         return context.get_dummy_value()
 
@@ -118,6 +135,7 @@ def bytes_between(_: Any, text: Any, index: Any, low: Any, high: Any) -> Any:
             return builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
 
         block = builder.load(element_address(context, builder, signature, arguments, vector), align=1)
+        # Bytes below `low` wrap round to large values, so one comparison tests both ends.
         above = builder.sub(block, spread(arguments[2]))
         inside = builder.icmp_unsigned("<=", above, spread(builder.sub(arguments[3], arguments[2])))
         return builder.bitcast(inside, ir.IntType(64))
