@@ -49,6 +49,7 @@ def generate(
 
 
 def _draw(weights: Floats, temperature: float, random: np.random.Generator) -> int:
+    """Draw an id in proportion to ``weights ** (1 / temperature)``; one past the last if none can be drawn."""
     largest = weights.max()
     if not (weights.min() >= 0 and 0 < largest * len(weights) < np.inf):
         return len(weights)

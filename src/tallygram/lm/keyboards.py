@@ -19,7 +19,7 @@ from tallygram.lm.storage.model_words import MARKERS
 from tallygram.tokens.rules.languages import stop_list, stop_list_codes
 
 _FOLLOWERS = 3
-_DRAWN_WORDS = 10
+_POWER_ITERATIONS = 10
 _LONGEST_WORD = 47
 """AOSP's limit."""
 _HIGHEST_FREQUENCY = 255
@@ -50,7 +50,10 @@ def write_word_list(model: NgramModel, path: PathLike, block: list[str], languag
 
 
 def _counts(model: NgramModel) -> Floats:
-    """Close to how often each word occurred. A model keeps no counts, but it keeps the contexts of each word."""
+    """An estimate of how often each word occurred, since a model keeps no counts.
+
+    A word occurred at least once for each distinct longest n-gram that it ends, and in most text hardly more often.
+    """
     trie, end = model.trie, model.words.end
     contexts, opening = np.zeros(trie.sizes[0]), model.words.start
     for level in range(1, trie.order):
@@ -58,19 +61,23 @@ def _counts(model: NgramModel) -> Floats:
         opening = int(trie.degrees(level - 1, slice(opening)).sum())
         nodes = slice(None) if level + 1 == trie.order else slice(opening, None)
         contexts += np.bincount(trie.words(level, nodes), minlength=len(contexts))
-    # Where rare n-grams were dropped, the probabilities tell more. About half of all words occur once.
+    # Where rare n-grams were pruned, the probabilities tell more. About half of all words occur once, so the median
+    # share stands for a count of 1.
     shares = _long_run_shares(model)[:end]
     once = np.median(shares[shares > 0]) if shares.any() else 1
     return np.asarray(np.maximum(contexts[:end], np.minimum(shares / once, 1e9)).clip(1))
 
 
 def _long_run_shares(model: NgramModel) -> Floats:
-    """Each word's share of a text drawn from the bigrams. Kneser-Ney's unigrams tell only how varied its use is."""
+    """Each word's share of a long text: the stationary distribution of the bigrams, by power iteration.
+
+    Kneser-Ney's unigrams will not do, as they measure how many words a word follows and not how often it occurs.
+    """
     trie, end, start = model.trie, model.words.end, model.words.start
     shares = unigrams = trie.values(0) * (np.arange(trie.sizes[0]) != start)
     if model.order > 1:
         firsts, words, values = owners(offsets_from(trie.degrees(0))), trie.words(1), trie.values(1)
-        for _ in range(_DRAWN_WORDS):
+        for _ in range(_POWER_ITERATIONS):
             before = shares / (shares.sum() or 1)
             before[start], before[end] = before[end], 0
             shares = np.bincount(words, before[firsts] * values, len(shares)) + before @ trie.weights(0) * unigrams

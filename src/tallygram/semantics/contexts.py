@@ -68,7 +68,11 @@ def _with_long_sentences(tokens: Tokens, least: int) -> Tokens:
 
 
 def presence(tokens: Tokens, recipe: Recipe) -> Floats:
-    """What word2vec's subsampling does by chance, done by weight. A small corpus has no counts to spare."""
+    """How much an occurrence of each word counts, from 1 down for very common words.
+
+    word2vec's subsampling drops such words at random; weighting them has the same effect without the noise. A word
+    must also pass a fixed count, since a small corpus has no counts to spare.
+    """
     common = max(_COMMON_COUNT, _COMMON_SHARE * len(tokens)) if recipe.downweight else np.inf
     return np.asarray(np.clip(np.sqrt(common / tokens.frequencies), _LEAST_PRESENCE, 1))
 

@@ -32,6 +32,7 @@ class SparseRows:
         lengths = np.sqrt(np.bincount(owners(weights.offsets), np.square(weights.counts, dtype=float), len(weights)))
         values = weights.counts / np.repeat(lengths, np.diff(weights.offsets))
         self._unit = RowCounts(weights.offsets, weights.columns, values, weights.width)
+        # Added to cosines: NaN for a row of zeros, and 0 for any other.
         self._blanks = np.where(lengths > 0, 0, np.nan)
 
     def cosines(self, rows: Sequence[int]) -> Floats:

@@ -1,8 +1,12 @@
-"""Weighting counts by positive pointwise mutual information."""
+"""Weighting counts by positive pointwise mutual information (PPMI).
+
+``pmi = log2(p(word, context) / (p(word) p(context)))``. As in Levy, Goldberg and Dagan (2015), the contexts' totals are
+first raised to the power ``smoothing``, which keeps rare contexts from getting the highest weights.
+"""
 
 import numpy as np
 
-from tallygram.core.arrays import Array, Floats, offsets_from, owners, row_chunks
+from tallygram.core.arrays import Array, Floats, owners, row_chunks
 from tallygram.core.running.threads import thread_map
 from tallygram.counts.rows import RowCounts
 from tallygram.semantics.options import Recipe
@@ -37,12 +41,5 @@ class Weighting:
         return RowCounts(np.searchsorted(kept, part.offsets), part.columns.take(kept), weights, part.width)
 
     def all_rows(self) -> RowCounts:
-        room = len(self._counts.counts)
-        columns, weights, sizes, size = np.empty(room, np.int32), np.empty(room, np.float32), [], 0
-        for part in thread_map(self.rows, row_chunks(self._counts.offsets, CHUNK_CELLS)):
-            cells = slice(size, size := size + len(part.columns))
-            columns[cells], weights[cells] = part.columns, part.counts
-            sizes.append(np.diff(part.offsets))
-        columns.resize(size, refcheck=False)
-        weights.resize(size, refcheck=False)
-        return RowCounts(offsets_from(np.concatenate(sizes)), columns, weights, self._counts.width)
+        parts = thread_map(self.rows, row_chunks(self._counts.offsets, CHUNK_CELLS))
+        return RowCounts.collected(parts, len(self._counts.counts), self._counts.width, np.float32)

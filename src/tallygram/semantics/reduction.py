@@ -1,6 +1,15 @@
-"""Truncated SVD of sparse weights, by seeded subspace iteration (Halko, Martinsson and Tropp 2011).
+"""Truncated SVD of a sparse matrix A, words by contexts, by randomised subspace iteration.
 
-LAPACK does the decompositions. SciPy's sparse solvers multiply by one vector at a time, or on one
+The method is that of Halko, Martinsson and Tropp (2011). A's left singular vectors are the eigenvectors of ``A A^T``,
+whose eigenvalues are the squares of the singular values. So:
+
+1. Start from a seeded random block, with a row for each word and somewhat more columns than the dimensions wanted.
+2. Multiply it by ``A A^T - shift * I``, as two sparse products. The leading directions grow the most.
+3. Make its columns orthonormal again, by an SVD of the block. Its singular values, plus the shift, estimate the
+   eigenvalues.
+4. Repeat 2 and 3, `ROUNDS` times in all, and keep the leading columns.
+
+LAPACK does the small decompositions. SciPy's sparse solvers multiply by one vector at a time, or on one
 core, and take several times as long as the whole of training does this way.
 """
 
@@ -19,7 +28,7 @@ from tallygram.counts.rows import RowCounts
 MOST_CELLS = 1 << 30
 ROUNDS = 4
 _EXTRA_DIMENSIONS = 20
-# A strip of this many columns stays in the cache while the whole matrix passes over it.
+# The block is multiplied in strips of this many columns, so that more of a strip's rows stay in the cache.
 _STRIP = 64
 _LOOK_AHEAD = 12
 _CHUNK_CELLS = 1 << 19
@@ -38,22 +47,23 @@ def truncated_svd(parts: Sequence[RowCounts], dimensions: int, seed: int) -> tup
     pairs = list(thread_map(lambda part: (part, part.transposed()), parts))
     block = np.random.default_rng(seed).standard_normal((words, width), np.float32)
     if words < 4 * width:
-        # Random columns are nearly at right angles only if they are long.
-        block = _singular(block)[0]
+        # Long random columns are nearly orthogonal already. Short ones are not, and would start badly conditioned.
+        block = _orthonormalized(block)[0]
     shift = 0.0
     with track("Reducing", ROUNDS) as advance:
         for done in range(ROUNDS):
-            _there_and_back(pairs, block, shift)
-            block, squares = _singular(block)
+            _power_step(pairs, block, shift)
+            block, squares = _orthonormalized(block)
             squares += shift
-            # Centring the unwanted eigenvalues on zero makes them die out sooner. The first round only guesses them.
+            # The unwanted eigenvalues lie between zero and the last one found. Shifting by half of that centres them
+            # on zero, so that they die out sooner. The first round's estimate is too rough to use.
             shift = float(squares[-1]) / 2 if done and len(squares) else 0.0
             advance(1)
     return block[:, :dimensions], np.sqrt(squares[:dimensions])
 
 
-def _singular(block: Array) -> tuple[Array, Floats]:
-    """A tall block's left singular vectors and singular values."""
+def _orthonormalized(block: Array) -> tuple[Array, Floats]:
+    """A tall block's left singular vectors and singular values, from the eigenvectors of its small Gram matrix."""
     gram = np.zeros((block.shape[1],) * 2)
     for rows in slices(len(block), _CHUNK_ROWS):
         part = block[rows].astype(np.float64)
@@ -64,9 +74,9 @@ def _singular(block: Array) -> tuple[Array, Floats]:
     return block @ (axes[:, kept] / strengths).astype(np.float32), strengths
 
 
-def _there_and_back(pairs: list[tuple[RowCounts, RowCounts]], block: Array, shift: float) -> None:
+def _power_step(pairs: list[tuple[RowCounts, RowCounts]], block: Array, shift: float) -> None:
     """Multiply the block by the sum of each ``part @ transposed``, less ``shift``, in place."""
-    # Contexts may be millions, so they get only a strip.
+    # The product in between has a row for each context, of which there may be millions, so it is made strip by strip.
     heights = len(block), len(block), max(part.width for part, _ in pairs)
     words, sums, contexts = (aligned_zeros(height * _STRIP).reshape(-1, _STRIP) for height in heights)
     for columns in slices(block.shape[1], _STRIP):
@@ -88,14 +98,15 @@ def _product(matrix: RowCounts, strip: Array, sums: Array) -> None:
 
 @kernel
 def _multiply(offsets: Ints, columns: Array, weights: Array, strip: Array, sums: Array) -> None:
-    # Four cells at a time, so that a row of sums is loaded and stored a quarter as often.
+    # `sums` becomes a sparse matrix, in CSR layout, times the dense `strip`.
+    # It takes four cells at a time, so that a row of sums is loaded and stored a quarter as often.
     for row in range(len(sums)):
         total, at, end = sums[row], offsets[row], offsets[row + 1]
         for place in range(len(total)):
             total[place] = 0
         while at + 4 <= end:
             a, b, c, d = strip[columns[at]], strip[columns[at + 1]], strip[columns[at + 2]], strip[columns[at + 3]]
-            # Waiting for the rows of the strip takes longer than adding them.
+            # Fetching a row of the strip takes longer than adding it, so later ones are prefetched, 16 floats a line.
             for ahead in range(at + _LOOK_AHEAD, min(at + _LOOK_AHEAD + 4, len(columns))):
                 for line in range(0, _STRIP, 16):
                     prefetch(strip, np.int64(columns[np.uint64(ahead)]) * _STRIP + line)

@@ -17,12 +17,16 @@ from tallygram.tokens.tokens import Tokens
 _EXPORTED_DIMENSIONS = 100
 # Chosen on the tuning half of the books of benchmarks/word_space.py.
 _LEAST_WEIGHT, _WIDE_SHARE, _LEVELLED_SHARE, _FADED_SHARE = 0.5, 0.6, 0.2, 0.25
-# Only in a long text is there time to gain from dropping faint weights, and enough left to spare them.
+# Dropping faint weights speeds up the SVD. A shorter text would gain little time, and needs all its weights.
 _TOKENS_WORTH_PRUNING = 1_000_000
 
 
 def window_vectors(tokens: Tokens, recipe: Recipe, dimensions: int) -> Array:
-    """From the window's left and right apart, which show a word's grammar, and a wider one, which shows its topic."""
+    """An SVD of two PPMI matrices side by side.
+
+    One counts a narrow window's left and right apart, which shows a word's grammar. The other counts a wider window,
+    which shows its topic.
+    """
     shares, least = presence(tokens, recipe), _LEAST_WEIGHT * (len(tokens) >= _TOKENS_WORTH_PRUNING)
     wide = Weighting(window_counts(tokens, 3 * recipe.window - 1, shares), recipe, least).all_rows()
     wide.counts *= _WIDE_SHARE

@@ -1,4 +1,8 @@
-"""Importing an ARPA file, a section at a time, each looked up in the tree of those before."""
+"""Importing an ARPA file into a trie, one order at a time.
+
+A section may list its n-grams in any order, while the trie needs them sorted by context and then by last word. So each
+n-gram's context is looked up in the trie of the lower orders, and the section is sorted by that node and its last word.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +21,7 @@ from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.progress import notice, track
 from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.core.strings import Strings
-from tallygram.lm.arpa.syntax import ArpaFile, Entries, Piece
-from tallygram.lm.arpa.writing import unescaped
+from tallygram.lm.arpa.syntax import ArpaFile, Entries, Piece, unescaped
 from tallygram.lm.storage.model_words import MARKERS, ModelWords
 from tallygram.lm.storage.packing import Nodes, pack
 from tallygram.lm.storage.trie import Trie, encode
@@ -61,6 +64,7 @@ class _Reader:
         self._spellings = Interner()
 
     def skip_to(self, order: int) -> None:
+        """Add an empty level for each section that the file leaves out before this order."""
         while len(self.levels) + 1 < order:
             self.add([])
 
@@ -83,16 +87,15 @@ class _Reader:
         repeated = np.flatnonzero(self._spellings.add(words) != np.arange(len(words)))
         if len(repeated):
             raise self.file.error(lines[repeated[0]], f"the word {words[repeated[0]][:40]!r} is listed twice")
+        # The rows of </s>, <unk> and <s>. Some tools write <UNK>, which serves if there is no <unk>.
         markers = self._spellings.find(Strings.from_texts([*MARKERS, "<UNK>"]))
         markers[1] = markers[3] if markers[1] == ABSENT else markers[1]
         present = np.flatnonzero(markers[:3] != ABSENT)
         rows = np.delete(np.arange(len(words)), markers[present])
         settings, has_markers = self._settings()
         vocabulary, ids = Vocabulary.build(unescaped(words.take(rows)) if self.file.comment else words.take(rows))
-        self.model_words, self.has_markers = (
-            ModelWords.plain(vocabulary, settings),
-            has_markers and bool(markers[0] != ABSENT),
-        )
+        self.model_words = ModelWords.plain(vocabulary, settings)
+        self.has_markers = has_markers and bool(markers[0] != ABSENT)
         self._ids = np.empty(len(words), np.uint32)
         self._ids[rows], self._ids[markers[present]] = ids, len(vocabulary) + present
         logs = np.tile([-np.inf, 0.0], (self.model_words.types, 1))
@@ -139,7 +142,7 @@ class _Reader:
         return len(keys)
 
     def _keys(self, entries: Entries, order: int, tree: Trie) -> Keys:
-        """For each n-gram, the node of its context above its last word."""
+        """For each n-gram, its context's node in the high 32 bits and its last word in the low 32."""
         rows = self._spellings.find(entries.words)
         if (rows == ABSENT).any():
             at = int(rows.argmax())
@@ -154,7 +157,10 @@ class _Reader:
 
 
 def _sorted_rows(keys: Keys, degrees: Ids, words: Ids) -> Ids:
-    """The rows in order of their keys, whose words go to ``words``. They are dealt by parent, then sorted."""
+    """The rows in order of their keys; their last words go to ``words`` in that order.
+
+    A counting sort groups them by parent. NumPy then sorts the long groups, and an insertion sort the short ones.
+    """
     bounds = offsets_from(degrees)
     dealt = np.empty(len(keys), np.uint64)
     _deal(keys, bounds.copy(), dealt)

@@ -38,6 +38,20 @@ _COUNT = re.compile(rb"(?i)ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
 _FEW_FIELDS, _MANY_FIELDS, _BAD_PROBABILITY, _BAD_BACKOFF = range(1, 5)
 _LARGEST_LOG = 300.0
 _TENS = np.array([float(f"1e{power}") for power in range(-308, 309)])
+_NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _I, _N, _F = b"\n+-.09einf"
+_LOWER = 0x20
+"""The bit that makes an ASCII letter small."""
+# White space would cut a word in two, and a word spelled like a marker would be taken for one.
+_UNSAFE = re.compile(r"[ \t\n\r]|<(?=U\+)|(?<![^\0])<(?=(?:/?s|unk|UNK)>\0)")
+_ESCAPE = re.compile(r"<U\+00(20|09|0A|0D|3C)>")
+
+
+def escaped(words: Strings) -> Strings:
+    return words.rewrite(lambda text: _UNSAFE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text))
+
+
+def unescaped(words: Strings) -> Strings:
+    return words.rewrite(lambda text: _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text))
 
 
 class Piece(NamedTuple):
@@ -91,7 +105,7 @@ class ArpaFile:
                         cut = block.find(b"\n", start + PIECE_BYTES, stop) + 1 or stop
                         text = np.frombuffer(block, np.uint8, cut - start, start)
                         yield Piece(section, text, line)
-                        line, start = line + int(np.count_nonzero(text == 10)), cut
+                        line, start = line + int(np.count_nonzero(text == _NEWLINE)), cut
                 else:
                     (self._read_header if section == _HEADER else self._read_preamble)(block[start:stop], line)
                     line += block.count(b"\n", start, stop)
@@ -190,24 +204,26 @@ def _stretches(block: bytes) -> Iterator[tuple[int, int, re.Match[bytes] | None]
 
 @inline
 def _number(text: Bytes, at: Any, end: Any, tens: Floats) -> float:
-    # NaN for anything but a decimal number or minus infinity.
-    sign = -1.0 if text[at] == 45 else 1.0
-    at += int(text[at] == 45 or text[at] == 43)
-    if (end - at == 3 or end - at == 8) and (text[at] | 32, text[at + 1] | 32, text[at + 2] | 32) == (105, 110, 102):
+    # Parses a decimal number, "inf" or "infinity", and gives NaN for anything else. The first 18 digits gather in
+    # `whole`, which is then scaled by a power of ten. A digit's low four bits are its value.
+    sign = -1.0 if text[at] == _MINUS else 1.0
+    at += int(text[at] == _MINUS or text[at] == _PLUS)
+    fits_inf = end - at == 3 or end - at == 8
+    if fits_inf and (text[at] | _LOWER, text[at + 1] | _LOWER, text[at + 2] | _LOWER) == (_I, _N, _F):
         return sign * np.inf
     whole, power, digits, in_fraction = 0, 0, 0, 0
-    while at < end and (48 <= text[at] <= 57 or (text[at] == 46 and not in_fraction)):
-        if text[at] == 46:
+    while at < end and (_ZERO <= text[at] <= _NINE or (text[at] == _POINT and not in_fraction)):
+        if text[at] == _POINT:
             in_fraction = 1
         elif whole < 10**17:
             whole, power, digits = 10 * whole + int(text[at] & 15), power - in_fraction, 1
         else:
             power += 1 - in_fraction
         at += 1
-    if at + 1 < end and text[at] | 32 == 101:
-        direction, exponent = -1 if text[at + 1] == 45 else 1, 0
-        at += 1 + int(at + 2 < end and (text[at + 1] == 45 or text[at + 1] == 43))
-        while at < end and 48 <= text[at] <= 57:
+    if at + 1 < end and text[at] | _LOWER == _E:
+        direction, exponent = -1 if text[at + 1] == _MINUS else 1, 0
+        at += 1 + int(at + 2 < end and (text[at + 1] == _MINUS or text[at + 1] == _PLUS))
+        while at < end and _ZERO <= text[at] <= _NINE:
             exponent, at = min(10 * exponent + int(text[at] & 15), 9999), at + 1
         power += direction * exponent
     return float(sign * whole * tens[min(max(power, -308), 308) + 308]) if digits and at == end else np.nan
@@ -215,12 +231,13 @@ def _number(text: Bytes, at: Any, end: Any, tens: Floats) -> float:
 
 @kernel
 def _parse(fields: _Fields, order: int, is_last: bool, tens: Floats, found: _Parsed) -> tuple[int, int, int]:
-    # Returns how many lines were sound, and the kind and the field of the fault, if any.
+    # A line is a log probability, `order` words and perhaps a log backoff; a SENTENCE break marks its first field.
+    # Returns how many lines were sound, then the kind of fault (0 for none) and the field that has it.
     (text, starts, ends, breaks), (logs, lines, data, offsets) = fields, found
     count, first, line, size = 0, 0, 0, np.uint64(0)
     while first < len(starts):
         for at in range(np.int64(ends[first - 1]) if first else 0, np.int64(starts[first])):
-            line += int(text[at] == 10)
+            line += int(text[at] == _NEWLINE)
         stop = first + 1
         while stop < len(starts) and breaks[stop] != SENTENCE:
             stop += 1

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import re
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from tallygram.core.files import PathLike, exporting
 from tallygram.core.progress import track
 from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.core.strings import Strings
-from tallygram.lm.arpa.syntax import SETTINGS_COMMENT
+from tallygram.lm.arpa.syntax import SETTINGS_COMMENT, escaped
 from tallygram.lm.ngram_model import NgramModel
 from tallygram.lm.options import ADD_K, STUPID_BACKOFF
 from tallygram.lm.storage.model_words import MARKERS
@@ -25,9 +24,6 @@ from tallygram.tokens.rules.settings import TokenSettings
 
 _ROWS_AT_ONCE = 1 << 16
 _LOG_OF_ZERO = -99.0
-# White space would cut a word in two, and a word spelled like a marker would be taken for one.
-_UNSAFE = re.compile(r"[ \t\n\r]|<(?=U\+)|(?<![^\0])<(?=(?:/?s|unk|UNK)>\0)")
-_ESCAPE = re.compile(r"<U\+00(20|09|0A|0D|3C)>")
 
 
 class _Level(NamedTuple):
@@ -38,15 +34,11 @@ class _Level(NamedTuple):
     probabilities: Floats
 
 
-def unescaped(words: Strings) -> Strings:
-    return words.rewrite(partial(_ESCAPE.sub, lambda match: chr(int(match[1], 16))))
-
-
 def write_arpa(model: NgramModel, path: PathLike) -> None:
     if model.smoothing == STUPID_BACKOFF or (model.smoothing == ADD_K and model.order > 1):
         raise OptionError(f"The ARPA format cannot hold a model with {model.smoothing} smoothing; use kneser-ney.")
     trie, plain = model.trie, model.words.vocabulary.strings
-    words = plain.rewrite(partial(_UNSAFE.sub, lambda match: f"<U+{ord(match[0]):04X}>"))
+    words = escaped(plain)
     spellings = Strings.concat([words, Strings.from_texts(MARKERS)])
     levels: list[_Level] = []
 
@@ -80,6 +72,7 @@ def write_arpa(model: NgramModel, path: PathLike) -> None:
 
 
 def _next_level(model: NgramModel, levels: list[_Level]) -> _Level:
+    """The next order's probabilities: each value, plus its context's weight times its suffix's probability."""
     trie, level = model.trie, len(levels)
     words, probabilities = trie.words(level), trie.values(level)
     if not level:

@@ -61,7 +61,7 @@ class ModelWords:
 
     @cached_property
     def spellings(self) -> Strings:
-        """Of the words, then the markers."""
+        """The text of every id: the words, then the markers."""
         return Strings.concat([self.vocabulary.strings, Strings.from_texts(MARKERS)])
 
     @cached_property
@@ -113,6 +113,7 @@ class ModelWords:
         return np.array(ids, np.uint32)
 
     def marked(self, ids: Ids, breaks: Bytes, new_ids: Ids, spare: int = 0) -> Ids:
+        """Tokens renumbered by ``new_ids``, with markers around each sentence; see `mark_sentences`."""
         return mark_sentences(ids, sentence_starts(breaks, self.settings), new_ids, self.end, spare)
 
     def arrays(self) -> dict[str, Array]:
@@ -168,7 +169,7 @@ def cased_settings(settings: TokenSettings) -> TokenSettings:
 
 
 def shows_case(vocabulary: Vocabulary) -> Bools:
-    """The types after which, inside a sentence, a word's case is its own: words, and the stop of a title."""
+    """The types after which a capital inside a sentence is the next word's own: words, and the stop of ``Mr.``"""
     return np.asarray(vocabulary.has_letter | (np.arange(len(vocabulary)) == vocabulary.id_of(".")))
 
 
@@ -201,6 +202,7 @@ def choose_words(
 
 
 def _usual_forms(read: Vocabulary, folded: Ids, counts: Ints, after_words: Ints, words: Vocabulary) -> Strings:
+    """Each word's usual case: the form seen most often after a word, where no sentence start explains a capital."""
     is_plain = words.ids_of(read.strings) == folded
     # Ties go to the plain form, then to the commoner one.
     merit = (2 * after_words + is_plain) * float(counts.max() + 1) + counts
@@ -210,6 +212,7 @@ def _usual_forms(read: Vocabulary, folded: Ids, counts: Ints, after_words: Ints,
     chosen = np.zeros(len(words), np.int64)
     np.maximum.at(chosen, folded[rows], rows)
     shown = ~is_plain[chosen]
+    # A form never seen after a word keeps its capitals only if their pattern shows them to be its own, as in "iPhone".
     unproven = np.flatnonzero(shown & (after_words[chosen] == 0))
     shown[unproven] = [bool(_OWN_CAPITALS(form)) for form in _split(_joined(read.strings.take(chosen[unproven])))]
     return Strings.concat([read.strings, Strings.from_texts([""])]).take(np.where(shown, chosen, len(read)))

@@ -1,4 +1,8 @@
-"""Writing a `Trie`, a run of nodes at a time, into memory or a temporary file."""
+"""Writing a `Trie`, whose file explains the layout, into memory or a temporary file.
+
+Nodes arrive in runs, in order within each level, so a model need never be held unpacked. The words, the numbers and
+the heads have places that are known in advance. The deltas vary in size, so they wait apart and are appended last.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +21,7 @@ from tallygram.lm.storage import trie
 from tallygram.lm.storage.trie import BLOCK, FULL_BITS, PLACE_BITS, Trie
 
 _WIDEST_DELTA = 34
+"""In bits, and so also the most 64-bit words that a block's deltas can fill."""
 
 
 class Nodes(NamedTuple):
@@ -26,13 +31,15 @@ class Nodes(NamedTuple):
     codes: Ids
     """A row for each node: its value and, below the last level, its weight."""
     degrees: Array
+    """How many children each node has."""
 
 
 class _Store:
     """Bytes that are written in any order, and read once they all are."""
 
     def __init__(self, room: int, folder: Path | None) -> None:
-        # Room that is never written costs no memory, and the file goes even if the process is killed.
+        # `room` may be generous, as pages of zeros cost no memory until they are written.
+        # The file has no name, so it goes even if the process is killed.
         self._memory = np.zeros(0 if folder else room, np.uint8)
         with blaming(folder):
             self._file = tempfile.TemporaryFile(dir=folder) if folder else None  # noqa: SIM115
@@ -56,10 +63,11 @@ class _Store:
 
 
 class _Column:
-    """Packs integers of one width, holding back those that do not yet fill a word."""
+    """Packs integers of one width, holding back those that do not yet fill a 64-bit word."""
 
     def __init__(self, store: _Store, start: int, width: int) -> None:
         self._store, self._at, self._width = store, int(start), int(width)
+        # The unfinished word, and how many of its bits are used.
         self._state = np.zeros(2, np.uint64)
 
     def add(self, integers: Ids) -> None:
@@ -84,6 +92,7 @@ class _Links:
     def __init__(self, store: _Store, heads: int, deltas: _Store) -> None:
         self._store, self._at, self.deltas = store, int(heads), deltas
         self._waiting: Ids = np.empty(0, np.uint32)
+        # How many children the packed nodes have, and how many words of deltas are written.
         self._state = np.zeros(2, np.int64)
 
     @property
@@ -157,7 +166,8 @@ def pack(levels: Sequence[Nodes]) -> Trie:
 def _push(
     integer: np.uint64, width: int, pending: np.uint64, used: int, packed: Keys, count: int
 ) -> tuple[np.uint64, int, int]:
-    # Adds an integer to the `used` bits of `pending`. The word is stored each time, and kept once it is full.
+    # Adds an integer above the `used` bits of the word `pending`; returns the new `pending`, `used` and `count`.
+    # To spare a branch, the word is stored every time, but `count` moves past it only once it is full.
     pending |= integer << np.uint64(used)
     packed[np.uint64(count)] = pending
     full = (used + width) >> 6
@@ -176,7 +186,8 @@ def _pack(integers: Ids, width: int, state: Keys, packed: Keys) -> int:
 
 @kernel
 def _pack_links(degrees: Ids, state: Ints, starts: Ints, heads: Keys, deltas: Keys) -> None:
-    # Most nodes have one child, so a start less its place in the block hardly varies.
+    # Most nodes have one child, so where a node's children start, less its place in the block, hardly varies.
+    # The least of these goes in the block's head, and each node keeps only its difference from that.
     total, count = state[0], 0
     for block in range(len(heads)):
         low, high = total + BLOCK, total + BLOCK

@@ -1,4 +1,8 @@
-"""Shrinking a tree by replacing each value and weight with the nearest of a few."""
+"""Shrinking a trie by scalar quantisation: each value and weight becomes a short index into a code book of floats.
+
+Each level has one book for values and one for weights. A first pass makes a histogram of the level's numbers, runs of
+its cells become the book's entries, and a second pass writes the trie again with the short codes.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -11,7 +15,7 @@ from tallygram.lm.storage.packing import Nodes, TrieWriter
 from tallygram.lm.storage.trie import FULL_BITS, Trie, decode, encode
 
 _NODES_AT_ONCE = 1 << 18
-# Numbers are first sorted into cells less than one per cent wide.
+# A number's cell in the histogram is its full code less this many low bits, so a cell is under one per cent wide.
 _CELL_SHIFT = 14
 _CELLS = 1 << FULL_BITS - _CELL_SHIFT
 
@@ -50,8 +54,9 @@ def _tally(trie: Trie, level: int, part: slice) -> Floats:
 def _code_book(counts: Floats, sums: Floats, bits: int) -> tuple[Floats, Ids]:
     """What each short code stands for, and the short code of each cell.
 
-    A full code is close to a logarithm. Short codes are spaced by the cube root of the density, which
-    least distorts it, and each stands for the mean of its numbers. Zero keeps a code to itself.
+    A float's bits, read as an integer, are close to its logarithm, so this quantises log probabilities. Entries lie as
+    densely as the cube root of the histogram, which minimises the squared error (Panter and Dite 1951), and each
+    stands for the mean of its numbers. Zero keeps an entry to itself.
     """
     cells = np.flatnonzero(counts[1:]) + 1
     groups = np.arange(1, len(cells) + 1)

@@ -2,7 +2,8 @@
 
     p(w | h) = value(h w) + weight(h) * p(w | h')
 
-Here h' is h less its oldest token.
+Here w is a token, h is its context, and h' is h less its oldest token. That is interpolation, as in Kneser-Ney.
+A backoff model (stupid backoff, or any ARPA file) uses the second term only where h w is not stored.
 """
 
 from __future__ import annotations
@@ -23,9 +24,9 @@ class PackedModel(NamedTuple):
     data: Bytes
     layout: Ints
     backs_off: bool
-    """A stored n-gram has its value alone."""
+    """Whether a stored n-gram's value is its whole probability."""
     uniform: float
-    """If not zero, this stands in for ``p(w | h')``."""
+    """Add-k smoothing's ``1 / V``. If not zero, it stands in for ``p(w | h')``."""
     unseen_weight: float
     """The weight of a context that is not stored."""
     has_markers: bool
@@ -38,7 +39,7 @@ class PackedModel(NamedTuple):
 
 
 def outcomes(words: int, has_markers: bool) -> int:
-    """What can come next: a word, the unknown word or a sentence end."""
+    """How many tokens can come next: the words, the unknown word and, with markers, the sentence end."""
     return words + 1 + has_markers
 
 

@@ -1,8 +1,21 @@
-"""The n-grams of a model as a bit-packed tree, and finding things in it.
+"""The n-grams of a language model as a bit-packed trie of sorted arrays, and searching it.
 
-Level ``k`` holds the n-grams of ``k + 1`` tokens, sorted; in level 0 a node's number is its token's id.
-A node has a word, a value, and below the last level a weight and a run of children. All lie in one byte
-array. The readers here clamp whatever they find in it, so no content can lead them outside.
+The layout is like KenLM's trie (Heafield 2011), but read forwards: an n-gram's parent is its context. Level ``k`` holds
+the n-grams of ``k + 1`` tokens in sorted order, and a node is a place in its level. In level 0 that place is the
+token's id. A node's children are consecutive in the next level and sorted by word, so finding an n-gram takes one
+binary search for each token after the first.
+
+Each level has these regions in one byte array, at the offsets that its row of the ``layout`` table gives:
+
+- ``WORDS``: each node's last token, in just enough bits for the vocabulary.
+- ``NUMBERS``: each node's value (its own term of the probability) and, below the last level, its backoff weight. Each
+  is a 32-bit code of a float or, if the model is quantised, a shorter index into the floats of ``TABLES``.
+- ``HEADS`` and ``DELTAS``: where each node's children start, by frame-of-reference coding in blocks of 64 nodes. Most
+  nodes have one child, so ``start - place in the block + 64`` hardly varies. A block's head holds the least of those,
+  its *base*, above the place of its deltas in 64-bit words. Its 64 deltas from the base share one width, and so fill as
+  many words as each has bits: the next head's place less this one's is that width.
+
+`packing` writes this. The readers here clamp whatever they find, so a damaged file cannot lead them outside the array.
 """
 
 from __future__ import annotations
@@ -22,16 +35,17 @@ MOST_NGRAMS = (1 << 32) - 1
 FULL_BITS = 32
 """An unquantised number is a float64 without its sign and its 31 lowest bits."""
 
-# The columns of a layout: sizes, widths in bits, and the byte at which each region starts.
+# The columns of a layout: a level's nodes, two widths in bits, its numbers per node, and each region's first byte.
 SIZE, WORD_BITS, NUMBER_BITS, STRIDE, WORDS, NUMBERS, TABLES, HEADS, DELTAS = range(9)
 VALUE, WEIGHT = range(2)
 ABSENT_NODE = -1
 
-# Where children start is stored in blocks of 64 nodes. A block's head has its base above the place of its deltas.
 BLOCK = 64
 PLACE_BITS = 30
+"""The low bits of a block's head, which say where its deltas are."""
 _TILE = 128
-_SAMPLE = 1 << 22
+"""How many searches `find_children` runs side by side."""
+_MOST_SAMPLED = 1 << 22
 
 
 def encode(numbers: Floats) -> Ids:
@@ -52,6 +66,7 @@ def plan(sizes: Sequence[int], bits: int, delta_bytes: Sequence[int]) -> tuple[I
         word_bits, number_bits = ((sizes[0] - 1).bit_length(), bits) if level else (0, FULL_BITS)
         stride, blocks = 1 + (level + 1 < len(sizes)), -(-size // BLOCK)
         layout[level, :WORDS] = size, word_bits, number_bits, stride
+        # Lengths are in 64-bit words, of which a block of 64 fields takes as many as a field has bits.
         regions = {
             WORDS: blocks * word_bits,
             NUMBERS: blocks * number_bits * stride,
@@ -62,7 +77,7 @@ def plan(sizes: Sequence[int], bits: int, delta_bytes: Sequence[int]) -> tuple[I
             layout[level, region], end = end, end + 8 * length
     for level, length in enumerate(delta_bytes):
         layout[level, DELTAS], end = end, end + length
-    # Readers load eight bytes at a time.
+    # Readers load eight bytes at a time, so eight spare ones follow the last field.
     return layout, end + 8
 
 
@@ -98,6 +113,7 @@ class Trie:
         """How many children each node has. Those of all nodes add up to the size of the next level."""
         start, stop, _ = nodes.indices(self.sizes[level])
         bounds = self._read(level, HEADS, slice(start, stop + 1), np.int64, extra=1)
+        # Forcing the bounds to ascend from 0 to the next level's size makes even a damaged trie add up.
         bounds[0] *= start > 0
         if stop == self.sizes[level]:
             bounds[-1] = self.sizes[level + 1]
@@ -111,7 +127,7 @@ class Trie:
 
     def sample(self, order: int) -> Ids:
         """A row for each n-gram of this order, or for evenly spaced ones if they are many."""
-        step = max(-(-self.sizes[order - 1] // _SAMPLE), 1)
+        step = max(-(-self.sizes[order - 1] // _MOST_SAMPLED), 1)
         found = np.empty((self.sizes[order - 1] // step, order), np.uint32)
         _read_ngrams(self.data, self.layout, step, np.zeros((order, 2), np.int64), found)
         return found
@@ -136,6 +152,7 @@ def scratch() -> Ints:
 
 @inline
 def _field(data: Bytes, start: Any, width: Any, index: Any) -> int:
+    # Entry `index` of an array of `width`-bit integers that starts at the byte `start`.
     bit = index * width
     return np.int64(load_u64(data, start + (bit >> 3)) >> np.uint64(bit & 7)) & ((1 << width) - 1)  # type: ignore[no-any-return]
 
@@ -202,7 +219,9 @@ def find_among(data: Bytes, layout: Ints, level: Any, low: Any, high: Any, word:
 @kernel
 def find_children(data: Bytes, layout: Ints, level: int, nodes: Ints, words: Ids, room: Ints) -> None:
     """Replace each node of the level above by its child with that word. Negative nodes stay as they are."""
-    # The searches of a tile advance in step, each fetching ahead, so that they wait for memory together.
+    # Each step of a binary search is likely to miss the cache. So a tile of searches takes every step together, each
+    # prefetching what its next step will read: the block's head, the deltas, the probed words, and last the numbers.
+    # While a search is `active`, its entry in `tile` is the first child still in question; `sizes` counts them.
     start, width = layout[level, WORDS], layout[level, WORD_BITS]
     number_width = layout[level, NUMBER_BITS] * layout[level, STRIDE]
     active, sizes = room[0], room[1]
@@ -260,6 +279,7 @@ def _read_numbers(data: Bytes, layout: Ints, level: int, which: int, start: int,
 
 @kernel
 def _read_ngrams(data: Bytes, layout: Ints, step: int, parents: Ints, found: Ids) -> None:
+    # Spells out every `step`-th n-gram. Nodes have no link to their parent, but parents ascend with their children.
     # `parents` has, for each level, how many nodes have been passed and where the children of the last one end.
     for row in range(len(found)):
         node = row * step

@@ -1,4 +1,9 @@
-"""The counts that a model is estimated from, in branches that are independent of each other."""
+"""The counts that a model is estimated from, and the pass that turns them into a trie.
+
+A *branch* holds all the n-grams, of every order, whose first token lies in one range of ids. Branches are counted and
+smoothed independently, on threads or from disk. Only the discounts and the unigrams' probabilities need figures from
+all of them, which a `Census` gathers in between. `smoothing` has the formulas.
+"""
 
 from __future__ import annotations
 
@@ -28,8 +33,9 @@ class Census:
     """What must be known of all the branches before any can be estimated."""
 
     sizes: Ints
+    """For each level, how many n-grams are kept."""
     spectrum: Ints
-    """For each level, how many n-grams had each of the lowest counts, before any was cut off."""
+    """For each level, how many n-grams had each of the lowest counts, before any was pruned."""
     unigrams: list[Ints]
     """Rows of an id and its count."""
 
@@ -49,10 +55,11 @@ class Branch:
 
     words: list[Ids]
     counts: list[Array]
-    """What the method estimates from: for Kneser-Ney below the last level, the numbers of predecessors."""
+    """Raw counts, or for Kneser-Ney below the highest order, the numbers of distinct tokens seen before."""
     degrees: list[Ids]
-    lost: list[Array]
-    """The summed counts of each node's children that were cut off; empty if none can be."""
+    """How many kept children each node has in the next level."""
+    pruned: list[Array]
+    """The summed counts of each node's children that were too rare to keep; empty if there is no minimum count."""
     spectrum: Ints
 
     @classmethod
@@ -64,7 +71,7 @@ class Branch:
         branch = cls(words, counts, degrees, [counts[0][:0].copy()] * len(levels), spectrum)
         for depth in range(len(levels) - 1, 0, -1):
             if recipe.least[depth] > 1:
-                branch._keep(depth, levels[depth].counts >= recipe.least[depth])
+                branch._prune(depth, levels[depth].counts >= recipe.least[depth])
         return branch
 
     @classmethod
@@ -74,25 +81,29 @@ class Branch:
 
     def arrays(self) -> list[Array]:
         return [
-            array for level in zip(self.words, self.counts, self.degrees, self.lost, strict=True) for array in level
+            array for level in zip(self.words, self.counts, self.degrees, self.pruned, strict=True) for array in level
         ]
 
     def census(self) -> Census:
         unigrams = np.column_stack([self.words[0], self.counts[0]]).astype(np.int64)
         return Census(np.array([len(words) for words in self.words]), self.spectrum, [unigrams])
 
-    def _keep(self, depth: int, kept: Array) -> None:
+    def _prune(self, depth: int, kept: Array) -> None:
+        """Drop the n-grams of one level that are not ``kept``, and add their counts to their parents' ``pruned``."""
         bounds = offsets_from(self.degrees[depth - 1])
         self.degrees[depth - 1] = np.diff(offsets_from(kept)[bounds]).astype(np.uint32)
-        lost = np.diff(offsets_from(self.counts[depth] * ~kept)[bounds])
-        self.lost[depth - 1] = lost.astype(self.counts[depth].dtype)
+        pruned = np.diff(offsets_from(self.counts[depth] * ~kept)[bounds])
+        self.pruned[depth - 1] = pruned.astype(self.counts[depth].dtype)
         rows = np.flatnonzero(kept)
-        for arrays in (self.words, self.counts, self.degrees, self.lost):
+        for arrays in (self.words, self.counts, self.degrees, self.pruned):
             arrays[depth] = arrays[depth][rows] if len(arrays[depth]) else arrays[depth]
 
 
 def count_branches(ids: Ids, breaks: Bytes, firsts: Ints, recipe: Recipe) -> Iterator[Branch]:
-    """Count at each position whose ``order`` marked ids span no gap. ``firsts`` is how often each id is at one."""
+    """Count the n-grams at each position from which ``order`` ids span no gap.
+
+    The ids include the sentence markers. ``firsts`` is how often each id stands at such a position.
+    """
     types = len(firsts)
 
     def count(block: Block) -> Branch:
@@ -126,18 +137,19 @@ def estimate(
         recipe, np.array([_spectrum(counts), *census.spectrum[1:]]), outcomes(model_words.end, has_markers)
     )
 
-    def weigh(branch: Branch) -> list[Nodes]:
-        codes = map(encode, estimator.numbers(branch.counts, branch.degrees, branch.lost))
+    def smoothed(branch: Branch) -> list[Nodes]:
+        codes = map(encode, estimator.numbers(branch.counts, branch.degrees, branch.pruned))
         return [Nodes(*level) for level in zip(branch.words, codes, branch.degrees, strict=True)]
 
     numbers = np.full((model_words.types, min(recipe.order, 2)), estimator.childless_weight)
     numbers[:, 0] = estimator.unigrams(counts)
     numbers[model_words.start, 0] = 0
     numbers[model_words.end, 0] *= has_markers
+    # Level 0 has a node for every id, so it is filled in as the branches pass and written last.
     root = Nodes(np.arange(model_words.types, dtype=np.uint32), encode(numbers), np.zeros(model_words.types, np.uint32))
     writer = TrieWriter([model_words.types, *census.sizes[1:]], folder=folder)
     with track("Estimating", int(census.sizes.sum())) as advance:
-        for levels in thread_map(weigh, branches):
+        for levels in thread_map(smoothed, branches):
             for level, nodes in enumerate(levels[1:], 1):
                 writer.add(level, nodes)
             if recipe.order > 1:

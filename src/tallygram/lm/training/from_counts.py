@@ -78,7 +78,12 @@ class GivenCounts:
         return model_words, estimate(census, branches, model_words, recipe, has_markers=self.has_markers)
 
     def _levels(self, ids: Ids, start: int) -> list[Level]:
-        """An n-gram occurs at least as often as those that extend it on either side, which fills in what is missing."""
+        """The levels of the trie, with any n-gram that the table lacks but a longer one implies.
+
+        An n-gram occurs at least as often as the sum of those that extend it to the left, or to the right. So each
+        order, from the highest down, passes on rows for its suffixes (``left``, and one more of the ``kinds`` of token
+        seen before them) and for its prefixes (``right``, and one more child in their ``degree``).
+        """
         offsets, levels = offsets_from(self.lengths), []
         extended: list[pl.DataFrame] = []
         for order in range(self.order, 0, -1):

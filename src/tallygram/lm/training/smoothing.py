@@ -1,7 +1,24 @@
-"""The estimators: from counts to each n-gram's value and each context's weight.
+"""Smoothing: from n-gram counts to the numbers that a language model stores.
 
-The recurrence that joins them is in `recurrence`. An n-gram's numbers depend only on the discounts and on
-n-grams with the same first token, which is what lets the branches of the tree be estimated apart.
+The default is interpolated modified Kneser-Ney (Chen and Goodman 1998), as KenLM's ``lmplz`` estimates it:
+
+1. An n-gram's *adjusted count* ``a`` is its raw count if it has the highest order or opens a sentence. Otherwise it is
+   the number of distinct tokens seen directly before it. `branches` supplies these.
+2. Each order has three *discounts* ``D``, for ``a`` = 1, 2, and 3 or more, estimated from its counts of counts.
+3. Let ``Z(h)`` be the sum of ``a(h w)`` over all the words ``w`` seen after a context ``h``, and let ``h'`` be ``h``
+   without its oldest token. Then ``p(w | h) = value(h w) + weight(h) * p(w | h')``, where
+
+       value(h w) = (a(h w) - D(a(h w))) / Z(h)
+       weight(h)  = (the discounts of the kept h w + the adjusted counts of the pruned h w) / Z(h)
+
+   So the interpolation weight (gamma in the papers) hands the shorter context just what was taken from this one.
+4. Unigrams are interpolated with the uniform distribution, which gives the unknown word its probability.
+
+The other methods use raw counts and no discounts. Add-k adds ``k V`` to ``Z`` and to the weight's numerator, for ``V``
+possible next tokens; stupid backoff has a fixed weight.
+
+Values and weights are stored apart, and `recurrence` joins them when text is scored. Given the discounts, they depend
+only on n-grams with the same first token, so the branches of the trie can be estimated independently.
 """
 
 from __future__ import annotations
@@ -20,7 +37,7 @@ from tallygram.lm.storage.recurrence import STUPID_WEIGHT
 
 FIXED_DISCOUNTS = (0.5, 1.0, 1.5)
 SPECTRUM_WIDTH = 5
-"""The discounts depend on how many n-grams have each count below this."""
+"""A *spectrum* is an order's counts of counts: how many n-grams have each count below this one."""
 
 
 def kneser_ney_discounts(spectrum: Ints) -> Floats:
@@ -44,11 +61,7 @@ def kneser_ney_discounts(spectrum: Ints) -> Floats:
 
 
 class Estimator:
-    """Turns counts into values and weights, once the counts of counts of all branches are known.
-
-    For a context with children of total count Z, of which L was cut off, and with V outcomes:
-    ``value = (count - D(count)) / (Z + k V)`` and ``weight = (sum of D(count) + L + k V) / (Z + k V)``.
-    """
+    """Turns counts into values and weights, once the counts of counts of all branches are known."""
 
     def __init__(self, recipe: Recipe, spectrum: Ints, outcomes: int) -> None:
         self._method, self._outcomes = recipe.smoothing, outcomes
@@ -58,41 +71,46 @@ class Estimator:
         self.childless_weight = STUPID_WEIGHT if self._method == STUPID_BACKOFF else 1.0
 
     def unigrams(self, counts: Ints) -> Floats:
-        """Whole probabilities: here the recurrence ends, on the uniform distribution."""
+        """Each token's whole probability, already interpolated with the uniform distribution."""
         values, weight = np.empty((len(counts), 1)), np.empty((1, 2))
-        _weigh(counts, np.array([len(counts)], np.uint32), counts[:0], self._discounts[0], self._added, values, weight)
+        # All unigrams are children of one context, the empty one.
+        degrees = np.array([len(counts)], np.uint32)
+        _smooth(counts, degrees, counts[:0], self._discounts[0], self._added, values, weight)
         if self._method == STUPID_BACKOFF:
             return values[:, 0].clip(1 / int(counts.sum()))
         return np.asarray(values[:, 0] + weight[0, 1] / self._outcomes)
 
-    def numbers(self, counts: Sequence[Array], degrees: Sequence[Ids], lost: Sequence[Array]) -> list[Floats]:
+    def numbers(self, counts: Sequence[Array], degrees: Sequence[Ids], pruned: Sequence[Array]) -> list[Floats]:
         """For each level, a row for each node: its value (zero in level 0) and, below the last level, its weight."""
         order = len(counts)
         numbers = [np.empty((len(nodes), 1 + (level + 1 < order))) for level, nodes in enumerate(counts)]
         numbers[0][:, 0] = 0
         for above, level in pairwise(range(order)):
             discounts = self._discounts[level]
-            _weigh(counts[level], degrees[above], lost[above], discounts, self._added, numbers[level], numbers[above])
+            children, parents = numbers[level], numbers[above]
+            _smooth(counts[level], degrees[above], pruned[above], discounts, self._added, children, parents)
             if self._method == STUPID_BACKOFF:
-                numbers[above][:, 1] = STUPID_WEIGHT
+                parents[:, 1] = STUPID_WEIGHT
         return numbers
 
 
 @kernel
-def _weigh(
-    counts: Array, degrees: Ids, lost: Array, discounts: Floats, added: float, children: Floats, parents: Floats
+def _smooth(
+    counts: Array, degrees: Ids, pruned: Array, discounts: Floats, added: float, children: Floats, parents: Floats
 ) -> None:
+    # Step 3 for one order. Each parent is a context, whose `degrees[parent]` children come next in `counts`.
+    # Column 0 of a row is the node's value, and column 1 its weight.
     first = np.uint64(0)
     for parent in range(len(degrees)):
         stop = first + np.uint64(degrees[parent])
-        spare = added + (lost[parent] if len(lost) else 0)
-        total = spare
+        freed = added + (pruned[parent] if len(pruned) else 0)
+        total = freed
         for child in range(first, stop):
             total += counts[child]
         scale = 1 / total if total else 0.0
         for child in range(first, stop):
             discount = discounts[np.uint64(min(counts[child], 3))]
             children[child, 0] = (counts[child] - discount) * scale
-            spare += discount
-        parents[parent, 1] = spare * scale if total else 1.0
+            freed += discount
+        parents[parent, 1] = freed * scale if total else 1.0
         first = stop

@@ -33,7 +33,7 @@ from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.stream import MOST_TOKENS, frequencies
 
-# More would only lower the peak, at the price of more reads.
+# There are this many partitions unless the budget needs more, which would lower peak memory but cost more reads.
 _FEWEST_PARTITIONS = 16
 _LEAST_PARTITION_TOKENS = 1 << 20
 
@@ -91,7 +91,8 @@ def spilled_branches(
 
 def _partition_bounds(counts: Ints, model_words: ModelWords, order: int, memory: int) -> tuple[Ints, bool]:
     """Ranges of first ids that each fit the budget, and whether one for each thread does."""
-    # A window and its breaks; the sort; and the levels, which for one common token are made all at once.
+    # Bytes for each position: its row of ids and breaks, its place in the sort, and a node in every level.
+    # The n-grams of one first token cannot be split, so the commonest token must fit whole.
     cost = 5 * (order + 1) + 36 + 14 * order
     room, largest = min(memory // cost, MOST_TOKENS // (order + 2)), int(counts.max())
     if largest > max(room, _LEAST_PARTITION_TOKENS):
@@ -126,7 +127,8 @@ def _count_partition(plan: _Plan, pieces: Sequence[tuple[Stored, int, int]]) -> 
     rows = np.empty((places[-1], plan.recipe.order + 1), np.uint32)
     for (stored, start, stop), place in zip(pieces, places, strict=False):
         rows[place : place + stop - start] = stored.read(start, stop)
-    # With these gaps, a row's one whole n-gram is that after its first column.
+    # The rows are counted as one text. These gaps leave each row one place for an n-gram to start, its second
+    # column; the first column is there only as the token before, which Kneser-Ney needs.
     breaks = np.zeros(rows.shape, np.uint8)
     breaks[:, :2] = GAP
     if plan.recipe.order == 1:
