@@ -10,7 +10,7 @@ from tallygram.core.running.workspace import blaming, local_scratch
 
 
 class _Watched(io.RawIOBase):
-    """Polars would turn the file's own error, such as a full disk, into one of its own."""
+    """A file that remembers its error, such as a full disk, which Polars would hide behind one of its own."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

@@ -15,7 +15,7 @@ from tallygram.core.running.workspace import blaming, local_scratch
 from tallygram.export.cells import flat, spelled_time
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
-# In UTF-16, where an emoji takes two.
+# Excel measures a cell in UTF-16 code units, of which an emoji takes two.
 _CELL_UNITS = 32_767
 _EXACT_DIGITS = 15
 # Excel has no earlier dates, and takes 1900 for a leap year.

@@ -33,7 +33,7 @@ class Judged:
     scores: pl.DataFrame
     """What the rules measured, and `DROPPED_BY`: the first rule that the record failed, or null."""
     texts: Strings
-    """Those of the records that pass, while duplicates are still to be found."""
+    """The texts of the records that pass. They are kept only if duplicates are still to be looked for."""
     dropped: Counter[str]
     """How many records each rule dropped, whether or not they are still here."""
 

@@ -132,6 +132,8 @@ def _on_worker(given: Mapping[str, Any], space: Workspace, with_dropped: bool, s
 
 
 class _Tally:
+    """Counts what is kept and dropped as it passes, and stops at ``top``."""
+
     def __init__(self, top: int | None) -> None:
         self._top, self._kept, self._dropped = top, 0, Counter[str]()
 

@@ -1,4 +1,4 @@
-"""Deciding a query's conditions, once for each distinct value and never for each token."""
+"""Evaluating a query's conditions, once for each entry (a distinct word with its lemma and tags), not each token."""
 
 import operator
 import re

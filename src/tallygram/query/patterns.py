@@ -1,4 +1,8 @@
-"""What every syntax of queries is read into: conditions on tokens, and patterns of such tokens."""
+"""The syntax tree that every kind of query is parsed into: a regular expression whose letters are tokens.
+
+A `Condition` tests one token, and a `Pattern` puts such tokens in sequence. What stands between two tokens is a
+*break*: nothing, a space, a gap where something was removed, a sentence end or a document end.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from tallygram.tokens.scanning.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 DOCUMENT = SENTENCE + 1
 """Beside the breaks of a `Stream`, what stands at either end of a document."""
-# Sets of breaks, as bits.
+# Sets of breaks, as bit masks. Each allows one more kind than the set before it.
 TOUCHING = 1 << TOUCH
 ADJACENT = TOUCHING | 1 << SPACE
 IN_SENTENCE = ADJACENT | 1 << GAP
@@ -25,7 +29,7 @@ FIRST, LAST = "match", "matchend"
 class Attribute:
     layer: str
     label: str | None = None
-    """Whose it is; ``None`` for the token at hand."""
+    """The label of the token that is meant, as ``a`` in ``a.lemma``; ``None`` for the token being tested."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Spelled:
 
 @dataclass(frozen=True)
 class Same:
+    """Two attributes have the same value."""
+
     one: Attribute
     other: Attribute
     flags: str = ""
@@ -63,6 +69,8 @@ class Bound:
 
 @dataclass(frozen=True, eq=False)
 class Among:
+    """A condition that is already worked out, as true or false for each entry of the searched text."""
+
     entries: Bools
 
 

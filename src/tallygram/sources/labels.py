@@ -114,7 +114,7 @@ def _find_labels(documents: Documents) -> tuple[Documents, str]:
 
 
 def _has_labelled_lines(documents: Documents) -> bool:
-    """Most lines are enough, so that a mistyped one is reported instead of changing how the file is read."""
+    """Whether most lines open with a label. Asking for all would let one typo change how the file is read."""
     starts = documents.texts.offsets[: _SAMPLE_DOCUMENTS + 1].tolist()
     openings = (documents.texts.decode(a, min(b, a + _SAMPLE_BYTES)) for a, b in pairwise(starts))
     lines = pl.Series([line for text in openings for line in text.split("\n") if line.strip()], dtype=pl.String)
@@ -122,6 +122,7 @@ def _has_labelled_lines(documents: Documents) -> bool:
 
 
 def _cut_up(documents: Documents) -> Documents:
+    """Cut files that each stand for a label into examples: paragraphs if they are hard-wrapped, or else lines."""
     if blank := documents.meta["document"].filter(~_has_text(documents)).to_list():
         raise InputError(f"{blank[0]} is empty, so it cannot stand for a label; fill it or leave it out.")
     parts = []

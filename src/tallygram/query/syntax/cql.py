@@ -1,4 +1,4 @@
-"""Reading CQL, the query language of the Corpus Workbench."""
+"""A recursive-descent parser for CQL, the query language of the Corpus Workbench."""
 
 import re
 from collections.abc import Callable, Set
@@ -27,7 +27,7 @@ _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _SENTENCE_EDGE = p.Boundary(1 << SENTENCE | 1 << p.DOCUMENT)
 
 
-# A query is checked before the text is read, and read again after.
+# A query is parsed to check it before the text is read, and again to run it. `kwic` takes up to three.
 @lru_cache(maxsize=3)
 def parse_cql(text: str) -> p.Query:
     return _Parser(text).query()

@@ -16,6 +16,7 @@ from tallygram.tokens.tokens import Tokens, byte_spans
 
 _OPERATOR = re.compile(r"[*?|{}\[\]]|\.\.|…")
 _PROSE_MARK = re.compile(r"[^\w\s*?|(){}/'\u2019.…]|(?<!\.)\.(?!\.)")
+# Marks that could be operators, but that also occur like this in ordinary text.
 _READS_BOTH_WAYS = re.compile(
     r"""
       \?(?!\w)                                # Why?
@@ -38,14 +39,14 @@ def looks_like_prose(query: str) -> bool:
 
 
 def may_be_pasted(query: str, *, has_matches: bool) -> bool:
-    """Whether to look for the query in the original too. Usual patterns are spared the cost."""
+    """Whether to look for the query in the original too. That is slow, so ordinary patterns skip it."""
     if has_matches:
         return bool(_READS_BOTH_WAYS.search(query) or (has_operator(query) and _PROSE_MARK.search(query)))
     return looks_like_prose(query) or (has_operator(query) and len(query.split()) > 1)
 
 
 def with_passages(tokens: Tokens, text: Searched, query: str, firsts: Array, sizes: Array) -> tuple[Array, Array]:
-    """These matches in ``text``, and the tokens wherever the query stands in the original, marks and all."""
+    """Add to these matches each place where the original text has the query as it is, punctuation and all."""
     starts, ends = _passages(tokens, text, query)
     if not len(starts):
         return firsts, sizes

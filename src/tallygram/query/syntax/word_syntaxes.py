@@ -53,10 +53,12 @@ _REST_OF_WORD = p.Repeat(p.Slot(joins=p.TOUCHING), 0, None)
 _WORD_END = p.Boundary(p.ANYWHERE & ~p.TOUCHING)
 
 
-class _Read(NamedTuple):
+class _Parsed(NamedTuple):
+    """The pattern for some words of a query."""
+
     parts: list[p.Pattern]
     joins: int
-    """What may part the next word from these. Punctuation allows a gap, and a stop a sentence end."""
+    """The breaks allowed before the next word. A comma in the query allows a gap, and a full stop a sentence end."""
 
 
 def names_layers(query: str) -> bool:
@@ -79,7 +81,7 @@ def read_words(tokens: Tokens, query: str, syntax: str, counted: Tokens | None =
             text = with_layers(tokens)
         elif is_unspaced(query).any() and settings.layer == "word" and not settings.pretokenized:
             text = by_character(tokens)
-        return text, _Reader(text, counted).query(query)
+        return text, _WildcardParser(text, counted).query(query)
     vocabulary = tokens.vocabulary
     if syntax == "regex":
         flags = "" if settings.keep_case or settings.pretokenized else "c"
@@ -107,14 +109,15 @@ def _each_spelled(vocabulary: Vocabulary, words: list[str]) -> list[Bools]:
     return list(types)
 
 
-class _Reader:
-    """Words go through the corpus's own rules."""
+class _WildcardParser:
+    """Turns a query with wildcards into a pattern. Its words are cut and folded by the same rules as the text."""
 
     def __init__(self, text: Searched, counted: Tokens | None) -> None:
         assert text.spelling is not None
         self._text, self._settings, (self._vocabulary, self._types) = text, text.settings, text.spelling
         self._is_by_clitic = text.holders is not None and "lemma" in text.layers
         self._is_by_character = text.holders is not None and not self._is_by_clitic
+        # What a lone star may stand for.
         self._filler = p.ALWAYS if counted is None or self._is_by_character else p.Among(counted_entries(text, counted))
         self._forms = 0
 
@@ -128,7 +131,8 @@ class _Reader:
             branches = [query]
         phrases = [_CHUNK.findall(_DOTS_IN_WORD.sub(r" \1 ", branch)) for branch in branches]
         found = [p.series(parts) for chunks in phrases if (parts := self._phrase(chunks))]
-        # The slots' joins say where a sentence may end. Where none can, the search is shared out more finely.
+        # Each slot already says whether a sentence may end before it. Saying that none can
+        # only lets the matcher cut long documents at sentence ends, to share them among threads.
         return p.Query(p.choice(found) if found else p.Slot(p.AnyOf(())), not looks_like_prose(query))
 
     def _phrase(self, chunks: list[str]) -> list[p.Pattern]:
@@ -149,7 +153,7 @@ class _Reader:
         return parts
 
     def _alternatives(self, chunk: str) -> list[str]:
-        """``walk(s|ed)`` is two words."""
+        """The words that a chunk stands for: ``walks`` and ``walked`` for ``walk(s|ed)``."""
         if "|" not in chunk or not re.search(r"[\w*?]", chunk) or chunk in self._vocabulary:
             return [chunk]
         branches = [re.split(f"({_GROUP})", branch) for branch in branches_of(chunk)]
@@ -159,24 +163,24 @@ class _Reader:
             raise LimitError(f"The query's words have over {MOST_ALTERNATIVES} forms; use a regular expression.")
         return ["".join(chosen) for own in options for chosen in product(*own)]
 
-    def _words(self, words: list[str], joins: int) -> _Read:
+    def _words(self, words: list[str], joins: int) -> _Parsed:
         parts: list[p.Pattern] = []
         for word in words:
             own, joins = self._word(word, joins)
             parts += own
-        return _Read(parts, joins)
+        return _Parsed(parts, joins)
 
-    def _word(self, word: str, joins: int) -> _Read:
+    def _word(self, word: str, joins: int) -> _Parsed:
         folded, layers = forms.fold(word, self._settings), self._text.layers
         tagged = TAGGED_WORD.fullmatch(word) if self._text.has_tags else None
         if tagged and not self._is_one_token(folded) and (has := has_tag(layers, (tagged[2],))).any():
             parts, after = self._word(tagged[1] or "*", joins)
-            return _Read([*parts[:-1], *(_also(last, has) for last in parts[-1:])], after)
+            return _Parsed([*parts[:-1], *(_also(last, has) for last in parts[-1:])], after)
         if lemma := _LEMMA.fullmatch(word):
             vocabulary, ids = self._text.labels("lemma")
             entries = self._fitting(vocabulary, forms.fold(lemma[1], self._settings))[ids]
             slot = p.Slot(p.Among(entries & has_tag(layers, (lemma[2],)) if lemma[2] else entries), joins)
-            return _Read([slot], p.ADJACENT)
+            return _Parsed([slot], p.ADJACENT)
         if self._is_by_clitic and len(pieces := contraction_parts(Strings.from_texts([folded])).to_list()) > 1:
             return self._words(pieces, joins)
         if self._is_by_character and (word == "*" or is_unspaced(folded).any()):
@@ -184,17 +188,19 @@ class _Reader:
         return self._plain(folded, joins)
 
     def _is_one_token(self, word: str) -> bool:
-        """As a merged phrase is, or a token of a pair of layers."""
+        """Whether the underscore in a word is part of a token, as in the merged ``new_york``, and marks no tag."""
         is_pair = "+" in self._settings.layer
         return bool(self._fitting(self._vocabulary, word).any()) if is_pair else word in self._vocabulary
 
-    def _plain(self, word: str, joins: int) -> _Read:
+    def _plain(self, word: str, joins: int) -> _Parsed:
         is_known = word in self._vocabulary and (not self._settings.stem or PHRASE_JOINER in word)
         if is_known or "*" in word or "?" in word or self._settings.layer not in WORD_LAYERS:
-            return _Read([self._slot(word, joins)], p.IN_DOCUMENT if is_known and _ends_sentence(word) else p.ADJACENT)
+            return _Parsed(
+                [self._slot(word, joins)], p.IN_DOCUMENT if is_known and _ends_sentence(word) else p.ADJACENT
+            )
         return self._cut(word, joins)
 
-    def _cut(self, word: str, joins: int) -> _Read:
+    def _cut(self, word: str, joins: int) -> _Parsed:
         """The tokens that the text would have for a run of letters and marks."""
         nothing_removed = removing_nothing(self._settings)
         if any(clitic in self._vocabulary and word.endswith(clitic) for clitic in ENGLISH_CLITICS):
@@ -203,18 +209,18 @@ class _Reader:
         own = words_of_query(word, nothing_removed)
         after = p.IN_DOCUMENT if _ends_sentence(word) else p.ADJACENT
         if not len(own):
-            return _Read([], joins | after | p.IN_SENTENCE)
+            return _Parsed([], joins | after | p.IN_SENTENCE)
         opens, closes = own.stream.spans[0, 0] > 0, own.stream.spans[-1, 1] < len(own.text.texts.data)
         before = [joins | p.IN_SENTENCE if opens else joins, *(_JOINS.get(b, p.ADJACENT) for b in own.breaks[1:])]
         slots = [
             self._slot(token, allowed, literally=True) for token, allowed in zip(own.to_lists()[0], before, strict=True)
         ]
-        return _Read([*slots], after | p.IN_SENTENCE if closes else after)
+        return _Parsed([*slots], after | p.IN_SENTENCE if closes else after)
 
-    def _characters(self, word: str, joins: int) -> _Read:
-        """A star reaches to the edge of the word, wherever the text was cut."""
+    def _characters(self, word: str, joins: int) -> _Parsed:
+        """The pattern for unspaced text, a slot for each character. A star takes in the rest of its word."""
         if word == "*":
-            return _Read([self._any_word(joins)], p.ADJACENT)
+            return _Parsed([self._any_word(joins)], p.ADJACENT)
         pieces = characters_apart(Strings.from_texts([word.strip("*")])).to_list()
         parts: list[p.Pattern] = []
         for piece in (part for run in pieces for part in re.split(r"([*?])", run) if part):
@@ -229,7 +235,7 @@ class _Reader:
         if word.startswith("*") and parts and isinstance(first := parts[0], p.Slot):
             longer = p.Series((p.Slot(joins=first.joins), _REST_OF_WORD, replace(first, joins=p.TOUCHING)))
             parts[0] = p.Choice((first, longer))
-        return _Read([*parts, _REST_OF_WORD, _WORD_END] if word.endswith("*") else parts, joins)
+        return _Parsed([*parts, _REST_OF_WORD, _WORD_END] if word.endswith("*") else parts, joins)
 
     def _any_word(self, joins: int) -> p.Pattern:
         slot = p.Slot(joins=joins)
@@ -260,5 +266,6 @@ def _ends_sentence(word: str) -> bool:
 
 
 def _also(pattern: p.Pattern, entries: Bools) -> p.Slot:
+    """The slot, narrowed to these entries."""
     assert isinstance(pattern, p.Slot)
     return replace(pattern, condition=p.AllOf((pattern.condition, p.Among(entries))))
