@@ -14,6 +14,7 @@ from typing import BinaryIO, cast
 from tallygram.core.errors import OptionError, StorageError, first_line
 
 PathLike = str | os.PathLike[str]
+# Every index and model has this after its first eight bytes, which give the length of its JSON header.
 OPENING = b'{"__metadata__":{"tallygram":"'
 
 
@@ -57,6 +58,7 @@ def input_paths(inputs: Iterable[str]) -> list[Path]:
 
 _COMPRESSIONS = (".gz", ".bz2", ".xz")
 _BINARY_FORMATS = "bin ftz kv npy npz pkl pickle joblib pt safetensors onnx h5 parquet arrow feather rds"
+# Extensions that promise a format which our exported text files are not, each with its name for a message.
 _OTHER_TOOLS = {
     **dict.fromkeys(("binary", "klm", "trie", "probing"), "KenLM's binary format"),
     **dict.fromkeys(("zip", "7z", "rar", "tar", "tgz"), "an archive"),
@@ -65,7 +67,7 @@ _OTHER_TOOLS = {
     **dict.fromkeys(("xls", "xlsx", "ods"), "a workbook"),
     **dict.fromkeys(_BINARY_FORMATS.split(), "another program's binary format"),
 }
-# .bin is no one tool's, and our container is laid out as safetensors is.
+# The same for indexes and models. They may end in .bin, which is no one tool's, and are laid out as safetensors are.
 _NOT_SAVED = {
     **{extension: what for extension, what in _OTHER_TOOLS.items() if extension not in {"bin", "safetensors"}},
     **dict.fromkeys(("csv", "tsv", "json", "jsonl"), "a table"),

@@ -13,6 +13,7 @@ from tallygram.core.running.budget import LEAST_BYTES, current, resources
 from tallygram.core.running.workspace import check_version
 
 PATIENCE_SECONDS = 10
+# Dask starts to spill to disk at this share of a worker's memory, so our tasks stay below it.
 _WORKER_SHARE = 0.6
 
 

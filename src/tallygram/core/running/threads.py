@@ -19,12 +19,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _threads: ContextVar[int | None] = ContextVar("threads", default=None)
+# A forked child has none of its parent's threads, so Polars would wait for them for ever. These record whether Polars
+# had threads at the last fork, and whether this process is such a child.
 _had_threads = _lost_threads = False
 
 
 def thread_count() -> int:
     """What `threads` set, or the cores that this process may run on; but no more than the budget has room for."""
-    refuse_if_forked()  # Nearly every job asks this first.
+    refuse_if_forked()  # Here, since nearly every job starts by asking for this count.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return threads_within_budget(_threads.get() or cores or 1)
 
@@ -73,7 +75,7 @@ def thread_map(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return
     context = copy_context()
     queue = chain(iter(first), rest)
-    del first
+    del first  # Or the first two items, which may be large, would stay in memory to the end.
     pool = ThreadPoolExecutor(count, thread_name_prefix="tallygram")
     try:
         yield from ordered_map(pool, lambda item: context.copy().run(work, item), queue, 2 * count)

@@ -18,10 +18,13 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar, cast
 
-R = TypeVar("R")
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 T = TypeVar("T")
-_QUEUED_PER_WORKER, _MOST_HELPED = 3, 8
+R = TypeVar("R")
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_QUEUED_PER_WORKER = 3
+# How many finished items may wait, beyond those queued, for an earlier one that is slow.
+_MOST_WAITING = 8
 
 
 class Worker:
@@ -53,14 +56,14 @@ class Worker:
 
 
 def _import_path() -> list[str]:
-    """Ours, less the current folder, unless Tallygram itself is there."""
+    """A worker's ``sys.path``: this process's without the current folder, unless Tallygram is imported from there."""
     here, home = os.path.realpath(os.curdir), str(Path(__file__).resolve().parents[3])
     folders = [folder for folder in map(os.path.realpath, sys.path) if folder != here]
     return folders if home in folders else [home, *folders]
 
 
 def serve() -> None:
-    """A worker's whole life."""
+    """A worker's main loop: unpickle a call from standard input, and pickle its result to standard output."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # What a library prints must not get among the results.
     results = os.fdopen(os.dup(1), "wb")
@@ -84,7 +87,7 @@ def _receive(calls: SimpleQueue[Any]) -> None:
 
 
 def helping_map(work: Callable[[T], R], items: Iterable[T], workers: int) -> Generator[R, None, None]:
-    """The results in order. Where the next is not ready, this thread takes a later item itself."""
+    """Map over worker processes, in order. While the next result is not ready, this thread does a later item."""
     left, queued = deque(items), _QUEUED_PER_WORKER * workers
     begun: deque[Future[R]] = deque()
     idle: SimpleQueue[Worker] = SimpleQueue()
@@ -101,7 +104,7 @@ def helping_map(work: Callable[[T], R], items: Iterable[T], workers: int) -> Gen
         for _ in range(workers):
             idle.put(started.enter_context(closing(Worker())))
         while left or begun:
-            has_room = left and len(begun) < queued + _MOST_HELPED
+            has_room = left and len(begun) < queued + _MOST_WAITING
             if has_room and sum(not future.done() for future in begun) < queued:
                 begun.append(pool.submit(in_worker, left.popleft()))
             elif has_room and not begun[0].done():

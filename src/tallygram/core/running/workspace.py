@@ -139,6 +139,7 @@ def _on_one_thread(work: Callable[[T], R], item: T) -> R:
 
 
 def _run_task(version: str, spells: Speller, work: Callable[[T], R], item: T) -> tuple[R, list[str]]:
+    """Run in a worker. Its notices go back with the result, and name options as the client does."""
     refuse_if_forked()
     check_version(__version__, version)
     collector = Collector()
@@ -153,6 +154,7 @@ def check_version(theirs: str | None, ours: str) -> None:
 
 
 def _noticing(results: Iterable[tuple[R, list[str]]]) -> Iterator[R]:
+    """Pass on each notice from the workers once, however many tasks gave it."""
     said: set[str] = set()
     for result, notices in results:
         for message in set(notices) - said:
