@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import Stemmer
 
 import tallygram as tg
 from tallygram.tokens.rules.settings import TokenSettings
@@ -83,7 +82,7 @@ def test_ill_typed_values_are_refused_when_given(options, message):
 
 def test_stems_of_another_version_are_not_mixed_with_ours(tmp_path, monkeypatch):
     with monkeypatch.context() as patched:
-        patched.setattr(Stemmer, "version", lambda: "2.2.0")
+        patched.setattr("tallygram.tokens.rules.stemming.installed_version", lambda: "2.2")
         tg.tokenize(["running dogs"], stem=True).save(index := tmp_path / "stems.index")
         sent_to_a_worker = pickle.dumps(tg.tokenize(index).settings)
     assert tg.ngrams(index)["ngram"].to_list() == ["dog", "run"]

@@ -1,5 +1,9 @@
-"""Snowball stems. Its releases stem some words differently, so whatever holds stems records the version."""
+"""Snowball stems. Its releases stem some words differently, so whatever holds stems records the version.
 
+PyStemmer makes them, in C. Where it cannot be installed, snowballstemmer runs the same algorithms in Python.
+"""
+
+from importlib.util import find_spec
 from typing import Any
 
 from tallygram.core.errors import OptionError, StorageError
@@ -9,28 +13,42 @@ from tallygram.core.progress import notice
 
 UNRECORDED = ""
 """The version of stems in a file that does not say which release made them. It agrees with every release."""
-_SNOWBALL_CODES = {"": "en", "nb": "no", "nn": "no"}
+_ALGORITHMS = {
+    "": "english", "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek",
+    "en": "english", "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian",
+    "fi": "finnish", "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian",
+    "id": "indonesian", "it": "italian", "lt": "lithuanian", "nb": "norwegian", "ne": "nepali", "nl": "dutch",
+    "nn": "norwegian", "no": "norwegian", "pl": "polish", "pt": "portuguese", "ro": "romanian", "ru": "russian",
+    "sr": "serbian", "st": "sesotho", "sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish",
+}  # fmt: skip
 
 
 def installed_version() -> str:
     """Without the last number, which changes no algorithm."""
-    import Stemmer
+    if find_spec("Stemmer"):
+        from Stemmer import version
 
-    return ".".join(Stemmer.version().split(".")[:2])
+        release = version()
+    else:
+        from importlib import metadata
+
+        release = metadata.version("snowballstemmer")
+    return ".".join(release.split(".")[:2])
 
 
 def has_stemmer(code: str) -> bool:
     parts = parse_code(code)
-    return parts is not None and _stemmer(parts.language) is not None
+    return parts is not None and parts.language in _ALGORITHMS
 
 
 def stems_of(words: list[str], language: str, version: str | None) -> list[str]:
     """In English unless a language is named. Refuses to mix the stems of two versions."""
     if mismatch := _mismatch(version):
         raise StorageError(f"{mismatch}.")
-    if (stemmer := _stemmer(language)) is None:
+    if language not in _ALGORITHMS:
         raise OptionError(f"There is no stemmer for the language {language!r}; leave out {spell('stem', True)}.")
-    return [stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True)]
+    stems = _stemmer(_ALGORITHMS[language]).stemWords(words)
+    return [stem or word for stem, word in zip(stems, words, strict=True)]
 
 
 def notice_other_version(version: str | None) -> None:
@@ -48,10 +66,12 @@ def _mismatch(version: str | None) -> str | None:
     )
 
 
-def _stemmer(language: str) -> Any:
-    import Stemmer
+def _stemmer(algorithm: str) -> Any:
+    if find_spec("Stemmer"):
+        import Stemmer
 
-    try:
-        return Stemmer.Stemmer(_SNOWBALL_CODES.get(language, language), 0)
-    except KeyError:
-        return None
+        # No cache, since each word is stemmed only once.
+        return Stemmer.Stemmer(algorithm, 0)
+    import snowballstemmer
+
+    return snowballstemmer.stemmer(algorithm)
