@@ -41,6 +41,8 @@ def main(arguments: list[str]) -> int:
         install("test")
         # Bounds checks turn a kernel's stray index into a failure; they need a cache of their own.
         checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(ENVIRONMENT / "checked-kernels")}
+        # Tests write their samples in Python's default encoding, which on Windows is otherwise a code page.
+        checked["PYTHONUTF8"] = "1"
         return subprocess.call([PYTHON, "-m", "pytest", "-q", "-n", "2", *arguments[1:]], cwd=ROOT, env=checked)
     install("web,excel")
     # Without -P, a file such as tokenize.py in the current folder would be run in place of Python's own.

@@ -91,6 +91,7 @@ def test_standard_input_and_a_closed_pipe():
         assert (process.wait(), process.stderr.read()) == (0, b"")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_ends_quietly(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     process = subprocess.Popen([*COMMAND, "stats", tmp_path / "pipe"], stderr=subprocess.PIPE)

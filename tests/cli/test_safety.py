@@ -108,6 +108,7 @@ def test_a_folder_in_which_nothing_can_be_read_is_an_error(cli, tmp_path, comman
     assert cli(*command.split(), tmp_path)[0] == 0
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_a_forked_process_works_or_names_the_cure():
     done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -115,14 +116,15 @@ def test_a_forked_process_works_or_names_the_cure():
     assert set(done.stdout.split()) <= {"works", "cure"}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGTERM])
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGHUP", "SIGTERM"])
 def test_being_told_to_stop_leaves_no_scratch_files(tmp_path, stop):
     line = ["ngrams", "-", "--docs", "line", "--memory", "512M", "--scratch", tmp_path]
     with subprocess.Popen([sys.executable, "-m", "tallygram", *line], stdin=subprocess.PIPE, bufsize=0) as process:
         while not os.listdir(tmp_path):  # noqa: PTH208
             process.stdin.write(b"tea and milk\n" * 100_000)
         time.sleep(0.1)
-        process.send_signal(stop)
+        process.send_signal(signal.Signals[stop])
         assert process.wait() == 130
     assert not list(tmp_path.iterdir())
 

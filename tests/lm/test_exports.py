@@ -20,7 +20,7 @@ def model():
 
 
 def test_a_compressed_name_compresses(model, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
     for name in ("a.arpa", "a.arpa.gz"):
         model.export(f"~/{name}")
     model.save("~/a.lm")
