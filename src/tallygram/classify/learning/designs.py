@@ -1,4 +1,4 @@
-"""What the linear method and the style method make of the training documents: rows of numbers for a solver."""
+"""Design matrices: training documents as rows of TF-IDF values (the linear method) or z-scores (the style method)."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +11,7 @@ from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.classify.learning.svm import Trainer
 from tallygram.classify.scoring.label_counts import sparse_by_label
 from tallygram.classify.scoring.ngram_features import FeatureCounts, NgramFeatures, Numbered
-from tallygram.classify.scoring.probabilities import RateScorer, Scorer, TfidfScorer, dense, to_rates, weigh
+from tallygram.classify.scoring.probabilities import RateScorer, Scorer, TfidfScorer, dense, to_rates, to_tfidf
 from tallygram.core.arrays import Array, Floats, Ints
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
@@ -37,9 +37,9 @@ class Design:
     by_label: RowCounts
     """Each label's counts of the features."""
     scorer: Callable[[Array, Floats], Scorer]
-    """From the weights and biases that were fitted to ``rows``."""
+    """Makes the model's scorer from the weights and biases that were fitted to ``rows``."""
     trainers: tuple[Trainer, ...]
-    """Those to try."""
+    """The solver settings that cross-validation chooses among."""
 
 
 def linear_design(tokens: Tokens, orders: Sequence[int], patterns: Ints, label_of: Ints, min_count: int) -> Design:
@@ -51,7 +51,7 @@ def linear_design(tokens: Tokens, orders: Sequence[int], patterns: Ints, label_o
     first_piece, rarest = features.first_piece, math.log((1 + len(label_of)) / 2) + 1
 
     def weighed(batch: Numbered) -> FeatureCounts:
-        weigh(counts := features.counted(batch), idf, first_piece, rarest)
+        to_tfidf(counts := features.counted(batch), idf, first_piece, rarest)
         return counts
 
     rows = PackedRows.of(thread_map(weighed, batches), len(label_of), int(spread.sum()), idf)

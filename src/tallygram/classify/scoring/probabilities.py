@@ -49,7 +49,7 @@ class TfidfScorer(Scorer):
     """The idf that an unknown feature has in those lengths."""
 
     def scores(self, counts: FeatureCounts) -> Floats:
-        weigh(counts, self.idf, self.first_piece, self.rarest)
+        to_tfidf(counts, self.idf, self.first_piece, self.rarest)
         return product(counts, self.weights, self.bias, empty=math.nan)
 
 
@@ -92,7 +92,7 @@ def dense(rows: FeatureCounts) -> Floats:
     return table
 
 
-def weigh(counts: FeatureCounts, idf: Array, first_piece: int, rarest: float) -> None:
+def to_tfidf(counts: FeatureCounts, idf: Array, first_piece: int, rarest: float) -> None:
     """Turn counts into the values of `TfidfScorer`."""
     _weigh(counts.offsets, counts.columns, counts.counts, counts.unknown, idf, first_piece, rarest)
 
