@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from tallygram.analyses.declaration import analyses
+from tallygram.cli.help_pages import Group
+from tallygram.cli.main import build, run
 from tallygram.core.compiling.ahead import LIST
 from tallygram.core.compiling.kernel_cache import Kernel
 
@@ -44,8 +46,6 @@ def encoded(kind):
 
 def record(arguments: list[str]) -> None:
     """Run a command in this process, and write the kernels that it asks for to a file."""
-    from tallygram.cli.main import run
-
     asked, machine_code = [], Kernel.machine_code
 
     def noting(kernel, kinds):
@@ -69,7 +69,7 @@ def main() -> None:
             words = shlex.split(line)
             if line != "serve":  # It shows what the report does.
                 subprocess.run([sys.executable, __file__, *words], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            name = " ".join(words[: 2 if words[0] in {"lang", "lm", "classify", "space"} else 1])
+            name = " ".join(words[: 2 if isinstance(build(words).commands[words[0]], Group) else 1])
             asked = Path(folder, "asked").read_text().splitlines()
             commands[name] = [kernels.setdefault(kernel, len(kernels)) for kernel in asked]
     LIST.write_text("\n".join([*kernels, json.dumps(commands, separators=",:")]) + "\n")

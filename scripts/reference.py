@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -36,10 +35,7 @@ def _table(parameters: list[Any]) -> str:
         is_flag = getattr(parameter, "is_flag", False)
         value = "" if is_flag else parameter.metavar or parameter.name.upper()
         names = ", ".join([*parameter.opts, *parameter.secondary_opts]) if _is_option(parameter) else ""
-        cells = (
-            f"`{f'{names} {value}'.strip()}`",
-            parameter.help if _is_option(parameter) else parameter.declared.help,
-        )
+        cells = f"`{f'{names} {value}'.strip()}`", parameter.description
         rows.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(rows)
 
@@ -49,7 +45,7 @@ def commands() -> str:
     for name, command in _leaves(build(), "tallygram"):
         own, used = list(command.params), []
         for title, group in GROUPS.items():
-            names = {field.name for field in getattr(group, "declared", None) or fields(group)}
+            names = {parameter.name for parameter in group.declared()}
             if names <= {parameter.name for parameter in own}:
                 shared[title] = [parameter for parameter in own if parameter.name in names]
                 own = [parameter for parameter in own if parameter.name not in names]

@@ -44,15 +44,15 @@ from .langid.identifier import Detection as Detection
 from .langid.identifier import LanguageIdentifier as LanguageIdentifier
 from .langid.identifier import Span as Span
 from .lm.decoding import CtcLanguageModel as CtcLanguageModel
-from .lm.model import LanguageModel as LanguageModel
 from .lm.prediction.predictor import Predictor as Predictor
 from .lm.prediction.predictor import Suggestion as Suggestion
+from .models.lm import LanguageModel as LanguageModel
+from .models.space import WordSpace as WordSpace
 from .query.concordance import Concordance as Concordance
 from .reading.corpus import Corpus as Corpus
 from .reading.files.protocol import FileFormat as FileFormat
 from .reading.files.protocol import InputFile as InputFile
 from .report.page import write_report as write_report
-from .semantics.space import WordSpace as WordSpace
 from .sources.index_building import build_index as build_index
 from .sources.opening import read as read
 from .sources.opening import tokenize as tokenize

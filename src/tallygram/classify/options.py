@@ -26,10 +26,14 @@ class LearningOptions(TypedDict, total=False):
     smoothing: Annotated[float | None, Option("Use naive Bayes, and add this to every count.", "A")]
 
 
-class TrainingOptions(SourceOptions, LearningOptions, total=False):
-    """What the ``train`` of one model or another takes."""
+class LetterOptions(TypedDict, total=False):
+    """Those of the models that count letters."""
 
-    order: int
-    triples: int
-    default: str | int | None
-    unseen: Literal["add-one", "skip"]
+    order: Annotated[int, Option("The length of the character n-grams.")]
+    triples: Annotated[int, Option("Vote: how many each label keeps (300).")]
+    default: Annotated[str | int | None, Option("Vote: who wins a draw, in place of und.", metavar="LABEL")]
+    unseen: Annotated[Literal["add-one", "skip"], Option("Cross-entropy: the rule for unseen letters.")]
+
+
+class TrainingOptions(SourceOptions, LearningOptions, LetterOptions, total=False):
+    """What the ``train`` of one model or another takes."""

@@ -50,7 +50,7 @@ def evaluate(
     The interval allows for passages of one file being alike, or for the documents of one value of ``group``.
     """
     examples = read_examples(as_corpus(source, **options) if options else source, label, least=1)
-    return _told(_tested(model, examples.grouped_by(group), languages))
+    return _reported(_tested(model, examples.grouped_by(group), languages))
 
 
 def _tested(model: LabelModel, examples: Examples, languages: Candidates = None) -> Evaluation:
@@ -63,14 +63,14 @@ def _tested(model: LabelModel, examples: Examples, languages: Candidates = None)
             raise InputError(f"No label of the test set ({listing(strange)}) is known, as {known}; rename them.")
         notice(f"The model does not know these labels, so they count as wrong: {listing(strange)}.")
     guesses = model.detect_batch(examples.documents, languages)
-    table = _beside(examples, guesses.with_columns(pl.col("language").cast(pl.String).replace(renamed)))
+    table = _guess_table(examples, guesses.with_columns(pl.col("language").cast(pl.String).replace(renamed)))
     seen = (
         0 if model.trained_on is None else int(np.isin(fingerprints(examples.documents.texts), model.trained_on).sum())
     )
     return Evaluation(table, groups_of(examples).keys, seen)
 
 
-def _told(result: Evaluation, opening: str = "The accuracy is") -> Evaluation:
+def _reported(result: Evaluation, opening: str = "The accuracy is") -> Evaluation:
     if result.seen:
         notice(
             f"{result.seen:,} of the {result.guesses.height:,} test texts are also training texts, "
@@ -108,7 +108,7 @@ def cross_validate(
     """
     examples, chosen = read_examples(source, label, options).grouped_by(group), other_options(options)
     if time is not None:
-        return _told(_tested_on_later(kind, examples, time, folds, chosen))
+        return _reported(_tested_on_later(kind, examples, time, folds, chosen))
     groups = groups_of(examples)
     result = _cross_validated(kind, examples, groups, _checked_folds(examples, groups, folds), chosen)
     for name in nested_fields(examples, groups)[:_MOST_NESTED_FIELDS]:
@@ -117,7 +117,7 @@ def cross_validate(
         fold_of = deal(groups, examples.places, folds)
         if in_several_folds(fold_of, examples.places).sum() > 1:
             result.held_out[name] = _cross_validated(kind, grouped, groups, fold_of, chosen)
-    return _told(result)
+    return _reported(result)
 
 
 def _tested_on_later(kind: Trainable, examples: Examples, time: str, folds: int, options: dict[str, Any]) -> Evaluation:
@@ -175,13 +175,16 @@ def _cross_validated(
             others = examples.take(np.flatnonzero(fold_of != fold_of[rows[0]]))
             guesses.append(trained(kind, others, options).detect_batch(examples.documents.take(rows)))
             advance(1)
-    # A copy under another label is no help, so the label is made part of the key.
+    # Count the texts that have a copy in another fold. The label is part of the key, since a copy under another
+    # label does not give the answer away.
     seen = int((~is_constant(fold_of, examples.hashes + examples.places.astype(np.uint64))).sum())
-    return Evaluation(_beside(examples, pl.concat(guesses)[np.argsort(np.concatenate(held_out))]), groups.keys, seen)
+    return Evaluation(
+        _guess_table(examples, pl.concat(guesses)[np.argsort(np.concatenate(held_out))]), groups.keys, seen
+    )
 
 
 def trained(kind: Trainable, examples: Examples, options: dict[str, Any]) -> LabelModel:
-    """A model that knows which texts it has seen. What training has to say is dropped."""
+    """Train without notices, and record the training texts so that a test can report any that it shares."""
     with reporting(Collector()):
         # A classifier has folds of its own, which must hold out the same groups.
         source = examples if kind.train == Classifier.train else examples.corpus
@@ -234,11 +237,12 @@ def sweep(
         shown = "-".join(map(str, value)) if isinstance(value, tuple) else value
         rows.append((shown, result.guesses.height, result.correct, result.accuracy))
         best = result if best is None or result.correct > best.correct else best
-    _told(best or result, "The best accuracy is")
+    _reported(best or result, "The best accuracy is")
     return pl.DataFrame(rows, [option, "documents", "correct", "accuracy"], orient="row", infer_schema_length=None)
 
 
-def _beside(examples: Examples, guesses: pl.DataFrame) -> pl.DataFrame:
+def _guess_table(examples: Examples, guesses: pl.DataFrame) -> pl.DataFrame:
+    """``document label guess confidence text``, with labels and guesses back in the type of the examples' labels."""
     documents = examples.documents
     answers = guesses.select(
         pl.col("language").cast(pl.String).fill_null(UNDETERMINED).alias("guess"), pl.col("confidence").cast(pl.Float64)

@@ -1,19 +1,19 @@
 """A command for each declared analysis."""
 
-import inspect
+from functools import partial
 from typing import Any
 
 import tallygram as tg
 from tallygram.analyses.declaration import Analysis
-from tallygram.cli.flags import annotated, typed_values
-from tallygram.cli.options import Inputs, Reading, Tokenizing
+from tallygram.cli.options import Inputs, Reading, Tokenizing, declared
 from tallygram.cli.output import Output, Plot, PlotOfKinds
-from tallygram.cli.registry import command
+from tallygram.cli.registry import MAKERS, make_command
 from tallygram.core.files import input_paths
 from tallygram.tokens.rules.options import TokenOptions
 
 
-def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output: Output, plot: Plot | None) -> None:
+def _run(analysis: Analysis, /, inputs: list[str], output: Output, plot: Plot | None = None, **options: Any) -> None:
+    options |= options.pop("reading") | options.pop("tokenizing", {})
     source: Any = input_paths(inputs)
     chart = analysis.chart_of(plot.plot_kind if isinstance(plot, PlotOfKinds) else None)
     if plot and analysis.chart_needs == "tokens":
@@ -34,21 +34,13 @@ def _run(analysis: Analysis, inputs: list[str], options: dict[str, Any], output:
 
 
 def register(analysis: Analysis) -> None:
-    own = [parameter for parameter in analysis.parameters if parameter.name != "top"]
-    groups: dict[str, Any] = {"inputs": Inputs, "reading": Reading, "output": Output}
+    own = [parameter for parameter in analysis.parameters if parameter.name != "top"] + declared(inputs=Inputs)
+    groups: dict[str, Any] = {"reading": Reading, "output": Output}
     if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():
         groups["tokenizing"] = Tokenizing
     if analysis.chart:
         groups["plot"] = PlotOfKinds if analysis.other_charts else Plot
-
-    def run(*, inputs: list[str], output: Output, plot: Plot | None = None, **values: Any) -> None:
-        options = typed_values(own, values) | values["reading"] | values.get("tokenizing", {})
-        _run(analysis, inputs, options, output, plot)
-
-    shared = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in groups.items()]
-    before = [annotated(parameter) for parameter in own if parameter.option.positional]
-    after = [annotated(parameter) for parameter in own if not parameter.option.positional]
-    run.__signature__ = inspect.Signature([*before, *shared, *after])  # type: ignore[attr-defined]
     top = next((parameter.option.help for parameter in analysis.parameters if parameter.name == "top"), "")
-    run.__doc__ = analysis.summary + f"\n\nHere --top means: {top}" * ("each" in top)
-    command(analysis.command, example=analysis.example, scales=analysis.is_scalable)(run)
+    summary = analysis.summary + f"\n\nHere --top means: {top}" * ("each" in top)
+    made = analysis.command, partial(_run, analysis), own, groups, summary, analysis.example
+    MAKERS[analysis.command] = partial(make_command, *made, scales=analysis.is_scalable)

@@ -1,31 +1,23 @@
 """What `lang eval` and `classify eval` share: their options, and running and showing an evaluation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import tallygram as tg
-from tallygram.cli.flags import option
-from tallygram.cli.options import Reading
-from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.options import OptionGroup, Reading
+from tallygram.cli.output import Output, Plot
 from tallygram.core.errors import OptionError, listing
-from tallygram.core.options import spell
+from tallygram.core.options import Option, Parameter, Takes, spell
 from tallygram.core.progress import notice
 
 if TYPE_CHECKING:
     from tallygram.labelling.model import LabelModel
 
-Label = Annotated[
-    str | None,
-    option("The field that holds the labels, if it is not obvious.", metavar="FIELD"),
-]
-Group = Annotated[
-    str | None,
-    option("Hold out each value of this field whole, such as each author.", metavar="FIELD"),
-]
-_PANEL = "Evaluation"
+Label = Annotated[str | None, Option("The field that holds the labels, if it is not obvious.", Takes.FIELD)]
+Group = Annotated[str | None, Option("Hold out each value of this field whole, such as each author.", Takes.FIELD)]
 
 
 def save_model(model: "LabelModel", path: Path) -> None:
@@ -34,25 +26,21 @@ def save_model(model: "LabelModel", path: Path) -> None:
 
 
 @dataclass
-class Evaluating:
-    model: Annotated[Path | None, option("Test this saved model.", metavar="FILE", panel=_PANEL)] = None
-    train: Annotated[list[str] | None, option("Train on this, and test on INPUT.", metavar="INPUT", panel=_PANEL)] = (
-        None
-    )
-    folds: Annotated[int | None, option("Cross-validate on INPUT.", metavar="K", panel=_PANEL)] = None
+class Evaluating(OptionGroup):
+    panel = "Evaluation"
+    model: Annotated[str | None, Option("Test this saved model.", Takes.FILE)] = None
+    train: Annotated[list[str] | None, Option("Train on this, and test on INPUT.", Takes.INPUT, repeated=True)] = None
+    folds: Annotated[int | None, Option("Cross-validate on INPUT.", metavar="K")] = None
     group: Group = None
     time: Annotated[
-        str | None,
-        option("Test on the latest fold by this field, after training on earlier ones.", metavar="FIELD", panel=_PANEL),
+        str | None, Option("Test on the latest fold by this field, after training on earlier ones.", Takes.FIELD)
     ] = None
     sweep: Annotated[
-        str | None, option("Try several values of an option, as in order=1,2,3.", metavar="OPTION=A,B", panel=_PANEL)
+        str | None, Option("Try several values of an option, as in order=1,2,3.", metavar="OPTION=A,B")
     ] = None
-    confusion: Annotated[bool, option("Show the confusion matrix.", "--confusion", panel=_PANEL)] = False
-    guesses: Annotated[
-        Path | None, option("Also write lines such as '[E] E27: text'.", metavar="FILE", panel=_PANEL)
-    ] = None
-    from_guesses: Annotated[bool, option("INPUT is such lines; score them.", "--from-guesses", panel=_PANEL)] = False
+    confusion: Annotated[bool, Option("Show the confusion matrix.")] = False
+    guesses: Annotated[Path | None, Option("Also write lines such as '[E] E27: text'.", Takes.OUTPUT)] = None
+    from_guesses: Annotated[bool, Option("INPUT is such lines; score them.")] = False
 
     @property
     def trains(self) -> bool:
@@ -72,11 +60,11 @@ class Evaluating:
         label: str | None,
         kind: Any,
         options: dict[str, Any],
-        sweepable: dict[str, tuple[str, Callable[[str], Any]]],
+        sweepable: Sequence[Parameter],
         built_in: "Callable[[], LabelModel] | None" = None,
         languages: str | list[str] | None = None,
     ) -> None:
-        """``kind.train`` takes ``options``; ``sweepable`` gives the keyword and the parser for each option's name."""
+        """``kind`` is the model's class, whose ``train`` takes ``options``. --sweep may vary one of ``sweepable``."""
         from tallygram.classify.evaluation import Evaluation
         from tallygram.classify.models.loading import load_model
         from tallygram.classify.validation import cross_validate, evaluate, sweep, trained
@@ -130,15 +118,15 @@ class Evaluating:
             raise OptionError(f"Nothing is trained here, so {idle} can have no effect; give --train or --folds.")
         if self.from_guesses and self.group is not None:
             raise OptionError("Lines of guesses have no fields, so leave out --group.")
-        if self.guesses is not None:
-            check_folder(self.guesses)
 
-    def _values(self, sweepable: dict[str, tuple[str, Callable[[str], Any]]]) -> tuple[str, list[Any]]:
+    def _values(self, sweepable: Sequence[Parameter]) -> tuple[str, list[Any]]:
         name, _, values = str(self.sweep).partition("=")
+        by_name = {parameter.name.replace("_", "-"): parameter for parameter in sweepable}
         try:
-            keyword, parse = sweepable[name.strip().lstrip("-")]
-            return keyword, [parse(value) for value in re.split(r"[,\s]+", values.strip(", "))]
+            parameter = by_name[name.strip().lstrip("-")]
+            parse = parameter.option.parse or parameter.kind
+            return parameter.name, [parse(value) for value in re.split(r"[,\s]+", values.strip(", "))]
         except (KeyError, ValueError) as error:
             raise OptionError(
-                f"Cannot sweep {self.sweep!r}; write it as OPTION=1,2,3 with one of {listing(sweepable)}."
+                f"Cannot sweep {self.sweep!r}; write it as OPTION=1,2,3 with one of {listing(by_name)}."
             ) from error

@@ -5,18 +5,22 @@ from typing import Any
 
 import click
 
-from tallygram.cli.flags import OWN_PANEL
+from tallygram.cli.flags import ARGUMENTS, OWN_PANEL
 
 _WIDEST_NAMES = 28
 
 
 class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        panels: dict[str, list[tuple[str, str]]] = {"Arguments": [], OWN_PANEL: []}
+        panels: dict[str, list[tuple[str, str]]] = {ARGUMENTS: [], OWN_PANEL: []}
         parameter: Any
         for parameter in self.params:
-            row = parameter.get_help_record(ctx) or (parameter.make_metavar(ctx), parameter.declared.help)
-            panels.setdefault(parameter.declared.panel, []).extend([row] if row[1] else [])
+            row = (
+                (parameter.make_metavar(ctx), parameter.description)
+                if parameter.panel == ARGUMENTS
+                else parameter.get_help_record(ctx)
+            )
+            panels.setdefault(parameter.panel, []).extend([row] if row[1] else [])
         for title, rows in panels.items():
             if rows:
                 with formatter.section(title):

@@ -11,43 +11,46 @@ import click
 
 from tallygram._version import __version__
 from tallygram.analyses.declaration import analyses
-from tallygram.cli import analysis_commands
+from tallygram.cli import analysis_commands, model_commands
 from tallygram.cli.help_pages import Command, Group
 from tallygram.cli.registry import MAKERS
 from tallygram.cli.reporter import printable
 from tallygram.core.compiling.ahead import helping
 from tallygram.core.errors import TallygramError, first_line
 from tallygram.core.options import as_flag, spelling
+from tallygram.models.declaration import models
 
-# In the order that a newcomer needs. An analysis that is not named here goes last under its own purpose.
+_MODELS = "Train and use models"
+# In the order that a newcomer needs. An analysis or a model that is not named here goes last under its purpose.
 _PURPOSES = {
     "Start here": ["report", "serve"],
     "Describe a corpus": ["stats", "ngrams"],
     "Study words": ["kwic", "collocations", "trends"],
     "Compare texts": ["keyness", "tfidf", "compare"],
     "Clean and prepare": ["filter", "index", "merge"],
-    "Train and use models": ["lang", "classify", "lm", "similar", "space"],
+    _MODELS: ["lang", "classify", "lm", "similar", "space"],
 }
 _SUMMARY = "Fast, exact answers to the count-based questions people ask of text."
 _GROUPS = {
     "lang": "Identify languages, or train an identifier.",
     "classify": "Learn labels from examples, predict them and evaluate.",
-    "lm": "Train language models, score text and predict words.",
-    "space": "Train, map, query and export word spaces.",
 }
-# The other commands' files, in `commands`.
+# The files in `commands` that hold the commands written by hand, by their first words.
 _FILES = {"report": "pages", "serve": "pages", "filter": "filter", "index": "indexes", "merge": "indexes"}
-_FILES |= {"lang": "lang lang_models", "classify": "classify", "lm": "lm", "similar": "space", "space": "space"}
+_FILES |= {"lang": "lang", "classify": "classify", "lm": "lm", "similar": "space", "space": "space"}
 
 
 def _commands(name: str) -> dict[str, Callable[[], Command]]:
-    """Those whose first word this is. Only its own file is loaded, since loading all takes a while."""
+    """Those whose first word this is, ``train`` first. Only their own files are loaded, since all take a while."""
+    file = _FILES.get(name, name)
     if name in _FILES:
-        for file in _FILES[name].split():
-            import_module(f"tallygram.cli.commands.{file}")
-    elif analysis := analyses(name).get(name):
+        import_module(f"tallygram.cli.commands.{file}")
+    if model := models(file).get(file):
+        model_commands.register(model)
+    elif name not in _FILES and (analysis := analyses(name).get(name)):
         analysis_commands.register(analysis)
-    return {words: make for words, make in MAKERS.items() if words.split()[0] == name}
+    found = [words for words in MAKERS if words.split()[0] == name]
+    return {words: MAKERS[words] for words in sorted(found, key=lambda words: not model or words != f"{name} train")}
 
 
 def build(words: Sequence[str] = ()) -> Group:
@@ -59,19 +62,23 @@ def build(words: Sequence[str] = ()) -> Group:
     if not words or not _commands(words[0]):
         purposes = {name: purpose for purpose, names in _PURPOSES.items() for name in names}
         purposes |= {name: analysis.purpose for name, analysis in analyses().items()}
+        purposes |= dict.fromkeys(models(), _MODELS)
         root.purposes = dict(sorted(purposes.items(), key=lambda item: list(_PURPOSES).index(item[1])))
     for name in root.purposes or words[:1]:
         makers, named = _commands(name), " ".join(words)
         made = [makers[named]()] if named in makers else [make() for make in makers.values()]
-        root.add_command(Group(name, made, help=_GROUPS[name]) if name in _GROUPS else made[0])
+        if name in makers:
+            root.add_command(made[0])
+        else:
+            root.add_command(Group(name, made, help=_GROUPS.get(name) or models(name)[name].declaration.summary))
     return root
 
 
 def run(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
-    if " ".join(arguments) in {"", *_GROUPS}:
-        arguments = [*arguments, "--help"]
     command = build(arguments[:2])
+    if not arguments or isinstance(command.commands.get(" ".join(arguments)), Group):
+        arguments = [*arguments, "--help"]
     try:
         # Going through `main` would exit with an error on a closed pipe.
         with spelling(as_flag), command.make_context("tallygram", arguments) as context:

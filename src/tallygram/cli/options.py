@@ -1,16 +1,18 @@
 """The options that commands share, each declared once."""
 
+import inspect
 import os
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import tallygram as tg
-from tallygram.cli.flags import argument, option
+from tallygram.cli.flags import OWN_PANEL
 from tallygram.cli.reporter import TerminalReporter
 from tallygram.core.files import input_paths
-from tallygram.core.options import Parameter, parameters
+from tallygram.core.options import Option, Parameter, Takes, parameters
 from tallygram.core.progress import reporting
 from tallygram.core.running.budget import notice_unused_resources, resources
 from tallygram.core.running.threads import thread_count, threads
@@ -19,35 +21,47 @@ from tallygram.tokens.rules.options import TokenOptions
 
 if TYPE_CHECKING:
     from tallygram.reading.corpus import Corpus
-    from tallygram.tokens.tokens import Tokens
 
 
 Inputs = Annotated[
     list[str],
-    argument("Files, folders, globs, - or a saved index.", metavar="INPUT..."),
+    Option(
+        "Files, folders, globs, - or a saved index.", Takes.INPUT, positional=True, repeated=True, metavar="INPUT..."
+    ),
 ]
-By = Annotated[
-    str | None,
-    option("A metadata field to group by, such as source or document.", metavar="FIELD"),
-]
-SavedFile = Annotated[Path, option("The file to write.", "-o", "--output", metavar="FILE")]
+SavedFile = Annotated[Path, Option("The file to write.", Takes.OUTPUT, flags=("-o", "--output"))]
 
 
-def given(group: Any) -> dict[str, Any]:
-    """The options of a group that differ from their defaults. A flag ``no_x`` becomes ``x=False``."""
-    values = {field.name: value for field in fields(group) if (value := getattr(group, field.name)) != field.default}
-    return {name.removeprefix("no_"): False if name.startswith("no_") else value for name, value in values.items()}
+def declared(**hints: Any) -> list[Parameter]:
+    """Required options with these names and ``Annotated`` types, for a command that no function spells out."""
+
+    def function() -> None: ...
+
+    named = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=hint) for name, hint in hints.items()]
+    function.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
+    return parameters(function)
 
 
-class DeclaredGroup(dict[str, Any]):
-    """The options of one of the library's groups that the user gave, ready for ``**``."""
+class OptionGroup:
+    """Options that come together. A command annotates a parameter with the group, and is handed it filled in."""
 
-    panel: ClassVar[str]
-    declared: ClassVar[list[Parameter]]
+    panel: ClassVar[str] = OWN_PANEL
+    """Their heading in the help."""
+    declaration: ClassVar[Any] = None
+    """The library's function or `TypedDict` that declares them, unless the group's own fields do."""
+
+    @classmethod
+    @cache
+    def declared(cls) -> list[Parameter]:
+        return parameters(cls.declaration or cls)
 
 
-class Reading(DeclaredGroup):
-    panel, declared = "Reading", parameters(ReadingOptions)
+class Given(OptionGroup, dict[str, Any]):
+    """Those of the library's options that the user gave, ready for ``**``."""
+
+
+class Reading(Given):
+    panel, declaration = "Reading", ReadingOptions
 
     def corpus(self, inputs: list[str]) -> "Corpus":
         return tg.read(input_paths(inputs), **self)
@@ -59,28 +73,18 @@ class Reading(DeclaredGroup):
         return apply_reading(input_paths(inputs), self)[0]
 
 
-class Tokenizing(DeclaredGroup):
-    panel, declared = "Tokens", parameters(TokenOptions)
-
-    def tokens(self, source: Any, *, keep_text: bool = False) -> "Tokens":
-        return tg.tokenize(source, keep_text=keep_text, **self)
+class Tokenizing(Given):
+    panel, declaration = "Tokens", TokenOptions
 
 
 @dataclass
-class Running:
-    threads: Annotated[
-        int | None, option("How many threads to use; all cores by default.", metavar="N", panel="Running")
-    ] = None
-    memory: Annotated[
-        str | None, option("A budget such as 2G, past which work goes to disk.", metavar="SIZE", panel="Running")
-    ] = None
-    scheduler: Annotated[
-        str | None, option("A Dask scheduler to run the shards on.", metavar="ADDRESS", panel="Running")
-    ] = None
-    scratch: Annotated[
-        str | None, option("A folder or fsspec URL for temporary files.", metavar="PLACE", panel="Running")
-    ] = None
-    quiet: Annotated[bool, option("Show no progress or notices.", "--quiet", "-q", panel="Running")] = False
+class Running(OptionGroup):
+    panel = "Running"
+    threads: Annotated[int | None, Option("How many threads to use; all cores by default.")] = None
+    memory: Annotated[str | None, Option("A budget such as 2G, past which work goes to disk.", metavar="SIZE")] = None
+    scheduler: Annotated[str | None, Option("A Dask scheduler to run the shards on.", metavar="ADDRESS")] = None
+    scratch: Annotated[str | None, Option("A folder or fsspec URL for temporary files.", metavar="PLACE")] = None
+    quiet: Annotated[bool, Option("Show no progress or notices.", flags=("--quiet", "-q"))] = False
 
     def context(self, *, scales: bool) -> AbstractContextManager[object]:
         with ExitStack() as stack:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
-from tallygram.cli.flags import option
-from tallygram.cli.options import given
-from tallygram.core.errors import OptionError, StorageError, check_at_least, check_choice
-from tallygram.core.options import as_flag
+from tallygram.cli.options import OptionGroup
+from tallygram.core.errors import OptionError, check_at_least, check_choice
+from tallygram.core.options import Option, Takes, as_flag
 from tallygram.core.progress import notice
 from tallygram.core.table import head
 from tallygram.plots import look
@@ -27,27 +26,19 @@ SCREEN_ROWS = 20
 _MOST_ROWS = (1 << 32) - 1
 
 
-def check_folder(path: Path) -> None:
-    """Fail before the work, and not after it, if a file has nowhere to go."""
-    if not path.expanduser().parent.is_dir():
-        raise StorageError(f"Cannot write {path}: there is no folder {path.parent}; make it first.")
-
-
 @dataclass
-class Output:
-    top: Annotated[int | None, option("Keep only the first rows.", metavar="N", panel="Output")] = None
+class Output(OptionGroup):
+    panel = "Output"
+    top: Annotated[int | None, Option("Keep only the first rows.")] = None
     format: Annotated[
-        str | None,
-        option("A table on a terminal, else TSV, by default.", metavar="table|csv|tsv|json|jsonl", panel="Output"),
+        str | None, Option("A table on a terminal, else TSV, by default.", metavar="table|csv|tsv|json|jsonl")
     ] = None
     output: Annotated[
         Path | None,
-        option(
+        Option(
             "Write here, in the format of the extension; also .parquet or .xlsx.",
-            "-o",
-            "--output",
-            metavar="FILE",
-            panel="Output",
+            Takes.OUTPUT,
+            flags=("-o", "--output"),
         ),
     ] = None
 
@@ -60,7 +51,6 @@ class Output:
         if self.format is not None:
             check_choice("format", self.format, ("table", *FORMATS))
         if self.output is not None:
-            check_folder(self.output)
             self.format = "table" if self.format == "table" else format_of(self.output, self.format)
         elif self.format in {"parquet", "xlsx"}:
             raise OptionError(f"The format {self.format} needs a file; give one with -o.")
@@ -101,22 +91,20 @@ def _standard_output() -> Iterator[BinaryIO]:
 
 
 @dataclass
-class Plot:
-    plot: Annotated[Path | None, option("Draw a plot here: .png, .svg or .pdf.", metavar="FILE", panel="Output")] = None
-    plot_size: Annotated[str | None, option("Its size, such as 6x4in or 12x8cm.", metavar="WxH", panel="Output")] = None
-    plot_dpi: Annotated[int | None, option(f"Its dots to the inch. Default: {DPI}.", metavar="N", panel="Output")] = (
-        None
-    )
-    plot_title: Annotated[str | None, option("Its title; '' for none.", metavar="TEXT", panel="Output")] = None
-    greyscale: Annotated[bool, option("Draw it for print, without colour.", "--greyscale", panel="Output")] = False
+class Plot(OptionGroup):
+    panel = "Output"
+    plot: Annotated[Path | None, Option("Draw a plot here: .png, .svg or .pdf.", Takes.OUTPUT)] = None
+    plot_size: Annotated[str | None, Option("Its size, such as 6x4in or 12x8cm.", metavar="WxH")] = None
+    plot_dpi: Annotated[int | None, Option(f"Its dots to the inch. Default: {DPI}.")] = None
+    plot_title: Annotated[str | None, Option("Its title; '' for none.", metavar="TEXT")] = None
+    greyscale: Annotated[bool | None, Option("Draw it for print, without colour.")] = None
 
     def __post_init__(self) -> None:
         if self.plot is None:
-            if chosen := given(self):
-                raise OptionError(f"{as_flag(next(iter(chosen)), None)} is for a plot; name its file with --plot.")
+            if given := [name for name, value in vars(self).items() if value is not None]:
+                raise OptionError(f"{as_flag(given[0], None)} is for a plot; name its file with --plot.")
             return
         look.format_of(self.plot)
-        check_folder(self.plot)
         look.check_dpi(DPI if self.plot_dpi is None else self.plot_dpi)
         if self.plot_size is not None:
             look.inches(self.plot_size)
@@ -125,7 +113,7 @@ class Plot:
         return self.plot is not None
 
     def draw(self, make: Callable[[], "Chart | Figure | None"]) -> None:
-        """Describe, draw and save the chart, if one was asked for. One of `plots` is drawn again with the options."""
+        """Draw and save a chart, if one was asked for. A finished figure is redrawn with the options."""
         if self.plot is not None:
             from tallygram.plots.drawing import draw
             from tallygram.plots.saving import save
@@ -133,12 +121,10 @@ class Plot:
             if (made := make()) is None:
                 return notice("There is nothing to show, so no plot was drawn.")
             chart: Any = getattr(made, "chart", made)
-            figure = draw(chart, title=self.plot_title, size=self.plot_size, greyscale=self.greyscale)
+            figure = draw(chart, title=self.plot_title, size=self.plot_size, greyscale=bool(self.greyscale))
             save(figure, self.plot, dpi=self.plot_dpi or DPI)
 
 
 @dataclass
 class PlotOfKinds(Plot):
-    plot_kind: Annotated[
-        str | None, option("In place of the usual plot.", metavar="tree|clusters|map", panel="Output")
-    ] = None
+    plot_kind: Annotated[str | None, Option("In place of the usual plot.", metavar="tree|clusters|map")] = None

@@ -10,7 +10,7 @@ from tallygram.reading.options import ReadingOptions
 
 if TYPE_CHECKING:
     from tallygram.labelling.model import LabelModel
-    from tallygram.lm.model import LanguageModel
+    from tallygram.models.lm import LanguageModel
 
 USUAL_THRESHOLD = 0.8
 

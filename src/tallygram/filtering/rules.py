@@ -19,7 +19,7 @@ from tallygram.reading.documents import Documents
 
 if TYPE_CHECKING:
     from tallygram.labelling.model import LabelModel
-    from tallygram.lm.model import LanguageModel
+    from tallygram.models.lm import LanguageModel
 
 DUPLICATES = "duplicates"
 _MODELS = ("identifier", "lm", "classifier")
@@ -101,8 +101,8 @@ def _words(documents: Documents) -> pl.DataFrame:
 
 
 def _language_model(given: Any) -> LanguageModel:
-    from tallygram.lm.model import LanguageModel
     from tallygram.lm.options import STUPID_BACKOFF
+    from tallygram.models.lm import LanguageModel
 
     model: LanguageModel = LanguageModel.load(given) if isinstance(given, str) else given
     if model.smoothing == STUPID_BACKOFF:

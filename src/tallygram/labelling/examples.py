@@ -51,7 +51,7 @@ class Examples:
 
     @cached_property
     def hashes(self) -> Keys:
-        """Of each text. They decide its fold, so the order of the documents does not."""
+        """A hash of each text. Folds are dealt by these, so that the order of the documents plays no part."""
         texts = self.documents.texts
         encoded = (
             texts.part(rows.start, rows.stop).to_series().cast(pl.Binary) for rows in slices(len(texts), 1 << 14)
@@ -63,7 +63,7 @@ class Examples:
         return self if group is None else replace(self, group=group)
 
     def as_floats(self) -> Examples:
-        """Whole labels as a model with labels such as 1.0 and 1.5 spells them."""
+        """Respell integer labels as floats, so that a test set's 1 matches a model's 1.0."""
         names = pl.Series(self.names).cast(pl.Float64).cast(pl.String)
         documents = replace(self.documents, fields=self.documents.meta.with_columns(label=names.gather(self.places)))
         return replace(self, documents=documents, names=names.to_list(), label_type="float")
@@ -99,5 +99,5 @@ def read_examples(
 
 
 def other_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that `read_examples` leaves."""
+    """The options that are not for reading, which `read_examples` ignores."""
     return {name: value for name, value in options.items() if name not in ReadingOptions.__annotations__}

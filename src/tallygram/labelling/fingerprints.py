@@ -1,4 +1,7 @@
-"""A number for each text, by which a model tells its training texts. Saved models keep these, so they cannot change."""
+"""A 64-bit hash of each text, by which a model recognises its training texts in a test set.
+
+Saved models hold these hashes, so the function must never change.
+"""
 
 import numpy as np
 

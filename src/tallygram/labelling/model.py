@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tallygram.tokens.rules.settings import TokenSettings
 
 NO_LABEL = -1
-"""The place that stands for ``und``."""
+"""Stands for ``und`` among the indexes of labels. Lists of answers end in ``und``, so it indexes them as it is."""
 
 
 class Guess(NamedTuple):
@@ -41,7 +41,7 @@ class LabelModel(ABC):
     """The labels as text, in the order in which `choose` numbers them."""
     label_type: LabelType = "text"
     settings: TokenSettings | None = None
-    """Those that it tokenises with, if it does."""
+    """The token settings that it was trained with, if it tokenises."""
     trained_on: Keys | None = None
     """The `fingerprints` of its training texts, if it knows them."""
 
@@ -67,7 +67,7 @@ class LabelModel(ABC):
         return resolve(languages, self.label_names)
 
     def spelled_as(self, names: list[str]) -> dict[str, str]:
-        """Those of `label_names` that a test set with these labels calls otherwise, each with its name there."""
+        """Map the model's labels to a test set's ``names`` where the two spell them differently, as nl and Dutch."""
         return {}
 
     def predict(

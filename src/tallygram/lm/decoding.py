@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from tallygram.lm.model import LanguageModel
 from tallygram.lm.scoring.single_text import State
 from tallygram.tokens.spellings import forms
+
+if TYPE_CHECKING:
+    from tallygram.models.lm import LanguageModel
 
 # As in pyctcdecode, an unfinished word past this length that starts no known word costs more with each letter.
 _USUAL_LETTERS = 6
@@ -18,7 +21,7 @@ class CtcLanguageModel:
     A word scores ``alpha * ln(p) + beta``, and an unknown one has ``unk_score_offset`` added to its ``log10(p)``.
     """
 
-    model: LanguageModel
+    model: "LanguageModel"
     alpha: float = 0.5
     beta: float = 1.5
     unk_score_offset: float = -10.0

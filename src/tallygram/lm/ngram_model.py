@@ -1,24 +1,24 @@
-"""What a language model is made of, and its file. `LanguageModel` adds all that can be done with one."""
+"""What a language model is made of, and its file. `LanguageModel` adds all that can be done with one.
+
+`--help` imports this file, so what is heavy is imported inside the methods.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import numpy as np
-
-from tallygram.core import container
-from tallygram.core.arrays import Array
 from tallygram.core.errors import check_choice
 from tallygram.core.files import PathLike
 from tallygram.lm.options import HIGHEST_ORDER, IMPORTED, METHODS, check_saved_name, check_whole
-from tallygram.lm.storage.model_words import ModelWords
-from tallygram.lm.storage.quantizing import quantized
-from tallygram.lm.storage.recurrence import PackedModel
-from tallygram.lm.storage.trie import FULL_BITS, MOST_NGRAMS, Trie, plan
-from tallygram.lm.typed_text import TypingReader, is_unspaced
-from tallygram.tokens.rules.settings import TokenSettings
+
+if TYPE_CHECKING:
+    from tallygram.core.arrays import Array
+    from tallygram.lm.storage.model_words import ModelWords
+    from tallygram.lm.storage.trie import Trie
+    from tallygram.lm.typed_text import TypingReader
+    from tallygram.tokens.rules.settings import TokenSettings
 
 MODEL_KIND = "language model"
 MODEL_VERSION = 3
@@ -28,6 +28,8 @@ T = TypeVar("T")
 class NgramModel:
     def __init__(self, words: ModelWords, trie: Trie, smoothing: str, has_markers: bool = True) -> None:
         """Use `train`, `from_counts` or `load`."""
+        from tallygram.lm.storage.recurrence import PackedModel
+
         self.words, self.trie, self.smoothing = words, trie, smoothing
         # With markers, sentences open with one, and their ends are predicted.
         self.has_markers = has_markers
@@ -63,11 +65,15 @@ class NgramModel:
 
     @cached_property
     def typing(self) -> TypingReader:
+        from tallygram.lm.typed_text import TypingReader
+
         return TypingReader(self.settings)
 
     @cached_property
     def is_unspaced(self) -> bool:
         """Whether its likeliest word is in a script without spaces."""
+        from tallygram.lm.typed_text import is_unspaced
+
         chances = self.trie.values(0)[: self.words.end] * self.words.suggestible
         return bool(chances.any()) and is_unspaced(self.words.texts[int(chances.argmax())][0])
 
@@ -80,11 +86,15 @@ class NgramModel:
 
     def quantized(self, bits: int = 8) -> Self:
         """A smaller copy, with ``bits`` to each number. Its distributions sum to about 1."""
+        from tallygram.lm.storage.quantizing import quantized
+
         check_whole("quantize", bits, 2, 16)
         return type(self)(self.words, quantized(self.trie, int(bits)), self.smoothing, self.has_markers)
 
     def save(self, path: PathLike) -> None:
         """Write a file that `load` maps at once. A failure leaves any earlier file whole."""
+        from tallygram.core import container
+
         check_saved_name(path)
         container.save(path, MODEL_KIND, MODEL_VERSION, *self._contents())
 
@@ -101,6 +111,12 @@ class NgramModel:
 
     @classmethod
     def _stored(cls, path: PathLike) -> Self:
+        import numpy as np
+
+        from tallygram.core import container
+        from tallygram.lm.storage.model_words import ModelWords
+        from tallygram.lm.storage.trie import FULL_BITS, MOST_NGRAMS, Trie, plan
+
         file = container.load(path, MODEL_KIND, MODEL_VERSION)
         words, data = ModelWords.stored(file), file.array("tree", np.uint8)
         with file.parsing():

@@ -1,4 +1,4 @@
-"""The options of training, and their checks."""
+"""The options of training, and the names of a model's files, with their checks. Nothing heavy is imported here."""
 
 import math
 import os
@@ -11,7 +11,6 @@ from typing import Literal, get_args
 from tallygram.core.errors import OptionError, check_choice, listing
 from tallygram.core.files import PathLike, check_export_name, extension_of
 from tallygram.core.options import spell
-from tallygram.reading.lists import read_word_list
 
 Words = PathLike | Iterable[str]
 """A file of words, or the words themselves."""
@@ -41,13 +40,15 @@ def check_saved_name(path: PathLike) -> None:
     extension = extension_of(path)
     if extension in EXPORT_EXTENSIONS:
         raise OptionError(f"The name {path} stands for another format than ours; export the model, or end it in .lm.")
-    if extension != "bin":  # Which is no one tool's.
+    if extension != "bin":  # Many tools use .bin, so our own files may too.
         check_exported_name(path)
     if extension != Path(path).suffix.lower().removeprefix("."):
         raise OptionError(f"Our model files are not compressed; end the name {path} in .lm, or export to .arpa.gz.")
 
 
 def entries_of(words: Words) -> list[str]:
+    from tallygram.reading.lists import read_word_list
+
     return read_word_list(words) if isinstance(words, str | os.PathLike) else list(words)
 
 

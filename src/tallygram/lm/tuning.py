@@ -51,14 +51,14 @@ def tune(
     sample: int,
     options: Mapping[str, Any],
 ) -> Tuning[Model]:
-    # Files are measured in thousands, so that "10MB" fits however it is read.
+    # A megabyte is taken as 1,000,000 bytes, the smaller of its two meanings, so the file fits under either.
     limit = np.inf if max_size is None else parse_size(max_size, thousand=1000)
     grid = product(sorted(set(orders)), sorted(set(min_counts)))
     choices = [_Choice(order, least) for order, least in grid]
     if not choices:
         raise OptionError("There is nothing to try; give at least one order and one minimum count.")
     for choice in choices:
-        Recipe(choice.order, min_count=choice.min_count)
+        Recipe(choice.order, min_count=choice.min_count)  # Refuses a bad choice before any text is read.
     source, options = apply_reading(source, options)
     settings, _, least = model_settings(source, options)
     shared = {"settings": settings, "punctuation": settings.punctuation, "min_word_count": least}
@@ -86,6 +86,8 @@ def tune(
         for choice in choices:
             rows.append(tried(choice))
             advance(1)
+    # Take the best model that still fits when trained on all the text. Until one does, try ever smaller ones:
+    # each has half as high a cut-off again, and two thirds of the words.
     smaller = _Choice(min(3, max(choices).order), max(choices).min_count, len(training.vocabulary))
     while True:
         table = pl.concat(rows)

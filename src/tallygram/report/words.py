@@ -12,8 +12,8 @@ from tallygram.analyses.sketch import sketch
 from tallygram.charts.wording import label, percent
 from tallygram.core.errors import InputError
 from tallygram.langid.names import language_name
+from tallygram.models.space import WordSpace
 from tallygram.report.subject import Subject
-from tallygram.semantics.space import WordSpace
 from tallygram.sources.opening import as_tokens
 from tallygram.stats.description.continuations import continuations
 from tallygram.views import languages as found_languages

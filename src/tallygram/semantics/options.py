@@ -9,6 +9,7 @@ from tallygram.core.options import Option, parameters, spell
 
 Context: TypeAlias = Literal["window", "sentence", "document"]
 
+KIND = "word space"
 MOST_DIMENSIONS = 2000
 _USUAL_WINDOW = 3
 # Below this many tokens the sparse weights give better neighbours than any reduction of them.

@@ -15,12 +15,12 @@ from tallygram.core.running.threads import slices
 from tallygram.core.strings import Strings
 from tallygram.counts.rows import RowCounts
 from tallygram.semantics.contexts import Contexts
-from tallygram.semantics.options import MOST_DIMENSIONS, Recipe
+from tallygram.semantics.options import KIND, MOST_DIMENSIONS, Recipe
 from tallygram.semantics.word_lookup import WordLookup
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 
-KIND, VERSION = "word space", 2
+VERSION = 2
 _CHUNK_ROWS = 1 << 14
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from tallygram.lm.model import LanguageModel
 from tallygram.lm.options import DEFAULT_ORDER
+from tallygram.models.lm import LanguageModel
 from tallygram.tokens.tokens import Tokens
 
 MOST_IN_HEAT_MAP = 60

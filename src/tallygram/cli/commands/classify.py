@@ -1,37 +1,31 @@
 """The commands of `classify`."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import tallygram as tg
-from tallygram.classify.options import LearningOptions, parse_model_orders
+from tallygram.classify.options import LearningOptions
 from tallygram.cli.evaluating import Evaluating, Group, Label, save_model
-from tallygram.cli.flags import argument, option
-from tallygram.cli.options import DeclaredGroup, Inputs, Reading, SavedFile, Tokenizing
-from tallygram.cli.output import Output, Plot, check_folder
+from tallygram.cli.options import Given, Inputs, Reading, SavedFile, Tokenizing
+from tallygram.cli.output import Output, Plot
 from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError
-from tallygram.core.options import parameters, spell
+from tallygram.core.options import Option, Takes, spell
 
 if TYPE_CHECKING:
     from tallygram.classify.scoring.scoring_model import ScoringModel
 
 
-ModelFile = Annotated[Path, argument("What classify train saved.", metavar="MODEL")]
-_SWEEPABLE: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "method": ("method", str),
-    "n": ("n", parse_model_orders),
-    "min-count": ("min_count", int),
-    "smoothing": ("smoothing", float),
-}
+ModelFile = Annotated[str, Option("What classify train saved.", Takes.FILE, positional=True, metavar="MODEL")]
+Texts = Annotated[
+    list[str] | None, Option("Texts to explain.", Takes.INPUT, positional=True, repeated=True, metavar="[INPUT...]")
+]
 
 
-class Learning(DeclaredGroup):
-    panel, declared = "Model", parameters(LearningOptions)
+class Learning(Given):
+    panel, declaration = "Model", LearningOptions
 
 
-def _scoring_model(path: Path) -> "ScoringModel":
+def _scoring_model(path: str) -> "ScoringModel":
     from tallygram.classify.models.loading import load_model
     from tallygram.classify.scoring.scoring_model import ScoringModel
 
@@ -51,7 +45,6 @@ def train(
     group: Group = None,
 ) -> None:
     """Learn from a table with a label column, labelled lines, or a file or folder for each label."""
-    check_folder(output)
     save_model(tg.Classifier.train(reading.source(inputs), label=label, group=group, **learning, **tokenizing), output)
 
 
@@ -61,7 +54,7 @@ def predict(
     inputs: Inputs,
     reading: Reading,
     output: Output,
-    scores: Annotated[bool, option("Show every label's score instead.", "--scores")] = False,
+    scores: Annotated[bool, Option("Show every label's score instead.")] = False,
 ) -> None:
     """Give each document its likeliest label."""
     from tallygram.classify.models.loading import load_model
@@ -75,8 +68,8 @@ def explain(
     model: ModelFile,
     reading: Reading,
     output: Output,
-    inputs: Annotated[list[str] | None, argument("Texts to explain.", metavar="[INPUT...]")] = None,
-    toward: Annotated[str | None, option("Explain this label in place of each text's guess.", metavar="LABEL")] = None,
+    inputs: Texts = None,
+    toward: Annotated[str | None, Option("Explain this label in place of each text's guess.", metavar="LABEL")] = None,
 ) -> None:
     """Show the --top (10) words that pull each text toward its label; without INPUT, each label's own."""
     loaded, top = _scoring_model(model), 10 if output.top is None else output.top
@@ -102,7 +95,6 @@ def evaluate(
     label: Label = None,
 ) -> None:
     """Measure accuracy on labelled documents: by 5-fold cross-validation, unless given --model or --train."""
-    evaluating.run(
-        inputs, reading, output, plot, label=label, kind=tg.Classifier, options=learning | tokenizing,
-        sweepable=_SWEEPABLE,
-    )  # fmt: skip
+    sweepable = [parameter for parameter in Learning.declared() if parameter.name != "features"]
+    options = learning | tokenizing
+    evaluating.run(inputs, reading, output, plot, label=label, kind=tg.Classifier, options=options, sweepable=sweepable)

@@ -1,35 +1,35 @@
 """The command `filter`."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import tallygram as tg
-from tallygram.cli.flags import option
-from tallygram.cli.options import DeclaredGroup, Inputs, Reading
-from tallygram.cli.output import check_folder
+from tallygram.cli.options import Given, Inputs, OptionGroup, Reading
 from tallygram.cli.registry import command
 from tallygram.core.files import input_paths
-from tallygram.core.options import parameters
+from tallygram.core.options import Option, Takes
 from tallygram.filtering.options import RuleOptions
 
 
-class Rules(DeclaredGroup):
-    panel, declared = "Rules", parameters(RuleOptions)
+class Rules(Given):
+    panel, declaration = "Rules", RuleOptions
+
+
+@dataclass
+class Destination(OptionGroup):
+    panel = "Output"
+    output: Annotated[
+        Path | None, Option("Write here. Another extension converts.", Takes.OUTPUT, flags=("-o", "--output"))
+    ] = None
+    rejected: Annotated[Path | None, Option("Write the dropped records here.", Takes.OUTPUT)] = None
+    format: Annotated[str | None, Option("Convert the records.", metavar="csv|tsv|json|jsonl")] = None
+    top: Annotated[int | None, Option("Stop after keeping this many.")] = None
 
 
 @command("filter", example="speeches.csv --language en --min-words 5 --dedupe -o clean.csv", scales=True)
-def filter_records(
-    inputs: Inputs,
-    rules: Rules,
-    reading: Reading,
-    output: Annotated[
-        Path | None, option("Write here. Another extension converts.", "-o", "--output", metavar="FILE", panel="Output")
-    ] = None,
-    rejected: Annotated[Path | None, option("Write the dropped records here.", metavar="FILE", panel="Output")] = None,
-    format: Annotated[str | None, option("Convert the records.", metavar="csv|tsv|json|jsonl", panel="Output")] = None,
-    top: Annotated[int | None, option("Stop after keeping this many.", metavar="N", panel="Output")] = None,
-) -> None:
+def filter_records(inputs: Inputs, to: Destination, rules: Rules, reading: Reading) -> None:
     """Keep records by length, language, perplexity, label and duplication, and write them unchanged."""
-    for path in filter(None, (output, rejected)):
-        check_folder(path)
-    tg.filter(input_paths(inputs), output or "-", rejected=rejected, format=format, top=top, **rules, **reading)
+    tg.filter(
+        input_paths(inputs), to.output or "-", rejected=to.rejected, format=to.format, top=to.top, **rules, **reading
+    )

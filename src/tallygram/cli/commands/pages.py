@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Annotated
 
 import tallygram as tg
-from tallygram.cli.flags import argument, option
-from tallygram.cli.options import By, Inputs, Reading, SavedFile, Tokenizing
-from tallygram.cli.output import check_folder
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing
 from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError, require
 from tallygram.core.files import input_paths
+from tallygram.core.options import Option, Takes
 from tallygram.core.progress import notice
+
+Opened = Annotated[
+    list[str] | None,
+    Option("Text or an index to open.", Takes.INPUT, positional=True, repeated=True, metavar="[INPUT]..."),
+]
 
 
 @command("report", example="books/ -o report.html")
@@ -20,13 +24,12 @@ def report(
     output: SavedFile,
     reading: Reading,
     tokenizing: Tokenizing,
-    by: By = None,
-    title: Annotated[str | None, option("The heading; the input's name by default.", metavar="TEXT")] = None,
+    by: Annotated[str | None, Option("A metadata field to group by, such as source or document.", Takes.FIELD)] = None,
+    title: Annotated[str | None, Option("The heading; the input's name by default.", metavar="TEXT")] = None,
 ) -> None:
     """Describe a corpus in one self-contained web page."""
     from tallygram.views.markup import title_of
 
-    check_folder(output)
     tg.write_report(input_paths(inputs), output, by=by, title=title or title_of(inputs), **reading, **tokenizing)
     notice(f"Wrote {output}; open it in a browser.")
 
@@ -35,10 +38,10 @@ def report(
 def serve(
     reading: Reading,
     tokenizing: Tokenizing,
-    inputs: Annotated[list[str] | None, argument("Text or an index to open.", metavar="[INPUT]...")] = None,
-    port: Annotated[int, option("0 takes any free port.", metavar="N")] = 8000,
+    inputs: Opened = None,
+    port: Annotated[int, Option("0 takes any free port.")] = 8000,
     model: Annotated[
-        Path | None, option("A language model for the typing box, in place of the text.", metavar="FILE")
+        str | None, Option("A language model for the typing box, in place of the text.", Takes.FILE)
     ] = None,
 ) -> None:
     """Explore text in a web app that runs on this computer only.
@@ -59,13 +62,14 @@ def serve(
         raise OptionError("Reading and token options apply to INPUT; name it, or choose them when you open files.")
     with server.listen(port) as listener, closing(State()) as state:
         if model is not None:
-            state.given = str(model), warmed(tg.Predictor(tg.LanguageModel.load(model)))
+            state.given = model, warmed(tg.Predictor(tg.LanguageModel.load(model)))
         if inputs:
             source = reading.source(inputs)
             is_index = bool(index_paths(input_paths(inputs)))
             files = [] if is_index or "-" in inputs else find_files(inputs, [])
-            # A pipe cannot be read again.
-            files *= all(Path(file.path).is_file() for file in files)
+            # The app reads these files again when options change, which a pipe does not allow.
+            if not all(Path(file.path).is_file() for file in files):
+                files = []
             state.corpus = OpenCorpus(source, Origin(inputs, dict(reading), dict(tokenizing), files, is_index))
             del source
         secret = server.new_secret()

@@ -15,7 +15,7 @@ from tallygram.core.errors import InputError
 from tallygram.langid.detection import detect_languages
 from tallygram.lm.prediction.predictor import Predictor
 from tallygram.metadata.fields import column_behind, conditions_on, free_name, rows_where
-from tallygram.semantics.space import WordSpace
+from tallygram.models.space import WordSpace
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.languages import stop_list_codes
 from tallygram.tokens.tokens import Tokens

@@ -29,8 +29,8 @@ from tallygram.analyses.stats import summary
 from tallygram.charts.description import Chart
 from tallygram.core.options import Option, Takes
 from tallygram.metadata.fields import free_name
+from tallygram.models.space import WordSpace
 from tallygram.reading.options import ReadingOptions
-from tallygram.semantics.space import WordSpace
 from tallygram.views import shape
 from tallygram.views.choices import MAP_GUIDE, MAP_POWER, MAP_SPACE, MAP_WORDS
 from tallygram.web.opening.corpus import Selection

@@ -1,22 +1,19 @@
 """`LanguageModel`: training, saving and asking an n-gram model."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Annotated, Self, Unpack
 
-import polars as pl
-
-from tallygram.core import container
 from tallygram.core.errors import OptionError
 from tallygram.core.files import PathLike, extension_of
-from tallygram.core.options import spell
+from tallygram.core.options import Option, Takes, spell
 from tallygram.core.running.budget import scalable
-from tallygram.counts.ranking import ranked_rows
-from tallygram.lm.ngram_model import NgramModel
+from tallygram.counts.orders import parse_orders
+from tallygram.lm.ngram_model import MODEL_KIND, NgramModel
 from tallygram.lm.options import (
     DEFAULT_ORDER,
+    HIGHEST_ORDER,
     IMPORTED,
     KEYBOARD_EXTENSIONS,
     STUPID_BACKOFF,
@@ -26,21 +23,53 @@ from tallygram.lm.options import (
     check_exported_name,
     entries_of,
 )
-from tallygram.lm.scoring.batches import score_parts
-from tallygram.lm.scoring.context import distribution
+from tallygram.models.declaration import Command, Model
 from tallygram.reading.options import ReadingOptions
-from tallygram.sources.model_input import model_corpus
 from tallygram.sources.options import ScalableOptions, Source, SourceOptions
 from tallygram.tokens.rules.options import TokenOptions
-from tallygram.tokens.rules.settings import TokenSettings
-from tallygram.tokens.tokens import Tokens
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from tallygram.lm.prediction.predictor import Predictor, Suggestion
     from tallygram.lm.scoring.single_text import State, TextScorer
     from tallygram.lm.tuning import Tuning
 
 
+def _parse_counts(text: str, name: str = "min_counts") -> list[int]:
+    if not re.fullmatch(r"\d{1,9}([, ]+\d{1,9})*", text.strip()):
+        raise OptionError(f"{spell(name)} {text!r} is not a list of numbers; give one such as 2, or 1,2,3.")
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def _parse_min_count(text: str) -> int | list[int]:
+    counts = _parse_counts(text, "min_count")
+    return counts if len(counts) > 1 else counts[0]
+
+
+def _parse_order_range(text: str) -> range:
+    """It stops at the first order that is too high, which tuning then refuses."""
+    lowest, highest = parse_orders(text)
+    return range(lowest, min(highest, lowest + HIGHEST_ORDER) + 1)
+
+
+Order = Annotated[int, Option("The longest n-grams; counts bring their own.", flags=("--order", "-n"))]
+MinCount = Annotated[
+    int | Iterable[int],
+    Option("Drop rarer n-grams; a list has a count for each order from 1.", parse=_parse_min_count, metavar="K[,K...]"),
+]
+OrderRange = Annotated[
+    Iterable[int], Option("The orders to try. Default: 2-5.", parse=_parse_order_range, metavar="N-M")
+]
+CutOffs = Annotated[
+    Iterable[int], Option("The cut-offs to try. Default: 1,2,3,5.", parse=_parse_counts, metavar="K,K...")
+]
+Quantize = Annotated[int | None, Option("Bits to a number, such as 8.", metavar="BITS")]
+Sample = Annotated[int | None, Option("Type only this many evenly spaced words.")]
+ScoreBy = Annotated[str | None, Option("A row for each document, sentence, token or value of a field.", Takes.FIELD)]
+
+
+@Model(command="lm", summary="Train language models, score text and predict words.", kind=MODEL_KIND)
 class LanguageModel(NgramModel):
     """An n-gram model of words or characters. It never changes, so threads can share it.
 
@@ -58,15 +87,15 @@ class LanguageModel(NgramModel):
     def train(
         cls,
         source: Source,
-        order: int = DEFAULT_ORDER,
+        order: Order = DEFAULT_ORDER,
         *,
-        smoothing: Smoothing = "kneser-ney",
-        k: float | None = None,
-        min_count: int | Iterable[int] = 1,
-        vocabulary_size: int | None = None,
-        quantize: int | None = None,
+        smoothing: Annotated[Smoothing, Option("How unseen n-grams get their share.")] = "kneser-ney",
+        k: Annotated[float | None, Option("What add-k adds to each count; 1 by default.", flags=("--k", "-k"))] = None,
+        min_count: MinCount = 1,
+        vocabulary_size: Annotated[int | None, Option("Keep only the commonest words.")] = None,
+        quantize: Quantize = None,
         **options: Unpack[ScalableOptions],
-    ) -> LanguageModel:
+    ) -> Self:
         """Train on anything that `tokenize` takes. Punctuation is kept unless ``punctuation=False``.
 
         Parameters
@@ -102,7 +131,7 @@ class LanguageModel(NgramModel):
         vocabulary_size: int | None = None,
         quantize: int | None = None,
         **token_options: Unpack[TokenOptions],
-    ) -> LanguageModel:
+    ) -> Self:
         """Estimate from n-gram counts: a mapping, or a table or file of n-grams and counts such as `ngrams` gives.
 
         The order is that of the longest n-gram unless given, and missing orders are summed from longer ones.
@@ -110,6 +139,7 @@ class LanguageModel(NgramModel):
         say how the counted text was tokenised; the rest are as for `train`.
         """
         from tallygram.lm.training.from_counts import GivenCounts
+        from tallygram.tokens.rules.settings import TokenSettings
 
         given = GivenCounts.read(counts, TokenSettings().changed(**token_options))
         recipe = Recipe(given.order if order is None else order, smoothing, k, min_count, vocabulary_size, quantize)
@@ -119,12 +149,12 @@ class LanguageModel(NgramModel):
     def tune(
         source: Source,
         *,
-        orders: Iterable[int] = (2, 3, 4, 5),
-        min_counts: Iterable[int] = (1, 2, 3, 5),
-        max_size: str | int | None = None,
-        sample: int = 5000,
+        orders: OrderRange = (2, 3, 4, 5),
+        min_counts: CutOffs = (1, 2, 3, 5),
+        max_size: Annotated[str | int | None, Option("The largest file, such as 10MB.", metavar="SIZE")] = None,
+        sample: Annotated[int, Option("How many held-out words each model is tried on.")] = 5000,
         **options: Unpack[SourceOptions],
-    ) -> Tuning[LanguageModel]:
+    ) -> "Tuning[LanguageModel]":
         """Try each order and cut-off on ``sample`` held-out words. Returns a ``table`` and the chosen ``model``.
 
         That is the one that saves most keystrokes in a file of at most ``max_size``, such as ``"10MB"``.
@@ -135,12 +165,14 @@ class LanguageModel(NgramModel):
         return tune(LanguageModel.train, source, orders, min_counts, max_size, sample, options)
 
     @classmethod
-    def load(cls, path: PathLike, **token_options: Unpack[TokenOptions]) -> LanguageModel:
+    def load(cls, path: PathLike, **token_options: Unpack[TokenOptions]) -> Self:
         """Map a saved model, or read an ARPA file, which may be compressed.
 
         An ARPA file from another tool expects pretokenized text, unless ``token_options`` say otherwise.
         """
-        if not container.is_container(path):
+        from tallygram.core.container import is_container
+
+        if not is_container(path):
             from tallygram.lm.arpa.reading import read_arpa
 
             words, trie, has_markers = read_arpa(path, token_options)
@@ -179,36 +211,40 @@ class LanguageModel(NgramModel):
         bits = self._scorer.quickly(text, bos, eos)
         return bits if bits <= 0 else self._scorer.slowly(text, bos, eos)
 
-    def state(self, *, bos: bool = True) -> State:
+    def state(self, *, bos: bool = True) -> "State":
         """Where scoring word by word starts. States can be kept, compared and used as keys."""
         return (self.words.start,) if bos else ()
 
-    def advance(self, state: State, word: str) -> tuple[float, State]:
+    def advance(self, state: "State", word: str) -> tuple[float, "State"]:
         """The ``log2`` probability of the next word, and the state after it."""
         return self._scorer.step(state, word)
 
-    def finish(self, state: State) -> float:
+    def finish(self, state: "State") -> float:
         """The ``log2`` probability that the sentence ends here."""
         return self._scorer.step(state, None)[0]
 
-    def score(self, source: Source, *, by: str | None = None, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
+    def score(self, source: Source, *, by: ScoreBy = None, **options: Unpack[ReadingOptions]) -> "pl.DataFrame":
         """Score text: one row, or one for each ``"document"``, ``"sentence"``, ``"token"`` or value of a field.
 
         ``tokens`` counts each sentence end too, and ``log_probability`` is in bits.
         ``cross_entropy = -log_probability / tokens`` and ``perplexity = 2 ** cross_entropy``.
         ``known_perplexity`` leaves out the ``unknown`` words. Stupid backoff gives only a ``log_score``.
         """
+        import polars as pl
+
         return pl.concat(self.score_batches(source, by=by, **options))
 
     def score_batches(
         self, source: Source, *, by: str | None = "document", **options: Unpack[ReadingOptions]
-    ) -> Iterator[pl.DataFrame]:
+    ) -> Iterator["pl.DataFrame"]:
         """`score` in consecutive parts, in constant memory."""
-        return score_parts(
-            self,
-            source if isinstance(source, Tokens) and not options else model_corpus(source, self.settings, **options),
-            by,
-        )
+        from tallygram.lm.scoring.batches import score_parts
+        from tallygram.sources.model_input import model_corpus
+        from tallygram.tokens.tokens import Tokens
+
+        if isinstance(source, Tokens) and not options:
+            return score_parts(self, source, by)
+        return score_parts(self, model_corpus(source, self.settings, **options), by)
 
     def perplexity(self, source: Source, **options: Unpack[ReadingOptions]) -> float | None:
         """That of the whole source; ``None`` if it has no tokens."""
@@ -217,30 +253,36 @@ class LanguageModel(NgramModel):
         found: float | None = self.score(source, **options)["perplexity"][0]
         return found
 
-    def distribution(self, context: str = "") -> pl.DataFrame:
+    def distribution(self, context: str = "") -> "pl.DataFrame":
         """The ``probability`` of every ``token`` after a text, markers and punctuation too, likeliest first."""
+        import polars as pl
+
+        from tallygram.counts.ranking import ranked_rows
+        from tallygram.lm.scoring.context import distribution
+
         history = self.words.typed_ids(self.typing.read(context + self.settings.separator).history)
         probabilities = distribution(self.packed, history)[: self.words.start]
         rows = ranked_rows(probabilities)
         rows = rows if self.has_markers else rows[rows != self.words.end]
         return pl.DataFrame({"token": self.words.spellings.take(rows).to_series(), "probability": probabilities[rows]})
 
-    def predict(self, text: str, top: int = 3) -> list[Suggestion]:
+    def predict(self, text: str, top: int = 3) -> list["Suggestion"]:
         """What a default `Predictor` suggests: pairs of ``word`` and ``probability``, best first."""
         return self._predictor.predict(text, top)
 
-    def evaluate(self, source: Source, *, sample: int | None = None, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
+    def evaluate(self, source: Source, *, sample: Sample = None, **options: Unpack[ReadingOptions]) -> "pl.DataFrame":
         """`Predictor.evaluate` for the default predictor."""
         return self._predictor.evaluate(source, sample=sample, **options)
 
+    @Command("lm generate", "Write random sentences, one to a line.", 'books.lm "It was" --seed 1', gives_lines=True)
     def generate(
         self,
-        prompt: str = "",
+        prompt: Annotated[str, Option("How each sentence starts.", positional=True, metavar="PROMPT")] = "",
         *,
-        sentences: int = 1,
-        seed: int | None = None,
-        temperature: float = 1.0,
-        max_tokens: int = 100,
+        sentences: Annotated[int, Option("How many to write.")] = 1,
+        seed: Annotated[int | None, Option("The same seed gives the same text.")] = None,
+        temperature: Annotated[float, Option("Lower is tamer; 0 always takes the likeliest token.")] = 1.0,
+        max_tokens: Annotated[int, Option("The most tokens in a sentence.")] = 100,
     ) -> list[str]:
         """Draw sentences, each going on from ``prompt``. The same ``seed`` gives the same ones.
 
@@ -251,13 +293,13 @@ class LanguageModel(NgramModel):
         return generate(self, prompt, sentences, seed, temperature, max_tokens)
 
     @cached_property
-    def _scorer(self) -> TextScorer:
+    def _scorer(self) -> "TextScorer":
         from tallygram.lm.scoring.single_text import TextScorer
 
         return TextScorer(self)
 
     @cached_property
-    def _predictor(self) -> Predictor:
+    def _predictor(self) -> "Predictor":
         from tallygram.lm.prediction.predictor import Predictor
 
         return Predictor(self)
