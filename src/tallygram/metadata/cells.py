@@ -14,7 +14,7 @@ from tallygram.core.errors import ChoiceError
 from tallygram.metadata.dates import DOUBT, counted_dates, is_date_name, read_dates
 from tallygram.metadata.numbers import are_digits, as_numbers
 
-# Turning strings into this type and back copies nothing.
+# The type that marks a column as untyped cells. Casting strings to it and back copies nothing.
 CELLS = pl.Binary
 # What R, pandas and spreadsheets write for a missing number or date.
 _MISSING = ["NA", "NaN", "nan", "NaT", "#N/A", "NULL", "null", "None"]
@@ -26,6 +26,7 @@ NO_DATE = re.compile(
     r"|unbekannt|undatiert|ohne datum|inconnue?|sans date|desconocid[oa]|sin fecha|senza data|onbekend)[\])]?$"
 )
 _LONGEST_VALUE = 60
+# A date such as 1/2/24, whose day and month could be either way round.
 _OPEN_ORDER = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
 # A quick look, which spares most other columns the reading of dates.
 _DATE_SHAPE = r"[0-9][-/.年] ?[0-9]{1,2}[-/.月]|^[0-9]{4}[-/][0-9]{2}$|^[0-9]{1,2}/[0-9]{4}$|\p{L}{3}\W+[0-9]"
@@ -100,7 +101,10 @@ def _is_mostly_slashed_dates(cells: pl.Series) -> bool:
 
 
 def _as_dates(cells: pl.Series) -> pl.Series | None:
-    """A bare year is no date, as its day would be made up; nor is one in doubt, as the doubt would be lost."""
+    """The column as dates, or ``None`` if that would lose or invent something.
+
+    A bare year would be given a day, and a date such as "c. 1901" would lose its doubt.
+    """
     others = cells.filter(~cells.str.contains(_DATE_SHAPE))
     is_blank = others.is_in(_MISSING) | others.str.contains(NO_DATE.pattern)
     blanks = [*others.filter(is_blank).unique(), _ZERO_DATE]

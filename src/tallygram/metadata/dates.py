@@ -22,6 +22,7 @@ DOUBT = r"(?i)^\[?(?:circa|ca?|about|around|approx|um|vers|hacia)(?:[. ]+|([0-9]
 _DATE_WORD = re.compile(r"\b(?:date|datum|fecha|timestamp)\b|\b(?:created|published) (?:at|on|time|utc)\b")
 _EVENT = re.compile(r"(?i)(?:(?:first|last|when|time)[ _-]?)?(?:created|published)")
 _COUNT_WORD = re.compile(r"\b(?:to date|count|total|days|years)\b")
+# A two-digit year up to this is in the 2000s.
 _LAST_SHORT_YEAR = 39
 _DAY = 86_400_000_000
 _SPREADSHEET_1970 = 25_569
@@ -56,6 +57,7 @@ def undoubted(cells: pl.Series) -> pl.Series:
 
 
 def _days(spelled: pl.Series, order: str | None) -> pl.Series:
+    """The dates of distinct spellings in lower case, with no times. ``a``, ``b`` and ``c`` are the numbers in each."""
     tidy = undoubted(spelled).str.replace_all(_FILLERS, "").str.replace(r"([0-9])(?:st|nd|rd|th|er)\b", "${1}")
     tidy = tidy.str.strip_chars(" ,.-\u00a0\u202f").str.replace(r"^([0-9]{4})$", "${1}-01")
     # Spreadsheets show a month as Jan-24.
@@ -101,6 +103,7 @@ def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
 
 
 def _order(readings: pl.DataFrame, spelled: pl.Series, *, is_continental: bool) -> str:
+    """The order that some date requires, as 25/1/2024 does. Dates with dots (``is_continental``) default to dmy."""
     day_first, month_first = readings["dmy"], readings["mdy"]
     only_day = spelled.filter(day_first.is_not_null() & month_first.is_null())
     only_month = spelled.filter(month_first.is_not_null() & day_first.is_null())
@@ -131,6 +134,7 @@ def counted_dates(numbers: pl.Series) -> pl.Series | None:
     if numbers.is_between(10_000_101, 29_991_231).all():
         dates = numbers.cast(pl.Int64).cast(pl.String).str.to_date("%Y%m%d", strict=False)
         return dates if dates.null_count() == numbers.null_count() else None
+    # The plausible range, the value at 1970 and the microseconds in a unit: of days, seconds and milliseconds.
     for low, high, zero, unit in ((1e4, 8e4, _SPREADSHEET_1970, _DAY), (1e8, 4e9, 0, 1e6), (1e11, 4e12, 0, 1e3)):
         if numbers.is_between(low, high).all():
             seconds = ((numbers.cast(pl.Float64) - zero) * (unit / 1e6)).round().cast(pl.Int64)

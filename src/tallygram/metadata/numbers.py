@@ -25,10 +25,11 @@ def read_numbers(cells: pl.Series) -> pl.Series:
 
 
 def _plainly(cells: pl.Series) -> pl.Series:
+    """Each number respelt with a decimal point and no grouping; null for a cell that is no number."""
     cells = cells.str.replace("\u2212", "-", literal=True)
     with_point, with_comma = cells.str.contains(_WITH_POINT), cells.str.contains(_WITH_COMMA)
     lead = int(with_comma.sum()) - int(with_point.sum())
-    # Beside 250, nobody would pad 1.5 to 1.500.
+    # Where both marks fit, 1.500 beside a plain 250 is fifteen hundred: nobody pads only some decimals with zeros.
     is_grouped = lead == 0 and all(cells.str.contains(sign).any() for sign in (r"\.[0-9]{2}0$", r"^[0-9]{1,3}$"))
     fits, grouping = (with_comma, ".") if lead > 0 or is_grouped else (with_point, ",")
     if lead == 0 and (fits | cells.is_null()).all() and cells.str.contains("[.,]").any():

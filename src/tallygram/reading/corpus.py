@@ -22,11 +22,7 @@ from tallygram.reading.batching.batches import SKIPPED, Files, groups_of, refuse
 from tallygram.reading.batching.plain_text import fields_of
 from tallygram.reading.batching.stretches import stretches_of
 from tallygram.reading.documents import BATCH_BYTES, Documents
-from tallygram.reading.files.kinds import (
-    TABLES,
-    format_by_name,
-    is_archive_name,
-)
+from tallygram.reading.files.kinds import TABLES, format_by_name, is_archive_name
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.reading.selection import Values, filtered
 from tallygram.reading.strings import from_strings
@@ -55,7 +51,7 @@ class Corpus:
         self.remake: Callable[[ReadOptions], Corpus] | None = None
         """Makes a corpus of the same sources with other options, until these have been read."""
         self.token_settings = token_settings or {}
-        """Those of the indexes and tokens among its sources, by name. It goes on using them."""
+        """The token options of any indexes or tokens among the sources. They still apply when this is tokenised."""
         self.files = [file for reader in readers for file in getattr(reader, "files", ())]
         """The files that it reads, pipes and any sheet of metadata among them."""
         self.decisions: list[Decision] = []
@@ -96,6 +92,7 @@ class Corpus:
         return found if parts else _rejoined(found)
 
     def _telling(self, records: bool) -> Iterator[Documents]:
+        """One pass over the sources, less what ``where`` rules out. Its notices are given at the end."""
         refuse_if_forked()
         notes = Notes()
         found = self._unfiltered(notes, records)
@@ -161,7 +158,8 @@ class Corpus:
                 joiner.joined(fields_of(names))
             joiner.finish(notes, is_unasked=self.options.meta is None)
         self._tell(notes)
-        # Only a condition may need a look at the whole. Taken here, that look is not taken by every worker.
+        # A condition on a date such as 1/2/2024 needs that whole column. Filtering one batch here reads the column
+        # into `_values`, which saves every worker from reading it again.
         if self.options.where:
             again = partial(self._unfiltered, Notes(), False)
             list(filtered(islice(again(), 1), self.options.where, again, self._values, Notes(), explain=False))
@@ -219,6 +217,7 @@ def _in_batches(documents: Documents, *_: object) -> Iterator[Documents]:
 
 
 def _rejoined(found: Iterable[Documents]) -> Iterator[Documents]:
+    """Put together again each large document that was read in parts."""
     parts: list[Strings] = []
     for batch in found:
         parts.append(batch.texts)

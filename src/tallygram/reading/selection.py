@@ -15,7 +15,7 @@ from tallygram.metadata.dates import is_date_name
 from tallygram.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
 from tallygram.reading.documents import Documents
 
-# What these cells mean does not depend on any other cell.
+# Cells that can be read without the rest of their column: words, short numbers, ISO dates and codes such as A12.
 _EVIDENT = r"^(?:\D*|-?[0-9]{1,4}|[0-9]{4}-[0-9]{2}-[0-9]{2}|[^\W\d]+[0-9]+)$"
 _LONG_NUMBER = r"^[0-9]+$"
 
@@ -33,7 +33,7 @@ def filtered(
     *,
     explain: bool,
 ) -> Iterator[Documents]:
-    """A field need not be in every source, only in one.
+    """The documents that meet the conditions. A batch that lacks a condition's field has none.
 
     Where a cell such as 1/2/2024 or 1,500 needs the rest of its column, the input is read ``again`` for that
     column, which is added to ``values``; a stream, which cannot be, is held in memory.
@@ -49,13 +49,13 @@ def filtered(
             continue
         compared = {str(name) for name, c in zip(names, conditions, strict=True) if _needs_values(name, *c)}
         for name in compared - values.keys():
-            if _is_open(fields[name]):
+            if _is_ambiguous(fields[name]):
                 whole = chain([batch], rest := list(following)) if again is None else again()
                 values[name] = _values(whole, name)
                 following = iter(rest) if again is None else following
         if settled := [_looked_up(fields[name], *values[name]) for name in compared & values.keys()]:
             fields = fields.with_columns(settled)
-            # The rows that are kept might no longer show which way round their dates are.
+            # Respell dates with the year first, since the rows that are kept may no longer show their order.
             dates = [column.cast(pl.String).cast(CELLS) for column in settled if column.dtype.is_temporal()]
             dates += [column.cast(batch.frame[column.name].dtype) for column in settled if column.dtype == pl.String]
             batch = replace(batch, fields=batch.frame.with_columns(dates))
@@ -73,7 +73,8 @@ def _needs_values(column: str | None, name: str, operator: str, value: str) -> b
     return match_name(name, [str(column)]) is None or any(map(str.isdigit, value)) or operator[:1] in "<>"
 
 
-def _is_open(column: pl.Series) -> bool:
+def _is_ambiguous(column: pl.Series) -> bool:
+    """Whether some cell can be read only with the rest of its column."""
     if column.dtype not in (CELLS, pl.String) or column.name == "document":
         return False
     cells = trimmed(column)

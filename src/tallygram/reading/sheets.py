@@ -41,7 +41,7 @@ def _last_part(keys: pl.Series) -> pl.Series:
 
 
 def _unpadded(keys: pl.Series) -> pl.Series:
-    """A spreadsheet makes 7 of 007."""
+    """Without leading zeros, since a spreadsheet turns 007 into 7."""
     return _last_part(keys).str.replace(r"^0+([0-9]+)$", "${1}")
 
 
@@ -58,6 +58,7 @@ class _Lookup:
         self.twice = set(self._keys.filter(self._keys.is_duplicated()).drop_nulls())
 
     def _ways(self, names: pl.Series) -> Iterator[tuple[pl.Series, Callable[[], pl.Series]]]:
+        """Ever looser ways to match: the documents' names, and a function that spells the column likewise."""
         ours, theirs = _keys(names), self._keys
 
         def bare() -> pl.Series:
@@ -110,7 +111,7 @@ class Sheet(NamedTuple):
             if count := int(loose.is_in(_unpadded(_keys(column)).implode()).sum()):
                 cells, heading = trimmed(spelled(column)).str.to_lowercase(), folded(column.name)
                 is_for_files = are_files and bool(_FILE_HEADING.search(heading))
-                # Any column of small numbers names 1.txt and 2.txt, so a true key may well have more gaps.
+                # Any column of small numbers matches 1.txt and 2.txt by chance, so its matches count for a third.
                 is_by_chance = are_files and not is_for_files and cells.str.contains(r"^(?:0|[1-9][0-9]*)$").all()
                 in_full = int(exact.is_in(_last_part(cells).implode()).sum())
                 weight = count / 3 if is_by_chance else count
@@ -200,7 +201,10 @@ class Joiner:
         self._unmatched: list[str] = []
 
     def _settle_key(self, fields: pl.DataFrame) -> tuple[str, str] | None:
-        """Our field and the sheet's column. Rows of a table may go by a column that both have, or by their file."""
+        """The documents' field and the sheet's column to join by: the pair that matches most documents.
+
+        The field is ``document``, ``source``, or any that the sheet has under the same name.
+        """
         shared = [name for name in fields.columns[2:] if name != "folder" and name in self._sheet.table.columns]
         own = [(name, name) for name in shared if self._sheet.table[name].is_unique().all()]
         counts = {pair: self._lookup(pair[1]).rows_for(spelled(fields[pair[0]])).count() for pair in own}

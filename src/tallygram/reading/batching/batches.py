@@ -30,7 +30,8 @@ from tallygram.reading.files.protocol import Parsed
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.tables.reader import TableReader
 
-# Work is measured in small text files. Opening one holds Python's lock, so this much is worth starting processes for.
+# Opening files holds the interpreter's lock, so threads do not help. Worker processes are started for this much
+# work, counted in small text files.
 _MANY_FILES = 4000
 _BATCH_FILES = 500
 # How much of an archive a thread unpacks before the consumer has asked for it.
@@ -41,6 +42,8 @@ SKIPPED = "Skipped as hidden, links or not text: {}."
 
 @dataclass
 class Files:
+    """Some files as a source of batches. Groups of them are opened apart, and come out in order."""
+
     files: Sequence[File]
     hidden: Sequence[str]
     options: ReadOptions
@@ -50,7 +53,8 @@ class Files:
     def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
         notes.add(SKIPPED, *self.hidden)
         files = [file for file in self.files if file.name != self.passed_over]
-        # Each group costs this process a few frames, so they are larger where there is plenty for every core.
+        # Each group of files costs this process a few data frames. So groups are made larger, as long as that leaves
+        # sixteen of them for every core.
         most_work = min(max(sum(map(_work, files)) // (16 * thread_count()), _BATCH_FILES), 6 * _BATCH_FILES)
         groups = list(groups_of(files, BATCH_BYTES, most_work))
         ahead = min(_READ_AHEAD_BYTES, working_memory() // (16 * thread_count())) if len(groups) > 1 else 0
@@ -69,24 +73,26 @@ class Files:
                 advance(sum(file.size for file in group))
 
     def _opened(self, groups: Sequence[Sequence[File]], records: bool) -> Iterator[Iterable[Content]]:
-        def is_crowd(group: Sequence[File]) -> bool:
+        """Each group's contents, opened by worker processes where there is enough work to repay starting them."""
+
+        def is_heavy(group: Sequence[File]) -> bool:
             # Another process cannot read our standard input or our pipes, which have no size.
             return sum(map(_work, group)) > _BATCH_FILES // 4 and all(file.size or not file.listed for file in group)
 
         wanted = None if self.passed_over is None else self.passed_over.__ne__
         open_here = partial(open_files, options=self.options, keep_raw=records, wanted=wanted)
         count = thread_count()
-        # In a pool's worker, the other cores are the pool's.
+        # A process that is itself one of a pool starts no workers, since its siblings use the other cores.
         is_alone = count == 1 or records or multiprocessing.parent_process() is not None
-        crowds = [] if is_alone else [group for group in groups if is_crowd(group)]
-        if len(crowds) < 2 or sum(_work(file) for group in crowds for file in group) < _MANY_FILES:
+        heavy = [] if is_alone else [group for group in groups if is_heavy(group)]
+        if len(heavy) < 2 or sum(_work(file) for group in heavy for file in group) < _MANY_FILES:
             yield from map(open_here, groups)
             return
         work = partial(open_all, options=replace(self.options, meta=None, where=None), wanted=wanted)
-        with closing(helping_map(work, crowds, min(count - 1, len(crowds)))) as opened:
+        with closing(helping_map(work, heavy, min(count - 1, len(heavy)))) as opened:
             for group in groups:
                 try:
-                    found = next(opened) if is_crowd(group) else None
+                    found = next(opened) if is_heavy(group) else None
                 except ChildProcessError as error:
                     raise InputError(
                         f"The process that was reading {group[0].name} to {group[-1].name} was killed or crashed; "
@@ -134,6 +140,7 @@ def groups_of(files: Sequence[File], most_bytes: int, most_work: int) -> Iterato
 
 
 def noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
+    """Pass the contents on, adding their notices and encodings to ``notes``."""
     for content in contents:
         for message in content.notices if content.format else ():
             notes.add(message, content.name)
@@ -184,6 +191,7 @@ def _note_idle_selectors(content: Content, options: ReadOptions, notes: Notes) -
 
 
 def _is_small(content: Content, options: ReadOptions) -> bool:
+    """Whether this is one whole text that can share a batch with others."""
     if (parsed := content.parsed) is not None:
         return not parsed.numbered and parsed.annotation is None and isinstance(parsed.texts, list)
     has_records = content.raw is not None and (options.docs != "file" or options.labels)

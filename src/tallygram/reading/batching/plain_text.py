@@ -22,7 +22,7 @@ from tallygram.reading.records import Opening
 
 # The lines of a larger file are judged by this much of its start.
 JUDGED_BYTES = 1 << 22
-# Whatever lets a pattern match a line break, or tell where the text starts or ends.
+# Finds in a user's pattern whatever lets it match a line break, or tell where the text starts or ends.
 _SPANS_LINES = re.compile(r"\\[^dwSbB\W]|\[[:^]|\(\?[a-zA-Z]*[sx]|[$^\x00-\x0a]")
 
 
@@ -41,7 +41,10 @@ def from_small_files(contents: Sequence[Content], options: ReadOptions, notes: N
 
 @dataclass
 class TextReader:
-    """Each part ends where a sentence must. A copy, taken between two parts, can go on in another process."""
+    """Reads a large text file in parts, which are cut only where a sentence ends anyway.
+
+    It holds all that one part needs to know of those before, so a copy can go on in another process.
+    """
 
     options: ReadOptions
     wrapped: Bools | None = None
@@ -55,6 +58,7 @@ class TextReader:
         return self.options.docs == "line" or self.options.labels
 
     def _settle(self, content: Content) -> Bools:
+        """Decide once, from the file's start, whether it is wrapped and whether it is from Project Gutenberg."""
         if self.wrapped is None:
             start, options = Strings.from_bytes([content.data[:JUDGED_BYTES]]), self.options
             if options.gutenberg is None:
@@ -68,6 +72,7 @@ class TextReader:
         return self.wrapped
 
     def safe_cut(self, content: Content) -> int:
+        """The last place where this block can be cut with no effect on the result, or 0 if there is none."""
         if self.wrapped is None and len(content.data) < JUDGED_BYTES:
             return 0
         wraps, options = self._settle(content)[0], self.options
@@ -87,7 +92,7 @@ class TextReader:
             yield replace(part, continued=continued, unfinished=content.unfinished)
             return
         self.before += texts.data.tobytes().count(b"\n") if self.options.labels else len(part)
-        # Rejoining words may join lines too.
+        # Dehyphenating moves words between lines, and then no document matches the file's own bytes.
         if content.raw is not None and len(part) and not self.options.dehyphenate:
             if self._is_by_line:
                 firsts = part.frame["line"].to_numpy() - before - 1

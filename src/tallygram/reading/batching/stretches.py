@@ -41,7 +41,7 @@ class Stretch:
                 raise unreadable(self.like.name, error) from error
             unfinished = not self.is_last or stop < self.bounds[-1]
             part = self.like._replace(data=decoder.recode(raw), unfinished=unfinished, raw=raw if records else None)
-            # The process that cut the file has told what there is to tell.
+            # These notes are dropped, since the process that cut the file has given the same ones.
             yield from reader.read(part, Notes())
 
 

@@ -16,7 +16,7 @@ _LICENCE_END = re.compile(rb"hear\s+about\s+new\s+eBooks\.\s*")
 
 
 def starts_book(data: bytes) -> bool:
-    """Every header names the project early, which spares most texts the search."""
+    """Whether this starts with the header. That names the project in its first 2 kB, so few texts need a search."""
     head = data[:_BOILERPLATE_BYTES]
     return (b"Gutenberg" in head[:2048] or b"GUTENBERG" in head[:2048]) and any(m["start"] for m in _markers(head))
 
@@ -65,7 +65,7 @@ def _body(text: bytes, keep_lines: bool) -> bytes:
 
 
 def _markers(text: bytes) -> list[re.Match[bytes]]:
-    # The pattern is slow, so it is tried only on lines with a telling word.
+    # The pattern is slow, so it is tried only on lines that hold one of these words.
     lines = set()
     for word in (b"GUTENBERG", b"Gutenberg", b"SMALL PRINT"):
         at = -1

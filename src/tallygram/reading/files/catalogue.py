@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
+from typing import NoReturn
 
 from tallygram.core.errors import first_line
 from tallygram.core.progress import notice
-from tallygram.reading.files.protocol import FileFormat
+from tallygram.reading.files.decoding import NotTextError
+from tallygram.reading.files.protocol import FileFormat, InputFile
 
 HEAD_BYTES = 4096
 StartTests = list[tuple[str, Callable[[str], object]]]
@@ -63,6 +65,21 @@ _TOKEN_TABLE = "".join(
     for names in ("doc[ _]id|sent(?:ence)?[ _]id", "token|form|word", "lemma|[ux]?pos")
 )
 
+
+def _refuse_old_word(file: InputFile) -> NoReturn:
+    if "EncryptedPackage".encode("utf-16-le") in file.data:
+        raise NotTextError(f"{file.name} is an Office file that is locked with a password; save a copy without one.")
+    raise NotTextError(f"{file.name} is in the old format of Word (.doc) or another Office program; save it as .docx.")
+
+
+def _refuse_image(file: InputFile) -> NoReturn:
+    raise NotTextError(f"{file.name} is an image; if it shows text, run it through an OCR program first.")
+
+
+def _refuse_package(file: InputFile) -> NoReturn:
+    raise NotTextError(f"{file.name} is in a program's own format; save it as PDF, CSV, SRT or plain text.")
+
+
 # The first whose start matches is taken.
 _OUR_FORMATS = {
     "conllu": FileFormat(".tagged.conllu:read_conllu", ("conllu", "conll"), _CONLLU, ("txt", "tsv"), is_tagged=True),
@@ -86,7 +103,7 @@ _OUR_FORMATS = {
     ),
     # These are refused by name, since their markup or members would otherwise be counted as text.
     "package": FileFormat(
-        ".formats.refusals:refuse_package",
+        _refuse_package,
         ("pptx", "odp", "pages", "jar", "whl", "fodt", "fods", "mht", "mhtml", "ipynb", "ass", "ssa", "sbv"),
         _XML_PROLOGUE + r"<(?:office:document\s|\?mso-application)",
     ),
@@ -101,9 +118,9 @@ _OUR_FORMATS = {
     "whatsapp": FileFormat(".formats.whatsapp:read_whatsapp", (), _WHATSAPP),
     "telegram": FileFormat(".formats.chats:read_telegram", (), _TELEGRAM, ("json",)),
     "messenger": FileFormat(".formats.chats:read_messenger", (), _MESSENGER, ("json",)),
-    "doc": FileFormat(".formats.refusals:refuse_old_word", ("doc",), "\udcd0\udccf\x11"),
+    "doc": FileFormat(_refuse_old_word, ("doc",), "\udcd0\udccf\x11"),
     "image": FileFormat(
-        ".formats.refusals:refuse_image",
+        _refuse_image,
         ("jpg", "jpeg", "png", "gif", "tif", "tiff", "bmp", "webp", "heic", "svg"),
         "\udc89PNG|\udcff\udcd8\udcff|GIF8[79]a|II\\*\0|MM\0\\*",
     ),

@@ -32,6 +32,7 @@ _BLOCK_BYTES = 1 << 22
 # A larger file is read in parts of about this size.
 PART_BYTES = 1 << 23
 
+# By the bytes that such a file starts with. "BZh" alone could be text, so bzip2's level and first block mark count too.
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")): bz2.open,
@@ -87,7 +88,7 @@ class _Counted(io.RawIOBase):
 
 
 class _Opener:
-    """Walks one file, and refuses it once it has expanded past all reason."""
+    """Walks one file, and stops at a decompression bomb by counting the bytes that go in and come out."""
 
     def __init__(self, file: File, options: ReadOptions, keep_raw: bool, wanted: Callable[[str], bool] | None) -> None:
         self._file, self._options, self._keep_raw, self._wanted = file, options, keep_raw, wanted
@@ -120,6 +121,7 @@ class _Opener:
             raise LimitError(f"{name} is packed more than {_MOST_NESTING} levels deep; unpack it first.")
         head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
         kind = (not declined and self._options.input_format) or recognise(name, head, declined)
+        # Naming a text column says that each row is a document, not a token.
         if kind == "token_table" and self._options.text:
             kind = format_of(name, head)
         for marks, decompress in _DECOMPRESSORS.items():
@@ -136,7 +138,7 @@ class _Opener:
                 if content is None:
                     if not file.data.startswith(head):
                         raise InputError(f"The reader {kind!r} declined {name} after using up its stream; mend it.")
-                    again = io.BufferedReader(io.BytesIO(file.data))
+                    again: Any = io.BufferedReader(io.BytesIO(file.data))
                     yield from self._open(again, name, depth, skippable=skippable, declined=[*declined, kind])
             elif kind == "parquet" and not depth and self._file.size > PART_BYTES:
                 yield Content(name, kind, b"", path=self._file.path)
@@ -158,7 +160,9 @@ class _Opener:
             yield Content(name, None, b"", notices=[f"Skipped: {error}"] if is_document else ())
 
     def _read_text(self, stream: io.BufferedReader, name: str, kind: str, *, whole: bool) -> Iterator[Content]:
-        # UTF-16 and UTF-32 cannot be cut at an LF byte, and ISO-2022 has a state that runs on.
+        """Plain text or a table's text as UTF-8: ``whole``, or in blocks of whole lines."""
+        # Some encodings must be decoded whole. In UTF-16 and UTF-32 (NUL bytes, or a byte-order mark) an LF byte may
+        # be part of another character, and in ISO-2022 (ESC $) a shift of character set holds across lines.
         head = stream.peek(1024)[:1024]
         whole = whole or b"\0" in head or b"\x1b$" in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
         decoder = Decoder(name, self._options.encoding)

@@ -13,7 +13,7 @@ from tallygram.core.progress import notice
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 _WESTERN = (*_UNICODE, "ascii", "cp1252", "mac-roman", "iso2022_jp", "iso2022_kr")
-# Rarer ones win by chance.
+# Detection chooses among these only. Given rarer encodings too, it picks one of them by chance on short texts.
 _CANDIDATES = (
     *_WESTERN, "cp874", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "iso8859-2",
     "iso8859-5", "iso8859-6", "iso8859-7", "koi8-r", "koi8-u", "mac-cyrillic", "cp932", "euc-jp", "cp949", "gb18030",
@@ -26,18 +26,18 @@ _FEW_LETTERS = 3
 _FREE_STRAY_BYTES, _BYTES_PER_STRAY = 20, 100_000
 _ASCII = bytes(range(128))
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
-_SPACE, _TELLING = re.compile(rb"[ \n]"), re.compile(rb"[\0\x80-\xff]|\x1b\$")
+_SPACE, _NON_ASCII = re.compile(rb"[ \n]"), re.compile(rb"[\0\x80-\xff]|\x1b\$")
 
 
 class NotTextError(InputError):
     """A file holds something other than text."""
 
 
-def _first_telling(data: bytes, start: int = 0) -> int:
-    """Where the first byte is that not every encoding reads alike, or -1."""
+def _first_non_ascii(data: bytes, start: int = 0) -> int:
+    """Where the first byte is that encodings differ on, or -1: a high one, UTF-16's NUL, or ISO-2022's escape."""
     for at in range(start, len(data), _SAMPLE_BYTES):
         piece = data[at : at + _SAMPLE_BYTES + 1]
-        if (not piece.isascii() or b"\0" in piece or b"\x1b" in piece) and (found := _TELLING.search(piece)):
+        if (not piece.isascii() or b"\0" in piece or b"\x1b" in piece) and (found := _NON_ASCII.search(piece)):
             return at + found.start()
     return -1
 
@@ -47,7 +47,7 @@ def _sample(evidence: bytes) -> bytes:
     if b"\0" in evidence[:_STRETCH_BYTES]:
         return evidence[:_SAMPLE_BYTES]
     sample, done = b"", 0
-    while len(sample) < _SAMPLE_BYTES and (at := _first_telling(evidence, done)) >= 0:
+    while len(sample) < _SAMPLE_BYTES and (at := _first_non_ascii(evidence, done)) >= 0:
         start = max(at - _LEAD_BYTES, evidence.rfind(b"\n", done, at) + 1, done)
         done = space.end() if (space := _SPACE.search(evidence, at + _STRETCH_BYTES)) else len(evidence)
         sample += evidence[start:done]
@@ -90,7 +90,7 @@ class Decoder:
         """Pass the blocks on, each once enough has been seen to `recode` it."""
         for block in (following := iter(blocks)):
             held = [block]
-            if self.encoding is None and (at := _first_telling(block)) >= 0:
+            if self.encoding is None and (at := _first_non_ascii(block)) >= 0:
                 while sum(map(len, held)) < at + EVIDENCE_BYTES and (more := next(following, None)) is not None:
                     held.append(more)
                 self.encoding, self.is_guess = _detected(b"".join(held)[: at + EVIDENCE_BYTES]), True

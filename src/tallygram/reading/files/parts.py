@@ -13,7 +13,7 @@ def recut(first: Content, following: Iterator[Content], safe_cut: Callable[[Cont
     """
     held, size, tried = [first], len(first.data), 0
     while held[-1].unfinished:
-        # Trying again only at twice the size keeps a file with no safe place linear.
+        # After a failure, wait until twice as much is held. Trying at every block would take quadratic time.
         if size >= 2 * tried:
             content = _joined(held)
             if cut := safe_cut(content):

@@ -26,7 +26,7 @@ def read_epub(file: InputFile) -> Parsed:
     }
     spine = [pages[key] for reference in contents.iter("{*}itemref") if (key := reference.get("idref")) in pages]
     if _ENCRYPTION in package:
-        # Open books list their fonts here.
+        # Books with no copy protection list their obfuscated fonts here, so only an encrypted page means a lock.
         encrypted = {unquote(cipher.get("URI", "")) for cipher in package.tree(_ENCRYPTION).iter("{*}CipherReference")}
         if encrypted.intersection(spine):
             raise package.locked()

@@ -7,9 +7,9 @@ from enum import Enum
 from tallygram.reading.formats.line_ends import mend_words
 from tallygram.reading.formats.trees import Element
 
-# No XML can hold these, so they cannot be confused with text.
+# Marks for the ends of blocks and lines. XML forbids these two characters, so they cannot be confused with text.
 BLOCK_END, LINE_END = "\0", "\1"
-# Two plain characters in front make the search quicker than "  +" does.
+# Two or more spaces. Starting with two literal ones lets the search skip ahead faster than "  +" does.
 _SPACES = re.compile(rb"   *")
 _TO_SPACES = bytes.maketrans(bytes(range(2, 32)), b" " * 30)
 

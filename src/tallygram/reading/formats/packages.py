@@ -40,7 +40,7 @@ class Package:
         return parse_xml(self.read(path), f"{self._name} ({path})")
 
     def properties(self, path: str) -> Fields:
-        """All three formats name these much as Dublin Core does."""
+        """The title, author and date in this part, if the package has it."""
         if path not in self:
             return {}
         return dublin_core(self.tree(path))

@@ -11,7 +11,7 @@ _GROUP_REST = r"(?:[^{}\\]++|\\.|\{(?:[^{}\\]++|\\.|\{[^{}]*+\})*+\})*+\}"
 # Most of a file is pictures and styles, which the library would pass over a character at a time.
 # It would also write a link's address after its text.
 _UNSEEN = re.compile(r"\{\s*\\(?:\*|pict\b|stylesheet\b)" + _GROUP_REST, re.DOTALL)
-# The library would drop these.
+# The library drops footnotes, so they are first moved to the end of the body.
 _NOTE = re.compile(r"\{\s*(?:\\\*)?\\footnote\b(" + _GROUP_REST + ")", re.DOTALL)
 _CELL_END = re.compile(r"(?<!\\)\\(?:nest)?cell(?![a-z])")
 _CREATED = re.compile(r"\\creatim\s*\\yr(\d{4})\s*\\mo(\d\d?)\s*\\dy(\d\d?)")

@@ -24,7 +24,7 @@ _PAGE_END = re.compile(rb"</(?:body|html|BODY|HTML)\s*>")
 
 
 class _NothingOutside(etree.Resolver):
-    """Once it is told to overlook repeated ids, libxml2 loads a file's DTD whatever else it is told."""
+    """Answers every request for a DTD with a blank. With ``collect_ids=False``, libxml2 would load it regardless."""
 
     def resolve(self, address: str, public_id: str, context: object) -> object:  # type: ignore[override]
         return self.resolve_string(" ", context, base_url=None)
@@ -35,7 +35,10 @@ def markup_as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
 
 
 def _legacy_encoding(data: bytes) -> str | None:
-    """The one that the file declares. An editor that saves it as Unicode leaves the declaration as it was."""
+    """The encoding other than Unicode that the file declares, unless its bytes are valid UTF-8 beyond ASCII.
+
+    An editor that saves a file as UTF-8 leaves the old declaration in it.
+    """
     declared = _DECLARED.search(data, 0, _DECLARATION_BYTES)
     with suppress(LookupError):
         codec = codecs.lookup(declared[1].decode()).name if declared else "utf"

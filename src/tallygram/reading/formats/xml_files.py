@@ -63,7 +63,7 @@ def _read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
 
     readings = dict(_readings(root))
 
-    # Kept for the parents in hand, since asking again for each child would cost the square.
+    # This looks at all of an element's children, and each of them asks it. Uncached, that takes quadratic time.
     @lru_cache(maxsize=256)
     def is_running_text(element: Element) -> bool:
         name = local_name(element.tag)

@@ -20,7 +20,7 @@ from tallygram.reading.tables.layouts import ParsedRows
 
 _DECODE = json.JSONDecoder(strict=False).raw_decode
 _BLANK = re.compile(r"(?:[\s\ufeff]|```\w*|window\.YTD\.[\w.]+ =)*")
-# Where a field is a record on some lines only, Polars writes those as text.
+# Where a field is a record on some lines and a string on others, Polars turns the records into text like this.
 _SPELLED_JSON = r'^(?:\{["}]|\[(?:\]|(?:["\[{]|(?:[-\d][\d.e+-]*|true|false|null)(?:,|\]$))))'
 _FIRST_LINES = re.compile(rb"\s*(?:```\w*\s*)?(.*)\s*(.*)")
 
@@ -115,9 +115,13 @@ def read_lines(data: bytes, path: str | None, *, with_lines: bool) -> ParsedRows
 
 
 def _at_once(data: bytes) -> pl.DataFrame | None:
-    """Polars is much the faster, but spoils half an emoji, and spells records inside lists or cells otherwise."""
+    """The lines as Polars reads them, which is much faster; or ``None`` where that would differ from `table_of`.
+
+    It differs on lone surrogates, which it turns into NUL, and on records that stand in lists or among strings.
+    """
     text = pl.Series([data]).cast(pl.String)
-    # Apart, these patterns each start with one byte, which is found many times as fast.
+    # A line that is no record, or two records on a line. Two searches that each start with a fixed byte are many
+    # times as fast as one for either.
     odd_lines = (text.str.contains(odd).item() for odd in (r"\n[ \t]*[^{\s]", r"\}[ \t]*\{"))
     if not re.match(rb"\s*\{", data) or any(odd_lines):
         return None
@@ -149,7 +153,7 @@ def _as_strings(kind: Any) -> pl.DataType:
 
 
 def _leaves(column: pl.Series, name: str, text: pl.Series) -> Iterator[pl.Series]:
-    """As `flat` names them."""
+    """A column of records as a column for each field, named like "user.name", as `flat` does."""
     if column.dtype != pl.Struct:
         yield column.alias(name)
         return

@@ -1,4 +1,4 @@
-"""The one sniffer of tables as people save them: the separator, the quoting and where the header is."""
+"""Detecting the layout of a table as people save it: the separator, the quoting and where the header is."""
 
 import csv
 import io
@@ -21,11 +21,12 @@ TITLE_ROWS = 8
 NUMBER = r"\d[\d.,'\u2019\u00a0\u202f ]*(?:[eE][+-]?\d+)?"
 TOTAL = r"(?i)^\W*(?:grand )?(?:totals?|sum|summe|gesamt|totale|totaal|all)\W*$"
 _UNIT = r"^\s*(?:[-–%]|[(\[].{1,20}[)\]])\s*$"
-# What makes a spreadsheet run a cell. Apostrophes count too, so that adding one can be undone.
+# A spreadsheet runs a cell that starts like this as a formula, so we write an apostrophe before it. A cell that
+# already has apostrophes there gets one more, so that reading can always take exactly one off.
 FORMULA_START = r"'*(?:[\t\r]|\s*[=+\-@])"
-# A failed number counts too, so that its row is reported and not taken for a header.
+# A number, or what stands where one is missing (NaN, #DIV/0!). Such a row is data to report, not a header.
 _NUMBER_CELL = rf"(?i)^(?:-?{NUMBER}|nan|n/?a|-?inf(?:inity)?|#\S+[!?]|#n/a)$"
-# A heading, and what stands below it where that is no response: in Qualtrics, and in SurveyMonkey.
+# Qualtrics and SurveyMonkey write a second header row. It is known by these headings and the cell below each.
 _SURVEY_COLUMNS = {"responseid": "response id", "startdate": "start date", "recordeddate": "recorded date"}
 _SURVEY_COLUMNS |= {"collector id": ""}
 
@@ -74,7 +75,7 @@ def named_row(rows: Rows, expected: Sequence[str]) -> int | None:
 
 
 def _header_row(rows: Rows, expected: Sequence[str]) -> int:
-    """Titles and notes above a header fill fewer cells than the table has columns."""
+    """The first row that names an expected column or is about as wide as the table. Titles above it are narrower."""
     # pandas leaves the cell above its index empty.
     widths = [len(filled(row)) + (len(filled(row)) == len(row) - 1 and not row[0]) for row in rows]
     usual = Counter(widths[len(widths) // 2 :]).most_common(1)[0][0]
@@ -198,7 +199,10 @@ def regular_quotes(data: bytes, separator: str, *, may_be_cut: bool = True) -> I
 
 
 def tsv_is_quoted(data: bytes) -> bool | None:
-    """Most TSV has quotation marks as ordinary characters. The lines from the first of them on tell."""
+    """Whether quotation marks enclose cells, judged by the lines from the first mark on; ``None`` if there is none.
+
+    In most TSV files they are ordinary characters.
+    """
     if (at := data.find(b'"')) < 0:
         return None
     start = data.rfind(b"\n", 0, at) + 1

@@ -21,16 +21,7 @@ from tallygram.reading.records import Opening, Records
 from tallygram.reading.tables import json_records, layouts
 from tallygram.reading.tables.delimited import read_rows, whole_rows
 from tallygram.reading.tables.json_paths import crosses_list, inner_text, text_paths
-from tallygram.reading.tables.layouts import (
-    FORMULA_START,
-    Header,
-    Heading,
-    Layout,
-    ParsedRows,
-    headed,
-    heading_of,
-    layout_of,
-)
+from tallygram.reading.tables.layouts import FORMULA_START, Header, Heading, Layout, ParsedRows
 from tallygram.reading.tables.rows import (
     USUAL_TEXT_COLUMNS,
     Origin,
@@ -47,7 +38,7 @@ _ALL_LINES = (np.array([0]), np.array([1 << 62]))
 
 @dataclass
 class TableReader:
-    """A copy, taken between two parts, can go on in another process."""
+    """It holds all that one part needs to know of those before, so a copy can go on in another process."""
 
     options: ReadOptions
     expected: Sequence[str]
@@ -58,7 +49,7 @@ class TableReader:
     layout: Layout | None = None
     is_by_line: bool | None = None
     path: str | None = None
-    """That of the text in JSON, where it crosses a list."""
+    """The text's path in nested JSON, such as ``messages.text``, if that leads through a list of records."""
     text: str | None = None
     opening: Opening = field(default_factory=Opening)
     lines_before: int = 0
@@ -69,6 +60,7 @@ class TableReader:
         return cls(options, [options.text] if options.text else USUAL_TEXT_COLUMNS, options.header)
 
     def safe_cut(self, content: Content) -> int:
+        """The end of the last row in this block that is sure to be whole, or 0 if there is none."""
         data = content.data
         if not self.lines_before and len(data) < 2 * layouts.SAMPLE_BYTES:
             return 0
@@ -85,7 +77,7 @@ class TableReader:
         """The layout, and where the rows start in this part."""
         if self.layout is not None:
             return self.layout, 0
-        layout, start = layout_of(content.data, str(content.format), self.expected, self.header), 0
+        layout, start = layouts.layout_of(content.data, str(content.format), self.expected, self.header), 0
         for _ in range(layout.head_lines):
             start = content.data.find(b"\n", start) + 1 or len(content.data)
         return layout, start
@@ -153,9 +145,9 @@ class TableReader:
         notes.decide("sheet", sheet.name, content.name, sheet.others)
         if sheet.others and self.options.sheet is None:
             notes.add(f"Reading only the sheet {sheet.name!r} ({spell('sheet')} names another) of {{}}.", content.name)
-        heading = heading_of(sheet.cells.head(layouts.SAMPLE_ROWS).rows(), self.expected, self.header)
+        heading = layouts.heading_of(sheet.cells.head(layouts.SAMPLE_ROWS).rows(), self.expected, self.header)
         self._note_heading(heading, content.name, notes)
-        return headed(sheet.cells.slice(heading.first_data), heading) if heading.names else pl.DataFrame()
+        return layouts.headed(sheet.cells.slice(heading.first_data), heading) if heading.names else pl.DataFrame()
 
     def _note_heading(self, heading: Heading, name: str, notes: Notes) -> None:
         notes.decide("header", "none" if heading.row is None else f"row {heading.row + 1}", name)

@@ -30,6 +30,7 @@ _SAMPLE_ROWS = 1000
 _CLEAR_LEAD = 3
 # A word has a letter; in scripts without spaces, two characters make one.
 _WORD = rf"[{UNSPACED_SCRIPTS}]{{1,2}}|\p{{L}}[^\s{UNSPACED_SCRIPTS}]*"
+# The letters in a time stamp, such as T, PM or GMT, which are no words.
 _IN_TIMES = r"\d(?:[TZ]|(?:\s?(?:[AP]M|[ap]m|GMT|UTC|[A-Z]{1,2}[SD]T)\b)+)"
 
 
@@ -56,6 +57,7 @@ def _words_by_column(table: pl.DataFrame) -> dict[str, float]:
 
 
 def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColumn:
+    """The ``wanted`` column; else ``text``; else one with a usual name, or with far the most words. Otherwise, ask."""
     words = _words_by_column(table)
     if wanted is not None:
         if found := match_name(wanted, table.columns) or ("." not in wanted and column_behind(wanted, table.columns)):
@@ -114,7 +116,7 @@ def _plain(column: pl.Series) -> pl.Series:
 
 
 def with_safe_names(table: pl.DataFrame) -> pl.DataFrame:
-    """Polars would take some names for patterns."""
+    """Rename any column called ``*`` or ``^...$``, which Polars would take for a pattern of names."""
     names = table.columns
     risky = {name: free_name(name, names) for name in names if free_name(name, ()) != name}
     return pl.DataFrame([column.alias(risky.get(column.name, column.name)) for column in table]) if risky else table

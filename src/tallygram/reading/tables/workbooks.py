@@ -48,7 +48,7 @@ def read_sheet(content: Content, expected: Sequence[str], wanted: str | None) ->
 
 
 def _check_sums(content: Content) -> None:
-    """fastexcel would read a damaged sheet, and one of any size."""
+    """Check the zip file's checksums and its expansion, since fastexcel checks neither."""
     if is_zip(content.data):
         with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
             check_growth(content.name, len(content.data), sum(member.file_size for member in archive.infolist()))
@@ -64,7 +64,7 @@ def _named(content: Content, wanted: str, names: list[str]) -> str:
 
 
 def _table_among(content: Content, sheets: dict[str, pl.DataFrame], expected: Sequence[str]) -> str:
-    """A sheet of notes names no expected column, or has only one."""
+    """The sheet that names an expected column, or else has several columns. The others are taken for notes."""
     named = [name for name, cells in sheets.items() if named_row(cells.head(TITLE_ROWS).rows(), expected) is not None]
     tables = named or [name for name, cells in sheets.items() if cells.width > 1] or list(sheets)
     if len(tables) > 1:
@@ -87,7 +87,10 @@ def _with_all_decimals(cells: pl.DataFrame, book: Any, name: str) -> pl.DataFram
 
 
 def _with_early_dates(cells: pl.DataFrame, book: Any, name: str) -> pl.DataFrame:
-    """Only LibreOffice writes dates before 1900, and it lacks the false leap day that fastexcel allows for."""
+    """Mend dates before 1900, which only LibreOffice writes.
+
+    Excel counts a 29 February 1900 that never was. fastexcel allows for it, which puts such dates a day out.
+    """
     if not any(column.str.contains(r"^1[0-8]\d\d-\d\d-\d\d [\d:.]+$").any() for column in cells):
         return cells
     since = book.load_sheet(name, header_row=None, dtypes="duration").to_polars()

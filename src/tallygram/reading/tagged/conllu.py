@@ -1,4 +1,13 @@
-"""CoNLL-U, the format of Universal Dependencies, and CoNLL-X, which has the same columns."""
+"""CoNLL-U, the format of Universal Dependencies, and CoNLL-X, which has the same columns.
+
+A token's line has ten columns parted by tabs: ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC. The file is cut
+into pieces at line ends, and a kernel finds each piece's tabs and line ends, 64 bytes at a time. In a copy of the
+piece it writes DEPREL over HEAD, so that the six columns that are layers form one run of bytes. That run is interned
+like a word, and only the distinct runs are ever split into columns.
+
+Comments, and contractions (multiword tokens, with an ID such as 1-2), are set aside as *notes*. Empty nodes, with an
+ID such as 1.1, are dropped.
+"""
 
 from threading import get_ident
 from typing import NamedTuple
@@ -26,13 +35,17 @@ from tallygram.reading.tagged.layout import (
 
 PIECE_BYTES = 1 << 20
 _COLUMNS = {"word": 0, "lemma": 1, "pos": 2, "tag": 3, "features": 4, "dependency": 5}
+# The tab that ends each column, by its place in a line.
+_AFTER_ID, _AFTER_FORM, _AFTER_FEATS, _AFTER_HEAD, _AFTER_DEPREL, _AFTER_DEPS = 0, 1, 5, 6, 7, 8
 _SHORTEST_LINE = len("1\ta\t\t\t\t\t\t\t\t\n")
 _BLOCK = 64
+# These 13 bytes are compared as two 64-bit integers that overlap.
 _NO_SPACE = np.frombuffer(b"SpaceAfter=No"[:8] + b"SpaceAfter=No"[-8:], np.uint64)
 _TEXT_COMMENT = np.frombuffer(b"# text =", np.uint64)[0]
 _TAB, _LINE_END, _HASH, _HYPHEN, _STOP, _ZERO = b"\t\n#-.0"
-# Of a token's flags.
+# The bits of a token's flags.
 _OPENS_SENTENCE, _UNSPACED = 1, 2
+# Comments that describe one sentence or paragraph, and so are no fields of a document.
 _OF_A_SENTENCE = ("sent_id", "text", "newpar", "newpar id")
 
 
@@ -42,7 +55,10 @@ class _Piece(NamedTuple):
     flags: Bytes
     heads: Array
     notes: Ints
-    """For each comment and contraction: the tokens before it, and how many it stands for (0 for a comment)."""
+    """For each comment and contraction: the tokens before it, and how many it stands for (0 for a comment).
+
+    That number is negative if no space follows the contraction.
+    """
     note_texts: Strings
 
 
@@ -89,11 +105,8 @@ def _scanned(utf8: bytes, name: str) -> list[_Piece]:
         text[: high - low] = np.frombuffer(utf8, np.uint8, high - low, low)
         room = len(text) // _SHORTEST_LINE + 1
         starts, ends = np.empty((2, room), np.uint32)
-        flags, heads, notes = (
-            np.empty(room, np.uint8),
-            np.empty(room, np.int32),
-            np.empty((len(text) // 2, 4), np.int64),
-        )
+        flags, heads = np.empty(room, np.uint8), np.empty(room, np.int32)
+        notes = np.empty((len(text) // 2, 4), np.int64)
         count, note_count, bad = _scan(text, high - low + 1, np.empty(10, np.int64), starts, ends, flags, heads, notes)
         if bad >= 0:
             line = utf8.count(b"\n", 0, low + bad) + 1
@@ -149,7 +162,7 @@ def _fields(comments: pl.DataFrame, openers: Ints, starts: Ints, each: str) -> d
 
 @inline
 def _number(text: Bytes, at: int) -> tuple[int, int]:
-    # Its value, and where it ends.
+    # The value of the digits from `at` on, and where they end.
     value = 0
     while _ZERO <= text[at] < _ZERO + 10:
         value, at = value * 10 + text[at] - _ZERO, at + 1
@@ -160,8 +173,8 @@ def _number(text: Bytes, at: int) -> tuple[int, int]:
 def _scan(
     text: Bytes, size: int, tabs: Ints, starts: Ids, ends: Ids, flags: Bytes, heads: Array, notes: Ints
 ) -> tuple[int, int, int]:
-    # Moves each token's relation up to its features, so that its layers are one run of bytes.
-    # Gives the numbers of tokens and notes, and where a bad line starts. A block of line ends follows `size`.
+    # Returns how many tokens and notes there are, and where a malformed line starts, or -1.
+    # The caller pads `text` past `size` with a block of line ends, so that reading ahead is safe.
     count = note_count = line = columns = 0
     for block in range(0, size, _BLOCK):
         marks = bytes_between(text, block, np.uint8(_TAB), np.uint8(_LINE_END))
@@ -176,30 +189,31 @@ def _scan(
             line, columns = at + 1, 0
             if text[start] == _HASH:
                 notes[note_count, 0], notes[note_count, 1], notes[note_count, 2] = count, 0, start
-                # A sentence's text is long, and says nothing that its tokens do not.
+                # Of "# text = ..." only the key is kept, since the value is long and just repeats the tokens.
                 notes[note_count, 3] = at if load_u64(text, start) != _TEXT_COMMENT else start + 6
                 note_count += 1
                 continue
             number, after = _number(text, start)
-            if found < 9 or after == start or tabs[1] == tabs[0] + 1:
+            if found < 9 or after == start or tabs[_AFTER_FORM] == tabs[_AFTER_ID] + 1:
+                # Only a blank line may lack a token's columns.
                 for place in range(start, at):
                     if text[place] > ord(" "):
                         return count, note_count, start
                 continue
             is_unspaced = False
-            for place in range(tabs[8] + 1, at - 12):
+            for place in range(tabs[_AFTER_DEPS] + 1, at - 12):
                 is_unspaced |= (load_u64(text, place) == _NO_SPACE[0]) & (load_u64(text, place + 5) == _NO_SPACE[1])
             if text[after] == _HYPHEN:
                 covered = min(max(_number(text, after + 1)[0] - number + 1, 1), 100)
                 notes[note_count, 0], notes[note_count, 1] = count, -covered if is_unspaced else covered
-                notes[note_count, 2], notes[note_count, 3] = tabs[0] + 1, tabs[1]
+                notes[note_count, 2], notes[note_count, 3] = tabs[_AFTER_ID] + 1, tabs[_AFTER_FORM]
                 note_count += 1
             elif text[after] != _STOP:
-                head = _number(text, tabs[5] + 1)[0]
-                relation = tabs[7] - tabs[6]
+                head = _number(text, tabs[_AFTER_FEATS] + 1)[0]
+                relation = tabs[_AFTER_DEPREL] - tabs[_AFTER_HEAD]
                 for step in range(1, relation):
-                    text[tabs[5] + step] = text[tabs[6] + step]
-                starts[count], ends[count] = tabs[0] + 1, tabs[5] + relation
+                    text[tabs[_AFTER_FEATS] + step] = text[tabs[_AFTER_HEAD] + step]
+                starts[count], ends[count] = tabs[_AFTER_ID] + 1, tabs[_AFTER_FEATS] + relation
                 flags[count] = (number == 1) * _OPENS_SENTENCE + is_unspaced * _UNSPACED
                 heads[count] = head - number if head else 0
                 count += 1

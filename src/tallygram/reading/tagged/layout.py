@@ -13,7 +13,8 @@ from tallygram.core.strings import Strings
 from tallygram.reading.tagged.layers import Layers
 from tallygram.reading.tagged.tagged_text import TaggedText
 
-# What stands before a token. All but the last are the breaks of a `Stream`.
+# What stands before a token: nothing, a space, a line end or a blank line. The first three are also the values of
+# a `Stream`'s breaks, and each is its separator's place in the list below.
 GLUED, SPACED, NEW_SENTENCE, NEW_PARAGRAPH = 0, 1, 3, 4
 _NOTHING_AND_SEPARATORS = Strings.from_texts(["", " ", "", "\n", "\n\n"])
 _UNSPACED = f"[{UNSPACED_SCRIPTS}{FULL_WIDTH_FORMS}]"
@@ -50,7 +51,10 @@ def guessed_spacing(layers: Layers, ids: Ids, opens_sentence: Bools) -> Bytes:
 def laid_out(
     layers: Layers, ids: Ids, spacing: Bytes, documents: Ints, heads: Array, contractions: Contractions | None = None
 ) -> tuple[Strings, TaggedText]:
-    """The documents' texts, with a line for each sentence, and their tokens."""
+    """The documents' texts, with a line for each sentence, and their tokens.
+
+    Separators and words share one table of strings, so the text is the join of two ids for each token.
+    """
     words = layers["word"]
     pieces = Strings.concat([_NOTHING_AND_SEPARATORS, words.values])
     shown = (words.codes + np.uint32(len(_NOTHING_AND_SEPARATORS))).take(ids)

@@ -18,10 +18,13 @@ from tallygram.reading.tagged.layers import Layer, Layers, entry_count, united
 class TaggedText:
     layers: Layers
     ids: Ids
-    """Each token's entry in the layers. This and the next three are as in a `Stream`, but there are no gaps."""
+    """Each token's entry in the layers."""
     breaks: Bytes
+    """What stands before each token: nothing, a space or a sentence end."""
     documents: Ints
+    """Each document's first token, and the number of tokens."""
     spans: Ids
+    """Each token's start and end in its document's text, in bytes."""
     heads: Array
     """How far ahead each token's head stands, or 0; no rows if there are no dependencies."""
     given: Bools

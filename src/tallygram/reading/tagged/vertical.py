@@ -68,7 +68,7 @@ def _layer_name(declared: str) -> str:
 
 
 def _guessed_names(cells: pl.DataFrame) -> list[str]:
-    """After the word, the lemma is the column that starts as the words do, and tags are the first that does not."""
+    """The first column is the word. One that mostly has the word's initial is the lemma; others are kinds of tag."""
     names = ["word"]
     initials = cells.select(pl.all().str.head(1).str.to_lowercase())
     is_word = initials[:, 0].str.contains(r"\p{L}")
@@ -77,6 +77,7 @@ def _guessed_names(cells: pl.DataFrame) -> list[str]:
         if 2 * ((initials[:, number] == initials[:, 0]) & is_word).sum() > is_word.sum():
             guess = "lemma"
         elif column.str.contains(r"^\d+$").all():
+            # Numbers are no layer of ours. This name is taken, so the column is named by its place.
             guess = "word"
         else:
             guess = "pos" if is_universal(column) else "features" if column.str.contains(r"\w=\w").any() else "tag"
