@@ -143,7 +143,10 @@ def noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
     """Pass the contents on, adding their notices and encodings to ``notes``."""
     for content in contents:
         for message in content.notices if content.format else ():
-            notes.add(message, content.name)
+            if "{}" in message:
+                notes.add(message, content.name)
+            else:
+                notes.remark([message])
         if not content.unfinished and content.format not in {None, "xlsx", "parquet"} and content.parsed is None:
             notes.decide("encoding", content.encoding or "utf-8", content.name)
         yield content

@@ -58,7 +58,7 @@ class Content(NamedTuple):
     """How many documents of the same file came in earlier batches."""
     encoding: str | None = None
     notices: Sequence[str] = ()
-    """Each has a ``{}`` for the file's name, or else says why the file was skipped."""
+    """What was said while it was read, with a ``{}`` for the file's name; or why the file was skipped."""
     raw: bytes | None = None
     """The file's own bytes for ``data``, if they were asked for."""
 
