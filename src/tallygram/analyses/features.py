@@ -37,12 +37,6 @@ def _uses(cell: TableCell) -> Link:
     return Link("features", {"uses": cell.column}, cell.among, keeps=("definitions", "layer"))
 
 
-_BUILT_IN = {
-    "capitals": Column("Capitals", "The words that start with a capital.", opens=_uses),
-    "blog_words": Column("Informal words", "Words such as lol and wanna.", opens=_uses),
-}
-
-
 def _users_columns(names: Sequence[str], given: Given) -> Columns:
     if given["uses"]:
         return CONCORDANCE
@@ -59,7 +53,8 @@ def _users_columns(names: Sequence[str], given: Given) -> Columns:
     columns={
         "document": DOCUMENT,
         "words": Column("Words in all", "How many words the text has."),
-        **_BUILT_IN,
+        "capitals": Column("Capitals", "The words that start with a capital.", opens=_uses),
+        "blog_words": Column("Informal words", "Words such as lol and wanna.", opens=_uses),
     },
     users_columns=_users_columns,
     view=View(

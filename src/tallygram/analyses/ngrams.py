@@ -107,7 +107,7 @@ def ngrams(
     if long and by is None:
         raise OptionError(f"{spell('long', True)} gives a row for each group; name the field with {spell('by')}.")
     query = NgramQuery(orders_of(n), top, min_count, sort, by, log_probability, document_frequency, long)
-    # Any row may turn out to be hidden, so none can be dropped early.
+    # With ``hide``, any of the first rows may be left out, so memory is needed for all of them.
     cost = replace(query, top=None if hide else top).bytes_per_token(of_characters=options.get("unit") == "char")
     return Table.over(
         text_to_count(source, cost, **options),

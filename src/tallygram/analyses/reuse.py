@@ -112,7 +112,7 @@ def reuse(
     other = None
     if against is not None:
         other = tokenize(second_source(against, options), tokens.settings, keep_text=not summary)
-    # Whichever of the two lengths is asked for, the other's default must not hide a passage that has it.
+    # If the user sets only one of ``n`` and ``min_words``, the other's default must not hide passages of that length.
     if min_words is None:
         min_words = n if n > _USUAL_RUN else _USUAL_WORDS
     elif n == _USUAL_RUN:

@@ -117,7 +117,7 @@ def tfidf(
         return tfidf_table(rows_of(tokens, only, by, matrix.columns), Weighting.of(matrix, scheme), top)
 
     def table(text: "Tokens | Shards") -> Table:
-        # Scaling rows and choosing the commonest each need all the columns at once.
+        # Scaling rows to length 1, and ``max_terms``, need the whole matrix; other schemes can go shard by shard.
         if isinstance(text, Shards) and max_terms is None and not SCHEMES[scheme].unit_rows:
             return tfidf_from_shards(text, orders, by, trimming, scheme, top)
         matrix = matrix_or_notice(text, orders, by, trimming)

@@ -91,7 +91,7 @@ class HeatMap(_Titled):
     """NaN is a blank."""
     spell: Callable[[float], str]
     shades: Floats | None = None
-    """From 0 to 1, where the values themselves do not give them."""
+    """Each cell's shade, from 0 to 1, if it is not to follow the cell's value."""
     axis_titles: tuple[str, str] = ("", "")
     tree: Tree | None = None
     """The clustering that gave the order."""

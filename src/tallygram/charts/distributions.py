@@ -55,7 +55,7 @@ def word_lengths(table: pl.DataFrame) -> Graph:
 
 
 def line_lengths(table: pl.DataFrame) -> Graph:
-    """Of many groups, the whole. The longest line in a hundred is left off, so that it does not squeeze the rest."""
+    """A series for each group, or one for all if they are many. The longest 1% of lines would squeeze the rest out."""
     series, longest = [], 0
     if table.height:
         longest = int(np.quantile(table["length"], 0.99, weights=table["lines"], method="inverted_cdf"))

@@ -1,4 +1,4 @@
-"""`write_report`."""
+"""`write_report`: the report's sections in their order, and the settings that it states at its end."""
 
 import os
 from collections.abc import Callable, Mapping

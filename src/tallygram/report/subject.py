@@ -47,6 +47,6 @@ class Subject:
         return self.by if self.by in {"source", "document"} else "group"
 
     def which(self, chosen: Ints) -> str:
-        """A sentence, if these groups are not all."""
+        """A sentence to say that only the longest groups are shown, or nothing if these are all."""
         is_cut = len(chosen) < len(self.values)
         return f" These are the {len(chosen)} longest of {counted(len(self.values), self.group_noun)}." * is_cut

@@ -37,7 +37,7 @@ _SUMMARY = ["documents", "lines", "sentences", "tokens", "types", "hapaxes", "me
 
 
 def sizes(subject: Subject) -> Section:
-    # Of very many documents from one source, a few would say less than their total.
+    # Where one source has too many documents to list, its totals say more than those of its longest few.
     is_lone_source = subject.is_by_usual and subject.by == "document" and bool(subject.which(subject.shown))
     by, tokens = ("source", subject.tokens) if is_lone_source else (subject.by, subject.tokens_of(subject.shown))
     table = summary(tokens, by=by)

@@ -52,7 +52,7 @@ def commonest(subject: Subject) -> Section | None:
 
 
 def grammar(subject: Subject) -> Section | None:
-    """Of tagged text."""
+    """The parts of speech, the commonest lemmas and one word sketch, if the text is tagged."""
     tokens = subject.tokens
     if "pos" not in tokens.layers or not tokens.settings.keeps_given_tokens or tokens.settings.stem:
         return None

@@ -26,7 +26,7 @@ def usual_field(meta: pl.DataFrame) -> str:
 
 
 def next_word_model(tokens: Tokens, order: int = DEFAULT_ORDER) -> LanguageModel:
-    """People type whole words and function words, whatever the analyses leave out."""
+    """The typing box's model. It has whole words and function words, even if the analyses stem or remove them."""
     if tokens.original is None:
         return LanguageModel.train(tokens, order)
     return LanguageModel.train(tokens, order, stopwords=None, stem=False)

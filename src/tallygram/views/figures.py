@@ -46,7 +46,7 @@ def _group(chart: Panels, href: Href) -> Markup:
 
 
 def _sides(chart: Chart) -> list[Chart]:
-    """Two lists read better on a page than bars that run both ways."""
+    """Split bars that run both ways into a chart for each side, which reads better on a page."""
     if not isinstance(chart, Bars) or not chart.sides or not chart.bars:
         return [chart]
     longest = max(abs(bar.value) for bar in chart.bars)

@@ -25,7 +25,7 @@ Shares = Mapping[str, float]
 
 def _passages(texts: Strings, most: int) -> Strings:
     """Runs of whole lines, since one file can hold several languages; of a long text, an even sample."""
-    line_starts = np.append(np.flatnonzero(texts.data == 10) + 1, len(texts.data))
+    line_starts = np.append(np.flatnonzero(texts.data == ord("\n")) + 1, len(texts.data))
     marks = np.arange(_PASSAGE_BYTES, len(texts.data), _PASSAGE_BYTES)
     bounds = np.union1d(texts.offsets, line_starts[np.searchsorted(line_starts, marks)])
     chosen = np.linspace(0, len(bounds) - 2, min(len(bounds) - 1, most)).round().astype(np.int64)
@@ -39,7 +39,7 @@ def shares(tokens: Tokens) -> Shares:
     texts = [batch.texts for batch in tokens.original if len(batch.texts.data)]
     size = sum(len(part.data) for part in texts)
     passages = Strings.concat([_passages(part, max(MOST_PASSAGES * len(part.data) // size, 1)) for part in texts])
-    # Passages are short, so each is taken whole, which spares a first run the compiling of the cutter.
+    # Passages are short, so none is split by language. A first run then need not compile the kernels that split.
     model = LanguageIdentifier.built_in()
     judged = model.scorer().spans(passages, split=False)
     found = model.answer_table(judged.labels, judged.confidences, None).with_columns(

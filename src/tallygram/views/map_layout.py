@@ -18,12 +18,12 @@ _LAST_RINGS = 40
 
 class Label(NamedTuple):
     place: list[float]
-    """Of its dot, in percentages."""
+    """Where its dot is, in percentages of the map."""
     offset: list[float]
     """From there to its centre, in pixels."""
     font: float
     zoom: int
-    """The least at which it has room."""
+    """The least zoom at which it has room."""
 
 
 class MapLayout(NamedTuple):
@@ -58,7 +58,8 @@ def map_layout(chart: Map) -> MapLayout:
     sizes = np.column_stack([list(map(_ems, chart.names)) * fonts + 4, 1.2 * fonts])
     offsets, zooms, shown = np.full_like(points, np.nan), np.zeros(count, int), {}
     for zoom in ZOOMS:
-        # Labels that touch their dots only move apart as the dots do. Dots in one place need more at last.
+        # Zooming moves dots apart, and so makes room. Dots in one place never part, so at the last zoom their
+        # labels may stand further out.
         rings = _LAST_RINGS if zoom == ZOOMS[-1] else 1
         offsets = label_offsets(zoom * points, sizes, (zoom * width, zoom * height), rings=rings, placed=offsets)
         zooms[(zooms == 0) & (~np.isnan(offsets[:, 0]) | (zoom == ZOOMS[-1]))] = zoom

@@ -60,7 +60,7 @@ def content_words(tokens: Tokens, language: str | None) -> Tokens | None:
 
 
 def without_text(tokens: Tokens) -> Tokens:
-    """Spares the copying of text and spans when tokens are removed."""
+    """The tokens without their original text and offsets, which removing tokens would otherwise copy."""
     return replace(tokens, stream=replace(tokens.stream, spans=no_spans()), original=None)
 
 

@@ -109,7 +109,7 @@ async def _export(request: Request) -> Response:
     name, format = request.path_params["name"], request.path_params["format"]
     work = partial(_state(request).pages.export, name, format, _corpus(request), request.query_params.multi_items())
     blocks = await _state(request).analyses.run(work)
-    # By now both parts of the name are known to be ours.
+    # The export has checked the view's name and the format, so both are safe in a header.
     kind = types_map.get(f".{format}", "application/octet-stream")
     return StreamingResponse(blocks, headers=_attachment(f"{name}.{format}"), media_type=kind)
 

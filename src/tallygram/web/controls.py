@@ -6,12 +6,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tallygram.core.errors import LimitError, OptionError, check_choice
-from tallygram.core.options import Parameter, Takes, spell
+from tallygram.core.options import Parameter, Takes, parameters, spell
 from tallygram.counts.orders import orders_of
+from tallygram.sources.options import TextOptions
 from tallygram.web.serving import limits
 
+TEXT_OPTIONS = {parameter.name: parameter for parameter in parameters(TextOptions)}
+"""The reading and token options, which the Open page and the views share."""
 # A comma that parts two queries: not one between digits, as in 1,000, nor one inside brackets or quotation marks.
 _COMMA = re.compile(r"""(?:(?<!\d),|,(?!\d)|[，、،])(?![^\[({]*[\])}])(?=(?:[^"]*"[^"]*")*[^"]*$)""")
+_MOST_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,19 @@ class Control:
             raise OptionError(
                 f"{spell(self.name)} must be a {'whole ' * is_whole}number, not {given[:40]!r}."
             ) from None
+
+
+def text_option(name: str, **changes: Any) -> Parameter:
+    """One of `TEXT_OPTIONS`, with changes to its `Option`, such as a label."""
+    return replace(TEXT_OPTIONS[name], option=replace(TEXT_OPTIONS[name].option, **changes))
+
+
+def whole_number(given: Mapping[str, str], name: str, least: int = 0) -> int:
+    """A part of an address that is no option, such as the page. If it is not there, it is ``least``."""
+    text = given.get(name) or str(least)
+    if not (text.isdecimal() and len(text) <= _MOST_DIGITS and int(text) >= least):
+        raise OptionError(f"The {name} must be a whole number from {least}, not {text!r}.")
+    return int(text)
 
 
 def _queries(given: str) -> list[str] | None:

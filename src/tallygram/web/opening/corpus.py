@@ -48,13 +48,12 @@ class OpenCorpus:
         self.notices: Sequence[str] = ()
         self.results, self.pages = Memo(_RESULT_BYTES), Memo(_PAGE_BYTES)
         self.predictors, self.spaces = Memo(1), Memo(_KEPT_SPACES)
-        # Joins the batches of text now, so that no two threads do so later.
+        # Asking for ``text`` joins its batches. That is done now, so that no two requests' threads do so at once.
         self.meta = self.tokens.text.meta
         self.language = languages.language_of(self.tokens, self.shares)
-        self.language_field = (
-            "language" if column_behind("language", self.meta.columns) is None else "detected language"
-        )
-        self.language_field = free_name(self.language_field, self.meta.columns)
+        has_own = column_behind("language", self.meta.columns) is not None
+        self.language_field = free_name("detected language" if has_own else "language", self.meta.columns)
+        """The name under which filters find each document's detected language."""
 
     @cached_property
     def mark(self) -> str:
@@ -69,6 +68,7 @@ class OpenCorpus:
 
     @cached_property
     def layers(self) -> list[str]:
+        """Those that a view may count, the present one first. Plain text has two, of which lemmas need an extra."""
         settings, layers = self.tokens.settings, self.tokens.layers
         if settings.stem or not settings.keeps_given_tokens or (len(layers) == 2 and not find_spec("simplemma")):
             return []
@@ -80,7 +80,7 @@ class OpenCorpus:
 
     @cached_property
     def group_fields(self) -> list[str]:
-        """The fields that tell documents apart. Of a document's several names, one is enough."""
+        """The fields that have more than one value, less those that only repeat each document's name."""
         counts, names = {column.name: column.n_unique() for column in self.meta}, self.meta["document"]
         if counts["source"] == self.meta.height:
             twins = ["document"]
@@ -91,14 +91,14 @@ class OpenCorpus:
 
     @cached_property
     def telling_fields(self) -> list[str]:
-        """Those that say more than a document's name does."""
+        """The fields worth showing beside a document's name."""
         constant = [column.name for column in self.meta.drop("document", "source") if column.n_unique() == 1]
         names = {"document", "source" * (self.meta["source"].n_unique() == self.meta.height)}
         return [name for name in self.meta.columns if name in {*self.group_fields, *constant} - names]
 
     @property
     def languages(self) -> pl.DataFrame:
-        """Of each document."""
+        """The detected language of each document."""
         return self.remember("languages", lambda: detect_languages(self.tokens.corpus, names=True))
 
     @property
@@ -161,7 +161,7 @@ class Selection:
         return self.corpus.tokens if is_whole else self.corpus.results.get(("tokens", self.key), make, _size)
 
     def space(self, recipe: Hashable, train: Callable[[], WordSpace]) -> WordSpace:
-        """Spaces take so long to make that large tables must not push them out."""
+        """Word spaces are slow to train, so they are remembered apart, where large tables cannot push them out."""
         return self.corpus.spaces.get((self.key, recipe), train)
 
 

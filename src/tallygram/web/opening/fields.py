@@ -91,7 +91,7 @@ def first_grouping(selection: Selection, wanted: str) -> str:
 
 
 def added(filters: Sequence[str], more: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """Several values of one field are alternatives, so narrower ones must replace those that there are."""
+    """Narrow ``filters`` by ``more``. Two values for one field would mean either, so a new one replaces the old."""
     named = [name for name, sign, _ in conditions_on(columns, more) if sign in {"=", "=="}]
     conditions = zip(filters, conditions_on(columns, filters), strict=True)
     kept = [text for text, (name, sign, _) in conditions if sign not in {"=", "=="} or not match_name(name, named)]
@@ -108,7 +108,7 @@ class Groups:
         self._found: dict[Picker, list[str] | None] = {}
 
     def filters(self, among: Picker) -> list[str] | None:
-        """``None`` where no filter tells them from the rest, as with documents of one name."""
+        """The filters that keep just these groups; ``None`` if none can, as when two documents have one name."""
         if among not in self._found:
             chosen = among(self._values)
             tried = (added(self._selection.filters, way, self._meta.columns) for way in self._ways(chosen))
@@ -117,7 +117,7 @@ class Groups:
         return self._found[among]
 
     def _ways(self, chosen: Bools) -> Iterator[list[str]]:
-        """The shortest first."""
+        """Conditions that may keep the chosen groups, shortest first: a range, the others left out, or each named."""
         values, own, others = self._values, np.flatnonzero(chosen), np.flatnonzero(~chosen)
         if len(own) > 2 and values.dtype != pl.String:
             yield [f"{values.name}={'..'.join(group_names(values.gather(own[[0, -1]])))}"]

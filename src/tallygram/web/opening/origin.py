@@ -5,14 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tallygram.core.options import Parameter, as_flag, parameters
+from tallygram.core.options import Parameter, as_flag
 from tallygram.metadata.conditions import conditions_of
 from tallygram.metadata.fields import folded
 from tallygram.reading.files.paths import File
-from tallygram.sources.options import TextOptions
 from tallygram.views.markup import title_of
+from tallygram.web.controls import TEXT_OPTIONS
 
-_SHARED = parameters(TextOptions)
 MANY_FILES = "FILES"
 """Stands for more uploaded files than a command could list."""
 
@@ -23,7 +22,7 @@ def flags(options: Mapping[str, object], declared: Iterable[Parameter] = ()) -> 
     >>> flags({"n": 2, "min_count": 5, "stem": True, "gaps": False, "by": None})
     ['-n', '2', '--min-count', '5', '--stem', '--no-gaps']
     """
-    known, words = {parameter.name: parameter for parameter in [*_SHARED, *declared]}, []
+    known, words = TEXT_OPTIONS | {parameter.name: parameter for parameter in declared}, []
     for name, value in options.items():
         flag = known[name].flags[0] if name in known else as_flag(name, None)
         for item in value if isinstance(value, list) else [value]:
@@ -67,7 +66,10 @@ class Origin:
         declared: Iterable[Parameter] = (),
         detects: str | None = None,
     ) -> str | None:
-        """One line or more. ``detects`` is the field of detected languages, if a filter needs it."""
+        """The command lines that give a view's table, or ``None`` if none can.
+
+        ``detects`` is the field of detected languages, if a filter needs it; a first line then detects them.
+        """
         lines, inputs, reading = [], list(self.inputs), dict(self.reading)
         own = reading.pop("where", None) or []
         if detects:
@@ -76,7 +78,8 @@ class Origin:
             lines.append(_line("lang detect", inputs, flags({**reading, "o": "languages.csv"})))
             reading["meta"] = "languages.csv"
         shared = {**reading, **tokenizing}
-        # Given together, a filter would change which words are rare, and two values of a field would be alternatives.
+        # The app filters text that is already read. In one command, a filter would change which words count as rare,
+        # and two conditions on one field would be alternatives. In those cases an index is built first.
         if filters and (tokenizing.get("min_word_count", 1) > 1 or _fields(own) & _fields(filters)):
             lines.append(_line("index", inputs, flags({**shared, "where": own, "o": "text.index"})))
             inputs, shared, own = ["text.index"], {}, []

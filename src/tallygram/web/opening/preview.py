@@ -5,26 +5,23 @@ from dataclasses import replace
 from typing import Any
 
 from tallygram.charts.wording import label, short_names, shorten
-from tallygram.core.options import Parameter, Speller, as_flag, parameters
+from tallygram.core.options import Parameter, Speller, as_flag
 from tallygram.langid.names import language_name
 from tallygram.reading.files.kinds import TABLES, format_by_name, format_names
-from tallygram.reading.options import ReadingOptions
-from tallygram.sources.options import TextOptions
 from tallygram.tokens.rules.languages import stop_list_codes
-from tallygram.tokens.rules.options import TokenOptions
 from tallygram.views.languages import WITH_OWN_RULES
-from tallygram.web.controls import Control
+from tallygram.web.controls import TEXT_OPTIONS, Control, text_option
 from tallygram.web.opening.corpus import OpenCorpus
 
-_DECLARED = {parameter.name: parameter for parameter in parameters(TextOptions)}
+# The page's controls come in this order: these, then the options declared with a label, then the rarer ones.
 _FIRST = {"text": "Text column", "sheet": "Sheet", "header": "Header", "meta": "Metadata sheet"}
 _FIRST |= {"language": "Language", "encoding": "Encoding", "docs": "A document is", "line_breaks": "A line break"}
 _RARER = {"input_format": "Format", "keep_markup": "Keep HTML tags", "gutenberg": "Gutenberg's licence"}
 _LABELLED = {
-    name: one.option.label for name, one in _DECLARED.items() if name not in {*_FIRST, "layer", "tags", "where"}
+    name: one.option.label for name, one in TEXT_OPTIONS.items() if name not in {*_FIRST, "layer", "tags", "where"}
 }
 LABELS = _FIRST | {name: label for name, label in _LABELLED.items() if label} | _RARER
-"""The options that the page has."""
+"""The label of each option that the page has."""
 NO_SHEET = "none"
 _CHOICES = {
     "header": {"0": "None: the first row is data"},
@@ -42,19 +39,18 @@ _CHOICES = {
     },
 }  # fmt: skip
 _SHOWN_DOCUMENTS, _SHOWN_FIELDS, _SHOWN_CHARACTERS, _MOST_SHEETS = 4, 5, 130, 100
-_OPENING = {parameter.name: parameter for parameter in [*parameters(ReadingOptions), *parameters(TokenOptions)]}
 
 
 def _control(name: str) -> Control:
-    parameter = _DECLARED[name]
-    option = replace(parameter.option, label=LABELS[name], takes=None)
+    # These settings are typed or chosen from lists made here, so none needs the control of what it takes.
+    parameter = text_option(name, label=LABELS[name], takes=None)
     choices = _CHOICES.get(name, {})
     if name == "language":
         codes = sorted({*stop_list_codes(), *WITH_OWN_RULES}, key=language_name)
         choices = {code: language_name(code) for code in codes}
     automatic = {"": {"docs": "A file, or a row", "language": "Any"}.get(name, "Automatic")}
     resets = "text" if name in {"sheet", "header"} else None
-    return Control(replace(parameter, option=option), None, choices and automatic | choices, False, "Automatic", resets)
+    return Control(parameter, None, choices and automatic | choices, is_closed=False, hint="Automatic", resets=resets)
 
 
 def chosen_options(given: Mapping[str, str]) -> dict[str, Any]:
@@ -64,12 +60,16 @@ def chosen_options(given: Mapping[str, str]) -> dict[str, Any]:
 
 
 def first_controls() -> list[Control]:
-    """For files that are still to be seen."""
+    """The controls for an upload, whose columns and sheets are not known yet."""
     return [_control(name) for name in LABELS if name != "meta"]
 
 
 def controls_for(corpus: OpenCorpus) -> list[Control]:
-    """With what was found in the open files as lists. What they have no use for is left out."""
+    """The controls for reading the open files again.
+
+    Each lists the columns, sheets or encodings that were found, and says which was taken. Those that apply only
+    to tables are left out where no table was read.
+    """
     origin, controls = corpus.origin, []
     tables = [file.name for file in origin.files if format_by_name(file.name) in TABLES][:_MOST_SHEETS]
     for name in LABELS if origin.files else ["language"]:
@@ -106,14 +106,17 @@ def first_documents(corpus: OpenCorpus) -> tuple[list[str], list[tuple[str, list
 
 
 def by_label(own: Iterable[Parameter] = (), *, is_opening: bool = False) -> Speller:
-    """``own`` are the options of the page at hand. One that no page has is named as the command's."""
+    """Has messages name options by their labels. ``own`` are those of the page at hand.
+
+    An option that no page has is named by its flag in the command.
+    """
     here = {parameter.name: parameter for parameter in own if parameter.option.label}
 
     def spell(name: str, value: object) -> str:
         if name in here:
             option, label, place = here[name].option, here[name].option.label, ""
         elif name in LABELS:
-            option, label, place = _OPENING[name].option, LABELS[name], "" if is_opening else " on the Open page"
+            option, label, place = TEXT_OPTIONS[name].option, LABELS[name], "" if is_opening else " on the Open page"
         else:
             return "a filter" if name == "where" else f"the command's {as_flag(name, value)}"
         chosen = ("yes" if value else "no") if isinstance(value, bool) else option.names.get(str(value), value)

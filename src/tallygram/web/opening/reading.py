@@ -21,7 +21,7 @@ from tallygram.web.serving.activity import listening
 
 
 def with_options(origin: Origin, form: Mapping[str, str]) -> Origin:
-    """The form's options replace those of its page. A metadata sheet is one of the files, and never a path."""
+    """Set the options that the Open page has, and keep the rest. A metadata sheet must be one of the open files."""
     chosen, before = chosen_options(form), {**origin.reading, **origin.tokenizing}
     if "meta" in chosen and chosen["meta"] != str(before.get("meta")):
         check_choice("metadata sheet", chosen["meta"], [NO_SHEET, *(file.name for file in origin.files)])
@@ -41,7 +41,7 @@ def joined(origin: Origin, more: Origin) -> Origin:
 
 
 def read(origin: Origin, *, is_limited: bool, again: OpenCorpus | None = None) -> OpenCorpus:
-    """``again`` has the text, if there are no files to read it from."""
+    """Text that came from a pipe or an index has no files to read; it is then taken from the open corpus, ``again``."""
     with spelling(by_label(is_opening=True)), listening() as notices:
         try:
             corpus = _read(origin, is_limited) if origin.files or again is None else OpenCorpus(again.tokens, origin)
@@ -53,7 +53,7 @@ def read(origin: Origin, *, is_limited: bool, again: OpenCorpus | None = None) -
 
 
 def _by_names(message: str, origin: Origin) -> str:
-    """Users never chose the place in which an upload is kept."""
+    """A message with the uploads' own names in place of the temporary paths that they are kept under."""
     for file in reversed(origin.files):
         message = message.replace(file.path, file.name)
     return message

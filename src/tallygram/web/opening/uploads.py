@@ -21,7 +21,7 @@ from tallygram.reading.files.paths import File, natural_order
 from tallygram.web.opening.origin import MANY_FILES, Origin
 from tallygram.web.serving import limits
 
-# A TOML file, even one that ends in .txt, could name other files to read.
+# A lexicon with any other ending may be read as TOML, which can name other files of this computer to read.
 LEXICON_ENDINGS = (".dic", ".dicx", ".csv", ".tsv", ".xlsx")
 _MOST_OPTIONS, _LONGEST_OPTION = 50, 10_000
 _MOST_NAMES_IN_COMMAND = 30
@@ -32,7 +32,7 @@ class Upload:
     """The files and options of one form, in a private folder that lasts until `discard`."""
 
     def __init__(self) -> None:
-        # Where a mapped index cannot be deleted, the system clears it away later.
+        # Windows cannot delete an index that is still mapped; it is then left among the temporary files.
         self._folder = tempfile.TemporaryDirectory(prefix="tallygram-", ignore_cleanup_errors=True)
         self.paths: dict[str, Path] = {}
         self.options: dict[str, str] = {}
@@ -76,7 +76,7 @@ class Upload:
                 return
             if len(self.paths) == limits.UPLOAD_FILES:
                 raise LimitError(f"An upload holds at most {limits.UPLOAD_FILES:,} files; put them in a zip file.")
-            # The mark goes before the extension, which tells the format.
+            # A repeated name gets a number, before the extension, which must still tell the format.
             stem, extension = posixpath.splitext(name)
             if name in self.paths:
                 name = free_name(f"{stem} ({len(self.paths) + 1}){extension}", self.paths)

@@ -4,19 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from tallygram.core.errors import OptionError
+from tallygram.web.controls import whole_number
 from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.pages.visit import address
 
 SHOWN_CHARACTERS = 20_000
 # A stretch ends at a line break if there is one this close.
 _SLACK = 500
-
-
-def _whole_number(given: Mapping[str, str], name: str, default: int) -> int:
-    text = given.get(name) or str(default)
-    if not text.isdecimal() or len(text) > 18:
-        raise OptionError(f"{name} must be a whole number, not {text!r}.")
-    return int(text)
 
 
 def _line_start(text: str, at: int) -> int:
@@ -30,13 +24,13 @@ def document_context(corpus: OpenCorpus, given: Mapping[str, str]) -> dict[str, 
     """What ``document.html`` shows. Documents go by number, as a table can repeat their names."""
     if given.get("text", corpus.mark) != corpus.mark:
         raise OptionError("That link was made for other text than is open now; search again, or open that text again.")
-    tokens, number = corpus.tokens, _whole_number(given, "number", 1) - 1
+    tokens, number = corpus.tokens, whole_number(given, "number", least=1) - 1
     if not 0 <= number < tokens.document_count:
         raise OptionError(f"There is no document {number + 1}; choose from 1 to {tokens.document_count:,}.")
     text, fields = tokens.text.texts[number], corpus.meta.row(number, named=True)
-    start, end = _whole_number(given, "start", 0), _whole_number(given, "end", 0)
+    start, end = whole_number(given, "start"), whole_number(given, "end")
     around = start - SHOWN_CHARACTERS // 2 if len(text) > SHOWN_CHARACTERS else 0
-    first = _line_start(text, _whole_number(given, "from", max(around, 0)))
+    first = _line_start(text, whole_number(given, "from") if given.get("from") else around)
     last = _line_start(text, first + SHOWN_CHARACTERS)
     start, end = (min(max(place, first), last) for place in (start, max(start, end)))
     here = address("document", {**given, "number": number + 1, "from": None})

@@ -7,16 +7,14 @@ from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import HIDING
 from tallygram.charts.wording import short_names
 from tallygram.core.errors import TallygramError
-from tallygram.core.options import Parameter, Takes, parameters
+from tallygram.core.options import Parameter, Takes
 from tallygram.langid.names import language_name
 from tallygram.metadata.fields import group_names, groups
 from tallygram.tokens.rules.languages import stop_list_codes
-from tallygram.tokens.rules.options import TokenOptions
-from tallygram.web.controls import Control
+from tallygram.web.controls import Control, text_option
 from tallygram.web.opening import fields
 from tallygram.web.opening.corpus import OpenCorpus, Selection
 
-_TOKEN_OPTIONS = {parameter.name: parameter for parameter in parameters(TokenOptions)}
 _LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
 _FIRST_CONTROLS = 4
 _MOST_COLUMNS_OF_GROUPS = 300
@@ -70,18 +68,13 @@ def tucked_away(controls: list[Control], values: Mapping[str, str]) -> list[Cont
     return later if len(later) > 1 else []
 
 
-def _token_option(name: str, label: str) -> Parameter:
-    parameter = _TOKEN_OPTIONS[name]
-    return replace(parameter, option=replace(parameter.option, label=label))
-
-
 def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
     """The token options that a view offers: which layer to count and, of tagged text, which tags."""
     is_own = any(parameter.name == "layer" for parameter in analysis.parameters)
     if is_own or "layer" not in analysis.shared_options.__annotations__ or not corpus.layers:
         return []
-    layer = _layers(Control.of(_token_option("layer", "Count"), corpus.layers[0]), corpus)
-    tags = Control(_token_option("tags", "Only the tags"), None, hint="such as NOUN")
+    layer = _layers(Control.of(text_option("layer", label="Count"), corpus.layers[0]), corpus)
+    tags = Control(text_option("tags", label="Only the tags"), None, hint="such as NOUN")
     return [layer, tags] if corpus.is_tagged else [layer]
 
 
@@ -104,7 +97,7 @@ def _function_words(control: Control, corpus: OpenCorpus) -> Control:
 def _fields(control: Control, selection: Selection, grouping: str | None) -> Control:
     counts = fields.group_counts(selection)
     start = fields.first_grouping(selection, grouping) if grouping else control.start
-    # Where nothing needs grouping, each group may become a column.
+    # Where grouping is optional, each group may become a column, so fields with very many values are not offered.
     names = [name for name, count in counts.items() if start or count <= _MOST_COLUMNS_OF_GROUPS]
     columns = selection.corpus.meta.columns
     choices = {name: name if name in columns else name.replace(":", ", by ") for name in names}

@@ -13,7 +13,10 @@ _PLAIN_WORDS = re.compile("(?: ?[a-z\u00df-\u00f6\u00f8-\u017f\u03ac-\u03ce\u043
 
 
 def _reads_as_itself(tokens: Tokens, phrase: str) -> bool:
-    """Whether an ordinary search finds just this n-gram. That leaves the search box ready for the next."""
+    """Whether the default syntax finds just this n-gram.
+
+    Its link then leaves out the syntax ``exact``, which would stay set and spoil the user's next search.
+    """
     settings = tokens.settings
     is_plain = settings.unit == "word" and settings.layer == "word" and not (settings.stem or settings.phrases)
     return is_plain and _PLAIN_WORDS.fullmatch(phrase) is not None

@@ -21,7 +21,7 @@ from tallygram.web.pages import forms, results, rows
 from tallygram.web.pages.catalogue import TOOLS, Catalogue, address_of
 from tallygram.web.pages.document import document_context
 from tallygram.web.pages.links import Links
-from tallygram.web.pages.visit import KEPT_FROM_VIEW_TO_VIEW, NEEDS_GROUPS, Parameters, Visit, address, filters_of
+from tallygram.web.pages.visit import NEEDS_GROUPS, Parameters, Visit, address, filters_of
 from tallygram.web.serving import limits
 
 _OFFERED_FORMATS = {"csv": "CSV", "xlsx": "Excel", "json": "JSON", "parquet": "Parquet"}
@@ -37,9 +37,9 @@ class Page(NamedTuple):
 
 
 def _kept(parameters: Parameters) -> dict[str, object]:
-    return {name: value or None for name, value in parameters if name in KEPT_FROM_VIEW_TO_VIEW} | {
-        "where": filters_of(parameters)
-    }
+    """What the menu and the tabs carry from one view to the next."""
+    counted = {name: value or None for name, value in parameters if name in {"layer", "tags"}}
+    return counted | {"where": filters_of(parameters)}
 
 
 class Pages:
@@ -75,9 +75,10 @@ class Pages:
                 context["error"] = str(error)
         tabs = self.catalogue.tabs_of(analysis)
         tabs = [tab for tab in tabs if corpus.is_tagged or not tab.analysis.view.needs_tags or tab.analysis is analysis]
-        current = [tab for tab in tabs if tab.analysis is analysis and tab.arguments.items() <= visit.settings.items()][
-            -1
-        ]
+        # A variant's tab comes after its view's plain one, which every visit matches.
+        *_, current = (
+            tab for tab in tabs if tab.analysis is analysis and tab.arguments.items() <= visit.settings.items()
+        )
         return self.render(
             "view.html",
             address_of(self.catalogue.entry_of(analysis)),
@@ -98,7 +99,7 @@ class Pages:
         )
 
     def _results(self, visit: Visit) -> dict[str, Any]:
-        found, page = rows.shown(visit), rows.page_of(visit)
+        found, page = rows.shown(visit), visit.page
         columns = results.columns_of(visit, found.table)
         link = Links(visit, self.catalogue, columns)
         if visit.analysis.command == "stats":

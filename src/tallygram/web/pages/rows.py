@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tallygram.core.errors import LimitError, OptionError
+from tallygram.core.errors import LimitError
 from tallygram.core.table import MoreThan
 from tallygram.metadata.fields import free_name
 from tallygram.web.pages.own_views import ROW_NUMBER
@@ -14,7 +14,8 @@ from tallygram.web.serving import limits
 from tallygram.web.serving.activity import listening
 
 PAGE_ROWS = 50
-# Most visits end within these rows, and finding only the first is far cheaper than spelling out millions.
+# Rows are fetched in blocks, through the analysis's option ``top``. Most visits never leave the first block,
+# which is far cheaper to find than a table of millions of rows.
 _BLOCK_ROWS = 1000
 
 
@@ -25,14 +26,9 @@ class Found(NamedTuple):
     notices: Sequence[str] = ()
 
 
-def page_of(visit: Visit) -> int:
-    text = visit.given.get("page") or "1"
-    if not (text.isdecimal() and len(text) < 10 and int(text)):
-        raise OptionError(f"The page must be a whole number from 1, not {text!r}.")
-    return int(text)
-
-
 def _remembered(visit: Visit, variant: Hashable, find: Callable[[], Found]) -> Found:
+    """Rows are kept with the notices that finding them gave, so that every page of them shows those."""
+
     def compute() -> Found:
         with listening() as notices:
             found = find()
@@ -44,6 +40,7 @@ def _remembered(visit: Visit, variant: Hashable, find: Callable[[], Found]) -> F
 
 
 def _block(visit: Visit, number: int) -> Found:
+    """The rows of one block, counted from 0."""
     first = number * _BLOCK_ROWS
     if not visit.is_paged_by_top or (visit.analysis.chart and visit.analysis.chart_needs == "all rows"):
         found = whole(visit)
@@ -115,7 +112,7 @@ def _sorted(visit: Visit, order: str) -> Found:
 
 def shown(visit: Visit) -> Found:
     """The rows of this page."""
-    first = (page_of(visit) - 1) * PAGE_ROWS
+    first = (visit.page - 1) * PAGE_ROWS
     if order := order_of(visit):
         found = _sorted(visit, order)
     else:

@@ -11,14 +11,14 @@ from tallygram.core.errors import LimitError, OptionError, TallygramError
 from tallygram.core.options import spell
 from tallygram.core.table import Table
 from tallygram.metadata.fields import groups
-from tallygram.web.controls import Control
+from tallygram.web.controls import Control, whole_number
 from tallygram.web.opening.corpus import OpenCorpus, Selection
 from tallygram.web.pages import forms
 from tallygram.web.pages.catalogue import address_of
 from tallygram.web.pages.own_views import OwnView
 
 Parameters = Sequence[tuple[str, str]]
-KEPT_FROM_VIEW_TO_VIEW = ("where", "layer", "tags")
+"""The names and values in an address's query string. A name may come several times."""
 NEEDS_GROUPS = "This compares documents, and only one is open. Add more, or make each paragraph a document."
 
 
@@ -39,11 +39,12 @@ class Visit:
         self.given, self.filters = dict(parameters), filters_of(parameters)
         self.failure: TallygramError | None = None
         self.filtered = self._filtered()
-        self._own = forms.controls_of(analysis, self._analysed, self.given)
+        declared = forms.controls_of(analysis, self._analysed, self.given)
         token_controls = forms.token_controls(analysis, corpus)
-        values = {control.name: self._value(control) for control in self._own}
+        values = {control.name: self._value(control) for control in declared}
         known = {parameter.name: parameter.default for parameter in analysis.parameters} | values
-        own = [control for control in self._own if self.view.applies.get(control.name, bool)(known)]
+        applies = self.view.applies
+        own = [control for control in declared if control.name not in applies or applies[control.name](known)]
         self.controls = [*own, *token_controls]
         self.settings = {control.name: values[control.name] for control in own}
         self.token_options = {c.name: value for c in token_controls if (value := self._value(c)) != c.start}
@@ -62,16 +63,14 @@ class Visit:
 
     @property
     def _analysed(self) -> Selection:
+        """An analysis that takes the filters as an option is handed all the documents."""
         return Selection(self.corpus) if self.view.filters_as else self.filtered
 
     def _value(self, control: Control) -> Any:
         try:
             value = control.parse(self.given.get(control.name))
-            if (
-                control.kind == "file"
-                and value is not None
-                and not (value in self._files and self._files[value].exists())
-            ):
+            is_file = control.kind == "file" and value is not None
+            if is_file and not (value in self._files and self._files[value].exists()):
                 raise OptionError(f"The file {value} is no longer open; choose it again as {spell(control.name)}.")
         except TallygramError as error:
             self.failure, value = self.failure or error, control.start
@@ -91,11 +90,15 @@ class Visit:
         return self.view.prompt or f"Fill in “{missing[0]}”." if missing else None
 
     @property
+    def page(self) -> int:
+        return whole_number(self.given, "page", least=1)
+
+    @property
     def is_paged_by_top(self) -> bool:
         return "top" not in self.settings and any(parameter.name == "top" for parameter in self.analysis.parameters)
 
     def _options(self) -> dict[str, Any]:
-        """The analysis's own, as the command takes them."""
+        """The analysis's own options, with files still under the names that they were uploaded by."""
         names = {parameter.name for parameter in self.analysis.parameters}
         options = {
             name: value for name, value in self.corpus.origin.tokenizing.items() if name in names
@@ -103,6 +106,7 @@ class Visit:
         return options | ({self.view.filters_as: self.filters} if self.view.filters_as and self.filters else {})
 
     def _call(self) -> tuple[Any, dict[str, Any]]:
+        """The source and the options to call the analysis with."""
         options = {name: value for name, value in self._options().items() if value is not None}
         options |= {
             c.name: self._files[options[c.name]] for c in self.controls if c.kind == "file" and c.name in options
@@ -127,10 +131,12 @@ class Visit:
 
     @property
     def key(self) -> tuple[object, ...]:
+        """Equal for visits that have the same table."""
         files = [self._files.get(self.settings[control.name]) for control in self.controls if control.kind == "file"]
         return self.analysis.command, repr(self._options()), self.selection.key, *files
 
     def command(self) -> str | None:
+        """What to type for the same table, leaving out the options that are at their defaults."""
         analysis, options, placed = self.analysis, self._options(), []
         # The command takes what was typed, which may not be how the value prints.
         options |= {c.name: self.shown_value(c) or None for c in self.controls if c.parameter.option.parse}

@@ -19,7 +19,7 @@ class _Listener(Reporter):
         self.notices: list[str] = []
 
     def notice(self, message: str) -> None:
-        # Notices are kept with their results, and compiling happens only once.
+        # Notices are shown again whenever their result is, by which time the one about compiling would be false.
         if message not in self.notices and message != COMPILING:
             self.notices.append(message)
 
