@@ -13,7 +13,8 @@ from tallygram.tokens.rules.settings import TokenSettings
 
 _JOINERS = f"[-#@$&_.:/0-9\u00b7\u2010\u2011{APOSTROPHES}]"
 _JOINER = re.compile(_JOINERS)
-# These leave no word of their own: "don't" does not hold the name Don, nor "it's" and "o'clock" a letter, nor "C#" C.
+# A word is not parted inside these endings or after an elided letter. So blocking Don, s, o or C leaves
+# "don't", "it's", "o'clock" and "C#" alone.
 _ENDING = re.compile(f"(?:{CLITIC_PATTERN}|#)$")
 _ELIDED = re.compile(f"\\w[{APOSTROPHES}]")
 _MOST_JOINERS = 8

@@ -1,4 +1,8 @@
-"""Leaving out the rows of a table that hold a function word. Unlike removing stop words, this changes no figure."""
+"""Leaving out the rows of a table that hold a function word. Unlike removing stop words, this changes no figure.
+
+`function_words` alone decides which words those are. The table of n-grams drops its rows by id (`hidden_types`), which
+spares it spelling them all; the other tables are spelled by the time that they are ranked, and go through `hiding`.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

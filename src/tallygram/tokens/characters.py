@@ -31,7 +31,10 @@ def parts_of(wholes: Strings, parts: Strings, bounds: Ints, ids: Ids) -> Parts:
 
 
 class Spelling:
-    """Words, which are used up, and how to spell them. Some jobs need not hold all the characters at once."""
+    """Word tokens, with a table of each word's characters, for jobs that need not hold all the characters at once.
+
+    It changes the tokens that it is given.
+    """
 
     def __init__(self, words: Tokens) -> None:
         settings, breaks, strings = words.settings, words.breaks, words.vocabulary.strings

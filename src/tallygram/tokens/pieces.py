@@ -89,7 +89,7 @@ class _Workspace:
         self._slabs = 0
 
     def keep(self, size: int, dtype: type) -> Array:
-        """Room for a piece's results. Large slabs are quick to map, and still go back to the system soon."""
+        """Room for a piece's results. In a large job it is cut from mapped slabs, which the system gets back whole."""
         nbytes = size * np.dtype(dtype).itemsize
         if nbytes > len(self._slab):
             self._slabs += 1

@@ -14,7 +14,7 @@ from tallygram.core.running.threads import slices, thread_count, thread_each, th
 from tallygram.tokens.scanning.scanner import GAP, SENTENCE, SPACE, TOUCH
 
 SLICE_TOKENS = 1 << 20
-# NumPy counts these sooner than a kernel is loaded.
+# NumPy counts this many tokens in less time than it takes to load a kernel.
 _FEW_TOKENS = 1 << 18
 MOST_TOKENS = 1 << 31
 TOKEN_END = np.iinfo(np.int32).max
@@ -37,14 +37,8 @@ class Stream:
         for part in slices(len(self.ids), SLICE_TOKENS) or [slice(0, 0)]:
             first = np.searchsorted(self.documents, part.start)
             last = np.searchsorted(self.documents, part.stop + (part.stop == len(self.ids)))
-            pieces.append(
-                Stream(
-                    self.ids[part],
-                    self.breaks[part],
-                    self.documents[first:last] - part.start,
-                    self.spans[part],
-                )
-            )
+            documents = self.documents[first:last] - part.start
+            pieces.append(Stream(self.ids[part], self.breaks[part], documents, self.spans[part]))
         return pieces
 
 
@@ -95,7 +89,11 @@ def renamed(pieces: list[Stream], tables: Sequence[Ids]) -> Stream:
 
 
 def _joined(pieces: list[Stream], sizes: list[int], fill: Callable[[int, Stream, Stream], None]) -> Stream:
-    """``fill`` writes each piece into its part of the result, whose documents start as the piece's, and its end."""
+    """Join the pieces, whose new ``sizes`` are known, on threads.
+
+    ``fill`` writes a piece into its view of the result. The view's ``documents`` come as the piece's own, followed by
+    its length, and ``fill`` moves them if it moves the tokens.
+    """
     offsets = offsets_from(np.array(sizes, np.int64))
     has_spans = any(len(piece.spans) for piece in pieces)
     ids, breaks = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint8)
@@ -117,17 +115,8 @@ def renumber(stream: Stream, new_ids: Ids, *, gaps: bool) -> Stream:
     ids, breaks = np.empty(len(stream.ids) + 1, np.uint32), np.empty(len(stream.ids) + 1, np.uint8)
     spans = np.empty((len(stream.spans) + bool(len(stream.spans)), 2), np.uint32)
     documents = stream.documents.copy()
-    _renumber(
-        stream.ids,
-        stream.breaks,
-        stream.spans,
-        documents,
-        new_ids,
-        GAP if gaps else SPACE,
-        ids,
-        breaks,
-        spans,
-    )
+    left = GAP if gaps else SPACE
+    _renumber(stream.ids, stream.breaks, stream.spans, documents, new_ids, left, ids, breaks, spans)
     kept = documents[-1]
     return Stream(ids[:kept], breaks[:kept], documents, spans[:kept])
 
@@ -210,6 +199,7 @@ def _renumber(
     ids: Ids, breaks: Bytes, spans: Ids, documents: Ints, new_ids: Ids, left: int,
     out_ids: Ids, out_breaks: Bytes, out_spans: Ids,
 ) -> None:  # fmt: skip
+    # `left` is the break that a removed token leaves.
     # Every token is written and only the kept ones advance, so there is no branch to mispredict.
     at, index, pending = np.uint64(0), np.uint64(0), SENTENCE
     for document in range(len(documents)):

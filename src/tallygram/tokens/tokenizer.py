@@ -1,4 +1,9 @@
-"""Scanning a corpus, then settling each distinct spelling once."""
+"""The tokeniser's stages, from batches of documents to `Tokens`.
+
+Threads scan pieces of the text, and each numbers the raw spellings that it meets (`pieces`). The rest is done once for
+each distinct spelling, not for each token: splitting and folding (`_join`), and stop words and stems (`_refine`).
+Last come the steps that need the whole corpus: rare words, phrases and characters (`finish`).
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -101,6 +106,7 @@ def _empty_piece() -> Scanned:
 
 def _join(scanned: list[Scanned], settings: TokenSettings) -> tuple[Stream, Vocabulary]:
     """Make one stream, over one vocabulary, of the pieces. The list is emptied."""
+    # The break after a piece's last token belongs before the next token, in whichever piece that is.
     carried = 0
     for piece in scanned:
         breaks = piece.stream.breaks

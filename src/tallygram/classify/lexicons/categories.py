@@ -53,7 +53,7 @@ class Categories:
         return starts[order := np.argsort(starts)], sizes[order]
 
     def _found(self, tokens: Tokens) -> tuple[Ints, Bools, tuple[Ints, Ints, Ints]]:
-        """The types' categories; the tokens that phrases take; and each phrase's start, size and category."""
+        """The `_pairs` of types and categories; which tokens are in phrases; each phrase's start, size and category."""
         of_types, phrases = self._of_types(tokens.vocabulary.strings), self._phrases(tokens)
         starts, categories = np.divmod(self._pairs(phrases.starts, phrases.entries), self._size)
         taken = np.zeros(len(tokens), np.bool_)

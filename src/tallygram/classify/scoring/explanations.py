@@ -27,7 +27,7 @@ def strengths(fitted: Fitted) -> Array | None:
     weights = scorer.weights[: features.first_piece].copy()
     if len(features.pieces):
         # Much of a word's weight lies in its pieces, which say little to a reader by themselves.
-        words = np.flatnonzero(features.ngrams.count_bytes(32, 32) == 0)
+        words = np.flatnonzero(features.ngrams.count_bytes(ord(" "), ord(" ")) == 0)
         counts = features.count(
             Spelled.apart(features.ngrams.take(words)), np.zeros((len(words), features.patterns), np.int64)
         )
@@ -36,7 +36,10 @@ def strengths(fitted: Fitted) -> Array | None:
 
 
 def pull_table(fitted: Fitted, tokens: Tokens, patterns: Ints, toward: int | None, top: int | None) -> pl.DataFrame:
-    """``row label rival feature count pull``, with documents and labels as numbers; each one's strongest first."""
+    """``row label rival feature count pull``, with documents and labels as numbers; each one's strongest first.
+
+    The rival is the best other label, and a feature's pull is what it adds to the lead over that, in bits.
+    """
     text, scorer = Spelled.of(tokens), fitted.scorer
     bits = scorer.scores(fitted.features.count(text, patterns))
     is_judged = ~np.isnan(bits[:, 0])

@@ -1,4 +1,10 @@
-"""Numbering a classifier's n-grams, and counting them in each document."""
+"""A classifier's bag of features: numbering its n-grams, and counting them in each document.
+
+There are two kinds: n-grams of tokens, and *pieces*, which are the character n-grams within a word, as in fastText.
+Both are spans of one buffer (`token_line`), so a hash table numbers them and no strings are made. Pieces are numbered
+once for each type. Counting then walks each document's tokens, and sums their numbers into a row of a sparse matrix
+through a small hash table from column to cell.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +21,7 @@ from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.strings import Strings
 from tallygram.counts.rows import RowCounts
+from tallygram.tokens.scanning import code_points as char
 from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.tokens import Tokens
 
@@ -124,6 +131,7 @@ class NgramFeatures:
         return ngrams.find_spans, pieces.find_spans if len(pieces) else None
 
     def counted(self, batch: Numbered) -> FeatureCounts:
+        """The sparse matrix of documents whose features are numbered already."""
         height, width, orders = len(batch.patterns), len(self), len(self.orders)
         room, most = _room(batch.documents, batch.type_of, batch.bounds, orders, self.patterns, width)
         counts = FeatureCounts(
@@ -191,12 +199,12 @@ def _piece_spans(data: Bytes, marks: Ints, starts: Ids, ends: Ids, bounds: Ints)
     for item in range(len(marks) - 1):
         last = marks[item + 1]
         for start in range(marks[item], last):
-            if data[start] & 0xC0 == 0x80:
+            if char.FIRST_TAIL <= data[start] <= char.LAST_TAIL:
                 continue
             end, length = start, 0
             while end <= last and length < LONGEST_PIECE:
                 end, length = end + 1, length + 1
-                while end <= last and data[end] & 0xC0 == 0x80:
+                while end <= last and char.FIRST_TAIL <= data[end] <= char.LAST_TAIL:
                     end += 1
                 if length >= SHORTEST_PIECE:
                     starts[found], ends[found] = start, end
@@ -219,7 +227,8 @@ def _room(documents: Ints, type_of: Ids, bounds: Ints, orders: int, patterns: in
 
 @inline
 def _add(column: Any, first: int, size: int, slots: Ints, columns: Array, counts: Array) -> int:
-    # A slot holds a cell's place plus one. Those before `first` belong to earlier rows, and so count as free.
+    # Counts one use of a column in the row whose cells run from `first` to `size`, and returns the new `size`.
+    # `slots` is a hash table of cells' places plus one. Cells of earlier rows count as free, so it is never cleared.
     mask = np.uint64(len(slots) - 1)
     slot = np.uint64(column) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & mask
     while slots[slot] > first:
@@ -263,7 +272,7 @@ def _count(
 
 @inline
 def _note(column: Any, count: Any, row: int, label: int, totals: Array, spread: Array) -> None:
-    # Beside a column's number of documents stands the last of them, plus one.
+    # `spread` has two numbers for each column: how many documents hold it, and the latest of those, plus one.
     at = np.uint64(column)
     totals[at, np.uint64(label)] += count
     spread[at, 0] += spread[at, 1] != row + 1

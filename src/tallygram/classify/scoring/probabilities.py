@@ -29,11 +29,11 @@ class Scorer:
     bias: Floats
 
     def scores(self, counts: FeatureCounts) -> Floats:
-        """The counts are used up. A document with nothing to judge by has NaN."""
+        """The counts are overwritten. A document with nothing to judge by has NaN."""
         return product(counts, self.weights, self.bias)
 
     def evidence(self, counts: FeatureCounts) -> Evidence:
-        """What `scores` adds up. The counts are used up."""
+        """What `scores` adds up. The counts are overwritten."""
         seen = counts.counts.copy()
         self.scores(counts)
         return Evidence(owners(counts.offsets), counts.columns, seen, counts.counts)
@@ -41,12 +41,12 @@ class Scorer:
 
 @dataclass(eq=False)
 class TfidfScorer(Scorer):
-    """The values are ``(1 + ln count) * idf``, at length 1 among the n-grams and among the pieces of words."""
+    """The values are ``(1 + ln count) * idf``. The n-grams and the pieces of words are each scaled to unit length."""
 
     idf: Array
     first_piece: int
     rarest: float
-    """The idf that an unknown feature has in those lengths."""
+    """The idf given to features that training never saw. They have no weight, but count toward those lengths."""
 
     def scores(self, counts: FeatureCounts) -> Floats:
         to_tfidf(counts, self.idf, self.first_piece, self.rarest)
@@ -55,27 +55,27 @@ class TfidfScorer(Scorer):
 
 @dataclass(eq=False)
 class RateScorer(Scorer):
-    """The values are shares of the text. A text below the usual ``length`` is that much weaker as evidence."""
+    """The values are relative frequencies. The scores of a text below the usual ``length`` shrink in proportion."""
 
     means: Floats
     deviations: Floats
-    """Both of the shares, among the training documents."""
+    """The mean and standard deviation of each relative frequency, among the training documents."""
     length: float
     patterns: int
 
     def scores(self, counts: FeatureCounts) -> Floats:
         lengths = to_rates(counts, self.patterns)
         scores = product(counts, self.weights, self.bias, empty=math.nan)
-        return np.asarray(scores * self._trust(lengths))
+        return np.asarray(scores * self._shrinkage(lengths))
 
     def evidence(self, counts: FeatureCounts) -> Evidence:
-        """A share counts by how far it is from the usual one, so a word also tells by its absence."""
+        """A frequency counts by its distance from the mean, so the absence of a word is evidence too."""
         seen, lengths = dense(counts), to_rates(counts, self.patterns)
-        values = (dense(counts) - self.means) * self._trust(lengths)
+        values = (dense(counts) - self.means) * self._shrinkage(lengths)
         rows, columns = np.indices(seen.shape).reshape(2, -1)
         return Evidence(rows, columns, seen.ravel(), values.ravel())
 
-    def _trust(self, lengths: Floats) -> Floats:
+    def _shrinkage(self, lengths: Floats) -> Floats:
         return np.minimum(lengths / self.length, 1)[:, None]
 
 

@@ -72,7 +72,6 @@ class Spelled(NamedTuple):
             return None
         # The breaks show where sentences start, so the NULs that mark those are dropped.
         data, count = found.folded.replace("\0\0", "\0").encode(), len(found.breaks)
-        line = Line(
-            np.frombuffer(data.replace(b"\0", b" "), np.uint8), (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
-        )
+        marks = (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
+        line = Line(np.frombuffer(data.replace(b"\0", b" "), np.uint8), marks)
         return cls(line, found.breaks, np.array((0, count)), line, np.arange(count, dtype=np.uint32))

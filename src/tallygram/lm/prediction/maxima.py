@@ -1,4 +1,9 @@
-"""Taking the nodes of any run of siblings in order of value, without looking at them all."""
+"""Taking the nodes of any run of the trie in order of probability, without looking at them all.
+
+This is top-k by range maximum queries. `Maxima` is a tree of block maxima, with the best of every 16 nodes, of every
+256, and so on, so the best of any run is found by scanning a few entries at each tier. A heap holds runs under their
+best nodes. Popping one yields that node, and pushes back the two runs on either side of it.
+"""
 
 from __future__ import annotations
 
@@ -47,10 +52,9 @@ class Heaps(NamedTuple):
 
 @inline
 def _key(model: PackedModel, level: Any, node: Any) -> np.uint64:
-    # Orders nodes by value, and equal values by word, the first highest.
-    return np.uint64(code_at(model.data, model.layout, level, node, VALUE)) << np.uint64(32) | np.uint64(
-        _LOW_HALF - node
-    )
+    # The value is in the high half, and the node, inverted, in the low. So of equal values the first word is highest.
+    value = np.uint64(code_at(model.data, model.layout, level, node, VALUE))
+    return value << np.uint64(32) | np.uint64(_LOW_HALF - node)
 
 
 @inline
@@ -101,7 +105,7 @@ def push_run(model: PackedModel, maxima: Maxima, level: int, low: Any, high: Any
 
 @inline
 def _drop_first(heap: Keys, size: Any) -> None:
-    # `size` is that after the removal, so the entry to place is just past the end.
+    # Removes the top of a binary heap by sifting its last entry down. `size` already leaves that entry out.
     key, run, at = heap[size, 0], heap[size, 1], 0
     while 2 * at + 1 < size:
         child = 2 * at + 1

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 PREDICTOR_KIND = "predictor"
 PREDICTOR_VERSION = 1
 _LEARNED_SHARE = 0.25
-# With this many pairs of words learned, their words alone get half of the share.
+# After a word that it has not seen, the learned model has only unigrams to offer, so it gets less of its share:
+# half, once it has this many bigrams.
 _HALF_TRUSTED_PAIRS = 1000
 _OPENING_QUOTE = re.compile(r'(?<![^\s(\[])"')
 
@@ -133,6 +134,7 @@ class Predictor:
         return edit_for(suggestion.word, suggestion.replaces, text, following, self.model)
 
     def _keeping_typed(self, rows: list[Row], typed: Typed, top: int) -> list[Row]:
+        """If every row corrects what was typed, give the last place to a word that does not."""
         starts = typed.prefix, typed.prefix.lower()
         if (rows and top == 1) or any(row.word.startswith(starts) for row in rows):
             return rows
@@ -173,7 +175,7 @@ class Predictor:
         asked = max(2 * top, POOL)
         while True:
             named = [ranker.best(question, asked) for ranker, question, _ in sources]
-            # A learned word may not yet have been seen where its case is its own.
+            # A spelling with capitals wins, since a learned name may so far have stood only at the start of a sentence.
             usual = {row.word: row.usual for rows in named for row in rows if row.usual != row.word}
             words = list({row.word for rows in named for row in rows})
             negated, bound = np.zeros(len(words)), 0.0

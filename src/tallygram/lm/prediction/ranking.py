@@ -30,11 +30,15 @@ class Row(NamedTuple):
     """Rows sort best first, ties by code point."""
 
     negated: float
+    """Minus the probability."""
     word: str
     usual: str
+    """The word with the capitals that it usually has."""
 
 
 class Question(NamedTuple):
+    """All that a search needs to know about one typed text."""
+
     typed: Typed
     history: Ids
     place: Place
@@ -54,7 +58,7 @@ class Ranker:
         allowed = self._words.suggestible
         if block is not None:
             allowed = allowed & ~block.holds(self._words.vocabulary.strings)
-        # The unknown word stands for the new words of the history.
+        # Of the three markers only the unknown word is allowed, since it stands for the history's new words.
         self._allowed = np.append(allowed, [False, True, False])
         by_class = np.empty(0, np.uint8), np.empty(0, np.int64)
         if self._classes is not None:
@@ -109,6 +113,7 @@ class Ranker:
         return ids, scores, self._reranker.features(self.model.packed, place, bonuses, history, ids[:POOL])
 
     def _new_words(self, question: Question) -> list[Row]:
+        """The words of the history that the model lacks, scored by their recency bonuses alone."""
         typed, bonuses, found = question.typed, question.bonuses, dict[str, Row]()
         for at in (bonuses.words == self._words.unknown).nonzero()[0].tolist():
             word = typed.history[at]

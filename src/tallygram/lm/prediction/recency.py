@@ -1,5 +1,7 @@
-"""Favouring the words that were typed a little earlier, since people repeat them.
+"""A cache model: favouring the words that were typed a little earlier, since people repeat them.
 
+Each earlier token gets the bonus ``(fit ** 3 / distance) ** 0.25``, times a constant, where ``fit`` is its probability
+here over its unigram probability. It gets more if it followed the same word then, the more so if that word is rare.
 The constants are rounded maximum-likelihood fits on blogs, news and tweets that no reported figure uses.
 """
 

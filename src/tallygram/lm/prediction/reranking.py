@@ -1,7 +1,8 @@
-"""Sharing out the probability of the few best words again, by a small network that sees more than the search does.
+"""Reranking the few best words with a small neural network, which sees more than the search does.
 
-Its weights come from scripts/reranking_weights.py. They are about counts and probabilities, not about any
-word, so they serve other languages than those that they were fitted on.
+The network has one hidden layer of rectified units, and its output is the log of a factor for a word's score. The
+scores are then scaled back to their old sum. Its weights come from scripts/reranking_weights.py. Its features are
+counts and probabilities, never the words themselves, so it serves other languages than those that it was fitted on.
 """
 
 from __future__ import annotations
@@ -70,8 +71,13 @@ def _describe(
         key = context_key(pattern, last)
         for word in words:
             prefetch(tables[pattern], first_cell(tables[pattern], extended(key, word)))
-    # For each order, its share of the word's score, the weight left to lower ones, and how common its first token is.
-    # Then the score, its parts, the length of the text, whether the word was just typed, and its class's mass.
+    # The features, by column. Most are logarithms.
+    #   0-2    the word's unigram, bigram and trigram probability, as a share of its score
+    #   3-5    the backoff weights of the context's last one, two and three tokens
+    #   6-8    the unigram probabilities of those three tokens
+    #   9-12   the score, and its shares from the word's class, from recency and from the n-grams
+    #   13-16  the text's length; whether the word is the last token, or one of the two before; how common its class is
+    #   17-    for each skip-gram pattern, the word's count over what chance would give, and that count itself
     for index in range(len(words)):
         word, row, recent = words[index], found[index], 0.0
         for at in range(len(bonuses.words)):

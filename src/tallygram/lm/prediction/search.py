@@ -1,9 +1,13 @@
-"""Finding the exact best words after a context, without walking the vocabulary.
+"""Finding the exact best words after a context, without walking the vocabulary (Fagin's threshold algorithm).
 
-A probability is a sum over the levels of a context's children. The search takes children from the top
-of each level, works out each one's whole probability, and stops once the tops of all levels together
-cannot beat what it has (Fagin's threshold algorithm). `Maxima` finds the top of any run of
-children, so the words that share a prefix cost no more than all do.
+A word's probability combines a value from each order: as a unigram, after the last token, after the last two, and so
+on. `Maxima` gives each order's words in falling order of value. The search takes the top word of the order that adds
+most, and works out that word's whole probability. Combining the tops of all orders bounds what any word not yet seen
+can score, so the search stops once its own best words beat that bound.
+
+Ids follow the alphabet, so the words with a prefix are a range, and cost no more to search than all do. A score is
+``range's weight * (probability + bonus + class lift * unigram probability)``. Words with a bonus are few, and are all
+scored first. A lift can only matter for a common word, so those are tried last, in order of frequency.
 """
 
 from __future__ import annotations
@@ -23,7 +27,8 @@ from tallygram.lm.storage.recurrence import PackedModel, extend
 from tallygram.lm.storage.trie import SIZE, VALUE, lower_bound, number_at, word_at
 
 _FIRST_ROOM = 1024
-# With word classes, the n-grams are searched until what is left of them is this share of the score to beat.
+# With word classes, the search goes on until the bound falls to this share of the score to beat. The wider that margin,
+# the fewer words a lift could carry over it.
 _NGRAM_SHARE = 0.7
 
 
@@ -118,7 +123,8 @@ def _search(
             count = -1
             break
         elif len(lifts):
-            # Any other word needs the rest from its class. It is among the commonest, and it is in the range.
+            # An unseen word scores at most `bound` without its lift, so only the commonest can make up the rest.
+            # Walk those or the range, whichever is shorter.
             common = _count_at_least(unigrams, candidates.by_unigram, (scores[-1] / weight - bound) / largest_lift)
             for at in range(min(common, high - low)):
                 word = candidates.by_unigram[at] if common < high - low else low + at
@@ -132,7 +138,8 @@ def _search(
 
 @inline
 def _start(model: PackedModel, maxima: Maxima, place: Place, low: Any, high: Any, heaps: Heaps) -> None:
-    # The levels under a weight of zero, or under the uniform distribution, add nothing.
+    # Fills each level's heap with the context's children among the words from `low` to `high`. The levels below a
+    # backoff weight of zero, or in a model that backs off to the uniform distribution, add nothing and stay empty.
     lowest = place.depth - 1
     while lowest and place.weights[lowest] and not model.uniform:
         lowest -= 1
@@ -147,7 +154,8 @@ def _start(model: PackedModel, maxima: Maxima, place: Place, low: Any, high: Any
 
 @inline
 def _next_level(model: PackedModel, place: Place, heaps: Heaps) -> tuple[int, float, int]:
-    # The level whose top adds most, or -1; the most that a word not yet taken can score; the first of the tops' words.
+    # Returns the level whose top adds most, or -1 if all are empty; the most that a word not yet taken can score; and
+    # the lowest id among the tops, which settles ties.
     chosen, largest, bound, first_word = -1, 0.0, 0.0, model.layout[0, SIZE]
     for level in range(place.depth):
         top, weight = 0.0, place.weights[level]

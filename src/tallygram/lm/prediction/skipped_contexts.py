@@ -1,7 +1,8 @@
-"""Counts of a model's 4-grams with some tokens of their contexts skipped.
+"""Skip-grams: counts of a model's 4-grams with some tokens of their contexts left out.
 
-After "turned her pale", an n-gram model that has not seen those words sees only "pale". These counts
-still know what follows "turned her ...".
+After "turned her pale", an n-gram model that has not seen those words sees only "pale". These counts still know what
+follows "turned her ...". They are approximate: each pattern has a hash table with linear probing, whose cells keep only
+a fingerprint of their key.
 """
 
 from typing import Any
@@ -68,7 +69,7 @@ def tally(table: Ids, key: Any, added: Any) -> int:
 
 @kernel
 def _count(ngrams: Ids, pattern: int, waiting: Keys, table: Ids) -> None:
-    # Keys wait a few turns, while their cells are fetched.
+    # Each row's two keys wait in a ring for `_AHEAD` rows before they are counted, while their cells are prefetched.
     for row in range(len(ngrams) + _AHEAD):
         keys = waiting[row & (_AHEAD - 1)]
         for side in range(2 * int(row >= _AHEAD)):

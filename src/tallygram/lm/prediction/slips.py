@@ -1,4 +1,10 @@
-"""Which words a typed start may stand for, allowing for one slip and for missing accents and apostrophes."""
+"""Which words a typed start may stand for, allowing for one typing slip and for missing accents and apostrophes.
+
+This is a noisy-channel model over a trie of the vocabulary's letters. `_walk` searches the trie depth first, matching
+typed letters against its edges. A path may spend one Damerau-Levenshtein edit (a letter missing, extra, wrong, or
+swapped with the next), and any number of accents and marks. Each departure multiplies the path's weight by its
+likelihood. A node stands for a range of word ids, so the result is a list of weighted ranges.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +30,7 @@ LAYOUTS = {
 LEAST_LETTERS = 3
 """With fewer typed, nearly every word is within one slip."""
 
-# How likely each is, beside typing the letter as it stands. They were chosen on books that no benchmark reports on.
+# The likelihood of each slip, relative to typing the right letter. They were chosen on books that no benchmark uses.
 _MARK_LEFT_OUT = 0.3
 _MARK_ADDED = 0.03
 _MISSING = 0.01
@@ -142,6 +148,7 @@ def _push(stack: Ranges, size: Any, node: Any, at: Any, state: Any, weight: floa
 
 @inline
 def _insert(found: Ranges, count: int, low: Any, high: Any, weight: Any) -> int:
+    # Adds a range in its place by weight, unless there is no more room.
     if count == len(found.weights):
         return count
     at = count
@@ -156,7 +163,9 @@ def _insert(found: Ranges, count: int, low: Any, high: Any, weight: Any) -> int:
 @steady
 @kernel
 def _walk(tree: LetterTree, typed: Ids, whole: bool, stack: Ranges, found: Ranges) -> int:
-    # A row of the stack is a node, how many typed letters led to it, and whether the one slip is spent.
+    # A row of `typed` is a letter as `Keys` gives it. A row of the stack is a node, how many typed letters led to it,
+    # and a state: the slip is still to spend, is spent, or is a swap whose second letter must come next.
+    # The states are made plain integers, since Numba would compile `_push` anew for each constant.
     no_slip, slipped, half_swapped = np.int64(_NO_SLIP), np.int64(_SLIPPED), np.int64(_HALF_SWAPPED)
     count, size = 0, _push(stack, no_slip, no_slip, no_slip, no_slip if len(typed) >= LEAST_LETTERS else slipped, 1.0)
     while size:
@@ -170,7 +179,7 @@ def _walk(tree: LetterTree, typed: Ids, whole: bool, stack: Ranges, found: Range
             continue
         key = typed[at - int(state == half_swapped or not left)]
         after = slipped if state == half_swapped else state
-        # A mark that ends the text is meant: what it joins is still to come.
+        # Skip a typed character. An apostrophe or hyphen at the very end is no slip, as the word is still going on.
         if left > 1 and key[1] == _MARK and state != half_swapped:
             size = _push(stack, size, node, at + 1, state, weight * _MARK_ADDED)
         elif left and state == no_slip:
@@ -192,6 +201,7 @@ def _walk(tree: LetterTree, typed: Ids, whole: bool, stack: Ranges, found: Range
                     size = _push(stack, size, child, at + 1, slipped, weight * (_NEIGHBOUR if is_near else _WRONG))
                 if left > 1 and letter == typed[at + 1, 0]:
                     size = _push(stack, size, child, at + 1, half_swapped, weight * _SWAPPED)
+            # Skip a character of the word, which the typist left out.
             if bare == _MARK and node:
                 size = _push(stack, size, child, at, state, weight * _MARK_LEFT_OUT)
             elif state == no_slip:

@@ -12,7 +12,8 @@ from tallygram.tokens.spellings import forms
 CLOSING_KEYS = ".,;:!?%)]}'\u2019\u201d\u2026\u00bb\n"
 """Typed straight after an accepted word, each of these takes the place of the space that came with it."""
 
-# A word touches what opens, joins or is elided before it. A straight quote opens only after a space or a bracket.
+# No space goes before a word that follows a space, an opening mark, a joining mark or an elision such as l'.
+# A straight quote counts as opening only after a space or a bracket.
 _TOUCHES = re.compile(
     r"""(?:[\s(\[{/@#$_*\u201c\u2018\u201e\u00ab\u00bf\u00a1\u2013\u2014-]|\w['\u2019]|(?<![^\s(\[])["']|^)\Z"""
 )

@@ -25,7 +25,8 @@ from tallygram.reading.documents import Documents
 
 _LONGEST_START = 12
 _WORDS_OF_A_READING = 100
-# A word under way has few endings, so its best words hold nearly all of its probability; a new word's do not.
+# Readings with a word under way are weighted down. Their best words hold nearly all their probability, whereas the
+# best words after a finished word hold only a part, so the former would win too often.
 _UNDER_WAY = 0.7
 _LETTER_SHARE, _LETTER_ORDER = 0.35, 4
 _MOST_NGRAMS = 1 << 21
@@ -45,8 +46,8 @@ def _letter_ranker(model: NgramModel) -> Ranker:
 
 
 def _with_letter_model(model: NgramModel, typed: Typed, letters: list[str], scores: Floats) -> Floats:
-    """The letters' scores, shared out anew."""
-    # A model that is too small or too plain for word classes has too little to spell out.
+    """Interpolate the words' scores for the next letter with those of a character n-gram model."""
+    # A model with too few n-grams for word classes also has too few to train a model of letters on.
     if not model.is_unspaced or len(letters) < 2 or model.derived(WordClasses.of) is None:
         return scores
     ranker, history = model.derived(_letter_ranker), [letter for word in typed.history for letter in word or [word]]
@@ -55,6 +56,7 @@ def _with_letter_model(model: NgramModel, typed: Typed, letters: list[str], scor
 
 
 def _readings(model: NgramModel, typed: Typed) -> Iterator[tuple[float, Typed]]:
+    """Each way to part the end of the text into finished words and the start of a known word, with its weight."""
     history, first, size = typed.history, len(typed.history), 0
     while size < min(typed.open_letters, _LONGEST_START) and history[first - 1]:
         first, size = first - 1, size + len(history[first - 1])

@@ -1,7 +1,9 @@
-"""A trigram model of word classes, which knows that a weekday follows "on" even after an unseen context.
+"""A class-based trigram model, which knows that a weekday follows "on" even after an unseen context.
 
-It is worked out from a model's own trigrams, so it adds nothing to the file. Words are clustered by the
-classes of their neighbours: each round moves every word to the class that best explains those.
+It is worked out from a model's own trigrams, so it adds nothing to the file. Words are clustered much as by the
+exchange algorithm: each round counts the bigrams of classes, and then moves every word at once to the class under which
+its neighbours' classes are likeliest. The next class is predicted by absolute discounting, and shared among its words
+by their unigram probabilities. A class's *lift* is that prediction over the class's own unigram probability.
 """
 
 from __future__ import annotations
@@ -60,14 +62,14 @@ class WordClasses(NamedTuple):
     def lifts(self, history: Ids, place: Place) -> tuple[Floats, float]:
         """For each class, the bonus of a word as a multiple of its unigram probability; and the sum of the bonuses.
 
-        That sum is larger the more the n-grams leave to lower orders, which their weights tell.
+        The sum grows with the context's backoff weights, so classes count most where the n-grams know least.
         """
         lifts = np.empty(CLASSES)
         return lifts, _lift(self, history, place, lifts)
 
 
 def _cluster(lefts: Ids, rights: Ids, types: int) -> Bytes:
-    """Cluster by these pairs of neighbours. The very commonest words each keep a class apart from each other."""
+    """Cluster by these pairs of neighbours. The very commonest words never move, and so stay in different classes."""
 
     def neighbours(pair: tuple[Ids, Ids]) -> tuple[Ints, Ids]:
         keys = pair[0].astype(np.uint64) << np.uint64(32) | pair[1]
@@ -112,6 +114,7 @@ def _count_pairs(starts: Ints, neighbours: Ids, class_of: Bytes, pairs: Floats) 
 def _add_scores(
     words: Ints, starts: Ints, neighbours: Ids, class_of: Bytes, logs: Array, tally: Array, scores: Array
 ) -> None:
+    # Adds, for each word and each class, the log likelihood of the word's neighbours. Those are first tallied by class.
     for index in range(len(words)):
         around, totals = neighbours[starts[words[index]] : starts[words[index] + 1]], scores[index]
         for at in range(len(around)):

@@ -144,7 +144,7 @@ def score_parts(model: NgramModel, source: Corpus | Tokens, by: str | None) -> I
 
 
 def _totals(scored: Iterable[_Scored], by: str | None) -> pl.DataFrame:
-    """A field need not be in every source, only in one."""
+    """The sums over everything, or for each value of the field ``by``, which some sources may lack."""
     parts, names = [], dict[str, Any]()
     for group in scored:
         if by is None:
@@ -152,7 +152,7 @@ def _totals(scored: Iterable[_Scored], by: str | None) -> pl.DataFrame:
         else:
             meta = untyped_frame(group.tokens.fields)
             names |= dict.fromkeys(meta.columns, pl.String)
-            # What a cell means may depend on the rest of its column, so the sums wait under its spelling.
+            # A field's type is known only once all its cells are read, so for now the sums are grouped by their text.
             cells = meta[found] if (found := column_behind(by, meta.columns)) else pl.Series([None] * meta.height)
             sums = group.sums(group.documents).with_columns(group=cells)
             parts.append(sums.group_by("group", maintain_order=True).sum())

@@ -1,4 +1,8 @@
-"""The probabilities of what may follow one context."""
+"""The probabilities of what may follow one context.
+
+The context's last token, its last two, and so on are each looked up in the trie once, which gives a `Place`. A word's
+probability is then a binary search among the children of each, combined from the shortest context up.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +21,9 @@ class Place(NamedTuple):
     """Where a context stands in a model's tree."""
 
     spans: Ints
-    """For each level, the children of the context's last tokens."""
+    """Row ``k`` bounds the nodes that follow the context's last ``k`` tokens."""
     weights: Floats
+    """The backoff weight of each of those shorter contexts."""
     depth: int
     """How many levels the context reaches."""
 
@@ -83,6 +88,7 @@ def _evaluate(model: PackedModel, place: Place, words: Ids, found: Floats) -> No
 
 @kernel
 def _spread(model: PackedModel, place: Place, found: Floats) -> None:
+    # Every word first gets its probability by backing off all the way. The few that follow the context are then mended.
     data, layout, (spans, weights, depth) = model.data, model.layout, place
     factor = 1.0
     for level in range(1, depth):

@@ -1,4 +1,11 @@
-"""The probability of each token of a text, given those before it."""
+"""The probability of each token of a text, given those before it.
+
+A probability is built up from the unigram's, an order at a time: each step looks the token up among the children of
+its context in the trie, and combines what it finds with the context's backoff weight (`recurrence.extend`).
+Those look-ups miss the cache, so the text is taken in tiles of a thousand tokens, and a whole tile goes through one
+order before the next. Its look-ups are then independent, and the processor overlaps their waits.
+The n-gram that ends at one token is the context of the next, so each node is found only once.
+"""
 
 import numpy as np
 
@@ -18,8 +25,9 @@ def working_room() -> Ints:
 
 @kernel
 def score_tokens(model: PackedModel, all_ids: Ids, offset: int, found: Floats, room: Ints) -> None:
-    """Fill ``found`` for the marked ids from ``offset`` on. A marker that is not predicted gets 1."""
-    # A tile goes up a level at a time. The first `count` of `places` are its tokens whose contexts reach that far.
+    """Fill ``found`` for the ids from ``offset`` on. A sentence marker that is not predicted gets 1."""
+    # The first `count` of `places` are the tile's tokens that are still in play at this level, and `nodes` are their
+    # n-grams in the trie, or -1. The lists are packed by always writing and sometimes advancing, which needs no branch.
     data, layout = model.data, model.layout
     order, end, start = len(layout), layout[0, SIZE] - 3, layout[0, SIZE] - 1
     places, nodes, wanted = room[2], room[3], room[4].view(np.uint32)

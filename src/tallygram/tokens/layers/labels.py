@@ -41,8 +41,10 @@ def labels(layers: Layers, layer: str, settings: TokenSettings) -> tuple[Vocabul
         firsts = np.cumsum([0, *(len(part.values) for part in parts[:-1])])
         every = Strings.concat([part.values for part in parts])
         spellings = every.join_rows(np.column_stack(columns) + firsts, PHRASE_JOINER)
-    # A space would part a token in two, in the tables.
-    spellings = Strings(np.where(spellings.data == 32, np.uint8(ord(PHRASE_JOINER)), spellings.data), spellings.offsets)
+    # Tables part the words of an n-gram by spaces, so no token may hold one.
+    spellings = Strings(
+        np.where(spellings.data == ord(" "), np.uint8(ord(PHRASE_JOINER)), spellings.data), spellings.offsets
+    )
     vocabulary, ids = Vocabulary.build(spellings)
     return vocabulary, ids[codes]
 

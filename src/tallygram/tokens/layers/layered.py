@@ -99,7 +99,8 @@ def _given(batches: list[Documents], settings: TokenSettings, keep_text: bool, r
     if settings.layer in WORD_LAYERS:
         return refine(counted(settings.layer, stream))
     if settings.stopwords or not settings.numbers:
-        # These options are about words: the tag IN is no stop word. Spans carry each token's place through them.
+        # These options remove tokens by their words, as the tag IN is no stop word. To learn which tokens survive,
+        # each one's position is passed through in place of its span.
         words = refine(counted("word", replace(stream, spans=_places(tagged)))).stream
         at = words.spans[:, 0]
         stream = Stream(stream.ids[at], words.breaks, words.documents, stream.spans[at] if keep_text else no_spans())

@@ -16,12 +16,13 @@ from tallygram.tokens.stream import Stream
 # Between a host and its clitic, in words that each end with a NUL. Hurried writers leave out the apostrophe.
 _NEGATED = "do does did is are was were has have had would could should ai".split()
 _UNMARKED = "|".join([r"(?<=\bcan)(?=not\0)", *(rf"(?<=\b{host})(?=nt\0)" for host in _NEGATED)])
-CONTRACTION_JOINT = re.compile(f"{CLITIC_START.pattern}|{_UNMARKED}")
+# The look-ahead in front spares most places the many look-behinds.
+CONTRACTION_JOINT = re.compile(f"(?=[nN{APOSTROPHES}])(?:{CLITIC_START.pattern}|{_UNMARKED})")
 MAY_BE_CONTRACTED = f"(?i)[{APOSTROPHES}]|no?t$"
 """A quick first test, which spares most words the slow one."""
 _DETERMINERS = "a an the my your his its our their whose every no".split()
 _NEVER_POSSESSORS = "he she it that there here what who where when why how this".split()
-# No noun phrase goes on with these after a possessive.
+# Before one of these, 's stands for "is", since no possessive could be followed by them.
 _AFTER_IS = """
     a an the not no going gonna so too in on at here there out up about like my your his her our their
     always never still just really also
@@ -42,12 +43,15 @@ class Neighbours:
         return self.words.str.contains(pattern).to_numpy()
 
     def among(self, listed: Collection[str]) -> Bools:
+        """Which ids have one of these words."""
         return self.words.is_in(list(listed)).to_numpy()
 
     def holds(self, places: Ints, marked: Bools) -> Bools:
+        """Whether a marked id stands at each place."""
         return marked.take(self._ids[places])
 
     def places(self, marked: Bools) -> Ints:
+        """Where the marked ids stand."""
         return np.flatnonzero(marked.take(self._ids))
 
     def looked_up(self, places: Ints, lemmas: dict[str, str]) -> Iterator[tuple[Ints, str]]:
@@ -67,16 +71,22 @@ class Neighbours:
 
 def english_exceptions(text: Neighbours, lemmas: pl.Series) -> Iterator[tuple[Ints, str]]:
     """Places, and the lemma that they have in place of their id's. A later finding overrules an earlier."""
-    nouns = text.places(text.among(AFTER_DETERMINER))
+    # One pass over the text finds the few places that any rule is about.
+    doubtful = text.places(text.among([*AFTER_DETERMINER, *CLIPPED_HOSTS, "nt", "'s", "'d"]))
+
+    def places_of(words: Collection[str]) -> Ints:
+        return doubtful[text.holds(doubtful, text.among(words))]
+
+    nouns = places_of(AFTER_DETERMINER)
     yield from text.looked_up(nouns[text.follows(nouns, text.among(_DETERMINERS))], AFTER_DETERMINER)
 
     is_negation, is_adverb = text.among(["n't", "nt"]), text.among(_ADVERBS)
-    clipped = text.places(text.among(CLIPPED_HOSTS))
+    clipped = places_of(CLIPPED_HOSTS)
     yield from text.looked_up(clipped[text.precedes(clipped, is_negation)], CLIPPED_HOSTS)
-    unmarked = text.places(text.among(["nt"]))
+    unmarked = places_of(["nt"])
     yield unmarked[text.follows(unmarked, text.among(_NEGATED))], "not"
 
-    s = text.places(text.among(["'s"]))
+    s = places_of(["'s"])
     is_verb = text.follows(s, text.among(_NEVER_POSSESSORS)) | text.precedes(s, text.among(_AFTER_IS))
     yield s[is_verb], "be"
     yield s[text.precedes(s + text.precedes(s, is_adverb), text.among(_AFTER_HAS))], "have"
@@ -84,7 +94,7 @@ def english_exceptions(text: Neighbours, lemmas: pl.Series) -> Iterator[tuple[In
 
     # "Would" takes a verb's plain form, so any other form shows "had".
     is_inflected = (text.words != lemmas.str.to_lowercase()).to_numpy()
-    d = text.places(text.among(["'d"]))
+    d = places_of(["'d"])
     yield d[text.precedes(d + text.precedes(d, is_adverb), is_inflected)], "have"
 
 

@@ -1,9 +1,7 @@
 """Lemmas for plain text, from simplemma's dictionaries: one for each spelling, and then the exceptions by context."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ from tallygram.core.options import spell
 from tallygram.core.strings import Strings
 from tallygram.reading.tagged.layers import Layer, Layers, distinct_rows
 from tallygram.tokens.characters import parts_of
-from tallygram.tokens.layers import english_lemmas
+from tallygram.tokens.layers.english_lemmas import HEADWORDS, USUAL
 from tallygram.tokens.layers.lemma_context import (
     CONTRACTION_JOINT,
     MAY_BE_CONTRACTED,
@@ -79,7 +77,11 @@ def with_lemmas(layers: Layers, ids: Ids, settings: TokenSettings) -> Layers:
 
 
 def with_lemmas_in_context(layers: Layers, stream: Stream, settings: TokenSettings) -> tuple[Layers, Stream, Ids]:
-    """`with_lemmas`, and a new entry for each exception. Also gives the entry that each entry was."""
+    """`with_lemmas`, corrected by context.
+
+    An entry is a distinct combination of word, lemma and tags, so a word with an unusual lemma gets a new entry.
+    Returns the layers, the stream of new entries, and for each entry the old one that it came from.
+    """
     origins = np.arange(len(layers["word"].codes), dtype=np.uint32)
     if "lemma" in layers:
         return layers, stream, origins
@@ -118,16 +120,7 @@ def _exceptions(layers: Layers, stream: Stream, settings: TokenSettings) -> tupl
     return places, codes[firsts], Strings.from_texts(lemma for _, lemma in found)
 
 
-def _english_lemma(word: str, lemmatize: Callable[[str], str]) -> str:
-    lemma = english_lemmas.USUAL.get(word.lower()) or lemmatize(word)
-    return english_lemmas.HEADWORDS.get(lemma, lemma)
-
-
-def _german_lemma(word: str, lemmatize: Callable[[str], str]) -> str:
-    if not word[0].isupper():
-        return lemmatize(word)
-    noun = word.capitalize() if word.isupper() else word
-    lemma = lemmatize(noun)
+def _german_noun_lemma(noun: str, lemma: str) -> str:
     # The dictionary files "der Junge" and "die Fremden" under "Junges" and "Fremder", which nobody would look for.
     is_adjectival = lemma.endswith(("er", "es")) and re.fullmatch(f"{re.escape(lemma[:-1])}[nm]?", noun)
     return lemma[:-1] if is_adjectival else lemma
@@ -149,9 +142,13 @@ def _lemmas_of(words: Strings, counts: Ints, settings: TokenSettings) -> Strings
     known = sum(simplemma.is_known(word, language) for word in commonest)
     if not settings.language and counts.sum() >= _ENOUGH_WORDS and 3 * known < 2 * len(commonest):
         raise OptionError(f"The text does not look English, so its lemmas need its {spell('language')}.")
-    lemmatize = partial(simplemma.Lemmatizer(cache_max_size=0).lemmatize, lang=language)
+    lemmatize = simplemma.Lemmatizer(cache_max_size=0).lemmatize
     if needs_case(settings):
-        lemmatize = partial(_german_lemma, lemmatize=lemmatize)
+        listed = [word.capitalize() if word[:1].isupper() and word.isupper() else word for word in listed]
+    lemmas = [word and lemmatize(word, language) for word in listed]
+    pairs = zip(listed, lemmas, strict=True)
+    if needs_case(settings):
+        lemmas = [_german_noun_lemma(word, lemma) if word[:1].isupper() else lemma for word, lemma in pairs]
     elif _is_english_in_context(settings):
-        lemmatize = partial(_english_lemma, lemmatize=lemmatize)
-    return forms.folded(Strings.from_texts([word and lemmatize(word) for word in listed]), settings)
+        lemmas = [USUAL.get(word.lower()) or HEADWORDS.get(lemma, lemma) for word, lemma in pairs]
+    return forms.folded(Strings.from_texts(lemmas), settings)

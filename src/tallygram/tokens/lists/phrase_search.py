@@ -1,4 +1,8 @@
-"""Finding many phrases at once, by walking a tree of them from each token."""
+"""Finding many phrases at once, by walking a trie of their words from each token of the text.
+
+The trie's edges are kept in a hash table. With wildcards a token can match several edges, so the walk is a depth-first
+search. Each type's possible steps are listed beforehand, so that a token that opens no phrase costs one look-up.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -11,11 +11,13 @@ from tallygram.core.strings import Strings
 from tallygram.tokens.rules.languages import CLITIC_START, ELISION, lower_case
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.rules.stemming import stems_of
+from tallygram.tokens.scanning import code_points as char
 from tallygram.tokens.scanning.character_tables import APOSTROPHE, SYMBOL, UNSPACED, character_classes, classes_in
 from tallygram.tokens.spellings.translation import characters_in, translated
 
 _FOLDS = {"\u2018": "'", "\u2019": "'", "\u02bc": "'", "\u00b4": "'", "\u05f4": '"', "\u2010": "-", "\u2011": "-"}
-# Wraps, Armenian intonation, soft hyphens, the Arabic filler, direction marks and variation selectors spell nothing.
+# Wrapped lines' breaks, Armenian intonation, soft hyphens, the Arabic filler, direction marks and variation
+# selectors are no part of a word's spelling.
 _UNSEEN = "\n\u055b\u055c\u055e"
 _UNSEEN += "\u00ad\u034f\u061c\u0640\u200e\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef"
 _LIGATURES = "\u0132\u0133\ufb00-\ufb17\ufb4f-\ufc5d\ufc64-\ufdef\ufe80-\ufefc"
@@ -28,7 +30,8 @@ _COMPOSING = re.compile(
     "[\u09be\u09d7\u0b3e\u0b56\u0b57\u0bbe\u0bd7\u0cc2\u0cd5\u0cd6\u0d3e\u0d57\u0dca\u0dcf\u0ddf\u102e"
     "\u1161-\u1175\u11a8-\u11c2\u1b35\U00010000-\U0001efff]"
 )
-# Wide letters and digits, narrow kana, and signs inside words. Wide punctuation is the usual spelling.
+# Full-width letters and digits, half-width kana, and full-width signs inside words are folded to the usual width.
+# Other full-width punctuation stays, being the usual form in Chinese and Japanese.
 _OTHER_WIDTH = re.compile("[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff61-\uff9f]+|[\uff03\uff06\uff20\uff0e](?=\\w)")
 _WIDTH_DEPENDS = "\uff03\uff06\uff20\uff0e\uff9e\uff9f"
 ARABIC_AND_HEBREW_VOWELS = "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u065f\u0670\u06d6-\u06ed]"
@@ -37,7 +40,7 @@ _VOWELLED = re.compile(f"{ARABIC_AND_HEBREW_VOWELS}|[{''.join(HAMZA_SEATS)}]")
 _ARABIC_OR_HEBREW = re.compile("[\u05d0-\u05ea\u0621-\u064a\u0671]")
 _LINK = re.compile(r"://|(?i:^www\.)|^[^@]+@.+\.|\.[a-z]+/.")
 _VIRAMA = 9
-# Python folds this many bytes outside ASCII sooner than the kernels are loaded.
+# Python folds this many bytes outside ASCII in less time than it takes to load the kernels.
 _FEW_BYTES = 1 << 14
 
 
@@ -57,7 +60,7 @@ def fold(text: str, settings: TokenSettings) -> str:
         return text
     if text.isascii() and "\n" not in text:
         return text if settings.keep_case else lower(text, settings)
-    # The commonest by far is spared the call of a function.
+    # The curly apostrophe is by far the commonest of these, and `replace` is quicker than a call for each.
     text = _IRREGULAR.sub(_regular, text.replace("\u2019", "'"))
     if "\u200c" in text or "\u200d" in text:
         text = _FINAL_JOINERS.sub("", text + "\0")[:-1]
@@ -141,7 +144,7 @@ def split(raw: Strings, settings: TokenSettings, *, unspaced: bool = True) -> St
     if settings.pretokenized:
         return raw
     elision = ELISION.get(settings.primary_language)
-    # Below these lead bytes, and among common punctuation, no script is unspaced.
+    # In UTF-8, the letters of unspaced scripts start with a byte from E0 up. E2 starts only punctuation and signs.
     if not (elision or settings.split_clitics or (unspaced and ((raw.data >= 0xE0) & (raw.data != 0xE2)).any())):
         return raw
     classes = classes_in(raw)
@@ -175,10 +178,10 @@ def _cut_unspaced(text: str) -> str:
     marked = "\0".join(WordBreaker(text.replace("\n", ""), ""))
     if "\n" not in text:
         return marked
-    # Each wrap goes back after the character that it followed.
+    # Each line break, which ICU was not shown, goes back after the character that it followed.
     old, new = (np.frombuffer(string.encode("utf-32-le"), np.uint32) for string in (text, marked))
-    letters_before = np.cumsum((old != 0) & (old != 10))[old == 10]
-    return np.insert(new, np.flatnonzero(new)[letters_before - 1] + 1, 10).tobytes().decode("utf-32-le")
+    letters_before = np.cumsum((old != char.NUL) & (old != char.LINE_FEED))[old == char.LINE_FEED]
+    return np.insert(new, np.flatnonzero(new)[letters_before - 1] + 1, char.LINE_FEED).tobytes().decode("utf-32-le")
 
 
 def cuts_in(raw: Strings, selected: Array, mark_cuts: Callable[[str], str]) -> Ints:

@@ -115,7 +115,11 @@ class Vocabulary:
 
 
 def _code_point_order(strings: Strings) -> Ints:
-    """Sorts by a few bytes at a time, as integers, and leaves the last few ties to Python."""
+    """A most-significant-digit radix sort, since the order of UTF-8 bytes is that of code points.
+
+    Each round sorts the strings that still tie by one 64-bit key: their rank so far, and then their next few bytes.
+    The last few ties are left to Python.
+    """
     order = np.arange(len(strings))
     tied, ranks, depth = order.copy(), np.zeros(len(strings), np.uint64), 0
     padded = np.append(strings.data, np.zeros(_DEEPEST_BYTE + 8, np.uint8))
