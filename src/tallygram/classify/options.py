@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from tallygram.core.files import PathLike
-from tallygram.core.options import Option
+from tallygram.core.options import Option, Takes
 from tallygram.counts.orders import Orders, parse_orders
 from tallygram.sources.options import SourceOptions
 
@@ -19,11 +19,17 @@ class LearningOptions(TypedDict, total=False):
     method: Annotated[Method, Option("How to learn; by default cross-validation chooses linear or style.")]
     n: Annotated[
         Orders | None,
-        Option("The n-gram order, or a range such as 1-2; 0 for the features alone.", "N", parse=parse_model_orders),
+        Option(
+            "The n-gram order, or a range such as 1-2; 0 for the features alone.",
+            Takes.ORDERS,
+            parse=parse_model_orders,
+        ),
     ]
-    features: Annotated[PathLike | Mapping[str, Any] | None, Option("Add pattern features.", "FILE|builtin")]
-    min_count: Annotated[int, Option("Leave out n-grams that occur less often.", "K", least=1)]
-    smoothing: Annotated[float | None, Option("Use naive Bayes, and add this to every count.", "A")]
+    features: Annotated[
+        PathLike | Mapping[str, Any] | None, Option("Add pattern features.", Takes.FILE, metavar="FILE|builtin")
+    ]
+    min_count: Annotated[int, Option("Leave out n-grams that occur less often.", Takes.COUNT, least=1)]
+    smoothing: Annotated[float | None, Option("Use naive Bayes, and add this to every count.", metavar="A")]
 
 
 class LetterOptions(TypedDict, total=False):

@@ -70,7 +70,7 @@ _PLACEHOLDERS = {
 @dataclass(frozen=True)
 class Option:
     help: str
-    takes: Takes | str | None = None
+    takes: Takes | None = None
     label: str | None = None
     """Its name in the app, which offers only the options that have one."""
     flags: tuple[str, ...] = ()
@@ -90,11 +90,6 @@ class Option:
     synonyms: Mapping[str, str] = field(default_factory=dict, hash=False)
     metavar: str | None = None
     """In place of the usual `Parameter.placeholder`. It is only ever shown."""
-
-    def __post_init__(self) -> None:
-        # Until every declaration names a `Takes`.
-        if isinstance(self.takes, str):
-            vars(self).update(metavar=self.takes, takes=Takes.__members__.get(self.takes))
 
 
 @dataclass(frozen=True)
@@ -119,7 +114,7 @@ class Parameter:
     def placeholder(self) -> str:
         """What stands for the value in the command's help."""
         takes = self.option.takes
-        usual = takes.placeholder if isinstance(takes, Takes) else {int: "N", float: "X"}.get(self.kind, "NAME")
+        usual = takes.placeholder if takes else {int: "N", float: "X"}.get(self.kind, "NAME")
         return self.option.metavar or "|".join(self.choices) or usual
 
     @property
