@@ -5,16 +5,7 @@ from typing import Annotated, Literal, Unpack
 import tallygram as tg
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    NGRAM,
-    ORDER,
-    Column,
-    Link,
-    TableCell,
-    field_first,
-    lines,
-    ngram_lines,
-)
+from tallygram.analyses.columns import NGRAM, ORDER, Column, Link, TableCell, field_first, lines, ngram_lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SPAN, By, Hide, MinCount, N, Syntax, Top, parse_window
 from tallygram.core.errors import OptionError

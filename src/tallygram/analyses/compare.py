@@ -4,13 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    NGRAM,
-    ORDER,
-    Column,
-    Given,
-    named_documents,
-)
+from tallygram.analyses.columns import NGRAM, ORDER, Column, Given, named_documents
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SCHEME_NAMES, By, N, Scheme
 from tallygram.core.errors import OptionError

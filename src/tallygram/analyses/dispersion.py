@@ -5,15 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    COUNT,
-    NGRAM,
-    Column,
-    Given,
-    Link,
-    TableCell,
-    lines,
-)
+from tallygram.analyses.columns import COUNT, NGRAM, Column, Given, Link, TableCell, lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import WORDS, By, Hide, MinCount, Syntax, Top
 from tallygram.core.errors import OptionError

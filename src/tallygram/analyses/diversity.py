@@ -3,12 +3,7 @@
 from typing import Annotated, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    TOKENS,
-    TYPES,
-    Column,
-    field_first,
-)
+from tallygram.analyses.columns import TOKENS, TYPES, Column, field_first
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import GROUPING
 from tallygram.core.options import Option

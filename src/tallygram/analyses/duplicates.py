@@ -3,12 +3,7 @@
 from typing import Annotated, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    CONCORDANCE,
-    ROW,
-    Column,
-    pair_passage,
-)
+from tallygram.analyses.columns import CONCORDANCE, ROW, Column, pair_passage
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import Top
 from tallygram.core.options import Option, Takes

@@ -6,16 +6,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    CONCORDANCE,
-    DOCUMENT,
-    Column,
-    Columns,
-    Given,
-    Link,
-    TableCell,
-    field_first,
-)
+from tallygram.analyses.columns import CONCORDANCE, DOCUMENT, Column, Columns, Given, Link, TableCell, field_first
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import By, Top
 from tallygram.core.errors import OptionError

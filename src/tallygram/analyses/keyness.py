@@ -6,15 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    NGRAM,
-    Column,
-    Given,
-    Link,
-    Picker,
-    TableCell,
-    lines,
-)
+from tallygram.analyses.columns import NGRAM, Column, Given, Link, Picker, TableCell, lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import By, Hide, MinCount, Top
 from tallygram.core.errors import OptionError, listing

@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    CONCORDANCE,
-    Given,
-)
+from tallygram.analyses.columns import CONCORDANCE, Given
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SPAN, Near, NotNear, Query, Show, Span, Syntax, Top
 from tallygram.core.options import Option

@@ -4,15 +4,7 @@ from typing import Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    COUNT,
-    DOCUMENTS,
-    Column,
-    Link,
-    TableCell,
-    field_first,
-    lines,
-)
+from tallygram.analyses.columns import COUNT, DOCUMENTS, Column, Link, TableCell, field_first, lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SPAN, By, MinCount, Near, NotNear, Query, Show, Span, Syntax, Top
 from tallygram.core.table import Table

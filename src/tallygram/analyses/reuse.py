@@ -3,13 +3,7 @@
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    COUNT,
-    DOCUMENTS,
-    Column,
-    pair_passage,
-    row_passage,
-)
+from tallygram.analyses.columns import COUNT, DOCUMENTS, Column, pair_passage, row_passage
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import Top
 from tallygram.core.files import input_paths

@@ -4,12 +4,7 @@ from typing import Annotated, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    Column,
-    Link,
-    TableCell,
-    lines,
-)
+from tallygram.analyses.columns import Column, Link, TableCell, lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import Hide, MinCount
 from tallygram.core.options import Option

@@ -4,16 +4,7 @@ from typing import Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    TOKENS,
-    TYPES,
-    Column,
-    Link,
-    Opener,
-    TableCell,
-    field_first,
-    lines,
-)
+from tallygram.analyses.columns import TOKENS, TYPES, Column, Link, Opener, TableCell, field_first, lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import By
 from tallygram.core.table import Table

@@ -5,12 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    DOCUMENT,
-    NGRAM,
-    Column,
-    ngram_lines,
-)
+from tallygram.analyses.columns import DOCUMENT, NGRAM, Column, ngram_lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SCHEME_NAMES, By, MinCount, N, Scheme
 from tallygram.core.errors import OptionError

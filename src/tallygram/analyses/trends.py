@@ -4,14 +4,7 @@ from typing import Annotated, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import (
-    TOKENS,
-    Column,
-    Link,
-    TableCell,
-    field_first,
-    lines,
-)
+from tallygram.analyses.columns import TOKENS, Column, Link, TableCell, field_first, lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import GROUPING, Syntax, Words
 from tallygram.core.table import Table
