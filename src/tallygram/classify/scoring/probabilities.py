@@ -93,8 +93,8 @@ def dense(rows: FeatureCounts) -> Floats:
 
 
 def to_tfidf(counts: FeatureCounts, idf: Array, first_piece: int, rarest: float) -> None:
-    """Turn counts into the values of `TfidfScorer`."""
-    _weigh(counts.offsets, counts.columns, counts.counts, counts.unknown, idf, first_piece, rarest)
+    """Turn counts, in place, into the values of `TfidfScorer`."""
+    _to_tfidf(counts.offsets, counts.columns, counts.counts, counts.unknown, idf, first_piece, rarest)
 
 
 def to_rates(counts: FeatureCounts, patterns: int) -> Floats:
@@ -125,7 +125,7 @@ def _product(
 
 
 @kernel
-def _weigh(
+def _to_tfidf(
     offsets: Ints, columns: Array, values: Array, unknown: Ints, idf: Array, first_piece: int, rarest: float
 ) -> None:
     for row in range(len(unknown)):
