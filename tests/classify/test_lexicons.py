@@ -7,6 +7,7 @@ import pytest
 import tallygram as tg
 from tallygram.classify.lexicons.features import FeatureSet
 from tallygram.core.errors import InputError
+from tallygram.core.old_formats import FIRST_RULES
 
 TEXTS = ["Happiness is kind of sad, my KIND friend.", "", "happier"]
 ENTRIES = [("happi*", "joy"), ("kind", "joy"), ("sad", "gloom"), ("kind of", "hedge")]
@@ -105,7 +106,8 @@ def test_counts_equal_a_plain_scan(matching):
 def test_saved_features_count_by_the_rules_that_they_were_made_with():
     sections = {"words": {"joy": ["happi*"], "tag": ["fun"], "polite": ["thank you"]}}
     (batch,) = tg.read(["happiness #fun thank\n\nyou thank"]).batches()
-    assert FeatureSet.parsed(sections, None).count(batch).tolist() == [[5, 0, 1, 1]]
+    first_release = sections | {"matching": "lists", "word_rules": FIRST_RULES}
+    assert FeatureSet.parsed(first_release, None).count(batch).tolist() == [[5, 0, 1, 1]]
     assert FeatureSet.parsed(FeatureSet.of(sections).to_json(), None).count(batch).tolist() == [[5, 1, 0, 0]]
 
 
