@@ -49,7 +49,7 @@ _MESSENGER = (
 )
 
 # Any comments, then token 1 with its ten columns.
-_CONLLU = r"(?:[ \t]*\r?\n|#[^\n]*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}"
+_CONLLU = r"(?:[ \t]*\n|#[^\n]*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}"
 # Lines that are XML tags, then two lines of a word and its columns.
 _VERTICAL = r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}"
 _TAG = r"(?:[A-Z][A-Z\d$+*-]{0,11}|[^\w\s]{1,3}|-[LR]RB-)"
@@ -61,7 +61,7 @@ _WORD_TAG = (
 )
 # A header that names a document or sentence, a token, and a lemma or part of speech, in any order.
 _TOKEN_TABLE = "".join(
-    rf'(?=(?:sep=.\s*\n)?(?:[^\n]*[,;\t])? *"? *(?i:{names})_? *"? *[,;\t\r\n])'
+    rf'(?=(?:sep=.\s*\n)?(?:[^\n]*[,;\t])? *"? *(?i:{names})_? *"? *[,;\t\n])'
     for names in ("doc[ _]id|sent(?:ence)?[ _]id", "token|form|word", "lemma|[ux]?pos")
 )
 

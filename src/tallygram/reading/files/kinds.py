@@ -56,8 +56,10 @@ def format_of(name: str, head: bytes) -> str:
         return format
     if head.startswith(b"window.YTD."):
         return "json"
-    lines = head.translate(None, b"\0\r\xef\xbb\xbf\xfe\xff").split(b"\n", 2)
-    is_headed = b"text" in lines[0].lower().split(b"\t") and all(b"\t" in line for line in [*lines, b""][:2])
+    # Without NUL bytes and byte-order marks, a header in UTF-16 reads as one in UTF-8 does.
+    header, second, *_ = [*head.split(b"\n", 2), b""]
+    names = header.translate(None, b"\0\r\xef\xbb\xbf\xfe\xff").lower().split(b"\t")
+    is_headed = b"text" in names and len(names) > 1 and b"\t" in second
     return "tsv" if is_headed or _R_TABLE.match(head) else format
 
 

@@ -25,9 +25,8 @@ def recognise(name: str, head: bytes, declined: Container[str]) -> str:
     # A drawing in SVG starts as any XML does, and so may a format that is known only by its suffix.
     if format and (format.start is None or split_name(name)[1] == "svg") and named not in declined:
         return named
-    is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    start = head.decode("utf-16", "ignore") if is_wide else head.decode(errors="surrogateescape").removeprefix("\ufeff")
-    start = start.replace("\r\n", "\n").replace("\r", "\n") if "\r" in start else start
+    utf8 = head.decode("utf-16", "ignore").encode() if head.startswith((b"\xff\xfe", b"\xfe\xff")) else head
+    start = utf8.replace(b"\r", b"" if b"\n" in utf8 else b"\n").decode(errors="surrogateescape").removeprefix("\ufeff")
     found = _by_start(name, start, start_tests(named, misnamed=format is not None), declined) or format_of(name, head)
     return "txt" if found in declined else found
 
