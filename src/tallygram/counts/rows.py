@@ -40,7 +40,7 @@ class RowCounts:
         return cls(offsets_from(sizes), columns, counts, width)
 
     @classmethod
-    def collected(cls, parts: Iterable[RowCounts], room: int, width: int, dtype: type = np.int32) -> RowCounts:
+    def collected(cls, parts: Iterable[RowCounts], room: int, width: int, dtype: Any = np.int32) -> RowCounts:
         """Like `stacked`, but holding one part at a time. ``room`` is for the cells; what goes unused is free."""
         columns, counts = np.empty(room, np.int32), np.empty(room, dtype)
         offsets, size = [np.zeros(1, np.int64)], 0
