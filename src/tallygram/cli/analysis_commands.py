@@ -5,7 +5,7 @@ from typing import Any
 
 import tallygram as tg
 from tallygram.analyses.declaration import Analysis
-from tallygram.cli.options import Inputs, Reading, Tokenizing, declared
+from tallygram.cli.options import INPUTS, Reading, Tokenizing, required
 from tallygram.cli.output import Output, Plot, PlotOfKinds
 from tallygram.cli.registry import MAKERS, make_command
 from tallygram.core.files import input_paths
@@ -34,7 +34,7 @@ def _run(analysis: Analysis, /, inputs: list[str], output: Output, plot: Plot | 
 
 
 def register(analysis: Analysis) -> None:
-    own = [parameter for parameter in analysis.parameters if parameter.name != "top"] + declared(inputs=Inputs)
+    own = [parameter for parameter in analysis.parameters if parameter.name != "top"] + [required("inputs", INPUTS)]
     groups: dict[str, Any] = {"reading": Reading, "output": Output}
     if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():
         groups["tokenizing"] = Tokenizing

@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from tallygram.cli.help_pages import Command
-from tallygram.cli.options import Given, Inputs, Reading, SavedFile, Tokenizing, declared
+from tallygram.cli.options import INPUTS, SAVED_FILE, Given, Reading, Tokenizing, required, sources
 from tallygram.cli.output import Output
 from tallygram.cli.registry import MAKERS, make_command
 from tallygram.cli.reporter import printable
@@ -19,8 +19,7 @@ from tallygram.core.progress import notice
 def saved_or_text(model: Any) -> Option:
     """The argument of a model that trains on demand."""
     noun = model.declaration.kind.split()[-1]
-    text, metavar = f"A saved {noun}, or text to make one of.", f"INPUT_OR_{noun.upper()}..."
-    return Option(text, Takes.INPUT, positional=True, repeated=True, metavar=metavar)
+    return sources(f"A saved {noun}, or text to make one of.", f"INPUT_OR_{noun.upper()}...")
 
 
 def opened(model: Any, names: list[str], training: Given, reading: Reading, tokenizing: Tokenizing) -> Any:
@@ -64,21 +63,27 @@ def register(model: Any) -> None:
 
 
 def _made(model: Any, name: str, method: Any) -> Command:
+    """A saved model is the first argument. Where text may take its place it is the last, as it may be many files."""
+    declaration, command = model.declaration, method.as_command
+
     class Training(Given):
         panel, declaration = model.declaration.kind.capitalize(), model.declaration.recipe or model.train
 
-    inputs = declared(inputs=Inputs)
-    own = [parameter for parameter in parameters(method) if parameter.name != "top"]
-    text_groups: dict[str, Any] = {"training": Training, "reading": Reading, "tokenizing": Tokenizing}
-    groups: dict[str, Any] = {} if method.as_command.gives_lines else {"output": Output}
-    run = partial(_ask, model, method)
+    training: dict[str, Any] = {"training": Training, "reading": Reading, "tokenizing": Tokenizing}
     if name == "train":
-        run, own, groups = partial(_train, model), inputs + declared(output=SavedFile), text_groups
-    elif model.declaration.trains_on_demand:
-        own, groups = own + declared(saved=Annotated[list[str], saved_or_text(model)]), text_groups | groups
+        own = [required("inputs", INPUTS), required("output", SAVED_FILE)]
+        return make_command(command.words, partial(_train, model), own, training, command.summary, command.example)
+    own = [parameter for parameter in parameters(method) if parameter.name != "top"]
+    groups: dict[str, Any] = {}
+    if declaration.trains_on_demand:
+        own.append(required("saved", saved_or_text(model)))
+        groups |= training
     else:
-        if "source" in inspect.signature(method).parameters:
-            own, groups = own + inputs, {"reading": Reading} | groups
-        saved = Option(f"A saved {model.declaration.kind}.", Takes.FILE, positional=True, metavar="MODEL")
-        own = declared(saved=Annotated[str, saved]) + own
-    return make_command(method.as_command.words, run, own, groups, method.as_command.summary, method.as_command.example)
+        saved = Option(f"A saved {declaration.kind}.", Takes.FILE, positional=True, metavar="MODEL")
+        own.insert(0, required("saved", saved))
+    if "source" in inspect.signature(method).parameters:
+        own.append(required("inputs", INPUTS))
+        groups["reading"] = Reading
+    if not command.gives_lines:
+        groups["output"] = Output
+    return make_command(command.words, partial(_ask, model, method), own, groups, command.summary, command.example)

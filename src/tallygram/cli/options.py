@@ -1,6 +1,5 @@
 """The options that commands share, each declared once."""
 
-import inspect
 import os
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
@@ -23,23 +22,20 @@ if TYPE_CHECKING:
     from tallygram.reading.corpus import Corpus
 
 
-Inputs = Annotated[
-    list[str],
-    Option(
-        "Files, folders, globs, - or a saved index.", Takes.INPUT, positional=True, repeated=True, metavar="INPUT..."
-    ),
-]
-SavedFile = Annotated[Path, Option("The file to write.", Takes.OUTPUT, flags=("-o", "--output"))]
+def sources(help: str, metavar: str) -> Option:
+    """The argument that takes any number of files, folders and globs."""
+    return Option(help, Takes.INPUT, positional=True, repeated=True, metavar=metavar)
 
 
-def declared(**hints: Any) -> list[Parameter]:
-    """Required options with these names and ``Annotated`` types, for a command that no function spells out."""
+def required(name: str, option: Option) -> Parameter:
+    """A parameter for a command that no function's signature spells out."""
+    return Parameter(name, option, kind=str, choices=(), default=None, is_required=True)
 
-    def function() -> None: ...
 
-    named = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=hint) for name, hint in hints.items()]
-    function.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
-    return parameters(function)
+INPUTS = sources("Files, folders, globs, - or a saved index.", "INPUT...")
+SAVED_FILE = Option("The file to write.", Takes.OUTPUT, flags=("-o", "--output"))
+Inputs = Annotated[list[str], INPUTS]
+SavedFile = Annotated[Path, SAVED_FILE]
 
 
 class OptionGroup:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import tallygram as tg
 from tallygram.classify.options import LearningOptions
 from tallygram.cli.evaluating import Evaluating, Group, Label, save_model
-from tallygram.cli.options import Given, Inputs, Reading, SavedFile, Tokenizing
+from tallygram.cli.options import Given, Inputs, Reading, SavedFile, Tokenizing, sources
 from tallygram.cli.output import Output, Plot
 from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 
 
 ModelFile = Annotated[str, Option("What classify train saved.", Takes.FILE, positional=True, metavar="MODEL")]
-Texts = Annotated[
-    list[str] | None, Option("Texts to explain.", Takes.INPUT, positional=True, repeated=True, metavar="[INPUT...]")
-]
 
 
 class Learning(Given):
@@ -68,7 +65,7 @@ def explain(
     model: ModelFile,
     reading: Reading,
     output: Output,
-    inputs: Texts = None,
+    inputs: Annotated[list[str] | None, sources("Texts to explain.", "[INPUT...]")] = None,
     toward: Annotated[str | None, Option("Explain this label in place of each text's guess.", metavar="LABEL")] = None,
 ) -> None:
     """Show the --top (10) words that pull each text toward its label; without INPUT, each label's own."""

@@ -4,17 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import tallygram as tg
-from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, sources
 from tallygram.cli.output import Output
 from tallygram.cli.registry import command
 from tallygram.core.files import check_saved_name
-from tallygram.core.options import Option, Takes
 from tallygram.core.progress import notice
 
-Parts = Annotated[
-    list[str],
-    Option("Saved indexes, or tables from ngrams.", Takes.INPUT, positional=True, repeated=True, metavar="FILE..."),
-]
+Parts = Annotated[list[str], sources("Saved indexes, or tables from ngrams.", "FILE...")]
 
 
 def _is_saved_file(path: str | Path) -> bool:

@@ -5,17 +5,12 @@ from pathlib import Path
 from typing import Annotated
 
 import tallygram as tg
-from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing
+from tallygram.cli.options import Inputs, Reading, SavedFile, Tokenizing, sources
 from tallygram.cli.registry import command
 from tallygram.core.errors import OptionError, require
 from tallygram.core.files import input_paths
 from tallygram.core.options import Option, Takes
 from tallygram.core.progress import notice
-
-Opened = Annotated[
-    list[str] | None,
-    Option("Text or an index to open.", Takes.INPUT, positional=True, repeated=True, metavar="[INPUT]..."),
-]
 
 
 @command("report", example="books/ -o report.html")
@@ -38,7 +33,7 @@ def report(
 def serve(
     reading: Reading,
     tokenizing: Tokenizing,
-    inputs: Opened = None,
+    inputs: Annotated[list[str] | None, sources("Text or an index to open.", "[INPUT]...")] = None,
     port: Annotated[int, Option("0 takes any free port.")] = 8000,
     model: Annotated[
         str | None, Option("A language model for the typing box, in place of the text.", Takes.FILE)
