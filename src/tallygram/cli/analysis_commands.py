@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import tallygram as tg
-from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.declaration import Analysis, analyses
 from tallygram.cli.options import INPUTS, Reading, Tokenizing, required
 from tallygram.cli.output import Output, Plot, PlotOfKinds
 from tallygram.cli.registry import MAKERS, make_command
@@ -33,7 +33,9 @@ def _run(analysis: Analysis, /, inputs: list[str], output: Output, plot: Plot | 
         output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)
 
 
-def register(analysis: Analysis) -> None:
+def register(name: str) -> None:
+    if (analysis := analyses(name).get(name)) is None:
+        return
     own = [parameter for parameter in analysis.parameters if parameter.name != "top"] + [required("inputs", INPUTS)]
     groups: dict[str, Any] = {"reading": Reading, "output": Output}
     if TokenOptions.__annotations__.keys() <= analysis.shared_options.__annotations__.keys():

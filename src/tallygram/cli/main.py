@@ -10,8 +10,6 @@ from typing import NoReturn
 import click
 
 from tallygram._version import __version__
-from tallygram.analyses.declaration import analyses
-from tallygram.cli import analysis_commands, model_commands
 from tallygram.cli.help_pages import Command, Group
 from tallygram.cli.registry import MAKERS
 from tallygram.cli.reporter import printable
@@ -46,9 +44,13 @@ def _commands(name: str) -> dict[str, Callable[[], Command]]:
     if name in _FILES:
         import_module(f"tallygram.cli.commands.{file}")
     if model := models(file).get(file):
+        from tallygram.cli import model_commands
+
         model_commands.register(model)
-    elif name not in _FILES and (analysis := analyses(name).get(name)):
-        analysis_commands.register(analysis)
+    elif name not in _FILES:
+        from tallygram.cli import analysis_commands
+
+        analysis_commands.register(name)
     found = [words for words in MAKERS if words.split()[0] == name]
     return {words: MAKERS[words] for words in sorted(found, key=lambda words: not model or words != f"{name} train")}
 
@@ -60,6 +62,8 @@ def build(words: Sequence[str] = ()) -> Group:
     )
     click.version_option(__version__, message="%(prog)s %(version)s", help="Show the version.")(root)
     if not words or not _commands(words[0]):
+        from tallygram.analyses.declaration import analyses
+
         purposes = {name: purpose for purpose, names in _PURPOSES.items() for name in names}
         purposes |= {name: analysis.purpose for name, analysis in analyses().items()}
         purposes |= dict.fromkeys(models(), _MODELS)
