@@ -1,4 +1,5 @@
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -7,6 +8,7 @@ from tallygram.tokens.rules import stemming
 WORDS = "running generously Häuser chevaux naciones husene книгами kirjoissa evlerinden الكتاب λόγους".split()
 
 
+@pytest.mark.skipif(not find_spec("snowballstemmer"), reason="needs both stemmers")
 def test_without_pystemmer_the_stems_and_their_version_are_the_same(monkeypatch):
     pystemmer = pytest.importorskip("Stemmer")
     by_code = {
