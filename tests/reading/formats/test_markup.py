@@ -1,4 +1,5 @@
 import pytest
+from lxml import etree
 from sample_documents import zipped
 
 from tallygram.core.errors import InputError, LimitError, OptionError
@@ -57,8 +58,11 @@ def test_markup_is_decoded_as_it_was_saved(blocks, declared, saved):
 
 def test_deep_pages_are_read_whole_or_refused(blocks):
     assert blocks("a.html", "<font>a " * 1500) == [" ".join("a" * 1500)]
-    with pytest.raises(LimitError, match="deep"):
-        blocks("a.html", "<font>a " * 3000)
+    if etree.LIBXML_VERSION < (2, 13):  # lxml for Windows has such a release, which sets no limit.
+        assert blocks("a.html", "<font>a " * 3000) == [" ".join("a" * 3000)]
+    else:
+        with pytest.raises(LimitError, match="deep"):
+            blocks("a.html", "<font>a " * 3000)
 
 
 def test_tei_gives_the_edited_text(blocks):
