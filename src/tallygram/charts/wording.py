@@ -1,11 +1,10 @@
 """Numbers and users' names as short text."""
 
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from tallygram.metadata.comparing import MISSING_GROUP
 
@@ -64,8 +63,9 @@ def short_names(values: Iterable[object], most: int = 36) -> list[str]:
     names = [MISSING_GROUP if value is None else str(value) for value in values]
     shared = dict.fromkeys(names, 0)
     for pair in pairwise(sorted(shared)):
+        prefix_length = sum(takewhile(bool, map(str.__eq__, *pair)))
         for name in pair:
-            shared[name] = max(shared[name], len(os.path.commonprefix(pair)))  # noqa: RUF071 (no paths)
+            shared[name] = max(shared[name], prefix_length)
 
     def cut(name: str, same: int) -> str:
         is_told_apart = len(name) <= most or same < max(most - _LEAD, 2 * _LEAD)
