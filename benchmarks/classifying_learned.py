@@ -2,7 +2,9 @@
 
 The sets are Banking77 (Casanueva et al. 2020), and TweetEval's emotion and irony (Barbieri et al. 2020), each
 tested on its own test part. The answers agree if our accuracy is at most half a point lower, and 90% of our
-guesses at a confidence of 0.9 are right. The Federalist's disputed papers are taken to be Madison's.
+guesses at a confidence of 0.9 are right. The Federalist's disputed papers are taken to be Madison's. There the peer
+is the one that suits authorship: logistic regression on the z-scores of the 150 commonest words, with the classes
+weighted to balance, as ours are.
 """
 
 from collections.abc import Callable
@@ -69,6 +71,22 @@ def with_scikit_learn(split: Split) -> Marks:
     return Marks((pipeline(train).predict(test["text"].to_list()) == test["label"].to_numpy()).sum(), test.height)
 
 
+def with_common_words(split: Split) -> Marks:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+    train, test = split
+    model = make_pipeline(
+        TfidfVectorizer(max_features=150, use_idf=False, norm="l1", token_pattern=r"\w+"),
+        FunctionTransformer(lambda rates: rates.toarray()),
+        StandardScaler(),
+        LogisticRegression(class_weight="balanced"),
+    ).fit(train["text"].to_list(), train["label"].to_numpy())
+    return Marks((model.predict(test["text"].to_list()) == test["label"].to_numpy()).sum(), test.height)
+
+
 def one_at_a_time(split: Split, guesser: Callable[[pl.DataFrame], Callable[[str], Any]]) -> Timed:
     train, test = split
     guess, rows = guesser(train), test.rows()
@@ -86,15 +104,15 @@ def their_guesser(train: pl.DataFrame) -> Callable[[str], Any]:
     return lambda text: model.predict([text])[0]
 
 
-def comparison(name: str, source: Callable[[], Split], method: str, agree: Any = Marks.match) -> Comparison:
+def comparison(name: str, source: Callable[[], Split], method: str, peers: Any = None) -> Comparison:
     job, small = partial(ours, method=method), partial(labelled, "irony", 20)
-    return Comparison(f"classify: {name}", source, job, {PEER: with_scikit_learn}, agree, small, str)
+    return Comparison(f"classify: {name}", source, job, peers or {PEER: with_scikit_learn}, Marks.match, small, str)
 
 
 COMPARISONS = [
     *(comparison(f"{name}, linear (target 3x)", partial(labelled, name), "linear") for name in SETS),
     *(comparison(f"{name}, no options (target 1x)", partial(labelled, name), "auto") for name in SETS),
-    comparison("Federalist, no options (target 1x, 10 right)", federalist, "auto", lambda found, _: found.right >= 10),
+    comparison("Federalist, no options", federalist, "auto", {"scikit-learn, balanced classes": with_common_words}),
     Comparison(
         "classify: banking77, 3,080 calls of one text (target 10x)",
         partial(labelled, "banking77"),

@@ -1,5 +1,10 @@
-"""Language identification: batches and commands against ELDC, and single calls against pycld2."""
+"""Language identification: batches and commands against ELDC, and single calls against pycld2.
 
+The peers know fewer languages, and all err on short text. So the answers agree if there are as many, and the labels are
+the same for 85% of the texts that we give to a language that the peer names too; for word pairs, for 70%.
+"""
+
+import csv
 import lzma
 import multiprocessing
 import random
@@ -39,14 +44,24 @@ def shuffled(name: str, copies: int) -> Path:
     return inputs.prepared(f"{name}-{copies}.txt", write)
 
 
-def on_lines(job: Job) -> Callable[[Path], Timed]:
+def same_languages(ours: list[str], theirs: list[str], least: float = 0.85) -> bool:
+    known = set(theirs) - {"und", "un"}
+    same = [a == b for a, b in zip(ours, theirs, strict=False) if a in known]
+    return len(ours) == len(theirs) and sum(same) >= least * len(same) > 0
+
+
+def counted(labels: list[str]) -> str:
+    return f"{len(labels):,} texts, {len(set(labels))} labels"
+
+
+def on_lines(job: Job, labels: Callable[[Any], list[str]] = list) -> Callable[[Path], Timed]:
     """Time from a list of new strings to an answer for each."""
 
     def run(path: Path) -> Timed:
         texts = [line for line in path.read_text("utf-8").split("\n") if line]
         started = time.perf_counter()
         answers = job(texts)
-        return Timed(time.perf_counter() - started, len(answers))
+        return Timed(time.perf_counter() - started, labels(answers))
 
     return run
 
@@ -55,13 +70,21 @@ def ours(texts: list[str]) -> Any:
     import tallygram as tg
 
     with tg.threads(CORES):
-        return tg.detect_languages(texts)
+        return tg.detect_languages(texts)["language"]
 
 
 def ours_one_by_one(texts: list[str]) -> list[Any]:
     import tallygram as tg
 
     return list(map(tg.detect_language, texts))
+
+
+def our_labels(detections: list[Any]) -> list[str]:
+    return [detection.language for detection in detections]
+
+
+def pycld2_labels(answers: list[Any]) -> list[str]:
+    return [answer[2][0][1] if answer else "un" for answer in answers]
 
 
 def _eldc() -> Any:
@@ -139,8 +162,8 @@ with open(sys.argv[1], encoding="utf-8", newline="\\n") as lines, open(sys.argv[
 """
 
 
-def process(*words: str, header: int = 0) -> Callable[[Path], Timed]:
-    """A whole Python process, from INPUT to OUTPUT. Its answer is the number of rows."""
+def process(*words: str, header: bool = False) -> Callable[[Path], Timed]:
+    """A whole Python process, from INPUT to OUTPUT. Its answer is the language of each row."""
 
     def run(path: Path) -> Timed:
         with tempfile.TemporaryDirectory() as folder:
@@ -148,25 +171,26 @@ def process(*words: str, header: int = 0) -> Callable[[Path], Timed]:
             output.touch()
             command = [sys.executable, *({"INPUT": path, "OUTPUT": output}.get(word, word) for word in words)]
             seconds = timed(partial(subprocess.run, command, check=True)).seconds
-            with output.open("rb") as rows:
-                return Timed(seconds, sum(1 for _ in rows) - header)
+            with output.open(encoding="utf-8", newline="") as file:
+                rows = csv.DictReader(file, None if header else ["language"], delimiter="\t")
+                return Timed(seconds, [row["language"] for row in rows])
 
     return run
 
 
 def lang(*words: str) -> Callable[[Path], Timed]:
-    return process("-m", "tallygram", "lang", *words, "-o", "OUTPUT", "--quiet", header=1)
+    return process("-m", "tallygram", "lang", *words, "-o", "OUTPUT", "--quiet", header=True)
 
 
 def spans_of(name: str, copies: int) -> Comparison:
     job, source = lang("detect", "INPUT", "--docs", "line", "--spans"), partial(shuffled, "lingua-sentences", copies)
-    return Comparison(name, source, job, warm_up=_few, describe="{:,} spans (target: time in proportion)".format)
+    return Comparison(name, source, job, warm_up=_few, describe=lambda spans: f"{len(spans):,} spans")
 
 
-def batch(name: str, source: Callable[[], Path]) -> Comparison:
+def batch(name: str, source: Callable[[], Path], least: float = 0.85) -> Comparison:
     routes = {"ELDC, a loop": eldc_loop, "ELDC, two threads": eldc_threads, "ELDC, two processes": eldc_processes}
     peers = {route: on_lines(job) for route, job in routes.items()}
-    return Comparison(name, source, on_lines(ours), peers, warm_up=_few, describe="{:,} texts".format)
+    return Comparison(name, source, on_lines(ours), peers, partial(same_languages, least=least), _few, counted)
 
 
 _few = partial(shuffled, "lingua-word-pairs", 1)
@@ -175,24 +199,26 @@ COMPARISONS = [
     batch("language-batch-sentences", partial(shuffled, "lingua-sentences", 10)),
     batch("language-batch-flores", partial(shuffled, "flores-dev", 2)),
     batch("language-batch-tweets", partial(inputs.unpacked, "studies/swiftkey/twitter.txt.xz")),
-    batch("language-batch-pairs", partial(shuffled, "lingua-word-pairs", 10)),
+    batch("language-batch-pairs", partial(shuffled, "lingua-word-pairs", 10), least=0.7),
     Comparison(
         "language-command",
         partial(shuffled, "lingua-sentences", 81),
         lang("detect", "INPUT", "--docs", "line"),
         {"ELDC, a loop (target: 2x)": process("-c", _ELDC_SCRIPT, "INPUT", "OUTPUT")},
+        same_languages,
         warm_up=_few,
-        describe="{:,} lines".format,
+        describe=counted,
     ),
     spans_of("language-spans-200k", 6),
     spans_of("language-spans-2m", 54),
     Comparison(
         "language-call",
         partial(shuffled, "lingua-sentences", 1),
-        on_lines(ours_one_by_one),
-        {"pycld2": on_lines(pycld2_loop)},
+        on_lines(ours_one_by_one, our_labels),
+        {"pycld2": on_lines(pycld2_loop, pycld2_labels)},
+        same_languages,
         warm_up=_few,
-        describe="{:,} calls".format,
+        describe=counted,
     ),
     Comparison(
         "language-load",

@@ -1,6 +1,7 @@
 """Training, importing and scoring language models, beside KenLM.
 
-We train from the raw books. KenLM cannot, so it is given our tokens, a sentence a line, at no charge.
+KenLM cannot read raw books, so it is given our tokens, a sentence a line, at no charge. In the like-for-like job both
+start from those tokens and end with an ARPA file. Neither side is short of memory, unless both have the same budget.
 For scoring, both have the same model of four fifths of the books, and read the same tokens of the rest.
 """
 
@@ -17,9 +18,11 @@ from pathlib import Path
 
 import tallygram as tg
 from benchmarks import inputs
-from benchmarks.harness import Comparison, Timed, UnavailableError
+from benchmarks.harness import Comparison, Timed, UnavailableError, timed
 
 BUDGET = "2G"
+# Several times what KenLM needs to sort the books' n-grams without going to disk.
+AMPLE = "12G"
 BINARIES = {"probing": ["probing"], "trie": ["trie"], "8-bit trie": ["-q", "8", "-b", "8", "-a", "22", "trie"]}
 
 
@@ -50,21 +53,29 @@ def train(given: tuple[Path, Path], order: int, memory: str | None = None) -> li
         return model.ngram_counts
 
 
-def train_by_command(given: tuple[Path, Path], order: int) -> None:
+def declared_counts(arpa: Path) -> list[int]:
+    with arpa.open("rb") as file:
+        return [int(count) for count in re.findall(rb"ngram \d+=(\d+)", file.read(4000))]
+
+
+def train_by_command(given: tuple[Path, Path], order: int, arpa: bool) -> Timed:
+    """From the tokens to an ARPA file, or else from the raw books to a model that is ready to query."""
     with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
-        program(sys.executable, "-m", "tallygram", "lm", "train", given[0], "--order", order, "-o", Path(folder, "m"))
+        model = Path(folder, "model.arpa" if arpa else "model.lm")
+        source = [given[1], "--pretokenized"] if arpa else [given[0]]
+        command = ["-m", "tallygram", "lm", "train", *source, "--order", order, "-o", model]
+        seconds = timed(partial(program, sys.executable, *command)).seconds
+        return Timed(seconds, declared_counts(model) if arpa else tg.LanguageModel.load(model).ngram_counts)
 
 
-def lmplz(given: tuple[Path, Path], order: int, binary: bool) -> Timed:
+def lmplz(given: tuple[Path, Path], order: int, binary: bool, memory: str = AMPLE) -> Timed:
     with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
         arpa, started = Path(folder, "model.arpa"), time.perf_counter()
-        options = ["-o", order, "-S", BUDGET, "-T", folder, "--discount_fallback"]
+        options = ["-o", order, "-S", memory, "-T", folder, "--discount_fallback"]
         program("lmplz", *options, "--text", given[1], "--arpa", arpa)
         if binary:
             program("build_binary", arpa, Path(folder, "model.bin"))
-        seconds = time.perf_counter() - started
-        with arpa.open("rb") as file:
-            return Timed(seconds, [int(count) for count in re.findall(rb"ngram \d+=(\d+)", file.read(500))])
+        return Timed(time.perf_counter() - started, declared_counts(arpa))
 
 
 def books_part(held_out: bool) -> Path:
@@ -101,7 +112,7 @@ def nine_million_words() -> tuple[Path, Path]:
 
 
 def binary(folder: Path, kind: str) -> Path:
-    make = partial(program, "build_binary", "-S", BUDGET, *BINARIES[kind], folder / "model.arpa")
+    make = partial(program, "build_binary", "-S", AMPLE, *BINARIES[kind], folder / "model.arpa")
     return inputs.prepared(f"{folder.name}-{kind}.bin", make)
 
 
@@ -124,8 +135,11 @@ def score_by_command(given: tuple[Path, Path]) -> tuple[float, int]:
 
 
 def query(given: tuple[Path, Path], kind: str) -> Timed:
-    model = binary(given[0], kind)
-    with given[1].open() as text:
+    return queried(binary(given[0], kind), given[1])
+
+
+def queried(model: Path, path: Path) -> Timed:
+    with path.open() as text:
         started = time.perf_counter()
         output = program("query", "-v", "summary", model, stdin=text).stdout
     return Timed(time.perf_counter() - started, (float(output.split()[3]), model.stat().st_size))
@@ -151,14 +165,17 @@ def kenlm_module(given: tuple[Path, Path], most: int | None = None) -> Timed:
     return one_by_one(kenlm.Model(str(binary(given[0], "probing"))).score, given[1], 10, most)
 
 
-def import_arpa(given: tuple[Path, Path]) -> None:
+def import_arpa(given: tuple[Path, Path]) -> Timed:
     with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
-        tg.LanguageModel.load(given[0] / "model.arpa").save(Path(folder, "model"))
+        seconds = timed(lambda: tg.LanguageModel.load(given[0] / "model.arpa").save(Path(folder, "ours"))).seconds
+        return Timed(seconds, score((Path(folder), given[1])))
 
 
-def build_binary(given: tuple[Path, Path]) -> None:
+def build_binary(given: tuple[Path, Path]) -> Timed:
     with tempfile.TemporaryDirectory(dir=inputs.SCRATCH) as folder:
-        program("build_binary", given[0] / "model.arpa", Path(folder, "model"))
+        model = Path(folder, "model")
+        seconds = timed(partial(program, "build_binary", given[0] / "model.arpa", model)).seconds
+        return Timed(seconds, queried(model, given[1]).answer)
 
 
 def scoring(
@@ -177,22 +194,24 @@ def scoring(
 
 def of_order(order: int) -> list[Comparison]:
     books, one_book = partial(with_tokens, inputs.books), partial(with_tokens, inputs.one_book)
-    trainers = {name: partial(lmplz, order=order, binary="+" in name) for name in ("lmplz", "lmplz + build_binary")}
+    goals = {"tokens to ARPA": (True, "lmplz"), "books to a binary model": (False, "lmplz + build_binary")}
     queries = {f"query, {kind}": partial(query, kind=kind) for kind in BINARIES}
     eight_bit = {"query, 8-bit trie": queries.pop("query, 8-bit trie")}
     return [
-        Comparison(f"lm train, order {order}", books, partial(train, order=order), trainers, warm_up=one_book),
-        Comparison(f"lm command train, order {order}", books, partial(train_by_command, order=order), warm_up=one_book),
+        *(
+            Comparison(
+                f"lm train, order {order}, {goal}",
+                books,
+                partial(train_by_command, order=order, arpa=arpa),
+                {peer: partial(lmplz, order=order, binary=not arpa)},
+                warm_up=one_book,
+            )
+            for goal, (arpa, peer) in goals.items()
+        ),
         scoring("lm score file", order, score, queries),
         scoring("lm score lines", order, score_lines, {"kenlm module": kenlm_module}),
         scoring("lm score 8-bit", order, partial(score, name="ours 8-bit"), eight_bit, within=0.01),
-        Comparison(
-            f"lm import, order {order}",
-            partial(models, order),
-            import_arpa,
-            {"build_binary": build_binary},
-            warm_up=partial(models, order, small=True),
-        ),
+        scoring("lm import", order, import_arpa, {"build_binary": build_binary}),
     ]
 
 
@@ -217,7 +236,7 @@ COMPARISONS = [
         f"lm 100 million words, order 5, {BUDGET}",
         partial(with_tokens, inputs.synthetic),
         partial(train, order=5, memory=BUDGET),
-        {"lmplz + build_binary": partial(lmplz, order=5, binary=True)},
+        {"lmplz + build_binary": partial(lmplz, order=5, binary=True, memory=BUDGET)},
         warm_up=partial(with_tokens, inputs.one_book),
     ),
 ]
