@@ -67,8 +67,7 @@ def test_own_pages_are_answered_through_a_forwarded_port(app):
 
 def test_no_request_reads_a_file(app, tmp_path):
     (secret := tmp_path / "secret.txt").write_text("salt")
-    assert app.get("ngrams", params={"hide": str(secret)}).status_code == 400
-    assert app.get("export/ngrams.json", params={"stopwords": str(secret)}).text == app.get("export/ngrams.json").text
+    assert app.get("ngrams", params={"stopwords": str(secret)}).status_code == 400
     assert app.get("api/detect", params={"text": "x", "languages": str(secret)}).status_code == 400
     assert "Nothing matches" in app.get("concordance", params={"query": str(secret)}).text
     for path in ("static/..%2fapp.py", f"static/{secret}", "docs"):

@@ -14,7 +14,7 @@ from tallygram.web.pages.catalogue import Catalogue
 VISITS = [
     "overview", "overview?by=topic", "documents?where=topic=sky", "languages", "ngrams", "diversity", "lexicon?rates=1",
     "lexicon?uses=capitals",
-    "ngrams?n=2&min_count=2&hide=en&where=topic=garden&where=topic=sky&where=year>=2002", "ngrams?sort=rarest",
+    "ngrams?n=2&min_count=2&stopwords=en&where=topic=garden&where=topic=sky&where=year>=2002", "ngrams?sort=rarest",
     "ngrams?n=1-2&by=topic&layer=lemma", "repeats?min_words=3", "matches?query=the+*&by=year",
     "concordance?query=the+s*&sort=left&within_sentence=1", "concordance?query=-salt", "collocations",
     'concordance?query=[lemma="be"][]&syntax=cql&near="the"&span=2,0', "dispersion", "dispersion?words=salt,sun",

@@ -37,6 +37,9 @@ class Visit:
     def __init__(self, analysis: Analysis, corpus: OpenCorpus, parameters: Parameters, files: Mapping[str, Path]):
         self.analysis, self.view, self.corpus, self._files = analysis, analysis.view, corpus, files
         self.given, self.filters = dict(parameters), filters_of(parameters)
+        # Released manuals gave addresses with ``stopwords``, which users may have bookmarked.
+        if "stopwords" in self.given and any(parameter.name == "hide" for parameter in analysis.parameters):
+            self.given["hide"] = self.given.pop("stopwords")
         self.failure: TallygramError | None = None
         self.filtered = self._filtered()
         declared = forms.controls_of(analysis, self._analysed, self.given)
