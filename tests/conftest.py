@@ -1,5 +1,6 @@
 import logging
 import os
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,14 @@ import pytest
 from tallygram.cli.main import run
 
 BATCHING = ("batching.batches", "corpus", "batching.plain_text", "strings", "tables.rows")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def samples_keep_their_line_ends():
+    """Windows would turn each LF that a test writes into CRLF, which filters then pass through as they should."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Path, "write_text", partialmethod(Path.write_text, newline="\n"))
+        yield
 
 
 @pytest.fixture(scope="session")
