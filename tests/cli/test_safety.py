@@ -1,7 +1,6 @@
 """No input is overwritten, nothing hangs, and nothing is left behind."""
 
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -57,7 +56,8 @@ def test_an_input_is_never_overwritten(cli, tmp_path, monkeypatch, command):
     (tmp_path / "c").mkdir()
     (tmp_path / "c/a.csv").write_text("text\ntea and milk\n")
     (tmp_path / "other.txt").write_text("tea and rum")
-    (tmp_path / "link.csv").symlink_to("c/a.csv")
+    # On Windows only an administrator may make a symbolic link.
+    (os.link if sys.platform == "win32" else os.symlink)("c/a.csv", "link.csv")
     status, _, error = cli(*command.split())
     assert status == 1
     assert "is an input too" in error
@@ -77,7 +77,7 @@ def test_an_input_is_never_overwritten(cli, tmp_path, monkeypatch, command):
 )
 def test_nor_is_one_that_the_shell_opened(tmp_path, command):
     (tmp_path / "d.csv").write_text("text\ntea and milk\n")
-    line = f"{shlex.quote(sys.executable)} -m tallygram {command}"
+    line = f'"{sys.executable}" -m tallygram {command}'
     done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, "is an input too" in done.stderr) == (1, True)
     assert (tmp_path / "d.csv").read_text() == "text\ntea and milk\n"
