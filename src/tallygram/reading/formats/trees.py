@@ -19,6 +19,8 @@ _DECLARATION_BYTES = 4096
 # Browsers read each of these as the wider encoding, and pages count on it.
 _WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _ENTITY = re.compile(rb"&(\w+;)")
+# On Windows, lxml refuses a declared encoding that it does not know, even when told that the bytes are UTF-8.
+_XML_ENCODING = re.compile(rb"""\A(<\?xml\s[^>]*?)encoding\s*=\s*["'][^"'>]*["']""")
 # The HTML parser would drop whatever follows these.
 _PAGE_END = re.compile(rb"</(?:body|html|BODY|HTML)\s*>")
 
@@ -67,8 +69,9 @@ def xml_tree(utf8: bytes, name: str) -> Element:
     parser.resolvers.add(_NothingOutside())
     with suppress(etree.XMLSyntaxError):
         return etree.fromstring(utf8, parser)
+    mended = _XML_ENCODING.sub(rb"\1", _ENTITY.sub(_numbered_entity, utf8).lstrip())
     try:
-        return etree.fromstring(_ENTITY.sub(_numbered_entity, utf8).lstrip(), parser)
+        return etree.fromstring(mended, parser)
     except etree.XMLSyntaxError as error:
         raise InputError(
             f"{name} is not XML that stands alone and is well formed ({first_line(error).split(' (<')[0]}); "
