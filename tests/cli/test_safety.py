@@ -72,7 +72,9 @@ def test_an_input_is_never_overwritten(cli, tmp_path, monkeypatch, command):
         "filter - --input-format csv --min-words 9 --rejected d.csv < d.csv",
         "lm train - -o d.csv < d.csv",
         "filter d.csv --min-words 1 >> d.csv",
-        "ngrams - < d.csv >> d.csv",
+        pytest.param(
+            "ngrams - < d.csv >> d.csv", marks=pytest.mark.skipif(sys.platform == "win32", reason="cmd refuses it")
+        ),
     ],
 )
 def test_nor_is_one_that_the_shell_opened(tmp_path, command):
