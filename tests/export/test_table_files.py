@@ -14,6 +14,7 @@ import pytest
 
 import tallygram as tg
 from tallygram.core.errors import OptionError
+from tallygram.core.zstandard import zstd
 from tallygram.export.tables import FORMATS, write_to
 
 TEXTS = ["=1+1", "+x", "-x", "@x", "\t=x", "{=1}", "café", "1,000"]
@@ -56,14 +57,14 @@ def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "earlier")]
 
 
-@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)])
 def test_a_compressed_name_compresses(tmp_path, suffix, module):
     tg.write_table(TABLE, tmp_path / "a.jsonl")
     tg.write_table(TABLE, tmp_path / f"a.jsonl.{suffix}")
     assert module.decompress((tmp_path / f"a.jsonl.{suffix}").read_bytes()) == (tmp_path / "a.jsonl").read_bytes()
 
 
-@pytest.mark.parametrize(("name", "format"), [("a.csv.zst", None), ("a.zip", "csv"), ("a.xlsx", "csv"), ("a.gz", None)])
+@pytest.mark.parametrize(("name", "format"), [("a.csv.lz4", None), ("a.zip", "csv"), ("a.xlsx", "csv"), ("a.gz", None)])
 def test_a_name_that_promises_another_format_is_refused(tmp_path, name, format):
     with pytest.raises(OptionError, match=name):
         tg.write_table(TABLE, tmp_path / name, format)

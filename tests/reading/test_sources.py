@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
+from tallygram.core.zstandard import zstd
 
 PROSE = "The café’s naïve owner paid £5 for crème brûlée,\nand said “déjà vu” to the fiancée. She left.\n"
 
@@ -36,7 +37,7 @@ def test_a_named_encoding_is_obeyed_or_refused(tmp_path):
         texts(tmp_path, encoding="utf-8")
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zstd.compress])
 def test_compressed_files(tmp_path, pack):
     (tmp_path / "a.csv.gz").write_bytes(pack(b"text\ntea\n"))
     (tmp_path / "b").write_bytes(pack(b"milk")[:-6])
@@ -253,3 +254,14 @@ def test_one_notice_names_all_documents_with_a_guessed_encoding(tmp_path, notice
     assert tg.read(tmp_path).texts.to_list() == ["It’s a naïve café"] * 3
     assert notices().count("cp1252") == 1
     assert "a.srt, b.srt, c.srt" in notices()
+
+
+def test_zstandard_may_have_a_long_window_and_several_frames_but_no_damage(tmp_path):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    packed = packer.compress(b'{"text": "first post"}\n') + packer.flush() + zstd.compress(b'{"text": "second"}\n')
+    (path := tmp_path / "posts.jsonl.zst").write_bytes(packed)
+    assert tg.read(path).texts.to_list() == ["first post", "second"]
+    for damaged in (packed[:-3], packed[:4] + b"\xff" * 40):
+        path.write_bytes(damaged)
+        with pytest.raises(tg.InputError, match=r"Cannot read .*posts"):
+            tg.ngrams(path)

@@ -56,13 +56,13 @@ def input_paths(inputs: Iterable[str]) -> list[Path]:
     return list(map(Path, inputs))
 
 
-_COMPRESSIONS = (".gz", ".bz2", ".xz")
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _BINARY_FORMATS = "bin ftz kv npy npz pkl pickle joblib pt safetensors onnx h5 parquet arrow feather rds"
 # Extensions that promise a format which our exported text files are not, each with its name for a message.
 _OTHER_TOOLS = {
     **dict.fromkeys(("binary", "klm", "trie", "probing"), "KenLM's binary format"),
     **dict.fromkeys(("zip", "7z", "rar", "tar", "tgz"), "an archive"),
-    **dict.fromkeys(("zst", "lz4", "br", "lzma"), "a compression that we do not write"),
+    **dict.fromkeys(("lz4", "br", "lzma"), "a compression that we do not write"),
     **dict.fromkeys(("doc", "docx", "odt", "pdf", "rtf", "epub"), "a document"),
     **dict.fromkeys(("xls", "xlsx", "ods"), "a workbook"),
     **dict.fromkeys(_BINARY_FORMATS.split(), "another program's binary format"),
@@ -94,7 +94,7 @@ def check_export_name(path: PathLike, extension: str) -> None:
 def check_saved_name(path: PathLike) -> None:
     """Refuse a name that promises another format for an index or a model. They are mapped, so never compressed."""
     check_not_folder(path)
-    if (suffix := Path(path).suffix.lower()) in (*_COMPRESSIONS, ".zip", ".zst"):
+    if (suffix := Path(path).suffix.lower()) in (*_COMPRESSIONS, ".zip"):
         raise OptionError(f"The name {path} stands for a compressed file, which ours are not; leave out {suffix}.")
     if other := _NOT_SAVED.get(suffix.removeprefix(".")):
         raise OptionError(f"The name {path} stands for {other}, which this file would not be; leave out {suffix}.")
@@ -102,7 +102,7 @@ def check_saved_name(path: PathLike) -> None:
 
 @contextmanager
 def exporting(path: PathLike, extension: str) -> Iterator[BinaryIO]:
-    """`replacing` for a file that other programs read: a name in .gz, .bz2 or .xz compresses it."""
+    """`replacing` for a file that other programs read: a name in .gz, .bz2, .xz or .zst compresses it."""
     check_export_name(path, extension)
     with replacing(path) as file, _compressing(file, Path(path).suffix.lower()) as stream:
         yield cast(BinaryIO, stream)
@@ -114,6 +114,10 @@ def _compressing(file: BinaryIO, suffix: str) -> AbstractContextManager[object]:
         return gzip.GzipFile("", "wb", 5, file, mtime=0)
     if suffix == ".bz2":
         return bz2.BZ2File(file, "wb")
+    if suffix == ".zst":
+        from tallygram.core import zstandard
+
+        return zstandard.writer(file)
     return lzma.LZMAFile(file, "wb", preset=2) if suffix == ".xz" else nullcontext(file)
 
 

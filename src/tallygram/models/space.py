@@ -150,7 +150,7 @@ class WordSpace:
     def export(self, path: PathLike) -> None:
         """Write the vectors in word2vec's format, commonest word first, less the words that have none.
 
-        A name in ``.bin`` gives the binary format, and a further ``.gz``, ``.bz2`` or ``.xz`` compresses.
+        A name in ``.bin`` gives the binary format, and a further ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` compresses.
         """
         import numpy as np
 

@@ -32,11 +32,20 @@ _BLOCK_BYTES = 1 << 22
 # A larger file is read in parts of about this size.
 PART_BYTES = 1 << 23
 
+
+def _open_zstandard(stream: IO[bytes]) -> Any:
+    from tallygram.core import zstandard
+
+    return zstandard.Reader(stream)
+
+
 # By the bytes that such a file starts with. "BZh" alone could be text, so bzip2's level and first block mark count too.
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d%s" % (level, mark) for level in range(1, 10) for mark in (b"1AY&SY", b"\x17rE8P")): bz2.open,
     (b"\xfd7zXZ\0",): lzma.open,
+    # The second is the frame that pzstd puts before each block.
+    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): _open_zstandard,
 }
 
 

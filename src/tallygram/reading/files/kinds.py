@@ -7,7 +7,7 @@ from tallygram.reading.files.catalogue import formats
 
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
 
-_PACKING_SUFFIXES = {"gz", "bz2", "xz", "zip", "tar", "tgz", "tbz2", "txz"}
+_PACKING_SUFFIXES = {"gz", "bz2", "xz", "zst", "zstd", "zip", "tar", "tgz", "tbz2", "txz", "tzst"}
 _OTHER_SUFFIXES = {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "pq": "parquet"}
 # R's write.table gives a line of quoted names, then rows of quoted texts and bare numbers, parted by spaces or tabs.
 _R_NAME, _R_CELL = rb'"[\w.]+"', rb'(?:"(?:[^"\\]|\\.)*"|[\d.e+-]+|NA|TRUE|FALSE)'
@@ -64,7 +64,7 @@ def format_of(name: str, head: bytes) -> str:
 
 
 def is_archive_name(name: str) -> bool:
-    return bool(re.search(r"(?i)\.(zip|tar|t[gbx]z2?)\b", name))
+    return bool(re.search(r"(?i)\.(zip|tar|t[gbx]z2?|tzst)\b", name))
 
 
 def may_hold_table(name: str) -> bool:
