@@ -54,6 +54,11 @@ class Command:
     def __call__(self, method: Callable[P, T]) -> Callable[P, T]:
         signature, declared = inspect.signature(method), parameters(method)
 
+        known = {"source", *(parameter.name for parameter in declared)}
+        for own in list(signature.parameters.values())[1:]:
+            if own.name not in known and own.default is own.empty and own.kind is not own.VAR_KEYWORD:
+                raise TypeError(f"The command {self.words!r} cannot be given {own.name!r}; annotate it with an Option.")
+
         @wraps(method)
         def checked(*arguments: P.args, **options: P.kwargs) -> T:
             bound = signature.bind(*arguments, **options)

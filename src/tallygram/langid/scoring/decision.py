@@ -161,7 +161,8 @@ def _has_clear_lead(settings: DecisionSettings, scores: Array, label: int, top: 
 
 @inline
 def _is_plain(words: Words, first: int, stop: int, score: int, upper_bound: int) -> bool:
-    # A broken font gives one word again and again, or single letters, and some label is sure to list those.
+    # Garbled text is often one word repeated, or single letters. Some lexicon always lists those, so a high score
+    # counts only if the window also looks like prose.
     size, middle = stop - first, unsigned(first + stop - 1) >> unsigned(1)
     is_prose = words.hashes[middle] != words.hashes[middle + unsigned(1)] and (
         words.bounds[stop] - words.bounds[first] > 2 * size or not is_alphabet(words.scripts[middle])
@@ -204,9 +205,9 @@ def _rescore_window(
 
 @inline
 def _decide(
-    settings: DecisionSettings, scores: Array, scale: float, label: int, top: int, tally: _Tally, chances: Floats
+    settings: DecisionSettings, scores: Array, scale: float, label: int, top: int, tally: _Tally, probabilities: Floats
 ) -> tuple[int, float]:
-    # Steps 3 and 4. The text's scores are `scale` times `scores`. `chances`, unless empty, gets each label's.
+    # Steps 3 and 4. The text's scores are `scale` times `scores`. Fills `probabilities` unless it is empty.
     count, odds = tally.words, on_stack(ROOM, np.float32)
     if scores[label] <= 0 or 2 * tally.foreign > count:
         return NO_LABEL, 0.0
@@ -227,15 +228,15 @@ def _decide(
     scores[label] += settings.biases[label] - settings.rival_biases[label]
     for lane in range(0, len(settings.biases), LANES):
         biased = add(load(scores, lane), load(settings.rival_biases, lane))
-        counts = at_least(biased, floor) != 0
-        if counts or len(chances):
-            total += counts * halvings(subtract(spread(top), biased), rate, odds, lane)
+        is_contending = at_least(biased, floor) != 0
+        if is_contending or len(probabilities):
+            total += is_contending * halvings(subtract(spread(top), biased), rate, odds, lane)
     scores[label] = score
     # In mixed text, or with the true language excluded, the label explains only a part.
     explained = min((scores[label] * scale + _EXCUSED) / max(tally.path_score, 1), 1.0)
     confidence = explained / (total * (1 + math.exp(unknown_log_odds)))
-    for other in range(len(chances)):
-        chances[other] = odds[other] * confidence if settings.biases[other] != EXCLUDED else 0.0
+    for other in range(len(probabilities)):
+        probabilities[other] = odds[other] * confidence if settings.biases[other] != EXCLUDED else 0.0
     return label, confidence
 
 
@@ -337,6 +338,7 @@ def identify(
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
             is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_SHORT or regret > UNIT * count)
             if label == chosen == settings.catch_all and is_doubtful:
+                # The largest possible gain, so that the caller searches this text for changes of language.
                 mixture = CAP / UNIT
             last = chosen, confidence, label, mixture, count
             answer[LABEL], answer[CONFIDENCE], answer[BEST_LABEL], answer[MIXTURE], answer[WORDS] = last

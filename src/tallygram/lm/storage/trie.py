@@ -8,12 +8,12 @@ binary search for each token after the first.
 Each level has these regions in one byte array, at the offsets that its row of the ``layout`` table gives:
 
 - ``WORDS``: each node's last token, in just enough bits for the vocabulary.
-- ``NUMBERS``: each node's value (its own term of the probability) and, below the last level, its backoff weight. Each
-  is a 32-bit code of a float or, if the model is quantised, a shorter index into the floats of ``TABLES``.
+- ``NUMBERS``: each node's value and, below the last level, its backoff weight, from which `recurrence` makes a
+  probability. Each is a 32-bit code of a float or, if the model is quantised, a shorter index into ``TABLES``.
 - ``HEADS`` and ``DELTAS``: where each node's children start, by frame-of-reference coding in blocks of 64 nodes. Most
-  nodes have one child, so ``start - place in the block + 64`` hardly varies. A block's head holds the least of those,
-  its *base*, above the place of its deltas in 64-bit words. Its 64 deltas from the base share one width, and so fill as
-  many words as each has bits: the next head's place less this one's is that width.
+  nodes have one child, so ``start - place in the block + 64`` hardly varies. The high bits of a block's head hold the
+  least of those, its *base*, and the low bits the offset of its deltas, in 64-bit words. The 64 deltas from the base
+  share one width, and so fill as many words as each has bits: the next head's offset less this one's is that width.
 
 `packing` writes this. The readers here clamp whatever they find, so a damaged file cannot lead them outside the array.
 """

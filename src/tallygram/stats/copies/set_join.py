@@ -3,6 +3,9 @@
 With the elements of all sets in one order, two similar sets must share one of their first few. The rarest
 come first, so few other sets share those. Where no element is rare, most candidates fall to filters on their
 size and position (Xiao and others 2008) and on a bitmap of their elements (Sandes and others 2020).
+
+All the bounds follow from one fact: sets of sizes a and b reach the threshold t only if they share at least
+``t * (a + b) / (1 + t)`` elements.
 """
 
 from collections.abc import Callable
@@ -39,21 +42,21 @@ class _Groups(NamedTuple):
 
     parents: Array
     runs: Ids
-    """For each entry of ``holders``, how many of the next ones are connected with it."""
+    """For each entry of ``postings``, how many of the next ones are connected with it."""
 
 
 class _Index(NamedTuple):
     offsets: Ints
     elements: Ids
     sizes: Ints
-    holder_offsets: Ints
-    holders: Ids
+    posting_offsets: Ints
+    postings: Ids
     """For each element, the sets that have it in their prefix, ascending."""
     places: Ids
     """The element's position in each of those sets."""
     bitmaps: Keys
     """A 64-bit signature of each set. Two sets differ in at least as many elements as their bitmaps do in bits."""
-    holder_bitmaps: Keys
+    posting_bitmaps: Keys
     smaller: Ints
     """For each size, the number of sets below it."""
 
@@ -61,7 +64,7 @@ class _Index(NamedTuple):
 def similar_sets(sets: Sets, threshold: float, collect: Callable[[Ints], float]) -> None:
     """Give ``collect`` rows of two sets and the size of their intersection. The sets ascend by size.
 
-    It returns the least similarity that it still wants, which may rise above ``threshold``.
+    ``collect`` returns the least similarity that it still wants, which may rise above ``threshold``.
     """
     _search(_indexed(sets, threshold), threshold, collect, _Groups(np.empty(0, np.int32), np.empty(0, np.uint32)))
 
@@ -74,7 +77,7 @@ def spanning_pairs(sets: Sets, threshold: float) -> Ints:
         found.append(pairs.copy())
         return threshold
 
-    groups = _Groups(np.arange(len(sets.sizes), dtype=np.int32), np.zeros(len(index.holders), np.uint32))
+    groups = _Groups(np.arange(len(sets.sizes), dtype=np.int32), np.zeros(len(index.postings), np.uint32))
     _search(index, threshold, collect, groups)
     return np.concatenate(found)
 
@@ -87,13 +90,13 @@ def _indexed(sets: Sets, threshold: float) -> _Index:
     places = ranges(sets.offsets[:-1], indexed)
     elements = sets.elements[places]
     order = np.argsort(elements, kind="stable")
-    holders = np.repeat(np.arange(len(sizes), dtype=np.uint32), indexed)[order]
-    holder_offsets = offsets_from(frequencies(elements, sets.width))
-    own_places = (places[order] - sets.offsets[holders]).astype(np.uint32)
+    postings = np.repeat(np.arange(len(sizes), dtype=np.uint32), indexed)[order]
+    posting_offsets = offsets_from(frequencies(elements, sets.width))
+    own_places = (places[order] - sets.offsets[postings]).astype(np.uint32)
     bitmaps, smaller = np.zeros(len(sizes), np.uint64), offsets_from(np.bincount(sizes))
     _fill_bitmaps(sets.offsets, sets.elements, bitmaps)
     return _Index(
-        sets.offsets, sets.elements, sizes, holder_offsets, holders, own_places, bitmaps, bitmaps[holders], smaller
+        sets.offsets, sets.elements, sizes, posting_offsets, postings, own_places, bitmaps, bitmaps[postings], smaller
     )
 
 
@@ -128,13 +131,13 @@ def _unite(parents: Array, one: int, other: int) -> None:
 
 
 @inline
-def _past_group(holders: Ids, groups: _Groups, entry: int, stop: int) -> int:
+def _past_group(postings: Ids, groups: _Groups, entry: int, stop: int) -> int:
     # The first entry whose set is not known to be connected with this entry's. The way there is remembered, so
     # that a thousand near copies are passed in one step.
-    root, past = _root(groups.parents, holders[entry]), entry
+    root, past = _root(groups.parents, postings[entry]), entry
     while True:
         past += 1 + int(groups.runs[past])
-        if past >= stop or _root(groups.parents, holders[past]) != root:
+        if past >= stop or _root(groups.parents, postings[past]) != root:
             break
     while entry < past:
         step = 1 + int(groups.runs[entry])
@@ -174,16 +177,16 @@ def _join(
         for at in range(sets.offsets[own], end - least + 1):
             # The later the first shared element, the smaller the other set must be.
             largest = max(int(min((end - at) * (1 + threshold) / threshold - size + _SIZE_SLACK, size)), 0)
-            low, high = sets.holder_offsets[sets.elements[at]], sets.holder_offsets[sets.elements[at] + 1]
-            low = first_above(sets.holders, low, high, sets.smaller[least] - 1)
-            stop = first_above(sets.holders, low, high, min(own, sets.smaller[largest + 1]) - 1)
+            low, high = sets.posting_offsets[sets.elements[at]], sets.posting_offsets[sets.elements[at] + 1]
+            low = first_above(sets.postings, low, high, sets.smaller[least] - 1)
+            stop = first_above(sets.postings, low, high, min(own, sets.smaller[largest + 1]) - 1)
             while low < stop:
                 entry, low = low, low + 1
-                if count_ones(sets.holder_bitmaps[np.uint64(entry)] ^ bitmap) > most_bits:
+                if count_ones(sets.posting_bitmaps[np.uint64(entry)] ^ bitmap) > most_bits:
                     continue
-                other = int(sets.holders[entry])
+                other = int(sets.postings[entry])
                 if len(parents) and _root(parents, other) == _root(parents, own):
-                    low = _past_group(sets.holders, groups, entry, stop)
+                    low = _past_group(sets.postings, groups, entry, stop)
                     continue
                 if seen[other] == own:
                     continue

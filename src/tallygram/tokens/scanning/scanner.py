@@ -2,11 +2,14 @@
 
 `scan` is a hand-written lexer. It looks up each character's class (letter, digit, blank, apostrophe...) and acts on it:
 
-- A letter or digit starts a word, which runs on over marks and inner apostrophes and hyphens (`_word_end`).
+- A letter or digit starts a word, which runs on over combining marks, inner apostrophes and hyphens (`_word_end`).
 - White space emits nothing, but raises the *break* that will be noted before the next token.
 - Punctuation may be part of a *compound*, such as a link, a #tag or "U.S.", which a finite automaton matches from the
   start of the word that it touches (`compounds`). Otherwise it is a token, or a gap if punctuation is not counted.
-  A mark that can end a sentence is judged by its context (`sentence_ends`).
+  A full stop or the like is judged by its context (`sentence_ends`), and by the table of ``listed`` words such as "Dr".
+
+The classes are numbered so that ranges can be tested: letters and digits up to `UNSPACED`, then what continues a word
+up to `INVISIBLE`, then white space up to `NEWLINE`, and then punctuation.
 
 Most text is plain words between single spaces, so there is a fast path. `_plain_words` classifies 64 bytes at once with
 SIMD comparisons, which give a bit for each byte, and finds the edges of all their words by shifting those masks.
@@ -210,16 +213,16 @@ def scan(
             if kind <= UNSPACED and not (letters_only and kind == DIGIT):
                 newlines = 0
                 if (kind <= UPPER or char.DEVANAGARI_START <= code < char.DEVANAGARI_END) and at + 64 <= stop:
-                    firsts, lasts, commas = _plain_words(text, at, wrapped[document], punctuation)
-                    if lasts and firsts & np.uint64(1):
-                        while lasts:
-                            word, last = at + trailing_zeros(firsts), trailing_zeros(lasts)
+                    word_starts, word_ends, commas = _plain_words(text, at, wrapped[document], punctuation)
+                    if word_ends and word_starts & np.uint64(1):
+                        while word_ends:
+                            word, last = at + trailing_zeros(word_starts), trailing_zeros(word_ends)
                             word_end = at + last
                             starts[np.uint64(count)], ends[np.uint64(count)] = word, word_end
                             breaks[np.uint64(count)] = pending
                             count, pending = count + 1, SPACE + int(np.int64(commas >> np.uint64(last)) & 1)
-                            firsts &= firsts - np.uint64(1)
-                            lasts &= lasts - np.uint64(1)
+                            word_starts &= word_starts - np.uint64(1)
+                            word_ends &= word_ends - np.uint64(1)
                         at, pending = word_end, TOUCH
                         continue
                 after = _word_end(text, at, after, stop, classes, listed, switches, kind, wrapped[document])
