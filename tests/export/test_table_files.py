@@ -5,9 +5,9 @@ import gzip
 import io
 import json
 import lzma
+import sys
 import zipfile
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -149,7 +149,7 @@ def test_a_file_of_ours_never_takes_a_compressed_name(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 @pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.parquet", "a.xlsx"])
 def test_the_command_names_a_full_disk_in_one_line(tmp_path, cli, name):
     (tmp_path / "a.txt").write_text("Tea and milk.")

@@ -1,3 +1,4 @@
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -32,8 +33,11 @@ def test_training_through_disk_gives_the_same_file(tmp_path, request, options, o
     model.save(tmp_path / "disk")
     assert type(model.trie.data).__name__ == "memmap"
     assert (tmp_path / "disk").read_bytes() == (tmp_path / "memory").read_bytes()
-    assert not list(scratch.iterdir())
     assert len(model.predict("we ")) == 3
+    # On Windows the file that the model maps keeps its name for as long as the model lives.
+    del model
+    gc.collect()
+    assert not list(scratch.iterdir())
 
 
 def test_a_word_too_common_for_the_budget_is_named(tight):

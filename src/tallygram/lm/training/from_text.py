@@ -61,7 +61,8 @@ def train(source: Any, recipe: Recipe, options: Mapping[str, Any]) -> tuple[Mode
             recipe.vocabulary_size,
         )
         if isinstance(read, Shards):
-            folder = Path(tempfile.gettempdir() if "://" in read.space.folder else read.space.folder)
+            # Beside the workspace, since Windows cannot remove a folder while the model maps a file in it.
+            folder = Path(tempfile.gettempdir()) if "://" in read.space.folder else Path(read.space.folder).parent
             return model_words, estimate(
                 *spilled_branches(read, model_words, new_ids, recipe), model_words, recipe, folder=folder
             )
