@@ -2,6 +2,7 @@ import lzma
 import random
 import re
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -47,10 +48,17 @@ def test_unrelated_texts_share_nothing(notices):
 def test_boilerplate_is_set_aside_unless_asked_for(notices):
     rng = random.Random(2)
     licence, quote = words(rng, 60), words(rng, 50)
-    texts = [" ".join(words(rng, 80) + quote * (row < 2) + words(rng, 80) + licence) for row in range(12)]
+    texts = [" ".join(words(rng, 80) + quote * (row < 2) + words(rng, 80) + licence) for row in range(32)]
     assert tg.reuse(texts).select("a", "b", "words").rows() == [("1", "2", 50)]
     assert "set aside" in notices()
-    assert tg.reuse(texts, max_documents=12).height == 1 + 12 * 11 // 2
+    assert tg.reuse(texts, max_documents=32).height == 1 + 32 * 31 // 2
+
+
+@pytest.mark.parametrize(("copiers", "essays"), [(5, 8), (8, 8), (25, 30), (45, 60)])
+def test_a_passage_that_most_of_a_class_copied_is_found(copiers, essays):
+    rng = random.Random(3)
+    texts = hosts(rng, words(rng, 40), copiers) + hosts(rng, [], essays - copiers)
+    assert tg.reuse(texts).select("a_row", "b_row").sort("a_row", "b_row").rows() == [*combinations(range(copiers), 2)]
 
 
 def hosts(rng, item, count):
@@ -83,7 +91,7 @@ def test_wording_that_is_common_on_both_sides_still_marks_every_document(notices
 
 @pytest.mark.parametrize("options", [{"against": ["a b c d e f g h"], "max_documents": 2}, {}])
 def test_even_one_run_is_not_set_aside_unsaid(options, notices):
-    assert tg.reuse(["a b c d e f g h"] * 5, 8, **options).is_empty()
+    assert tg.reuse(["a b c d e f g h"] * 35, 8, **options).is_empty()
     assert "set aside" in notices()
 
 

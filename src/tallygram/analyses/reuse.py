@@ -76,7 +76,7 @@ def reuse(
     max_documents: Annotated[
         int | None,
         Option(
-            "Set aside wording that more hold. Within one corpus: half, from 4 to 100.",
+            "Set aside wording that more hold. Within one corpus: 90%, from 30 to 100.",
             Takes.COUNT,
             least=2,
             most=10**6,

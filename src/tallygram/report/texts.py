@@ -151,7 +151,7 @@ def copies(subject: Subject) -> Section | None:
     guide = " and ".join(found_twins + [f"{counted(count, 'passage')} that two documents share"] * bool(count)) + "."
     body = side_by_side(passages, most=_QUOTED_CHARACTERS) + (_pairs(twins, "duplicates") if twin_count else "")
     method = "Duplicates share 80% of their triples of words. A passage has 20 or more matching words,"
-    method += " leaving aside boilerplate: wording that over half of the documents hold, or over 100."
+    method += " leaving aside boilerplate: wording that over 100 documents hold, or over 30 if that is nearly all."
     return Section(
         "copies",
         "Copied text",

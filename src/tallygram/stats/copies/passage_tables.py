@@ -15,9 +15,9 @@ from tallygram.stats.copies.passages import A_START, B_END, B_START, MATCHED, Al
 from tallygram.tokens.tokens import Tokens
 
 _ROWS_AT_ONCE = 1 << 13
-# Wording that over half the documents hold is boilerplate, such as a licence. That limit stays between these two,
-# so that a few texts, such as four gospels, may all share a passage.
-_FEWEST_FOR_BOILERPLATE, _MOST_HOLDERS = 4, 100
+# Wording that over nine documents in ten hold is boilerplate, such as a licence. That limit stays between these two,
+# so that a passage which a whole class has copied is still found.
+_FEWEST_FOR_BOILERPLATE, _MOST_HOLDERS = 30, 100
 
 
 class Reuse(NamedTuple):
@@ -40,7 +40,7 @@ def find_reuse(
     border = 0 if other is None else tokens.document_count
     # In a check against another corpus, wording that it holds many times matters most, so none is set aside.
     keeps_common = other is not None and max_documents is None
-    usual = _MOST_HOLDERS if keeps_common else max((len(documents) - 1) // 2, _FEWEST_FOR_BOILERPLATE)
+    usual = _MOST_HOLDERS if keeps_common else max((len(documents) - 1) * 9 // 10, _FEWEST_FOR_BOILERPLATE)
     most = int(max_documents or min(usual, _MOST_HOLDERS))
     most_count = max(2 * most, _MOST_HOLDERS)
     alignment = Alignment(int(n), int(gap), int(min_words), most, most_count, keeps_common, bool(within), border)
