@@ -73,3 +73,10 @@ def test_a_word_that_a_tagger_cut_at_its_hyphen_is_found(tmp_path):
     (path := tmp_path / "inn.conllu").write_text("".join(rows))
     assert tg.kwic(path, "well-known inn")["match"].to_list() == ["well-known inn"]
     assert tg.matches(path, "well-known")["count"].to_list() == [1]
+
+
+@pytest.mark.parametrize("passage", ["x * y", "[] is an empty list", "[n = 12] were asked", '"Go" <s> "now" is a tag'])
+def test_a_passage_that_reads_like_a_query_is_found_in_a_file(passage, tmp_path):
+    (path := tmp_path / "notes.txt").write_text(f"Here {passage} and so on.")
+    assert tg.kwic(path, passage).height == 1
+    assert tg.matches(path, passage)["count"].to_list() == [1]

@@ -25,7 +25,7 @@ from tallygram.query.matching.constraints import constrained_matches
 from tallygram.query.no_matches import cql_cause, words_cause
 from tallygram.query.patterns import ALWAYS, Query
 from tallygram.query.syntax.cql import parse_cql
-from tallygram.query.syntax.pasted import has_operator, looks_like_prose, may_be_pasted, with_passages
+from tallygram.query.syntax.pasted import has_operator, may_be_pasted, with_passages
 from tallygram.query.syntax.word_syntaxes import branches_of, names_layers, read_words
 from tallygram.sources.opening import source_settings, tokenize
 from tallygram.sources.options import Source
@@ -38,6 +38,9 @@ LONGEST_QUERY = 2000
 MOST_QUERY_WORDS = 100
 _LIKE_CQL = re.compile(r"""(?<!\w)\[(?:[\s(!]*[\w.]+(?:\s*!?=|\s+\w+\s*")|\s*\])|</?s>\s*["\[]|["\]]\s*</s>|"%[cd]""")
 _OPENS_CQL = re.compile(r"""[\s(@]*(?:[\w-]+\s*:\s*)?["'“\[<]""")
+# Outside its quotes, brackets and tags, and before its constraint or scope, CQL never has two words in a row.
+_WORDS_OF_CQL = re.compile(r"""(["'])(?:\\.|.)*?\1|\[.*?\]|<.*?>|%\w+|(?:::|\bwithin\b).*""", re.DOTALL)
+_TWO_WORDS = re.compile(r"\w\s+\w")
 _LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
 _NAMES_LEMMA = re.compile(r"""(?<!["'\w])lemma\b""")
 _SIGN = re.compile("[%&+=$£¥€§°]")
@@ -121,7 +124,7 @@ def syntax_of(query: str, syntax: str) -> str:
     """Under the default, a query that can only be of another syntax is taken as that."""
     if syntax != "wildcard":
         return syntax
-    if _OPENS_CQL.match(query) and _LIKE_CQL.search(query):
+    if _OPENS_CQL.match(query) and _LIKE_CQL.search(query) and not _TWO_WORDS.search(_WORDS_OF_CQL.sub("#", query)):
         return "cql"
     if _LIKE_REGEX.search(query):
         with suppress(OptionError):
@@ -139,7 +142,7 @@ def needs_text(source: Source, queries: Iterable[str], syntax: str, options: Map
     """Whether the tokens must keep their text, which holds the layers and what is not counted."""
     for query in queries:
         if syntax_of(query, syntax) == "cql" or (
-            syntax == "wildcard" and (names_layers(query) or looks_like_prose(query))
+            syntax == "wildcard" and (names_layers(query) or may_be_pasted(query, has_matches=False))
         ):
             return True
         removing = {name: options[name] for name in (*REMOVING_OPTIONS, "language") if name in options}
