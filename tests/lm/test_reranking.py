@@ -25,7 +25,7 @@ def test_a_sample_is_the_ngrams_or_evenly_spaced_ones(monkeypatch):
     model = LanguageModel.train(as_text(sentences), 5, pretokenized=True)
     every, spellings = model.trie.sample(4), model.words.spellings.to_list()
     assert sorted(tuple(spellings[at] for at in row) for row in every) == sorted(ngrams_of(sentences))
-    monkeypatch.setattr("tallygram.lm.storage.trie._SAMPLE", len(every) // 3 + 1)
+    monkeypatch.setattr("tallygram.lm.storage.trie._MOST_SAMPLED", len(every) // 3 + 1)
     assert model.trie.sample(4).tolist() == every[::3][: len(every) // 3].tolist()
 
 
