@@ -192,6 +192,14 @@ def test_one_speech_is_distinctive_against_the_whole_corpus(app, notes):
     assert app.get("export/distinctive.json?where=document=soup").json() == expected.to_dicts()
 
 
+def test_texts_are_weighed_as_the_command_weighs_them(serving, tmp_path):
+    texts = [f"the the w{number} w{number % 7}" for number in range(120)]
+    pl.DataFrame({"text": texts, "side": ["a", "b"] * 60}).write_csv(path := tmp_path / "t.csv")
+    with serving(path) as app:
+        assert app.get("export/distinctive.json").json() == tg.tfidf(path, top=10).to_dicts()
+        assert app.get("export/similarity.json?by=side").json() == tg.compare(path, by="side").to_dicts()
+
+
 def test_keyness_names_its_groups_and_each_bar_opens_its_own_side(app, parse):
     tree = parse(app.get("keyness?by=topic&target=kitchen&against=sky&test=tokens").text)
     assert [head.text for head in tree.all("th")][1:4] == ["Count in kitchen", "Count in sky", "Difference"]

@@ -20,8 +20,8 @@ class View:
 
     starts: Given = field(default_factory=dict)
     """The settings to start from, where they are not the function's defaults."""
-    grouping: Literal["texts", "sides", "time"] | None = None
-    """Has the app choose a field for ``by``: one that gives whole texts, few sides to compare, or steps in time."""
+    grouping: Literal["documents", "texts", "sides", "time"] | None = None
+    """Has the app choose a field for ``by``: one that gives single documents, whole texts, few sides, or times."""
     applies: Mapping[str, Callable[[Given], object]] = field(default_factory=dict)
     """For each option whose control shows only at times: whether it does, given all the settings."""
     without_control: tuple[str, ...] = ()

@@ -49,7 +49,8 @@ def _parse_documents(text: str) -> int | float:
         address="distinctive",
         beside="keyness",
         starts={"top": 10},
-        grouping="texts",
+        # Among a few groups nearly every word is in all, so TF-IDF favours names. Keyness is for groups.
+        grouping="documents",
         filters_as="only",
         without_control=("min_documents", "max_documents", "max_terms"),
         bars="score",

@@ -87,7 +87,7 @@ def first_grouping(selection: Selection, wanted: str) -> str:
         return best
     if wanted == "sides" and (plain := [name for name in counts if name in meta.columns]):
         return min(plain, key=counts.__getitem__)
-    return usual_field(meta)
+    return "document" if wanted == "documents" else usual_field(meta)
 
 
 def added(filters: Sequence[str], more: Sequence[str], columns: Sequence[str]) -> list[str]:
