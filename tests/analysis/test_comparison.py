@@ -35,7 +35,7 @@ def ranked(pairs, rows, measure):
 @pytest.mark.parametrize(
     ("options", "measure"),
     [
-        ({"scheme": "counts"}, cosine),
+        ({}, cosine),
         ({"measure": "overlap", "profile": 8}, overlap(-1)),
         ({"measure": "overlap", "profile": 8, "rarest": True}, overlap(1)),
     ],
@@ -103,9 +103,3 @@ def test_the_example_prints_study_000(data, monkeypatch, capsys):
         runpy.run_path(str(Path(__file__).parents[2] / "examples/compare_languages.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert [figure for figure in ("4093", "0.469", "0.723", "0.549", "(2, 1904)", "asi") if figure not in printed] == []
-
-
-def test_by_default_the_subject_outweighs_function_words():
-    texts = ["the " * 9 + "tide turns boats", "the " * 9 + "oven bakes bread", "the tide turns boats"]
-    assert tg.compare(texts).row(0)[:2] == ("1", "3")
-    assert tg.compare(texts, scheme="counts").row(0)[:2] == ("1", "2")

@@ -17,8 +17,8 @@ from tallygram.sources.options import Source, SourceOptions
 if TYPE_CHECKING:
     import polars as pl
 
-# Under plain counts, function words make all texts look alike.
-_SCHEME: Final = "sklearn-sublinear"
+SIMILARITY_SCHEME: Final = "sklearn-sublinear"
+"""What the app and the report weigh by: under plain counts, function words make all texts look alike."""
 _PROFILE = 1000
 _MEASURE_NAMES = {
     "cosine": "Vocabulary (cosine)",
@@ -64,6 +64,7 @@ def _chart(rows: "pl.DataFrame", given: Given) -> Any:
     view=View(
         address="similarity",
         variants={"Style": {"measure": "delta"}},
+        starts={"scheme": SIMILARITY_SCHEME},
         grouping="texts",
         applies={
             "scheme": lambda given: given["measure"] == "cosine",
@@ -83,9 +84,8 @@ def compare(
         Option("How to measure likeness; delta is for authorship.", label="Measure", names=_MEASURE_NAMES),
     ] = "cosine",
     scheme: Annotated[
-        Literal[Scheme, "counts"] | None,
-        Option("Cosine: which TF-IDF weighs the counts.", label="Weights", names=SCHEME_NAMES | {"counts": "None"}),
-    ] = _SCHEME,
+        Scheme | None, Option("Cosine: weigh the counts by TF-IDF.", label="Weights", names=SCHEME_NAMES)
+    ] = None,
     profile: Annotated[
         int, Option("Overlap, Delta: how many of the commonest n-grams count.", label="Commonest words", least=1)
     ] = _PROFILE,
@@ -113,7 +113,7 @@ def compare(
     n
         The n-gram order. With several, as in ``(1, 5)``, each is compared on its own, in rows marked ``n``.
     measure
-        ``"cosine"``: ``a · b / (|a| |b|)``, on the weights under a TF-IDF ``scheme``, or on the plain ``"counts"``.
+        ``"cosine"``: ``a · b / (|a| |b|)``, on the counts or on their weights under a TF-IDF ``scheme``.
         ``"overlap"``: the n-grams that two profiles share, over the size of the larger. A profile is a text's
         ``profile`` commonest (or ``rarest``) n-grams, ties by code point.
         ``"delta"``: Cosine Delta, the cosine of the z-scores of the corpus's ``profile`` commonest n-grams.
@@ -127,16 +127,15 @@ def compare(
 
     Examples
     --------
-    >>> compare(["tea milk", "", "tea"], scheme="counts").to_series(2).round(4).to_list()
+    >>> compare(["tea milk", "", "tea"]).to_series(2).round(4).to_list()
     [0.7071, None, None]
     """
     from tallygram.sources.opening import as_tokens, second_source
     from tallygram.stats.likeness.comparison import ComparisonQuery, comparison_table
 
-    weights = scheme if measure == "cosine" and scheme != "counts" else None
-    query = ComparisonQuery(orders_of(n), measure, weights, profile, rarest, nearest, top, by, culling, explain)
+    query = ComparisonQuery(orders_of(n), measure, scheme, profile, rarest, nearest, top, by, culling, explain)
     for name, is_given, measures in (
-        ("scheme", scheme not in {None, _SCHEME}, ["cosine"]),
+        ("scheme", scheme is not None, ["cosine"]),
         ("rarest", rarest, ["overlap"]),
         ("profile", profile != _PROFILE, ["overlap", "delta", "burrows"]),
         ("culling", culling, ["delta", "burrows"]),

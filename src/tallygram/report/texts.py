@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from tallygram import charts
 from tallygram.analyses.columns import Column
-from tallygram.analyses.compare import compare
+from tallygram.analyses.compare import SIMILARITY_SCHEME, compare
 from tallygram.analyses.declaration import analyses
 from tallygram.analyses.stats import summary
 from tallygram.analyses.tfidf import tfidf
@@ -104,7 +104,7 @@ def _pairs(rows: pl.DataFrame, command: str) -> Markup:
 def similarity(subject: Subject) -> Section | None:
     if len(subject.shown) < 2:
         return None
-    pairs = compare(subject.tokens_of(subject.shown), by=subject.by).drop_nulls("similarity")
+    pairs = compare(subject.tokens_of(subject.shown), by=subject.by, scheme=SIMILARITY_SCHEME).drop_nulls("similarity")
     if not pairs.height:
         return None
     names, shown = subject.values.gather(subject.longest(MOST_IN_HEAT_MAP, _LONGEST_IN_HEAT_MAP)), []
@@ -115,7 +115,7 @@ def similarity(subject: Subject) -> Section | None:
         title = "Every pair" if len(names) == len(subject.shown) else f"Every pair of the {len(names)} longest"
         shown.append(replace(charts.similarity(mapped), title=title))
     guide = "How much vocabulary two texts share, from 0 for none to 1 for all; a stronger colour is more alike."
-    method = "The cosine of damped counts times their rarity, among those listed."
+    method = f"The cosine of damped counts times their rarity, among those listed (--scheme {SIMILARITY_SCHEME})."
     body = panels(shown) + _pairs(pairs, "compare")
     return Section("similarity", "Similarity between texts", guide + subject.which(subject.shown), body, method)
 
