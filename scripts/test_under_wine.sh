@@ -24,6 +24,8 @@ rm -r "$packages/tallygram"
 printf 'LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$folder/random.def"
 x86_64-w64-mingw32-gcc -shared -o "$python/bcryptprimitives.dll" "$folder/random.def"
 echo 'import sys; sys.modules["_wmi"] = None' >"$packages/without_wmi.pth"
+# It also lacks CopyFile2, which shutil uses where it is offered.
+echo 'import _winapi; del _winapi.CopyFile2' >"$packages/without_copy_file.pth"
 
 # Python's own C runtime has functions that NumPy needs and Wine's lacks.
 export WINEDLLOVERRIDES="ucrtbase=n,b" WINEPREFIX="$folder/prefix" WINEDEBUG=-all
