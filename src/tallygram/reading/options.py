@@ -87,6 +87,11 @@ else:
 class ReadOptions(Fields):
     """`ReadingOptions`, checked, and with their defaults."""
 
+    @property
+    def cuts_files(self) -> bool:
+        """Whether the user has asked for each line or paragraph as a document."""
+        return self.docs != "file" or self.labels
+
     def __post_init__(self) -> None:
         if isinstance(self.labels, Iterable):
             raise OptionError(f"{spell('labels')} is true or false; give a model its labels as {spell('label')}.")

@@ -25,6 +25,20 @@ STAMPS = [
     "[3/14/24, 9:02:00\u202fPM] ",
     "[14.03.24 21:02:00] ",
     "[21:02, 14/03/2024] ",
+    "21:02, 14/03/2024 - ",
+    "14/03/2024, 21:02:00 - ",
+    "14/03/2024, 21:02:00: ",
+    "3/14/24, 9:02:00 PM: ",
+    "14/03/2024, 9:02 at night - ",
+    "14/3/24, 9:02 de la noche - ",
+    "14.03.2024 г., 21:02 - ",
+    "14/3/24, 9:02 μ.μ. - ",
+    "14.03.2024 ÖS 9:02 - ",
+    "14/3/24, रात 9:02 - ",
+    "2024년 3월 14일 오후 9:02 - ",
+    "[24. 3. 14. 오후 9:02:00] ",
+    "14/3/2567 21:02 - ",
+    "14/3/67 21:02 - ",
 ]
 
 
@@ -44,11 +58,33 @@ def test_what_android_wrote_is_not_counted(read):
         "plan.pdf (file attached)": "",
         "This message was deleted": "",
         "Soon <This message was edited>": "Soon",
+        "Plan.pdf (fichier joint)": "",
+        "<Pominięto multimedia>": "",
+        "location: https://maps.google.com/?q=1.5,-2.5": "",
+        **{own: own for own in ["<sigh>", "I won (3 votes)", "OPTION: stay", "Fine <rolls eyes>", "It gave\nnull"]},
         "I <3 you (really)": "I <3 you (really)",
         "POLL:\nBeans?\nOPTION: yes (2 votes)": "Beans?\nyes",
     }
     lines = [f"A: {text}" for text in said] + ['A changed the subject to "Plan: beans"']
     assert read("a.txt", "".join(f"{STAMPS[0]}{line}\n" for line in lines))["text"].to_list() == list(said.values())
+
+
+@pytest.mark.parametrize("name", ['Ann "Nan" Lee', "Jo „Hase“", "«Bo»", 'Vinyl 12"'])
+def test_a_sender_may_have_quotation_marks(read, name):
+    assert read("a.txt", f"{STAMPS[0]}{name}: Hi\n")["sender", "text"].rows() == [(name, "Hi")]
+
+
+def test_each_period_of_the_day_sets_its_own_hours(read):
+    hours = {"12:10 at night": 0, "9:10 in the morning": 9, "12:10 in the afternoon": 12, "7:10 in the evening": 19}
+    found = read("a.txt", "".join(f"14/03/2024, {time} - A: Hi\n" for time in hours))
+    assert found["date"].dt.hour().to_list() == list(hours.values())
+
+
+def test_messenger_leaves_out_calls_but_not_talk_of_attachments(read):
+    said = [{"content": "I think Bo sent an attachment."}, {"content": "You called Bo.", "call_duration": 9}]
+    messages = [{"sender_name": "A", "timestamp_ms": 1} | message for message in said]
+    found = read("a.json", json.dumps({"participants": [], "messages": messages}))
+    assert found["text"].to_list() == [said[0]["content"]]
 
 
 def test_what_an_iphone_wrote_is_not_counted(read):
@@ -114,7 +150,7 @@ def test_messenger_is_decoded_twice_and_put_in_order(read, people):
 
     said = [
         {"content": twice("Café 😀")},
-        {"content": "A sent an attachment."},
+        {"content": twice("É sent an attachment.")},
         {"photos": []},
         {"content": twice("да")},
     ]

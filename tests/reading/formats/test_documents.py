@@ -166,10 +166,3 @@ def test_rtf_notes_follow_the_body(blocks, opening):
         "Ships sail.",
         "Old ones.",
     ]
-
-
-@pytest.mark.parametrize("cue", ["{}: {}", "<v {}>{}</v>"])
-def test_speakers_of_a_meeting_take_turns_and_are_not_counted(blocks, cue):
-    turns = [("Ann Lee", "Good morning"), ("Ann Lee", "to you"), ("Bo", "Hello")]
-    cues = (f"00:00:0{n}.000 --> 00:00:0{n}.900\n{cue.format(*turn)}\n\n" for n, turn in enumerate(turns))
-    assert blocks("a.vtt", "WEBVTT\n\n" + "".join(cues)) == ["Good morning to you", "Hello"]

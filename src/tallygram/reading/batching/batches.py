@@ -23,7 +23,7 @@ from tallygram.reading.cleaning.shaping import shape, unlicensed
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.catalogue import formats
 from tallygram.reading.files.contents import Content, open_all, open_files
-from tallygram.reading.files.kinds import format_by_name, split_name
+from tallygram.reading.files.kinds import format_by_name
 from tallygram.reading.files.parts import recut
 from tallygram.reading.files.paths import File
 from tallygram.reading.files.protocol import Parsed
@@ -197,7 +197,7 @@ def _is_small(content: Content, options: ReadOptions) -> bool:
     """Whether this is one whole text that can share a batch with others."""
     if (parsed := content.parsed) is not None:
         return not parsed.numbered and parsed.annotation is None and isinstance(parsed.texts, list)
-    has_records = content.raw is not None and (options.docs != "file" or options.labels)
+    has_records = content.raw is not None and options.cuts_files
     is_long = content.unfinished or len(content.data) > plain_text.JUDGED_BYTES
     return content.format == "txt" and not is_long and not has_records
 
@@ -225,9 +225,8 @@ def _from_parsed(content: Content, parsed: Parsed, options: ReadOptions, notes: 
     name, first = content.name, content.documents_before + 1
     texts = parsed.texts if isinstance(parsed.texts, Strings) else Strings.from_texts(parsed.texts)
     names = [f"{name}:{number}" for number in range(first, first + len(texts))] if parsed.numbered else [name]
-    own = pl.DataFrame(
-        {"document": names, "source": [split_name(name)[0]] * len(texts)}, {"document": pl.String, "source": pl.String}
-    )
+    of_file = plain_text.fields_of([name]).drop("document")
+    own = pl.DataFrame({"document": names}, {"document": pl.String}).join(of_file, how="cross", maintain_order="left")
     plain = replace(options, gutenberg=options.gutenberg or False, keep_markup=True)
     return shape(texts, _with_fields(own, dict(parsed.fields)), plain, annotation=parsed.annotation)
 

@@ -10,26 +10,11 @@ from tallygram.core.errors import first_line
 from tallygram.core.progress import notice
 from tallygram.reading.files.decoding import NotTextError
 from tallygram.reading.files.protocol import FileFormat, InputFile
+from tallygram.reading.files.stamps import STAMP
+from tallygram.reading.files.turn_labels import starts_transcript
 
 HEAD_BYTES = 4096
 StartTests = list[tuple[str, Callable[[str], object]]]
-
-# A WhatsApp message starts with a stamp: its date and time, as the phone's language writes them.
-_GAP = r"[^\S\n]"
-_MARKS = "[\u200e\u200f\u061c]*"
-_PART = rf"{_MARKS}[./-]{_GAP}?"
-DATE = rf"\d{{1,4}}(?:{_PART}\d\d?{_PART}\d{{1,4}}\.?(?:{_GAP}г\.)?|년 \d\d?월 \d\d?일|年\d\d?月\d\d?日)"
-# Words such as "PM", "p. m.", "nachm.", "à", "klo" and "下午" stand before the time or after it.
-_WORDS = rf"(?:[^\W\d]|[.'\u0300-\u036f\u0900-\u0dff]|{_GAP}){{0,16}}?"
-_CLOCK = r"\d\d?(?:[:.]| h )\d\d"
-_SECONDS = r"[:.]\d\d"
-_JOINT = rf"{_MARKS}[,،]?{_GAP}"
-
-# An iPhone puts the stamp in brackets. Android ends it with a dash, and gives no seconds.
-STAMP = (
-    rf"{_MARKS}(?:\[{_MARKS}(?:{DATE}{_JOINT}{_WORDS}{_CLOCK}(?:{_SECONDS})?{_WORDS}|{_CLOCK}{_WORDS}, {DATE})\]"
-    rf"|{DATE}{_JOINT}{_WORDS}{_CLOCK}{_WORDS}{_GAP}[-–]){_GAP}"
-)
 
 _ZIP = r"PK\x03\x04"
 _XML_PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
@@ -112,9 +97,11 @@ _OUR_FORMATS = {
         ("html", "htm", "xhtml", "shtml"),
         _XML_PROLOGUE + r"(?i:<!doctype\s+html|<html[\s>])",
     ),
+    "elan": FileFormat(".speech.elan:read_elan", ("eaf",), _XML_PROLOGUE + r"<ANNOTATION_DOCUMENT\s"),
     "xml": FileFormat(".formats.xml_files:read_xml", ("xml", "tei", "rss", "atom"), r"\s*<(?:\?xml\s|TEI[\s>.])"),
-    "vtt": FileFormat(".formats.subtitles:read_vtt", ("vtt",), r"WEBVTT\s"),
-    "srt": FileFormat(".formats.subtitles:read_srt", ("srt",), r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> *\d"),
+    "vtt": FileFormat(".speech.subtitles:read_vtt", ("vtt",), r"WEBVTT\s"),
+    "srt": FileFormat(".speech.subtitles:read_srt", ("srt",), r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> *\d"),
+    "cha": FileFormat(".speech.talkbank:read_chat", ("cha",), r"(?:@[^\n]*\n){0,8}@Begin\s"),
     "whatsapp": FileFormat(".formats.whatsapp:read_whatsapp", (), _WHATSAPP),
     "telegram": FileFormat(".formats.chats:read_telegram", (), _TELEGRAM, ("json",)),
     "messenger": FileFormat(".formats.chats:read_messenger", (), _MESSENGER, ("json",)),
@@ -123,6 +110,10 @@ _OUR_FORMATS = {
         _refuse_image,
         ("jpg", "jpeg", "png", "gif", "tif", "tiff", "bmp", "webp", "heic", "svg"),
         "\udc89PNG|\udcff\udcd8\udcff|GIF8[79]a|II\\*\0|MM\0\\*",
+    ),
+    # Last, since the lines of other formats may look like turns.
+    "transcript": FileFormat(
+        ".speech.transcripts:read_transcript", (), starts_transcript, ("txt", "docx", "odt", "rtf")
     ),
 }
 

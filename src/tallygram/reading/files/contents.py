@@ -24,6 +24,7 @@ from tallygram.reading.files.kinds import format_of, split_name
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable
 from tallygram.reading.files.protocol import InputFile, Parsed
 from tallygram.reading.files.readers import read_as, recognise
+from tallygram.reading.files.unknown_structure import structure_notices
 from tallygram.reading.options import ReadOptions
 
 _MOST_NESTING = 4
@@ -130,8 +131,10 @@ class _Opener:
             raise LimitError(f"{name} is packed more than {_MOST_NESTING} levels deep; unpack it first.")
         head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
         kind = (not declined and self._options.input_format) or recognise(name, head, declined)
+        # Lines or paragraphs that are asked for are no turns, and can then be read a block at a time.
+        is_cut = kind == "transcript" and self._options.cuts_files and not self._options.input_format
         # Naming a text column says that each row is a document, not a token.
-        if kind == "token_table" and self._options.text:
+        if is_cut or (kind == "token_table" and self._options.text):
             kind = format_of(name, head)
         for marks, decompress in _DECOMPRESSORS.items():
             if head.startswith(marks):
@@ -177,9 +180,12 @@ class _Opener:
         decoder = Decoder(name, self._options.encoding)
         blocks = decoder.settled([stream.read()] if whole else _lines_in_blocks(stream, name))
 
+        options = self._options
+        is_unexplained = kind == "txt" and not (options.input_format or options.labels or options.remove)
+
         def content(block: bytes, *, unfinished: bool) -> Content:
             text, raw = decoder.recode(block), block if self._keep_raw else None
-            notices = () if unfinished else decoder.notices()
+            notices = () if unfinished else [*decoder.notices(), *(structure_notices(text) if is_unexplained else ())]
             return Content(name, kind, text, unfinished, encoding=decoder.encoding, notices=notices, raw=raw)
 
         block = next(blocks, b"")

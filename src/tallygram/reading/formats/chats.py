@@ -10,10 +10,9 @@ from tallygram.core.errors import first_line
 from tallygram.reading.files.protocol import InputFile, Parsed, damaged
 
 _EPOCH = datetime(1970, 1, 1)
-# Messenger writes these as if the sender had.
-_NOT_SAID = re.compile(
-    r"[^\n]{1,60} sent an attachment\.|(?:[^\n]{1,60} r|R)eacted \S{1,12} to your message ?|Liked a message"
-)
+# Messenger writes these as if the sender had, after the sender's name.
+_NOT_SAID = re.compile(r"(?:(.{1,60}) )?(?:sent an attachment\.|[rR]eacted \S{1,12} to your message ?|Liked a message)")
+_EVENTS = ("Call", "Subscribe", "Unsubscribe")
 
 
 class Message(NamedTuple):
@@ -66,10 +65,17 @@ def _messenger_messages(export: Any) -> Iterator[Message]:
     chat = _repaired(export.get("title") or export.get("threadName") or "") or None
     # The newest come first, so those of one instant must be turned round too.
     for message in sorted(export["messages"], key=_milliseconds, reverse=True)[::-1]:
+        if message.get("type") in _EVENTS or "call_duration" in message:
+            continue
         text = _repaired(message.get("content") or message.get("text") or "")
         sender = _repaired(message.get("sender_name") or message.get("senderName") or "") or None
         date = _EPOCH + timedelta(seconds=_milliseconds(message) // 1000)
-        yield Message("" if _NOT_SAID.fullmatch(text) else text, sender, date, chat)
+        yield Message("" if _is_placeholder(text, sender or "") else text, sender, date, chat)
+
+
+def _is_placeholder(text: str, sender: str) -> bool:
+    found = _NOT_SAID.fullmatch(text)
+    return found is not None and found[1] in (None, "You", sender, sender.partition(" ")[0])
 
 
 def _milliseconds(message: Any) -> int:

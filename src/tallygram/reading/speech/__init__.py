@@ -1,0 +1,1 @@
+"""Readers of what people said aloud: transcripts, subtitles, CHAT and ELAN."""
