@@ -26,7 +26,9 @@ def opened(model: Any, names: list[str], training: Given, reading: Reading, toke
     """Load the model if ``names`` is one saved file of its kind, and otherwise train it on them."""
     from tallygram.core.container import kind_of
 
-    if len(names) > 1 or kind_of(names[0]) != model.declaration.kind:
+    # A model that also loads other programs' files says which those are.
+    is_foreign = getattr(model, "loads_foreign", lambda path: False)
+    if len(names) > 1 or not (kind_of(names[0]) == model.declaration.kind or is_foreign(names[0])):
         return model.train(reading.source(names), **training, **tokenizing)
     if unused := training | tokenizing | reading:
         flags = listing(spell(name, value if value is False else None) for name, value in unused.items())

@@ -43,8 +43,8 @@ def format_of(path: PathLike, chosen: str | None = None) -> str:
 def write_table(table: Tables, path: PathLike, format: str | None = None, *, for_excel: bool = False) -> None:
     """Write a table in the format that the file's extension names. A failure leaves any earlier file whole.
 
-    A further ``.gz``, ``.bz2`` or ``.xz`` compresses it. In CSV and TSV, text that a spreadsheet would run as a
-    formula gets an apostrophe in front, and ``for_excel`` adds the mark without which Excel garbles accents.
+    A further ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` compresses it. In CSV and TSV, text that a spreadsheet would run
+    as a formula gets an apostrophe in front, and ``for_excel`` adds the mark without which Excel garbles accents.
     """
     chosen = format_of(path, format)
     with exporting(path, chosen) as file:

@@ -183,7 +183,7 @@ class LanguageModel(NgramModel):
         return model
 
     def export(self, path: PathLike, *, block: Words = (), language: str | None = None) -> None:
-        """Write an ARPA file, which KenLM, SRILM and Kaldi read. A name in ``.gz``, ``.bz2`` or ``.xz`` compresses it.
+        """Write an ARPA file, which KenLM, SRILM and Kaldi read; ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` compresses it.
 
         A name in ``.combined`` gets an Android keyboard's word list, and one in ``.tsv`` Keyman's, less ``block``.
         Android's names a ``language``, by default the model's.

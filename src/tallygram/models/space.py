@@ -68,7 +68,8 @@ class WordSpace:
         """A row of length 1 for each of `words`; ``None`` if the space is not reduced."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._lookup, self._contexts, self.vectors)
+        contexts = self._contexts if self._lookup.is_counted else self._given_contexts
+        return type(self), (self._lookup, contexts, self.vectors)
 
     @classmethod
     @Command("space train", "Make a word space and save it.", "books/ -o books.space")
@@ -138,9 +139,23 @@ class WordSpace:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Open a saved space, or vectors in word2vec's or GloVe's format, which have no `counts`."""
+        from tallygram.core.container import is_container
         from tallygram.semantics.space_file import open_space
 
-        return cls(*open_space(path))
+        if is_container(path) or not cls.loads_foreign(path):
+            return cls(*open_space(path))
+        from tallygram.semantics.given_vectors import read_vectors, refuse_counts
+
+        lookup, vectors = read_vectors(path)
+        return cls(lookup, refuse_counts, vectors)
+
+    @staticmethod
+    def loads_foreign(path: PathLike) -> bool:
+        """Whether this is a file of vectors, which `load` reads though it is no saved space."""
+        from tallygram.semantics.given_vectors import holds_vectors
+
+        return holds_vectors(path)
 
     def save(self, path: PathLike) -> None:
         from tallygram.semantics.space_file import save_space
@@ -305,7 +320,8 @@ class WordSpace:
             "x": points[:, 0],
             "y": points[:, 1],
         }
-        return pl.DataFrame(columns | {"count": self._frequencies[rows]}, nan_to_null=True)
+        counts = self._frequencies[rows] if self._lookup.is_counted else pl.Series([None] * len(rows), dtype=pl.Int64)
+        return pl.DataFrame(columns | {"count": counts}, nan_to_null=True)
 
     @cached_property
     def _contexts(self) -> "Contexts":

@@ -3,6 +3,7 @@
 import difflib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class WordLookup:
     """The ascending ids in ``seen`` of the space's rows."""
     settings: TokenSettings
     recipe: Recipe
+    is_counted: ClassVar[bool] = True
 
     @cached_property
     def words(self) -> list[str]:

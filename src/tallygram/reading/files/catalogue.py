@@ -9,6 +9,7 @@ from typing import NoReturn
 from tallygram.core.errors import first_line
 from tallygram.core.progress import notice
 from tallygram.reading.files.decoding import NotTextError
+from tallygram.reading.files.export_signatures import EXPORTS
 from tallygram.reading.files.protocol import FileFormat, InputFile
 from tallygram.reading.files.stamps import STAMP
 from tallygram.reading.files.turn_labels import starts_transcript
@@ -67,6 +68,7 @@ def _refuse_package(file: InputFile) -> NoReturn:
 
 # The first whose start matches is taken.
 _OUR_FORMATS = {
+    **EXPORTS,
     "conllu": FileFormat(".tagged.conllu:read_conllu", ("conllu", "conll"), _CONLLU, ("txt", "tsv"), is_tagged=True),
     "vertical": FileFormat(
         ".tagged.vertical:read_vertical", ("vrt", "vert"), _VERTICAL, ("txt", "tsv"), is_tagged=True

@@ -9,13 +9,14 @@ import io
 import lzma
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tallygram.core.errors import InputError, LimitError
-from tallygram.core.files import starts_container
+from tallygram.core.files import PathLike, starts_container
 from tallygram.core.options import spell
-from tallygram.core.progress import Collector, reporting
+from tallygram.core.progress import Collector, notice, reporting
 from tallygram.core.running.threads import working_memory
 from tallygram.reading.files.archives import DAMAGE, check_growth, is_tar, is_zip, tar_members, zip_members
 from tallygram.reading.files.catalogue import HEAD_BYTES, formats
@@ -136,10 +137,9 @@ class _Opener:
         # Naming a text column says that each row is a document, not a token.
         if is_cut or (kind == "token_table" and self._options.text):
             kind = format_of(name, head)
-        for marks, decompress in _DECOMPRESSORS.items():
-            if head.startswith(marks):
-                yield from self._open(self._unpacking(decompress(stream)), name, depth + 1, skippable=skippable)
-                return
+        if decompress := _decompressor(head):
+            yield from self._open(self._unpacking(decompress(stream)), name, depth + 1, skippable=skippable)
+            return
         try:
             if starts_container(head):
                 raise NotTextError(f"{name} is a saved index or model; give it as a file of its own.")
@@ -173,12 +173,8 @@ class _Opener:
 
     def _read_text(self, stream: io.BufferedReader, name: str, kind: str, *, whole: bool) -> Iterator[Content]:
         """Plain text or a table's text as UTF-8: ``whole``, or in blocks of whole lines."""
-        # Some encodings must be decoded whole. In UTF-16 and UTF-32 (NUL bytes, or a byte-order mark) an LF byte may
-        # be part of another character, and in ISO-2022 (ESC $) a shift of character set holds across lines.
-        head = stream.peek(1024)[:1024]
-        whole = whole or b"\0" in head or b"\x1b$" in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
         decoder = Decoder(name, self._options.encoding)
-        blocks = decoder.settled([stream.read()] if whole else _lines_in_blocks(stream, name))
+        blocks = decoder.settled([stream.read()] if whole else _decodable_blocks(stream, name))
 
         options = self._options
         is_unexplained = kind == "txt" and not (options.input_format or options.labels or options.remove)
@@ -211,7 +207,35 @@ def _read_documents(kind: str, file: InputFile) -> Iterator[Content]:
         before += len(parsed.texts)
 
 
-def _lines_in_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+def text_lines(file: InputFile) -> Iterator[str]:
+    """The lines of a file of any size, decoded as plain text is, for a reader that streams."""
+    decoder = Decoder(file.name, file.options.encoding)
+    for block in decoder.settled(_decodable_blocks(file.stream, file.name)):
+        yield from decoder.recode(block).decode().removesuffix("\n").split("\n")
+    for message in decoder.notices():
+        notice(message.replace("{}", file.name))
+
+
+@contextmanager
+def unpacked(path: PathLike) -> Iterator[Any]:
+    """A file's bytes as a buffered stream, with any compression undone."""
+    with Path(path).expanduser().open("rb") as raw:
+        decompress = _decompressor(raw.peek())
+        yield raw if decompress is None else io.BufferedReader(_Counted(decompress(raw), lambda size: None))
+
+
+def _decompressor(head: bytes) -> Callable[[IO[bytes]], Any] | None:
+    return next((decompress for marks, decompress in _DECOMPRESSORS.items() if head.startswith(marks)), None)
+
+
+def _decodable_blocks(stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+    """Blocks of whole lines, or the whole file if its encoding cannot be cut at a line's end."""
+    # In UTF-16 and UTF-32 (NUL bytes, or a byte-order mark) an LF byte may be part of another character, and in
+    # ISO-2022 (ESC $) a shift of character set holds across lines.
+    head = stream.peek(1024)[:1024]
+    if b"\0" in head or b"\x1b$" in head or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        yield stream.read()
+        return
     while True:
         pieces, size = [], 0
         while size < PART_BYTES and (piece := stream.read(min(_BLOCK_BYTES, PART_BYTES))):

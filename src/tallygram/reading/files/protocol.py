@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, TYPE_CHECKING, NamedTuple
+from io import BufferedReader
+from typing import TYPE_CHECKING, NamedTuple
 
 from tallygram.core.errors import InputError, LimitError, first_line
 from tallygram.core.options import spell
@@ -24,7 +25,7 @@ class InputFile:
     """What a reader is given: a file or a member of an archive, with any compression undone."""
 
     name: str
-    stream: IO[bytes]
+    stream: BufferedReader
     """The bytes, for a reader that takes them a little at a time. It may not be able to seek."""
     options: ReadOptions
     most_bytes: int = 1 << 30

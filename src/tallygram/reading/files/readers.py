@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from itertools import chain, islice
+from typing import Any
 
 from tallygram.core.errors import InputError, TallygramError, first_line
 from tallygram.core.options import spell
@@ -49,7 +50,8 @@ def read_as(kind: str, file: InputFile) -> Iterator[Parsed]:
         if not (parsed.numbered or parsed.annotation or options.input_format):
             inner = _by_start(file.name, parsed.texts[0][:HEAD_BYTES], start_tests(kind))
         if inner is not None:
-            text = InputFile(file.name, io.BytesIO(parsed.texts[0].encode()), replace(options, encoding="utf-8"))
+            stream: Any = io.BufferedReader(io.BytesIO(parsed.texts[0].encode()))
+            text = InputFile(file.name, stream, replace(options, encoding="utf-8"))
             batches = _run(inner, text)
             yield next(batches, parsed)
             yield from batches

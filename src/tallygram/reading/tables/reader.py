@@ -57,7 +57,11 @@ class TableReader:
 
     @classmethod
     def of_documents(cls, options: ReadOptions) -> "TableReader":
-        return cls(options, [options.text] if options.text else USUAL_TEXT_COLUMNS, options.header)
+        return cls(
+            options,
+            [options.text] if options.text and not options.text.isdecimal() else USUAL_TEXT_COLUMNS,
+            options.header,
+        )
 
     def safe_cut(self, content: Content) -> int:
         """The end of the last row in this block that is sure to be whole, or 0 if there is none."""

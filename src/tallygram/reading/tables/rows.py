@@ -19,6 +19,7 @@ from tallygram.reading.cleaning.shaping import shape
 from tallygram.reading.documents import BATCH_BYTES, STRINGS_SOURCE, Documents
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.records import Records
+from tallygram.reading.tables.publishers import PUBLISHERS_WORDS
 
 USUAL_TEXT_COLUMNS = (
     "text", "content", "body", "message", "tweet", "sentence", "review", "comment", "speech", "transcript",
@@ -26,6 +27,7 @@ USUAL_TEXT_COLUMNS = (
 )  # fmt: skip
 _NAME_COLUMNS = ("document", "doc_id", "id")
 _SAMPLE_ROWS = 1000
+_HEADING_END = 24
 # A column with this many times the words of another is plainly the text.
 _CLEAR_LEAD = 3
 # A word has a letter; in scripts without spaces, two characters make one.
@@ -62,12 +64,20 @@ def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColum
     if wanted is not None:
         if found := match_name(wanted, table.columns) or ("." not in wanted and column_behind(wanted, table.columns)):
             return TextColumn(found, list(words))
-        message = f"{name} has no column {wanted!r}; choose {spell('text')} from {listing(table.columns)}."
-        raise asking(message, text=list(words))
+        if wanted.isdecimal() and 1 <= int(wanted) <= table.width:
+            return TextColumn(table.columns[int(wanted) - 1], list(words), is_guess=True)
+        begun = [column for column in words if folded(column).startswith(folded(wanted))]
+        if len(begun) == 1:
+            return TextColumn(begun[0], list(words), is_guess=True)
+        cause = f"several columns that start with {wanted!r}" if begun else f"no column {wanted!r}"
+        raise asking(f"{name} has {cause}; {_choose_from(begun or table.columns, table)}.", text=list(words))
     if found := match_name("text", table.columns):
         return TextColumn(
             found, list(words), any(count > _CLEAR_LEAD * (words.get(found, 0) + 1) for count in words.values())
         )
+    # In a list of publications, the references or the authors' addresses often have more words than the abstract.
+    if (found := match_name("abstract", list(words))) and not set(map(folded, words)) & set(USUAL_TEXT_COLUMNS):
+        return TextColumn(found, list(words), is_guess=True)
     ranked = list(words) or [column for column, kind in table.schema.items() if kind == pl.String and table.width == 1]
     usual = [column for column in ranked if folded(column.rpartition(".")[2]) in USUAL_TEXT_COLUMNS]
 
@@ -81,9 +91,7 @@ def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColum
         found = ranked[0]
     else:
         choices = ranked or table.columns
-        message = (
-            f"It is not clear which column of {name} holds the text; choose {spell('text')} from {listing(choices)}."
-        )
+        message = f"It is not clear which column of {name} holds the text; {_choose_from(choices, table)}."
         raise asking(message, text=choices)
     is_unnamed = re.fullmatch(r"column_\d+", found)
     looks_like_data = any(column.isdigit() for column in table.columns if column != found) or (
@@ -96,14 +104,28 @@ def choose_text(table: pl.DataFrame, wanted: str | None, name: str) -> TextColum
     return TextColumn(found, ranked, has_rival or not (found in usual or is_unnamed))
 
 
+def _choose_from(columns: list[str], table: pl.DataFrame) -> str:
+    """A heading that is too long to type, such as a survey's question, is offered by its column's number."""
+    offers = (
+        column if _shortened(column) == column else f"{table.get_column_index(column) + 1} ({_shortened(column)})"
+        for column in columns
+    )
+    return f"choose {spell('text')} from {listing(offers)}"
+
+
+def _shortened(heading: str) -> str:
+    """Both ends are kept, since a survey's questions often start alike."""
+    line = " ".join(heading.split())
+    return line if len(line) <= 2 * _HEADING_END else f"{line[:_HEADING_END]}…{line[-_HEADING_END:]}"
+
+
 def note_choice(chosen: TextColumn, name: str, notes: Notes) -> None:
     notes.decide("text", chosen.name, name, chosen.alternatives)
     if chosen.is_guess:
-        others = [other for other in chosen.alternatives if other != chosen.name][:3]
+        others = [_shortened(other) for other in chosen.alternatives if other != chosen.name][:3]
         such_as = f", such as {listing(map(repr, others))}" if others else ""
-        notes.add(
-            f"Taking the column {chosen.name!r} for the text ({spell('text')} names another{such_as}) in {{}}.", name
-        )
+        taken = _shortened(chosen.name)
+        notes.add(f"Taking the column {taken!r} for the text ({spell('text')} names another{such_as}) in {{}}.", name)
 
 
 def _plain(column: pl.Series) -> pl.Series:
@@ -166,6 +188,9 @@ def documents_of(
         raise InputError(
             f"The column {text!r} of {origin.name} is not text in UTF-8; mend it, or choose another {spell('text')}."
         ) from error
+    # Scopus and Web of Science, by the columns that identify their records.
+    if text == "Abstract" and {"EID", "UT (Unique WOS ID)"} & set(table.columns):
+        texts = texts.str.replace(PUBLISHERS_WORDS, "")
     meta = _metadata(table.drop(text, strict=False), table.height, origin)
     batch_numbers = texts.str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum() // BATCH_BYTES
     start = 0

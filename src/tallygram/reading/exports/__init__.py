@@ -1,0 +1,1 @@
+"""What databases, mail programs, crawlers and neighbouring tools export."""
