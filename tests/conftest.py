@@ -52,8 +52,8 @@ def tiny_chunks(monkeypatch):
         **{f"reading.{module}.BATCH_BYTES": 700 for module in BATCHING},
         "tokens.pieces.PIECE_BYTES": 150,
         "tokens.stream.SLICE_TOKENS": 37,
-        "counts.ngrams.sorting.BLOCK_TOKENS": 29,
-        "counts.ngrams.sorting.SLICE_TOKENS": 41,
+        "tokens.positions.sorting.BLOCK_TOKENS": 29,
+        "tokens.positions.sorting.SLICE_TOKENS": 41,
         "counts.rows.CHUNK_TOKENS": 53,
     }.items():
         monkeypatch.setattr(f"tallygram.{name}", size)

@@ -12,6 +12,7 @@ MAKERS = {
     "TokenSettings": lambda: tg.tokenize(SAMPLE, stopwords="en").settings,
     "Vocabulary": lambda: tg.tokenize(SAMPLE).vocabulary,
     "Concordance": lambda: tg.Concordance(tg.tokenize(SAMPLE), "water"),
+    "PhraseIndex": lambda: tg.PhraseIndex(SAMPLE.parents[1] / "tests/fixtures/format-3.index"),
     "DocumentTermMatrix": lambda: tg.document_term_matrix(SAMPLE),
     "Weights": lambda: tg.weigh(tg.document_term_matrix(SAMPLE)),
     "LanguageModel": lambda: tg.LanguageModel.train(SAMPLE),

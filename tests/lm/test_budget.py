@@ -12,7 +12,7 @@ TEXTS = ["We saw London, at last.", *as_text(random_sentences(1, 1500, 200)), ""
 @pytest.fixture
 def tight(monkeypatch, tiny_chunks):
     monkeypatch.setattr("tallygram.sources.sharding.working_memory", lambda: 300_000)
-    monkeypatch.setattr("tallygram.counts.ngrams.sorting.BLOCK_TOKENS", 300)
+    monkeypatch.setattr("tallygram.tokens.positions.sorting.BLOCK_TOKENS", 300)
     monkeypatch.setattr("tallygram.lm.training.spilling._LEAST_PARTITION_TOKENS", 4000)
 
 

@@ -22,16 +22,23 @@ def written(source, query, **options):
     return tg.kwic(source, query, syntax="cql", **options)["match"].to_list()
 
 
-@pytest.fixture(params=["scanning", "from lists"])
-def strategy(request, monkeypatch):
-    if request.param == "from lists":
-        monkeypatch.setattr("tallygram.query.forms.postings.LEAST_TOKENS", 0)
-        monkeypatch.setattr("tallygram.query.forms.postings.SCANS_BEFORE_LISTING", 0)
-        monkeypatch.setattr("tallygram.query.matching.matcher.SCAN_SHARE", 1)
+@pytest.fixture(params=["scanning", "from an index"])
+def opened(request, monkeypatch, tmp_path):
+    """A function that tokenises, and perhaps saves the tokens and opens them again."""
+    if request.param == "scanning":
+        return tg.tokenize
+    monkeypatch.setattr("tallygram.query.matching.matcher.SCAN_SHARE", 1)
+    names = count()
+
+    def saved(source):
+        tg.build_index(source, path := tmp_path / f"{next(names)}.index")
+        return tg.tokenize(path)
+
+    return saved
 
 
-def test_all_queries_give_the_workbenchs_matches(data, strategy):
-    tokens = tg.tokenize(data / "annotated/ewt.conllu.xz")
+def test_all_queries_give_the_workbenchs_matches(data, opened):
+    tokens = opened(data / "annotated/ewt.conllu.xz")
     with lzma.open(data / "annotated/cwb-matches.jsonl.xz") as lines:
         cases = list(map(json.loads, lines))
     assert len(cases) == 23
@@ -152,7 +159,7 @@ def plain_matches(units, step, holds):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_random_queries_agree_with_a_plain_matcher(seed, strategy, monkeypatch):
+def test_random_queries_agree_with_a_plain_matcher(seed, opened, monkeypatch):
     rng = random.Random(seed)
     monkeypatch.setattr("tallygram.query.matching.matcher.SLICE_TOKENS", [3, 20, 90, 1000][seed])
     monkeypatch.setattr("tallygram.query.matching.constraints.STARTS_AT_ONCE", 100)
@@ -176,7 +183,7 @@ def test_random_queries_agree_with_a_plain_matcher(seed, strategy, monkeypatch):
                 }
             )
     table = pl.DataFrame(rows)
-    tokens, queries = tg.tokenize(table.drop("opens")), RandomQueries(rng)
+    tokens, queries = opened(table.drop("opens")), RandomQueries(rng)
     for number in range(90):
         queries.lone_tag, is_labelled = rng.choice(["<s>", "</s>"]), number % 4 == 0
         parts = [queries.pattern(rng.choice([0, 2, 2])) for _ in range(rng.randrange(3))]

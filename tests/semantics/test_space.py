@@ -129,7 +129,7 @@ def test_vectors_tell_what_comes_before_a_word_from_what_follows():
 
 def test_vectors_depend_on_the_seed_but_not_on_threads(monkeypatch):
     monkeypatch.setattr("tallygram.semantics.reduction._CHUNK_CELLS", 500)
-    monkeypatch.setattr("tallygram.counts.ngrams.sorting.BLOCK_TOKENS", 500)
+    monkeypatch.setattr("tallygram.tokens.positions.sorting.BLOCK_TOKENS", 500)
 
     def vectors(threads, seed):
         with tg.threads(threads):

@@ -9,6 +9,7 @@ from safetensors.numpy import load_file
 
 import tallygram as tg
 from tallygram.core import container
+from tallygram.tokens.index import write_index
 
 TABLE = pl.DataFrame({"text": ["Tea, hot tea.", "", "Café au lait"], "year": [1, 2, 2]})
 
@@ -42,24 +43,56 @@ def test_safetensors_reads_the_container(index):
     assert load_file(index)["ids"].tolist() == tg.tokenize(TABLE).ids.tolist()
 
 
+def use_everything(index):
+    tokens = tg.tokenize(index)
+    return tokens.locate(), tg.summary(tokens), tg.kwic(tokens, "hot tea"), tg.PhraseIndex(tokens).following("tea")
+
+
+def test_only_the_pages_that_a_question_touches_are_checked(index):
+    tg.build_index(["First words here. ", "a b c d " * 50_000, "Last words there."], index)
+    whole, sound = bytearray(index.read_bytes()), tg.kwic(index, "first words")
+    whole[whole.rindex(b"Last words")] ^= 4
+    whole[whole.rindex(load_file(index)["ids"][-3:].tobytes())] ^= 1
+    index.write_bytes(whole)
+    assert tg.kwic(index, "first words").equals(sound)
+    assert tg.PhraseIndex(index).count("first words here") == 1
+    for ask in (
+        lambda: tg.kwic(index, "last"),
+        lambda: tg.PhraseIndex(index).count("last words"),
+        lambda: tg.ngrams(index),
+    ):
+        with pytest.raises(tg.StorageError, match="damaged"):
+            ask()
+
+
+@pytest.mark.parametrize("options", [{}, {"unit": "char", "pad": 2}, {"punctuation": True}])
+def test_packed_places_are_those_of_the_text(index, options):
+    tokens = tg.tokenize(["word " * 700 + " " * 9 + "x" * 40 + " é", "", "...Tea"], **options)
+    tokens.save(index)
+    assert tg.tokenize(index).locate().equals(tokens.locate())
+    assert tg.tokenize(index).stream.spans.tolist() == tokens.stream.spans.tolist()
+    assert tg.tokenize(index).stream.partly("spans")[300:690].tolist() == tokens.stream.spans[300:690].tolist()
+
+
 def test_a_change_to_any_byte_or_any_cut_is_refused(index):
     whole = index.read_bytes()
     for at in range(40, len(whole), 17):
         index.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
         with pytest.raises(tg.TallygramError, match="damaged"):
-            tg.tokenize(index)
+            use_everything(index)
         index.write_bytes(whole[:at])
         with pytest.raises(tg.TallygramError, match="cut short"):
             tg.tokenize(index)
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(120))
 def test_wrong_values_under_right_checksums_cannot_crash(index, seed):
     arrays, rng = load_file(index), np.random.default_rng(seed)
-    victim = arrays[rng.choice(sorted(arrays))].reshape(-1).view(np.uint8)
+    victim = arrays[rng.choice([name for name in sorted(arrays) if ".pages" not in name])].reshape(-1).view(np.uint8)
     victim[rng.integers(len(victim))] ^= rng.integers(1, 256, dtype=np.uint8)
-    container.save(index, "index", 1, container.Container(index).settings, arrays)
+    write_index(index, tg.tokenize(TABLE).settings, {name: a for name, a in arrays.items() if ".pages" not in name})
     try:
+        use_everything(index)
         tokens = tg.tokenize(index)
         assert tg.summary(tokens)["tokens"].item() == tokens.locate().height == 6
         assert tg.ngrams(tokens, 2, pattern=r"\w+").height < 9

@@ -10,7 +10,7 @@ import json
 import math
 import mmap
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -21,9 +21,10 @@ import xxhash
 from numpy.typing import DTypeLike
 
 from tallygram.core import old_formats
-from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes
+from tallygram.core.arrays import Array, are_offsets, byte_blocks, raw_bytes, read_only
 from tallygram.core.errors import StorageError, first_line
 from tallygram.core.files import OPENING, PathLike, check_saved_name, replacing, starts_container
+from tallygram.core.paging import PAGE_BYTES, Paged
 from tallygram.core.strings import Strings
 
 T = TypeVar("T")
@@ -58,15 +59,22 @@ def save(
     version: int,
     settings: Mapping[str, Any],
     arrays: Mapping[str, Array | Strings | Streamed],
+    paged: Collection[str] = (),
 ) -> None:
-    """Write a container. ``settings`` is anything that JSON holds; ``kind`` is a noun such as "index"."""
+    """Write a container. ``settings`` is anything that JSON holds; ``kind`` is a noun such as "index".
+
+    The arrays that ``paged`` names get a checksum for each page too.
+    """
     check_saved_name(path)
     flat: dict[str, Array | Streamed] = flattened(arrays)
+    page_sums = {name: np.zeros(-(-_size(flat[name]) // PAGE_BYTES), np.uint64) for name in flat if name in paged}
+    flat |= {f"{name}.pages": sums for name, sums in page_sums.items()}
     # The format allows no padding, so putting the widest types first is what aligns every array.
     ordered = sorted(flat.items(), key=lambda entry: -entry[1].dtype.itemsize)
-    entries, end = {}, 0
+    entries: dict[str, Any] = {}
+    end = 0
     for name, array in ordered:
-        span = [end, end := end + int(math.prod(array.shape)) * array.dtype.itemsize]
+        span = [end, end := end + _size(array)]
         entries[name] = {"dtype": _TYPE_CODES[array.dtype], "shape": list(map(int, array.shape)), "data_offsets": span}
     checksums = dict.fromkeys(entries, "0" * _CHECKSUM_DIGITS)
 
@@ -86,16 +94,40 @@ def save(
 
     with replacing(path) as file:
         start = file.write(header())
-        for name, array in ordered:
-            checksum = xxhash.xxh3_64()
-            for block in chain.from_iterable(map(byte_blocks, array.parts if isinstance(array, Streamed) else [array])):
+        # Pages' checksums were added last, so they are known by the time that they are written.
+        for name, array in flat.items():
+            checksum, (offset, stop) = xxhash.xxh3_64(), entries[name]["data_offsets"]
+            blocks: Iterator[memoryview] = chain.from_iterable(
+                map(byte_blocks, array.parts if isinstance(array, Streamed) else [array])
+            )
+            file.seek(start + offset)
+            for block in _summing_pages(blocks, page_sums[name]) if name in page_sums else blocks:
                 checksum.update(block)
-                file.write(block)
+                offset += file.write(block)
+            if offset != stop:
+                raise ValueError("the parts of an array do not add up to its shape")
             checksums[name] = checksum.hexdigest()
-        if file.seekable() and file.tell() not in {0, start + end}:
-            raise ValueError("the parts of an array do not add up to its shape")
         file.seek(0)
         file.write(header())
+
+
+def _size(array: Array | Streamed) -> int:
+    return int(math.prod(array.shape)) * array.dtype.itemsize
+
+
+def _summing_pages(blocks: Iterable[memoryview], sums: Array) -> Iterator[memoryview]:
+    """Pass the blocks on, and fill in the checksum of each page."""
+    checksum, done = xxhash.xxh3_64(), 0
+    for block in blocks:
+        yield block
+        rest = block
+        while len(rest):
+            page, filled = divmod(done, PAGE_BYTES)
+            if not filled:
+                checksum.reset()
+            piece, rest = rest[: PAGE_BYTES - filled], rest[PAGE_BYTES - filled :]
+            checksum.update(piece)
+            sums[page], done = checksum.intdigest(), done + len(piece)
 
 
 def is_container(path: PathLike) -> bool:
@@ -166,13 +198,13 @@ class Container:
         if size < needed:
             raise StorageError(f"{self.path} is cut short at {size:,} bytes; copy or make it again.")
 
-    def _damaged(self, cause: str) -> StorageError:
+    def damaged(self, cause: str) -> StorageError:
         return StorageError(f"{self.path} is damaged: {cause}; copy or make it again.")
 
     def check(self, sound: object, cause: str) -> None:
         """Refuse the file as damaged, for this cause, unless ``sound``."""
         if not sound:
-            raise self._damaged(cause)
+            raise self.damaged(cause)
 
     @contextmanager
     def parsing(self) -> Iterator[None]:
@@ -180,12 +212,42 @@ class Container:
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
-            raise self._damaged("its contents make no sense") from error
+            raise self.damaged("its contents make no sense") from error
 
     def array(self, name: str, dtype: DTypeLike, ndim: int = 1) -> Array:
         """Map an array, after checking its type, its number of dimensions and its checksum."""
         if name in self.converted:
             return self.converted[name]
+        array = self._mapped(name, dtype, ndim)
+        with self.parsing():
+            self.check(xxhash.xxh3_64_hexdigest(raw_bytes(array)) == self._checksums[name], f"{name} has changed")
+        return array
+
+    def paged(
+        self,
+        name: str,
+        dtype: DTypeLike,
+        ndim: int = 1,
+        is_sound: Callable[[int, Array], object] = lambda first, page: True,
+        *,
+        is_text: bool = False,
+    ) -> Paged:
+        """Map an array whose pages are checked as they are read. ``is_sound`` takes a page's first row and the page."""
+        if f"{name}.pages" not in self:
+            array = self.array(name, dtype, ndim)
+            self.check(not len(array) or is_sound(0, array), f"{name} is out of range")
+            return Paged(read_only(array) if is_text else array)
+        array, sums = self._mapped(name, dtype, ndim), self.array(f"{name}.pages", np.uint64)
+        self.check(len(sums) == -(-array.nbytes // PAGE_BYTES), f"{name} is misplaced")
+
+        def check_page(first: int, page: Array) -> None:
+            checksum = sums[first * array.strides[0] // PAGE_BYTES]
+            self.check(xxhash.xxh3_64_intdigest(page.data) == checksum, f"{name} has changed")
+            self.check(is_sound(first, page), f"{name} is out of range")
+
+        return Paged(read_only(array) if is_text else array, check_page)
+
+    def _mapped(self, name: str, dtype: DTypeLike, ndim: int) -> Array:
         with self.parsing():
             entry = self._entries[name]
             shape = tuple(entry["shape"])
@@ -195,7 +257,6 @@ class Container:
             self.check(0 <= start <= end == start + size * np.dtype(dtype).itemsize, f"{name} is misplaced")
             array = np.frombuffer(self._map, dtype, size, self._data_start + start).reshape(shape)
             self.check(array.flags.aligned, f"{name} is misplaced")
-            self.check(xxhash.xxh3_64_hexdigest(raw_bytes(array)) == self._checksums[name], f"{name} has changed")
         return array
 
     def offsets(self, name: str, total: int) -> Array:

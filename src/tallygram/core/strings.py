@@ -12,6 +12,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bytes, Ints, offsets_from, read_only, row_chunks
 from tallygram.core.compiling.kernels import bytes_between, count_ones, kernel, load_u64, prefetch, store_u64
 from tallygram.core.errors import InputError
+from tallygram.core.paging import PartlyRead
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,7 +23,7 @@ _REWRITE_BYTES = 1 << 19
 
 
 @dataclass(eq=False)
-class Strings:
+class Strings(PartlyRead):
     """String ``i`` is ``data[offsets[i]:offsets[i + 1]]``; the offsets run from 0 to ``len(data)``."""
 
     data: Bytes
@@ -64,7 +65,7 @@ class Strings:
 
     def decode(self, start: int, end: int) -> str:
         """The text between two byte positions of ``data``."""
-        return self.data[start:end].tobytes().decode(errors="replace")
+        return self.partly("data")[start:end].tobytes().decode(errors="replace")
 
     @property
     def sizes(self) -> Ints:
@@ -84,7 +85,7 @@ class Strings:
     def part(self, start: int, stop: int) -> Strings:
         """Strings ``start`` to ``stop``, sharing this buffer."""
         offsets = self.offsets[start : stop + 1]
-        return Strings(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+        return Strings(self.partly("data")[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def parts(self, size: int) -> list[slice]:
         """Cut into runs of whole strings, each of about ``size`` bytes."""

@@ -123,7 +123,8 @@ class Concordance:
                 origins, stops, step = found.starts - 1, low - 1, -1
             else:
                 origins, stops, step = found.ends if self._sort == "right" else found.starts, high, 1
-            _context_keys(self.tokens.ids, origins, stops, step, distances.start, distances.stop, bits, keys[part])
+            ids = self.tokens.stream.within("ids", origins - distances.stop, origins + distances.stop)
+            _context_keys(ids, origins, stops, step, distances.start, distances.stop, bits, keys[part])
 
         thread_each(fill, slices(len(matches), LINES_AT_ONCE))
         return keys
@@ -143,20 +144,23 @@ class Concordance:
             tokens.byte_spans(first[has_words])[0],
             tokens.byte_spans(last[has_words])[1],
         )
+        # No mark or character that the line takes in reaches further than this from its words.
+        margin = 2 * _EDGE_BYTES
+        data = texts.within("data", np.minimum(left, start) - margin, np.maximum.reduce([start, end, right]) + margin)
         if tokens.settings.unit == "char" or found.text.holders is not None:
             # Folding may have changed a word's bytes, and with them the places of its characters.
-            left, start = (_on_character(texts.data, places, -1) for places in (left, start))
-            end, right = (_on_character(texts.data, places, 1) for places in (end, right))
+            left, start = (_on_character(data, places, -1) for places in (left, start))
+            end, right = (_on_character(data, places, 1) for places in (end, right))
         end = np.maximum(start, end)
         left, right = np.minimum(left, start), np.maximum(right, end)
         if self._window and not tokens.settings.punctuation:
             # The quotation marks and stops that touch the outermost words belong to the line.
-            low = _on_character(texts.data, np.maximum(left - _EDGE_BYTES, texts.offsets[rows]), -1)
-            high = _on_character(texts.data, np.minimum(right + _EDGE_BYTES, texts.offsets[rows + 1]), 1)
-            before, after = _texts(texts.data, (low, left), (right, high))
+            low = _on_character(data, np.maximum(left - _EDGE_BYTES, texts.offsets[rows]), -1)
+            high = _on_character(data, np.minimum(right + _EDGE_BYTES, texts.offsets[rows + 1]), 1)
+            before, after = _texts(data, (low, left), (right, high))
             left = left - before.str.extract(_OPENING_MARKS, 0).str.len_bytes().to_numpy()
             right = right + after.str.extract(_CLOSING_MARKS, 0).str.len_bytes().to_numpy()
-        before, match, after = _texts(texts.data, (left, start), (start, end), (end, right))
+        before, match, after = _texts(data, (left, start), (start, end), (end, right))
         offsets = tokens.character_offsets(rows, start)
         meta = tokens.meta[rows]
         columns = {

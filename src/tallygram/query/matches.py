@@ -116,10 +116,11 @@ class Matches:
         own = text.spelling if layer is None else None
         vocabulary, ids = own or text.labels(layer or text.settings.layer)
         bounds = offsets_from(highs - lows)
-        if bounds[-1] > max(MOST_SPELLED, 5 * len(text.stream.ids)):
+        if bounds[-1] > max(MOST_SPELLED, 5 * text.stream.documents[-1]):
             raise LimitError(f"The matches hold {bounds[-1]:,} tokens in all, too many to list; narrow the query.")
         # Each match's ids, as a string of bytes, so that equal matches are spelled out only once.
-        runs, places = distinct(Strings(ids[text.stream.ids[ranges(lows, highs - lows)]].view(np.uint8), 4 * bounds))
+        entries = text.stream.partly("ids")[ranges(lows, highs - lows)]
+        runs, places = distinct(Strings(ids[entries].view(np.uint8), 4 * bounds))
         words = vocabulary.strings.take(runs.data.view(np.uint32))
         separator = text.settings.separator if own else " "
         spaced = np.full(len(words), bool(separator))

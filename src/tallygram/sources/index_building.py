@@ -3,26 +3,32 @@
 import gc
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 import numpy as np
 
-from tallygram.core.arrays import Array
+from tallygram.core.arrays import Array, offsets_from
 from tallygram.core.container import Streamed
 from tallygram.core.files import PathLike, check_saved_name
 from tallygram.core.running.budget import scalable
-from tallygram.reading.tagged.layers import united
+from tallygram.core.running.workspace import Stored, Workspace
+from tallygram.reading.tagged.layers import entry_count, united
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import ScalableOptions, Source
 from tallygram.sources.sharding import tokens_or_shards
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.index import layer_arrays, meta_array, write_index
+from tallygram.tokens.positions.packed_spans import pack_spans
+from tallygram.tokens.positions.postings import SECTION_TOKENS, id_order
+from tallygram.tokens.positions.suffixes import sorting_bytes, suffix_order
 from tallygram.tokens.tokens import Tokens
 
-# A token's text, and its id, break and span, which are held twice while batches are joined.
-_BYTES_PER_TOKEN = 26
+# A token's id, break and span, its packed span, and what sorting its position takes.
+_BYTES_PER_TOKEN = 34
 
 
 @scalable
@@ -55,33 +61,75 @@ def _build(source: Source, path: PathLike, options: Mapping[str, Any]) -> tuple[
 
 
 def _arrays(found: Shards) -> dict[str, Any]:
-    """Shards that keep their text hold whole documents, so their arrays only need joining."""
-    shards = found.shards
+    """Shards that keep their text hold whole documents, so most of their arrays only need joining."""
+    packed = found.map("Packing", partial(_pack_spans, found.space))
+    shards = [replace(shard, arrays=shard.arrays | own) for shard, own in zip(found.shards, packed, strict=True)]
+    sections = _sections(shards, found.memory)
+    sort = partial(_sort_section, found.space, len(found.vocabulary))
+    anchors = sum(len(shard.arrays["spans.full"]) for shard in shards)
 
     def joined(name: str, dtype: type, length: int, *width: int) -> Streamed:
         return Streamed(np.dtype(dtype), (length, *width), (shard.arrays[name].read() for shard in shards))
 
-    def bounds(name: str) -> Streamed:
-        return _bounds((shard.arrays[name].read() for shard in shards), documents)
+    def bounds(name: str, pieces: int) -> Streamed:
+        return _bounds((shard.arrays[name].read() for shard in shards), pieces)
 
     tokens, documents = len(found), found.document_count
     return {
         "ids": Streamed(np.dtype(np.uint32), (tokens,), map(Shard.ids, shards)),
         "breaks": joined("breaks", np.uint8, tokens),
-        "documents": bounds("documents"),
-        "spans": joined("spans", np.uint32, tokens, 2),
+        "documents": bounds("documents", documents),
         "vocabulary": found.vocabulary.strings,
         "lines": joined("lines", np.int64, documents),
         "characters": joined("characters", np.int64, documents),
         "texts.data": joined("texts.data", np.uint8, sum(len(shard.arrays["texts.data"]) for shard in shards)),
-        "texts.offsets": bounds("texts.offsets"),
+        "texts.offsets": bounds("texts.offsets", documents),
         "wrapped": joined("wrapped", np.uint8, documents),
         "meta": meta_array(found.meta()),
-        **_tagged_arrays(shards, documents),
+        **_tagged_arrays(shards, documents, found.space),
+        "spans.steps": joined("spans.steps", np.uint8, tokens),
+        "spans.anchors": bounds("spans.anchors", anchors),
+        "spans.full": joined("spans.full", np.uint32, anchors, 2),
+        **_postings_arrays(list(found.space.map("Sorting", sort, sections, large=True))),
     }
 
 
-def _tagged_arrays(shards: list[Shard], documents: int) -> dict[str, Any]:
+def _pack_spans(space: Workspace, shard: Shard) -> dict[str, Stored]:
+    packed = pack_spans(shard.arrays["spans"].read(), shard.arrays["documents"].read())
+    return {name: space.write(array) for name, array in packed.items()}
+
+
+def _sections(shards: list[Shard], memory: int) -> list[list[Shard]]:
+    """Runs of shards, each as long as can be sorted in memory, since a search looks in every one."""
+    sections: list[list[Shard]] = []
+    needed = tokens = 0
+    for shard in shards:
+        own = sorting_bytes(shard.arrays["frequencies"].read())
+        needed, tokens = needed + own, tokens + len(shard)
+        if not sections or needed > memory or tokens > SECTION_TOKENS:
+            sections.append([])
+            needed, tokens = own, len(shard)
+        sections[-1].append(shard)
+    return sections
+
+
+def _sort_section(space: Workspace, types: int, shards: list[Shard]) -> list[Stored]:
+    documents = offsets_from(np.concatenate([np.diff(shard.arrays["documents"].read()) for shard in shards]))
+    return list(map(space.write, suffix_order([shard.ids() for shard in shards], documents, types)))
+
+
+def _postings_arrays(sections: list[list[Stored]], prefix: str = "") -> dict[str, Any]:
+    """Join each section's positions and starts."""
+    positions, starts = zip(*sections, strict=True)
+    bounds, dtype = offsets_from(np.array([len(own) for own in positions])), np.dtype(np.uint32)
+    return {
+        f"{prefix}positions": Streamed(dtype, (bounds[-1],), map(Stored.read, positions)),
+        f"{prefix}sections": bounds,
+        f"{prefix}starts": Streamed(dtype, (len(starts), len(starts[0])), map(Stored.read, starts)),
+    }
+
+
+def _tagged_arrays(shards: list[Shard], documents: int, space: Workspace) -> dict[str, Any]:
     tagged = [shard for shard in shards if "tagged.ids" in shard.arrays]
     if not tagged:
         return {}
@@ -98,8 +146,10 @@ def _tagged_arrays(shards: list[Shard], documents: int) -> dict[str, Any]:
 
     heads = (own("heads", shard, len(shard.arrays["tagged.ids"]), np.int32) for shard in with_heads)
     given = (own("given", shard, shard.document_count, np.uint8) for shard in shards)
+    listed = (id_order(ids, entry_count(layers)) for ids in map(np.take, places, read("ids")))
     return {
         **layer_arrays(layers),
+        **_postings_arrays([list(map(space.write, section)) for section in listed], "tagged."),
         "tagged.ids": Streamed(np.dtype(np.uint32), (tokens,), map(np.take, places, read("ids"))),
         "tagged.breaks": Streamed(np.dtype(np.uint8), (tokens,), read("breaks")),
         "tagged.documents": _bounds((own("documents", s, s.document_count + 1, np.int64) for s in shards), documents),
@@ -109,7 +159,7 @@ def _tagged_arrays(shards: list[Shard], documents: int) -> dict[str, Any]:
     }
 
 
-def _bounds(parts: Iterable[Array], documents: int) -> Streamed:
+def _bounds(parts: Iterable[Array], pieces: int) -> Streamed:
     """Join the shards' offsets, which each start from 0, into one ascending array."""
 
     def shifted() -> Iterator[Array]:
@@ -119,4 +169,4 @@ def _bounds(parts: Iterable[Array], documents: int) -> Streamed:
             yield offsets[1:] + start
             start += offsets[-1]
 
-    return Streamed(np.dtype(np.int64), (documents + 1,), shifted())
+    return Streamed(np.dtype(np.int64), (pieces + 1,), shifted())

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from tallygram.core import container
-from tallygram.core.arrays import Array
+from tallygram.core.arrays import Array, Ints
 from tallygram.core.container import Container, Streamed
 from tallygram.core.files import PathLike
+from tallygram.core.paging import Paged
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.layers import Layer, Layers, entry_count
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
+from tallygram.tokens.positions.packed_spans import PackedSpans
+from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
@@ -24,6 +28,7 @@ from tallygram.tokens.stream import Stream, no_spans
 INDEX_KIND = "index"
 INDEX_VERSION = 3
 TAGGED_ARRAYS = ("ids", "breaks", "documents", "spans", "heads", "given")
+_PAGED = ("ids", "breaks", "texts.data", "spans.steps", "spans.anchors", "spans.full", "positions", "tagged.positions")
 
 
 def open_index(path: PathLike) -> Container:
@@ -50,6 +55,23 @@ def layer_arrays(layers: Layers) -> dict[str, Array | Strings]:
     return arrays
 
 
+def postings_arrays(postings: Postings, prefix: str = "") -> dict[str, Array]:
+    arrays = {"positions": postings.positions.whole(), "sections": postings.sections, "starts": postings.starts}
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def stored_postings(index: Container, size: int, types: int, prefix: str = "") -> Postings | None:
+    """The saved positions of ``size`` tokens, if the index has any."""
+    if f"{prefix}positions" not in index:
+        return None
+    positions, sections = index.paged(f"{prefix}positions", np.uint32), index.offsets(f"{prefix}sections", size)
+    starts = index.array(f"{prefix}starts", np.uint32, 2)
+    is_whole = len(positions) == size and len(starts) and starts.shape == (len(sections) - 1, types + 1)
+    is_sound = is_whole and (starts[:, 1:] >= starts[:, :-1]).all() and (starts[:, -1] == np.diff(sections)).all()
+    index.check(is_sound, "its positions disagree")
+    return Postings(positions, sections, starts)
+
+
 def layers_from(read: Callable[[str], Array]) -> Layers:
     """Undo `layer_arrays`, without checks, for temporary files that this run wrote."""
 
@@ -74,14 +96,14 @@ def _stored_tagged(index: Container, document_count: int) -> TaggedText:
         index.check(is_whole, "its layers disagree")
     index.check(spans.shape == (len(ids), 2) and len(heads) in (0, len(ids)), "its tagged tokens disagree")
     index.check(len(documents) - 1 == len(given) == document_count, "its tagged documents disagree")
-    _check_breaks(index, breaks, documents)
+    index.check(len(breaks) == len(ids) and _are_breaks(documents, 0, breaks), "its sentences disagree")
     return TaggedText(layers, ids, breaks, documents, spans, heads, given)
 
 
-def _check_breaks(index: Container, breaks: Array, documents: Array) -> None:
-    index.check(len(breaks) == documents[-1], "its tokens disagree")
-    starts = documents[documents < len(breaks)]
-    index.check(breaks.max(initial=0) <= SENTENCE and (breaks[starts] == SENTENCE).all(), "its sentences disagree")
+def _are_breaks(documents: Ints, first: int, breaks: Array) -> bool:
+    """Whether these breaks, from position ``first`` on, are known ones, and open a sentence with each document."""
+    low, high = documents.searchsorted((first, first + len(breaks)))
+    return bool(breaks.max(initial=0) <= SENTENCE and (breaks[documents[low:high] - first] == SENTENCE).all())
 
 
 def meta_array(meta: pl.DataFrame) -> Array:
@@ -101,7 +123,9 @@ def stored_meta(index: Container) -> pl.DataFrame:
 
 
 def stored_documents(index: Container) -> Documents:
-    documents = Documents(index.strings("texts"), index.array("wrapped", np.uint8) != 0, stored_meta(index))
+    data = index.paged("texts.data", np.uint8, is_text=True)
+    texts = Strings.stored(data=data, offsets=index.offsets("texts.offsets", len(data)))
+    documents = Documents(texts, index.array("wrapped", np.uint8) != 0, stored_meta(index))
     index.check(len(documents) == len(documents.wrapped) == len(documents.fields), "its documents disagree")
     if "layers" in index:
         documents.annotation = _stored_tagged(index, len(documents))
@@ -109,7 +133,7 @@ def stored_documents(index: Container) -> Documents:
 
 
 def write_index(path: PathLike, settings: TokenSettings, arrays: Mapping[str, Array | Strings | Streamed]) -> None:
-    container.save(path, INDEX_KIND, INDEX_VERSION, {"tokens": settings.to_json()}, arrays)
+    container.save(path, INDEX_KIND, INDEX_VERSION, {"tokens": settings.to_json()}, arrays, _PAGED)
 
 
 def index_settings(index: Container) -> TokenSettings:
@@ -118,11 +142,22 @@ def index_settings(index: Container) -> TokenSettings:
 
 
 def stored_stream(index: Container, vocabulary: Vocabulary, *, with_spans: bool) -> Stream:
-    ids, breaks = index.array("ids", np.uint32), index.array("breaks", np.uint8)
+    ids = index.paged("ids", np.uint32, 1, lambda first, page: page.max() < len(vocabulary))
     documents = index.offsets("documents", len(ids))
-    spans = index.array("spans", np.uint32, 2) if with_spans else no_spans()
-    index.check(spans.shape == (len(ids) * with_spans, 2), "its tokens disagree")
-    index.check(not len(ids) or ids.max() < len(vocabulary), "a token is not in its vocabulary")
+    breaks = index.paged("breaks", np.uint8, 1, partial(_are_breaks, documents))
+    spans = _stored_spans(index) if with_spans else no_spans()
+    index.check(len(breaks) == len(ids) and len(spans) == len(ids) * with_spans, "its tokens disagree")
     index.check(vocabulary.strings.sizes.all(), "its vocabulary has an empty word")
-    _check_breaks(index, breaks, documents)
-    return Stream(ids, breaks, documents, spans)
+    return Stream.stored(ids=ids, breaks=breaks, documents=documents, spans=spans)
+
+
+def _stored_spans(index: Container) -> Paged | PackedSpans:
+    """Before version 3, every token's span was stored in full."""
+    is_packed = "spans.steps" in index
+    full = index.paged("spans.full" if is_packed else "spans", np.uint32, 2)
+    index.check(full.unchecked.shape[1] == 2, "its tokens disagree")
+    if not is_packed:
+        return full
+    steps, anchors = index.paged("spans.steps", np.uint8), index.paged("spans.anchors", np.int64)
+    index.check(len(anchors) == len(full) + 1 and (len(full) or not len(steps)), "its tokens disagree")
+    return PackedSpans(steps, anchors, full, index.damaged("its tokens' places disagree"))

@@ -10,6 +10,7 @@ import numpy as np
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints, offsets_from, ranges
 from tallygram.core.compiling.kernels import kernel
 from tallygram.core.interning import ABSENT
+from tallygram.core.paging import PartlyRead
 from tallygram.core.running.threads import slices, thread_count, thread_each, thread_map
 from tallygram.tokens.scanning.scanner import GAP, SENTENCE, SPACE, TOUCH
 
@@ -22,7 +23,7 @@ TOKEN_END = np.iinfo(np.int32).max
 
 
 @dataclass(eq=False)
-class Stream:
+class Stream(PartlyRead):
     ids: Ids
     breaks: Bytes
     """What stands before each token: `TOUCH`, `SPACE`, `GAP` or `SENTENCE`."""
@@ -134,10 +135,12 @@ def keep_ranges(stream: Stream, kept: Bools) -> Stream:
     """Keep the documents that are marked."""
     sizes = np.diff(stream.documents)
     # A small part of the text is taken without a pass over the whole.
-    is_small = 8 * sizes[kept].sum() < len(stream.ids)
-    at: Array = ranges(stream.documents[:-1][kept], sizes[kept]) if is_small else np.repeat(kept, sizes)
-    spans = stream.spans[at] if len(stream.spans) else stream.spans
-    return Stream(stream.ids[at], stream.breaks[at], offsets_from(sizes[kept]), spans)
+    if 8 * sizes[kept].sum() < stream.documents[-1]:
+        at = ranges(stream.documents[:-1][kept], sizes[kept])
+        ids, breaks, spans = map(stream.partly, ("ids", "breaks", "spans"))
+    else:
+        at, ids, breaks, spans = np.repeat(kept, sizes), stream.ids, stream.breaks, stream.spans
+    return Stream(ids[at], breaks[at], offsets_from(sizes[kept]), spans[at] if len(spans) else no_spans())
 
 
 def frequencies(ids: Ids, types: int) -> Ints:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,11 @@ from tallygram.metadata.fields import rows_where
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.selection import notice_none_kept
+from tallygram.reading.tagged.layers import entry_count
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens import index
+from tallygram.tokens.positions.packed_spans import pack_spans
+from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
@@ -46,9 +50,13 @@ class Tokens:
     """How many characters each document has, line breaks left out."""
     original: Sequence[Documents] | None
     """The text, batch by batch, if it was kept; `text` joins it."""
+    postings: Postings | None = field(default=None, init=False)
+    """The positions in suffix order, if these tokens are those of a saved index."""
+    tagged_postings: Postings | None = field(default=None, init=False)
+    """Likewise, the positions of each entry of its tagged text."""
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return int(self.documents[-1])
 
     def __repr__(self) -> str:
         kind = f"{self.settings.unit}s" if self.settings.layer == "word" else f"tokens by {self.settings.layer}"
@@ -124,10 +132,12 @@ class Tokens:
         """Turn byte positions in ``text.texts.data`` into characters from the start of their documents."""
         texts = self.text.texts
         origins = texts.offsets[documents]
-        marks = np.unique(np.concatenate([origins, places]))
-        between = Strings(texts.data, marks).lengths() if len(marks) else marks
-        before = np.append(0, np.cumsum(between))
-        return np.asarray(before[np.searchsorted(marks, places)] - before[np.searchsorted(marks, origins)])
+        marks, rows = np.concatenate([origins, places]), np.concatenate([documents, documents])
+        # With the last document first, each step to another document goes backwards, and so reads no text.
+        order, before = np.lexsort((marks, -rows)), np.zeros(len(marks), np.int64)
+        if len(marks):
+            before[order[1:]] = np.cumsum(Strings(texts.within("data", origins, places), marks[order]).lengths())
+        return before[len(places) :] - before[: len(places)]
 
     def locate(self, positions: Sequence[int] | Array | None = None) -> pl.DataFrame:
         """Trace tokens (all, by default) to the text: ``document start end token original``, in characters.
@@ -142,13 +152,14 @@ class Tokens:
         if len(at) and not 0 <= at.min() <= at.max() < len(self):
             raise IndexError(f"token positions run from 0 to {len(self) - 1}")
         documents, (starts, ends) = self.document_of(at), self.byte_spans(at)
+        data = self.text.texts.within("data", starts, ends)
         return pl.DataFrame(
             {
                 "document": self.meta["document"].gather(documents),
                 "start": self.character_offsets(documents, starts),
                 "end": self.character_offsets(documents, ends),
-                "token": self.vocabulary.series.gather(self.ids[at]),
-                "original": pl.Series(substrings(self.text.texts.data, starts, ends).to_list(), dtype=pl.String),
+                "token": self.vocabulary.series.gather(self.stream.partly("ids")[at]),
+                "original": pl.Series(substrings(data, starts, ends).to_list(), dtype=pl.String),
             }
         )
 
@@ -188,11 +199,21 @@ class Tokens:
 
     def save(self, path: PathLike) -> None:
         """Write an index, which every function and command takes in place of the text."""
-        index.write_index(path, self.settings, index_arrays(self, keep_text=True))
+        arrays = index_arrays(self, keep_text=True)
+        del arrays["spans"]
+        arrays |= pack_spans(self.stream.spans, self.documents)
+        arrays |= index.postings_arrays(Postings.of(self.ids, self.documents, len(self.vocabulary), by_suffix=True))
+        if "layers" in arrays:
+            saved: Any = arrays
+            entries = Postings.of(
+                saved["tagged.ids"], saved["tagged.documents"], len(saved["layers.0.codes"]), by_suffix=False
+            )
+            arrays |= index.postings_arrays(entries, "tagged.")
+        index.write_index(path, self.settings, arrays)
 
     @classmethod
     def load(cls, path: PathLike, *, keep_text: bool = True) -> Tokens:
-        """Map a saved index. Without ``keep_text``, its text and spans are never touched."""
+        """Map a saved index. Its tokens and text are read, and checked, only as they are needed."""
         file = index.open_index(path)
         vocabulary = Vocabulary.stored(file)
         stream = index.stored_stream(file, vocabulary, with_spans=keep_text)
@@ -200,7 +221,11 @@ class Tokens:
         meta = original[0].meta if original else index.stored_meta(file)
         lines, characters = file.array("lines", np.int64), file.array("characters", np.int64)
         file.check(len(stream.documents) - 1 == meta.height == len(lines) == len(characters), "its documents disagree")
-        return cls(stream, vocabulary, index.index_settings(file), [meta], lines, characters, original)
+        tokens = cls(stream, vocabulary, index.index_settings(file), [meta], lines, characters, original)
+        tokens.postings = index.stored_postings(file, len(tokens), len(vocabulary))
+        if original and (tagged := tagged_text(original[0])) and tagged.given.all():
+            tokens.tagged_postings = index.stored_postings(file, len(tagged.ids), entry_count(tagged.layers), "tagged.")
+        return tokens
 
 
 def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | Strings]:
@@ -220,5 +245,5 @@ def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | String
 def byte_spans(stream: Stream, texts: Strings, positions: Array) -> tuple[Ints, Ints]:
     offsets, documents = texts.offsets, np.searchsorted(stream.documents, positions, "right") - 1
     # Spans are clipped to their document here, so that opening an index need not check every one.
-    spans = np.minimum(stream.spans[positions] + offsets[documents, None], offsets[documents + 1, None])
+    spans = np.minimum(stream.partly("spans")[positions] + offsets[documents, None], offsets[documents + 1, None])
     return spans[:, 0], np.maximum(spans[:, 0], spans[:, 1])

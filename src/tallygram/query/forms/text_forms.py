@@ -15,13 +15,13 @@ from tallygram.core.compiling.kernels import first_above, kernel
 from tallygram.core.interning import ABSENT
 from tallygram.core.running.threads import slices, thread_each
 from tallygram.core.strings import Strings
-from tallygram.query.forms.postings import Postings
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.layers import Layer, Layers, distinct_rows, entry_count
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text, unmixed
 from tallygram.tokens.characters import parts_of
 from tallygram.tokens.layers.labels import is_counted, labels, layer_named, required_layer
 from tallygram.tokens.layers.lemmas import needs_case, splits_contractions, with_lemmas
+from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.character_tables import UNSPACED, character_classes
 from tallygram.tokens.scanning.scanner import SENTENCE, SPACE
@@ -51,6 +51,8 @@ class Searched:
     heads: Array = field(default_factory=lambda: np.empty(0, np.int32))
     holders: Ids | None = None
     """If the counted tokens were cut into pieces, the position of the counted token that each piece came from."""
+    postings: Postings | None = None
+    """The positions of each entry, if an index has saved them. Those of counted tokens are in suffix order."""
     _labels: dict[str, tuple[Vocabulary, Ids]] = field(default_factory=dict)
 
     @property
@@ -68,11 +70,10 @@ class Searched:
     @cached_property
     def sample(self) -> Ints:
         """Entries from all through the text, to tell which of two conditions is the rarer."""
-        return self.stream.ids[:: len(self.stream.ids) // _SAMPLE + 1].astype(np.int64)
-
-    @cached_property
-    def postings(self) -> Postings:
-        return Postings(self.stream.ids, self.entry_count)
+        size = int(self.stream.documents[-1])
+        if self.postings is not None:
+            return np.searchsorted(self.postings.before[1:], np.arange(0, size, size // _SAMPLE + 1), "right")
+        return self.stream.ids[:: size // _SAMPLE + 1].astype(np.int64)
 
     @cached_property
     def _lemmatized(self) -> Layers:
@@ -104,7 +105,7 @@ def kept_with_tokens(make: Callable[[Tokens], T]) -> Callable[[Tokens], T]:
 
 @kept_with_tokens
 def as_counted(tokens: Tokens) -> Searched:
-    return _spelled(tokens.stream, tokens.vocabulary, tokens.settings)
+    return replace(_spelled(tokens.stream, tokens.vocabulary, tokens.settings), postings=tokens.postings)
 
 
 @kept_with_tokens
@@ -112,7 +113,7 @@ def as_written(tokens: Tokens) -> Searched:
     """Every token in its own case, punctuation too, with the layers that came with it."""
     whole = TaggedText.joined([tagged_text(run) or _all_tokens(run, tokens.settings) for run in unmixed(tokens.text)])
     stream = Stream(whole.ids, whole.breaks, whole.documents, whole.spans)
-    return Searched(stream, whole.layers, tokens.settings, heads=whole.heads)
+    return Searched(stream, whole.layers, tokens.settings, heads=whole.heads, postings=tokens.tagged_postings)
 
 
 @kept_with_tokens

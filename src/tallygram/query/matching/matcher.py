@@ -9,7 +9,8 @@ The method is a backward simulation of a nondeterministic automaton (NFA), behin
 3. From the ends that remain, the automaton runs backwards. Each live state keeps the nearest end that it leads to,
    so overlapping attempts share their work and no token is read twice. Reaching a first state gives a match.
 
-A plain sequence of tokens (a *chain*) is wholly tested by the sieve, and skips step 3.
+A plain sequence of tokens (a *chain*) is wholly tested by the sieve, and skips step 3. Where an index lists just the
+positions of a chain, as it does for a word or a phrase, they are read from there and no step is needed.
 
 A token's id is an *entry*: one distinct combination of word, lemma and tag. Each condition is worked out beforehand
 as a table of true or false by entry. A *break* is what stands before a token, such as a space or a sentence end,
@@ -24,16 +25,20 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Ids, Ints, Keys
 from tallygram.core.compiling.kernels import count_ones, first_above, inline, kernel, prefetch, trailing_zeros
+from tallygram.core.paging import PAGE_BYTES
 from tallygram.core.running.threads import thread_map
 from tallygram.query.conditions import Judge
 from tallygram.query.forms.text_forms import Searched
 from tallygram.query.matching.automaton import Automaton, Required
+from tallygram.query.matching.suffix_search import SuffixSearch
 from tallygram.query.patterns import ALWAYS, DOCUMENT
 from tallygram.tokens.scanning.scanner import SENTENCE
 
 SLICE_TOKENS = 1 << 21
 SCAN_SHARE = 6
 """A position from the index costs as much as scanning this many tokens, so commoner words are found by a scan."""
+SORT_SHARE = 64
+"""Sorting a position from the index costs as much as marking it and passing over this many tokens."""
 _LONG_SENTENCE = 2048
 _DEEPEST_SIEVE = 4
 _NARROW_SHARE = 0.08
@@ -65,7 +70,7 @@ class _Program(NamedTuple):
 
 def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nested: bool = False) -> tuple[Ids, Ids]:
     """Ascending starts, and their lengths. Unless ``nested``, a match inside an earlier one is dropped."""
-    ids, breaks, documents = text.stream.ids, text.stream.breaks, text.stream.documents
+    documents, length = text.stream.documents, int(text.stream.documents[-1])
 
     def rarest_first(required: list[Required]) -> list[Required]:
         real = (one for one in required if one.condition != ALWAYS)
@@ -77,9 +82,12 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
     # Judging every slot first refuses a misspelt layer even where nothing could match.
     for slot in automaton.slots:
         judge.entries(slot.condition)
-    if not len(ids) or not all(judge.entries(one.condition).any() for one in required):
+    if not length or not all(judge.entries(one.condition).any() for one in required):
         return np.empty(0, np.uint32), np.empty(0, np.uint32)
-    seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, len(ids))
+    if chain and (listed := _listed_chain(text, automaton, judge)) is not None:
+        return listed, np.broadcast_to(np.uint32(chain), len(listed))
+    seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, length)
+    ids, breaks = _tokens_near(text, seeds, automaton.longest)
     program = _compiled(automaton, [one for one in sieve if not len(seeds) or one != required[0]], judge, text.sample)
     buffers: dict[int, Ids] = {}
     # Touching fresh memory takes longer than the search, so lengths are copied out only if they can differ.
@@ -103,6 +111,35 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
     step = len(ids) if is_few else SLICE_TOKENS * (1 + bool(len(seeds)))
     found = np.hstack(list(thread_map(run, _slices(text, automaton.query.within_sentence, step))))
     return found[0], found[1] if rows == 2 else np.broadcast_to(np.uint32(automaton.shortest), found.shape[1])
+
+
+def _listed_chain(text: Searched, automaton: Automaton, judge: Judge) -> Ids | None:
+    """The starts of a chain, if an index lists them: those of one token that is not too common, or of a phrase."""
+    if (postings := text.postings) is None:
+        return None
+    choices = [np.flatnonzero(judge.entries(slot.condition)) for slot in automaton.slots]
+    if len(choices) == 1:
+        firsts, stops = postings.ranges_of(choices[0])
+        is_rare = (stops - firsts).sum() * SORT_SHARE <= postings.sections[-1]
+        return postings.ascending(firsts, stops) if is_rare or len(choices[0]) == 1 else None
+    if text.spelling is None or any(len(entries) != 1 for entries in choices):
+        return None
+    firsts, stops, _ = SuffixSearch(text.stream, postings).locate_one(np.concatenate(choices).astype(np.uint32))
+    starts = postings.ascending(firsts, stops, len(choices))
+    for (_, step), allowed in automaton.steps.items():
+        starts = starts[allowed >> text.stream.partly("breaks")[starts + step] & 1 == 1]
+    return starts
+
+
+def _tokens_near(text: Searched, seeds: Keys, longest: float) -> tuple[Ids, Bytes]:
+    """The ids and the breaks. Of an index, only those are read that a match which ends at a seed may touch."""
+    stream = text.stream
+    if not len(seeds) or longest == inf or isinstance(stream.partly("ids"), np.ndarray):
+        return stream.ids, stream.breaks
+    size = PAGE_BYTES // 4
+    starts = size * np.flatnonzero(np.maximum.reduceat(seeds, np.arange(0, len(seeds), size // _BLOCK)))
+    reached = starts - int(longest) - 1, starts + size + 1
+    return stream.within("ids", *reached), stream.within("breaks", *reached)
 
 
 def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample: Ints) -> _Program:
@@ -134,19 +171,20 @@ def _compiled(automaton: Automaton, sieve: list[Required], judge: Judge, sample:
 def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge) -> tuple[Keys, int]:
     """A bit for each token at which a match may end, going by the index, and an upper bound on their number.
 
-    There are no bits if the text has no index yet, or if even the rarest condition is too common to gain by it.
+    There are no bits if the text has no index, or if even the rarest condition is too common to gain by it.
     """
-    size = len(text.stream.ids)
-    if (lists := text.postings.lists()) is None:
+    size = int(text.stream.documents[-1])
+    if (postings := text.postings) is None:
         return _NO_SEEDS, size
-    (offsets, listed), entries = lists, np.flatnonzero(judge.entries(rarest.condition))
-    firsts, stops = offsets[entries], offsets[entries + 1]
+    firsts, stops = postings.ranges_of(np.flatnonzero(judge.entries(rarest.condition)))
     if (count := int((stops - firsts).sum())) * SCAN_SHARE > size:
         return _NO_SEEDS, size
     is_open = rarest.most == inf
     bounds = text.sentences if is_open and automaton.query.within_sentence else text.stream.documents
     least, most, seeds = int(rarest.least), -1 if is_open else int(rarest.most), np.zeros(-(-size // _BLOCK), np.uint64)
-    _mark(listed, firsts, stops, least, most, bounds, seeds)
+    listed = postings.positions.within(firsts.ravel(), stops.ravel())
+    for origin, own_firsts, own_stops in zip(postings.sections.tolist(), firsts, stops, strict=False):
+        _mark(listed, origin, own_firsts, own_stops, least, most, bounds, seeds)
     return seeds, size if is_open else count * (most - least + 1)
 
 
@@ -157,7 +195,9 @@ def _slices(text: Searched, within_sentence: bool, size: int) -> list[slice]:
         wanted = min(cuts[-1] + size, documents[-1])
         cut = documents[np.searchsorted(documents, wanted)]
         if within_sentence and len(
-            opens := np.flatnonzero(text.stream.breaks[wanted:cut][:_LONG_SENTENCE] == SENTENCE)
+            opens := np.flatnonzero(
+                text.stream.partly("breaks")[wanted : min(cut, wanted + _LONG_SENTENCE)] == SENTENCE
+            )
         ):
             cut = wanted + opens[0]
         cuts.append(int(cut))
@@ -175,12 +215,14 @@ def _bits(low: int, high: int) -> np.uint64:
 
 
 @kernel
-def _mark(listed: Ids, firsts: Ints, stops: Ints, least: int, most: int, bounds: Ints, seeds: Keys) -> None:
+def _mark(
+    listed: Ids, origin: int, firsts: Ints, stops: Ints, least: int, most: int, bounds: Ints, seeds: Keys
+) -> None:
     # Sets the bits from `least` to `most` after each position; with a negative `most`, up to the next of the bounds.
     size = bounds[len(bounds) - 1]
     for entry in range(len(firsts)):
         for index in range(firsts[entry], stops[entry]):
-            at = int(listed[np.uint64(index)])
+            at = origin + int(listed[np.uint64(index)])
             start, stop = at + least, min(at + most + 1, size)
             if least == most and start < size:
                 seeds[np.uint64(start >> 6)] |= np.uint64(1) << np.uint64(63 - (start & 63))

@@ -1,0 +1,1 @@
+"""Where tokens stand: sorted by the tokens that follow them, and as places in the text."""
