@@ -1,8 +1,8 @@
 """Reading tagged text in each format, and counting its layers."""
 
 from collections import Counter
-from types import SimpleNamespace
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -30,6 +30,13 @@ FILES = {
     "conllu.txt": f"# sent_id = 1\n{CONLLU}",
     "a.vrt": "<text>\n" + spelled("{1}\t{3}\t{2}\n", "<s>\n", "</s>\n") + "</text>\n",
     "declared.vrt": "<!-- #vrt positional-attributes: word lemma pos -->\n" + spelled("{1}\t{2}\t{3}\n"),
+    "numbered.vrt": spelled("{0}\t{1}\t{3}\t{2}\n", "<s>\n", "</s>\n"),
+    "numbered.txt": spelled("{0}\t{1}\t{2}\t{3}\n", closing=""),
+    "treetagger.txt": spelled("{1}\t{3}\t{2}\n", closing=""),
+    "lempos.vert": spelled("{1}\t{3}\t{2}-x\n", "<s>\n", "</s>\n"),
+    "normalised.vert": spelled("{1}\t{1}\t{2}\t{3}\n", "<s>\n", "</s>\n"),
+    "plus.conllu": "# global.columns = ID UPOS FORM NAMED:ENTITY LEMMA\n" + spelled("{0}\t{3}\t{1}\tO\t{2}\n"),
+    "unnumbered-plus.txt": "# global.columns = FORM LEMMA UPOS\n" + spelled("{1}\t{2}\t{3}\n"),
     "padded.vrt": spelled("{1}\0\t{2} \t{3}\n"),
     "underscores.txt": spelled("{1}_{3}_{2} "),
     "slashes.txt": spelled("{1}/{3}/{2} "),
@@ -74,18 +81,41 @@ def test_ordinary_tables_are_not_taken_for_tokens(tmp_path):
     assert tg.tokenize(tmp_path / "a.csv", text="token").document_count == len(ROWS)
 
 
-def test_spacys_documents():
-    """A stand-in with the attributes that spaCy documents, since spaCy is too large to be a test's dependency."""
-    doc_type = type("Doc", (list,), {"__module__": "spacy.tokens.doc", "has_annotation": lambda *_: True})
-    doc = doc_type(
-        SimpleNamespace(
-            text=word, lemma_=lemma, pos_=pos, tag_="", morph="", dep_="", i=i, head=SimpleNamespace(i=i),
-            whitespace_=" " * (i % 2), is_sent_start=place == 1,
-        )
-        for i, (_, place, word, lemma, pos) in enumerate(ROWS)
-    )  # fmt: skip
-    for source in (doc, [doc], iter([doc])):
+def spacy_doc():
+    spacy = pytest.importorskip("spacy")
+    _, places, words, lemmas, tags = map(list, zip(*ROWS, strict=True))
+    spaces = [following.isalpha() for following in [*words[1:], ""]]
+    opens = [place == 1 for place in places]
+    return spacy.tokens.Doc(spacy.Vocab(), words, spaces, lemmas=lemmas, pos=tags, sent_starts=opens)
+
+
+def test_spacys_documents_alone_or_in_any_collection(tmp_path):
+    doc = spacy_doc()
+    doc_bin = pytest.importorskip("spacy.tokens").DocBin(docs=[doc])
+    doc_bin.to_disk(tmp_path / "a.spacy")
+    columns = pd.Series([doc]), pl.Series([doc], dtype=pl.Object)
+    for source in (doc, doc[:], [doc], iter([doc]), doc_bin, tmp_path / "a.spacy", *columns):
         assert_is_the_sample(source)
+    assert tg.tokenize(list(doc.sents), layer="lemma").to_lists() == [["the", "café", "close"], ["mouse", "too"]]
+
+
+def test_a_frames_column_of_spacys_documents_keeps_its_fields_and_empty_rows():
+    docs = [None, spacy_doc()]
+    for frame in (
+        pd.DataFrame({"raw": ["One.", "Two."], "parsed": pd.Series(docs, dtype=object), "year": [1901, 1902]}),
+        pl.DataFrame({"raw": ["One.", "Two."], "parsed": pl.Series(docs, dtype=pl.Object), "year": [1901, 1902]}),
+    ):
+        tokens = tg.tokenize(frame, layer="lemma", tags="NOUN")
+        assert tokens.to_lists() == [[], ["café", "mouse"]]
+        assert tokens.meta["year"].to_list() == [1901, 1902]
+
+
+def test_what_is_not_spacys_among_its_documents_is_refused(tmp_path):
+    with pytest.raises(tg.InputError, match="Document 2 is of type str"):
+        tg.tokenize([spacy_doc(), "Tea."])
+    (tmp_path / "a.spacy").write_bytes(b"x\x9c\0\1")
+    with pytest.raises(tg.InputError, match=r"a\.spacy is damaged"):
+        tg.tokenize(tmp_path / "a.spacy")
 
 
 GERMAN = """\

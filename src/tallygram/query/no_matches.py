@@ -12,6 +12,7 @@ from tallygram.query.forms.text_forms import Searched, as_written
 from tallygram.query.matching.automaton import Automaton
 from tallygram.query.patterns import Query, Spelled, leaves
 from tallygram.query.syntax.word_syntaxes import has_tags
+from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.tokens.layers.labels import TAG_LAYERS
 from tallygram.tokens.lists.word_lists import stop_list_of
 from tallygram.tokens.tokens import Tokens
@@ -34,7 +35,7 @@ def words_cause(tokens: Tokens, query: str, syntax: str) -> str:
     if syntax != "wildcard":
         return ""
     if re.search(r"_[A-Z]", query):
-        return _tags_of(as_written(tokens)) if has_tags(tokens) else "the text has no tags"
+        return _tags_of(as_written(tokens)) if has_tags(tokens) else f"the text has no tags; {how_to_tag()}"
     if _MAYBE_REGEX.search(query):
         return f"if it is a regular expression, give {spell('syntax', 'regex')}"
     if re.search(r" (?:OR|AND|NOT|NEAR(?:/\d+)?) ", query):

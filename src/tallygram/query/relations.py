@@ -15,6 +15,7 @@ from tallygram.query.matches import Matches
 from tallygram.query.matching.automaton import Automaton
 from tallygram.query.matching.matcher import shortest_matches
 from tallygram.query.syntax.word_syntaxes import TAGGED_WORD
+from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.layers.labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern
 from tallygram.tokens.lists.word_lists import stop_list_of
@@ -97,7 +98,7 @@ def links(tokens: Tokens, word: str) -> Links:
     """``word`` is a lemma, which may have wildcards, and a tag as in ``run_VERB``."""
     tagged = tagged_text(tokens.text)
     if tagged is None or not (len(tagged.heads) or tagged.layers.keys() & set(TAG_LAYERS)):
-        raise InputError("A sketch needs tagged or parsed text; tag it first, or ask for the word's collocations.")
+        raise InputError(f"A sketch needs tagged or parsed text; {how_to_tag()}, or ask for the word's collocations.")
     text, pairs = as_written(tokens), pairs_of(tokens)
     if not _is_parsed(text):
         notice("The text has no dependencies, so the relations are guessed from tags, by English word order.")

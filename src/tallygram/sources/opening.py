@@ -37,7 +37,8 @@ def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
     """
     check_names("reading option", options, ReadingOptions.__annotations__)
     given = chain.from_iterable(map(spread, sources))
-    return corpus_of(list(chain.from_iterable(map(_text_of, given))), ReadOptions(**options))
+    texts = (_text_of(source, options.get("text")) for source in given)
+    return corpus_of(list(chain.from_iterable(texts)), ReadOptions(**options))
 
 
 def tokenize(
@@ -111,12 +112,12 @@ def source_settings(source: Any) -> TokenSettings:
     return first
 
 
-def _text_of(source: Any) -> list[Any]:
+def _text_of(source: Any, column: str | None) -> list[Any]:
     if isinstance(source, Tokens):
         return [source.corpus]
     indexes = {str(path): open_index(path) for path in index_paths(source)}
     stored = [Corpus.from_documents(stored_documents(i), {name: index_settings(i)}) for name, i in indexes.items()]
-    return stored or [with_spacy_read(source)]
+    return stored or [with_spacy_read(source, column)]
 
 
 def second_source(source: Source, options: Mapping[str, Any]) -> Any:

@@ -34,16 +34,32 @@ _MESSENGER = (
     r'(?=.*"(?:sender_name|senderName)":|\s*"participants":\s*\[(?:\s*\{\s*"name":[^{}]*\},){20})'
 )
 
-# Any comments, then token 1 with its ten columns.
-_CONLLU = r"(?:[ \t]*\n|#[^\n]*\n)*1(?:-\d+)?(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}"
-# Lines that are XML tags, then two lines of a word and its columns.
-_VERTICAL = r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}"
+# Any comments, then the columns' names, or token 1 with the ten columns of CoNLL-U or the head of CoNLL-2009.
+_CONLLU = (
+    r"(?:[ \t]*\n|#[^\n]*\n)*(?:# *global\.columns *=|"
+    r"1(?:-\d+)?(?:\t[^\t\n]+){5}(?:(?:\t[^\t\n]+){2}(?=\t\d))?\t(?:\d+|_)(?:\t[^\t\n]+){3})"
+)
 _TAG = r"(?:[A-Z][A-Z\d$+*-]{0,11}|[^\w\s]{1,3}|-[LR]RB-)"
-# Every word has a tag, and some word in lower case has a common one, such as NN or VERB.
-_WORD_TAG = (
+_COMMON_TAG = r"(?:N[NP]\w{0,3}|NOUN|V[BV]\w{0,2}|VERB|DT|DET|AT0?|JJ|ADJ|IN|PRP)"
+_CELL = r"[^\t\n]{1,60}"
+_VERTICAL = (
+    # Lines that are XML tags, then two lines of a word and its columns.
+    r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}|"
+    # Or every line is a word with its tag and perhaps its lemma, as TreeTagger writes. A table may look like that, so
+    # one word must be a full stop or a comma, or have a common tag and be its own lemma.
+    rf"(?=\s*+(?:(?:\d+\t)?{_CELL}\t(?:{_CELL}\t)?(?:[A-Z][\w:$+*.|-]{{0,30}}|[^\w\s]{{1,3}}|-[LR]RB-)"
+    rf"(?:\t{_CELL}){{0,2}}(?:\n\s*|\Z)|<[^\n]*>\s*){{3,}}+[^\n]*\Z)"
+    rf".*?\n(?:\d+\t)?(?:[.,?!。]\t(?!\d)|([^\W\d]+)\t{_COMMON_TAG}\t\1\n)"
+)
+# Every word has a tag. Some word in lower case has a common one, such as NN or VERB; or, where the tags are in lower
+# case as in the Brown corpus, there are a noun and an article or a verb.
+_WORD_TAG = "|".join(
     r"(?=\s*(?:<[^<>\n]*>\s*)*\S{1,80}[_/])"
-    r"(?=.*?(?:[a-z]|[^\0-\x7f])[_/](?:N[NP]\w{0,3}|NOUN|V[BV]\w{0,2}|VERB|DT|DET|AT0?|JJ|ADJ|IN|PRP)[\s_/])"
-    rf"\s*(?:<[^<>\n]*>\s*|[^\s<]\S{{0,80}}[_/]{_TAG}(?:[_/]\S{{1,80}})?(?:\s+|\Z)){{3,}}+\S*\Z"
+    rf"{evidence}\s*(?:<[^<>\n]*>\s*|[^\s<]\S{{0,80}}{tag}(?:\s+|\Z)){{3,}}+\S*\Z"
+    for evidence, tag in (
+        (rf"(?=.*?(?:[a-z]|[^\0-\x7f])[_/]{_COMMON_TAG}[\s_/])", rf"[_/]{_TAG}(?:[_/]\S{{1,80}})?"),
+        (r"(?=.*?\w/n(?:[np]s?)?[\s-])(?=.*?\w/(?:at|v|vb[dgnz]?)\s)", r"/[^\s/]{1,24}"),
+    )
 )
 # A header that names a document or sentence, a token, and a lemma or part of speech, in any order.
 _TOKEN_TABLE = "".join(
@@ -69,10 +85,13 @@ def _refuse_package(file: InputFile) -> NoReturn:
 # The first whose start matches is taken.
 _OUR_FORMATS = {
     **EXPORTS,
-    "conllu": FileFormat(".tagged.conllu:read_conllu", ("conllu", "conll"), _CONLLU, ("txt", "tsv"), is_tagged=True),
+    "conllu": FileFormat(
+        ".tagged.conllu:read_conllu", ("conllu", "conll", "conllup", "cupt"), _CONLLU, ("txt", "tsv"), is_tagged=True
+    ),
     "vertical": FileFormat(
         ".tagged.vertical:read_vertical", ("vrt", "vert"), _VERTICAL, ("txt", "tsv"), is_tagged=True
     ),
+    "spacy": FileFormat(".tagged.spacy_docs:read_doc_bin", ("spacy",), is_tagged=True),
     "word_tag": FileFormat(".tagged.word_tag:read_word_tag", (), _WORD_TAG, is_tagged=True),
     "token_table": FileFormat(".tagged.token_rows:read_token_table", (), _TOKEN_TABLE, ("csv", "tsv"), is_tagged=True),
     "pdf": FileFormat(".formats.pdf:read_pdf", ("pdf",), r"%PDF-\d"),

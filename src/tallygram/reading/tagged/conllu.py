@@ -22,6 +22,7 @@ from tallygram.core.interning import Interner
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings, substrings
 from tallygram.reading.files.protocol import InputFile, Parsed
+from tallygram.reading.tagged.conll_columns import in_standard_columns
 from tallygram.reading.tagged.layers import NO_VALUE, Layer, Layers, cleaned, entries_of
 from tallygram.reading.tagged.layout import (
     GLUED,
@@ -66,7 +67,7 @@ def read_conllu(file: InputFile) -> Parsed:
     """``# newdoc`` starts a document, and comments that have one value in each document are its fields."""
     each = file.options.each or "doc"
     check_choice("part of a CoNLL-U file", each, ("doc", "p", "s"))
-    pieces = _scanned(file.utf8(), file.name)
+    pieces = _scanned(in_standard_columns(file.utf8(), file.name), file.name)
     layers, ids = _entries(pieces)
     flags, heads = np.concatenate([p.flags for p in pieces]), np.concatenate([p.heads for p in pieces])
     before = offsets_from(np.array([len(piece.ids) for piece in pieces]))

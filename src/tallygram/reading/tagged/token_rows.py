@@ -12,7 +12,15 @@ from tallygram.reading.files.contents import Content
 from tallygram.reading.files.protocol import InputFile, Parsed
 from tallygram.reading.tables.reader import TableReader
 from tallygram.reading.tagged.layers import LAYER_NAMES, NO_VALUE, UNIVERSAL_TAGS, Layer, cleaned, entries_of
-from tallygram.reading.tagged.layout import GLUED, NEW_PARAGRAPH, NEW_SENTENCE, SPACED, guessed_spacing, laid_out
+from tallygram.reading.tagged.layout import (
+    GLUED,
+    NEW_PARAGRAPH,
+    NEW_SENTENCE,
+    SPACED,
+    Contractions,
+    guessed_spacing,
+    laid_out,
+)
 
 _ROLES = {
     **LAYER_NAMES,
@@ -86,7 +94,7 @@ def read_frame(table: pl.DataFrame, roles: dict[str, str]) -> Parsed:
     return from_rows(rows, np.flatnonzero(opens))._replace(fields=fields)
 
 
-def from_rows(rows: pl.DataFrame, starts: Array) -> Parsed:
+def from_rows(rows: pl.DataFrame, starts: Array, contractions: Contractions | None = None) -> Parsed:
     """The documents that start at these rows. Each column is a layer, but for these, which may be absent:
 
     ``sentence`` and ``paragraph`` change where one starts, ``head`` is the distance to the token's head,
@@ -111,7 +119,8 @@ def from_rows(rows: pl.DataFrame, starts: Array) -> Parsed:
     else:
         spacing = guessed_spacing(layers, ids, opens)
     spacing[_changes(rows, "paragraph")] = NEW_PARAGRAPH
-    texts, tagged = laid_out(layers, ids, spacing, documents.astype(np.int64), heads)
+    contractions = contractions and contractions._replace(firsts=before[contractions.firsts])
+    texts, tagged = laid_out(layers, ids, spacing, documents.astype(np.int64), heads, contractions)
     return Parsed(texts, {}, len(starts) > 1, annotation=tagged)
 
 

@@ -18,7 +18,11 @@ _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))"
 _DECLARED = re.compile(r"positional-attributes:(.*?)--")
 _DOCUMENT_TAGS = ("doc", "text", "document", "article", "file")
 _SENTENCE_TAGS, _PARAGRAPH_TAGS = ("s", "sentence"), ("p", "paragraph", "head", "u")
+_NO_LEMMAS = ["<unknown>", "@card@", "@ord@"]
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'", "&amp;": "&"}
+_RELATION = r"(?i)^(?:root|nsubj|[dp]?obj|obl|det|case|prep|(?:a|adv|n)mod|aux|cc|conj|mark|punct)\b"
+# Sketch Engine's "lempos" is a lemma with a letter for its part of speech, as in cat-n.
+_LEMPOS = r"^(.+)-[a-z]$"
 _SAMPLE = 5000
 
 
@@ -42,9 +46,14 @@ def read_vertical(file: InputFile) -> Parsed:
         names = _guessed_names(cells.head(_SAMPLE))
         notices = (f"The columns of {file.name} were taken for {', '.join(names)}.",) * (width > 1)
     rows = pl.DataFrame({_layer_name(n): column for n, column in zip(names, cells, strict=True)})
+    if {"id_", "head_"} <= set(rows.columns):
+        head, own = (pl.col(name).cast(pl.Int32, strict=False) for name in ("head_", "id_"))
+        rows = rows.with_columns(head=pl.when(head > 0).then(head - own))
+    if "lempos" in rows.columns and "lemma" not in rows.columns:
+        rows = rows.with_columns(lemma=pl.col("lempos").str.replace(_LEMPOS, "${1}"))
     rows = rows.with_columns(word=cells[:, 0]) if "word" not in rows.columns else rows
     if "lemma" in rows.columns:
-        rows = rows.with_columns(pl.col("lemma").replace("<unknown>", None))
+        rows = rows.with_columns(pl.col("lemma").replace(_NO_LEMMAS, None))
 
     def bounds(chosen: tuple[str, ...]) -> Ints:
         return tags.filter(pl.col("name").is_in(chosen))["at"].to_numpy()
@@ -55,10 +64,12 @@ def read_vertical(file: InputFile) -> Parsed:
     rows = rows.with_columns(paragraph=np.searchsorted(bounds(_PARAGRAPH_TAGS), positions, "right"))
     if len(sentences):
         rows = rows.with_columns(sentence=np.searchsorted(sentences, positions, "right"))
+    elif names[0] == "id" and (opens := cells[:, 0] == "1").sum() > 1:
+        rows = rows.with_columns(sentence=opens.cum_sum())
     if len(glued := bounds(("g",))):
         rows = rows.with_columns(whitespace=~np.isin(positions + 1, glued))
     starts, fields = _documents(tags, file.options.each, rows.height, file.name)
-    parsed = from_rows(rows, starts)
+    parsed = from_rows(rows.drop("id_", "head_", strict=False) if names[0] == "id" else rows, starts)
     return parsed._replace(fields=many_documents([], fields).fields, notices=notices)
 
 
@@ -68,21 +79,44 @@ def _layer_name(declared: str) -> str:
 
 
 def _guessed_names(cells: pl.DataFrame) -> list[str]:
-    """The first column is the word. One that mostly has the word's initial is the lemma; others are kinds of tag."""
-    names = ["word"]
-    initials = cells.select(pl.all().str.head(1).str.to_lowercase())
-    is_word = initials[:, 0].str.contains(r"\p{L}")
-    for number in range(1, cells.width):
-        column = cells[:, number]
-        if 2 * ((initials[:, number] == initials[:, 0]) & is_word).sum() > is_word.sum():
+    """The word comes first, or after its number. The lemma mostly has its initial; other columns are kinds of tag."""
+    is_numbered = cells.width > 1 and _mostly(cells[:, 0], r"^\d+$") and not _mostly(cells[:, 1], r"^[A-Z\d]+$")
+    names = ["id", "word"] if is_numbered else ["word"]
+    words = cells[:, len(names) - 1].str.to_lowercase()
+    is_word = words.str.contains(r"^\p{L}")
+    # Several columns may repeat the word, normalised or in lower case. The lemma is the one that differs most often.
+    differences = {
+        column.name: (column.str.to_lowercase() != words).sum()
+        for column in cells[:, len(names) :]
+        if 2 * ((column.str.head(1).str.to_lowercase() == words.str.head(1)) & is_word).sum() > is_word.sum()
+        and not _mostly(column, _LEMPOS)
+    }
+    for column in cells[:, len(names) :]:
+        guess = None
+        if column.name not in differences:
+            guess = _kind_of(column, is_numbered)
+        elif differences[column.name] == max(differences.values()):
             guess = "lemma"
-        elif column.str.contains(r"^\d+$").all():
-            # Numbers are no layer of ours. This name is taken, so the column is named by its place.
-            guess = "word"
-        else:
-            guess = "pos" if is_universal(column) else "features" if column.str.contains(r"\w=\w").any() else "tag"
-        names.append(f"column{number + 1}" if guess in names else guess)
+        names.append(f"column{len(names) + 1}" if guess is None or guess in names else guess)
     return names
+
+
+def _kind_of(column: pl.Series, is_numbered: bool) -> str | None:
+    if _mostly(column, r"^\d+$"):
+        return "head" if is_numbered else None
+    if _mostly(column, _LEMPOS):
+        return "lempos"
+    if is_universal(column):
+        return "pos"
+    if column.str.contains(r"\w=\w").any():
+        return "features"
+    if column.str.contains(r"(?i)^(?:root|nsubj)$").any() and _mostly(column, _RELATION):
+        return "dependency"
+    return "tag"
+
+
+def _mostly(column: pl.Series, pattern: str) -> bool:
+    return 2 * column.str.contains(pattern).sum() > column.count()
 
 
 def _documents(tags: pl.DataFrame, each: str | None, size: int, name: str) -> tuple[Ints, list[dict[str, str | None]]]:
@@ -92,6 +126,9 @@ def _documents(tags: pl.DataFrame, each: str | None, size: int, name: str) -> tu
     if each is not None and each not in known:
         raise OptionError(f"{name} has no <{each}>; choose {spell('each')} from {listing(known) or 'another file'}.")
     usual = openers.filter(pl.col("name").is_in(_DOCUMENT_TAGS))["name"]
+    if not len(usual):
+        # ParlaMint has no element around its speeches.
+        usual = openers.filter(pl.col("name") == "speech")["name"]
     element = each or (
         max(usual.unique(maintain_order=True), key=lambda tag: (usual == tag).sum()) if len(usual) else None
     )
@@ -99,6 +136,8 @@ def _documents(tags: pl.DataFrame, each: str | None, size: int, name: str) -> tu
     fields: list[dict[str, str | None]] = []
     around: dict[str, dict[str, str | None]] = {}
     described = tags.filter(pl.col("name").is_in(known[: known.index(element) + 1] if element else []))
+    # An empty element, such as <note content="Applause"/>, is around nothing.
+    described = described.filter(pl.col("name").eq_missing(element) | ~pl.col("rest").str.ends_with("/"))
     for closes, tag, rest, at in described.select("closes", "name", "rest", "at").iter_rows():
         around[tag] = {key: html.unescape("".join(value)) for key, *value in _ATTRIBUTE.findall(rest)}
         if tag != element:

@@ -9,6 +9,7 @@ from tallygram.core.arrays import Bools, Ids
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.strings import Strings
 from tallygram.reading.tagged.layers import LAYER_NAMES, NO_VALUE, Layer, Layers, distinct_rows, entry_count
+from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.tokens.lists.word_lists import PHRASE_JOINER
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
@@ -27,7 +28,7 @@ def layer_named(layers: Layers, name: str) -> Layer | None:
 
 def required_layer(layers: Layers, name: str) -> Layer:
     if (found := layer_named(layers, name)) is None:
-        way_out = "give tagged text" if layers.keys() <= set(WORD_LAYERS) else f"choose from {listing(layers)}"
+        way_out = how_to_tag() if layers.keys() <= set(WORD_LAYERS) else f"choose from {listing(layers)}"
         raise OptionError(f"The text has no layer {name!r}; {way_out}.")
     return found
 

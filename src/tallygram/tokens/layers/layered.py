@@ -14,6 +14,7 @@ from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.layers import Layer
+from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text, unmixed
 from tallygram.tokens.layers.labels import TAG_LAYERS, WORD_LAYERS, has_tag, is_counted, labels
 from tallygram.tokens.layers.lemmas import contractions_apart, needs_case, splits_contractions, with_lemmas_in_context
@@ -55,7 +56,7 @@ def _plain(batches: Iterable[Documents], settings: TokenSettings) -> Iterator[Do
     for batch in batches:
         if (settings.tags or settings.layer not in WORD_LAYERS) and len(batch.texts.data):
             option = spell("tags") if settings.tags else spell("layer", settings.layer)
-            raise InputError(f"{option} needs tagged text, and {batch.meta['document'][0]!r} is plain; tag it first.")
+            raise InputError(f"{option} needs tagged text, and {batch.meta['document'][0]!r} is plain; {how_to_tag()}.")
         yield batch
 
 

@@ -136,7 +136,7 @@ def _lemmas_of(words: Strings, counts: Ints, settings: TokenSettings) -> Strings
     try:
         simplemma.is_known("a", language)
     except ValueError as error:
-        way_out = f"give tagged text, or try {spell('stem', True)}"
+        way_out = f"give tagged text or a {spell('tagger')}, or try {spell('stem', True)}"
         raise OptionError(f"There are no lemmas for the language {settings.language!r}; {way_out}.") from error
     commonest = [word for at in (-counts).argsort()[:_COMMONEST] if len(word := listed[at]) > 1 and word.isalpha()]
     known = sum(simplemma.is_known(word, language) for word in commonest)
