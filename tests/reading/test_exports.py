@@ -250,6 +250,15 @@ def test_a_message_is_decoded_and_holds_only_its_senders_words(read, reply, cont
     )  # fmt: skip
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b"  \n"])
+def test_a_mailbox_is_read_whatever_its_line_ends(read, line_end):
+    text = "señor " * 30
+    message = b"From bo@example.org Tue Mar  2 23:30:00 2021\n%s\n" % bytes(letter(text, cte="quoted-printable"))
+    box = b"\n\n".join(block.replace(b"\n", line_end) for block in (message * 2).split(b"\n\n"))
+    corpus = read(box.replace(b"\n", b"\r") if line_end == b"\r" else box)
+    assert [found.split() for found in corpus.texts] == [text.split()] * 2
+
+
 def test_a_mailbox_counts_each_message_once_and_no_attachment(read):
     both = letter("Bring these:\n> cups\nFrom here on, walk.")
     both.add_alternative("<p>Bring these</p>", "html")

@@ -59,7 +59,9 @@ def read_vectors(path: PathLike) -> tuple[GivenWords, Array]:
     try:
         with unpacked(path) as stream:
             words, parts = _words_and_parts(stream)
-    except (ValueError, pl.exceptions.PolarsError, *DAMAGE) as error:
+    except pl.exceptions.PolarsError as error:
+        raise damaged(str(path), "a file of word vectors", "a line is not a word and its numbers") from error
+    except (ValueError, *DAMAGE) as error:
         raise damaged(str(path), "a file of word vectors", error) from error
     vocabulary, ids = Vocabulary.build(Strings.from_texts(words))
     firsts = np.unique(ids, return_index=True)[1]

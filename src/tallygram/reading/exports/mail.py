@@ -28,15 +28,16 @@ _END = re.compile(
 )
 # The line that introduces a quotation has a time or an address, or ends in "wrote"; it may be wrapped once.
 _ATTRIBUTION = re.compile(
-    r"(?m)^(?:(?:On|Am|Le|El|Il|Op|Em|In article) .*\d.*\n(?=.{0,60}$))?"
+    r"(?m)^(?:(?:On|Am|Le|El|Il|Op|Em|In article) (?=.*\d).*\n(?=.{0,60}$))?"
     r"(?=.*(?:\d:\d\d|\w@\w|\b(?:wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu)\b)).*:\s*\n(?=>)"
 )
 _QUOTED = re.compile(r"(?m)^>.*\n?")
 
 
 def read_mail(file: InputFile) -> Iterator[Document]:
-    # Each message names its own encoding, unless an editor has saved the whole file as UTF-16.
-    lines = file.utf8().splitlines(keepends=True) if b"\0" in file.stream.peek()[:4] else file.stream
+    # Each message names its own encoding, unless an editor saved the file as UTF-16 or with an old Mac's line ends.
+    head = file.stream.peek()
+    lines = file.utf8().splitlines(keepends=True) if b"\0" in head[:4] or b"\n" not in head else file.stream
     is_trimmed = False
     for message in map(email.message_from_bytes, _messages(lines)):
         texts = [text.strip() for text in _texts(message, file)]
@@ -56,6 +57,9 @@ def _messages(lines: Iterable[bytes]) -> Iterator[bytes]:
         if held and line.startswith(b"From ") and _SEPARATOR.match(line):
             yield b"".join(held)
             held = []
+        if line.rstrip().endswith(b"="):
+            # Spaces after quoted-printable's soft line break are padding.
+            line = line.rstrip() + b"\n"
         held.append(line[1:] if line.startswith(b">From ") else line)
     if held:
         yield b"".join(held)
@@ -84,6 +88,9 @@ def _texts(part: Message, file: InputFile) -> list[str]:
 
 def _decoded(part: Message, file: InputFile) -> str:
     """Many messages name no encoding, or a wrong one. Latin-1 nearly always stands for its Windows superset."""
+    # The library leaves a text undecoded if a space follows the name of its transfer encoding.
+    if transfer := part["Content-Transfer-Encoding"]:
+        part.replace_header("Content-Transfer-Encoding", str(transfer).strip())
     data, charset = cast(bytes, part.get_payload(decode=True)), part.get_content_charset("utf-8")
     with suppress(LookupError, ValueError):
         return data.decode("cp1252" if charset == "iso-8859-1" else charset).replace("\r\n", "\n")

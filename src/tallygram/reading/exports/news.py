@@ -81,7 +81,7 @@ def read_factiva(file: InputFile) -> Iterator[Document] | None:
         return None
     # What follows the last article is a summary of the search, unless the file was cut short.
     found = (article for article in [*articles, rest] if article is not rest or re.search(FACTIVA_LENGTH, rest))
-    return (_coded_article(one) if re.search(r"(?m)^\s*PD\s", one) else _uncoded_article(one) for one in found)
+    return (_coded_article(one) if re.search(r"(?m)^ *WC\s+\d", one) else _uncoded_article(one) for one in found)
 
 
 def _coded_article(article: str) -> Document:

@@ -16,15 +16,15 @@ _TAGS = {
     "title": ("TI", "T1", "BTI"),
     "abstract": ("AB", "N2"),
     "author": ("AU", "A1"),
-    "year": ("PY", "Y1", "DA", "DP", "EA"),
+    "year": ("PY", "Y1", "EA", "DA", "DP"),
     "publication": ("JT", "JF", "T2", "JO", "SO"),
     "keywords": ("KW", "DE", "OT", "MH"),
     "type": ("TY", "DT", "PT"),
     "language": ("LA",),
     "doi": ("DO", "DI", "LID", "AID"),
 }
-_DASHED_TAG = re.compile(r"([A-Z][A-Z\d]{1,3}) {0,2}(?<=[ A-Z\d]{3})-(?: |$)")
-_BARE_TAG = re.compile(r"([A-Z][A-Z\d])(?: |$)")
+_DASHED_TAG = re.compile(r"([A-Z][A-Z\d]{1,3})\s{0,2}(?<=...)[-–—](?:\s|$)")
+_BARE_TAG = re.compile(r"([A-Z][A-Z\d])(?:\s|$)")
 _PUBLISHERS_WORDS = re.compile(PUBLISHERS_WORDS)
 
 
@@ -32,10 +32,14 @@ def read_references(file: InputFile) -> Iterator[Document]:
     lines = filter(str.strip, text_lines(file))
     first = next(lines, "")
     if first.startswith("PT\t"):
-        tags = first.split("\t")
-        records = ({tag: [cell] for tag, cell in zip(tags, line.split("\t"), strict=False) if cell} for line in lines)
+        tags = first.split()
+        records = (_tabbed_record(tags, line) for line in lines)
         return map(_document, records)
     return map(_document, _tagged_records(chain([first], lines), is_dashed=not first.startswith(("FN ", "PT "))))
+
+
+def _tabbed_record(tags: list[str], line: str) -> Record:
+    return {tag: [cell.strip()] for tag, cell in zip(tags, line.split("\t"), strict=False) if cell.strip()}
 
 
 def _tagged_records(lines: Iterator[str], *, is_dashed: bool) -> Iterator[Record]:

@@ -33,7 +33,7 @@ def _is_nexis(start: str) -> object:
 
 def _is_factiva(start: str) -> object:
     # The headline and byline are all that stands above the first article's length.
-    return re.match(rf"(?:[^\n]*+\n){{1,24}}?{FACTIVA_LENGTH.removeprefix('(?m)^')}", start)
+    return re.match(rf"(?:[^\n]*+\n){{1,40}}?{FACTIVA_LENGTH.removeprefix('(?m)^')}", start)
 
 
 def _refuse_vectors(file: InputFile) -> NoReturn:
