@@ -47,11 +47,16 @@ class Grouping:
     by_document: bool = False
     lengths: Ints | None = None
     """Each document's number of n-grams, where `GroupSums.moments` are wanted."""
+    cluster_of: Ids | None = None
+    """With ``by_document``, a group's documents that share this number have one owner."""
 
     @cached_property
     def owner_of(self) -> Ids:
         if not self.by_document:
             return self.group_of
+        if self.cluster_of is not None:
+            pairs = self.group_of.astype(np.uint64) << 32 | self.cluster_of
+            return np.unique(pairs, return_inverse=True)[1].astype(np.uint32)
         return np.argsort(np.argsort(self.group_of, kind="stable")).astype(np.uint32)
 
     @cached_property
@@ -59,7 +64,8 @@ class Grouping:
         """The first owner of each group, and the end of the last."""
         if not self.by_document:
             return np.arange(self.size + 1)
-        return offsets_from(np.bincount(self.group_of, minlength=self.size))
+        firsts = slice(None) if self.cluster_of is None else np.unique(self.owner_of, return_index=True)[1]
+        return offsets_from(np.bincount(self.group_of[firsts], minlength=self.size))
 
     @cached_property
     def owner_lengths(self) -> Floats:

@@ -102,6 +102,8 @@ def _find_labels(documents: Documents) -> tuple[Documents, str]:
     meta = documents.meta
     if usual := next(filter(None, (match_name(name, meta.columns) for name in _USUAL_FIELDS)), None):
         return documents, usual
+    if set(meta.columns) - _PLAIN_FIELDS == {"speaker", "turn"}:
+        return documents, "folder" if "folder" in meta.columns and meta["folder"].n_unique() > 1 else "speaker"
     if set(meta.columns) - _PLAIN_FIELDS:
         way_out = f"choose {spell('label')} from {listing(meta.columns)}"
         raise InputError(f"It is not clear which field holds the labels; {way_out}.")

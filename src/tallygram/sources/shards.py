@@ -83,6 +83,9 @@ class Shard:
     def meta(self) -> pl.DataFrame:
         return pl.read_parquet(self.arrays["meta"].read().tobytes())
 
+    def field_names(self) -> list[str]:
+        return list(pl.read_parquet_schema(self.arrays["meta"].read().tobytes()))
+
     def ids(self) -> Ids:
         """The tokens, as ids in the corpus's vocabulary."""
         ids = self.arrays["ids"].read()

@@ -59,6 +59,12 @@ def test_a_preface_and_a_long_first_answer_are_kept(read):
     assert found["text"].to_list()[:3] == ["Date: 3 May", TALK[0][1], answer.strip()]
 
 
+def test_a_timed_talk_by_one_speaker_keeps_what_came_before_the_first_name(read):
+    text = "0:00\nIs it on?\n\nann lee  0:04\nWelcome.\n\nann lee  2:10\nThanks.\n\nTranscribed by https://otter.ai\n"
+    turns = [(None, "Is it on?"), ("ann lee", "Welcome."), ("ann lee", "Thanks.")]
+    assert read("a.txt", text)["speaker", "text"].rows() == turns
+
+
 def test_speakers_may_be_named_in_any_script(read):
     turns = [("王", "你几点到？"), ("李", "九点。"), ("王", "然后呢？"), ("李", "回家。")]
     assert read("a.txt", typed("{name}：{text}\n", turns))["speaker", "text"].rows() == turns
@@ -73,10 +79,11 @@ def test_speakers_may_be_named_in_any_script(read):
         "Dish: Soup\nCook: Ann\nVerdict: More salt?\n" * 4,
         "## 1.1\n### Added\n- Tabs\n### Fixed\n- Spaces\n" * 4,
         "John 3:16\nSo loved.\nMark 1:11\nA voice.\n" * 3,
+        "00:00 Intro\n00:20 Verse\n00:50 Chorus\n01:20 Verse\n",
         "E1: Why?\nD2: Warum?\nE3: So.\nD4: So.\n",
         typed("{name}: {text}\n") + "It was a dark night, and the story went on.\n" * 900,
     ],
-    ids=["novel", "Chinese novel", "Hindi novel", "records", "changes", "verses", "labelled lines", "epigraph"],
+    ids=["novel", "Chinese novel", "Hindi novel", "records", "changes", "verses", "songs", "labelled lines", "epigraph"],
 )
 def test_other_text_with_colons_or_headings_is_no_transcript(read, text):
     assert read("a.txt", text)["text"].to_list() == [text]

@@ -13,7 +13,7 @@ from tallygram.core.progress import notice
 from tallygram.labelling.examples import Examples
 from tallygram.metadata.fields import field
 
-_PLACES_IN_FILE = ("line", "paragraph")
+_PLACES_IN_FILE = ("line", "paragraph", "turn")
 _NEVER_NESTED = {"document", "label", *_PLACES_IN_FILE}
 # A field still nests if a few of its values are mislabelled, but not if nearly every group has a value of its own.
 _LEAST_NESTED, _MOST_VALUES_PER_GROUP = 0.9, 0.75

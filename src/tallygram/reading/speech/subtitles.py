@@ -16,7 +16,7 @@ _STYLE = re.compile(r"< */? *[a-zA-Z][^<>\n]*>|\{[^{}\n]*\}")
 _VOICE = re.compile(r"<v(?:\.[\w.]+)? +([^<>\n]+)>")
 # Zoom writes "Name: " where Teams has a voice tag. That is rewritten with this mark, which no name holds.
 _VOICE_END = "\x03"
-_SPEAKER = re.compile(rf"([^{_VOICE_END}]+){_VOICE_END} *|\[?([^\W\d][^:!?\]]{{0,60}})\]?: +(?=\S)")
+_SPEAKER = re.compile(rf"([^{_VOICE_END}]+){_VOICE_END} *|\[?([^\W\d][^:!?\]]{{0,60}})\]?:\s+(?=\S)")
 # A silence this long ends a sentence, which is all that captions without punctuation have to go by.
 _PAUSE_MS = 2000
 
@@ -52,7 +52,7 @@ def _spoken(source: str, format: str, *, has_timed_words: bool) -> Parsed:
         is_new = cue.start - end >= _PAUSE_MS
         for place, line in enumerate(lines):
             if is_meeting and (named := _SPEAKER.match(line)) and (named[1] if has_voices else place == 0):
-                line, speaker = line[named.end() :], html.unescape(named[1] or named[2]).strip()
+                line, speaker = line[named.end() :], " ".join(html.unescape(named[1] or named[2]).split())
                 if speaker != turns[-1][0]:
                     turns.append((speaker, []))
             if line and not (is_rolling and line == last):

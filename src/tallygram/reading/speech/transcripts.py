@@ -7,7 +7,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.reading.files.kinds import format_by_name
 from tallygram.reading.files.protocol import InputFile, Parsed
-from tallygram.reading.files.turn_labels import TIME, turn_labels
+from tallygram.reading.files.turn_labels import TIME, texts_after, turn_labels
 from tallygram.reading.speech.turns import Turn, as_documents
 
 # Times on their own line, in square brackets or as f4 writes them, and the last lines of Otter and Teams.
@@ -16,7 +16,8 @@ _NOT_SAID = re.compile(
     r"|^(?:Transcribed by https://otter\.ai|.{1,60} stopped transcription)\s*\Z",
     re.MULTILINE,
 )
-_TITLE = re.compile(r"\A\s*# .*")
+# Before the first turn: all that Teams and Otter write there, or a title in Markdown.
+_TITLE = re.compile(r"\A(?:(?s:.{0,400}(?: started transcription|SUMMARY KEYWORDS).{0,600})\Z|\s*# .*)")
 
 
 def read_transcript(file: InputFile) -> Parsed | None:
@@ -28,10 +29,9 @@ def read_transcript(file: InputFile) -> Parsed | None:
         if is_sure:
             raise InputError(f"No line of {file.name} names a speaker; start each turn as in 'Ann: Hello'.")
         return None
-    ends = [label.start() for label in labels[1:]] + [len(text)]
-    turns = [Turn(label["name"], _said(text[label.end() : end])) for label, end in zip(labels, ends, strict=True)]
-    # A program that times each turn puts only its title and date before them. A person may write anything there.
-    if (preface := _TITLE.sub("", text[: labels[0].start()]).strip()) and not labels[0]["time"]:
+    said = map(_said, texts_after(labels, text))
+    turns = [Turn(label["name"], words) for label, words in zip(labels, said, strict=True)]
+    if preface := _said(_TITLE.sub("", text[: labels[0].start()])):
         turns.insert(0, Turn(None, preface))
     if not is_sure:
         as_it_is = spell("input_format", format_by_name(file.name))

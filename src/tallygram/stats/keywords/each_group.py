@@ -8,6 +8,7 @@ import polars as pl
 from tallygram.core.arrays import offsets_from, owners
 from tallygram.counts.grouping import Grouping, groups_in, lengths_by_document, sums_by_group
 from tallygram.sources.shards import Shards
+from tallygram.stats.keywords.clusters import clusters
 from tallygram.stats.keywords.keyness import KeynessQuery, ranked_in_memory
 from tallygram.stats.keywords.overdispersion import Lengths
 from tallygram.stats.keywords.sides import ENDINGS, Sides, side_lengths, sum_columns
@@ -24,7 +25,7 @@ def keywords_by_group(
     """
     values, group_of = groups_in(text, by)
     has_value = values.is_not_null().to_numpy()
-    grouping = Grouping(group_of, len(values), True, lengths_by_document(text, n) * has_value[group_of])
+    grouping = Grouping(group_of, len(values), True, lengths_by_document(text, n) * has_value[group_of], clusters(text))
     lengths = side_lengths(grouping)
     whole = Lengths(sum(own.total for own in lengths), sum(own.squares for own in lengths))
     compared = {group for group, own in enumerate(lengths) if 0 < own.total < whole.total}

@@ -26,6 +26,7 @@ from tallygram.metadata.fields import group_names, matches
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import Shards
+from tallygram.stats.keywords.clusters import clusters
 from tallygram.stats.keywords.overdispersion import Lengths
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
@@ -121,7 +122,7 @@ def _chosen(values: pl.Series, wanted: object) -> Bools:
 def _sides(text: Tokens | Shards, n: int, members: list[Bools]) -> tuple[Grouping, list[Lengths]]:
     """A group for each side and one for the other documents, and the lengths of each."""
     side_of = np.select(members, list(range(len(members))), len(members)).astype(np.uint32)
-    grouping = Grouping(side_of, len(members) + 1, True, lengths_by_document(text, n))
+    grouping = Grouping(side_of, len(members) + 1, True, lengths_by_document(text, n), clusters(text))
     return grouping, side_lengths(grouping)
 
 

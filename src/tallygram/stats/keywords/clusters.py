@@ -1,0 +1,28 @@
+"""Which documents are one piece of evidence: the turns of an interview share its subject and its speakers' habits."""
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.arrays import Ids
+from tallygram.core.progress import notice
+from tallygram.sources.shards import Shards
+from tallygram.tokens.tokens import Tokens
+
+
+def clusters(text: Tokens | Shards) -> Ids | None:
+    """A number that the turns of one transcript share; ``None`` unless there are several transcripts."""
+    if isinstance(text, Tokens):
+        has_turns = any(isinstance(part, pl.DataFrame) and "turn" in part.columns for part in text.fields)
+    else:
+        has_turns = any("turn" in shard.field_names() for shard in text.shards)
+    if not has_turns:
+        return None
+    meta = text.meta if isinstance(text, Tokens) else text.meta()
+    # A table may have such a column too, but its rows are not named after it.
+    document, ending = pl.col("document"), ":" + pl.col("turn").cast(pl.String)
+    files = meta.select(pl.when(document.str.ends_with(ending)).then(document.str.strip_suffix(ending))).to_series()
+    if files.drop_nulls().n_unique() < 2:
+        return None
+    notice("The turns of a transcript are not independent, so on each side they count as one document.")
+    numbers = files.rank("dense").fill_null(0).to_numpy()
+    return np.where(numbers > 0, numbers, len(files) + 1 + np.arange(len(files))).astype(np.uint32)

@@ -1,0 +1,34 @@
+"""The turns of one interview are not independent, and the statistics must allow for that."""
+
+import numpy as np
+import pytest
+from polars.testing import assert_frame_equal
+
+import tallygram as tg
+
+WORDS = [a + b for a in "bcdfgh" for b in ("an", "el", "ip", "ot", "um")]
+
+
+@pytest.fixture
+def interviews(tmp_path):
+    """Two arbitrary halves of twenty interviews, in each of which the guest has favourite words."""
+    random = np.random.default_rng(1)
+    for number in range(20):
+        habits = random.dirichlet(np.ones(len(WORDS)))
+        answers = [" ".join(random.choice(WORDS, 20, p=habits)) for _ in range(30)]
+        for folder, layout in (("turns", "Interviewer: Why?\nGuest: {}\n"), ("answers", "{}\n")):
+            path = tmp_path / folder / "ab"[number % 2] / f"{number}.txt"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("".join(map(layout.format, answers)))
+    return tmp_path
+
+
+@pytest.mark.parametrize("memory", [None, "1MB"])
+def test_keyness_of_turns_equals_that_of_whole_files(interviews, memory):
+    found = tg.keyness(interviews / "turns", by="folder", target="a", where="speaker=Guest", memory=memory)
+    assert_frame_equal(found, tg.keyness(interviews / "answers", by="folder", target="a"))
+    assert found["p"].min() > 0.05
+
+
+def test_the_interviewer_still_stands_out(interviews):
+    assert tg.keyness(interviews / "turns", by="speaker", target="Interviewer")["ngram"][0] == "why"
