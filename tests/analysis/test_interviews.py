@@ -23,11 +23,19 @@ def interviews(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("memory", [None, "1MB"])
-def test_keyness_of_turns_equals_that_of_whole_files(interviews, memory):
-    found = tg.keyness(interviews / "turns", by="folder", target="a", where="speaker=Guest", memory=memory)
+@pytest.mark.parametrize("in_shards", [False, True])
+def test_keyness_of_turns_equals_that_of_whole_files(interviews, in_shards, monkeypatch):
+    if in_shards:
+        monkeypatch.setattr("tallygram.sources.sharding.working_memory", lambda: 30_000)
+        monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 9000)
+    found = tg.keyness(interviews / "turns", by="folder", target="a", where="speaker=Guest")
     assert_frame_equal(found, tg.keyness(interviews / "answers", by="folder", target="a"))
     assert found["p"].min() > 0.05
+
+
+def test_a_classifier_cannot_tell_arbitrary_halves_apart(interviews):
+    answers = tg.read(interviews / "turns", where="speaker=Guest")
+    assert tg.cross_validate(tg.Classifier, answers).accuracy < 0.75
 
 
 def test_the_interviewer_still_stands_out(interviews):

@@ -83,7 +83,17 @@ def test_speakers_may_be_named_in_any_script(read):
         "E1: Why?\nD2: Warum?\nE3: So.\nD4: So.\n",
         typed("{name}: {text}\n") + "It was a dark night, and the story went on.\n" * 900,
     ],
-    ids=["novel", "Chinese novel", "Hindi novel", "records", "changes", "verses", "songs", "labelled lines", "epigraph"],
+    ids=[
+        "novel",
+        "Chinese novel",
+        "Hindi novel",
+        "records",
+        "changes",
+        "verses",
+        "songs",
+        "labelled lines",
+        "epigraph",
+    ],
 )
 def test_other_text_with_colons_or_headings_is_no_transcript(read, text):
     assert read("a.txt", text)["text"].to_list() == [text]

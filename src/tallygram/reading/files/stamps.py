@@ -4,7 +4,7 @@ _GAP = r"[^\S\n]"
 _MARKS = "[\u200e\u200f\u061c]*"
 _SEPARATOR = rf"{_MARKS}[^\d\s:,]{_GAP}?"
 DATE = rf"\d{{1,4}}{_SEPARATOR}\d\d?{_SEPARATOR}\d{{1,4}}(?!\d)"
-_CLOCK = r"(?<!\d)\d\d?(?:[:.]| h )\d\d"
+_CLOCK = r"(?<!\d)\d\d?(?:[:.]| ?h ?)\d\d"
 _SECONDS = r"[:.]\d\d"
 # Words such as "PM", "in the evening", "à", "klo" and "下午" stand before the time or after it.
 _WORDS = r"[^\d\n:\]–-]{0,24}?"

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from babel import Locale
 
 _DATE = re.compile(DATE)
-_TIME = re.compile(r"(\d\d?)(?:[:.]| h )(\d\d)(?:[:.](\d\d))?")
+_TIME = re.compile(r"(\d\d?)(?:[:.]| ?h ?)(\d\d)(?:[:.](\d\d))?")
 _NOT_LETTERS = re.compile(r"[\s.,،:\[\]–\u200e\u200f\u061c-]+")
 # Loading all of CLDR takes most of a second, so the languages of most phones with a 12-hour clock are tried first.
 _LIKELY_LOCALES = ("en", "es", "ar", "hi", "zh", "zh_Hant", "ko", "ja", "de", "pt")

@@ -19,6 +19,7 @@ _VOICE_END = "\x03"
 _SPEAKER = re.compile(rf"([^{_VOICE_END}]+){_VOICE_END} *|\[?([^\W\d][^:!?\]]{{0,60}})\]?:\s+(?=\S)")
 # A silence this long ends a sentence, which is all that captions without punctuation have to go by.
 _PAUSE_MS = 2000
+_JUDGED_CUES = 500
 
 
 def read_srt(file: InputFile) -> Parsed:
@@ -41,16 +42,15 @@ def _spoken(source: str, format: str, *, has_timed_words: bool) -> Parsed:
     # The library would go over each cue ten times to rewrite the styles that we drop.
     plain = _STYLE.sub("", source).replace("\\h", " ")
     cues = pysubs2.SSAFile.from_string(plain, format, keep_html_tags=True).events
-    shown = [list(filter(None, map(str.strip, cue.text.split("\\N")))) for cue in cues]
-    filled = list(filter(None, shown))
+    filled = [lines for cue in cues[:_JUDGED_CUES] if (lines := _lines(cue.text))]
     is_rolling = has_timed_words or _is_rolling(filled)
     has_voices = _VOICE_END in plain
     is_meeting = has_voices or 2 * sum(bool(_SPEAKER.match(lines[0])) for lines in filled) > max(len(filled), 2)
     turns: list[tuple[str | None, list[str]]] = [(None, [])]
     end, last = 0, ""
-    for cue, lines in zip(cues, shown, strict=True):
+    for cue in cues:
         is_new = cue.start - end >= _PAUSE_MS
-        for place, line in enumerate(lines):
+        for place, line in enumerate(_lines(cue.text)):
             if is_meeting and (named := _SPEAKER.match(line)) and (named[1] if has_voices else place == 0):
                 line, speaker = line[named.end() :], " ".join(html.unescape(named[1] or named[2]).split())
                 if speaker != turns[-1][0]:
@@ -63,6 +63,10 @@ def _spoken(source: str, format: str, *, has_timed_words: bool) -> Parsed:
     if not is_meeting:
         return one_document(_joined(turns[0][1]), {})
     return as_documents([Turn(speaker, _joined(pieces)) for speaker, pieces in turns if pieces])
+
+
+def _lines(cue: str) -> list[str]:
+    return list(filter(None, map(str.strip, cue.split("\\N"))))
 
 
 def _is_rolling(cues: list[list[str]]) -> bool:
