@@ -1,17 +1,21 @@
 """`keyness`: which words set one group of texts apart from another?"""
 
+import re
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import NGRAM, Column, Given, Link, Picker, TableCell, lines
+from tallygram.analyses.columns import NGRAM, Column, Given, Link, Picker, TableCell, group, lines, named_documents
 from tallygram.analyses.declaration import Analysis
-from tallygram.analyses.shared import By, Hide, MinCount, Top
+from tallygram.analyses.shared import SPAN, By, Hide, MinCount, N, Span, Syntax, Top
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.files import input_paths
 from tallygram.core.options import Option, Takes, spell
+from tallygram.core.running.budget import current, notice_unused_resources
 from tallygram.core.table import Table
 from tallygram.counts.orders import orders_of
 from tallygram.sources.options import ScalableOptions, Source
@@ -34,17 +38,21 @@ def side_names(given: Given) -> tuple[str | None, str | None]:
         None if side is None else listing(side if isinstance(side, list | tuple) else [side])
         for side in (given["target"], given["against"])
     )
+    if target is None and given["by"]:
+        target = "the group"
+    if language := given["reference_language"]:
+        return target, f"a billion words ({language})"
     return target, against or (None if given["reference"] else "the others")
 
 
-@lru_cache(maxsize=4)
-def _side(column: str, target: str, against: str | None) -> Picker:
+@lru_cache(maxsize=256)
+def _side(column: str, target: Any, against: str | None, *, is_exact: bool) -> Picker:
     """Picks the groups that are counted in the column ``target`` or ``reference``."""
 
     def pick(values: "pl.Series") -> "Bools":
         from tallygram.metadata.fields import matches
 
-        is_target = matches(values, target)
+        is_target = group(target)(values) if is_exact else matches(values, target)
         if column == "target":
             return is_target
         return values.is_not_null().to_numpy() & ~is_target if against is None else matches(values, against)
@@ -52,8 +60,23 @@ def _side(column: str, target: str, against: str | None) -> Picker:
     return pick
 
 
-def _side_lines(cell: TableCell) -> Link:
-    return lines(cell.row["ngram"], _side(cell.column, cell.given["target"], cell.given["against"]))
+def _counted_lines(cell: TableCell) -> Link | None:
+    """The lines that a count is of. The n-gram opens those of its group, or else all."""
+    given, ngram, among = cell.given, cell.row["ngram"], cell.among
+    if cell.column == "reference" and given["reference_language"]:
+        return None
+    if cell.column != "ngram":
+        target = cell.row.get("group", given["target"])
+        among = _side(cell.column, target, given["against"], is_exact="group" in cell.row)
+    if given["near"]:
+        return lines(given["near"], among, given["syntax"], collocate=ngram, span=given["span"])
+    return lines(ngram, among)
+
+
+def _language_named(reference: Any) -> str | None:
+    """The reference if it is a language's code, and no file or folder."""
+    is_code = isinstance(reference, str | Path) and re.fullmatch(r"[a-z]{2,3}(?:[-_][A-Z]\w{1,3})?", str(reference))
+    return str(reference) if is_code and not Path(reference).exists() else None
 
 
 @Analysis(
@@ -63,10 +86,11 @@ def _side_lines(cell: TableCell) -> Link:
     summary="Find the words that one group of texts uses more, or less, than another does.",
     example="speeches.csv --by period --target post",
     columns={
-        "ngram": NGRAM,
-        "target": Column("Count in the target", "How often it occurs in the texts described.", opens=_side_lines),
+        "group": Column("Group", "The texts described.", "group", named_documents),
+        "ngram": NGRAM.opening(_counted_lines),
+        "target": Column("Count in the target", "How often it occurs in the texts described.", opens=_counted_lines),
         "reference": Column(
-            "Count in the reference", "How often it occurs in those that they are compared with.", opens=_side_lines
+            "Count in the reference", "How often it occurs in those that they are compared with.", opens=_counted_lines
         ),
         "g2": Column(
             "G²", "The textbook log-likelihood, which takes every token for a separate observation.", "detail"
@@ -88,15 +112,20 @@ def _side_lines(cell: TableCell) -> Link:
     chart_needs="all rows",
     on_screen=lambda rows: rows.drop("chi2", "log_ratio_low", "log_ratio_high", "p_uncorrected", "g2"),
     view=View(
-        starts={"min_count": 2},
+        starts={"min_count": 2, "per_group": 10},
         grouping="sides",
         sides=lambda given: dict(zip(("target", "reference"), side_names(given), strict=True)),
+        applies={
+            "against": lambda given: given["target"] or given["against"],
+            "per_group": lambda given: given["target"] is None,
+            **dict.fromkeys(("span", "syntax"), itemgetter("near")),
+        },
         without_control=("reference_size", "correction"),
     ),
 )
 def keyness(
     source: Source,
-    n: Annotated[int, Option("The n-gram order.", Takes.ORDERS, "Length", least=1)] = 1,
+    n: N = 1,
     *,
     by: By = None,
     target: Annotated[
@@ -109,7 +138,14 @@ def keyness(
         object, Option("The group to compare with, in place of all others.", Takes.VALUE, "Against", repeated=True)
     ] = None,
     reference: Annotated[
-        Source | None, Option("Other text, or a frequency list.", Takes.INPUT, parse=input_paths, repeated=True)
+        Source | None,
+        Option("Other text, a frequency list, or a language's code.", Takes.INPUT, parse=input_paths, repeated=True),
+    ] = None,
+    reference_language: Annotated[
+        str | None,
+        Option(
+            "Compare with this language at large, whatever files there are.", Takes.LANGUAGE, "Against the language"
+        ),
     ] = None,
     reference_size: Annotated[
         int | None, Option("The tokens behind a list of only the commoner words.", least=1)
@@ -127,6 +163,13 @@ def keyness(
     ] = "evidence",
     hide: Hide = None,
     top: Top = None,
+    per_group: Annotated[
+        int | None,
+        Option("With no target, keep this many rows of each group.", Takes.COUNT, "For each group", least=0),
+    ] = None,
+    near: Annotated[str | None, Option("Count only the words around this query.", Takes.QUERY, "Near")] = None,
+    span: Span = SPAN,
+    syntax: Syntax = "wildcard",
     correction: Annotated[
         Literal["holm", "bonferroni", "fdr", "none"],
         Option("How to correct p for the many tests.", names=_CORRECTION_NAMES),
@@ -141,7 +184,12 @@ def keyness(
 
     The target is the documents whose field ``by`` has the value ``target``, or else all of ``source``. The
     reference is the others that have a value there, those of ``against``, or ``reference``: another corpus, or a
-    frequency list as a file, a table or a mapping.
+    frequency list as a file, a table or a mapping. A language's code, such as ``"en"``, stands for wordfreq's
+    frequencies, as counts in a billion words. With ``by`` and no ``target``, each ``group`` is the target in turn,
+    and has its ``top`` rows for what it uses more.
+
+    A range of orders, such as ``(1, 4)``, gives whole terms. With ``near``, the texts are only the tokens within
+    ``span`` of that query, as `collocations` counts them.
 
     ``g2`` and ``chi2`` use all four cells with no correction. ``log_ratio`` is ``log2`` of the ratio of the relative
     frequencies, with a count of zero as 0.5. Sorting by it goes by the end of its 95% interval that is nearer to
@@ -157,38 +205,80 @@ def keyness(
     [('tea', 3, 1), ('milk', 1, 9)]
     """
     from tallygram.counts.grouping import bytes_per_token
+    from tallygram.query.search import check_query, tokens_for
+    from tallygram.query.windows import sides_of
     from tallygram.reading.tables.count_lists import frequency_list
     from tallygram.sources.opening import second_source
     from tallygram.sources.sharding import tokens_or_shards
     from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
+    from tallygram.stats.keywords.each_group import each_group_table
+    from tallygram.stats.keywords.general_frequencies import general_reference
     from tallygram.stats.keywords.keyness import KeynessQuery, keyness_table
+    from tallygram.stats.keywords.surroundings import surroundings
 
-    orders_of(n)
-    if by is None and (reference is None or target is not None):
-        ways = f"{spell('by')} with {spell('target')}, or {spell('reference')}"
-        raise OptionError(f"Keyness compares two texts; give {ways}.")
-    if against is not None and reference is not None:
-        raise OptionError(f"The reference is a group or another text; give {spell('against')} or {spell('reference')}.")
     is_one_file = isinstance(reference, list) and len(reference) == 1 and isinstance(reference[0], Path)
-    listed = None if reference is None else frequency_list(reference[0] if is_one_file else reference, n)  # type: ignore[index]
+    given = reference[0] if is_one_file else reference  # type: ignore[index]
+    orders, language = orders_of(n), reference_language or _language_named(given)
+    references = [one for one in (against, reference, reference_language) if one is not None]
+    is_outside, is_each = reference is not None or language is not None, by is not None and target is None
+    if by is None and (not is_outside or target is not None):
+        raise OptionError(f"Keyness compares two texts; give {spell('by')} with a field, or {spell('reference')}.")
+    if len(references) > 1:
+        raise OptionError(f"The reference is a group or another text; give {spell('against')} or {spell('reference')}.")
+    if is_each and against is not None:
+        raise OptionError(f"The target is not named; give {spell('target')}, or leave out {spell('against')}.")
+    listed = None if reference is None or language else frequency_list(given, orders[0])
     if reference_size is not None and listed is None:
         raise OptionError("A reference size belongs to a frequency list; give one, or leave the size out.")
-    cost = bytes_per_token([n])
-    query = KeynessQuery(min_count, min_documents, sort, correction, None if hide else top, test)
+    if orders != [1] and (language or near):
+        raise OptionError(f"{'Collocates' if near else 'General frequencies'} are single words; leave out the order.")
+    if len(orders) > 1 and (listed is not None or (is_each and is_outside)):
+        raise OptionError(
+            "Terms of mixed length take groups of one text, or one target and other text; give one order."
+        )
+    if language and test == "tokens":
+        raise OptionError(f"General frequencies are no sample that could be tested; leave out {spell('test')}.")
+    if near is not None:
+        check_query(near, syntax)
+    query = KeynessQuery(min_count, min_documents, sort, correction, top, test)
+    in_memory = near is not None or len(orders) > 1
+    if in_memory:
+        job = "terms of mixed length" if near is None else "the words near a query"
+        notice_unused_resources({"memory": current().memory, "executor": current().executor}, job)
 
-    def counted(text: "Tokens | Shards") -> sides.Sides:
-        if reference is None:
-            return sides.between_groups(text, n, str(by), target, against, min_count)
-        own = sides.one_side(text, n, "target", by, target)
+    def opened(text: Any, chosen: Any) -> "AbstractContextManager[Any]":
+        if not in_memory:
+            return tokens_or_shards(text, bytes_per_token(orders), lean=True, **chosen)
+        tokens = tokens_for(text, [near] if near else [], syntax, chosen)
+        return nullcontext(surroundings(tokens, near, syntax, sides_of(span)) if near else tokens)
+
+    def other_text(text: "Tokens | Shards") -> "AbstractContextManager[Any]":
+        return opened(second_source(reference, options), {"settings": text.settings})  # type: ignore[arg-type]
+
+    def outside(text: "Tokens | Shards") -> sides.Reference:
+        if language:
+            return general_reference(language, text.vocabulary.series, text.settings)
         if listed is not None:
-            return sides.against_list(own, listed, reference_size, n, text.settings)
-        with tokens_or_shards(second_source(reference, options), cost, lean=True, settings=text.settings) as other:
-            return sides.between_texts(own, sides.one_side(other, n, "reference"), n)
+            return sides.listed_reference(listed, reference_size, orders[0], text.settings)
+        with other_text(text) as other:
+            return sides.Reference(*sides.one_side(other, orders[0], "reference", sides.members_of(other)))
+
+    def counted(text: Any) -> sides.Sides:
+        if not is_outside:
+            return sides.between_groups(text, orders, str(by), target, against, min_count)
+        members = sides.members_of(text, by, target)
+        if len(orders) == 1:
+            return sides.against_reference(sides.one_side(text, orders[0], "target", members), outside(text), orders[0])
+        with other_text(text) as other:
+            return sides.terms_between_texts(text, other, orders, members, min_count)
 
     def ranked(text: "Tokens | Shards") -> Table:
+        if is_each:
+            each = query._replace(top=min((most for most in (top, per_group) if most is not None), default=None))
+            return each_group_table(text, orders, str(by), each, hide, outside(text) if is_outside else None)
         both = counted(text)
         foreign = None if reference is None or isinstance(both.counts, list) else both.counts["ngram"]
-        return hiding(hide, text, top, lambda _: keyness_table(text, both, query), foreign)
+        return hiding(hide, text, top, lambda most: keyness_table(text, both, query._replace(top=most)), foreign)
 
-    return Table.over(tokens_or_shards(source, cost, lean=True, **options), ranked)
+    return Table.over(opened(source, options), ranked)

@@ -51,6 +51,7 @@ def _parse_documents(text: str) -> int | float:
         starts={"top": 10},
         # Among a few groups nearly every word is in all, so TF-IDF favours names. Keyness is for groups.
         grouping="documents",
+        applies={"by": lambda given: given["by"] != "document"},
         filters_as="only",
         without_control=("min_documents", "max_documents", "max_terms"),
         bars="score",

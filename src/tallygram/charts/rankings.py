@@ -1,6 +1,7 @@
 """Bars for the first rows of ranked tables."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import polars as pl
 
@@ -46,8 +47,19 @@ def rankings_by(table: pl.DataFrame, group: str, name: str, value: str, measure:
     return Panels("", charts, 3, note=f"The first {_PANELS} of {counted(count, 'group')}." * (count > _PANELS))
 
 
-def keyness(table: pl.DataFrame, target: object = None, reference: object = None) -> Bars:
+def _keyness_by_group(table: pl.DataFrame) -> Panels:
+    """What is typical of each group. Where a group has ``p``, only differences that it says are no chance."""
+    sure = table.filter(pl.col("p").fill_null(0) < CHANCE)
+    is_by_evidence = table.select((pl.col("g2_adjusted").diff().over("group") <= 0).all()).item()
+    value = "g2_adjusted" if is_by_evidence else "log_ratio"
+    panels = rankings_by(sure, "group", "ngram", value, _KEY_MEASURES[value])
+    return replace(panels, note=f"{panels.note} Differences with p of {CHANCE} or more have no bar.".strip())
+
+
+def keyness(table: pl.DataFrame, target: object = None, reference: object = None) -> Bars | Panels:
     """What is typical of each side. If the table has ``p``, only differences that it says are no chance."""
+    if "group" in table:
+        return _keyness_by_group(table)
     is_tested = table["p"].is_not_null().any() or table.is_empty()
     sure = table.filter(pl.col("p") < CHANCE) if is_tested else table
     ranked_by = (name for name in ("g2_adjusted", "g2") if name in table and table[name].is_sorted(descending=True))

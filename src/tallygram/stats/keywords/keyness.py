@@ -104,7 +104,8 @@ class _Comparison:
         return self.query.test == "tokens" or (self.target.shows_variation and self.reference.shows_variation)
 
     def of(self, part: StoredSums) -> pl.DataFrame:
-        return self.kept(side_table(*part.read()))
+        found, sums = part.read()
+        return self.kept(side_table(found.strings(), sums))
 
     def kept(self, table: pl.DataFrame) -> pl.DataFrame:
         """The rows that are tested, with what their ranks and their ``p`` depend on."""

@@ -106,14 +106,14 @@ def _fields(control: Control, selection: Selection, grouping: str | None) -> Con
 
 
 def _values(control: Control, selection: Selection, by: str, is_first: bool) -> Control:
-    """A choice among the groups of ``by``. The first such option starts at the first group, a second at the rest."""
+    """A choice among the groups of ``by``. The first such option starts at each in turn, a second at the rest."""
     try:
         values = groups(selection.meta, by)[0]
     except TallygramError:
         return control
     names = list(dict.fromkeys(group_names(values.head(fields.MOST_LISTED_VALUES + 1))))
-    start, rest = (next(iter(names), None), {}) if is_first else (None, {"": "all the others"})
+    usual = "each in turn" if is_first else "all the others"
     is_typed = len(values) > fields.MOST_LISTED_VALUES or (values.dtype.is_numeric() and len(values) > 12)
     if is_typed:
-        return replace(control, start=start, hint=rest.get("", f"{names[0]}, or a range with .."))
-    return control.offering(rest | dict(zip(names, short_names(names, 50), strict=True)), start=start, is_closed=False)
+        return replace(control, hint=f"{usual}, or a range with .." if is_first else usual)
+    return control.offering({"": usual} | dict(zip(names, short_names(names, 50), strict=True)), is_closed=False)
