@@ -65,6 +65,10 @@ def _first_word(text: str) -> str:
     return _WORD.match(text)[0].lower()  # type: ignore[index]
 
 
+def joined_surrogates(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def close_up_unspaced(text: str) -> str:
     """Drop the spaces that wrapping and justifying put between Chinese or Japanese characters."""
     return text if text.isascii() else _SPACE_IN_UNSPACED.sub("", text)

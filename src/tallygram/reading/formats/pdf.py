@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from collections import Counter
+from contextlib import closing
 from itertools import chain
 
 import pypdfium2
@@ -12,6 +13,8 @@ from tallygram.core.errors import listing
 from tallygram.reading.files.decoding import NotTextError
 from tallygram.reading.files.protocol import InputFile, Parsed, damaged, one_document
 from tallygram.reading.formats.line_ends import close_up_unspaced, mend_words, unwrap
+from tallygram.reading.formats.pdf_glyphs import COMPLEX_SCRIPT, rebuilt_text
+from tallygram.reading.formats.pdf_notes import without_note_marks
 
 # PDFium crashes if two threads call it at once, even on different files.
 _PDFIUM = threading.Lock()
@@ -40,6 +43,8 @@ def read_pdf(file: InputFile) -> Parsed:
         notices.append(
             f"{file.name} has pages with only a picture, which need OCR if they are scans: {listing(pictured)}."
         )
+    if unread := [number for number, text in enumerate(texts, 1) if not text.strip() and number not in pictured]:
+        notices.append(f"{file.name} has pages that gave no text, as they are blank or damaged: {listing(unread)}.")
     text = mend_words(_joined(pages))
     if not text.isascii():
         text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), close_up_unspaced(text))
@@ -53,12 +58,25 @@ def _extract(data: bytes) -> tuple[list[str], list[int], list[str]]:
     """Each page's text, the numbers of pages with a picture and no text, and the title, author and date."""
     texts, pictured = [], []
     with pypdfium2.PdfDocument(data) as document:
-        for number, page in enumerate(document, 1):
-            texts.append(page.get_textpage().get_text_range())
-            if not texts[-1].strip() and any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
-                pictured.append(number)
-            page.close()
+        for index in range(len(document)):
+            try:
+                page = document[index]
+            except pypdfium2.PdfiumError:
+                texts.append("")
+                continue
+            with closing(page):
+                texts.append(_page_text(page))
+                if not texts[-1].strip() and any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])):
+                    pictured.append(index + 1)
         return texts, pictured, [_property(document, key) for key in ("Title", "Author", "CreationDate")]
+
+
+def _page_text(page: pypdfium2.PdfPage) -> str:
+    characters = page.get_textpage()
+    text = characters.get_text_range()
+    if not text.isascii() and COMPLEX_SCRIPT.search(text):
+        return rebuilt_text(page, characters)
+    return without_note_marks(text, characters)
 
 
 def _property(document: pypdfium2.PdfDocument, key: str) -> str:
