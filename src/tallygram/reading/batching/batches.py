@@ -16,9 +16,8 @@ from tallygram.core.progress import track
 from tallygram.core.running.threads import thread_count, thread_map, working_memory
 from tallygram.core.running.workers import helping_map
 from tallygram.core.strings import Strings
-from tallygram.metadata.cells import as_cells
 from tallygram.reading.batching import plain_text
-from tallygram.reading.batching.plain_text import TextReader, from_small_files
+from tallygram.reading.batching.plain_text import TextReader, from_small_files, with_fields
 from tallygram.reading.cleaning.shaping import shape, unlicensed
 from tallygram.reading.documents import BATCH_BYTES, Documents
 from tallygram.reading.files.catalogue import formats
@@ -147,9 +146,15 @@ def noted(contents: Iterable[Content], notes: Notes) -> Iterator[Content]:
                 notes.add(message, content.name)
             else:
                 notes.remark([message])
+        if content.parsed is not None and not content.documents_before and _is_blank(content.parsed):
+            notes.add("Found no text in {}.", content.name)
         if not content.unfinished and content.format not in {None, "xlsx", "parquet"} and content.parsed is None:
             notes.decide("encoding", content.encoding or "utf-8", content.name)
         yield content
+
+
+def _is_blank(parsed: Parsed) -> bool:
+    return isinstance(parsed.texts, list) and not any(parsed.texts)
 
 
 def reader_for(content: Content, options: ReadOptions) -> TextReader | TableReader:
@@ -216,7 +221,7 @@ def _together(contents: Sequence[Content], options: ReadOptions, notes: Notes) -
     files = [content.name for content in contents]
     texts = unlicensed(Strings.from_texts(parsed.texts[0] for parsed in found), files, options, notes)
     return shape(
-        texts, _with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, keep_markup=True)
+        texts, with_fields(plain_text.fields_of(files), fields), replace(options, gutenberg=False, keep_markup=True)
     )
 
 
@@ -228,10 +233,4 @@ def _from_parsed(content: Content, parsed: Parsed, options: ReadOptions, notes: 
     of_file = plain_text.fields_of([name]).drop("document")
     own = pl.DataFrame({"document": names}, {"document": pl.String}).join(of_file, how="cross", maintain_order="left")
     plain = replace(options, gutenberg=options.gutenberg or False, keep_markup=True)
-    return shape(texts, _with_fields(own, dict(parsed.fields)), plain, annotation=parsed.annotation)
-
-
-def _with_fields(own: pl.DataFrame, fields: dict[str, Sequence[object]] | dict[str, list[object]]) -> pl.DataFrame:
-    given = pl.DataFrame(fields, strict=False)
-    names = [name for name in ("document", "source") if name in fields]
-    return own.with_columns(*given.select(names), *as_cells(given.drop(names)))
+    return shape(texts, with_fields(own, dict(parsed.fields)), plain, annotation=parsed.annotation)

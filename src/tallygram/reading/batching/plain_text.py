@@ -1,8 +1,9 @@
 """Plain text files as documents: many small ones at once, or a large one part by part."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,8 @@ import polars as pl
 from tallygram.core.arrays import Bools
 from tallygram.core.notes import Notes
 from tallygram.core.strings import Strings
+from tallygram.metadata.cells import as_cells
+from tallygram.reading.cleaning.front_matter import split_front_matter
 from tallygram.reading.cleaning.gutenberg import clear_of_licence, starts_book
 from tallygram.reading.cleaning.line_shape import is_wrapped
 from tallygram.reading.cleaning.shaping import shape, unlicensed
@@ -33,10 +36,21 @@ def fields_of(names: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame(fields | ({"folder": folders} if any(folders) else {}))
 
 
+def with_fields(own: pl.DataFrame, fields: Mapping[str, Sequence[object]]) -> pl.DataFrame:
+    """Add the fields that files state, read as a table's cells are."""
+    if not fields:
+        return own
+    given = pl.DataFrame(dict(fields), strict=False)
+    names = [name for name in ("document", "source") if name in fields]
+    return own.with_columns(*given.select(names), *as_cells(given.drop(names)))
+
+
 def from_small_files(contents: Sequence[Content], options: ReadOptions, notes: Notes) -> Documents:
     names = [content.name for content in contents]
-    texts = unlicensed(Strings.from_bytes([content.data for content in contents]), names, options, notes)
-    return shape(texts, fields_of(names), replace(options, gutenberg=False))
+    bodies, stated = zip(*(split_front_matter(content.name, content.data) for content in contents), strict=True)
+    fields = {key: [own.get(key) for own in stated] for key in dict.fromkeys(chain.from_iterable(stated))}
+    texts = unlicensed(Strings.from_bytes(bodies), names, options, notes)
+    return shape(texts, with_fields(fields_of(names), fields), replace(options, gutenberg=False))
 
 
 @dataclass
@@ -52,6 +66,8 @@ class TextReader:
     before: int = 0
     """How many lines or paragraphs have been read."""
     has_begun: bool = False
+    stated: dict[str, list[str]] = field(default_factory=dict)
+    """The fields in the file's front matter."""
 
     @property
     def _is_by_line(self) -> bool:
@@ -68,6 +84,7 @@ class TextReader:
             self.wrapped = (
                 is_wrapped(start) if options.line_breaks == "auto" else np.array([options.line_breaks == "wrap"])
             )
+            self.stated = {key: [value] for key, value in split_front_matter(content.name, content.data)[1].items()}
             self.opening = Opening.of(content.raw or b"", content.encoding)
         return self.wrapped
 
@@ -85,8 +102,10 @@ class TextReader:
 
     def read(self, content: Content, notes: Notes) -> Iterator[Documents]:
         wrapped, before, continued = self._settle(content), self.before, self.has_begun
-        texts = unlicensed(Strings.from_bytes([content.data]), [content.name], self.options, notes)
-        part = shape(texts, fields_of([content.name]), replace(self.options, gutenberg=False), wrapped, before)
+        body = content.data if continued else split_front_matter(content.name, content.data)[0]
+        texts = unlicensed(Strings.from_bytes([body]), [content.name], self.options, notes)
+        fields = with_fields(fields_of([content.name]), self.stated)
+        part = shape(texts, fields, replace(self.options, gutenberg=False), wrapped, before)
         self.has_begun = True
         if not self._is_by_line and self.options.docs == "file":
             yield replace(part, continued=continued, unfinished=content.unfinished)

@@ -10,10 +10,17 @@ from tallygram.core.strings import Strings
 
 _NAMES = "amp|lt|gt|quot|apos|nbsp|[lr][sd]quo|[mn]dash|hellip|szlig|[a-zA-Z](?:acute|grave|uml|circ|tilde|cedil)"
 _ENTITY = rf"&(?:amp;)*(?:{_NAMES}|#[0-9]{{2,6}}|#[xX][0-9a-fA-F]{{2,5}});"
-_BLOCKS = "p|div|li|ul|ol|h[1-6]|hr|blockquote|pre|table|tr|td|th"
-_INLINE = "a|b|i|u|em|strong|span|font|sub|sup|code|img"
-_ATTRIBUTES = r"""(?: +[a-z:-]+=(?:"[^"<>\n]*"|'[^'<>\n]*'|[^ <>"'\n]+))* */?>"""
-_MARKUP = re.compile(rf"{_ENTITY}|(?i:</?(?:(?P<block>{_BLOCKS})|(?P<line>br)|{_INLINE}){_ATTRIBUTES})".encode())
+# Tags such as <s>, <time> and <source> are left, since plain text uses them for other things.
+_BLOCKS = (
+    "p|div|li|[dou]l|d[dt]|h[1-6]|hr|blockquote|pre|center|table|caption|col(?:group)?|t(?:[rdh]|head|body|foot)"
+    "|figure|figcaption|picture|iframe|noscript|article|section|aside|nav|header|footer|html|body"
+)
+_INLINE = "a|b|i|u|em|strong|span|font|sub|sup|code|img|abbr|cite|mark|small|big|strike|del|ins|tt|kbd|wbr"
+_VALUE = r"""(?:"[^"<>\n]*"|'[^'<>\n]*'|[^ <>"'\n]+)"""
+_ATTRIBUTES = rf"(?: +(?:[a-z][\w:-]*={_VALUE}|allowfullscreen|async|defer|itemscope|nowrap))* */?>"
+_CODE = rf"<(?:script|style){_ATTRIBUTES}[^<\n]*</(?:script|style)>"
+_TAG = rf"</?(?:(?P<block>{_BLOCKS})|(?P<line>br)|{_INLINE}){_ATTRIBUTES}"
+_MARKUP = re.compile(rf"{_ENTITY}|(?i:{_TAG}|{_CODE})".encode())
 # A vertical tab ends a sentence as a line break does, but adds no line.
 _GAPS = {"block": b"\v\v", "line": b"\v", None: b""}
 _BLOCK_BYTES = 1 << 16
