@@ -2,6 +2,7 @@ import pytest
 from lxml import etree
 from sample_documents import zipped
 
+import tallygram as tg
 from tallygram.core.errors import InputError, LimitError, OptionError
 
 PAGE = """<!DOCTYPE html><html><head><title>News</title><meta name="Author" content="The desk">
@@ -176,7 +177,7 @@ def test_the_mark_of_a_note_joins_no_word(blocks, name, mark):
 
 
 def test_xml_with_its_text_in_attributes_is_named(read, blocks, notices):
-    page = '<alto><String CONTENT="Tea"/></alto>'
+    page = '<menu><dish CONTENT="Tea"/></menu>'
     assert read("a.xml", page)["text"].item() == ""
     assert "hardly any text" in notices()
     assert blocks("a.xml", page, select="//@CONTENT") == ["Tea"]
@@ -186,3 +187,36 @@ def test_xml_with_its_text_in_attributes_is_named(read, blocks, notices):
 def test_the_settings_of_an_office_program_are_not_counted(read, name):
     with pytest.raises(InputError, match="a program's own format"):
         read(name, '<?xml version="1.0"?>\n<office:document xmlns:office="o"><item>false</item></office:document>')
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("gb2312", "gb18030", "水车㐁"),
+        ("latin5", "cp1254", "“değirmen”"),
+        ("tis-620", "cp874", "“โรงสี”"),
+        ("x-sjis", "cp932", "①水車"),
+        ("ks_c_5601-1987", "cp949", "똠방각하"),
+        ("big5", "big5hkscs", "嘅水車"),
+    ],
+)
+def test_a_label_means_what_it_does_to_a_browser(blocks, label, codec, text):
+    page = f'<!-- <meta charset="koi8-r"> --><meta charset="{label}"><p>{text}'
+    assert blocks("a.html", page.encode(codec)) == [text]
+
+
+def test_a_byte_that_the_declared_encoding_lacks_is_told_and_passed(blocks, notices):
+    assert blocks("a.html", b'<meta charset="latin1"><p>caf\xe9 \x81') == ["café \ufffd"]
+    assert "stray bytes" in notices()
+
+
+def test_damaged_and_empty_documents_in_a_folder_are_named_and_stop_nothing(tmp_path, notices):
+    unsound = {"a.pdf": b"%PDF-1.4\n", "b.docx": b"PK\3\4", "c.xml": b"<p>cut", "d.rtf": b"{\\rtf1 cut"}
+    empty = {"e.odt": b"", "f.html": b"<script>go()</script>"}
+    for name, content in (unsound | empty | {"g.html": b"<p>Sound."}).items():
+        (tmp_path / name).write_bytes(content)
+    assert tg.read(tmp_path).texts.to_list() == ["", "", "Sound."]
+    said = notices()
+    assert all(f"Skipped: {name}" in said for name in unsound)
+    assert "Found no text in e.odt" in said
+    assert "f.html" in said

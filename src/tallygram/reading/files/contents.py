@@ -199,8 +199,13 @@ def _read_documents(kind: str, file: InputFile) -> Iterator[Content]:
     batches, before = read_as(kind, file), 0
     while True:
         with reporting(said := Collector()):
-            if (parsed := next(batches, None)) is None:
-                return
+            try:
+                parsed = next(batches, None)
+            except NotTextError as error:
+                # Once some of its documents are counted, a damaged file can no longer be skipped.
+                raise (InputError if before else NotTextError)(str(error)) from error
+        if parsed is None:
+            return
         # Without the file's name, a notice can stand for all the files that it concerns.
         shared = ["{}".join(message.rsplit(file.name, 1)) for message in said.notices]
         yield Content(file.name, kind, b"", parsed=parsed, documents_before=before, notices=shared)

@@ -6,9 +6,9 @@ from functools import cached_property
 from io import BufferedReader
 from typing import TYPE_CHECKING, NamedTuple
 
-from tallygram.core.errors import InputError, LimitError, first_line
+from tallygram.core.errors import LimitError, first_line
 from tallygram.core.options import spell
-from tallygram.reading.files.decoding import to_utf8
+from tallygram.reading.files.decoding import NotTextError, to_utf8
 from tallygram.reading.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -99,6 +99,7 @@ def _cell(value: object) -> str | None:
     return None if value is None else " ".join(str(value).split()) or None
 
 
-def damaged(name: str, kind: str, cause: BaseException | str) -> InputError:
+def damaged(name: str, kind: str, cause: BaseException | str) -> NotTextError:
+    """In a folder, such a file is skipped and named."""
     reason = cause if isinstance(cause, str) else first_line(cause)
-    return InputError(f"{name} is damaged, or is not {kind} ({reason}); save or download it again.")
+    return NotTextError(f"{name} is damaged, or is not {kind} ({reason}); save or download it again.")

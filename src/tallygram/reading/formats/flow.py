@@ -1,14 +1,19 @@
 """A tree's text as a reader would see it: blocks apart, inline elements run together, and notes at the end."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from enum import Enum
 
-from tallygram.reading.formats.line_ends import mend_words
+from tallygram.reading.formats.line_ends import BROKEN, mend_words
 from tallygram.reading.formats.trees import Element
 
 # Marks for the ends of blocks and lines. XML forbids these two characters, so they cannot be confused with text.
 BLOCK_END, LINE_END = "\0", "\1"
+# Marks for where a printed line or page ended, and for such an end that is known to be inside a word.
+# They start alike, since a search for one character is the fastest.
+PRINTED_LINE, PRINTED_PAGE, RUN_ON = "\2\3", "\2\4", "\2\5"
+_PRINTED_ENDS = re.compile(r"(\x02[\x02-\x05\s]*)")
+_HYPHENS = ("-", "\u2010", "¬", "\xad", "⸗")
 # Two or more spaces. Starting with two literal ones lets the search skip ahead faster than "  +" does.
 _SPACES = re.compile(rb"   *")
 _TO_SPACES = bytes.maketrans(bytes(range(2, 32)), b" " * 30)
@@ -61,8 +66,24 @@ def text_of(root: Element, rule: Rule, left_out: Container[Element] = ()) -> str
 
 def tidy(marked: str) -> str:
     """From text with the marks above to text with single spaces, and a blank line between blocks."""
+    if "\2" in marked:
+        marked = "".join(_across_printed_ends(marked))
     plain = marked.replace("\xad", "").replace("\xa0", " ").encode(errors="replace").translate(_TO_SPACES)
     text = "\n\n".join(filter(None, map(str.strip, _SPACES.sub(b" ", plain).decode().split(BLOCK_END))))
     if LINE_END in text:
         text = "\n".join(line.strip(" ") for line in text.split(LINE_END)).strip("\n")
     return mend_words(text)
+
+
+def _across_printed_ends(marked: str) -> Iterator[str]:
+    """Where a word runs on across a line or page, take away the hyphen and the spaces around the mark."""
+    *pieces, last = _PRINTED_ENDS.split(marked)
+    for before, ends in zip(pieces[::2], pieces[1::2], strict=True):
+        stem = before.rstrip()
+        if stem.endswith(_HYPHENS) and stem[-2:-1].isalpha():
+            yield stem[:-1] + ("" if RUN_ON in ends else BROKEN)
+        elif RUN_ON in ends:
+            yield stem
+        else:
+            yield before + ends.replace(PRINTED_PAGE, "").replace(PRINTED_LINE, " ")
+    yield last

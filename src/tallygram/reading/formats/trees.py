@@ -6,18 +6,21 @@ from contextlib import suppress
 from functools import lru_cache
 from html.entities import html5
 
+import webencodings
 from lxml import etree
 
 from tallygram.core.errors import InputError, LimitError, first_line
 from tallygram.core.options import spell
-from tallygram.reading.files.decoding import to_utf8
+from tallygram.core.progress import notice
+from tallygram.reading.files.decoding import NotTextError, to_utf8
 
 Element = etree._Element
 
 _DECLARED = re.compile(rb"""(?i)<(?:\?xml[^>]*?encoding|meta[^>]*?charset)\s*=\s*["']?([\w.:-]+)""")
 _DECLARATION_BYTES = 4096
-# Browsers read each of these as the wider encoding, and pages count on it.
-_WIDER = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
+_COMMENT = re.compile(rb"(?s)<!--.*?-->")
+# Where a browser's decoder is not the one that webencodings names.
+_AS_BROWSERS = {"gbk": "gb18030", "x-user-defined": "cp1252"}
 _ENTITY = re.compile(rb"&(\w+;)")
 # On Windows, lxml refuses a declared encoding that it does not know, even when told that the bytes are UTF-8.
 _XML_ENCODING = re.compile(rb"""\A(<\?xml\s[^>]*?)encoding\s*=\s*["'][^"'>]*["']""")
@@ -33,20 +36,34 @@ class _NothingOutside(etree.Resolver):
 
 
 def markup_as_utf8(data: bytes, name: str, encoding: str | None) -> bytes:
-    return to_utf8(data, name, encoding or _legacy_encoding(data))
+    """Like a browser, this refuses no byte of an encoding that the file declares."""
+    if encoding is None and (declared := _legacy_encoding(data)):
+        text = data.decode(declared, "replace")
+        if "\ufffd" in text:
+            notice(f"Read a few stray bytes as \ufffd in {name}.")
+        data, encoding = text.encode(errors="replace"), "utf-8"
+    try:
+        return to_utf8(data, name, encoding)
+    except InputError as error:
+        # In a folder, a page in a mixture of encodings is skipped and named like any damaged document.
+        raise NotTextError(str(error)) from error
 
 
 def _legacy_encoding(data: bytes) -> str | None:
     """The encoding other than Unicode that the file declares, unless its bytes are valid UTF-8 beyond ASCII.
 
-    An editor that saves a file as UTF-8 leaves the old declaration in it.
+    An editor that saves a file as UTF-8 leaves the old declaration in it. Browsers take many a label for a wider
+    encoding, and pages count on it.
     """
-    declared = _DECLARED.search(data, 0, _DECLARATION_BYTES)
+    declared = _DECLARED.search(_COMMENT.sub(b"", data[:_DECLARATION_BYTES]))
+    label = declared[1].decode() if declared else "utf-8"
+    if (known := webencodings.lookup(label)) and known.name != "replacement":
+        label = _AS_BROWSERS.get(known.name, known.codec_info.name)
     with suppress(LookupError):
-        codec = codecs.lookup(declared[1].decode()).name if declared else "utf"
+        codec = codecs.lookup(label).name
         if not codec.startswith("utf") and (data.isascii() or len(data.decode(errors="ignore").encode()) < len(data)):
             "".encode(codec)
-            return _WIDER.get(codec, codec)
+            return codec
     return None
 
 
@@ -73,7 +90,7 @@ def xml_tree(utf8: bytes, name: str) -> Element:
     try:
         return etree.fromstring(mended, parser)
     except etree.XMLSyntaxError as error:
-        raise InputError(
+        raise NotTextError(
             f"{name} is not XML that stands alone and is well formed ({first_line(error).split(' (<')[0]}); "
             f"mend it, or read it loosely with {spell('input_format', 'html')}."
         ) from error

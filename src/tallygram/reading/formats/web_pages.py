@@ -1,7 +1,7 @@
 """HTML: the text that a browser would show."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from tallygram.reading.files.protocol import Fields, InputFile, Parsed
 from tallygram.reading.formats.chats import Message, as_documents
@@ -14,14 +14,17 @@ _BLOCKS = """
     footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul
 """.split()
 _HIDDEN = """
-    annotation audio canvas datalist iframe noembed noframes noscript object rp rt script select style svg template
-    title video xml
+    annotation audio canvas datalist del iframe noembed noframes noscript object rp rt script select style svg
+    template title video xml
 """.split()
 _ROLES: dict[str, Role | str] = (
-    dict.fromkeys(_BLOCKS, Role.BLOCK) | dict.fromkeys(_HIDDEN, Role.HIDDEN) | {"br": LINE_END, "img": " "}
+    dict.fromkeys(_BLOCKS, Role.BLOCK) | dict.fromkeys(_HIDDEN, Role.HIDDEN) | {"br": LINE_END}
 )
 _NOT_SHOWN = re.compile(r"(?i)display\s*:\s*none|mso-list\s*:\s*ignore")
 _NOTE_MARK = re.compile(r"\[?\d{1,3}\]?")
+# How books mark the printed page's number, and the links to a note and back.
+_APPARATUS = re.compile(r"\b(?:pagebreak|pagenum|pageno|noteref|backlink)\b")
+_LONGEST_MARK = 12
 _META_NAMES = {
     "title": ("og:title", "dc.title", "citation_title"),
     "author": ("author", "dc.creator", "citation_author", "article:author"),
@@ -37,9 +40,11 @@ def read_html(file: InputFile) -> Parsed:
     return documents_in(root, file.name, file.options, _role, _describe, lambda record: [record])
 
 
-def page_text(utf8: bytes, name: str) -> str:
+def page_text(utf8: bytes, name: str, hidden_classes: Set[str] = frozenset()) -> str:
     """The text of HTML that another format holds."""
-    return text_of(html_tree(utf8, name), _role)
+    root = html_tree(utf8, name)
+    classed = root.iterfind(".//*[@class]") if hidden_classes else ()
+    return text_of(root, _role, {part for part in classed if hidden_classes & set(part.get("class", "").split())})
 
 
 def _telegram_messages(root: Element) -> Iterator[Message]:
@@ -58,11 +63,22 @@ def _role(element: Element) -> Role | str:
     for key, value in element.items():
         if (key == "hidden" and value != "until-found") or (key == "style" and _NOT_SHOWN.search(str(value))):
             return Role.HIDDEN
+        if str(key).endswith(("type", "role", "class")) and _APPARATUS.search(str(value)) and _is_short(element):
+            return BLOCK_END if name in _BLOCKS else Role.HIDDEN
+    if name == "img":
+        # A drop cap may be a picture of the word's first letter.
+        letter = element.get("alt", "")
+        return letter if len(letter) == 1 and letter.isupper() else " "
     if name == "a" and _is_note_mark(element):
         return Role.HIDDEN
     if name == "pre":
         return BLOCK_END + "".join(map(str, element.itertext())).replace("\n", LINE_END) + BLOCK_END
     return _ROLES.get(name, Role.INLINE)
+
+
+def _is_short(element: Element) -> bool:
+    """A mark that was never closed holds the text that follows it."""
+    return len("".join(map(str, element.itertext())).strip()) <= _LONGEST_MARK
 
 
 def _is_note_mark(link: Element) -> bool:

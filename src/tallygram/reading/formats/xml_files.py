@@ -8,9 +8,9 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from tallygram.core.options import spell
-from tallygram.reading.files.protocol import Fields, InputFile, Parsed
-from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role
-from tallygram.reading.formats.line_ends import BROKEN
+from tallygram.reading.files.protocol import Fields, InputFile, Parsed, one_document
+from tallygram.reading.formats.alto import alto_text
+from tallygram.reading.formats.flow import BLOCK_END, LINE_END, PRINTED_LINE, PRINTED_PAGE, RUN_ON, Role
 from tallygram.reading.formats.selectors import documents_in
 from tallygram.reading.formats.trees import Element, first_text, local_name, parse_xml
 from tallygram.reading.formats.web_pages import page_text
@@ -22,18 +22,21 @@ _BLOCKS = """
     list opener p para postscript row salute signed sp speaker stage table td th trailer u
 """.split()
 _INLINE = "a add b c corr em emph ex expan g hi i italic bold reg s sc seg span strong sub sup supplied unclear".split()
-_HIDDEN = "teiheader facsimile standoff fw figdesc del script style binaryobject binary".split()
+_HIDDEN = """
+    am binary binaryobject del facsimile figdesc fw metamark rt script standoff style surplus teiheader witdetail
+""".split()
+# These stand where there are no words, and hold at most an editor's description.
+_WORDLESS = "gap incident kinesic pause space vocal".split()
 _ROLES: dict[str, Role | str] = {
     **dict.fromkeys(_BLOCKS, Role.BLOCK),
     **dict.fromkeys(_INLINE, Role.INLINE),
     **dict.fromkeys(_HIDDEN, Role.HIDDEN),
+    **dict.fromkeys(_WORDLESS, " "),
     "br": LINE_END,
-    "space": " ",
-    "gap": " ",
     "figure": Role.NOTE,
 }
 # Where an edition gives two readings, the one to count.
-_PREFERRED = {"choice": ("corr", "reg", "expan"), "app": ("lem",)}
+_PREFERRED = {"choice": ("corr", "reg", "expan"), "app": ("lem",), "rdggrp": ("lem",), "subst": ("add",)}
 _RECORDS = {"teicorpus": "//TEI", "rss": "//item", "feed": "/feed/entry"}
 _TEXT_CHILDREN = ("text", "encoded", "content", "body", "description", "summary")
 _BYTES_PER_CHARACTER = 30
@@ -42,6 +45,8 @@ _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[
 
 def read_xml(file: InputFile) -> Parsed:
     root = parse_xml(file.data, file.name, file.options.encoding)
+    if local_name(root.tag) == "alto" and not (file.options.select or file.options.each):
+        return one_document(alto_text(root), {})
     if any(word.get("lemma") or word.get("pos") or word.get("ana") for word in root.iter("{*}w")):
         from tallygram.reading.formats.tei_words import read_tagged_words
 
@@ -54,14 +59,15 @@ def read_xml(file: InputFile) -> Parsed:
 
 
 def _read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
-    for mark in root.iter("{*}lb", "{*}pb", "{*}cb", "LB"):
-        _mend_line(mark)
     is_table = len(root) > 1 and all(row.tag == root[0].tag and row.find("{*}text") is not None for row in root)
     usual = _RECORDS.get(local_name(root.tag), "/*/*" if is_table else None)
     if usual and not (options.each or options.select) and root.find(f".//{{*}}{usual.rpartition('/')[2]}") is not None:
         options = replace(options, each=usual)
 
     readings = dict(_readings(root))
+    # In a record of speech, the notes are the transcriber's.
+    if root.find(".//{*}u[@who]") is not None and not options.select:
+        readings |= dict.fromkeys(root.iter("{*}note"), Role.HIDDEN)
 
     # This looks at all of an element's children, and each of them asks it. Uncached, that takes quadratic time.
     @lru_cache(maxsize=256)
@@ -80,7 +86,9 @@ def _read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
         if fixed := _ROLES.get(tag := local_name(element.tag)):
             return fixed
         if tag in {"lb", "pb", "cb"}:
-            return {"no": "", "maybe": BROKEN}.get(element.get("break", ""), " " if tag == "lb" else "")
+            return {"no": RUN_ON, "yes": " "}.get(
+                element.get("break", ""), PRINTED_LINE if tag == "lb" else PRINTED_PAGE
+            )
         if tag == "xref" and element.get("ref-type") in {"fn", "bibr"}:
             return Role.HIDDEN
         if tag == "w" and not len(element):
@@ -94,32 +102,16 @@ def _read_tree(root: Element, name: str, options: ReadOptions) -> Parsed:
 
 def _readings(root: Element) -> Iterator[tuple[Element, Role]]:
     """The roles of an edition's alternative readings. The spaces between them go."""
-    for choice in root.iter("{*}choice", "{*}app"):
+    for choice in root.iter("{*}choice", "{*}app", "{*}rdgGrp", "{*}subst"):
         if len(choice):
             preferred = _PREFERRED[local_name(choice.tag)]
-            chosen = next((child for child in choice if local_name(child.tag) in preferred), choice[0])
+            # Where readings are grouped, the group that holds the preferred one is chosen.
+            liked = (child for child in choice if any(local_name(part.tag) in preferred for part in (child, *child)))
+            chosen = next(liked, choice[0])
             choice.text = None
             for child in choice:
                 child.tail = None
-                yield child, Role.INLINE if child is chosen else Role.HIDDEN
-
-
-def _mend_line(mark: Element) -> None:
-    """Where a word runs on across a line or page, take away the hyphen and the spaces around the mark."""
-    previous, parent = mark.getprevious(), mark.getparent()
-    if parent is None:
-        return
-    before = ((parent.text if previous is None else previous.tail) or "").rstrip()
-    is_hyphenated = before.endswith(("-", "¬", "\xad", "⸗")) and before[-2:-1].isalpha()
-    if mark.get("break") != "no":
-        if not is_hyphenated or mark.get("break") == "yes":
-            return
-        mark.set("break", "maybe")
-    mark.tail = (mark.tail or "").lstrip()
-    if previous is None:
-        parent.text = before[: -1 if is_hyphenated else None]
-    else:
-        previous.tail = before[: -1 if is_hyphenated else None]
+                yield child, Role.INLINE if child is chosen or local_name(child.tag) == "add" else Role.HIDDEN
 
 
 def _usual_text(record: Element) -> list[Element]:
