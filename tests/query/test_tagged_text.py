@@ -43,6 +43,7 @@ FILES = {
     "a.csv": csv(),
     "headings.csv": csv("Doc Id, Sentence_ID ,TOKEN,Lemma,UPOS", ",,,,\n\n"),
     "a.tsv": "sent_id\tword\tlemma\tpos\n" + "".join(f"{s}\t{w}\t{lemma}\t{pos}\n" for s, _, w, lemma, pos in ROWS),
+    "capitals.tsv": "SENT_ID\tWORD\tLEMMA\tPOS\n" + "".join(f"{s}\t{w}\t{lem}\t{pos}\n" for s, _, w, lem, pos in ROWS),
     "a.xml": '<TEI xmlns="http://www.tei-c.org/ns/1.0"><text><body><p>{}</p></body></text></TEI>'.format(
         spelled('<w lemma="{2}" pos="{3}">{1}</w> ', "<s>", "</s>")
     ),

@@ -8,6 +8,7 @@ import polars as pl
 from tallygram.core.arrays import Array, Bools
 from tallygram.core.errors import InputError, OptionError, listing
 from tallygram.core.progress import notice
+from tallygram.core.strings import Strings
 from tallygram.query import patterns as p
 from tallygram.query.conditions import Judge, fitting
 from tallygram.query.forms.text_forms import Searched, as_written, kept_with_tokens
@@ -15,6 +16,7 @@ from tallygram.query.matches import Matches
 from tallygram.query.matching.automaton import Automaton
 from tallygram.query.matching.matcher import shortest_matches
 from tallygram.query.syntax.word_syntaxes import TAGGED_WORD
+from tallygram.reading.tagged.layers import Layer
 from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens.layers.labels import TAG_LAYERS, has_tag, is_counted, wildcard_pattern
@@ -33,9 +35,17 @@ _NAMES = {
     **dict.fromkeys(("nmod:poss", "poss"), "possessor"),
     **dict.fromkeys(("compound:prt", "prt"), "particle"),
     **dict.fromkeys(("compound", "nmod"), "noun modifier"),
-    **dict.fromkeys(("xcomp", "ccomp"), "complement"),
+    **dict.fromkeys(("xcomp", "ccomp", "attr", "acomp", "oprd"), "complement"),
     **dict.fromkeys(("acl", "relcl", "advcl"), "clause"),
     **{"nsubj": "subject", "conj": _BOTH_WAYS, "nummod": "number", "appos": "apposition", "obl": "adverbial"},
+}
+# spaCy's German has the TIGER treebank's labels. Some stand for several relations, which the dependent's tag parts.
+_FROM_TIGER = {
+    **{"sb": "nsubj", "oa": "obj", "da": "iobj", "pd": "attr", "ag": "poss", "svp": "prt", "rc": "relcl"},
+    **{"oc": "ccomp", "mo": "advmod", "ng": "advmod", "mnr": "nmod", "app": "appos", "pnc": "compound"},
+    **{"cd": "cc", "cj": "conj", "cp": "mark", "pm": "mark", "ju": "cc", "ep": "expl", "ph": "expl"},
+    **{"nk DET": "det", "nk ADJ": "amod", "nk NUM": "nummod", "nk": "appos"},
+    **dict.fromkeys(("mo ADP", "mnr ADP", "op ADP", "pg ADP", "sbp ADP", "cvc ADP"), "prep"),
 }
 _NO_RELATION = "_|(?i:root|punct|dep|goeswith|reparandum|list|parataxis)"
 _GRAMMAR = "(?:det|case|cc|mark|aux|auxpass|cop|expl)(?::.*)?"
@@ -180,6 +190,8 @@ def _named(label: str, preposition: str) -> tuple[str, str]:
 
 def _from_dependencies(text: Searched) -> _Found:
     layer, documents = text.layers["dependency"], text.stream.documents
+    if is_tiger := "pos" in text.layers and layer.series.is_in(["nk", "sb"]).any():
+        layer = _from_tiger(layer, text.layers["pos"])
     kinds: Array = layer.codes[text.stream.ids]
     dependents = np.flatnonzero((text.heads != 0) & ~fitting(layer.series, _NO_RELATION)[kinds])
     heads, rows = dependents + text.heads[dependents], np.searchsorted(documents, dependents, "right")
@@ -195,10 +207,23 @@ def _from_dependencies(text: Searched) -> _Found:
     marker_of[heads[is_case]], head_of[dependents] = dependents[is_case], heads
     markers = np.where(is_kind("(?:nmod|obl)(?::[^p].*)?"), marker_of[dependents], -1)
     # In spaCy's English, the preposition stands between the two words as a head of its own.
-    through = is_kind("pobj") & (head_of[heads] >= 0)
+    through = is_kind("pobj")
+    if is_tiger:
+        # So it does in its German, and so does "und".
+        head_kinds = layer.codes[text.stream.ids[heads]]
+        through = is_kind("appos") & fitting(layer.series, "prep")[head_kinds]
+        joined = is_kind("conj") & fitting(layer.series, "cc")[head_kinds] & (head_of[heads] >= 0)
+        heads[joined] = head_of[heads[joined]]
+    through &= head_of[heads] >= 0
     markers[through], heads[through] = heads[through], head_of[heads[through]]
     kept = ~is_kind("prep|agent")
     return heads[kept], dependents[kept], kinds[kept], layer.values.to_list(), markers[kept]
+
+
+def _from_tiger(labels: Layer, tags: Layer) -> Layer:
+    pairs = zip(labels.series.gather(labels.codes), tags.series.gather(tags.codes), strict=True)
+    names = (_FROM_TIGER.get(f"{label} {tag}") or _FROM_TIGER.get(label, label) for label, tag in pairs)
+    return Layer.of(Strings.from_texts(names))
 
 
 def _from_tags(text: Searched) -> _Found:

@@ -32,6 +32,7 @@ def tei(body):
             "DET:ART NOM VER:pres",
         ),
         ("Gänse\tNN\tGans\n,\t$,\t,\ndie\tPRELS\tdie\nriefen\tVVFIN\trufen\n", "gans die rufen", "NN PRELS VVFIN"),
+        ("So\tRB\tso\t\nthat\tIN/that\tthat\t\n.\tSENT\t.\t\n", "so that", "RB IN/that"),
         ("we\tPP\twe\nfed\tVVD\tfeed\nthe\tDT\tthe\ngeese\tNNS\tgoose\n", "we feed the goose", "PP VVD DT NNS"),
     ],
 )

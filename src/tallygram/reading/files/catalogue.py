@@ -46,9 +46,10 @@ _VERTICAL = (
     # Lines that are XML tags, then two lines of a word and its columns.
     r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}|"
     # Or every line is a word with its tag and perhaps its lemma, as TreeTagger writes. A table may look like that, so
-    # one word must be a full stop or a comma, or have a common tag and be its own lemma.
-    rf"(?=\s*+(?:(?:\d+\t)?{_CELL}\t(?:{_CELL}\t)?(?:[A-Z][\w:$+*.|-]{{0,30}}|[^\w\s]{{1,3}}|-[LR]RB-)"
-    rf"(?:\t{_CELL}){{0,2}}(?:\n\s*|\Z)|<[^\n]*>\s*){{3,}}+[^\n]*\Z)"
+    # there must be no header, and one word must be a full stop or a comma, or have a common tag and be its own lemma.
+    r"(?![^\n]*\t(?i:lemma|[ux]?pos|tag)\s)"
+    rf"(?=\s*+(?:(?:\d+\t)?{_CELL}\t(?:{_CELL}\t)?(?:[A-Z][\w:$+*./|-]{{0,30}}|[^\w\s]{{1,3}}|-[LR]RB-)"
+    rf"(?:\t{_CELL}){{0,2}}(?:\t*\n\s*|\Z)|<[^\n]*>\s*){{3,}}+[^\n]*\Z)"
     rf".*?\n(?:\d+\t)?(?:[.,?!。]\t(?!\d)|([^\W\d]+)\t{_COMMON_TAG}\t\1\n)"
 )
 # Every word has a tag. Some word in lower case has a common one, such as NN or VERB; or, where the tags are in lower

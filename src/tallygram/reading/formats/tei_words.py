@@ -29,7 +29,7 @@ def read_tagged_words(root: Element, read_text: Callable[[Element], Parsed]) -> 
     for note in list(root.iter("{*}note")):
         # What the tagger was not given is the editor's, such as a speaker's name in ParlaMint.
         if next(note.iter(*_TOKENS), None) is None:
-            note.clear(keep_tail=True)
+            note.text, note[:] = None, []
     for number, token in enumerate(elements):
         _mark(token, number)
     parsed = read_text(root)

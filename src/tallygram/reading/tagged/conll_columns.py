@@ -10,7 +10,7 @@ from tallygram.reading.tagged.layers import NO_VALUE
 _STANDARD = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC".split()
 # Most columns come twice: as the annotators gave them, and as a tagger predicted them.
 _CONLL_2009 = "ID FORM LEMMA LEMMA XPOS XPOS FEATS FEATS HEAD HEAD DEPREL DEPREL".split()
-_DECLARED = re.compile(rb"\s*(?:#[^\n]*\n){0,20}?# *global\.columns *=([^\n]*)")
+_DECLARED = re.compile(rb"\s*(?:#[^\n]*\n){0,20}?#\W*global\.columns[^\w=]*=([^\n]*)")
 # The first token has a head in its ninth or tenth column, and none in its seventh.
 _STARTS_AS_2009 = re.compile(
     rb"(?:[ \t]*\n|#[^\n]*\n)*+1(?:\t[^\t\n]+){5}(?!\t\d+\t)(?:\t[^\t\n]+){2}\t(?:\d+\t[\d_]+|_\t\d+)(?:\t[^\t\n]+){2}"
