@@ -54,8 +54,8 @@ class Analysis:
     chart_needs: Literal["first rows", "every part", "all rows", "tokens"] = "first rows"
     """A table comes in parts, of which a chart usually needs the first. ``all rows`` includes those past ``top``.
     With ``tokens``, the argument ``source`` is `Tokens` that have their text."""
-    screen_top: int = 20
-    """The ``top`` that fills a terminal's screen."""
+    screen_top: int | None = 20
+    """The ``top`` that fills a terminal's screen; ``None`` if the whole table is as cheap to make."""
     on_screen: Callable[["pl.DataFrame"], "pl.DataFrame"] = lambda rows: rows
     """Makes rows fit to read on a terminal."""
     view: View = field(default_factory=View)

@@ -30,7 +30,8 @@ def _run(analysis: Analysis, /, inputs: list[str], output: Output, plot: Plot | 
             is_whole = analysis.chart_needs in {"every part", "all rows"}
             plot.draw(lambda: chart(table.peek(whole=is_whole), analysis.arguments(source, **options)))
         parts = map(analysis.on_screen, table) if output.format == "table" else table
-        output.write(parts, total=table.total if output.is_preview else None, cut=not takes_top)
+        is_cut = output.is_preview and analysis.screen_top is not None
+        output.write(parts, total=table.total if is_cut else None, cut=not takes_top)
 
 
 def register(name: str) -> None:
