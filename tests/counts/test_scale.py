@@ -2,7 +2,10 @@
 
 import errno
 import json
+import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import plain
 import polars as pl
@@ -135,6 +138,11 @@ def test_indexes_built_in_shards_or_apart_are_the_same(folder, tmp_path, squeeze
         assert tokens.locate().equals(expected.locate())
         assert tokens.meta.equals(expected.meta)
         assert tokens.breaks.tolist() == expected.breaks.tolist()
+        assert len(tokens.postings.starts) > 1
+        pairs = Counter(pair for words in expected.to_lists() for pair in pairwise(words))
+        phrases = {" ".join(pair): count for pair, count in pairs.items() if re.fullmatch("[a-z]+", "".join(pair))}
+        assert phrases
+        assert tg.PhraseIndex(tokens).counts(phrases).tolist() == list(phrases.values())
     tg.build_index(folder, tmp_path / "c")
     assert "other token options" in cli("merge", tmp_path / "a", tmp_path / "c", "-o", tmp_path / "d")[2]
 

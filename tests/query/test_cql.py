@@ -28,6 +28,7 @@ def opened(request, monkeypatch, tmp_path):
     if request.param == "scanning":
         return tg.tokenize
     monkeypatch.setattr("tallygram.query.matching.matcher.SCAN_SHARE", 1)
+    monkeypatch.setattr("tallygram.query.matching.matcher._ONE_ID_SPEEDUP", 1)
     names = count()
 
     def saved(source):

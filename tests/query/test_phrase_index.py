@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import chain
 
 import numpy as np
+import polars as pl
 import pytest
 
 import tallygram as tg
@@ -92,3 +93,14 @@ def test_a_phrase_is_literal_and_is_cut_as_the_text_was(text, options, phrase, c
     index = tg.PhraseIndex([text], **options)
     assert index.count(phrase) == index.counts([phrase, ""])[0] == count
     assert index.following(phrase)["count"].sum() <= count
+
+
+def test_tagged_text_is_asked_in_its_own_tokens():
+    table = {
+        "word": ["I", "do", "n't", "know"],
+        "pos": ["PRON", "AUX", "PART", "VERB"],
+        "doc_id": [1] * 4,
+        "sent_id": [1] * 4,
+    }
+    assert tg.PhraseIndex(pl.DataFrame(table)).following("I don't").rows() == [("know", 1)]
+    assert tg.PhraseIndex(pl.DataFrame(table), layer="pos").following("PRON AUX").rows() == [("PART", 1)]

@@ -45,7 +45,7 @@ def test_safetensors_reads_the_container(index):
 
 def use_everything(index):
     tokens = tg.tokenize(index)
-    return tokens.locate(), tg.summary(tokens), tg.kwic(tokens, "hot tea"), tg.PhraseIndex(tokens).following("tea")
+    return tokens.locate(), tg.summary(tokens), tg.kwic(tokens, "hot tea"), tg.PhraseIndex(index).following("tea")
 
 
 def test_only_the_pages_that_a_question_touches_are_checked(index):

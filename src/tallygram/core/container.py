@@ -245,7 +245,7 @@ class Container:
             self.check(xxhash.xxh3_64_intdigest(page.data) == checksum, f"{name} has changed")
             self.check(is_sound(first, page), f"{name} is out of range")
 
-        return Paged(read_only(array) if is_text else array, check_page)
+        return Paged(read_only(array) if is_text else array, check_page, self._map)
 
     def _mapped(self, name: str, dtype: DTypeLike, ndim: int) -> Array:
         with self.parsing():

@@ -6,6 +6,7 @@ Each page has its own checksum, and is checked when it is first read.
 from __future__ import annotations
 
 import math
+import mmap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -28,8 +29,10 @@ class InParts(Protocol):
 class Paged:
     """Indexing gives rows that have been checked. ``check_page`` takes a page's first row and the page, and raises."""
 
-    def __init__(self, array: Array, check_page: Callable[[int, Array], None] | None = None) -> None:
-        self.unchecked, self._check_page = array, check_page
+    def __init__(
+        self, array: Array, check_page: Callable[[int, Array], None] | None = None, file: mmap.mmap | None = None
+    ) -> None:
+        self.unchecked, self._check_page, self._file = array, check_page, file
         self.page_rows = max(PAGE_BYTES // max(array.itemsize * math.prod(array.shape[1:]), 1), 1)
         self.states = np.full(-(-len(array) // self.page_rows), UNCHECKED if check_page else CHECKED, np.uint8)
         """For each page. A kernel that is safe on any content may read `unchecked`, if it marks its pages as
@@ -68,6 +71,11 @@ class Paged:
             self.check(np.flatnonzero(np.cumsum(opened - closed)[:pages]))
             self._is_whole = bool((self.states == CHECKED).all())
         return self.unchecked
+
+    def let_go(self) -> None:
+        """Give back the memory of all that was read from this array's file. It is read again if it is needed."""
+        if self._file is not None and hasattr(mmap, "MADV_DONTNEED"):
+            self._file.madvise(mmap.MADV_DONTNEED)
 
     def whole(self) -> Array:
         if not self._is_whole:

@@ -87,6 +87,16 @@ class Strings(PartlyRead):
         offsets = self.offsets[start : stop + 1]
         return Strings(self.partly("data")[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def excerpts(self, count: int, size: int) -> Strings:
+        """Evenly spaced stretches of ``size`` bytes, cut where strings end too; or everything, if that is no more."""
+        if self.offsets[-1] <= count * size:
+            return self
+        excerpts = []
+        for start in np.linspace(0, self.offsets[-1] - size, count, dtype=np.int64).tolist():
+            inside = self.offsets[slice(*np.searchsorted(self.offsets, (start + 1, start + size)))]
+            excerpts.append(Strings(self.partly("data")[start : start + size], np.r_[0, inside - start, size]))
+        return Strings.concat(excerpts)
+
     def parts(self, size: int) -> list[slice]:
         """Cut into runs of whole strings, each of about ``size`` bytes."""
         return row_chunks(self.offsets, size)

@@ -17,6 +17,7 @@ from tallygram.query.matching.suffix_search import Suffixes, SuffixSearch, find_
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import as_tokens
 from tallygram.sources.options import Source, SourceOptions
+from tallygram.tokens.layers.labels import WORD_LAYERS
 from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scan_rules import ScanRules, scan_rules
@@ -44,15 +45,10 @@ class PhraseIndex:
     """
 
     def __init__(self, source: Source, **options: Unpack[SourceOptions]) -> None:
-        self.tokens: Tokens = as_tokens(source, **options)
-        tokens, vocabulary = self.tokens, self.tokens.vocabulary
-        postings = tokens.postings or Postings.of(tokens.ids, tokens.documents, len(vocabulary), by_suffix=True)
+        self.tokens = tokens = as_tokens(source, **options)
+        postings = tokens.postings or Postings.of(tokens.ids, tokens.documents, len(tokens.vocabulary), by_suffix=True)
         self._search = SuffixSearch(tokens.stream, postings)
-        # A phrase is no corpus: none of its words is rare, and it has no tags and no edges to pad.
-        self._settings = replace(tokens.settings, min_word_count=1, sentence_pattern=None, tags=(), pad=0)
-        if "n't" in vocabulary and "don't" not in vocabulary and not tokens.settings.pretokenized:
-            # Taggers part don't into do and n't.
-            self._settings = replace(self._settings, split_clitics=True)
+        self._settings = _settings_for_phrases(tokens)
         self._short = _ShortPhrases(self._search, tokens, self._settings)
 
     def __repr__(self) -> str:
@@ -114,6 +110,18 @@ class PhraseIndex:
             own = postings.positions[firsts[section, run] : stops[section, run]]
             positions[run] = min(postings.sections[section] + own.min(), len(self.tokens) - 1)
         return positions
+
+
+def _settings_for_phrases(tokens: Tokens) -> TokenSettings:
+    settings, vocabulary = tokens.settings, tokens.vocabulary
+    if settings.layer not in WORD_LAYERS:
+        # Tags are written just as the tables spell them, with spaces between.
+        return TokenSettings(pretokenized=True)
+    if "n't" in vocabulary and "don't" not in vocabulary and not settings.pretokenized:
+        # Taggers part don't into do and n't.
+        settings = replace(settings, split_clitics=True)
+    # A phrase is no corpus: none of its words is rare, and it has no tags and no edges to pad.
+    return replace(settings, min_word_count=1, sentence_pattern=None, tags=(), pad=0)
 
 
 class _ShortPhrases(threading.local):

@@ -21,14 +21,14 @@ from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import ScalableOptions, Source
 from tallygram.sources.sharding import tokens_or_shards
 from tallygram.sources.shards import Shard, Shards
-from tallygram.tokens.index import layer_arrays, meta_array, write_index
+from tallygram.tokens.index import layer_arrays, meta_array, postings_arrays, write_index
 from tallygram.tokens.positions.packed_spans import pack_spans
-from tallygram.tokens.positions.postings import SECTION_TOKENS, id_order
-from tallygram.tokens.positions.suffixes import sorting_bytes, suffix_order
+from tallygram.tokens.positions.postings import SECTION_TOKENS, Postings
+from tallygram.tokens.positions.suffixes import sorting_bytes
 from tallygram.tokens.tokens import Tokens
 
 # A token's id, break and span, its packed span, and what sorting its position takes.
-_BYTES_PER_TOKEN = 34
+_BYTES_PER_TOKEN = 40
 
 
 @scalable
@@ -64,8 +64,10 @@ def _arrays(found: Shards) -> dict[str, Any]:
     """Shards that keep their text hold whole documents, so most of their arrays only need joining."""
     packed = found.map("Packing", partial(_pack_spans, found.space))
     shards = [replace(shard, arrays=shard.arrays | own) for shard, own in zip(found.shards, packed, strict=True)]
-    sections = _sections(shards, found.memory)
-    sort = partial(_sort_section, found.space, len(found.vocabulary))
+    for shard in shards:
+        shard.arrays["spans"].delete()
+    sort = partial(_sort, found.space, len(found.vocabulary), found.memory)
+    postings = _joined_postings(list(found.space.map("Sorting", sort, _sections(shards, found.memory), large=True)))
     anchors = sum(len(shard.arrays["spans.full"]) for shard in shards)
 
     def joined(name: str, dtype: type, length: int, *width: int) -> Streamed:
@@ -90,13 +92,16 @@ def _arrays(found: Shards) -> dict[str, Any]:
         "spans.steps": joined("spans.steps", np.uint8, tokens),
         "spans.anchors": bounds("spans.anchors", anchors),
         "spans.full": joined("spans.full", np.uint32, anchors, 2),
-        **_postings_arrays(list(found.space.map("Sorting", sort, sections, large=True))),
+        **postings,
     }
 
 
+def _stored(arrays: Mapping[str, Array], space: Workspace) -> dict[str, Stored]:
+    return {name: space.write(array) for name, array in arrays.items()}
+
+
 def _pack_spans(space: Workspace, shard: Shard) -> dict[str, Stored]:
-    packed = pack_spans(shard.arrays["spans"].read(), shard.arrays["documents"].read())
-    return {name: space.write(array) for name, array in packed.items()}
+    return _stored(pack_spans(shard.arrays["spans"].read(), shard.arrays["documents"].read()), space)
 
 
 def _sections(shards: list[Shard], memory: int) -> list[list[Shard]]:
@@ -113,19 +118,19 @@ def _sections(shards: list[Shard], memory: int) -> list[list[Shard]]:
     return sections
 
 
-def _sort_section(space: Workspace, types: int, shards: list[Shard]) -> list[Stored]:
+def _sort(space: Workspace, types: int, memory: int, shards: list[Shard]) -> dict[str, Stored]:
+    ids = np.concatenate([shard.ids() for shard in shards])
     documents = offsets_from(np.concatenate([np.diff(shard.arrays["documents"].read()) for shard in shards]))
-    return list(map(space.write, suffix_order([shard.ids() for shard in shards], documents, types)))
+    return _stored(postings_arrays(Postings.of(ids, documents, types, by_suffix=True, memory=memory)), space)
 
 
-def _postings_arrays(sections: list[list[Stored]], prefix: str = "") -> dict[str, Any]:
-    """Join each section's positions and starts."""
-    positions, starts = zip(*sections, strict=True)
-    bounds, dtype = offsets_from(np.array([len(own) for own in positions])), np.dtype(np.uint32)
+def _joined_postings(parts: list[dict[str, Stored]], prefix: str = "") -> dict[str, Streamed]:
+    positions, sections, starts = ([part[name] for part in parts] for name in ("positions", "sections", "starts"))
+    dtype, count = np.dtype(np.uint32), sum(map(len, starts))
     return {
-        f"{prefix}positions": Streamed(dtype, (bounds[-1],), map(Stored.read, positions)),
-        f"{prefix}sections": bounds,
-        f"{prefix}starts": Streamed(dtype, (len(starts), len(starts[0])), map(Stored.read, starts)),
+        f"{prefix}positions": Streamed(dtype, (sum(map(len, positions)),), map(Stored.read, positions)),
+        f"{prefix}sections": _bounds(map(Stored.read, sections), count),
+        f"{prefix}starts": Streamed(dtype, (count, starts[0].shape[1]), map(Stored.read, starts)),
     }
 
 
@@ -146,10 +151,13 @@ def _tagged_arrays(shards: list[Shard], documents: int, space: Workspace) -> dic
 
     heads = (own("heads", shard, len(shard.arrays["tagged.ids"]), np.int32) for shard in with_heads)
     given = (own("given", shard, shard.document_count, np.uint8) for shard in shards)
-    listed = (id_order(ids, entry_count(layers)) for ids in map(np.take, places, read("ids")))
+    listed = (
+        postings_arrays(Postings.of(ids, bounds, entry_count(layers), by_suffix=False))
+        for ids, bounds in zip(map(np.take, places, read("ids")), read("documents"), strict=True)
+    )
     return {
         **layer_arrays(layers),
-        **_postings_arrays([list(map(space.write, section)) for section in listed], "tagged."),
+        **_joined_postings([_stored(arrays, space) for arrays in listed], "tagged."),
         "tagged.ids": Streamed(np.dtype(np.uint32), (tokens,), map(np.take, places, read("ids"))),
         "tagged.breaks": Streamed(np.dtype(np.uint8), (tokens,), read("breaks")),
         "tagged.documents": _bounds((own("documents", s, s.document_count + 1, np.int64) for s in shards), documents),

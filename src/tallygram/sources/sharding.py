@@ -200,21 +200,21 @@ def _sliced(tokens: Tokens, allowance: _Allowance, keep_text: bool) -> Iterator[
     size = max(int(allowance.memory / allowance.bytes_per_token), 1)
     starts = tokens.documents if keep_text else tokens.sentences
     cuts = np.unique(starts[np.searchsorted(starts, np.arange(size, len(tokens), size))])
+    ids, breaks, spans = map(tokens.stream.partly, ("ids", "breaks", "spans"))
     first = 0
     for start, stop in pairwise([0, *cuts[cuts < len(tokens)].tolist(), len(tokens)]):
         continued = bool(tokens.documents[first] != start)
         last = tokens.document_count if stop == len(tokens) else int(np.searchsorted(tokens.documents, stop))
         rows, part = slice(first - continued, last), slice(start, stop)
         documents = np.clip(tokens.documents[rows.start : last + 1], start, stop) - start
-        stream = Stream(
-            tokens.ids[part], tokens.breaks[part], documents, tokens.stream.spans[part] if keep_text else no_spans()
-        )
+        stream = Stream(ids[part], breaks[part], documents, spans[part] if keep_text else no_spans())
         lines, characters = tokens.lines[rows].copy(), tokens.characters[rows].copy()
         lines[: int(continued)] = characters[: int(continued)] = 0
         original = [tokens.text.part(rows)] if keep_text else None
         meta = tokens.meta[rows]
         yield Tokens(stream, tokens.vocabulary, tokens.settings, [meta], lines, characters, original), continued
         first = last
+        tokens.stream.paged("ids").let_go()
 
 
 def _join(shards: Sequence[Shard], space: Workspace, memory: int) -> Shards:

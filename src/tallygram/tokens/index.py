@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ import polars as pl
 from tallygram.core import container
 from tallygram.core.arrays import Array, Ints
 from tallygram.core.container import Container, Streamed
+from tallygram.core.errors import StorageError
 from tallygram.core.files import PathLike
 from tallygram.core.paging import Paged
 from tallygram.core.strings import Strings
@@ -28,7 +30,10 @@ from tallygram.tokens.stream import Stream, no_spans
 INDEX_KIND = "index"
 INDEX_VERSION = 3
 TAGGED_ARRAYS = ("ids", "breaks", "documents", "spans", "heads", "given")
-_PAGED = ("ids", "breaks", "texts.data", "spans.steps", "spans.anchors", "spans.full", "positions", "tagged.positions")
+_PAGED = (
+    "ids", "breaks", "positions", "tagged.positions", "spans.steps", "spans.anchors", "spans.full",
+    "texts.data", "meta", "lines", "characters",
+)  # fmt: skip
 
 
 def open_index(path: PathLike) -> Container:
@@ -112,21 +117,33 @@ def meta_array(meta: pl.DataFrame) -> Array:
     return np.frombuffer(parquet.getbuffer(), np.uint8)
 
 
-def stored_meta(index: Container) -> pl.DataFrame:
-    data = index.array("meta", np.uint8).tobytes()
-    try:
-        meta = pl.read_parquet(data)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        meta = pl.DataFrame()
-    index.check(meta.schema.get("document") == meta.schema.get("source") == pl.String, "its metadata is unreadable")
-    return meta
+@dataclass(eq=False)
+class StoredFields:
+    """The metadata, which is left in the file until it is asked for, since there may be millions of documents."""
+
+    parquet: Paged
+    documents: int
+    damage: StorageError
+
+    @classmethod
+    def of(cls, index: Container, documents: int) -> StoredFields:
+        return cls(index.paged("meta", np.uint8), documents, index.damaged("its metadata is unreadable"))
+
+    def whole(self) -> list[pl.DataFrame]:
+        try:
+            meta = pl.read_parquet(self.parquet.whole().tobytes())
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            meta = pl.DataFrame()
+        if not (meta.schema.get("document") == meta.schema.get("source") == pl.String and len(meta) == self.documents):
+            raise self.damage
+        return [meta]
 
 
 def stored_documents(index: Container) -> Documents:
     data = index.paged("texts.data", np.uint8, is_text=True)
     texts = Strings.stored(data=data, offsets=index.offsets("texts.offsets", len(data)))
-    documents = Documents(texts, index.array("wrapped", np.uint8) != 0, stored_meta(index))
-    index.check(len(documents) == len(documents.wrapped) == len(documents.fields), "its documents disagree")
+    documents = Documents(texts, index.array("wrapped", np.uint8) != 0, StoredFields.of(index, len(texts)).whole()[0])
+    index.check(len(documents) == len(documents.wrapped), "its documents disagree")
     if "layers" in index:
         documents.annotation = _stored_tagged(index, len(documents))
     return documents

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +14,7 @@ from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
 from tallygram.core.errors import InputError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.core.interning import ABSENT
+from tallygram.core.paging import PartlyRead
 from tallygram.core.strings import Strings, substrings
 from tallygram.metadata.conditions import Where
 from tallygram.metadata.fields import rows_where
@@ -33,7 +33,7 @@ from tallygram.tokens.stream import Stream, frequencies, keep_ranges, renumber
 
 
 @dataclass(eq=False, repr=False)
-class Tokens:
+class Tokens(PartlyRead):
     """The tokens of a corpus, with their vocabulary, their bounds and the settings that made them.
 
     Every type of the vocabulary occurs, and no sentence is empty.
@@ -203,11 +203,9 @@ class Tokens:
         del arrays["spans"]
         arrays |= pack_spans(self.stream.spans, self.documents)
         arrays |= index.postings_arrays(Postings.of(self.ids, self.documents, len(self.vocabulary), by_suffix=True))
-        if "layers" in arrays:
-            saved: Any = arrays
-            entries = Postings.of(
-                saved["tagged.ids"], saved["tagged.documents"], len(saved["layers.0.codes"]), by_suffix=False
-            )
+        if (tagged := tagged_text(self.text)) is not None:
+            tagged = tagged.compacted()
+            entries = Postings.of(tagged.ids, tagged.documents, entry_count(tagged.layers), by_suffix=False)
             arrays |= index.postings_arrays(entries, "tagged.")
         index.write_index(path, self.settings, arrays)
 
@@ -218,10 +216,14 @@ class Tokens:
         vocabulary = Vocabulary.stored(file)
         stream = index.stored_stream(file, vocabulary, with_spans=keep_text)
         original = [index.stored_documents(file)] if keep_text else None
-        meta = original[0].meta if original else index.stored_meta(file)
-        lines, characters = file.array("lines", np.int64), file.array("characters", np.int64)
-        file.check(len(stream.documents) - 1 == meta.height == len(lines) == len(characters), "its documents disagree")
-        tokens = cls(stream, vocabulary, index.index_settings(file), [meta], lines, characters, original)
+        lines, characters = file.paged("lines", np.int64), file.paged("characters", np.int64)
+        sizes = {len(stream.documents) - 1, len(lines), len(characters), *map(len, original or ())}
+        file.check(len(sizes) == 1, "its documents disagree")
+        tokens = cls.stored(
+            stream=stream, vocabulary=vocabulary, settings=index.index_settings(file), original=original,
+            fields=[original[0].meta] if original else index.StoredFields.of(file, len(lines)),
+            lines=lines, characters=characters,
+        )  # fmt: skip
         tokens.postings = index.stored_postings(file, len(tokens), len(vocabulary))
         if original and (tagged := tagged_text(original[0])) and tagged.given.all():
             tokens.tagged_postings = index.stored_postings(file, len(tagged.ids), entry_count(tagged.layers), "tagged.")

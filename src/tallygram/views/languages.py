@@ -25,6 +25,8 @@ Shares = Mapping[str, float]
 
 def _passages(texts: Strings, most: int) -> Strings:
     """Runs of whole lines, since one file can hold several languages; of a long text, an even sample."""
+    # Of a large index, only these few pages are read.
+    texts = texts.excerpts(-(-most // 10), 100 * _PASSAGE_BYTES)
     line_starts = np.append(np.flatnonzero(texts.data == ord("\n")) + 1, len(texts.data))
     marks = np.arange(_PASSAGE_BYTES, len(texts.data), _PASSAGE_BYTES)
     bounds = np.union1d(texts.offsets, line_starts[np.searchsorted(line_starts, marks)])
@@ -36,9 +38,9 @@ def shares(tokens: Tokens) -> Shares:
     """Each language's share of the characters, the largest first. Empty if no language is found."""
     if tokens.original is None or not len(tokens):
         return {}
-    texts = [batch.texts for batch in tokens.original if len(batch.texts.data)]
-    size = sum(len(part.data) for part in texts)
-    passages = Strings.concat([_passages(part, max(MOST_PASSAGES * len(part.data) // size, 1)) for part in texts])
+    texts = [batch.texts for batch in tokens.original if batch.texts.offsets[-1]]
+    size = sum(part.offsets[-1] for part in texts)
+    passages = Strings.concat([_passages(part, max(MOST_PASSAGES * part.offsets[-1] // size, 1)) for part in texts])
     # Passages are short, so none is split by language. A first run then need not compile the kernels that split.
     model = LanguageIdentifier.built_in()
     judged = model.scorer().spans(passages, split=False)

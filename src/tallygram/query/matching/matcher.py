@@ -37,8 +37,10 @@ from tallygram.tokens.scanning.scanner import SENTENCE
 SLICE_TOKENS = 1 << 21
 SCAN_SHARE = 6
 """A position from the index costs as much as scanning this many tokens, so commoner words are found by a scan."""
-SORT_SHARE = 64
+SORT_SHARE = 16
 """Sorting a position from the index costs as much as marking it and passing over this many tokens."""
+_ONE_ID_SPEEDUP = 6
+"""A scan for one id is this much quicker still, as it needs no table."""
 _LONG_SENTENCE = 2048
 _DEEPEST_SIEVE = 4
 _NARROW_SHARE = 0.08
@@ -177,7 +179,8 @@ def _seeds(text: Searched, automaton: Automaton, rarest: Required, judge: Judge)
     if (postings := text.postings) is None:
         return _NO_SEEDS, size
     firsts, stops = postings.ranges_of(np.flatnonzero(judge.entries(rarest.condition)))
-    if (count := int((stops - firsts).sum())) * SCAN_SHARE > size:
+    count, is_one_id = int((stops - firsts).sum()), firsts.shape[1] == 1
+    if count * SCAN_SHARE * (_ONE_ID_SPEEDUP if is_one_id else 1) > size:
         return _NO_SEEDS, size
     is_open = rarest.most == inf
     bounds = text.sentences if is_open and automaton.query.within_sentence else text.stream.documents

@@ -16,7 +16,8 @@ from tallygram.core.arrays import Array, Ids, Ints, offsets_from, row_chunks
 from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import LimitError
 from tallygram.core.paging import Paged
-from tallygram.tokens.positions.suffixes import suffix_order
+from tallygram.core.running.threads import working_memory
+from tallygram.tokens.positions.suffixes import sorting_bytes, suffix_order
 from tallygram.tokens.stream import MOST_TOKENS, frequencies
 
 SECTION_TOKENS = MOST_TOKENS // 2
@@ -32,14 +33,17 @@ class Postings:
     """A row for each section: where each id's positions begin in it, and last its length."""
 
     @classmethod
-    def of(cls, ids: Ids, documents: Ints, types: int, *, by_suffix: bool) -> Postings:
+    def of(cls, ids: Ids, documents: Ints, types: int, *, by_suffix: bool, memory: int | None = None) -> Postings:
+        """List a text. Sorting takes ``memory`` bytes, or half of the budget, as the text itself is held too."""
+        needed = sorting_bytes(frequencies(ids, types)) if by_suffix else 0
+        fitting = len(ids) * (memory or working_memory() // 2) // needed + 1 if needed else SECTION_TOKENS
         positions, starts, sections = [], [], [0]
-        for rows in row_chunks(documents, SECTION_TOKENS) or [slice(0, 0)]:
+        for rows in row_chunks(documents, min(fitting, SECTION_TOKENS)) or [slice(0, 0)]:
             bounds = documents[rows.start : rows.stop + 1]
             own = ids[bounds[0] : bounds[-1]]
             if len(own) >= MOST_TOKENS:
                 raise LimitError("A document has over a billion tokens, too many to index; cut it into several.")
-            listed = suffix_order([own], bounds - bounds[0], types) if by_suffix else id_order(own, types)
+            listed = suffix_order(own, bounds - bounds[0], types) if by_suffix else _id_order(own, types)
             positions.append(listed[0])
             starts.append(listed[1])
             sections.append(bounds[-1])
@@ -70,7 +74,7 @@ class Postings:
         return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
-def id_order(ids: Ids, types: int) -> tuple[Ids, Ids]:
+def _id_order(ids: Ids, types: int) -> tuple[Ids, Ids]:
     """The positions of a text by their ids alone, from a counting sort, and where each id's begin."""
     starts, positions = offsets_from(frequencies(ids, types)).astype(np.uint32), np.empty_like(ids)
     _list(ids, starts.copy(), positions)

@@ -20,7 +20,7 @@ from tallygram.tokens.stream import frequencies
 # The first sort goes as deep as this many bits of ids reach.
 _FIRST_BITS = 84
 # A token's id, rank and position, and its place and mark while it ties; and what more it takes in a block being sorted.
-_BYTES_PER_TOKEN = 17
+_BYTES_PER_TOKEN = 21
 _BYTES_IN_BLOCK = 48
 
 
@@ -63,16 +63,15 @@ class _Ties:
         self.take(Block(own[ordered.positions >> 1], ordered.runs))
 
 
-def suffix_order(parts: list[Ids], documents: Ints, types: int) -> tuple[Ids, Ids]:
+def suffix_order(ids: Ids, documents: Ints, types: int) -> tuple[Ids, Ids]:
     """The positions of a text in suffix order, and where each type's begin. A document's end comes before any token.
 
-    The text has fewer than `MOST_TOKENS` ids, in consecutive ``parts``. That list is emptied, to save memory.
+    The text has fewer than `MOST_TOKENS` ids.
     """
-    size, bits = int(documents[-1]), (2 * types).bit_length()
+    size, bits = len(ids), (2 * types).bit_length()
     depth = max(_FIRST_BITS // max(bits, 1), 2)
     # Each type has two symbols, the lower for the last token of a document. Zero stands for what is past the text.
-    symbols = np.concatenate([*parts, np.zeros(depth, np.uint32)])
-    parts.clear()
+    symbols = np.append(ids, np.zeros(depth, np.uint32))
     text = symbols[:size]
     text += 1
     text *= 2

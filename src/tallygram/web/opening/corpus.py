@@ -29,6 +29,8 @@ T = TypeVar("T")
 _RESULT_BYTES = 1 << 30
 _PAGE_BYTES = 1 << 26
 _KEPT_SPACES = 3
+# How many stretches of the text its mark is made from, and their bytes: an index may be too large to read whole.
+_MARKED_EXCERPTS = 256, 1 << 16
 
 
 def _size(tokens: Tokens) -> int:
@@ -59,7 +61,7 @@ class OpenCorpus:
     def mark(self) -> str:
         """Tells this text from any other, so that an address made for another opens no wrong document."""
         texts = self.tokens.text.texts
-        return f"{zlib.crc32(texts.data.data, zlib.crc32(texts.offsets.tobytes())):x}"
+        return f"{zlib.crc32(texts.excerpts(*_MARKED_EXCERPTS).data.data, zlib.crc32(texts.offsets.tobytes())):x}"
 
     @property
     def has_function_words(self) -> bool:
