@@ -73,7 +73,7 @@ def test_the_heat_map_holds_each_pair_twice():
         ("collocations s.csv --window 3", "--node"),
         ("keyness s.csv --by era --target x", "year, period"),
         ("keyness s.csv --by period --target mid", "post, pre"),
-        ("keyness s.csv --by period", "post, pre"),
+        ("keyness s.csv --by period --against pre", "--target"),
         ("keyness s.csv --by year --target 2000", "target has no"),
         ("keyness s.csv", "--reference"),
         ("tfidf s.csv --scheme best", "textbook"),

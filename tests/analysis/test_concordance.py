@@ -100,7 +100,7 @@ def test_liberty_has_quantedas_contexts(data, quanteda):
 
 def test_trends_count_queries_by_a_field():
     table = {"year": [1990, 1980, 1990, 1970, None], "text": ["hot tea", "Tea, hot tea", "teas", "", "tea"]}
-    assert tg.trends(table, ["tea*", "hot tea"], by="year").rows()[:6] == [
+    assert tg.trends(table, ["tea*", "hot tea"], by="year")[:, :5].rows()[:6] == [
         (1970, "tea*", 0, 0, None),
         (1980, "tea*", 2, 3, 2e6 / 3),
         (1990, "tea*", 2, 3, 2e6 / 3),

@@ -133,3 +133,9 @@ def test_a_folder_named_like_a_language_is_still_read(tmp_path, monkeypatch):
 def test_what_cannot_be_compared_is_refused(options, message):
     with pytest.raises(tg.TallygramError, match=message):
         tg.keyness(["tea", "rum"], **options)
+
+
+def test_a_plot_leaves_each_group_its_top_rows(cli, tmp_path):
+    pl.DataFrame({"text": ["tea for two", "rum and gin"], "side": ["x", "y"]}).write_csv(path := tmp_path / "a.csv")
+    command = "keyness", path, "--by", "side", "--top", "2"
+    assert cli(*command, "--plot", tmp_path / "a.svg")[1] == cli(*command)[1] != ""

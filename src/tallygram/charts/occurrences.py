@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from tallygram.charts import axes
-from tallygram.charts.description import MOST_SERIES, Cell, Graph, Point, Series, Stripes
+from tallygram.charts.description import MOST_SERIES, Bars, Cell, Graph, Point, Series, Stripes
+from tallygram.charts.rankings import changes
 from tallygram.charts.wording import label, number, short_names
 from tallygram.core.arrays import Ints
 from tallygram.query.search import find, queries_of
@@ -18,8 +19,10 @@ _STRETCHES = 600
 _MOST_NAMED_DOCUMENTS = 60
 
 
-def trends(table: pl.DataFrame) -> Graph:
+def trends(table: pl.DataFrame) -> Graph | Bars:
     """Lines through numbers and times, to scale; columns for other groups, which have no order to follow."""
+    if "per_million" not in table:
+        return changes(table)
     field, notes = table.columns[0], []
     is_scale = table[field].dtype.is_numeric() or table[field].dtype.is_temporal()
     parts = (table.drop_nulls(field) if is_scale else table).partition_by("ngram")

@@ -6,7 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from tallygram.charts.description import Bar, Bars, Cell, Panels
-from tallygram.charts.wording import counted, label, number, short_names
+from tallygram.charts.wording import counted, joined, label, number, short_names
+from tallygram.metadata.fields import group_names
 
 CHANCE = 0.05
 _KEY_BARS = 15
@@ -45,6 +46,17 @@ def rankings_by(table: pl.DataFrame, group: str, name: str, value: str, measure:
     ]
     count = runs["_run"].n_unique()
     return Panels("", charts, 3, note=f"The first {_PANELS} of {counted(count, 'group')}." * (count > _PANELS))
+
+
+def changes(table: pl.DataFrame) -> Bars:
+    """The first risers and fallers that are no chance, each with its date. A bar opens the word's trend."""
+    sure = table.filter(pl.col("p") < CHANCE)
+    rows = pl.concat(sure.filter(side).head(_KEY_BARS) for side in (pl.col("change") > 0, pl.col("change") < 0))
+    rows = rows.sort("change", descending=True, maintain_order=True)
+    dated = zip(_bars(rows, "ngram", "change"), short_names(group_names(rows["when"]), 20), strict=True)
+    bars = [bar._replace(name=joined(bar.name, "from", when)) for bar, when in dated]
+    note = f"Only trends with p below {CHANCE} have a bar{'' if bars else ', and there is none'}."
+    return Bars("What rose and fell", bars, "Change (log ratio)", sides=("Rose", "Fell"), note=note)
 
 
 def _keyness_by_group(table: pl.DataFrame) -> Panels:

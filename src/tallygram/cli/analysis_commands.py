@@ -9,6 +9,7 @@ from tallygram.cli.options import INPUTS, Reading, Tokenizing, required
 from tallygram.cli.output import Output, Plot, PlotOfKinds
 from tallygram.cli.registry import MAKERS, make_command
 from tallygram.core.files import input_paths
+from tallygram.core.table import Table
 from tallygram.tokens.rules.options import TokenOptions
 
 
@@ -29,9 +30,16 @@ def _run(analysis: Analysis, /, inputs: list[str], output: Output, plot: Plot | 
         if plot and chart:
             is_whole = analysis.chart_needs in {"every part", "all rows"}
             plot.draw(lambda: chart(table.peek(whole=is_whole), analysis.arguments(source, **options)))
+        if has_top and not takes_top and output.top is not None and "group" in table.peek():
+            table, takes_top = _first_of_each_group(table, output.top), True
         parts = map(analysis.on_screen, table) if output.format == "table" else table
         is_cut = output.is_preview and analysis.screen_top is not None
         output.write(parts, total=table.total if is_cut else None, cut=not takes_top)
+
+
+def _first_of_each_group(table: Table, top: int) -> Table:
+    """What ``top`` would have left of a table of groups, had its chart not needed every row."""
+    return Table.whole(table.peek(whole=True).group_by("group", maintain_order=True).head(top), table.total)
 
 
 def register(name: str) -> None:

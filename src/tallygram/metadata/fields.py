@@ -20,6 +20,8 @@ from tallygram.metadata.numbers import read_numbers
 
 _YEARS = {"century": 100, "decade": 10, "year": 1}
 _PERIODS = {"quarter": "1q", "month": "1mo", "week": "1w", "day": "1d"}
+_HOURS = ("hour", "hour-of-day")
+_UNITS = (*_YEARS, *_PERIODS, *_HOURS)
 _NAMES = ("document", "source", "folder")
 
 
@@ -41,6 +43,8 @@ def column_behind(name: str, columns: Sequence[str]) -> str | None:
     """The column that `field` takes: ``date`` for ``date:decade``, and ``user.name`` for ``name``."""
     if found := match_name(name, columns):
         return found
+    if parts := _several(name, columns):
+        return column_behind(parts[0], columns)
     if (unit := _unit(name)) is not None:
         return column_behind(name.rpartition(":")[0], columns) if unit else None
     inner = [column for column in columns if folded(column).endswith(f".{folded(name)}")]
@@ -49,21 +53,32 @@ def column_behind(name: str, columns: Sequence[str]) -> str | None:
     return inner[0] if len(inner) == 1 else None
 
 
+def _several(name: str, columns: Sequence[str]) -> list[str]:
+    """The fields that ``party,date:decade`` names; none if it is one field's name, or if a part is no field."""
+    parts = [part.strip() for part in name.split(",")]
+    is_several = len(parts) > 1 and not match_name(name, columns)
+    return parts if is_several and all(column_behind(part, columns) for part in parts) else []
+
+
 def _unit(name: str) -> str | None:
     """What follows the colon if that is a span of time, empty if it is not, and ``None`` if there is no colon."""
     _, colon, unit = name.rpartition(":")
-    return None if not colon else folded(unit) if folded(unit) in _YEARS | _PERIODS else ""
+    return None if not colon else folded(unit) if folded(unit) in _UNITS else ""
 
 
 def field(meta: pl.DataFrame, name: str) -> pl.Series:
     """A field's values, or an error that lists the fields there are. Blanks are null, and dates are dates.
 
     ``date:century``, ``:decade`` and ``:year`` give years; ``:quarter``, ``:month``, ``:week`` and ``:day`` give the
-    first day of each.
+    first day of each; ``:hour`` gives its start, and ``:hour-of-day`` 0 to 23. ``party,year`` gives text such as
+    ``Whig, 1841``, which is blank if either is.
     """
+    if parts := _several(name, meta.columns):
+        columns = [field(meta, part) for part in parts]
+        return pl.select(pl.concat_str(list(map(_as_text, columns)), separator=", ").alias(name)).to_series()
     found = column_behind(name, meta.columns)
     if found is None:
-        units = f" (a date may be followed by :{', :'.join(_YEARS | _PERIODS)})" if ":" in name else ""
+        units = f" (a date may be followed by :{', :'.join(_UNITS)})" if ":" in name else ""
         raise OptionError(f"There is no field {name!r}; choose from {listing(meta.columns)}{units}.")
     column = meta[found]
     if column.dtype == CELLS:
@@ -87,13 +102,16 @@ def _coarser(column: pl.Series, unit: str) -> pl.Series:
     if column.dtype == pl.String:
         # A bare year has no month.
         dates = read_dates(column if unit in _YEARS else undoubted(column).str.replace(r"^\d{4}$", ""))
-    if dates.dtype not in (pl.Date, pl.Datetime) or (dates.null_count() == len(dates) > column.null_count()):
+    kinds = (pl.Datetime,) if unit in _HOURS else (pl.Date, pl.Datetime)
+    if dates.dtype not in kinds or (dates.null_count() == len(dates) > column.null_count()):
         example = column.drop_nulls()[0]
-        raise OptionError(f"The field {column.name!r} holds values such as {example!r}, which have no {unit}.")
+        raise OptionError(f"The field {column.name!r} holds values such as {str(example)!r}, which have no {unit}.")
     if len(lost := column.filter(dates.is_null()).drop_nulls().unique(maintain_order=True)):
         notice(f"Taken as blank, since they have no {unit}: {column.name} {listing(lost.head(5))}.")
     if unit in _YEARS:
         return dates.dt.year().cast(pl.Int64) // _YEARS[unit] * _YEARS[unit]
+    if unit in _HOURS:
+        return dates.dt.truncate("1h") if unit == "hour" else dates.dt.hour().cast(pl.Int64)
     return dates.dt.date().dt.truncate(_PERIODS[unit])
 
 
@@ -102,6 +120,7 @@ def groupings(meta: pl.DataFrame, name: str) -> list[str]:
     column = field(meta, name)
     is_year = column.dtype.is_integer() and column.is_between(1000, 2200).all()
     units = [*_YEARS, *_PERIODS] if column.dtype in (pl.Date, pl.Datetime) else ["century", "decade"] * is_year
+    units += _HOURS * (column.dtype == pl.Datetime)
     values = column.drop_nulls().unique()
     return [f"{column.name}:{unit}" for unit in units if 1 < _coarser(values, unit).n_unique() < len(values)]
 
@@ -144,10 +163,25 @@ def groups(meta: pl.DataFrame, by: str) -> tuple[pl.Series, Ids]:
         return column, np.arange(meta.height, dtype=np.uint32)
     values = column.unique().sort(nulls_last=True)
     places = (column.rank("dense").fill_null(len(values)) - 1).to_numpy().astype(np.uint32)
-    if column.dtype == pl.String and (keys := _order_of_text(values)) is not None:
-        order = keys.to_frame("key").select(pl.arg_sort_by("key", nulls_last=True, maintain_order=True)).to_series()
-        return values[order], order.arg_sort().to_numpy()[places]
-    return values, places
+    if meta.height and (parts := _several(by, meta.columns)):
+        examples = np.unique(places, return_index=True)[1]
+        keys = [values.is_null(), *(pl.Series(groups(meta, part)[1][examples]) for part in parts)]
+    elif column.dtype == pl.String and (key := _order_of_text(values)) is not None:
+        keys = [key]
+    else:
+        return values, places
+    named = pl.DataFrame({str(number): key for number, key in enumerate(keys)})
+    order = named.select(pl.arg_sort_by(named.columns, nulls_last=True, maintain_order=True)).to_series()
+    return values[order], order.arg_sort().to_numpy()[places]
+
+
+def is_ordered(values: pl.Series) -> bool:
+    """Whether the order that `groups` gave means something: that of the input, of numbers, of dates or of months."""
+    if values.dtype != pl.String or values.name == "document" or _order_of_text(values) is not None:
+        return True
+    # Names such as 1789-washington or chapter03 count if their first numbers ascend.
+    numbers = values.drop_nulls().str.extract("([0-9]+)").cast(pl.Float64)
+    return not numbers.has_nulls() and numbers.is_sorted() and numbers.n_unique() > 1
 
 
 def _order_of_text(values: pl.Series) -> pl.Series | None:
@@ -172,8 +206,12 @@ def condition_for(values: pl.Series, index: int) -> str:
 
 def group_names(values: pl.Series) -> list[str]:
     """Group values as text, for column names and labels."""
+    return _as_text(values).fill_null(MISSING_GROUP).to_list()
+
+
+def _as_text(values: pl.Series) -> pl.Series:
     text = values.cast(pl.String)
-    return (text.str.replace(r"\.0+$", "") if values.dtype == pl.Datetime else text).fill_null(MISSING_GROUP).to_list()
+    return text.str.replace(r"\.0+$", "") if values.dtype == pl.Datetime else text
 
 
 def free_name(name: str, taken: Container[str]) -> str:

@@ -152,7 +152,8 @@ class Shards:
         frames = []
         for shard in self.shards:
             frame = shard.meta()[int(shard.continued) :]
-            unused = [] if name is None else [column for column in frame.columns if not column_behind(name, [column])]
+            names = [name, *name.split(",")] if name else frame.columns
+            unused = [column for column in frame.columns if not any(column_behind(one, [column]) for one in names)]
             frames.append(frame.with_columns(pl.lit(None).alias(column) for column in unused))
         return as_frame(frames)
 

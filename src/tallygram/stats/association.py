@@ -108,6 +108,14 @@ def log_ratio(
     return ratio, np.where(both > 0, ratio - margin, np.nan), np.where(row > both, ratio + margin, np.nan)
 
 
+@_quietly
+def wilson(count: Counts, size: Counts, overdispersion: Counts = 1) -> tuple[Floats, Floats]:
+    """The 95% interval of the share ``count / size`` (Wilson 1927), with its variance times ``overdispersion``."""
+    share, room = np.divide(count, size), _Z_95**2 * np.divide(overdispersion, size)
+    middle, margin = share + room / 2, np.sqrt(room * share * (1 - share) + room**2 / 4)
+    return np.maximum(middle - margin, 0) / (1 + room), (middle + margin) / (1 + room)
+
+
 def interaction(matching: Sequence[Counts]) -> tuple[Floats, Floats]:
     """Blaheta and Johnson's lambda, the highest interaction in a table of 2ⁿ cells, and its z.
 

@@ -3,20 +3,29 @@
 import numpy as np
 import polars as pl
 
+from tallygram.core.arrays import Array
 from tallygram.metadata.fields import free_name, groups
 from tallygram.query.search import find
+from tallygram.stats.association import wilson
+from tallygram.stats.keywords.overdispersion import Lengths, Sample, design_effect
 from tallygram.tokens.tokens import Tokens
 
 
 def trend_table(tokens: Tokens, queries: list[str], by: str, syntax: str) -> pl.DataFrame:
     values, group_of = groups(tokens.meta, by)
-    sizes = np.bincount(group_of, np.diff(tokens.documents), len(values)).astype(np.int64)
+
+    def summed(by_document: Array) -> Array:
+        return np.bincount(group_of, by_document, len(values))
+
+    lengths = np.diff(tokens.documents).astype(np.float64)
+    sizes = Lengths(summed(lengths), summed(lengths**2))  # type: ignore[arg-type]
     tables = []
     for query in queries:
-        by_document = np.bincount(find(tokens, query, syntax).rows, minlength=tokens.document_count)
-        counts = np.bincount(group_of, by_document, len(values)).astype(np.int64)
-        table = pl.DataFrame({"count": counts, "tokens": sizes})
-        rate = (1e6 * pl.col("count") / pl.col("tokens")).fill_nan(None)
-        table = table.with_columns(ngram=pl.lit(query), per_million=rate).select("ngram", pl.exclude("ngram"))
+        found = np.bincount(find(tokens, query, syntax).rows, minlength=tokens.document_count).astype(np.float64)
+        sample = Sample(summed(found), summed(found**2), summed(found * lengths), sizes)
+        low, high = np.where(sizes.shows_variation, wilson(sample.counts, sizes.total, design_effect(sample)), np.nan)
+        table = pl.DataFrame({"count": sample.counts, "tokens": sizes.total}).cast(pl.Int64)
+        rates = {"per_million": 1e6 * pl.col("count") / pl.col("tokens"), "low": 1e6 * low, "high": 1e6 * high}
+        table = table.with_columns(ngram=pl.lit(query), **rates).fill_nan(None).select("ngram", pl.exclude("ngram"))
         tables.append(table.insert_column(0, values.alias(free_name(values.name, table.columns))))
     return pl.concat(tables)

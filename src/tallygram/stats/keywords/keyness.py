@@ -169,6 +169,12 @@ def _sure_ratio(ratio: Floats, low: Floats, high: Floats) -> Floats:
     return np.where(low > 0, low, np.where(high < 0, high, ratio * 1e-12))
 
 
+def holm(p: Floats) -> Floats:
+    """Each of a family of tests' ``p``, corrected for them all."""
+    distinct, places, ties = np.unique(p, return_inverse=True, return_counts=True)
+    return _corrected(distinct, ties, len(p), "holm")[places]
+
+
 def _corrected(p: Floats, ties: Array, tests: int, correction: str) -> Floats:
     """``p`` ascends, and ``ties`` says how many rows have each value."""
     ranks = np.cumsum(ties)

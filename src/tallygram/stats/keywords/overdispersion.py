@@ -11,7 +11,7 @@ from tallygram.core.arrays import Array, Floats
 
 
 class Lengths(NamedTuple):
-    """Sums over the lengths of some documents."""
+    """Sums over the lengths of some documents; or arrays of them, with an item for each group."""
 
     total: int
     squares: float
@@ -19,7 +19,7 @@ class Lengths(NamedTuple):
     @property
     def shows_variation(self) -> bool:
         """Whether they are worth more than two documents of equal length, by Kish's effective sample size."""
-        return self.total**2 > 2 * self.squares > 0
+        return (self.total**2 > 2 * self.squares) & (self.squares > 0)
 
 
 class Sample(NamedTuple):
@@ -35,20 +35,20 @@ def overdispersion(target: Sample, reference: Sample) -> Floats:
     """The factor by which the variance of the difference between two rates exceeds the binomial one; at least 1."""
     size, other_size = target.lengths.total, reference.lengths.total
     # The smaller side's rate is the less certain, so its design effect has the greater weight.
-    factor = (other_size * _design_effect(target) + size * _design_effect(reference)) / (size + other_size)
+    factor = (other_size * design_effect(target) + size * design_effect(reference)) / (size + other_size)
     if target.lengths.shows_variation and reference.lengths.shows_variation:
         # A side's few documents may agree by luck, so the design effect of both sides pooled is a floor.
         lengths = Lengths(size + other_size, target.lengths.squares + reference.lengths.squares)
         sums = target.counts + reference.counts, target.squares + reference.squares
-        factor = np.maximum(factor, _design_effect(Sample(*sums, target.products + reference.products, lengths)))
+        factor = np.maximum(factor, design_effect(Sample(*sums, target.products + reference.products, lengths)))
     # Rounding leaves the many rare words few distinct values of p, all of which its correction must hold.
     return np.round(factor, 2)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _design_effect(sample: Sample) -> Floats:
+def design_effect(sample: Sample) -> Floats:
     lengths = sample.lengths
-    if not lengths.shows_variation:
+    if not np.any(lengths.shows_variation):
         return np.ones(len(sample.counts))
     rate = sample.counts / lengths.total
     squared_residuals = sample.squares - 2 * rate * sample.products + rate**2 * lengths.squares

@@ -10,7 +10,7 @@ from tallygram.analyses.declaration import Analysis
 from tallygram.core.errors import LimitError, OptionError, TallygramError
 from tallygram.core.options import spell
 from tallygram.core.table import Table
-from tallygram.metadata.fields import groups
+from tallygram.metadata.fields import groups, is_ordered
 from tallygram.web.controls import Control, whole_number
 from tallygram.web.opening.corpus import OpenCorpus, Selection
 from tallygram.web.pages import forms
@@ -89,8 +89,19 @@ class Visit:
         """What to say in place of a table, if the settings are not yet enough for one."""
         if self.analysis.purpose == "Compare texts" and self.view.grouping and len(self.selection.rows) == 1:
             return NEEDS_GROUPS if self.corpus.meta.height == 1 else "This compares documents; remove a filter."
+        if self.view.grouping == "time" and not self.settings.get("words") and not self._has_times:
+            return self.view.prompt
         missing = [c.label for c in self.controls if c.parameter.is_required and self.settings[c.name] is None]
         return self.view.prompt or f"Fill in “{missing[0]}”." if missing else None
+
+    @property
+    def _has_times(self) -> bool:
+        """A field that does not exist is left for the analysis to refuse."""
+        try:
+            values = groups(self.selection.meta, self.settings["by"])[0]
+        except TallygramError:
+            return True
+        return values.count() > 1 and is_ordered(values)
 
     @property
     def page(self) -> int:
