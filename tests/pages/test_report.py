@@ -6,8 +6,8 @@ import pytest
 import tallygram as tg
 
 SECTIONS = [
-    "languages", "sizes", "lengths", "vocabulary", "commonest", "collocations", "dispersion", "distinctive",
-    "similarity", "map", "predictions", "settings",
+    "languages", "sizes", "lengths", "vocabulary", "commonest", "collocations", "dispersion", "topics",
+    "distinctive", "similarity", "map", "predictions", "settings",
 ]  # fmt: skip
 
 

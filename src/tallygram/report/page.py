@@ -17,6 +17,7 @@ from tallygram.reading.corpus import Corpus
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.report import texts, words
 from tallygram.report.subject import Subject
+from tallygram.report.topics import topics
 from tallygram.sources.opening import tokenize
 from tallygram.sources.options import Source, TextOptions
 from tallygram.tokens.rules.settings import TokenSettings
@@ -37,9 +38,10 @@ def _vocabulary(subject: Subject) -> shape.Section | None:
 
 _SECTIONS: list[Maker] = [
     words.languages, texts.sizes, _lengths, _vocabulary, words.commonest, words.grammar, words.phrases,
-    words.dispersion, texts.distinctive, texts.similarity, texts.style, texts.copies, words.word_map, words.predictions,
+    words.dispersion, topics, texts.distinctive, texts.similarity, texts.style, texts.copies, words.word_map,
+    words.predictions,
 ]  # fmt: skip
-_NEED_TEXT: list[Maker] = [_lengths, words.grammar, texts.copies]
+_NEED_TEXT: list[Maker] = [_lengths, words.grammar, topics, texts.copies]
 
 
 def write_report(

@@ -1,0 +1,1 @@
+"""Topics: cutting text into passages, choosing their words, fitting the model, and its tables."""
