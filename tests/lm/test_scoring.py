@@ -45,7 +45,7 @@ def test_streaming_in_small_groups_changes_nothing(model, tmp_path, monkeypatch,
     expected = model.score(tmp_path, by=by)
     request.getfixturevalue("tiny_chunks")
     for name, size in {
-        "lm.scoring.batches.GROUP_BYTES": 900,
+        "sources.token_groups.GROUP_BYTES": 900,
         "lm.scoring.batches.CHUNK_TOKENS": 23,
         "reading.files.contents.PART_BYTES": 500,
         "reading.batching.plain_text.JUDGED_BYTES": 500,

@@ -19,7 +19,7 @@ _SCREEN_CHARACTERS = 60
 _USUAL_RUN, _USUAL_WORDS = 5, 20
 
 
-def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
+def on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     text = pl.col("^(a_)?text$").str.slice(0, 10 * _SCREEN_CHARACTERS).str.replace_all(r"\s+", " ")
@@ -50,7 +50,7 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
         "a_share": Column("Share", "How much of the first document they take up.", "share"),
         "b_share": Column("Share there", "How much of the other.", "share"),
     },
-    on_screen=_on_screen,
+    on_screen=on_screen,
     view=View(without_control=("max_documents",), layout=lambda given: "table" if given["summary"] else "passages"),
 )
 def reuse(
@@ -133,7 +133,7 @@ def reuse(
         "text": Column("Phrase", "As it is written there.", opens=row_passage),
         "row": Column("Row", "That document's number, from 0.", "detail"),
     },
-    on_screen=_on_screen,
+    on_screen=on_screen,
     view=View(beside="ngrams"),
 )
 def repeats(

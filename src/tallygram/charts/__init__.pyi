@@ -14,6 +14,7 @@ from .models import tuning as tuning
 from .occurrences import dispersion as dispersion
 from .occurrences import stripes as stripes
 from .occurrences import trends as trends
+from .overlaps import overlap as overlap
 from .rankings import keyness as keyness
 from .rankings import ranking as ranking
 from .rankings import rankings_by as rankings_by

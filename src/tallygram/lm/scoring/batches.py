@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, pairwise, starmap
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -22,38 +22,13 @@ from tallygram.lm.storage.model_words import sentence_starts
 from tallygram.metadata.cells import stack
 from tallygram.metadata.fields import column_behind, field, free_name, groups
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.documents import Documents, untyped_frame
-from tallygram.sources.opening import tokenize
-from tallygram.tokens.tokenizer import batches_for, tokenize_batches
+from tallygram.reading.documents import untyped_frame
+from tallygram.sources.token_groups import token_groups
 from tallygram.tokens.tokens import Tokens
 
 UNITS = ("document", "sentence", "token")
-# Each group of batches settles its own vocabulary, so larger groups are faster.
-GROUP_BYTES = 1 << 25
 CHUNK_TOKENS = 1 << 16
-_GROUP_DOCUMENTS = 1 << 19
 _SUMS = ("tokens", "unknown", "log_probability", "known_log_probability")
-
-
-def token_groups(model: NgramModel, source: Corpus | Tokens) -> Iterator[tuple[Tokens, bool]]:
-    """The source in the model's tokens, in at least one group; with each, whether its last document goes on."""
-    if isinstance(source, Tokens):
-        yield tokenize(source, model.settings, keep_text=False), False
-        return
-    batches = batches_for(source, model.settings, keep_text=False)
-    waiting = list(islice(batches, 1))
-
-    def group() -> Iterator[Documents]:
-        size = documents = 0
-        while waiting and size < GROUP_BYTES and documents < _GROUP_DOCUMENTS:
-            size, documents = size + len(waiting[0].texts.data), documents + len(waiting[0])
-            yield waiting.pop()
-            waiting.extend(islice(batches, 1))
-
-    while True:
-        yield tokenize_batches(group(), model.settings), bool(waiting) and waiting[0].continued
-        if not waiting:
-            return
 
 
 def log_probabilities(model: NgramModel, ids: Ids) -> Floats:
@@ -122,7 +97,7 @@ def score_parts(model: NgramModel, source: Corpus | Tokens, by: str | None) -> I
     """The table of `LanguageModel.score` in consecutive parts."""
     if model.smoothing == STUPID_BACKOFF:
         notice("Stupid backoff gives scores, not probabilities, so there is no perplexity; use kneser-ney for one.")
-    scored = starmap(partial(_Scored, model), token_groups(model, source))
+    scored = starmap(partial(_Scored, model), token_groups(source, model.settings))
     if by not in UNITS:
         yield _finished(model, _totals(scored, by))
         return

@@ -1,0 +1,162 @@
+"""`overlap`: is this text in that corpus, and how much of it is new?"""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
+
+from tallygram import charts
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import CONCORDANCE, ROW, Column, passage, row_passage
+from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.reuse import on_screen
+from tallygram.analyses.shared import By, Top
+from tallygram.core.errors import OptionError, listing
+from tallygram.core.files import input_paths
+from tallygram.core.options import Option, Takes, spell
+from tallygram.core.progress import notice
+from tallygram.core.table import Table
+from tallygram.counts.orders import Orders, orders_of, parse_orders
+from tallygram.sources.options import Source, SourceOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from tallygram.core.arrays import Bools
+    from tallygram.reading.corpus import Corpus
+    from tallygram.tokens.tokens import Tokens
+
+_SORT_NAMES = {"input": "As in the input", "share": "Most shared first"}
+
+
+@Analysis(
+    command="overlap",
+    title="Overlap",
+    purpose="Compare texts",
+    summary="Measure how much of each document another corpus holds word for word.",
+    example="notes.txt --against books/",
+    columns={
+        "document": CONCORDANCE["document"],
+        "words": Column("Words", "How many the document has."),
+        "share": Column("Shared", "How many of them lie in runs that the other corpus has too.", "share"),
+        "longest": Column("Longest run", "How many words the longest of those runs has."),
+        "source": Column(
+            "Found in",
+            "The first document of the other corpus that has it.",
+            "name",
+            opens=lambda cell: passage(cell.row["source_row"]),
+        ),
+        "text": Column("Passage", "That run, as this document has it.", opens=row_passage),
+        "start": Column("Start", "Where it starts in this document, in characters.", "detail"),
+        "end": Column("End", "Where it ends.", "detail"),
+        "row": ROW,
+        "source_row": Column("Row there", "The other document's number, from 0.", "detail"),
+        "n": Column("Length", "How many words make a run."),
+        "ngrams": Column("Runs", "How many runs of that length the text has."),
+        "shared": Column("Found", "How many of them the other corpus has."),
+        "novelty": Column("New", "The share of them that it lacks.", "share"),
+    },
+    chart=lambda rows, given: charts.overlap(rows),
+    chart_needs="all rows",
+    on_screen=lambda rows: on_screen(rows).drop("start", "source_row", strict=False),
+    view=View(beside="reuse", grouping="sides", starts={"sort": "share"}, bars="share"),
+)
+def overlap(
+    source: Source,
+    n: Annotated[
+        Orders,
+        Option(
+            "How many words make a run. A range such as 1-10 gives the curve of novelty.",
+            Takes.ORDERS,
+            "Length",
+            parse=parse_orders,
+        ),
+    ] = 13,
+    *,
+    against: Annotated[
+        Source | None, Option("The corpus to look in, of any size.", Takes.INPUT, parse=input_paths, repeated=True)
+    ] = None,
+    by: By = None,
+    target: Annotated[
+        object, Option("Look for this group's documents in the others.", Takes.VALUE, "Look for", repeated=True)
+    ] = None,
+    sort: Annotated[
+        Literal["input", "share"], Option("The order of the documents.", label="Order", names=_SORT_NAMES)
+    ] = "input",
+    top: Top = None,
+    **options: Unpack[SourceOptions],
+) -> Table:
+    """A row for each document: ``document words share longest source text start end row source_row``.
+
+    ``share`` is the part of its words that lie in runs of ``n`` which a document of ``against`` has too. ``longest``
+    counts the words of the longest such run, and ``source`` is the first document that has all of it. Runs span
+    punctuation and sentence ends. A document of fewer than ``n`` words must be there whole, and one of fewer than
+    eight must be a whole document there. With ``by`` and ``target``, one group is looked for in the others.
+
+    Several orders give ``n ngrams shared novelty``, where ``novelty`` is ``1 - shared / ngrams``.
+
+    Examples
+    --------
+    >>> corpus = ["Rum!", "We like hot tea with milk."]
+    >>> overlap(["Hot tea, with lemon"], 3, against=corpus).select("share", "longest", "source", "text").row(0)
+    (0.75, 3, '2', 'Hot tea, with')
+    """
+    import numpy as np
+    import polars as pl
+
+    from tallygram.sources.opening import tokenize
+    from tallygram.sources.token_groups import token_groups
+    from tallygram.stats.copies.overlap import HeldText, document_table, novelty_table
+
+    orders, is_grouped = orders_of(n), by is not None and target is not None
+    if is_grouped == (against is not None) or (by is None) != (target is None):
+        ways = f"either {spell('against')}, or {spell('by')} with {spell('target')}"
+        raise OptionError(f"Overlap looks for one text in another; give {ways}.")
+    if against is None:
+        whole = tokenize(source, **options)
+        is_target = _in_group(whole, str(by), target)
+        tokens, other = whole.select(is_target), whole.select(~is_target)
+    else:
+        tokens, other = _two_sides(source, against, options)  # type: ignore[assignment]
+    found = HeldText(tokens, orders[0]).found_in(token_groups(other, tokens.settings))
+    if len(orders) > 1:
+        return Table.whole(novelty_table(tokens, found, orders)[:top], len(orders))
+    table = document_table(tokens, found, orders[0])
+    if against is None:
+        rows = {"row": np.flatnonzero(is_target), "source_row": np.flatnonzero(~is_target)}
+        table = table.with_columns(pl.Series(name, rows[name]).gather(table[name]) for name in rows)
+    _notice_rate(table, is_sorted=sort == "share")
+    if sort == "share":
+        table = table.sort("share", "longest", descending=True, nulls_last=True, maintain_order=True)
+    return Table.whole(table[:top], table.height)
+
+
+def _two_sides(source: Source, against: Source, options: Any) -> "tuple[Tokens, Tokens | Corpus]":
+    """The input is cut into words as an index ``against`` was, which then need not be read again."""
+    from tallygram.sources.opening import open_source, second_source, source_settings, tokenize
+    from tallygram.tokens.rules.settings import TokenSettings
+
+    second = second_source(against, options)
+    if (theirs := source_settings(second)) != TokenSettings():
+        options = {**options, "settings": options.get("settings") or theirs}
+    tokens = tokenize(source, **options)
+    other, settings = open_source(second, {"settings": tokens.settings}, keep_text=False)
+    # Which words are rare is known only from the whole corpus.
+    return tokens, tokenize(other, settings, keep_text=False) if settings.min_word_count > 1 else other
+
+
+def _in_group(tokens: "Tokens", by: str, target: object) -> "Bools":
+    from tallygram.metadata.fields import field, group_names, matches
+
+    values = field(tokens.meta, by)
+    is_target = matches(values, target)
+    if is_target.all() or not is_target.any():
+        known = listing(group_names(values.unique(maintain_order=True)))
+        raise OptionError(f"One side would have no documents; choose some values of {by}, but not all, from {known}.")
+    return is_target
+
+
+def _notice_rate(table: "pl.DataFrame", *, is_sorted: bool) -> None:
+    count, words = int((table["longest"] > 0).sum()), int(table["words"].sum())
+    shared = round(float((table["share"] * table["words"]).sum()))
+    rates = f"{count:,} of {table.height:,} documents ({count / max(table.height, 1):.1%})"
+    rates += f" and {shared:,} of {words:,} words ({shared / max(words, 1):.1%})"
+    hint = "" if is_sorted or count in {0, table.height} else f"; {spell('sort', 'share')} puts them first"
+    notice(f"Overlap: {rates}{hint}.")
