@@ -41,7 +41,7 @@ _SORT_NAMES = {"input": "As in the input", "share": "Most shared first"}
             "Found in",
             "The first document of the other corpus that has it.",
             "name",
-            opens=lambda cell: passage(cell.row["source_row"]),
+            opens=lambda cell: cell.value and passage(cell.row["source_row"]),
         ),
         "text": Column("Passage", "That run, as this document has it.", opens=row_passage),
         "start": Column("Start", "Where it starts in this document, in characters.", "detail"),

@@ -18,8 +18,8 @@ def check_outputs(
     declared: Sequence[Parameter], values: Mapping[str, Any], may_replace: Callable[[Path], bool]
 ) -> None:
     """``values`` are what the user typed for the ``declared`` options, by name."""
-    written = [values[parameter.name] for parameter in declared if parameter.option.takes is Takes.OUTPUT]
-    outputs = [_writable(name) for name in written if name is not None]
+    written = [(values[one.name], one.option.or_folder) for one in declared if one.option.takes is Takes.OUTPUT]
+    outputs = [_writable(name, or_folder) for name, or_folder in written if name is not None]
 
     def is_read(output: os.stat_result) -> bool:
         statuses = map(_status, _files_read(declared, values))
@@ -37,8 +37,9 @@ def check_outputs(
         raise OptionError("The output is added to a file that is an input too, and would spoil it; write to another.")
 
 
-def _writable(name: str) -> Path:
-    check_not_folder(name)
+def _writable(name: str, or_folder: bool) -> Path:
+    if not (name and or_folder):
+        check_not_folder(name)
     if not (path := Path(name).expanduser()).parent.is_dir():
         raise StorageError(f"Cannot write {name}: there is no folder {Path(name).parent}; make it first.")
     return path

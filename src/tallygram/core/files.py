@@ -16,6 +16,8 @@ from tallygram.core.errors import OptionError, StorageError, first_line
 PathLike = str | os.PathLike[str]
 # Every index and model has this after its first eight bytes, which give the length of its JSON header.
 OPENING = b'{"__metadata__":{"tallygram":"'
+# The names of the files that we keep for ourselves beside an output start with this.
+OWN_PREFIX = ".tallygram-"
 
 
 def check_not_folder(path: PathLike) -> None:
@@ -37,7 +39,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield file
             return
         target = given.resolve()
-        temporary = target.with_name(f".tallygram-{secrets.token_hex(6)}.tmp")
+        temporary = target.with_name(f"{OWN_PREFIX}{secrets.token_hex(6)}.tmp")
         try:
             with temporary.open("xb") as file:
                 if target.exists():
@@ -56,7 +58,7 @@ def input_paths(inputs: Iterable[str]) -> list[Path]:
     return list(map(Path, inputs))
 
 
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _BINARY_FORMATS = "bin ftz kv npy npz pkl pickle joblib pt safetensors onnx h5 parquet arrow feather rds"
 # Extensions that promise a format which our exported text files are not, each with its name for a message.
 _OTHER_TOOLS = {
@@ -78,7 +80,7 @@ _NOT_SAVED = {
 def extension_of(path: PathLike) -> str:
     """The extension that names the format, in lower case: "csv" for "a.CSV.gz"."""
     name = Path(os.fspath(path).lower())
-    return (name.with_suffix("") if name.suffix in _COMPRESSIONS else name).suffix.removeprefix(".")
+    return (name.with_suffix("") if name.suffix in COMPRESSIONS else name).suffix.removeprefix(".")
 
 
 def check_export_name(path: PathLike, extension: str) -> None:
@@ -94,7 +96,7 @@ def check_export_name(path: PathLike, extension: str) -> None:
 def check_saved_name(path: PathLike) -> None:
     """Refuse a name that promises another format for an index or a model. They are mapped, so never compressed."""
     check_not_folder(path)
-    if (suffix := Path(path).suffix.lower()) in (*_COMPRESSIONS, ".zip"):
+    if (suffix := Path(path).suffix.lower()) in (*COMPRESSIONS, ".zip"):
         raise OptionError(f"The name {path} stands for a compressed file, which ours are not; leave out {suffix}.")
     if other := _NOT_SAVED.get(suffix.removeprefix(".")):
         raise OptionError(f"The name {path} stands for {other}, which this file would not be; leave out {suffix}.")

@@ -83,6 +83,8 @@ class Option:
     """From what was typed to the value, where that is not just a number or text."""
     repeated: bool = False
     """Whether the command takes it several times, and gives a list."""
+    or_folder: bool = False
+    """Whether an output may be a folder."""
     positional: bool = False
     """Whether the command takes it before its inputs."""
     names: Mapping[str, str] = field(default_factory=dict, hash=False)

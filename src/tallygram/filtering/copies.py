@@ -25,18 +25,24 @@ BYTES_PER_RECORD = 130
 _LONG_WORD_BYTES = 13
 
 
-def first_of_their_kind(parts: Iterable[StoredJudged], threshold: float) -> tuple[list[StoredJudged], Bools]:
-    """The parts, and for each record that has passed so far, whether it is no duplicate of an earlier one."""
-    memory, stored, size, records = working_memory(), [], 0, 0
-    for part in parts:
-        size, records = size + len(part.texts.data), records + len(part.texts.offsets) - 1
-        _check_memory(size // _LONG_WORD_BYTES, records, memory)
-        stored.append(part)
-    texts = (part.texts.read() for part in stored)
+def first_of_their_kind(
+    shards: Iterable[Iterable[StoredJudged]], threshold: float
+) -> Iterator[tuple[list[StoredJudged], Bools]]:
+    """Each shard's parts, and for each record that has passed so far, whether it is no duplicate of an earlier one."""
+    memory, size, records, ends = working_memory(), 0, 0, []
+    stored: list[list[StoredJudged]] = []
+    for parts in shards:
+        stored.append([])
+        for part in parts:
+            size, records = size + len(part.texts.data), records + len(part.texts.offsets) - 1
+            _check_memory(size // _LONG_WORD_BYTES, records, memory)
+            stored[-1].append(part)
+        ends.append(records)
+    texts = (part.texts.read() for parts in stored for part in parts)
     batches = (Documents(some, np.zeros(len(some), np.bool_), range(len(some))) for some in texts if len(some))
     tokens = tokenize_batches(batches, TokenSettings())
     _check_memory(len(tokens), records, memory)
-    return stored, first_copies(tokens, threshold) == np.arange(records)
+    return zip(stored, np.split(first_copies(tokens, threshold) == np.arange(records), ends[:-1]), strict=True)
 
 
 def _check_memory(words: int, records: int, memory: int) -> None:
@@ -48,9 +54,9 @@ def _check_memory(words: int, records: int, memory: int) -> None:
         )
 
 
-def without_copies(parts: Iterable[Judged], is_first: Bools) -> Iterator[Judged]:
+def without_copies(parts: Iterable[StoredJudged], is_first: Bools) -> Iterator[Judged]:
     at = 0
-    for part in parts:
+    for part in map(StoredJudged.load, parts):
         passing = part.passing
         copies = passing[~is_first[at : (at := at + len(passing))]]
         scores = part.scores.with_columns(part.scores[DROPPED_BY].scatter(copies, DUPLICATES))

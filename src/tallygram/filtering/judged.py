@@ -101,6 +101,8 @@ def judge(
     documents: Documents, rules: Sequence[Rule], *, with_texts: bool = False, with_dropped: bool = False
 ) -> Judged:
     """Each rule sees only what the rules before it let through."""
+    for rule in rules:
+        documents = rule.edit(documents) if rule.edit and len(documents) else documents
     scores = pl.DataFrame(pl.Series(DROPPED_BY, dtype=pl.String).extend_constant(None, len(documents)))
     left, places = Documents(documents.texts, documents.wrapped, range(len(documents))), np.arange(len(documents))
     left.missing, left.annotation = documents.missing, documents.annotation

@@ -4,25 +4,50 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypedDict, Union
 
+from tallygram.core.files import input_paths
 from tallygram.core.options import Option, Takes
 from tallygram.core.running.budget import ResourceOptions
+from tallygram.counts.orders import HIGHEST_ORDER
 from tallygram.reading.options import ReadingOptions
+from tallygram.sources.options import Source
 
 if TYPE_CHECKING:
     from tallygram.labelling.model import LabelModel
     from tallygram.models.lm import LanguageModel
 
 USUAL_THRESHOLD = 0.8
+USUAL_RUN = 13
+USUAL_LINE_RECORDS = 10
 
 _Names: TypeAlias = str | int | Iterable[Any] | None
 _Labeller: TypeAlias = Union[str, os.PathLike[str], "LabelModel", None]
 
 
 class RuleOptions(TypedDict, total=False):
+    strip_repeated_lines: Annotated[bool, Option("Take out lines that many records hold, such as banners and menus.")]
+    line_records: Annotated[
+        int | None,
+        Option(f"How many are many. Default: {USUAL_LINE_RECORDS}, or half of a few.", Takes.COUNT, least=2),
+    ]
     min_characters: Annotated[int | None, Option("Keep texts of at least this many characters.", least=0)]
     max_characters: Annotated[int | None, Option("Keep texts of at most this many characters.", least=0)]
     min_words: Annotated[int | None, Option("Keep texts of at least this many words.", least=0)]
     max_words: Annotated[int | None, Option("Keep texts of at most this many words.", least=0)]
+    drop_repetitive: Annotated[bool, Option("Drop texts that repeat themselves, by Gopher's rules.")]
+    against: Annotated[
+        Source | None,
+        Option("Drop what overlaps with this, such as a test set.", Takes.INPUT, parse=input_paths, repeated=True),
+    ]
+    n: Annotated[
+        int | None,
+        Option(f"How many shared words in a row overlap. Default: {USUAL_RUN}.", least=1, most=HIGHEST_ORDER),
+    ]
+    max_overlap: Annotated[
+        float | None,
+        Option(
+            "Keep texts with up to this share of their words in such runs. Default: 0.", Takes.SHARE, least=0, most=1
+        ),
+    ]
     language: Annotated[
         _Names, Option("Keep these languages: codes or English names.", Takes.NAMES, flags=("--language", "--keep"))
     ]

@@ -1,5 +1,6 @@
 """Writing records in the format that they came in, byte for byte."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -17,6 +18,8 @@ from tallygram.reading.records import Records
 Scores = Callable[[Judged], pl.DataFrame]
 
 _QUOTED = re.compile(r'"[^"]*"')
+_JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_JSON_MEMBER = re.compile(rf"(?:({_JSON_STRING})\s*:\s*)?({_JSON_STRING})")
 _LINE_BREAK = re.compile(r"[\r\n]\s*")
 _WAY_OUT = "filter each alone, or write another format, such as .parquet"
 
@@ -59,6 +62,34 @@ def own_texts(records: Records) -> pl.Series:
     """Lines or paragraphs, without their last line end."""
     texts = [item.decode(records.encoding, "replace") for item in _each(records.items)]
     return pl.Series(texts, dtype=pl.String).str.strip_chars_end("\r\n")
+
+
+def with_texts(
+    records: Records, places: pl.Series, old: pl.Series, new: pl.Series, rows: pl.DataFrame | None, column: str
+) -> Records:
+    """The records at these places get new texts. ``rows`` is their table, if they have one, with those in it."""
+    items = list(_each(records.items))
+    bodies = _delimited(rows[places], records.separator) if rows is not None and records.separator else new
+    for place, before, body in zip(places, old, bodies, strict=True):
+        item = items[place].decode(records.encoding, "surrogateescape")
+        if records.format in {"json", "jsonl"}:
+            item = _with_string(item, column, before, body)
+        else:
+            item = body + item[len(item.rstrip("\r\n")) :]
+        items[place] = item.encode(records.encoding, "surrogateescape")
+    return replace(records, items=Strings.from_bytes(items))
+
+
+def _with_string(item: str, path: str, old: str, new: str) -> str:
+    """JSON with another string in place of ``old``, which is at ``path``. All else stays as it was written."""
+
+    def likeness(found: re.Match[str]) -> tuple[bool, bool, int]:
+        value, key = json.loads(found[2], strict=False), json.loads(found[1] or '""', strict=False)
+        # Reading mends broken characters, so the text may have no exact match.
+        return value == old, f".{path}".endswith(f".{key}"), -abs(len(value) - len(old))
+
+    found = max(_JSON_MEMBER.finditer(item), key=likeness)
+    return item[: found.start(2)] + json.dumps(new, ensure_ascii=found[2].isascii()) + item[found.end(2) :]
 
 
 def _records_of(part: Judged) -> Records:

@@ -12,17 +12,19 @@ import polars as pl
 
 from tallygram.core.errors import OptionError
 from tallygram.core.options import parameters, spell
-from tallygram.filtering.options import RuleOptions
+from tallygram.filtering.options import USUAL_RUN, RuleOptions
 from tallygram.labelling.labels import UNDETERMINED, resolve
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
+from tallygram.tokens.rules.settings import TokenSettings
+from tallygram.tokens.tokenizer import tokenize_batches
 
 if TYPE_CHECKING:
     from tallygram.labelling.model import LabelModel
     from tallygram.models.lm import LanguageModel
 
-DUPLICATES = "duplicates"
-_MODELS = ("identifier", "lm", "classifier")
+REPEATED_LINES, DUPLICATES = "repeated lines", "duplicates"
+MODELS = ("identifier", "lm", "classifier")
 # An option, and those of which it needs one to have any effect.
 _NEEDS = {
     "min_perplexity": ("lm",),
@@ -36,6 +38,9 @@ _NEEDS = {
     "languages": ("language", "scores"),
     "identifier": ("language", "scores"),
     "threshold": ("dedupe",),
+    "n": ("against",),
+    "max_overlap": ("against",),
+    "line_records": ("strip_repeated_lines",),
 }
 
 
@@ -45,6 +50,8 @@ class Rule(NamedTuple):
     """Gives a row of scores for each document."""
     passes: pl.Expr | None
     """Of those scores; null fails. A rule with none only measures."""
+    edit: Callable[[Documents], Documents] | None = None
+    """What it does to the records before any rule judges them."""
 
 
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,17 +70,22 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
     for score in ("characters", "words", "perplexity"):
         if given.get(f"min_{score}", 0) > given.get(f"max_{score}", np.inf):
             raise OptionError(f"{spell(f'min_{score}')} is above {spell(f'max_{score}')}, so nothing would be kept.")
-    for name in _MODELS:
+    for name in MODELS:
         if isinstance(given.get(name), str | os.PathLike):
             given[name] = os.path.abspath(os.path.expanduser(given[name]))  # noqa: PTH100, PTH111
     return given
 
 
 def rules_of(given: Mapping[str, Any]) -> Iterator[Rule]:
+    """All but those for repeated lines and for duplicates, which need to see every record first."""
     if (passes := _within(given, "characters")) is not None:
         yield Rule("characters", _characters, passes)
     if (passes := _within(given, "words")) is not None or "scores" in given:
         yield Rule("words", _words, passes)
+    if "drop_repetitive" in given:
+        yield _repetition_rule()
+    if "against" in given:
+        yield _overlap_rule(given)
     if "language" in given or "scores" in given:
         yield _language_rule(given)
     if "lm" in given:
@@ -94,10 +106,36 @@ def _characters(documents: Documents) -> pl.DataFrame:
 
 
 def _words(documents: Documents) -> pl.DataFrame:
-    from tallygram.tokens.rules.settings import TokenSettings
-    from tallygram.tokens.tokenizer import tokenize_batches
-
     return pl.DataFrame({"words": np.diff(tokenize_batches([documents], TokenSettings()).documents)})
+
+
+def _repetition_rule() -> Rule:
+    from tallygram.stats.copies.repetition import LIMITS, repetition
+
+    passes = pl.all_horizontal(pl.col(name) <= limit for name, limit in LIMITS.items())
+    return Rule("repetition", repetition, passes)
+
+
+def _overlap_rule(given: Mapping[str, Any]) -> Rule:
+    from tallygram.stats.copies.overlap import HeldText
+
+    held = HeldText(given["against"], given.get("n", USUAL_RUN))
+
+    def measure(documents: Documents) -> pl.DataFrame:
+        tokens = tokenize_batches([documents], held.tokens.settings)
+        return pl.DataFrame({"overlap": held.shared_words(tokens) / np.maximum(np.diff(tokens.documents), 1)})
+
+    return Rule("overlap", measure, pl.col("overlap") <= given.get("max_overlap", 0))
+
+
+def lines_rule(edit: Callable[[Documents], Documents]) -> Rule:
+    """A record is dropped if the ``edit`` leaves nothing of it."""
+    return Rule(
+        REPEATED_LINES,
+        lambda left: pl.DataFrame({"characters_left": left.texts.lengths()}),
+        pl.col("characters_left") > 0,
+        edit,
+    )
 
 
 def _language_model(given: Any) -> LanguageModel:

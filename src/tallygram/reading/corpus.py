@@ -46,6 +46,7 @@ class Corpus:
     ) -> None:
         self._readers, self._sheet, self._whole = readers, sheet, whole
         self._values: Values = {}
+        self._notes: Notes | None = None
         self._has_told = self._is_loaded = False
         self.options = options
         self.remake: Callable[[ReadOptions], Corpus] | None = None
@@ -94,7 +95,7 @@ class Corpus:
     def _telling(self, records: bool) -> Iterator[Documents]:
         """One pass over the sources, less what ``where`` rules out. Its notices are given at the end."""
         refuse_if_forked()
-        notes = Notes()
+        notes = self._notes or Notes()
         found = self._unfiltered(notes, records)
         if self.options.where:
             whole = self if self._whole is None else self._whole
@@ -141,8 +142,9 @@ class Corpus:
         readers = [reader for reader in self._readers if isinstance(reader, Files)]
         if len(readers) < len(self._readers) or self._is_loaded:
             return []
-        self._refuse_if_unreadable()
-        notes = Notes()
+        if self._whole is None:
+            self._refuse_if_unreadable()
+        notes = self._notes or Notes()
         found: list[Reader] = []
         for reader in readers:
             notes.add(SKIPPED, *reader.hidden)
@@ -165,6 +167,22 @@ class Corpus:
             list(filtered(islice(again(), 1), self.options.where, again, self._values, Notes(), explain=False))
         whole = self if self.options.where else Corpus([], self.options)
         return [Corpus([reader], self.options, sheet=self._sheet, whole=whole) for reader in found]
+
+    def each_file(self, notes: Notes) -> list[Corpus]:
+        """A corpus for each file of text, if this is just files. They add to ``notes``, for the caller to tell once."""
+        readers = [reader for reader in self._readers if isinstance(reader, Files)]
+        if len(readers) < len(self._readers):
+            return []
+        self._refuse_if_unreadable()
+        whole = self if self.options.where else Corpus([], self.options)
+        corpora = []
+        for reader in readers:
+            notes.add(SKIPPED, *reader.hidden)
+            for file in (file for file in reader.files if file.name != reader.passed_over):
+                one = Corpus([replace(reader, files=[file], hidden=())], self.options, sheet=self._sheet, whole=whole)
+                one._notes, one._has_told = notes, True
+                corpora.append(one)
+        return corpora
 
     @cached_property
     def documents(self) -> Documents:

@@ -50,6 +50,8 @@ class Documents:
     """The documents' own bytes, where `Corpus.batches` was asked for them and the file's format has such."""
     remarks: Sequence[str] = ()
     """What was taken out of the texts unasked."""
+    text_column: str = ""
+    """Which column of the ``rows`` holds the texts."""
 
     def __len__(self) -> int:
         return len(self.texts)

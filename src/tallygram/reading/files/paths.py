@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallygram.core.errors import InputError
-from tallygram.core.files import PathLike
+from tallygram.core.files import OWN_PREFIX, PathLike
 from tallygram.reading.files.decoding import unreadable
 
 STANDARD_INPUT = "-"
@@ -44,6 +44,8 @@ def _walk(folder: str, skipped: list[str], seen: set[str]) -> Iterator[tuple[str
     with os.scandir(folder) as entries:
         ordered = sorted(entries, key=lambda entry: natural_order(entry.name))
     for entry in ordered:
+        if entry.name.startswith(OWN_PREFIX):
+            continue
         if is_hidden(entry.name):
             skipped.append(entry.name)
         elif entry.is_dir():

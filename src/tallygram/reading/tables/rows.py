@@ -199,7 +199,7 @@ def documents_of(
         missing = cells.is_null().to_numpy() if cells.has_nulls() else None
         batch = shape(Strings.from_series(cells), meta[rows], options, missing=missing)
         if options.docs == "file" and not options.labels:
-            batch = replace(batch, rows=table[rows], records=records and records.take(rows))
+            batch = replace(batch, rows=table[rows], records=records and records.take(rows), text_column=text)
         yield batch
         start += length
 

@@ -1,0 +1,100 @@
+"""Finding the lines that many records share, such as banners and menus, and taking them out."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from tallygram.core.errors import LimitError
+from tallygram.core.options import spell
+from tallygram.core.progress import notice
+from tallygram.core.running.threads import working_memory
+from tallygram.core.strings import Strings
+from tallygram.filtering.options import USUAL_LINE_RECORDS
+from tallygram.filtering.own_format import own_texts, with_texts
+from tallygram.langid.answer_tables import in_order
+from tallygram.reading.cleaning.shaping import shape
+from tallygram.reading.corpus import Corpus
+from tallygram.reading.documents import Documents
+from tallygram.reading.options import ReadOptions
+from tallygram.stats.copies.repetition import lines_of
+
+BYTES_PER_LINE = 60
+_FEWEST_RECORDS = 3
+# A record with less text of its own is taken for a copy of another, and no proof that their lines are boilerplate.
+_LEAST_OWN_SHARE = 0.1
+_FULL_LINE_CHARACTERS = 50
+
+
+def repeated_lines(corpus: Corpus, least: int | None) -> pl.Series:
+    """The hashes of the lines that at least ``least`` records hold, each beside text of its own."""
+    parts, records, count, room = [], 0, 0, working_memory() // BYTES_PER_LINE
+
+    def distinct_lines(batch: Documents) -> tuple[pl.DataFrame, int]:
+        lines = _lines(_written(batch), batch).drop_nulls("key")
+        return lines.select("row", "key", size=pl.col("bare").str.len_chars()).unique(["row", "key"]), len(batch)
+
+    for lines, height in in_order(distinct_lines, corpus.batches(records=True)):
+        parts.append(lines.with_columns(pl.col("row") + records))
+        records, count = records + height, count + lines.height
+        if count > room:
+            raise LimitError(
+                f"Finding repeated lines takes {BYTES_PER_LINE} bytes for each line, and only {room:,} fit; "
+                f"give a larger {spell('memory')}, or filter the input in parts."
+            )
+    least = least or min(max(records // 2, _FEWEST_RECORDS), USUAL_LINE_RECORDS)
+    lines = pl.concat(parts)
+    repeated = _at_least(lines["key"], least)
+    # A line that is a record by itself never has other text beside it.
+    if corpus.options.docs != "line":
+        rows, sizes, is_repeated = lines["row"], lines["size"], lines["key"].is_in(repeated.implode())
+        has_own = np.bincount(rows, sizes * ~is_repeated) >= _LEAST_OWN_SHARE * np.bincount(rows, sizes)
+        repeated = _at_least(lines["key"].filter(is_repeated & pl.Series(has_own[rows])), least)
+    notice(f"Lines to strip, as {least:,} or more records hold them: {len(repeated):,}.")
+    return repeated
+
+
+def _at_least(keys: pl.Series, least: int) -> pl.Series:
+    ordered = keys.sort()
+    return ordered.filter(ordered == ordered.shift(least - 1)).unique(maintain_order=True)
+
+
+def stripped(repeated: pl.Series, options: ReadOptions, documents: Documents) -> Documents:
+    """The documents without these lines. One with nothing left has no text to judge, but its record is as it was."""
+    written = _written(documents)
+    lines = _lines(written, documents)
+    places = np.searchsorted(repeated.to_numpy(), lines["key"].fill_null(0).to_numpy())
+    lines = lines.with_columns(is_repeated=lines["key"].eq_missing(repeated.extend_constant(0, 1).gather(places)))
+    kept = pl.col("line").filter(~pl.col("is_repeated")).str.join("")
+    edited = lines.filter(pl.col("is_repeated").any().over("row")).group_by("row", maintain_order=True).agg(kept)
+    if edited.is_empty():
+        return documents
+    # The blank lines that stood around a first or last line go with it.
+    rows, texts = edited["row"], edited["line"].str.replace(r"^\s*\n", "").str.strip_chars_end()
+    judged = Strings.from_series(written.clone().scatter(rows, texts))
+    if documents.rows is not None or documents.records is not None:
+        judged = shape(judged, documents.fields, replace(options, docs="file", labels=False)).texts
+    rows, texts = rows.filter(texts != ""), texts.filter(texts != "")
+    table, column = documents.rows, documents.text_column
+    if table is not None:
+        table = table.with_columns(written.clone().scatter(rows, texts).alias(column))
+    records = documents.records and with_texts(documents.records, rows, written[rows], texts, table, column)
+    return replace(documents, texts=judged, rows=table, records=records, annotation=None)
+
+
+def _written(documents: Documents) -> pl.Series:
+    """The texts as they will be written, and not as they were cleaned for judging."""
+    if documents.rows is not None and documents.text_column in documents.rows.columns:
+        return documents.rows[documents.text_column].cast(pl.String)
+    if documents.rows is None and documents.records is not None:
+        return own_texts(documents.records)
+    return documents.texts.to_series()
+
+
+def _lines(texts: pl.Series, documents: Documents) -> pl.DataFrame:
+    """`lines_of` with a ``key`` for those that can be boilerplate: not a rule or a brace, nor the end of a sentence."""
+    lines, bare = lines_of(texts), pl.col("bare")
+    is_unfinished = (bare.str.len_chars() >= _FULL_LINE_CHARACTERS) & bare.str.contains(r"[\w,;]$")
+    runs_on = is_unfinished.shift(1, fill_value=False) & ~pl.col("row").is_first_distinct()
+    is_wrap = runs_on & pl.Series(documents.wrapped[lines["row"].to_numpy()])
+    return lines.with_columns(key=pl.when(bare.str.contains(r"\p{L}") & ~is_wrap).then(bare.hash()))
