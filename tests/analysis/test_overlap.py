@@ -32,13 +32,15 @@ def plain_overlap(text, corpus, n):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_every_row_is_that_of_a_plain_search(seed):
+def test_every_row_is_that_of_a_plain_search(seed, tmp_path):
     rng = random.Random(seed)
     letters, n = rng.choice(["a", "ab", "aab", "abcdef"]), rng.choice([1, 2, 3, 7, 8, 10, 13])
     texts, corpus = random_texts(rng, letters, 15), random_texts(rng, letters + "z" * (seed % 2), 25)
     corpus.insert(9, f"{texts[0]} {texts[1]}".strip())
-    found = tg.overlap(texts, n, against=corpus).select("share", "longest", "source_row").rows()
-    assert found == [plain_overlap(text, corpus, n) for text in texts]
+    found = tg.overlap(texts, n, against=corpus)
+    assert found.select("share", "longest", "source_row").rows() == [plain_overlap(text, corpus, n) for text in texts]
+    tg.tokenize(corpus).save(tmp_path / "a.tally")
+    assert tg.overlap(texts, n, against=tmp_path / "a.tally").equals(found)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -61,9 +63,9 @@ def test_a_run_is_found_wherever_the_corpus_is_cut(seed):
     parts = [[" ".join(words[at : at + 7])] for at in range(0, len(words), 7)]
     parts[0], parts[-1] = ["b", *parts[0]], [*parts[-1], "a b"]
     cut = held.found_in((tg.tokenize(part), part is not parts[-1]) for part in parts)
-    counted = whole.lengths >= 3
+    counted = (whole.lengths >= 3).nonzero()[0]
     assert (cut.lengths[counted] == whole.lengths[counted]).all()
-    assert (cut.rows[counted] == whole.rows[counted]).all()
+    assert cut.sources(counted)["source_row"].equals(whole.sources(counted)["source_row"])
 
 
 def test_an_index_gives_what_its_text_gives_under_its_own_options(tmp_path):

@@ -30,17 +30,18 @@ def plain_measures(text):
         later = [piece for at, piece in enumerate(pieces) if piece in pieces[:at]]
         found[f"repeated_{name}s"] = len(later) / len(pieces)
         found[f"repeated_{name}_characters"] = sum(len("".join(piece)) for piece in later) / len(text)
+    length = len(text) * max(50 / len(words), 1)
     for n in range(2, 11):
         ngrams = [tuple(words[at : at + n]) for at in range(len(words) - n + 1)]
         if n < 5:
             ngram, count = max(Counter(ngrams).items(), key=lambda item: item[1], default=((), 0))
-            found[f"top_{n}gram"] = min(len(" ".join(ngram)) * count * (count > 1) / len(text), 1)
+            found[f"top_{n}gram"] = min(len(" ".join(ngram)) * count * (count > 1) / length, 1)
             continue
         at = size = 0
         while at < len(ngrams):
             is_repeat = ngrams[at] in ngrams[:at]
             size, at = size + len("".join(ngrams[at])) * is_repeat, at + (n if is_repeat else 1)
-        found[f"repeated_{n}grams"] = size / len(text)
+        found[f"repeated_{n}grams"] = size / length
     return found
 
 
@@ -60,7 +61,7 @@ def test_the_measures_of_repetition_are_those_of_a_plain_count(tmp_path):
 
 
 def test_repetitive_texts_are_dropped_in_any_script_and_short_ones_are_not():
-    good = ["Where is the station?", "今天天气很好，我们一起去公园散步吧。", "", prose(1)]
+    good = ["It is my account, not my account manager's.", "今天天气很好，我们一起去公园散步吧。", "", prose(1)]
     bad = ["buy cheap shoes " * 20, "便宜的鞋子快来买" * 20, "สวัสดีครับ" * 30, f"{prose(2)}\n" * 3]
     assert tg.filter(good + bad, drop_repetitive=True)["text"].to_list() == good
 

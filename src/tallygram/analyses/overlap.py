@@ -102,8 +102,8 @@ def overlap(
     import polars as pl
 
     from tallygram.sources.opening import tokenize
-    from tallygram.sources.token_groups import token_groups
-    from tallygram.stats.copies.overlap import HeldText, document_table, novelty_table
+    from tallygram.stats.copies.overlap import find_overlap
+    from tallygram.stats.copies.overlap_tables import document_table, novelty_table
 
     orders, is_grouped = orders_of(n), by is not None and target is not None
     if is_grouped == (against is not None) or (by is None) != (target is None):
@@ -115,7 +115,7 @@ def overlap(
         tokens, other = whole.select(is_target), whole.select(~is_target)
     else:
         tokens, other = _two_sides(source, against, options)  # type: ignore[assignment]
-    found = HeldText(tokens, orders[0]).found_in(token_groups(other, tokens.settings))
+    found = find_overlap(tokens, other, orders[0])
     if len(orders) > 1:
         return Table.whole(novelty_table(tokens, found, orders)[:top], len(orders))
     table = document_table(tokens, found, orders[0])
@@ -137,9 +137,7 @@ def _two_sides(source: Source, against: Source, options: Any) -> "tuple[Tokens, 
     if (theirs := source_settings(second)) != TokenSettings():
         options = {**options, "settings": options.get("settings") or theirs}
     tokens = tokenize(source, **options)
-    other, settings = open_source(second, {"settings": tokens.settings}, keep_text=False)
-    # Which words are rare is known only from the whole corpus.
-    return tokens, tokenize(other, settings, keep_text=False) if settings.min_word_count > 1 else other
+    return tokens, open_source(second, {"settings": tokens.settings}, keep_text=False)[0]
 
 
 def _in_group(tokens: "Tokens", by: str, target: object) -> "Bools":

@@ -1,11 +1,12 @@
 """Finding the lines that many records share, such as banners and menus, and taking them out."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.errors import LimitError
+from tallygram.core.errors import InputError, LimitError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.running.threads import working_memory
@@ -20,7 +21,7 @@ from tallygram.reading.options import ReadOptions
 from tallygram.stats.copies.repetition import lines_of
 
 BYTES_PER_LINE = 60
-_FEWEST_RECORDS = 3
+_FEWEST_RECORDS, _EXAMPLES = 3, 3
 # A record with less text of its own is taken for a copy of another, and no proof that their lines are boilerplate.
 _LEAST_OWN_SHARE = 0.1
 _FULL_LINE_CHARACTERS = 50
@@ -28,13 +29,19 @@ _FULL_LINE_CHARACTERS = 50
 
 def repeated_lines(corpus: Corpus, least: int | None) -> pl.Series:
     """The hashes of the lines that at least ``least`` records hold, each beside text of its own."""
-    parts, records, count, room = [], 0, 0, working_memory() // BYTES_PER_LINE
+    parts, examples, records, count, room = [], [], 0, 0, working_memory() // BYTES_PER_LINE
 
-    def distinct_lines(batch: Documents) -> tuple[pl.DataFrame, int]:
-        lines = _lines(_written(batch), batch).drop_nulls("key")
-        return lines.select("row", "key", size=pl.col("bare").str.len_chars()).unique(["row", "key"]), len(batch)
+    def distinct_lines(batch: Documents) -> tuple[pl.DataFrame, pl.DataFrame, int]:
+        lines = _lines(_written(batch), batch).drop_nulls("key").unique(["row", "key"])
+        commonest = lines.group_by("key").agg(pl.col("bare").first(), pl.len()).top_k(_EXAMPLES, by=["len", "bare"])
+        sizes = lines.select("row", "key", size=pl.col("bare").str.len_chars())
+        # The examples are copied, or they would keep the batch's whole text in memory.
+        return sizes, pl.DataFrame(commonest.to_dict(as_series=False), commonest.schema), len(batch)
 
-    for lines, height in in_order(distinct_lines, corpus.batches(records=True)):
+    if not all(Path(file.path).is_file() for file in corpus.files):
+        raise InputError(f"{spell('strip_repeated_lines')} reads the input twice, so it needs a file and not a pipe.")
+    for lines, commonest, height in in_order(distinct_lines, corpus.batches(records=True)):
+        examples.append(commonest)
         parts.append(lines.with_columns(pl.col("row") + records))
         records, count = records + height, count + lines.height
         if count > room:
@@ -50,7 +57,10 @@ def repeated_lines(corpus: Corpus, least: int | None) -> pl.Series:
         rows, sizes, is_repeated = lines["row"], lines["size"], lines["key"].is_in(repeated.implode())
         has_own = np.bincount(rows, sizes * ~is_repeated) >= _LEAST_OWN_SHARE * np.bincount(rows, sizes)
         repeated = _at_least(lines["key"].filter(is_repeated & pl.Series(has_own[rows])), least)
-    notice(f"Lines to strip, as {least:,} or more records hold them: {len(repeated):,}.")
+    shown = pl.concat(examples).filter(pl.col("key").is_in(repeated.implode())).sort("len", "bare", descending=True)
+    shown_lines = shown["bare"].unique(maintain_order=True).head(_EXAMPLES).str.head(_FULL_LINE_CHARACTERS)
+    such_as = f", such as {listing(map(repr, shown_lines))}" * bool(shown.height)
+    notice(f"Lines to strip, as {least:,} or more records hold them: {len(repeated):,}{such_as}.")
     return repeated
 
 

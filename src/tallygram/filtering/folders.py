@@ -44,7 +44,7 @@ def shards_in(folder: PathLike, files: Sequence[File], format: str | None) -> li
     if not files or any(file.path == STANDARD_INPUT for file in files):
         raise OptionError(f"{folder} is a folder, which takes a shard for each input file; name a file to write.")
     if any(Path(file.path).resolve().is_relative_to(Path(folder).expanduser().resolve()) for file in files):
-        raise OptionError(f"The folder {folder} holds the input; write the shards to another.")
+        raise OptionError(f"The folder {folder} holds the input; write the shards to one outside it.")
     shards: dict[str, Destination] = {}
     for file in files:
         name, own = file.name, format_by_name(file.name)

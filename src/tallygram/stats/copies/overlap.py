@@ -1,22 +1,26 @@
-"""How much of one text stands in another. One is held in memory, and the other streams past it.
+"""How much of one text stands in another. One is held in memory, and the other streams past it or is an index.
 
 A shared run counts if it has ``n`` words. A held document that is shorter counts if it is there whole, and one of
 fewer than `TELLING_WORDS` only if it is all that a document of the other text says.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Ids, Ints, offsets_from, owners, ranges, row_chunks
+from tallygram.core.arrays import Array, Ids, Ints, look_up, offsets_from, owners, ranges, row_chunks
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import ABSENT, Interner
 from tallygram.core.options import spell
 from tallygram.core.running.threads import thread_map, working_memory
-from tallygram.core.strings import Strings, substrings
+from tallygram.core.strings import Strings
+from tallygram.query.phrase_index import PhraseIndex
+from tallygram.reading.corpus import Corpus
+from tallygram.sources.opening import as_tokens
+from tallygram.sources.token_groups import token_groups
 from tallygram.stats.copies.automaton import Automaton, Runs
 from tallygram.tokens.tokens import Tokens
 
@@ -34,10 +38,63 @@ class Found(NamedTuple):
     """For each word of the held text, the longest shared run that ends there."""
 
     lengths: Ints
-    rows: Ints
-    """The first document of the other text that has the run."""
-    names: pl.DataFrame
-    """``source_row source``, for those documents at least."""
+    sources: Callable[[Ints], pl.DataFrame]
+    """``source source_row``: for the runs that end at these places, the first document of the other text with each."""
+
+
+class _TinyTexts:
+    """The held documents that are too short to tell, which are compared whole with those of another text."""
+
+    def __init__(self, tokens: Tokens, shortest: int) -> None:
+        self._shortest, self._known = shortest, Interner()
+        rows, texts = self._of(tokens, np.arange(len(tokens.vocabulary), dtype=np.uint32))
+        self.last_words, self.numbers = tokens.documents[rows + 1] - 1, self._known.add(texts)
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def equal_in(self, other: Tokens, held_ids: Ids) -> tuple[Ints, Ids]:
+        """The rows of the documents that are one of these texts, and its number."""
+        rows, texts = self._of(other, held_ids)
+        numbers = self._known.find(texts)
+        return rows[numbers != ABSENT], numbers[numbers != ABSENT]
+
+    def _of(self, tokens: Tokens, held_ids: Ids) -> tuple[Ints, Strings]:
+        sizes = np.diff(tokens.documents)
+        rows = np.flatnonzero((sizes > 0) & (sizes < self._shortest))
+        ids = held_ids[tokens.ids[ranges(tokens.documents[rows], sizes[rows])]]
+        return rows, Strings(ids.view(np.uint8), offsets_from(sizes[rows]) * ids.itemsize)
+
+
+def find_overlap(tokens: Tokens, other: Tokens | Corpus, n: int) -> Found:
+    if isinstance(other, Tokens) and other.postings is not None:
+        return _asking_index(tokens, PhraseIndex(other), n)
+    # Which words are rare is known only from the whole corpus.
+    if tokens.settings.min_word_count > 1:
+        other = as_tokens(other, settings=tokens.settings)
+    return HeldText(tokens, n).found_in(token_groups(other, tokens.settings))
+
+
+def _asking_index(tokens: Tokens, index: PhraseIndex, n: int) -> Found:
+    other, places = index.tokens, np.arange(len(tokens))
+    ids = other.vocabulary.ids_of(tokens.vocabulary.strings)[tokens.ids]
+    # The longest run that ends at a word starts at the first word whose own longest run reaches that far.
+    lengths = places + 1 - np.searchsorted(places + index._longest_runs(ids, tokens.documents), places, "right")
+    tiny = _TinyTexts(tokens, min(n, TELLING_WORDS))
+    first_equal = np.full(len(tiny), other.document_count)
+    if len(tiny):
+        rows, numbers = tiny.equal_in(other, tokens.vocabulary.ids_of(other.vocabulary.strings))
+        np.minimum.at(first_equal, numbers, rows)
+    equal_rows = first_equal[tiny.numbers]
+    lengths[tiny.last_words[equal_rows == other.document_count]] = 0
+
+    def sources(ends: Ints) -> pl.DataFrame:
+        rows = look_up(tiny.last_words, equal_rows, ends, -1)
+        ends = ends[rows < 0]
+        rows[rows < 0] = other.document_of(index._first_positions(ids, ends + 1 - lengths[ends], lengths[ends]))
+        return pl.DataFrame({"source": other.meta["document"][rows], "source_row": rows})
+
+    return Found(lengths, sources)
 
 
 class HeldText:
@@ -49,16 +106,14 @@ class HeldText:
             )
         self.tokens, self._n, self._shortest = tokens, n, min(n, TELLING_WORDS)
         self._automaton = Automaton(tokens.ids, tokens.documents, len(tokens.vocabulary), self._shortest)
-        self._tiny_texts = Interner()
-        self._tiny_rows, texts = self._tiny(tokens, self._own_ids)
-        self._tiny_numbers = self._tiny_texts.add(texts)
+        self._tiny = _TinyTexts(tokens, self._shortest)
 
     def found_in(self, groups: Iterable[tuple[Tokens, bool]]) -> Found:
         """``groups`` are the other text, as `token_groups` gives it."""
         automaton, states = self._automaton, len(self._automaton.lengths)
         # The findings for each tiny text follow those for the states.
-        best, earliest = np.zeros((2, states + len(self._tiny_texts)), np.int64)
-        names, first_row, carried = [], 0, None
+        best, earliest = np.zeros((2, states + len(self._tiny)), np.int64)
+        names, first_row, carried = [pl.DataFrame(schema={"source_row": pl.Int64, "source": pl.String})], 0, None
         for tokens, goes_on in groups:
             is_named = np.zeros(tokens.document_count, np.bool_)
             for runs in self._all_runs(tokens, carried, goes_on):
@@ -80,9 +135,13 @@ class HeldText:
         automaton.hand_on(best, to_longer=True)
         documents = self.tokens.documents
         by_word = best[np.arange(1, len(self.tokens) + 1) + owners(documents)]
-        by_word[documents[self._tiny_rows + 1] - 1] = best[states + self._tiny_numbers]
-        named = pl.concat([pl.DataFrame(schema={"source_row": pl.Int64, "source": pl.String}), *names])
-        return Found(by_word >> _ROW_BITS, _LAST_ROW - (by_word & _LAST_ROW), named.unique("source_row"))
+        by_word[self._tiny.last_words] = best[states + self._tiny.numbers]
+
+        def sources(ends: Ints) -> pl.DataFrame:
+            rows = pl.DataFrame({"source_row": _LAST_ROW - (by_word[ends] & _LAST_ROW)})
+            return rows.join(pl.concat(names).unique("source_row"), "source_row", maintain_order="left")
+
+        return Found(by_word >> _ROW_BITS, sources)
 
     def shared_words(self, other: Tokens) -> Ints:
         """How many words of each document of another text lie in runs that count."""
@@ -90,8 +149,7 @@ class HeldText:
         ends, states, lengths = self._automaton.runs(other.ids, other.documents, held_ids)
         counts = lengths >= self._needed[states]
         shared = words_within(ends[counts], lengths[counts], other.documents)
-        rows, texts = self._tiny(other, held_ids)
-        rows = rows[self._tiny_texts.find(texts) != ABSENT]
+        rows = self._tiny.equal_in(other, held_ids)[0]
         shared[rows] = np.diff(other.documents)[rows]
         return shared
 
@@ -114,13 +172,6 @@ class HeldText:
     def _held_ids(self, other: Tokens) -> Ids:
         return self.tokens.vocabulary.ids_of(other.vocabulary.strings)
 
-    def _tiny(self, tokens: Tokens, held_ids: Ids) -> tuple[Ints, Strings]:
-        """The rows of the documents that are too short to tell, and the ids of each as a string of bytes."""
-        sizes = np.diff(tokens.documents)
-        rows = np.flatnonzero((sizes > 0) & (sizes < self._shortest))
-        ids = held_ids[tokens.ids[ranges(tokens.documents[rows], sizes[rows])]]
-        return rows, Strings(ids.view(np.uint8), offsets_from(sizes[rows]) * ids.itemsize)
-
     def _all_runs(self, tokens: Tokens, carried: Ids | None, goes_on: bool) -> Iterator[Runs]:
         """In a group whose first document may follow the ``carried`` words. Tiny texts are numbered after the states."""
         held_ids, documents = self._held_ids(tokens), tokens.documents
@@ -131,11 +182,10 @@ class HeldText:
             documents = documents[1:]
         chunks = (documents[rows.start : rows.stop + 1] for rows in row_chunks(documents, _CHUNK_WORDS))
         yield from thread_map(partial(self._automaton.runs, tokens.ids, held_ids=held_ids), chunks)
-        rows, texts = self._tiny(tokens, held_ids)
-        numbers = self._tiny_texts.find(texts)
-        is_equal = (numbers != ABSENT) & (rows >= (carried is not None)) & (rows < tokens.document_count - goes_on)
-        sizes = np.diff(tokens.documents)[rows[is_equal]].astype(np.uint32)
-        yield Runs(tokens.documents[rows[is_equal]], numbers[is_equal] + len(self._automaton.lengths), sizes)
+        rows, numbers = self._tiny.equal_in(tokens, held_ids)
+        is_whole = (rows >= (carried is not None)) & (rows < tokens.document_count - goes_on)
+        sizes = np.diff(tokens.documents)[rows[is_whole]].astype(np.uint32)
+        yield Runs(tokens.documents[rows[is_whole]], numbers[is_whole] + len(self._automaton.lengths), sizes)
 
     def _runs_in_one(self, held_ids: Ids) -> Runs:
         types = len(self.tokens.vocabulary)
@@ -155,44 +205,3 @@ def words_within(ends: Ints, lengths: Array, documents: Ints) -> Ints:
     """How many words of each document lie in these runs, whose ends ascend and whose starts never go back."""
     added = np.minimum(lengths, np.diff(ends, prepend=-1))
     return np.diff(offsets_from(added)[np.searchsorted(ends, documents)])
-
-
-def novelty_table(tokens: Tokens, found: Found, orders: list[int]) -> pl.DataFrame:
-    sizes = np.diff(tokens.documents)
-    ngrams = [int(np.maximum(sizes - n + 1, 0).sum()) for n in orders]
-    shared = [np.count_nonzero(found.lengths >= n) for n in orders]
-    table = pl.DataFrame({"n": orders, "ngrams": ngrams, "shared": shared})
-    return table.with_columns(novelty=(1 - pl.col("shared") / pl.col("ngrams")).fill_nan(None))
-
-
-def document_table(tokens: Tokens, found: Found, n: int) -> pl.DataFrame:
-    sizes, owner = np.diff(tokens.documents), owners(tokens.documents)
-    ends: Ints = np.flatnonzero(found.lengths >= np.minimum(sizes, n)[owner])
-    shared = words_within(ends, found.lengths[ends], tokens.documents)
-    runs = pl.DataFrame({"row": owner[ends].astype(np.int64), "last": ends, "longest": found.lengths[ends]})
-    longest = runs.sort("longest", descending=True, maintain_order=True).unique("row", keep="first").sort("row")
-    rows, last, lengths = (column.to_numpy() for column in longest)
-    starts, stops = tokens.byte_spans(last - lengths + 1)[0], tokens.byte_spans(last)[1]
-    longest = longest.with_columns(
-        source_row=found.rows[last],
-        start=tokens.character_offsets(rows, starts),
-        end=tokens.character_offsets(rows, stops),
-        text=substrings(tokens.text.texts.data, starts, stops).to_series(),
-    )
-    table = pl.DataFrame(
-        {"document": tokens.meta["document"], "words": sizes, "shared": shared, "row": np.arange(len(sizes))}
-    )
-    table = table.join(longest.join(found.names, "source_row"), "row", "left", maintain_order="left")
-    share = (pl.col("shared") / pl.col("words")).fill_nan(None).alias("share")
-    return table.select(
-        "document",
-        "words",
-        share,
-        pl.col("longest").fill_null(0),
-        "source",
-        "text",
-        "start",
-        "end",
-        "row",
-        "source_row",
-    )

@@ -14,6 +14,7 @@ from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
 
 _FIRST_REPEATED, _HIGHEST = 5, 10
+_SHORTEST_PAGE = 50
 _NGRAM_LIMITS = {f"top_{n}gram": (24 - 2 * n) / 100 for n in range(2, _FIRST_REPEATED)} | {
     f"repeated_{n}grams": (20 - n) / 100 for n in range(_FIRST_REPEATED, _HIGHEST + 1)
 }
@@ -53,7 +54,9 @@ def repetition(documents: Documents) -> pl.DataFrame:
     room = np.empty((3, np.diff(tokens.documents).max(initial=0)), np.uint32)
     table = np.empty((4 * room.shape[1] + 2, 2), np.int64)
     _repeated_ngrams(tokens.ids, sizes, tokens.breaks, tokens.documents, room, table, found)
-    measures = [*_repeated(lines, characters), *_repeated(paragraphs, characters), *(found.T / characters).clip(0, 1)]
+    # The limits were set for pages of 50 words or more, and a sentence passes them by saying two words twice.
+    shares = found.T / characters * np.minimum(np.diff(tokens.documents) / _SHORTEST_PAGE, 1)
+    measures = [*_repeated(lines, characters), *_repeated(paragraphs, characters), *shares.clip(0, 1)]
     return pl.DataFrame(dict(zip(LIMITS, measures, strict=True)))
 
 
