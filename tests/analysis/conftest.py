@@ -14,6 +14,7 @@ def tiny_analysis_chunks(request, monkeypatch):
             "counts.matrices.terms.CHUNK_NGRAMS": 60,
             "counts.matrices.terms.LONGEST_ROW": 70,
             "stats.row_ranking.CHUNK_ENTRIES": 7,
+            "stats.keywords.weighting.PART_ENTRIES": 7,
             "query.matching.matcher.SLICE_TOKENS": 150,
             "query.concordance.LINES_AT_ONCE": 9,
             "stats.collocation.margins.SLICE_TOKENS": 33,

@@ -112,3 +112,24 @@ def test_nothing_left_gives_null_rows_and_a_notice(notices):
     assert tg.tfidf(["tea", "rum"], min_count=5).select("document", "ngram").rows() == [("1", None), ("2", None)]
     assert "No n-gram" in notices()
     assert tg.tfidf(pl.Series([], dtype=pl.String)).is_empty()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"docs": "paragraph", "by": "source"},
+        {"min_count": 25, "max_terms": 9, "stopwords": ["w1"], "scheme": "bm25"},
+    ],
+)
+def test_tfidf_is_the_same_when_the_words_are_streamed(tmp_path, monkeypatch, options):
+    rng = np.random.default_rng(0)
+    for name, count in {"a": 3, "b": 400, "c": 0, "d": 300, "e": 1}.items():
+        sentences = (" ".join(f"w{word}" for word in rng.geometric(0.05, 6)) + "." for _ in range(count))
+        (tmp_path / f"{name}.txt").write_text("\n\n".join(sentences))
+    expected = tg.tfidf(tmp_path, **options)
+    monkeypatch.setattr("tallygram.sources.token_groups.GROUP_BYTES", 900)
+    monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 500)
+    monkeypatch.setattr("tallygram.reading.batching.plain_text.JUDGED_BYTES", 500)
+    monkeypatch.delattr("tallygram.counts.matrices.document_term.count_matrix")
+    assert tg.tfidf(tmp_path, **options).equals(expected)

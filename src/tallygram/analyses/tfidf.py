@@ -1,7 +1,7 @@
 """`tfidf`: which words does each document use often, and few others use at all?"""
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
@@ -101,7 +101,10 @@ def tfidf(
     """
     from tallygram.counts.grouping import bytes_per_token
     from tallygram.counts.matrices.document_term import Trimming, matrix_or_notice, rows_of
-    from tallygram.sources.opening import as_tokens
+    from tallygram.counts.matrices.streamed import can_stream, word_matrix
+    from tallygram.reading.corpus import Corpus
+    from tallygram.sources.index_files import index_paths
+    from tallygram.sources.opening import as_tokens, open_source
     from tallygram.sources.sharding import tokens_or_shards
     from tallygram.sources.shards import Shards
     from tallygram.stats.keywords.weighting import SCHEMES, Weighting, tfidf_table
@@ -112,6 +115,13 @@ def tfidf(
         tokens = as_tokens(source, **options)  # type: ignore[misc]
         matrix = matrix_or_notice(tokens, orders, by, trimming)
         return tfidf_table(rows_of(tokens, only, by, matrix.columns), Weighting.of(matrix, scheme), top)
+    given: Any = options
+    if orders == [1] and not index_paths(source):
+        source, settings = open_source(source, options, keep_text=False)
+        if isinstance(source, Corpus) and can_stream(source, settings):
+            matrix = word_matrix(source, settings, by, trimming)
+            return tfidf_table(matrix, Weighting.of(matrix, scheme), top)
+        given = {"settings": settings}
 
     def table(text: "Tokens | Shards") -> Table:
         # Scaling rows to length 1, and ``max_terms``, need the whole matrix; other schemes can go shard by shard.
@@ -121,5 +131,5 @@ def tfidf(
         return tfidf_table(matrix, Weighting.of(matrix, scheme), top)
 
     with ExitStack() as stack:
-        text = stack.enter_context(tokens_or_shards(source, bytes_per_token(orders), lean=True, **options))
+        text = stack.enter_context(tokens_or_shards(source, bytes_per_token(orders), lean=True, **given))
         return Table.over(stack.pop_all(), lambda _: table(text)) if isinstance(text, Shards) else table(text)

@@ -15,9 +15,9 @@ def ranked_by_score(scores: Floats, top: int | None) -> Ints:
     return ranked_rows(np.where(np.isnan(scores), -np.inf, scores), top)
 
 
-def entry_chunks(offsets: Ints, least: int = 0) -> list[slice]:
+def entry_chunks(offsets: Ints) -> list[slice]:
     """A matrix's rows in at least one chunk."""
-    return row_chunks(offsets, max(CHUNK_ENTRIES, least)) or [slice(0, 0)]
+    return row_chunks(offsets, CHUNK_ENTRIES) or [slice(0, 0)]
 
 
 def best_in_rows(scores: Floats, offsets: Ints, top: int | None) -> tuple[Ints, Ints]:

@@ -139,8 +139,11 @@ def document_term_matrix(
 def matrix_or_notice(
     text: Tokens | Shards, orders: list[int], by: str | None, trimming: Trimming
 ) -> DocumentTermMatrix:
-    matrix = count_matrix(text, orders, by, trimming)
-    if len(text) and not matrix.shape[1]:
+    return with_notice(count_matrix(text, orders, by, trimming), has_tokens=bool(len(text)))
+
+
+def with_notice(matrix: DocumentTermMatrix, *, has_tokens: bool) -> DocumentTermMatrix:
+    if has_tokens and not matrix.shape[1]:
         notice("No n-gram of that order is left; lower the order, or trim less.")
     return matrix
 
@@ -162,11 +165,14 @@ def count_matrix(
             terms = terms.keep(_commonest(terms.totals, trimming.max_terms))
         cells, lengths = summed(*TermCounter(terms)(text.stream), group_of, len(labels))
     matrix = DocumentTermMatrix(cells, lengths, labels, terms)
-    if not trims_by_spread:
-        return matrix
-    kept = (matrix.document_frequency >= fewest) & (matrix.document_frequency <= most)
+    return trimmed(matrix, trimming) if trims_by_spread else matrix
+
+
+def trimmed(matrix: DocumentTermMatrix, trimming: Trimming) -> DocumentTermMatrix:
+    (fewest, most), totals = trimming.document_range(matrix.shape[0]), matrix.columns.totals
+    kept = (matrix.document_frequency >= fewest) & (matrix.document_frequency <= most) & (totals >= trimming.min_count)
     if trimming.max_terms is not None:
-        kept &= _commonest(terms.totals * kept, trimming.max_terms)
+        kept &= _commonest(totals * kept, trimming.max_terms)
     return matrix.keep(kept)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Floats, Ints, owners
+from tallygram.core.arrays import Array, Floats, Ints, owners, row_chunks
 from tallygram.core.compiling.kernels import kernel
 from tallygram.core.errors import OptionError, check_choice
 from tallygram.core.options import spell
@@ -24,6 +24,7 @@ from tallygram.stats.row_ranking import best_in_rows, entry_chunks
 _COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)
 _BM25_K1, _BM25_B = 1.2, 0.75
 _CHUNKS_BETWEEN_RELEASES = 8
+PART_ENTRIES = 1 << 16
 
 
 class Scheme(NamedTuple):
@@ -150,8 +151,10 @@ def tfidf_table(matrix: DocumentTermMatrix, weighting: Weighting, top: int | Non
             table, bounds = best_terms(cells.part(rows), matrix.lengths[rows], matrix.columns.strings, weighting, top)
         return with_documents(table, bounds, matrix.documents[rows].alias("document"))
 
-    # Each part takes a pass over all the columns, so it gets at least as many entries.
-    parts = thread_map(part, entry_chunks(cells.offsets, cells.width))
+    # Several parts wait to be written, so they are small. But to spell out several orders, each takes passes over all
+    # the columns, and then it gets at least as many entries.
+    size = max(PART_ENTRIES, cells.width // (1 if len(matrix.columns.orders) > 1 else 16))
+    parts = thread_map(part, row_chunks(cells.offsets, size) or [slice(0, 0)])
     return Table(head(parts, 0 if top == 0 else None), int(np.maximum(np.diff(cells.offsets), 1).sum()))
 
 
