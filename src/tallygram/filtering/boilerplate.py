@@ -80,7 +80,7 @@ def stripped(repeated: pl.Series, options: ReadOptions, documents: Documents) ->
     if edited.is_empty():
         return documents
     # The blank lines that stood around a first or last line go with it.
-    rows, texts = edited["row"], edited["line"].str.replace(r"^\s*\n", "").str.strip_chars_end()
+    rows, texts = edited["row"], edited["line"].str.replace_all(r"^\s*(\n|$)|\r?\n\s*$", "")
     judged = Strings.from_series(written.clone().scatter(rows, texts))
     if documents.rows is not None or documents.records is not None:
         judged = shape(judged, documents.fields, replace(options, docs="file", labels=False)).texts

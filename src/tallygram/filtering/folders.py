@@ -93,7 +93,7 @@ class Log:
             log.write("\n" + json.dumps([self._stamp(file, shards), *counts]))
 
     def _stamp(self, file: File, shards: Sequence[Path]) -> str:
-        state = [self._recipe, file.name, *map(_state, [file.path, *shards])]
+        state = [self._recipe, file.name, *map(_state, [Path(file.path), *shards])]
         return hashlib.sha256(json.dumps(state).encode()).hexdigest()
 
 

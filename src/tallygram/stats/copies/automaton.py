@@ -5,8 +5,8 @@ leads to the state of their next shorter ending. Reading another text, the autom
 links until there is one. So it knows the longest shared run that ends at each word, in linear time however repetitive
 the texts are.
 
-State ``i`` is that of the first ``i`` words. Its edge to ``i + 1`` is the text itself, and the others are in a hash table.
-Those miss the cache, so a Bloom filter of the held text's shortest wanted runs first passes over what cannot match.
+State ``i`` is that of the first ``i`` words. Its edge to ``i + 1`` is the text itself, and the others are in a hash
+table. That misses the cache, so a Bloom filter of the shortest wanted runs first passes over what cannot match.
 """
 
 from typing import Any, NamedTuple

@@ -14,7 +14,6 @@ import polars as pl
 from tallygram.core.arrays import Array, Ids, Ints, look_up, offsets_from, owners, ranges, row_chunks
 from tallygram.core.errors import LimitError
 from tallygram.core.interning import ABSENT, Interner
-from tallygram.core.options import spell
 from tallygram.core.running.threads import thread_map, working_memory
 from tallygram.core.strings import Strings
 from tallygram.query.phrase_index import PhraseIndex
@@ -102,7 +101,7 @@ class HeldText:
         if len(tokens) > (most := min(working_memory() // BYTES_PER_WORD, _MOST_WORDS)):
             raise LimitError(
                 f"The text to look for has {len(tokens):,} words, and only {most:,} fit in memory; "
-                f"take it in parts, or swap it with {spell('against')}."
+                "take it in parts, or have overlap look for the smaller text in it."
             )
         self.tokens, self._n, self._shortest = tokens, n, min(n, TELLING_WORDS)
         self._automaton = Automaton(tokens.ids, tokens.documents, len(tokens.vocabulary), self._shortest)
@@ -173,12 +172,13 @@ class HeldText:
         return self.tokens.vocabulary.ids_of(other.vocabulary.strings)
 
     def _all_runs(self, tokens: Tokens, carried: Ids | None, goes_on: bool) -> Iterator[Runs]:
-        """In a group whose first document may follow the ``carried`` words. Tiny texts are numbered after the states."""
+        """In a group whose first document may follow the ``carried`` words. Tiny texts count as further states."""
         held_ids, documents = self._held_ids(tokens), tokens.documents
         if carried is not None:
             ids = np.append(carried, held_ids[tokens.ids[: documents[1]]])
-            runs = self._runs_in_one(ids)
-            yield Runs(*(column[runs.ends >= len(carried)] for column in runs._replace(ends=runs.ends - len(carried))))
+            ends, states, lengths = self._runs_in_one(ids)
+            first = np.searchsorted(ends, len(carried))
+            yield Runs(ends[first:] - len(carried), states[first:], lengths[first:])
             documents = documents[1:]
         chunks = (documents[rows.start : rows.stop + 1] for rows in row_chunks(documents, _CHUNK_WORDS))
         yield from thread_map(partial(self._automaton.runs, tokens.ids, held_ids=held_ids), chunks)

@@ -7,7 +7,7 @@ same word. Only those that came twice are looked at again, so in ordinary text t
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Bytes, Floats, Ids, Ints
+from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, run_starts
 from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.reading.documents import Documents
 from tallygram.tokens.rules.settings import TokenSettings
@@ -32,9 +32,7 @@ _AS_WRITTEN = TokenSettings(keep_case=True, punctuation=True)
 def lines_of(texts: pl.Series) -> pl.DataFrame:
     """``row line bare``: each line with its line end, and without the white space around it."""
     lines = pl.DataFrame({"line": texts.str.split("\n", inclusive=True)}).with_row_index("row")
-    return lines.explode("line", empty_as_null=False, keep_nulls=False).with_columns(
-        bare=pl.col("line").str.strip_chars()
-    )
+    return lines.explode("line").drop_nulls().with_columns(bare=pl.col("line").str.strip_chars())
 
 
 def repetition(documents: Documents) -> pl.DataFrame:
@@ -42,12 +40,12 @@ def repetition(documents: Documents) -> pl.DataFrame:
     characters = np.maximum(documents.texts.lengths(), 1)
     is_blank = pl.col("bare") == ""
     lines = lines_of(documents.texts.to_series()).with_columns(paragraph=is_blank.cum_sum()).filter(~is_blank)
-    lines = lines.select("row", "paragraph", key=pl.col("bare").hash(), size=pl.col("bare").str.len_chars())
-    # A paragraph's key is a sum of hashes, each of one of its lines and that line's place in it.
-    number = pl.int_range(pl.len())
-    place = number - pl.when(pl.struct("row", "paragraph").is_first_distinct()).then(number).forward_fill()
-    paragraphs = lines.with_columns(key=pl.struct("key", place.alias("place")).hash() // (1 << 20))
-    paragraphs = paragraphs.group_by("row", "paragraph").sum()
+    rows, keys = lines["row"].to_numpy(), lines["bare"].hash().to_numpy()
+    lengths, firsts = lines["bare"].str.len_chars().to_numpy(), run_starts(rows, lines["paragraph"].to_numpy())
+    # A paragraph's key is the sum of its lines' keys, each multiplied by a hash of its place.
+    places = np.arange(len(rows)) - np.repeat(firsts, np.diff(firsts, append=len(rows)))
+    sums = (np.add.reduceat(values, firsts) for values in (keys * (pl.Series(places).hash().to_numpy() | 1), lengths))
+    pieces = [*_repeated(characters, rows, keys, lengths), *_repeated(characters, rows[firsts], *sums)]
     tokens = tokenize_batches([documents], _AS_WRITTEN)
     sizes = tokens.vocabulary.strings.lengths().astype(np.uint32)[tokens.ids]
     found = np.zeros((len(documents), len(_NGRAM_LIMITS)))
@@ -56,15 +54,16 @@ def repetition(documents: Documents) -> pl.DataFrame:
     _repeated_ngrams(tokens.ids, sizes, tokens.breaks, tokens.documents, room, table, found)
     # The limits were set for pages of 50 words or more, and a sentence passes them by saying two words twice.
     shares = found.T / characters * np.minimum(np.diff(tokens.documents) / _SHORTEST_PAGE, 1)
-    measures = [*_repeated(lines, characters), *_repeated(paragraphs, characters), *shares.clip(0, 1)]
-    return pl.DataFrame(dict(zip(LIMITS, measures, strict=True)))
+    return pl.DataFrame(dict(zip(LIMITS, [*pieces, *shares.clip(0, 1)], strict=True)))
 
 
-def _repeated(pieces: pl.DataFrame, characters: Ints) -> tuple[Floats, Floats]:
-    """For each document, the share of its pieces that came before in it, and their share of its characters."""
-    later = pieces.filter(~pl.struct("row", "key").is_first_distinct())
-    total, count = (np.bincount(some["row"], minlength=len(characters)) for some in (pieces, later))
-    return count / np.maximum(total, 1), np.bincount(later["row"], later["size"], len(characters)) / characters
+def _repeated(characters: Ints, rows: Array, keys: Array, lengths: Array) -> tuple[Floats, Floats]:
+    """For each document, the share of its lines or paragraphs that came before in it, and of its characters."""
+    is_later = ~pl.Series(keys + rows).is_first_distinct().to_numpy()
+    total, count, length = (
+        np.bincount(rows, weights, len(characters)) for weights in (None, is_later, is_later * lengths)
+    )
+    return count / np.maximum(total, 1), length / characters
 
 
 @kernel
