@@ -22,7 +22,9 @@ VISITS = [
     "keyness?by=topic&target=sky&against=garden&n=2", "trends?words=rain,+olive+oil", "trends?words=sun&by=topic",
     "distinctive?by=topic&top=3", "distinctive?where=document=soup", "similar?word=Water", "why?a=water&b=salt",
     "map?top=20", "map?top=20&content=0", "similarity", "similarity?by=year&scheme=", "similarity?measure=delta",
-    "duplicates?threshold=0.02&n=1", "reuse?n=3&min_words=4&gap=2", "overlap?n=2", "overlap?n=1-4",
+    "duplicates?threshold=0.02&n=1", "reuse?n=3&min_words=4&gap=2",
+    "topics", "topics?k=3&by=year", "topics?passages=2&topic=1", "topics?documents=1", "search?query=salt+wat*",
+    "overlap?n=2", "overlap?n=1-4",
 ]  # fmt: skip
 
 
