@@ -69,6 +69,7 @@ def test_shuffled_dates_have_no_trends_however_lopsided(data, name):
 def test_the_speeches_have_the_changes_that_history_has(data):
     table = tg.trends(data / "labelled/state-of-the-union.csv.xz", by="date:year", n=(1, 3), top=100)
     changes = {ngram: (change > 0, when // 10) for ngram, change, when in table["ngram", "change", "when"].rows()}
+    assert (table["change"][:6] > 0).to_list() == [True, False] * 3
     assert (changes["nuclear"], changes["tribes"]) == ((True, 195), (False, 190))
 
 
@@ -92,7 +93,7 @@ def test_an_interval_is_wilsons_widened_by_how_documents_vary():
 
 def test_the_chart_dates_each_sure_change(diary):
     bars = charts.trends(tg.trends(diary, by="year")).bars
-    assert [bar.name.replace("\u200e", "") for bar in bars] == ["radio from 1930", "horse from 1910"]
+    assert [bar.name.replace("\u200e", "") for bar in bars] == ["radio · 1930", "horse · 1910"]
 
 
 CHAT = {

@@ -75,7 +75,9 @@ def _counted_lines(cell: TableCell) -> Link | None:
 
 def _language_named(reference: Any) -> str | None:
     """The reference if it is a language's code, and no file or folder."""
-    is_code = isinstance(reference, str | Path) and re.fullmatch(r"[a-z]{2,3}(?:[-_][A-Z]\w{1,3})?", str(reference))
+    is_code = isinstance(reference, str | Path) and re.fullmatch(
+        r"(?:[a-z]{2}|fil)(?:[-_][A-Z]\w{1,3})?", str(reference)
+    )
     return str(reference) if is_code and not Path(reference).exists() else None
 
 
@@ -205,17 +207,14 @@ def keyness(
     [('tea', 3, 1), ('milk', 1, 9)]
     """
     from tallygram.counts.grouping import bytes_per_token
-    from tallygram.query.search import check_query, tokens_for
-    from tallygram.query.windows import sides_of
     from tallygram.reading.tables.count_lists import frequency_list
-    from tallygram.sources.opening import second_source
+    from tallygram.sources.opening import as_tokens, second_source
     from tallygram.sources.sharding import tokens_or_shards
     from tallygram.stats.hiding import hiding
     from tallygram.stats.keywords import sides
     from tallygram.stats.keywords.each_group import each_group_table
     from tallygram.stats.keywords.general_frequencies import general_reference
     from tallygram.stats.keywords.keyness import KeynessQuery, keyness_table
-    from tallygram.stats.keywords.surroundings import surroundings
 
     is_one_file = isinstance(reference, list) and len(reference) == 1 and isinstance(reference[0], Path)
     given = reference[0] if is_one_file else reference  # type: ignore[index]
@@ -239,8 +238,8 @@ def keyness(
         )
     if language and test == "tokens":
         raise OptionError(f"General frequencies are no sample that could be tested; leave out {spell('test')}.")
-    if near is not None:
-        check_query(near, syntax)
+    if near is None and span != SPAN:
+        raise OptionError(f"A span lies around a query; give {spell('near')}, or leave out {spell('span')}.")
     query = KeynessQuery(min_count, min_documents, sort, correction, top, test)
     in_memory = near is not None or len(orders) > 1
     if in_memory:
@@ -248,10 +247,13 @@ def keyness(
         notice_unused_resources({"memory": current().memory, "executor": current().executor}, job)
 
     def opened(text: Any, chosen: Any) -> "AbstractContextManager[Any]":
-        if not in_memory:
-            return tokens_or_shards(text, bytes_per_token(orders), lean=True, **chosen)
-        tokens = tokens_for(text, [near] if near else [], syntax, chosen)
-        return nullcontext(surroundings(tokens, near, syntax, sides_of(span)) if near else tokens)
+        if near is not None:
+            from tallygram.stats.keywords.surroundings import surroundings
+
+            return nullcontext(surroundings(text, near, syntax, span, chosen))
+        if in_memory:
+            return nullcontext(as_tokens(text, **chosen))
+        return tokens_or_shards(text, bytes_per_token(orders), lean=True, **chosen)
 
     def other_text(text: "Tokens | Shards") -> "AbstractContextManager[Any]":
         return opened(second_source(reference, options), {"settings": text.settings})  # type: ignore[arg-type]

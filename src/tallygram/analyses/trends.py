@@ -80,6 +80,8 @@ def _has_no_words(given: Given) -> bool:
     },
     users_columns=lambda names, given: field_first(names, given) if given["words"] else {},
     chart=lambda rows, _: charts.trends(rows),
+    chart_needs="all rows",
+    screen_top=None,
     on_screen=_on_screen,
     view=View(
         grouping="time",

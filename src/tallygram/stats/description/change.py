@@ -84,8 +84,16 @@ def change_table(tokens: Tokens, orders: list[int], by: str, min_count: int, top
 
 
 def _rank_keys(change: Floats, evidence: Floats, p: Floats) -> Floats:
-    """Sure changes first, by size times evidence. Evidence alone favours ``the``, and size alone the rarest words."""
-    return np.where(p < 0.05, np.abs(change) * evidence, -1 / (1 + evidence))
+    """Sure changes come first, rises and falls in turn. Each go by size times evidence.
+
+    Evidence alone favours ``the``, and size alone the rarest words. New words start from nothing, so without the turns
+    they would fill the first screen.
+    """
+    keys, scores = -len(p) - 1 / (1 + evidence), np.abs(change) * evidence
+    for lag, is_side in (0, change > 0), (0.5, change < 0):
+        rows = np.flatnonzero(is_side & (p < 0.05))
+        keys[rows[ranked_by_score(scores[rows], None)]] = -np.arange(len(rows)) - lag
+    return keys
 
 
 @np.errstate(divide="ignore", invalid="ignore")
