@@ -124,6 +124,13 @@ def test_two_fields_group_shards_as_they_do_tokens():
         assert tg.keyness(CHAT, by="room,sent:day", executor=executor).equals(whole)
 
 
+@pytest.mark.parametrize("by", ["sent:day,side", "side,sent:day"])
+def test_a_date_and_another_field_give_a_line_for_each_value(by):
+    chart = charts.trends(tg.trends(CHAT | {"side": ["x", "y", "x", "x", "y"]}, "tea", by=by))
+    lines = {one.name: [point.y for point in one.points] for one in chart.series if one.style == "line"}
+    assert lines == {"tea: x": [5e5, 1e6], "tea: y": [1e6]}
+
+
 def test_a_date_has_no_hour():
     with pytest.raises(tg.OptionError, match="no hour"):
         tg.trends({"text": ["tea"], "date": ["2024-01-02"]}, "tea", by="date:hour")

@@ -10,10 +10,12 @@ from tallygram.charts.description import MOST_SERIES, Bars, Cell, Graph, Point, 
 from tallygram.charts.rankings import changes
 from tallygram.charts.wording import label, number, short_names
 from tallygram.core.arrays import Ints
+from tallygram.metadata.cells import CELLS, typed
 from tallygram.query.search import find, queries_of
 from tallygram.tokens.tokens import Tokens
 
 _MOST_CATEGORIES = 100
+_TIME_IN_A_PAIR = r"^(?<time>[^,]+), (?<other>.+)$", r"^(?<other>.+), (?<time>[^,]+)$"
 _MOST_STRIPED = 30
 _STRETCHES = 600
 _MOST_NAMED_DOCUMENTS = 60
@@ -24,25 +26,41 @@ def trends(table: pl.DataFrame) -> Graph | Bars:
     if "per_million" not in table:
         return changes(table)
     field, notes = table.columns[0], []
-    is_scale = table[field].dtype.is_numeric() or table[field].dtype.is_temporal()
-    parts = (table.drop_nulls(field) if is_scale else table).partition_by("ngram")
+    rows = _along_time(table.select(along=pl.nth(0), line="ngram"), field).with_row_index("row")
+    is_scale = rows["along"].dtype.is_numeric() or rows["along"].dtype.is_temporal()
+    parts = (rows.drop_nulls("along") if is_scale else rows).partition_by("line")
     if len(parts) > MOST_SERIES:
-        notes.append(f"The first {MOST_SERIES} of {len(parts)} words.")
+        kind = "words" if rows["line"].equals(table["ngram"]) else "lines"
+        notes.append(f"The first {MOST_SERIES} of {len(parts)} {kind}.")
     if not is_scale and parts and parts[0].height > _MOST_CATEGORIES:
         notes.append(f"The first {_MOST_CATEGORIES} of {parts[0].height:,} groups.")
         parts = [part.head(_MOST_CATEGORIES) for part in parts]
     parts = parts[:MOST_SERIES]
-    x, places = axes.through((parts[0] if parts else table.clear())[field])
-    series = []
-    for part, name in zip(parts, short_names(part["ngram"][0] for part in parts), strict=True):
+    # Names are the same for every line, but lines through time may each have dates of their own.
+    x, everywhere = axes.through(pl.concat([rows.clear(), *parts[: None if is_scale else 1]])["along"].alias(field))
+    series, first = [], 0
+    for part, name in zip(parts, short_names(part["line"][0] for part in parts), strict=True):
+        places, own = everywhere[first : first + part.height], table[part["row"]]
+        first += part.height * is_scale
         points = [
             Point(place, rate, f"{label(row[field], 80)}: {name}, {number(rate)} per million", Cell(row, "count"))
-            for place, row in zip(places, part.iter_rows(named=True), strict=True)
+            for place, row in zip(places, own.iter_rows(named=True), strict=True)
             if (rate := row["per_million"]) is not None
         ]
         series.append(Series(name, points, "columns" if x.scale == "names" else "line"))
     highest = max((point.y for one in series for point in one.points), default=0)
     return Graph("Frequency", x, axes.linear("Per million", 0, highest, padded=True), series, note=" ".join(notes))
+
+
+def _along_time(rows: pl.DataFrame, field: str) -> pl.DataFrame:
+    """Where the groups are of two fields, one a number or a date, give each value of the other its own line."""
+    if "," in field and rows["along"].dtype == pl.String:
+        for pattern in _TIME_IN_A_PAIR:
+            pairs = rows["along"].str.extract_groups(pattern).struct.unnest()
+            times = typed(pairs.select(pl.col("time").cast(CELLS))).to_series()
+            if times.dtype != pl.String and times.count() == rows["along"].count() > 0:
+                return pl.DataFrame({"along": times, "line": rows["line"] + ": " + pairs["other"]})
+    return rows
 
 
 def dispersion(tokens: Tokens, words: str | Iterable[str], syntax: str) -> Stripes:

@@ -55,7 +55,7 @@ def changes(table: pl.DataFrame) -> Bars:
     rows = rows.sort("change", descending=True, maintain_order=True)
     dated = zip(_bars(rows, "ngram", "change"), short_names(group_names(rows["when"]), 20), strict=True)
     bars = [bar._replace(name=joined(bar.name, "·", when)) for bar, when in dated]
-    note = f"Each date is when the change came. Only trends with p below {CHANCE} have a bar{'' if bars else ', and there is none'}."
+    note = f"Only trends with p below {CHANCE} have a bar{', with its date' if bars else ', and there is none'}."
     return Bars("What rose and fell", bars, "Change (log ratio)", sides=("Rose", "Fell"), note=note)
 
 
