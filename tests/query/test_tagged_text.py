@@ -82,6 +82,13 @@ def test_ordinary_tables_are_not_taken_for_tokens(tmp_path):
     assert tg.tokenize(tmp_path / "a.csv", text="token").document_count == len(ROWS)
 
 
+@pytest.mark.parametrize("layer", ["pos", "lemma+pos"])
+def test_a_language_model_of_tags_knows_its_own_text(tmp_path, layer):
+    (tmp_path / "a.conllu").write_text(CONLLU, encoding="utf-8")
+    model = tg.LanguageModel.train(tmp_path / "a.conllu", layer=layer)
+    assert model.score(tmp_path / "a.conllu")["unknown"].to_list() == [0]
+
+
 def spacy_doc():
     spacy = pytest.importorskip("spacy")
     _, places, words, lemmas, tags = map(list, zip(*ROWS, strict=True))

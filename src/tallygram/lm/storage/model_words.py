@@ -164,7 +164,9 @@ def _parted(joined: Bytes) -> Strings:
 
 def cased_settings(settings: TokenSettings) -> TokenSettings:
     """The settings to read training text with: capitals are kept at first, to learn each word's usual case."""
-    learns_case = settings.unit == "word" and not (settings.pretokenized or settings.stem)
+    # Tags keep their capitals, so they must not be folded afterwards.
+    is_of_words = settings.unit == "word" and settings.layer in ("word", "lemma")
+    learns_case = is_of_words and not (settings.pretokenized or settings.stem)
     return replace(settings, keep_case=settings.keep_case or learns_case)
 
 
