@@ -90,6 +90,10 @@ class Corpus:
         if self._is_loaded and not (records and self._readers):
             return _in_batches(self.documents)
         found = self._telling(records)
+        if self.options.tagger is not None:
+            from tallygram.reading.tagged.tagging import with_tags
+
+            return with_tags(_rejoined(found), self.options.tagger)
         return found if parts else _rejoined(found)
 
     def _telling(self, records: bool) -> Iterator[Documents]:
@@ -145,6 +149,7 @@ class Corpus:
         if self._whole is None:
             self._refuse_if_unreadable()
         notes = self._notes or Notes()
+        parts &= self.options.tagger is None
         found: list[Reader] = []
         for reader in readers:
             notes.add(SKIPPED, *reader.hidden)

@@ -43,7 +43,7 @@ def find_pipeline(given: str) -> str | Path:
 @lru_cache(maxsize=1)
 def load_pipeline(found: str | Path) -> Any:
     try:
-        # Named entities are no layer of ours, and take a third of the time.
+        # Named entities are no layer of ours, and are slow to find.
         return require("spacy", "tagging").load(found, exclude=["ner"])
     except Exception as error:
         raise InputError(f"spaCy cannot load the pipeline {found} ({first_line(error)}); install it again.") from error

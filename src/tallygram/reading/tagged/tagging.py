@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ints
+from tallygram.core.arrays import Bools, Ints
 from tallygram.core.errors import InputError
 from tallygram.core.options import spell
 from tallygram.core.progress import track
@@ -27,7 +28,7 @@ from tallygram.reading.tagged.pipelines import find_pipeline, load_pipeline
 from tallygram.reading.tagged.spacy_docs import from_docs
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 
-FIELD = "tagged_by"
+_FIELD = "tagged_by"
 TASK_BYTES = 30_000
 # A worker takes some seconds to load the pipeline, so it is started for no less than this, and for up to a round.
 WORKER_BYTES, _ROUND_BYTES = 200_000, 8_000_000
@@ -49,7 +50,7 @@ def with_tags(batches: Iterable[Documents], tagger: str) -> Iterator[Documents]:
         untagged = [batch for batch in batch_round if not _is_tagged_by(batch, label)]
         annotations = dict(zip(untagged, _annotations(untagged, pipeline, processes), strict=True))
         for batch in batch_round:
-            fields = batch.frame.with_columns(pl.repeat(label, pl.len()).alias(FIELD))
+            fields = batch.frame.with_columns(pl.repeat(label, pl.len()).alias(_FIELD))
             yield replace(batch, fields=fields, annotation=annotations.get(batch, batch.annotation))
 
 
@@ -66,7 +67,7 @@ def _rounds(batches: Iterable[Documents], most_bytes: int) -> Iterator[list[Docu
 
 def _is_tagged_by(batch: Documents, label: str) -> bool:
     fields = batch.frame
-    return tagged_text(batch) is not None and FIELD in fields.columns and set(fields[FIELD]) == {label}
+    return tagged_text(batch) is not None and _FIELD in fields.columns and set(fields[_FIELD]) == {label}
 
 
 def _annotations(batches: list[Documents], pipeline: str | Path, processes: int) -> list[TaggedText]:
@@ -84,13 +85,14 @@ def _annotations(batches: list[Documents], pipeline: str | Path, processes: int)
     return list(map(whole.take, np.split(np.arange(len(texts)), np.cumsum([len(batch) for batch in batches[:-1]]))))
 
 
-def _passages(texts: Strings, wrapped: Iterable[bool]) -> tuple[Ints, Ints, Ints]:
+def _passages(texts: Strings, wrapped: Bools) -> tuple[Ints, Ints, Ints]:
     """Each passage's document, start and end. Even an empty document has one."""
     data, found = texts.data.tobytes(), []
-    for row, (start, stop, is_wrapped) in enumerate(zip(texts.offsets[:-1], texts.offsets[1:], wrapped, strict=True)):
-        for end in (_PARAGRAPH_END if is_wrapped else _LINE_END).finditer(data, start, stop):
-            spans = [passage.span() for passage in _PASSAGE.finditer(data, start, end.start())]
-            found += [(row, *span) for span in spans or [(start, start)] * (end.start() == stop)]
+    for row, (start, stop) in enumerate(pairwise(texts.offsets.tolist())):
+        if not data[start:stop].strip():
+            found.append((row, start, start))
+        for end in (_PARAGRAPH_END if wrapped[row] else _LINE_END).finditer(data, start, stop):
+            found += [(row, *passage.span()) for passage in _PASSAGE.finditer(data, start, end.start())]
             start = end.end()
     rows, starts, ends = np.array(found, np.int64).T.copy()
     return rows, starts, ends
