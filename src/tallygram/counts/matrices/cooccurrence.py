@@ -4,8 +4,9 @@ import numpy as np
 
 from tallygram.core.arrays import Array, Bytes, Floats, Ids, Ints, Keys, offsets_from
 from tallygram.core.compiling.kernels import inline, kernel, prefetch, trailing_zeros
-from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.counts.ngrams.sorting import map_blocks
 from tallygram.counts.rows import RowCounts
+from tallygram.tokens.positions.sorting import Block
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.tokens import Tokens
 

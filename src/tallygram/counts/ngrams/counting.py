@@ -12,9 +12,10 @@ from tallygram.core.arrays import Array, Ids, Ints
 from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.interning import ABSENT
 from tallygram.core.running.threads import slices, thread_map
-from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.counts.ngrams.sorting import map_blocks
 from tallygram.counts.orders import check_order
 from tallygram.counts.ranking import best_rows
+from tallygram.tokens.positions.sorting import Block
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
 

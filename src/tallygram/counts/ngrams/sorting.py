@@ -12,8 +12,6 @@ from tallygram.counts.orders import check_order
 from tallygram.tokens.positions.sorting import Block, deal, sort_block
 from tallygram.tokens.stream import MOST_TOKENS
 
-__all__ = ["Block", "map_blocks", "sort_block"]
-
 R = TypeVar("R")
 
 

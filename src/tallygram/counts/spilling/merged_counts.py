@@ -17,10 +17,11 @@ from tallygram.core.running.budget import current
 from tallygram.core.running.threads import slices, thread_count
 from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.counts.ngrams.counting import NgramCounts, block_grams
-from tallygram.counts.ngrams.sorting import Block, map_blocks, sort_block
+from tallygram.counts.ngrams.sorting import map_blocks
 from tallygram.counts.rows import RowCounts
 from tallygram.counts.spilling.sorted_runs import KeyRange, Run, key_ranges, page_rows, write_run
 from tallygram.sources.shards import Shard, Shards, StoredStrings
+from tallygram.tokens.positions.sorting import Block, sort_block
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import frequencies
 

@@ -18,7 +18,7 @@ from tallygram.core.compiling.kernels import kernel
 from tallygram.core.progress import track
 from tallygram.core.running.threads import thread_map
 from tallygram.counts.ngrams.prefix_tree import Level, grow_branch
-from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.counts.ngrams.sorting import map_blocks
 from tallygram.lm.options import KNESER_NEY, Recipe
 from tallygram.lm.storage.model_words import MARKERS, ModelWords
 from tallygram.lm.storage.packing import Nodes, TrieWriter
@@ -26,6 +26,7 @@ from tallygram.lm.storage.quantizing import quantized
 from tallygram.lm.storage.recurrence import outcomes
 from tallygram.lm.storage.trie import Trie, encode
 from tallygram.lm.training.smoothing import SPECTRUM_WIDTH, Estimator
+from tallygram.tokens.positions.sorting import Block
 
 
 @dataclass(eq=False)

@@ -21,8 +21,8 @@ from tallygram.core.interning import ABSENT
 from tallygram.core.options import spell
 from tallygram.core.progress import tracked
 from tallygram.core.running.threads import thread_map
-from tallygram.counts.ngrams.sorting import Block
 from tallygram.stats.copies.shingles import map_shingles
+from tallygram.tokens.positions.sorting import Block
 
 TASK_TOKENS = 1 << 16
 # Seeds are chained a few documents at a time, since each is tried on every open chain.

@@ -8,7 +8,8 @@ import numpy as np
 from tallygram.core.arrays import Ids, Ints
 from tallygram.core.interning import ABSENT
 from tallygram.counts.ngrams.counting import number_rows
-from tallygram.counts.ngrams.sorting import Block, map_blocks
+from tallygram.counts.ngrams.sorting import map_blocks
+from tallygram.tokens.positions.sorting import Block
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.stream import frequencies
 
