@@ -99,6 +99,17 @@ def test_the_copies_of_a_page_keep_its_text_for_dedupe():
     assert kept == [f"{article}\nSeen 0 times", *map(prose, range(10, 20))]
 
 
+def test_text_files_lose_the_lines_that_many_of_them_hold(tmp_path):
+    (pages := tmp_path / "pages").mkdir()
+    bodies = [f"{prose(seed, 9)}\n\n" + f"Yes, said {seed}.\n" * 4 for seed in range(6)]
+    for seed, body in enumerate(bodies):
+        (pages / f"{seed}.txt").write_bytes(f"{MENU}\n{body}{BANNER}\n".encode())
+    tg.filter(pages, tmp_path / "lines", strip_repeated_lines=True)
+    assert [path.read_text() for path in sorted(tmp_path.glob("lines/*.txt"))] == bodies
+    tg.filter(pages, tmp_path / "files", strip_repeated_lines=True, docs="file")
+    assert pl.read_ndjson(tmp_path / "files/2.jsonl")["text"].to_list() == [bodies[2].strip()]
+
+
 @pytest.fixture
 def crawl(tmp_path):
     (tmp_path / "crawl/deep").mkdir(parents=True)

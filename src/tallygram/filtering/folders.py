@@ -39,8 +39,8 @@ def names_folder(path: PathLike, source: Any) -> bool:
     return place.is_dir() or name.endswith(("/", os.sep)) or (is_from_folder and not (place.suffix or place.exists()))
 
 
-def shards_in(folder: PathLike, files: Sequence[File], format: str | None) -> list[Destination]:
-    """Where each file's records go. A table or text keeps its name; an archive or a document becomes JSON Lines."""
+def shards_in(folder: PathLike, files: Sequence[File], format: str | None, *, as_text: bool) -> list[Destination]:
+    """Where each file's records go. A table keeps its name, as does text written ``as_text``; the rest is JSON Lines."""
     if not files or any(file.path == STANDARD_INPUT for file in files):
         raise OptionError(f"{folder} is a folder, which takes a shard for each input file; name a file to write.")
     if any(Path(file.path).resolve().is_relative_to(Path(folder).expanduser().resolve()) for file in files):
@@ -48,7 +48,8 @@ def shards_in(folder: PathLike, files: Sequence[File], format: str | None) -> li
     shards: dict[str, Destination] = {}
     for file in files:
         name, own = file.name, format_by_name(file.name)
-        wanted = format or (None if own in {"txt", *TABLES} and not is_archive_name(name) else "jsonl")
+        keeps_name = (own in TABLES or (own == "txt" and as_text)) and not is_archive_name(name)
+        wanted = format or (None if keeps_name else "jsonl")
         if wanted not in {None, own} or is_archive_name(name):
             suffix = Path(name).suffix
             is_compressed = suffix.lower() in COMPRESSIONS and wanted not in {"parquet", "xlsx"}

@@ -6,17 +6,14 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-import polars as pl
-
 from tallygram.core.running.budget import current
 from tallygram.core.running.workspace import Workspace, workspace
 from tallygram.filtering.judged import Judged, StoredJudged, judge
 from tallygram.filtering.options import USUAL_THRESHOLD
 from tallygram.filtering.record_sources import batches_of
-from tallygram.filtering.rules import DUPLICATES, MODELS, REPEATED_LINES, Rule, lines_rule, rules_of
+from tallygram.filtering.rules import DUPLICATES, MODELS, REPEATED_LINES, Edit, Rule, rules_of
 from tallygram.langid.answer_tables import in_order
 from tallygram.reading.corpus import Corpus
-from tallygram.reading.options import ReadOptions
 from tallygram.sources import sharding
 from tallygram.sources.opening import as_tokens, second_source
 
@@ -44,23 +41,25 @@ class Job:
 
     def verdicts(self, corpora: Sequence[Corpus], cleanup: ExitStack, *, with_dropped: bool) -> Iterator[Verdicts]:
         """For each part of the corpus. Records stream, unless they are needed twice or come from a cluster."""
-        lines, dedupe = None, "dedupe" in self.given
+        rules, edit, dedupe = self._rules, None, "dedupe" in self.given
         if "strip_repeated_lines" in self.given:
-            from tallygram.filtering.boilerplate import repeated_lines
+            from tallygram.filtering.boilerplate import repeated_lines, stripped
 
             lines = repeated_lines(self.corpus, self.given.get("line_records"))
-        rules = _with_stripping(self._rules, lines, self.corpus.options)
+            edit = partial(stripped, lines, self.corpus.options)
         shares = [corpus.shares(sharding.TASK_BYTES) if current().executor else [] for corpus in corpora]
         if not (all(shares) or dedupe or with_dropped):
-            return (partial(in_order, partial(judge, rules=rules), batches_of(corpus)) for corpus in corpora)
+            return (partial(in_order, partial(judge, rules=rules, edit=edit), batches_of(corpus)) for corpus in corpora)
         space = cleanup.enter_context(workspace())
         found: Iterable[Iterable[StoredJudged]]
         if all(shares):
-            work = partial(_on_worker, self._ready, lines, space, with_dropped)
+            work = partial(_on_worker, self._ready, edit, space, with_dropped)
             results = space.map("Filtering", work, list(chain.from_iterable(shares)))
             found = (chain.from_iterable(islice(results, len(own))) for own in shares)
         else:
-            found = (_stored(corpus, rules, space, with_texts=dedupe, with_dropped=with_dropped) for corpus in corpora)
+            found = (
+                _stored(corpus, rules, edit, space, with_texts=dedupe, with_dropped=with_dropped) for corpus in corpora
+            )
         if not dedupe:
             return (partial(map, StoredJudged.load, list(parts)) for parts in found)
         from tallygram.filtering.copies import first_of_their_kind, without_copies
@@ -69,20 +68,14 @@ class Job:
         return (partial(without_copies, *judged) for judged in first_of_their_kind(found, threshold))
 
 
-def _with_stripping(rules: Iterable[Rule], lines: pl.Series | None, options: ReadOptions) -> list[Rule]:
-    if lines is None:
-        return list(rules)
-    from tallygram.filtering.boilerplate import stripped
-
-    return [lines_rule(partial(stripped, lines, options)), *rules]
-
-
-def _stored(corpus: Corpus, rules: Sequence[Rule], space: Workspace, **wanted: bool) -> Iterator[StoredJudged]:
-    return in_order(lambda batch: judge(batch, rules, **wanted).store(space), batches_of(corpus))
+def _stored(
+    corpus: Corpus, rules: Sequence[Rule], edit: Edit | None, space: Workspace, **wanted: bool
+) -> Iterator[StoredJudged]:
+    return in_order(lambda batch: judge(batch, rules, edit, **wanted).store(space), batches_of(corpus))
 
 
 def _on_worker(
-    given: Mapping[str, Any], lines: pl.Series | None, space: Workspace, with_dropped: bool, share: Corpus
+    given: Mapping[str, Any], edit: Edit | None, space: Workspace, with_dropped: bool, share: Corpus
 ) -> list[StoredJudged]:
-    rules = _with_stripping(rules_of(given), lines, share.options)
-    return list(_stored(share, rules, space, with_texts="dedupe" in given, with_dropped=with_dropped))
+    rules = list(rules_of(given))
+    return list(_stored(share, rules, edit, space, with_texts="dedupe" in given, with_dropped=with_dropped))

@@ -14,7 +14,7 @@ from tallygram.core.arrays import Array
 from tallygram.core.running.threads import threads
 from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.core.strings import Strings
-from tallygram.filtering.rules import Rule
+from tallygram.filtering.rules import REPEATED_LINES, Edit, Rule
 from tallygram.metadata.cells import CELLS
 from tallygram.metadata.fields import free_name
 from tallygram.reading.documents import Documents
@@ -98,11 +98,17 @@ def loaded_frame(stored: Stored) -> pl.DataFrame:
 
 
 def judge(
-    documents: Documents, rules: Sequence[Rule], *, with_texts: bool = False, with_dropped: bool = False
+    documents: Documents,
+    rules: Sequence[Rule],
+    edit: Edit | None,
+    *,
+    with_texts: bool = False,
+    with_dropped: bool = False,
 ) -> Judged:
     """Each rule sees only what the rules before it let through."""
-    for rule in rules:
-        documents = rule.edit(documents) if rule.edit and len(documents) else documents
+    if edit is not None:
+        documents, shares = edit(documents)
+        rules = [Rule(REPEATED_LINES, lambda _: shares.to_frame("stripped"), pl.col("stripped") < 1), *rules]
     scores = pl.DataFrame(pl.Series(DROPPED_BY, dtype=pl.String).extend_constant(None, len(documents)))
     left, places = Documents(documents.texts, documents.wrapped, range(len(documents))), np.arange(len(documents))
     left.missing, left.annotation = documents.missing, documents.annotation

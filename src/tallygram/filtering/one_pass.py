@@ -108,7 +108,8 @@ def _write_shards(
         raise OptionError(
             f"The kept records go to a folder, so {spell('rejected')} must name one too, such as dropped/."
         )
-    folders = [shards_in(folder, files, format) for folder in (output, rejected) if folder is not None]
+    as_text = job.corpus.options.docs != "file" and "scores" not in job.given
+    folders = [shards_in(folder, files, format, as_text=as_text) for folder in (output, rejected) if folder is not None]
     _check_apart(job, list(chain.from_iterable(folders)))
     places = list(zip(*folders, strict=True))
     paths = [[Path(place.path) for place in own] for own in places]

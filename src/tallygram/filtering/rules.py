@@ -50,8 +50,10 @@ class Rule(NamedTuple):
     """Gives a row of scores for each document."""
     passes: pl.Expr | None
     """Of those scores; null fails. A rule with none only measures."""
-    edit: Callable[[Documents], Documents] | None = None
-    """What it does to the records before any rule judges them."""
+
+
+Edit = Callable[[Documents], tuple[Documents, pl.Series]]
+"""Changes records before any rule judges them, and gives the share of each one's text that it took out."""
 
 
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,16 +128,6 @@ def _overlap_rule(given: Mapping[str, Any]) -> Rule:
         return pl.DataFrame({"overlap": held.shared_words(tokens) / np.maximum(np.diff(tokens.documents), 1)})
 
     return Rule("overlap", measure, pl.col("overlap") <= given.get("max_overlap", 0))
-
-
-def lines_rule(edit: Callable[[Documents], Documents]) -> Rule:
-    """A record is dropped if the ``edit`` leaves nothing of it."""
-    return Rule(
-        REPEATED_LINES,
-        lambda left: pl.DataFrame({"characters_left": left.texts.lengths()}),
-        pl.col("characters_left") > 0,
-        edit,
-    )
 
 
 def _language_model(given: Any) -> LanguageModel:

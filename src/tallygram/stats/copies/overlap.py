@@ -126,6 +126,7 @@ class HeldText:
                 names.append(pl.DataFrame({"source_row": first_row + rows, "source": tokens.meta["document"][rows]}))
             carried = self._ending(tokens, carried) if goes_on else None
             first_row += tokens.document_count - goes_on
+            del tokens
         # Where a run was found, so were all its endings.
         automaton.hand_on(earliest, to_longer=False)
         reached = np.flatnonzero(earliest[:states])
