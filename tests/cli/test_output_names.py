@@ -20,7 +20,6 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "command",
     [
-        "filter a.txt --min-words 1 -o",
         "filter a.txt --min-words 1 --rejected",
         "ngrams a.txt -o",
         "ngrams a.txt --plot",

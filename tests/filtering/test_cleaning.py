@@ -169,6 +169,13 @@ def test_a_shard_is_made_again_when_its_input_or_the_test_set_changes(crawl, tmp
     assert texts_in(clean / "a.json.gz") == ["New", "Newer"]
 
 
+def test_the_command_fills_a_folder_and_names_what_else_is_there(cli, crawl, tmp_path):
+    assert cli("filter", str(crawl / "a.json.gz"), "--min-words", "2", "-o", f"{tmp_path}/clean/")[0] == 0
+    error = cli("filter", str(crawl / "b.jsonl.xz"), "--min-words", "2", "-o", f"{tmp_path}/clean/")[2]
+    assert "not from this run: a.json.gz." in error
+    assert len(texts_in(tmp_path / "clean")) == 6
+
+
 def test_shards_never_replace_their_input(crawl):
     with pytest.raises(tg.OptionError, match="holds the input"):
         tg.filter(crawl, crawl, min_words=2)

@@ -46,7 +46,7 @@ def typed_values(declared: Iterable[Parameter], values: Mapping[str, Any]) -> di
             value = parameter.switched_value
         elif option.repeated:
             value = list(value)
-        elif option.takes is Takes.OUTPUT:
+        elif option.takes is Takes.OUTPUT and not option.or_folder:
             value = Path(value)
         typed[parameter.name] = option.parse(value) if option.parse else value
     return typed

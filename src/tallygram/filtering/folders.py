@@ -8,14 +8,16 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tallygram import __version__
-from tallygram.core.errors import OptionError, StorageError, TallygramError, first_line
+from tallygram.core.errors import OptionError, StorageError, TallygramError, first_line, listing
 from tallygram.core.files import COMPRESSIONS, OWN_PREFIX, PathLike
+from tallygram.core.progress import notice
+from tallygram.export.tables import named_format
 from tallygram.filtering.destinations import STANDARD_OUTPUT, Destination
 from tallygram.reading.files.kinds import TABLES, format_by_name, is_archive_name, split_name
 from tallygram.reading.files.paths import STANDARD_INPUT, File, find_files
@@ -32,7 +34,8 @@ class Counts(NamedTuple):
 def names_folder(path: PathLike, source: Any) -> bool:
     """Whether it is a folder, ends in a slash, or is a new name with no extension for what comes from a folder."""
     name, place = os.fspath(path), Path(path).expanduser()
-    if name in {"", STANDARD_OUTPUT}:
+    # A folder that is named like a table is more likely a slip, and is refused as the name of a file.
+    if name in {"", STANDARD_OUTPUT} or named_format(place):
         return False
     given = source[0] if isinstance(source, list) and len(source) == 1 else source
     is_from_folder = isinstance(given, str | os.PathLike) and os.path.isdir(given)  # noqa: PTH112
@@ -40,9 +43,11 @@ def names_folder(path: PathLike, source: Any) -> bool:
 
 
 def shards_in(folder: PathLike, files: Sequence[File], format: str | None, *, as_text: bool) -> list[Destination]:
-    """Where each file's records go. A table keeps its name, as does text written ``as_text``; the rest is JSON Lines."""
+    """Where each file's records go. A table keeps its name, as may text ``as_text``; the rest is JSON Lines."""
     if not files or any(file.path == STANDARD_INPUT for file in files):
-        raise OptionError(f"{folder} is a folder, which takes a shard for each input file; name a file to write.")
+        raise OptionError(
+            f"Cannot write {folder}: it names a folder, which only files can fill; add the name of a file."
+        )
     if any(Path(file.path).resolve().is_relative_to(Path(folder).expanduser().resolve()) for file in files):
         raise OptionError(f"The folder {folder} holds the input; write the shards to one outside it.")
     shards: dict[str, Destination] = {}
@@ -59,6 +64,13 @@ def shards_in(folder: PathLike, files: Sequence[File], format: str | None, *, as
         path = Path(folder, name).expanduser()
         shards[name] = Destination.of(path, wanted) if wanted or own in {"parquet", "xlsx"} else Destination(path, None)
     return list(shards.values())
+
+
+def notice_strays(folder: PathLike, written: Collection[Path]) -> None:
+    """Whoever reads the folder would take them for part of this run."""
+    own = {os.path.abspath(path) for path in written}  # noqa: PTH100 (as `find_files` names them)
+    if strays := [file.name for file in find_files([folder], []) if file.path not in own]:
+        notice(f"{folder} also holds files that are not from this run: {listing(strays)}.")
 
 
 class Log:

@@ -19,7 +19,7 @@ from tallygram.core.options import check_names, spell
 from tallygram.core.progress import notice, tracked
 from tallygram.core.running.budget import scalable
 from tallygram.filtering.destinations import Destination, as_tables
-from tallygram.filtering.folders import Counts, Log, names_folder, shards_in
+from tallygram.filtering.folders import Counts, Log, names_folder, notice_strays, shards_in
 from tallygram.filtering.job import Job, Verdicts
 from tallygram.filtering.judged import Judged
 from tallygram.filtering.options import FilterOptions, RuleOptions
@@ -129,6 +129,7 @@ def _write_shards(
     judged = range(len(files)) if "dedupe" in job.given else waiting
     verdicts = job.verdicts([corpora[at] for at in judged], cleanup, with_dropped=rejected is not None)
     log.clear([path for at in waiting for path in paths[at]])
+    notice_strays(output, list(chain.from_iterable(paths)))
     for at, parts in tracked("Shards", zip(judged, verdicts, strict=True), len(judged)):
         if finished[at] is None:
             _write(job, parts, tally := _Tally(None), *places[at])
