@@ -9,8 +9,10 @@ from .analyses.features import features as features
 from .analyses.keyness import keyness as keyness
 from .analyses.kwic import kwic as kwic
 from .analyses.matches import matches as matches
+from .analyses.network import network as network
 from .analyses.ngrams import ngrams as ngrams
 from .analyses.overlap import overlap as overlap
+from .analyses.readability import readability as readability
 from .analyses.reuse import repeats as repeats
 from .analyses.reuse import reuse as reuse
 from .analyses.sketch import sketch as sketch

@@ -41,5 +41,7 @@ class View:
     """The column whose cells get bars, which then take the place of a bar chart."""
     sorts: Mapping[str, str] = field(default_factory=dict)
     """The orders that its own option ``sort`` can give: ``{"-count": "commonest"}`` is by falling ``count``."""
+    exports: Mapping[str, str] = field(default_factory=dict)
+    """Formats to offer beside the usual ones, each with its label."""
     charted_rows: int = 0
     """If the chart needs the whole table: the most rows for which it is drawn."""

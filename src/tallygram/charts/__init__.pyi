@@ -5,6 +5,7 @@ from .distributions import overview as overview
 from .distributions import word_lengths as word_lengths
 from .distributions import zipf as zipf
 from .likeness import dendrogram as dendrogram
+from .likeness import network as network
 from .likeness import similarity as similarity
 from .likeness import text_map as text_map
 from .likeness import word_map as word_map

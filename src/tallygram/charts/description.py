@@ -107,6 +107,8 @@ class Map(_Titled):
     cells: Sequence[Cell]
     is_ranked: bool = False
     """Whether the first points matter most, so that a page gives them larger labels."""
+    edges: Sequence[tuple[int, int, float]] = ()
+    """Lines between points: the places of the two, and a thickness from 0 to 1."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Charts of what is alike: heat maps, trees and maps of texts from a `compare` table, and maps of words."""
+"""Charts of what is alike: heat maps, trees and maps of texts from `compare`, and maps and networks of words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -122,3 +122,23 @@ def word_map(places: pl.DataFrame, chosen: int = 0) -> Map:
     colours = [1 if rank < chosen else None for rank in range(places.height)]
     cells = [Cell(row, "word") for row in places.iter_rows(named=True)]
     return Map("Word map", short_names(places["word"], _LONGEST_WORD), points, colours, cells, is_ranked=True)
+
+
+def network(table: pl.DataFrame, node: str | None = None) -> Map | None:
+    """From the table of `network`. The node stands out, or else each connected group of words has a colour."""
+    from tallygram.stats.collocation.networks import layout
+
+    if table.is_empty():
+        return None
+    cells: dict[str, Cell] = {}
+    for row in table.iter_rows(named=True):
+        for side in ("source", "target"):
+            cells.setdefault(row[side], Cell(row, side))
+    places = {word: place for place, word in enumerate(cells)}
+    ends = [(places[source], places[target]) for source, target in table.select("source", "target").rows()]
+    points, components = layout(np.array(ends), len(places))
+    colours = components.tolist() if node is None else [1 if word == node else None for word in places]
+    edges = [(*pair, weight) for pair, weight in zip(ends, table["weight"] / table["weight"].max(), strict=True)]
+    note = "A line joins two words that are often near each other; the thicker, the stronger."
+    names = short_names(places, _LONGEST_WORD)
+    return Map("Collocation network", names, points, colours, list(cells.values()), edges=edges, note=note)

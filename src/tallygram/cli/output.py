@@ -36,7 +36,7 @@ class Output(OptionGroup):
     output: Annotated[
         Path | None,
         Option(
-            "Write here, in the format of the extension; also .parquet or .xlsx.",
+            "Write here, in the format of the extension; also .parquet, .xlsx, or a network's .gexf.",
             Takes.OUTPUT,
             flags=("-o", "--output"),
         ),
@@ -52,7 +52,7 @@ class Output(OptionGroup):
             check_choice("format", self.format, ("table", *FORMATS))
         if self.output is not None:
             self.format = "table" if self.format == "table" else format_of(self.output, self.format)
-        elif self.format in {"parquet", "xlsx"}:
+        elif self.format in {"parquet", "xlsx", "gexf"}:
             raise OptionError(f"The format {self.format} needs a file; give one with -o.")
         self.format = self.format or ("table" if sys.stdout.isatty() else "tsv")
 

@@ -1,4 +1,4 @@
-"""Tables to CSV, TSV, JSON, JSON Lines, Parquet and xlsx. Text never becomes a spreadsheet formula."""
+"""Tables to CSV, TSV, JSON, JSON Lines, Parquet, xlsx and GEXF. Text never becomes a spreadsheet formula."""
 
 import codecs
 import io
@@ -11,10 +11,11 @@ from tallygram.core.errors import OptionError, check_choice, listing, require
 from tallygram.core.files import PathLike, check_export_name, exporting, extension_of
 from tallygram.core.running.threads import thread_map
 from tallygram.export.cells import as_cells
+from tallygram.export.networks import write_gexf
 from tallygram.export.parquet import write_parquet
 from tallygram.export.workbooks import write_workbook
 
-FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
+FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "gexf")
 _OTHER_EXTENSIONS = {"ndjson": "jsonl", "txt": "tsv", "tab": "tsv"}
 _ROWS_AT_ONCE = 1 << 17
 
@@ -58,6 +59,8 @@ def write_to(table: Tables, file: BinaryIO, format: str, *, for_excel: bool = Fa
         write_parquet(table if isinstance(table, pl.DataFrame) else _parts(table), file)
     elif format == "xlsx":
         write_workbook(_parts(table), file)
+    elif format == "gexf":
+        write_gexf(pl.concat(_parts(table)), file)
     else:
         if for_excel and format in {"csv", "tsv"}:
             file.write(codecs.BOM_UTF8)

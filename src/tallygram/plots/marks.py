@@ -200,6 +200,8 @@ def named_points(chart: Map, axes: Axes, palette: Palette) -> None:
     frame = axes.bbox.width * _POINTS_PER_INCH / figure.dpi, axes.bbox.height * _POINTS_PER_INCH / figure.dpi
     axes.set(xlim=(0, frame[0]), ylim=(0, frame[1]))
     points = fitted(chart.points, frame, 0.1 * min(frame))
+    lines, thicknesses = [points[[a, b]] for a, b, _ in chart.edges], [0.4 + 2.4 * edge[2] for edge in chart.edges]
+    axes.add_collection(LineCollection(lines, colors=palette.muted, alpha=0.3, linewidths=thicknesses), autolim=False)
     axes.scatter(points[:, 0], points[:, 1], 9, [palette.colour(colour or 0) for colour in chart.colours], lw=0)
     named, sizes = (
         points[: len(texts)],

@@ -17,6 +17,7 @@ from tallygram.core.options import spell
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.core.table import Table
+from tallygram.counts.ranking import best_rows
 from tallygram.sources.shards import Shards
 from tallygram.tokens.characters import Spelling
 from tallygram.tokens.layers.labels import WORD_LAYERS
@@ -25,6 +26,10 @@ from tallygram.tokens.rules.languages import stop_list, stop_list_codes
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
+
+_COMMONEST = 300
+_LISTED_SHARE = 0.04
+_SHORT_WORD = 4
 
 
 def _listed(code: str) -> tuple[str, ...]:
@@ -46,6 +51,30 @@ def function_words(settings: TokenSettings, vocabulary: Vocabulary, code: str) -
     settings = replace(settings, stopwords=stopwords, stop_patterns=True, split_clitics=not settings.pretokenized)
     listed = WordList(settings.stopwords, settings) if settings.stem else stop_list_of(settings)
     return listed.holds(words)
+
+
+def listed_languages(tokens: Tokens) -> list[str]:
+    """The languages whose lists of function words each cover a good part of the text that no earlier one covers."""
+    commonest = best_rows(tokens.frequencies, _COMMONEST)
+    words = tokens.vocabulary.take(commonest)
+    listed = {code: function_words(tokens.settings, words, code) for code in stop_list_codes()}
+    shares, found = tokens.frequencies[commonest] / len(tokens), []
+    while shares[listed[best := max(listed, key=lambda code: shares[listed[code]].sum())]].sum() > _LISTED_SHARE:
+        found.append(best)
+        shares[listed[best]] = 0
+    return found
+
+
+def likely_function_words(tokens: Tokens, languages: list[str] | None = None) -> Bools:
+    """Those of the `listed_languages`; or, in a language with no list, the short and common words."""
+    if not len(tokens):
+        return np.zeros(0, np.bool_)
+    if languages := listed_languages(tokens) if languages is None else languages:
+        return np.asarray(np.any([function_words(tokens.settings, tokens.vocabulary, code) for code in languages], 0))
+    lengths = tokens.vocabulary.strings.lengths()
+    # Text whose commonest words are long has lost its function words already.
+    is_prose = lengths[best_rows(tokens.frequencies, 10)].mean() <= _SHORT_WORD and len(lengths) > _COMMONEST
+    return np.asarray(is_prose & (lengths <= _SHORT_WORD) & (tokens.frequencies > len(tokens) / 1000))
 
 
 def hidden_types(code: str, text: Tokens | Spelling | Shards) -> Bools:

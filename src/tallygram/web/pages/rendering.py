@@ -113,7 +113,7 @@ class Pages:
             "page": page,
             "first_row": (page - 1) * rows.PAGE_ROWS,
             "pages": max(-(-found.total // rows.PAGE_ROWS), 1),
-            "formats": _OFFERED_FORMATS,
+            "formats": {**_OFFERED_FORMATS, **visit.view.exports},
             "command": visit.command(),
             "difference": " and ".join(filter(None, differences)),
         }
