@@ -52,6 +52,7 @@ from .lm.prediction.predictor import Suggestion as Suggestion
 from .models.lm import LanguageModel as LanguageModel
 from .models.space import WordSpace as WordSpace
 from .query.concordance import Concordance as Concordance
+from .query.phrase_index import PhraseIndex as PhraseIndex
 from .reading.corpus import Corpus as Corpus
 from .reading.files.protocol import FileFormat as FileFormat
 from .reading.files.protocol import InputFile as InputFile
