@@ -15,9 +15,11 @@ from .analyses.overlap import overlap as overlap
 from .analyses.readability import readability as readability
 from .analyses.reuse import repeats as repeats
 from .analyses.reuse import reuse as reuse
+from .analyses.search import search as search
 from .analyses.sketch import sketch as sketch
 from .analyses.stats import summary as summary
 from .analyses.tfidf import tfidf as tfidf
+from .analyses.topics import topics as topics
 from .analyses.trends import trends as trends
 from .classify.evaluation import Evaluation as Evaluation
 from .classify.models.classifier import Classifier as Classifier
@@ -51,6 +53,7 @@ from .lm.prediction.predictor import Predictor as Predictor
 from .lm.prediction.predictor import Suggestion as Suggestion
 from .models.lm import LanguageModel as LanguageModel
 from .models.space import WordSpace as WordSpace
+from .models.topic import TopicModel as TopicModel
 from .query.concordance import Concordance as Concordance
 from .query.phrase_index import PhraseIndex as PhraseIndex
 from .reading.corpus import Corpus as Corpus
