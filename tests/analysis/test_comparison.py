@@ -45,20 +45,21 @@ def test_pairs_neighbours_and_mysteries_equal_brute_force(tiny_chunks, prose, n,
     numbers = range(len(rows))
     pairs = ranked(combinations(numbers, 2), rows, measure)
     for top in (None, 0, 1, 7, 60):
-        assert tg.compare(prose, n, top=top, **options).rows() == pairs[:top]
+        assert tg.compare(prose, n, top=top, **options)[:, :3].rows() == pairs[:top]
     nearest = []
     for a in numbers:
         others = ranked([(a, b) for b in numbers if b != a and rows[a] and rows[b]], rows, measure)
         nearest += others[:3] or [(str(a + 1), None, None)]
-    assert tg.compare(prose, n, nearest=3, **options).rows() == nearest
+    assert tg.compare(prose, n, nearest=3, **options)[:, :3].rows() == nearest
     texts = prose.corpus.texts.to_list()
     expected = [("1", b, score) for _, b, score in ranked([(6, b) for b in range(3)], rows, measure)]
-    assert tg.compare(texts[:3], n, mystery=[texts[6]], **options).rows() == expected
+    assert tg.compare(texts[:3], n, mystery=[texts[6]], **options)[:, :3].rows() == expected
 
 
 def test_a_mystery_texts_unknown_words_count_against_it():
     table = tg.compare(["tea milk", "rum milk"], mystery=["tea owl milk"], scheme="quanteda")
-    assert table.rows() == [("1", "1", pytest.approx(cosine(Counter(tea=1, owl=1), Counter(tea=1)))), ("1", "2", 0)]
+    expected = cosine(Counter(tea=1, owl=1), Counter(tea=1))
+    assert table.rows() == [("1", "1", pytest.approx(expected), 0, 0), ("1", "2", 0, 0, 1)]
 
 
 @pytest.mark.parametrize(("scheme", "column"), [(None, "cosine_counts"), ("quanteda", "cosine_tfidf")])

@@ -81,9 +81,9 @@ def test_many_texts_agree_with_scipy_in_any_order(measure, metric, scale):
     pairs = tg.compare(texts, measure=measure)
     first, second = (pairs[side].cast(int).to_numpy() - 1 for side in "ab")
     assert np.allclose(pairs["distance"], cdist(z, z, metric)[first, second] / scale, rtol=0, atol=1e-12)
-    assert pairs.row(0) == ("1", "300", pytest.approx(1), pytest.approx(0))
-    both_ways = {(a, b): score for a, b, score, _ in tg.compare(texts, measure=measure, nearest=299).rows()}
-    assert all(both_ways[a, b] == both_ways[b, a] == score for a, b, score, _ in pairs.rows())
+    assert pairs.row(0) == ("1", "300", pytest.approx(1), pytest.approx(0), 0, 299)
+    both_ways = {(a, b): score for a, b, score, *_ in tg.compare(texts, measure=measure, nearest=299).rows()}
+    assert all(both_ways[a, b] == both_ways[b, a] == score for a, b, score, *_ in pairs.rows())
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_tfidf_of_only_some_documents_judges_rarity_among_all():
     table = {"side": ["x", "x", "y"], "text": ["tea rum rum", "tea gin", "tea milk"]}
     assert tg.tfidf(table, only={"side": "y"}).equals(tg.tfidf(table).filter(document="3"))
     part = tg.tfidf(table, by="side", only={"document": "1"}, scheme="quanteda")
-    assert part.select("document", "ngram", "count").rows() == [("x", "rum", 2), ("x", "tea", 1)]
+    assert part.select("side", "ngram", "count").rows() == [("x", "rum", 2), ("x", "tea", 1)]
     assert part["score"].to_list() == pytest.approx([2 * 0.30103, 0])
 
 

@@ -67,7 +67,7 @@ def plain_diversity(words, window):
 
 @pytest.mark.parametrize(("by", "window"), [("document", 12), ("document", 1), ("side", 100)])
 def test_diversity_equals_the_plain_formulas(tiny_chunks, prose, by, window):
-    table = tg.diversity(prose, by=by, window=window).drop(by)
+    table = tg.diversity(prose, by=by, window=window).drop(by, "row", strict=False)
     assert table.rows() == [plain_diversity(words, window) for words in joined(prose, by)]
 
 

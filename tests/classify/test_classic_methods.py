@@ -88,7 +88,7 @@ def test_saved_models_ignore_case_and_give_und_for_no_letters(tmp_path, train):
     texts = pl.Series(["THE WEATHER", "geen cafe\u0301", "", "123 !", None])
     assert model.predict(texts)["label"].to_list() == ["E", "D", "und", "und", None]
     assert model.predict(texts).equals(train().predict(texts))
-    assert model.predict([]).columns == ["document", "label", "confidence"]
+    assert model.predict([]).columns == ["document", "label", "confidence", "row"]
     assert model.detect_batch(tg.read(["the steen"]).documents, ["D"]).row(0) == ("D", 1.0)
     with pytest.raises(tg.TallygramError, match="no label 'fr'"):
         model.detect_batch(tg.read(["tea"]).documents, ["fr"])
@@ -100,7 +100,7 @@ def test_letters_that_no_label_has_are_und():
         tg.CrossEntropyModel.train(TEXTS, order=3),
         tg.VoteModel.train(TEXTS),
     ):
-        assert model.predict(["привет"]).row(0)[1:] == ("und", 0)
+        assert model.predict(["привет"]).row(0)[1:3] == ("und", 0)
 
 
 @pytest.mark.parametrize("label", ["Old English", "a, b", "a,b,c;d", "#tag", "007", "default: x"])

@@ -101,7 +101,7 @@ def test_impossible_training_is_refused(options, message):
 def test_built_in_features():
     texts = ["I think i saw U.S. Émile LOL, u?", "", "lollipop Anglo-Saxon"]
     assert tg.features(texts).select("capitals", "blog_words").rows() == [(4, 3), (0, 0), (1, 0)]
-    assert tg.features([]).columns == ["document", "words", "capitals", "blog_words"]
+    assert tg.features([]).columns == ["document", "words", "capitals", "blog_words", "row"]
 
 
 def test_a_feature_file_counts_patterns_words_and_phrases(tmp_path):
@@ -117,8 +117,8 @@ def test_a_feature_file_counts_patterns_words_and_phrases(tmp_path):
     (tmp_path / "features.toml").write_bytes(definitions.replace("\n", "\r\n").encode("utf-8-sig"))
     table = {"text": ["TEA or cafe\u0301, teas? Thank\nyou :)", "you're in c++ or c", ":", ")"], "side": list("abbb")}
     found = tg.features(table, tmp_path / "features.toml")
-    assert found.columns == ["document", "words", "capitals", "accents", "drinks", "kind"]
-    assert found.drop("document", "words").rows() == [(2, 1, 2, 2), (0, 0, 0, 2), (0, 0, 0, 0), (0, 0, 0, 0)]
+    assert found.columns == ["document", "words", "capitals", "accents", "drinks", "kind", "row"]
+    assert found.drop("document", "words", "row").rows() == [(2, 1, 2, 2), (0, 0, 0, 2), (0, 0, 0, 0), (0, 0, 0, 0)]
     assert tg.features(table, tmp_path / "features.toml", by="side").rows() == [
         ("a", 6, 2, 1, 2, 2),
         ("b", 5, 0, 0, 0, 2),

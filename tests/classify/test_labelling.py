@@ -33,7 +33,7 @@ def test_labels_come_back_as_they_were_given(kind, pair, tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_to_judge_by_is_und_and_a_null_stays_null(kind):
     model = kind.train(TEXTS, label=list("EEEDDD"))
-    assert model.predict(["", None]).drop("document").rows() == [("und", 0), (None, None)]
+    assert model.predict(["", None]).drop("document", "row").rows() == [("und", 0), (None, None)]
     assert model.guess(" ") == ("und", 0)
 
 

@@ -181,7 +181,7 @@ def test_one_text_alone_gets_the_answer_that_it_gets_among_others(options):
     texts = [*odd, *plain.random_texts(0), *plain.random_texts(1)]
     model = tg.Classifier.train(texts, label=[place % 3 for place in range(len(texts))], **options)
     texts += plain.random_texts(2)
-    for text, (_, label, confidence) in zip(texts, model.predict(texts).rows(), strict=True):
+    for text, (_, label, confidence, _) in zip(texts, model.predict(texts).rows(), strict=True):
         assert model.guess(text) == (label, pytest.approx(confidence)), text
 
 

@@ -31,7 +31,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_a_lexicon_counts_alike_in_every_layout(tmp_path, name):
     (tmp_path / name).write_bytes(LAYOUTS[name].encode())
-    found = tg.features(TEXTS, tmp_path / name)
+    found = tg.features(TEXTS, tmp_path / name).drop("row")
     assert (found.columns[2:], found.rows()) == (["joy", "gloom", "hedge"], COUNTS)
 
 
@@ -113,4 +113,6 @@ def test_saved_features_count_by_the_rules_that_they_were_made_with():
 
 def test_a_category_typed_in_several_ways_is_one(tmp_path):
     (tmp_path / "a.csv").write_text("word,category\na,Gaieté\nb,GAIETE\u0301\nc,gaieté.\n", "utf-8")
-    assert tg.features(["a b c"], tmp_path / "a.csv").to_dicts() == [{"document": "1", "words": 3, "Gaieté": 3}]
+    assert tg.features(["a b c"], tmp_path / "a.csv").to_dicts() == [
+        {"document": "1", "words": 3, "Gaieté": 3, "row": 0}
+    ]

@@ -100,13 +100,13 @@ def test_bytes_that_are_not_text_get_an_answer(model):
 @pytest.mark.parametrize("column", [list, pl.Series, pd.Series, lambda texts: pl.DataFrame({"text": texts})])
 def test_a_null_stays_null_and_an_empty_text_is_und(column):
     table = tg.detect_languages(column([SENTENCES["nl"], None, ""]))
-    assert table.columns == ["document", "language", "confidence"]
+    assert table.columns == ["document", "language", "confidence", "row"]
     assert table["language"].to_list() == ["nl", None, "und"]
     assert table["confidence"].is_null().to_list() == [False, True, False]
 
 
 def test_no_documents_give_an_empty_table():
-    assert tg.detect_languages([]).shape == (0, 3)
+    assert tg.detect_languages([]).shape == (0, 4)
 
 
 def test_a_long_document_is_judged_on_all_its_length():
@@ -120,8 +120,8 @@ def test_a_file_too_large_for_memory_is_judged_in_parts(tmp_path, monkeypatch):
     (tmp_path / "a.txt").write_text(f"{SENTENCES['en']}\n" * 100 + f"{SENTENCES['fr']}\n" * 300, "utf-8")
     (tmp_path / "b.txt").write_text(f"{SENTENCES['nl']}\n" * 100, "utf-8")
     first, second = tg.detect_languages(tmp_path).rows()
-    assert first == ("a.txt", "fr", pytest.approx(0.73, abs=0.05))
-    assert second == ("b.txt", "nl", pytest.approx(1, abs=0.01))
+    assert first == ("a.txt", "fr", pytest.approx(0.73, abs=0.05), 0)
+    assert second == ("b.txt", "nl", pytest.approx(1, abs=0.01), 1)
 
 
 def test_shares_do_not_depend_on_the_parts_of_a_file(tmp_path, monkeypatch):

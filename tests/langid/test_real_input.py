@@ -83,7 +83,7 @@ def test_a_mixture_gets_its_largest_language_at_no_more_than_its_share(model):
 
 def test_shares_come_as_a_table_with_the_largest_first():
     table = tg.detect_languages([f"{PLAIN['fr']} {PLAIN['en']} {PLAIN['en']}", None, "", PLAIN["de"]], shares=True)
-    assert table.rows() == [
+    assert table.drop("row").rows() == [
         ("1", "en", pytest.approx(127 / 191)),
         ("1", "fr", pytest.approx(64 / 191)),
         ("2", None, None),
@@ -97,7 +97,7 @@ def test_a_table_of_spans_equals_single_calls(model, tiny_chunks):
     pieces = [*PLAIN.values(), *GARBLED.values(), "12345", "😀", "火车每天早上七点从车站出发。"]
     texts = [" ".join(generator.choices(pieces, k=generator.randrange(12))) for _ in range(100)]
     expected = [(*span, text[span.start : span.end]) for text in texts for span in model.spans(text)]
-    assert tg.detect_languages(texts, spans=True).drop("document").rows() == expected
+    assert tg.detect_languages(texts, spans=True).drop("document", "row").rows() == expected
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_short_phrases_in_several_languages_are_not_taken_for_another(text, repe
     found = model.detect(text)
     assert found.language in present
     assert found.confidence < 0.6
-    assert tg.detect_languages([text]).row(0)[1:] == pytest.approx(found)
+    assert tg.detect_languages([text]).row(0)[1:3] == pytest.approx(found)
 
 
 @pytest.mark.parametrize(

@@ -199,7 +199,7 @@ def test_texts_are_weighed_as_the_command_weighs_them(serving, tmp_path):
     pl.DataFrame({"text": texts, "side": ["a", "b"] * 60}).write_csv(path := tmp_path / "t.csv")
     with serving(path) as app:
         assert app.get("export/distinctive.json").json() == tg.tfidf(path, top=10).to_dicts()
-        assert app.get("export/similarity.json?by=side").json() == tg.compare(path, by="side").to_dicts()
+        assert app.get("export/similarity.json?by=side&scheme=").json() == tg.compare(path, by="side").to_dicts()
 
 
 def test_keyness_names_its_groups_and_each_bar_opens_its_own_side(app, parse):

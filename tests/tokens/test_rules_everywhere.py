@@ -36,7 +36,7 @@ def test_the_latest_files_answer():
 
 def test_short_texts_are_cut_as_long_ones_are():
     model, classifier = tg.LanguageModel.train(TEXTS, 2), tg.Classifier.train(TEXTS, label=list("aabb"))
-    for text, guessed in zip(TEXTS, classifier.predict(TEXTS).rows(), strict=True):
+    for text, guessed in zip(TEXTS, classifier.predict(TEXTS).drop("row").rows(), strict=True):
         assert model.log_probability(text) == pytest.approx(model.score([text])["log_probability"][0])
         assert classifier.guess(text) == (guessed[1], pytest.approx(guessed[2]))
     assert model.predict("L'enf", 1)[0].word == "enfant"

@@ -16,13 +16,19 @@ Picker = Callable[["pl.Series"], "Bools"]
 """Given the values of the field ``by``, marks the groups that a link keeps."""
 
 
+class Numbered(NamedTuple):
+    """Picks documents by their places among those analysed, since their names may repeat."""
+
+    rows: tuple[int, ...]
+
+
 class Link(NamedTuple):
     """The view of another command, with these arguments, on the same documents."""
 
     command: str
     arguments: Mapping[str, Any] = {}
-    among: Picker | None = None
-    """Narrows the documents to some of the groups."""
+    among: Picker | Numbered | None = None
+    """Narrows the documents to some of the groups, or of themselves."""
     keeps: tuple[str, ...] = ()
     """The options that keep their present values."""
 
@@ -34,15 +40,19 @@ class TableCell(NamedTuple):
     column: str
     given: Given
     group_column: str | None
+    row_column: str | None = None
+    """The column that numbers the documents, if the groups are those."""
 
     @property
     def value(self) -> Any:
         return self.row[self.column]
 
     @property
-    def among(self) -> Picker | None:
+    def among(self) -> Picker | Numbered | None:
         """The row's group, if the table has a column of groups."""
-        return None if self.group_column is None else group(self.row[self.group_column])
+        if self.group_column is None:
+            return None
+        return Numbered((self.row[self.row_column],)) if self.row_column else group(self.row[self.group_column])
 
 
 Opener = Callable[[TableCell], Link | None]
@@ -66,7 +76,7 @@ class Column(NamedTuple):
 Columns = Mapping[str, Column]
 
 
-def lines(query: str, among: Picker | None = None, syntax: str = "exact", **arguments: Any) -> Link:
+def lines(query: str, among: Picker | Numbered | None = None, syntax: str = "exact", **arguments: Any) -> Link:
     """A concordance. A count that opens one must be its number of lines."""
     return Link("kwic", {"query": query, "syntax": syntax, **arguments}, among)
 
@@ -109,8 +119,18 @@ def pair_passage(cell: TableCell) -> Link:
     return passage(row[f"{side}_row"], row.get(f"{side}_start"), row.get(f"{side}_end"))
 
 
+def side_by_side(cell: TableCell) -> Link | None:
+    """Opens both documents of a pair, with their differences marked."""
+    if cell.row.get("a_row") is None or cell.row.get("b_row") is None:
+        return None
+    places = {f"other_{end}": cell.row.get(f"b_{end}") for end in ("row", "start", "end")}
+    return Link("document", {**pair_passage(cell._replace(column="a")).arguments, **places})
+
+
 def named_documents(cell: TableCell) -> Link:
-    """Opens the list of the documents in the group that the cell names."""
+    """Opens the list of the documents in the group that the cell names, or the document itself."""
+    if cell.row_column:
+        return passage(cell.row[cell.row_column])
     return Link("documents", among=group(cell.value))
 
 
@@ -120,6 +140,10 @@ COUNT = Column("Count", "How often it occurs.")
 DOCUMENT = Column("Document", "The document's name, or the group's.", "group", named_documents)
 DOCUMENTS = Column("Documents", "How many documents hold it.")
 ROW = Column("Row", "The document's number, from 0.", "detail")
+PAIR_ROWS = {
+    "a_row": Column("Row", "The first document's number, from 0.", "detail"),
+    "b_row": Column("Other row", "The other's.", "detail"),
+}
 TOKENS = Column("Words in all", "How many tokens the text has.")
 TYPES = Column("Different words", "How many distinct tokens it has.")
 CONCORDANCE = {
@@ -139,5 +163,10 @@ def field_column(name: str) -> Column:
 
 
 def field_first(names: Sequence[str], given: Given) -> Columns:
-    """The `Analysis.users_columns` of a table that starts with the field ``by``, when that is given."""
+    """The `Analysis.users_columns` of a table that starts with the field ``by``, when that is given.
+
+    One that starts with documents ends with their numbers.
+    """
+    if names[0] == "document":
+        return {"document": DOCUMENT, names[-1]: ROW} if names[-1].rstrip("_") == "row" else {"document": DOCUMENT}
     return {names[0]: field_column(names[0])} if given["by"] else {}

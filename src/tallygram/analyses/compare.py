@@ -4,7 +4,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Final, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import NGRAM, ORDER, Column, Given, named_documents
+from tallygram.analyses.columns import (
+    NGRAM,
+    ORDER,
+    PAIR_ROWS,
+    Column,
+    Given,
+    Link,
+    TableCell,
+    named_documents,
+    pair_passage,
+)
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SCHEME_NAMES, By, N, Scheme
 from tallygram.core.errors import OptionError
@@ -28,6 +38,10 @@ _MEASURE_NAMES = {
 }
 
 
+def _text(cell: TableCell) -> Link:
+    return named_documents(cell) if cell.row.get(f"{cell.column}_row") is None else pair_passage(cell)
+
+
 def _chart(rows: "pl.DataFrame", given: Given) -> Any:
     if given["explain"]:
         rows = rows.drop_nulls("pull")
@@ -45,8 +59,8 @@ def _chart(rows: "pl.DataFrame", given: Given) -> Any:
     summary="Measure how alike texts are, in their words or in their style.",
     example="books/ --nearest 2",
     columns={
-        "a": Column("Text", "One text of the pair.", "name", opens=named_documents),
-        "b": Column("Other text", "The other.", "name", opens=named_documents),
+        "a": Column("Text", "One text of the pair.", "name", opens=_text),
+        "b": Column("Other text", "The other.", "name", opens=_text),
         "n": ORDER,
         "similarity": Column("Similarity", "Higher is more alike; 1 is the same words in the same proportions."),
         "distance": Column("Distance", "Delta itself: 0 for the same style."),
@@ -54,8 +68,10 @@ def _chart(rows: "pl.DataFrame", given: Given) -> Any:
         "pull": Column("Pull", "How much this word does to draw the two together."),
         "a_z": Column("Use in the text", "How much more than usual it uses the word, in standard deviations."),
         "b_z": Column("Use in the other", "The same for the other text."),
+        **PAIR_ROWS,
     },
     chart=_chart,
+    on_screen=lambda rows: rows.drop("a_row", "b_row", strict=False),
     other_charts={
         "tree": lambda rows, _: charts.dendrogram(rows),
         "clusters": lambda rows, _: charts.similarity(rows, clustered=True),
@@ -105,8 +121,8 @@ def compare(
 ) -> Table:
     """Compare every pair of documents, or of the groups in ``by``: ``a b similarity``, the most alike first.
 
-    Ties keep the documents' order. The similarity of a text with no n-grams is null; so is the Delta of one of
-    under 100 words, or of a ``mystery`` of under 500.
+    Documents' numbers follow, as ``a_row b_row``. Ties keep the documents' order. The similarity of a text with no
+    n-grams is null; so is the Delta of one of under 100 words, or of a ``mystery`` of under 500.
 
     Parameters
     ----------

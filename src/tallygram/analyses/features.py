@@ -31,8 +31,9 @@ def _uses(cell: TableCell) -> Link:
 def _users_columns(names: Sequence[str], given: Given) -> Columns:
     if given["uses"]:
         return CONCORDANCE
+    own = field_first(names, given)
     categories = names[names.index("words") + 1 :] if given["definitions"] else []
-    return {**field_first(names, given), **{name: Column(name, opens=_uses) for name in categories}}
+    return {**{name: Column(name, opens=_uses) for name in categories}, **own}
 
 
 @Analysis(
@@ -75,7 +76,7 @@ def features(
     ] = "word",
     **options: Unpack[ReadingOptions],
 ) -> Table:
-    """A row for each document, or each value of ``by``: its name, any ``label``, ``words``, then each feature.
+    """A row for each document, or each value of ``by``: its name, any ``label``, ``words``, each feature, ``row``.
 
     ``definitions`` is a lexicon's file, or a TOML file or dictionary with any of ``builtin`` (a list of names),
     ``patterns`` (name to regular expression) and ``words`` (name to a list of words, wildcards and phrases, or to a
@@ -86,9 +87,9 @@ def features(
     Examples
     --------
     >>> features(["omg i met Ada Lovelace!!"]).row(0)
-    ('1', 5, 2, 2)
+    ('1', 5, 2, 2, 0)
     >>> features(["Thank you!! Happiness!"], {"patterns": {"shouts": "!+"}, "words": {"joy": ["happi*"]}}).row(0)
-    ('1', 3, 2, 1)
+    ('1', 3, 2, 1, 0)
     """
     from tallygram.classify.lexicons.features import FeatureSet, feature_table
     from tallygram.sources.opening import as_corpus

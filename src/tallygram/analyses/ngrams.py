@@ -16,7 +16,7 @@ from tallygram.analyses.columns import (
     Given,
     Link,
     TableCell,
-    field_column,
+    field_first,
     group,
     lines,
     ngram_lines,
@@ -41,8 +41,7 @@ def _column_lines(cell: TableCell) -> Link:
 def _users_columns(names: Sequence[str], given: Given) -> Columns:
     """A long table has the field just before ``count``. A wide one has a column for each group, after all ours."""
     if given["long"]:
-        field = names[names.index("count") - 1]
-        return {field: field_column(field)}
+        return field_first(names[names.index("count") - 1 :], given)
     ours = names.index("probability") + 1 + given["log_probability"] + given["document_frequency"]
     return {name: Column(name, opens=_column_lines) for name in names[ours:]}
 

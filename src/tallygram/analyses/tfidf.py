@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import DOCUMENT, NGRAM, Column, ngram_lines
+from tallygram.analyses.columns import DOCUMENT, NGRAM, ROW, Column, field_first, ngram_lines
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SCHEME_NAMES, By, MinCount, N, Scheme
 from tallygram.core.errors import OptionError
@@ -41,8 +41,10 @@ def _parse_documents(text: str) -> int | float:
         "count": Column("Count", "How often it occurs in this document.", opens=ngram_lines),
         "tf": Column("Weight here", "The count, as the scheme scales it."),
         "idf": Column("Rarity", "Higher where fewer documents hold it."),
+        "row": ROW,
     },
-    chart=lambda rows, _: charts.rankings_by(rows, "document", "ngram", "score", "TF-IDF"),
+    users_columns=field_first,
+    chart=lambda rows, _: charts.rankings_by(rows, rows.columns[0], "ngram", "score", "TF-IDF"),
     chart_needs="every part",
     screen_top=5,
     view=View(
@@ -78,7 +80,9 @@ def tfidf(
     max_terms: Annotated[int | None, Option("Keep only the commonest n-grams.", least=1)] = None,
     **options: Unpack[ScalableOptions],
 ) -> Table:
-    """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf``, ``top`` for each document.
+    """Rank each document's n-grams by TF-IDF: ``document ngram score count tf idf row``, ``top`` for each.
+
+    With ``by``, the first column has that field's name, and there is no ``row``.
 
     For a count ``c`` in a document of ``L`` n-grams, and ``df`` of ``N`` documents that hold the n-gram:
 
@@ -102,6 +106,7 @@ def tfidf(
     from tallygram.counts.grouping import bytes_per_token
     from tallygram.counts.matrices.document_term import Trimming, matrix_or_notice, rows_of
     from tallygram.counts.matrices.streamed import can_stream, word_matrix
+    from tallygram.metadata.fields import rows_where
     from tallygram.reading.corpus import Corpus
     from tallygram.sources.index_files import index_paths
     from tallygram.sources.opening import as_tokens, open_source
@@ -114,7 +119,11 @@ def tfidf(
     if only:
         tokens = as_tokens(source, **options)  # type: ignore[misc]
         matrix = matrix_or_notice(tokens, orders, by, trimming)
-        return tfidf_table(rows_of(tokens, only, by, matrix.columns), Weighting.of(matrix, scheme), top)
+        found = tfidf_table(rows_of(tokens, only, by, matrix.columns), Weighting.of(matrix, scheme), top)
+        if matrix.documents.name != "document":
+            return found
+        numbers = rows_where(tokens.meta, only).nonzero()[0]
+        return Table((part.with_columns(row=numbers[part["row"].to_numpy()]) for part in found), found.total)
     given: Any = options
     if orders == [1] and not index_paths(source):
         source, settings = open_source(source, options, keep_text=False)

@@ -9,7 +9,7 @@ from tallygram.cli.reporter import printable
 
 # A single row with more columns than this reads better downwards.
 _WIDEST_ROW = 8
-_PLAIN_NUMBER_COLUMNS = {"id", "line", "start", "end", "a_start", "b_start"}
+_PLAIN_NUMBER_COLUMNS = {"id", "line", "start", "end", "a_start", "b_start", "row", "a_row", "b_row"}
 # Smaller numbers are easy to read, and may be years.
 _MARKS_FROM = 10_000
 

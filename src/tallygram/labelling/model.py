@@ -73,20 +73,20 @@ class LabelModel(ABC):
     def predict(
         self, source: Source, *, languages: Candidates = None, **options: Unpack[ReadingOptions]
     ) -> pl.DataFrame:
-        """``document label confidence``, in input order. A bare word is text; name a folder as ``"books/"``."""
+        """``document label confidence row``, in input order. A bare word is text; name a folder as ``"books/"``."""
         import polars as pl
 
+        from tallygram.metadata.row_labels import with_groups
         from tallygram.sources.model_input import model_corpus, sole_text
 
         if not options and (text := sole_text(source)) is not None:
             label, confidence = self.guess(text, languages=languages)
             labels = pl.Series("label", [label], self._label_series.dtype)
-            return pl.DataFrame(
-                [pl.Series("document", ["1"], pl.String), labels, pl.Series("confidence", [confidence])]
-            )
+            name, row = pl.Series("document", ["1"], pl.String), pl.Series("row", [0], pl.Int64)
+            return pl.DataFrame([name, labels, pl.Series("confidence", [confidence]), row])
         documents = model_corpus(source, self.settings, **options).documents
         table = self.answer_table(*self.choose(documents, languages), documents.missing, typed=True)
-        return table.insert_column(0, documents.meta["document"])
+        return with_groups(table, documents.meta["document"])
 
     def guess(self, text: str, *, languages: Candidates = None) -> Guess:
         """The label of one string, which is never taken for a file name. It is the quickest way for one text."""

@@ -20,6 +20,7 @@ from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import NAMES
 from tallygram.langid.scoring.pieces import Pieces
 from tallygram.langid.scoring.scorer import Scorer
+from tallygram.metadata.row_labels import renumbered, with_rows
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 
@@ -55,38 +56,37 @@ class AnswerTables:
 
     def of(self, corpus: Corpus) -> Iterator[pl.DataFrame]:
         """The table in parts, at least one."""
-        if self.candidates:
-            return in_order(self._candidates, corpus.batches())
-        if self.spans:
-            return in_order(self._spans, corpus.batches())
-        return self._joined(corpus.batches(parts=isinstance(self.model, LanguageIdentifier)))
+        if self.candidates or self.spans:
+            table = self._candidates if self.candidates else self._spans
+            return renumbered(in_order(lambda batch: (table(batch), len(batch)), corpus.batches()))
+        return renumbered(self._joined(corpus.batches(parts=isinstance(self.model, LanguageIdentifier))))
 
     @property
     def _scorer(self) -> Scorer:
         assert isinstance(self.model, LanguageIdentifier)
         return self.model.scorer(self.languages)
 
-    def _joined(self, batches: Iterable[Documents]) -> Iterator[pl.DataFrame]:
+    def _joined(self, batches: Iterable[Documents]) -> Iterator[tuple[pl.DataFrame, int]]:
         """A document too large for memory is judged a part at a time, and the parts' shares are added up."""
 
-        def work(documents: Documents) -> pl.DataFrame | tuple[Documents, Pieces]:
+        def work(documents: Documents) -> tuple[Documents, pl.DataFrame | Pieces]:
             if documents.continued or documents.unfinished:
                 pieces = self._scorer.spans(documents.texts, split=self.shares or self._scorer.splits)
                 return documents, (self._believed(pieces) if self.shares else pieces).summed()
             if self.shares:
-                return self._shares(documents, self._believed(self._scorer.spans(documents.texts)))
-            return self._table(documents, slice(None), *self.model.choose(documents, self.languages))
+                return documents, self._shares(documents, self._believed(self._scorer.spans(documents.texts)))
+            return documents, self._table(documents, slice(None), *self.model.choose(documents, self.languages))
 
         so_far: list[Pieces] = []
-        for result in in_order(work, batches):
+        for documents, result in in_order(work, batches):
             if isinstance(result, pl.DataFrame):
-                yield result
+                yield result, len(documents)
                 continue
-            documents, pieces = result
-            so_far = [Pieces.concat([*so_far, pieces]).summed()]
+            so_far = [Pieces.concat([*so_far, result]).summed()]
             if not documents.unfinished:
                 whole = so_far.pop()
-                yield self._shares(documents, whole) if self.shares else self._table(documents, *whole.largest())
+                table = self._shares(documents, whole) if self.shares else self._table(documents, *whole.largest())
+                yield table, 1
 
     def _believed(self, pieces: Pieces) -> Pieces:
         return pieces._replace(labels=np.where(pieces.confidences < self.min_confidence, NO_LABEL, pieces.labels))
@@ -121,13 +121,15 @@ class AnswerTables:
     def _table(
         self, documents: Documents, rows: Ints | slice, labels: Ints, confidences: Floats, least: float | None = None
     ) -> pl.DataFrame:
-        """``document language confidence``, with ``und`` for what falls under the least confidence."""
+        """``document language confidence row``, with ``und`` for what falls under the least confidence."""
         if least := self.min_confidence if least is None else least:
             labels, confidences = np.where(confidences < least, NO_LABEL, labels), confidences * (confidences >= least)
         missing = None if documents.missing is None else documents.missing[rows]
         table = self.model.answer_table(labels, confidences, missing, typed=True).rename({"label": "language"})
         table.insert_column(0, documents.frame["document"][rows])
-        return table.with_columns(name=pl.col("language").cast(pl.String).replace(NAMES)) if self.names else table
+        if self.names:
+            table = table.with_columns(name=pl.col("language").cast(pl.String).replace(NAMES))
+        return with_rows(table, np.arange(len(documents))[rows])
 
 
 def in_order(work: Callable[[Documents], T], batches: Iterable[Documents]) -> Iterator[T]:

@@ -52,7 +52,7 @@ def detect_languages(
     Returns
     -------
     DataFrame
-        Columns ``document``, ``language``, ``confidence``, in input order. A null text gives nulls.
+        Columns ``document``, ``language``, ``confidence``, ``row``, in input order. A null text gives nulls.
 
     Examples
     --------

@@ -66,7 +66,7 @@ def keyness(table: pl.DataFrame, target: object = None, reference: object = None
 
 def tfidf(table: pl.DataFrame, **look: Unpack[Look]) -> Figure:
     """A panel of the most distinctive n-grams for each of the first twelve documents."""
-    return draw(charts.rankings_by(table, "document", "ngram", "score", "TF-IDF"), **look)
+    return draw(charts.rankings_by(table, table.columns[0], "ngram", "score", "TF-IDF"), **look)
 
 
 def trends(table: pl.DataFrame, **look: Unpack[Look]) -> Figure:

@@ -78,9 +78,12 @@ def distinctive(subject: Subject) -> Section | None:
 def _by_tfidf(subject: Subject) -> list[tuple[str, pl.DataFrame]]:
     table = tfidf(subject.tokens, by=subject.by, top=_DISTINCTIVE_WORDS)
     names = subject.values.gather(subject.shown).implode()
-    table = table.filter(pl.col("score") > 0, pl.col("document").is_in(names, nulls_equal=True))
-    found = [rows.head(_DISTINCTIVE_WORDS) for rows in table.partition_by("document")]
-    return list(zip(short_names((rows["document"][0] for rows in found), 44), found, strict=True))
+    table = table.filter(pl.col("score") > 0, pl.first().is_in(names, nulls_equal=True))
+    found = [
+        rows.head(_DISTINCTIVE_WORDS)
+        for rows in table.partition_by("row" if subject.by == "document" else table.columns[0])
+    ]
+    return list(zip(short_names((rows.item(0, 0) for rows in found), 44), found, strict=True))
 
 
 def _by_keyness(subject: Subject) -> list[tuple[str, pl.DataFrame]]:

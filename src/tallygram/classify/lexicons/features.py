@@ -23,6 +23,7 @@ from tallygram.core.files import extension_of
 from tallygram.core.patterns import check_pattern
 from tallygram.core.running.threads import thread_map
 from tallygram.metadata.fields import free_name, groups
+from tallygram.metadata.row_labels import with_groups, with_rows
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.files.decoding import read_text
@@ -210,17 +211,19 @@ def feature_table(corpus: Corpus, chosen: FeatureSet, by: str | None, *, rates: 
         fields += [batch.fields for batch in group]
         parts.append(chosen.count(*group))
     meta, counts = as_frame(fields), np.concatenate(parts)
-    keys = [meta[name] for name in ("document", "label") if name in meta.columns]
     if by is not None:
         values, group_of = groups(meta, by)
         sums = np.zeros((len(values), len(names)), np.int64)
         np.add.at(sums, group_of, counts)
-        keys, counts = [values.alias(free_name(values.name, names))], sums
+        counts = sums
     words, *columns = (pl.Series(*column) for column in zip(names, counts.T, strict=True))
     if rates:
         total = words.replace(0, None)
         columns = [(100 * column / total).alias(column.name) for column in columns]
-    return pl.DataFrame([*keys, words, *columns])
+    if by is not None:
+        return with_groups(pl.DataFrame([words, *columns]), values)
+    keys = [meta[name] for name in ("document", "label") if name in meta.columns]
+    return with_rows(pl.DataFrame([*keys, words, *columns]))
 
 
 def _grouped(batches: Iterable[Documents]) -> Iterator[list[Documents]]:

@@ -25,6 +25,7 @@ from tallygram.counts.orders import Orders, orders_of
 from tallygram.labelling.fingerprints import fingerprints
 from tallygram.labelling.labels import Candidates, LabelType
 from tallygram.labelling.model import NO_LABEL
+from tallygram.metadata.row_labels import renumbered
 from tallygram.reading.documents import Documents
 from tallygram.reading.options import ReadingOptions
 from tallygram.sources.model_input import model_corpus
@@ -153,14 +154,14 @@ class Classifier(ScoringModel):
         check_at_least(spell("top"), top, 0)
         place = None if toward is None else self.label_names.index(min(self.candidates([toward])))
 
-        def explain_batch(batch: Documents) -> pl.DataFrame:
+        def explain_batch(batch: Documents) -> tuple[pl.DataFrame, int]:
             table = pull_table(self._fitted, self._tokens(batch), self._fitted.patterns.count(batch), place, top)
             labels = (self._label_series.gather(table[name]).alias(name) for name in ("label", "rival"))
-            return table.select(batch.meta["document"].gather(table["row"]), *labels, "feature", "count", "pull")
+            names = batch.meta["document"].gather(table["row"])
+            return table.select(names, *labels, "feature", "count", "pull", "row"), len(batch)
 
-        return pl.concat(
-            thread_map(explain_batch, self._batches(model_corpus(source, self.settings, **options).documents))
-        )
+        batches = self._batches(model_corpus(source, self.settings, **options).documents)
+        return pl.concat(renumbered(thread_map(explain_batch, batches)))
 
     def save(self, path: PathLike) -> None:
         save_classifier(path, self._fitted, self.label_names, self.label_type)

@@ -11,6 +11,7 @@ from tallygram.core.options import spell
 from tallygram.core.running.threads import slices
 from tallygram.counts.grouping import GroupSums
 from tallygram.metadata.fields import free_name, group_names
+from tallygram.metadata.row_labels import with_groups
 
 # A spreadsheet has room for no more.
 MOST_COLUMNS = 16_000
@@ -57,8 +58,7 @@ def long(table: pl.DataFrame, values: pl.Series, lengths: Mapping[int, Ints]) ->
     own: dict[str, Ints | pl.Series] = {"count": counts, "probability": shares, "log_probability": shares.log(2)}
     own["documents"] = _entries(table, _DOCUMENTS)
     rows = rows.with_columns(total="count", **{name: column for name, column in own.items() if name in rows.columns})
-    place = rows.columns.index("count")
-    return rows.insert_column(place, values.gather(group).alias(free_name(values.name, {*rows.columns, "n"})))
+    return with_groups(rows, values.alias(free_name(values.name, ["n"])), group, at=rows.columns.index("count"))
 
 
 def _entries(table: pl.DataFrame, name: str) -> Ints:

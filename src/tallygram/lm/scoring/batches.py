@@ -21,6 +21,7 @@ from tallygram.lm.scoring.tokens import score_tokens, working_room
 from tallygram.lm.storage.model_words import sentence_starts
 from tallygram.metadata.cells import stack
 from tallygram.metadata.fields import column_behind, field, free_name, groups
+from tallygram.metadata.row_labels import with_rows
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import untyped_frame
 from tallygram.sources.token_groups import token_groups
@@ -73,7 +74,8 @@ class _Scored:
         """``earlier`` sentences of the first document were in other groups."""
         documents = owners(self.documents)
         numbers = np.arange(1, len(documents) + 1) - self.documents[documents] + earlier * (documents == 0)
-        return pl.DataFrame({"document": self.tokens.meta["document"].gather(documents), "sentence": numbers})
+        names = pl.DataFrame({"document": self.tokens.meta["document"].gather(documents), "sentence": numbers})
+        return with_rows(names, documents)
 
     def token_tables(self, earlier: int) -> Iterator[pl.DataFrame]:
         words, names = self.model.words, self.sentence_names(earlier)
@@ -101,18 +103,23 @@ def score_parts(model: NgramModel, source: Corpus | Tokens, by: str | None) -> I
     if by not in UNITS:
         yield _finished(model, _totals(scored, by))
         return
-    earlier, carried = 0, None
+    earlier, carried, before = 0, None, 0
+    tables: Iterable[pl.DataFrame]
     for group in scored:
         if by == "token":
-            yield from group.token_tables(earlier)
+            tables = group.token_tables(earlier)
         elif by == "sentence":
-            yield _finished(model, group.sentence_names(earlier).hstack(group.sums(np.arange(len(group.sentences)))))
+            sums = group.sums(np.arange(len(group.sentences)))
+            tables = [_finished(model, group.sentence_names(earlier).hstack(sums))]
         else:
             sums = group.sums(group.documents)
             if carried is not None:
                 sums = pl.concat([carried + sums.head(1), sums.slice(1)])
             carried = sums.tail(1) if group.goes_on else None
-            yield _finished(model, group.tokens.meta.select("document").hstack(sums).head(sums.height - group.goes_on))
+            named = with_rows(group.tokens.meta.select("document")).hstack(sums)
+            tables = [_finished(model, named.head(sums.height - group.goes_on))]
+        yield from (table.select(pl.exclude("row"), pl.col("row") + before) for table in tables)
+        before += group.tokens.document_count - group.goes_on
         sentences = np.diff(group.documents)
         earlier = int(sentences[-1]) + earlier * (len(sentences) == 1) if group.goes_on else 0
         del group

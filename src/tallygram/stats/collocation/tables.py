@@ -13,7 +13,8 @@ from tallygram.core.options import spell
 from tallygram.core.progress import Collector, notice, reporting, tracked
 from tallygram.core.table import Table
 from tallygram.counts.ngrams.counting import NgramCounts, count_ngrams, count_with_documents
-from tallygram.metadata.fields import free_name, groups
+from tallygram.metadata.fields import groups
+from tallygram.metadata.row_labels import with_groups
 from tallygram.query.forms.removed_words import collocates_of
 from tallygram.query.narrowing import Search
 from tallygram.query.relations import links, pairs_of, seen_from, words_of
@@ -143,7 +144,7 @@ def by_group(tokens: Tokens, by: str, ranked: Callable[[Tokens], Table]) -> Tabl
         tables.append(ranked(tokens).collect().clear())
     rows = pl.concat(tables)
     numbers = np.repeat(np.arange(len(tables)), [table.height for table in tables])
-    return Table.whole(rows.insert_column(0, values.gather(numbers).alias(free_name(values.name, rows.columns))), total)
+    return Table.whole(with_groups(rows, values, numbers), total)
 
 
 def match_table(tokens: Tokens, search: Search, by: str | None, min_count: int, top: int | None) -> Table:
@@ -164,7 +165,7 @@ def match_table(tokens: Tokens, search: Search, by: str | None, min_count: int, 
         rows = rows.filter(pl.int_range(pl.len()).over("group") < top)
     table = rows.select("match", "count", "documents", "per_million")
     if values is not None:
-        table.insert_column(0, values.gather(rows["group"]).alias(free_name(values.name, table.columns)))
+        table = with_groups(table, values, rows["group"].to_numpy())
     return Table.whole(table, counts.height)
 
 

@@ -13,7 +13,8 @@ import polars as pl
 from tallygram.core.arrays import Floats, Ids, Ints, offsets_from, ranges
 from tallygram.core.compiling.kernels import inline, kernel
 from tallygram.core.running.threads import thread_count, thread_each
-from tallygram.metadata.fields import free_name, groups
+from tallygram.metadata.fields import groups
+from tallygram.metadata.row_labels import with_groups
 from tallygram.tokens.tokens import Tokens
 
 MTLD_THRESHOLD = 0.72
@@ -46,7 +47,7 @@ def diversity_table(tokens: Tokens, by: str, window: int) -> pl.DataFrame:
             "mtld": np.where(types < sizes, (sizes / forward + sizes / backward) / 2, np.nan),
             "yule_k": 2e4 * repeats / sizes.astype(np.float64) ** 2,
         }
-    return pl.DataFrame({free_name(values.name, columns): values} | columns, nan_to_null=True)
+    return with_groups(pl.DataFrame(columns, nan_to_null=True), values)
 
 
 @inline

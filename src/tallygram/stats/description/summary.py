@@ -13,7 +13,7 @@ from tallygram.core.running.workspace import Stored
 from tallygram.counts.grouping import groups_in
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts, count_rows
-from tallygram.metadata.fields import free_name
+from tallygram.metadata.row_labels import with_groups
 from tallygram.sources.shards import Shard, Shards
 from tallygram.tokens.characters import spell
 from tallygram.tokens.spellings.vocabulary import Vocabulary
@@ -62,7 +62,7 @@ def summary_table(text: Tokens | Shards, by: str | None = None) -> pl.DataFrame:
             },
             nan_to_null=True,
         )
-    return table if values is None else table.insert_column(0, values.alias(free_name(values.name, table.columns)))
+    return table if values is None else with_groups(table, values)
 
 
 def counts_by(found: Tokens | Shards, by: str | None) -> tuple[RowCounts, pl.Series | None, Ids]:

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array
-from tallygram.metadata.fields import free_name, groups
+from tallygram.metadata.fields import groups
+from tallygram.metadata.row_labels import with_groups
 from tallygram.query.search import find
 from tallygram.stats.association import wilson
 from tallygram.stats.keywords.overdispersion import Lengths, Sample, design_effect
@@ -27,5 +28,5 @@ def trend_table(tokens: Tokens, queries: list[str], by: str, syntax: str) -> pl.
         table = pl.DataFrame({"count": sample.counts, "tokens": sizes.total}).cast(pl.Int64)
         rates = {"per_million": 1e6 * pl.col("count") / pl.col("tokens"), "low": 1e6 * low, "high": 1e6 * high}
         table = table.with_columns(ngram=pl.lit(query), **rates).fill_nan(None).select("ngram", pl.exclude("ngram"))
-        tables.append(table.insert_column(0, values.alias(free_name(values.name, table.columns))))
+        tables.append(with_groups(table, values))
     return pl.concat(tables)

@@ -19,6 +19,7 @@ from tallygram.core.running.threads import slices, thread_each, thread_map, thre
 from tallygram.core.table import Table, head
 from tallygram.counts.matrices.document_term import DocumentTermMatrix
 from tallygram.counts.rows import RowCounts
+from tallygram.metadata.row_labels import with_groups
 from tallygram.stats.row_ranking import best_in_rows, entry_chunks
 
 _COUNT, _SHARE, _SATURATING, _LOGARITHMIC = range(4)
@@ -149,7 +150,8 @@ def tfidf_table(matrix: DocumentTermMatrix, weighting: Weighting, top: int | Non
     def part(rows: slice) -> pl.DataFrame:
         with threads(1):
             table, bounds = best_terms(cells.part(rows), matrix.lengths[rows], matrix.columns.strings, weighting, top)
-        return with_documents(table, bounds, matrix.documents[rows].alias("document"))
+        table, places = with_every_text(table, bounds)
+        return with_groups(table, matrix.documents, places + rows.start)
 
     # Several parts wait to be written, so they are small. But to spell out several orders, each takes passes over all
     # the columns, and then it gets at least as many entries.
@@ -169,13 +171,13 @@ def best_terms(
     return pl.DataFrame(columns | {"tf": weighting.tf(best, lengths), "idf": weighting.idf[best.columns]}), bounds
 
 
-def with_documents(table: pl.DataFrame, bounds: Ints, names: pl.Series) -> pl.DataFrame:
-    """Put each document's name before its rows. A document that has none gets one row of nulls."""
+def with_every_text(table: pl.DataFrame, bounds: Ints) -> tuple[pl.DataFrame, Ints]:
+    """Give one row of nulls to each text that has none within ``bounds``, and say which text each row is of."""
     row_of = owners(bounds)
     if len(empty := np.flatnonzero(np.diff(bounds) == 0)):
         table = pl.concat([table, table.clear(1)])[np.insert(np.arange(table.height), bounds[empty], table.height)]
         row_of = np.insert(row_of, bounds[empty], empty)
-    return table.insert_column(0, names.gather(row_of))
+    return table, row_of
 
 
 @kernel

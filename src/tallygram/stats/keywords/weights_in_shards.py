@@ -14,6 +14,7 @@ from tallygram.counts.matrices.document_term import Trimming
 from tallygram.counts.spilling.merged_counts import partition_rows
 from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
+from tallygram.metadata.row_labels import with_groups
 from tallygram.sources.shards import Shards
 from tallygram.stats.keywords.weighting import SCHEMES, Weighting, best_terms
 
@@ -41,7 +42,7 @@ def tfidf_from_shards(
 
     def named(part: pl.DataFrame) -> pl.DataFrame:
         own = part.drop("group").with_columns(pl.when(pl.col("count").is_not_null()).then("ngram"))
-        return own.insert_column(0, names.gather(part["group"]).alias("document"))
+        return with_groups(own, names, part["group"].to_numpy())
 
     return Table(map(named, ranked), int(np.maximum(sizes, 1).sum()))
 

@@ -14,7 +14,8 @@ from tallygram.core.table import Table
 from tallygram.counts.matrices.document_term import DocumentTermMatrix, count_matrix
 from tallygram.counts.rows import RowCounts
 from tallygram.metadata.fields import groups
-from tallygram.stats.keywords.weighting import SCHEMES, Weighting, with_documents
+from tallygram.metadata.row_labels import with_rows
+from tallygram.stats.keywords.weighting import SCHEMES, Weighting, with_every_text
 from tallygram.stats.likeness.delta import Deltas, Styles
 from tallygram.stats.likeness.similarity import Pairs, Similarities
 from tallygram.stats.likeness.sparse_similarity import SparseSimilarities, Vectors
@@ -89,18 +90,22 @@ def _one_order(tokens: Tokens, unknown: Tokens | None, n: int, query: Comparison
         table = pl.DataFrame({"b": others.gather(pairs.second), "similarity": pairs.scores}, nan_to_null=True)
         if isinstance(similarities, Deltas):
             table = table.with_columns(distance=similarities.distance())
-            return table.hstack(similarities.pulls(pairs)) if query.explain else table
-        return table
+            table = table.hstack(similarities.pulls(pairs)) if query.explain else table
+        return with_rows(table, pairs.second, "b_row") if others.name == "document" else table
 
     if query.nearest is not None or unknown is not None:
         nearest = query.nearest or max(min(len(others), query.top or MOST_PAIRS), 1)
         # Delta lists no candidates for a text that is too short, since the first would be taken for its author.
         pairs = similarities.nearest(nearest, undefined=query.nearest is None and not query.is_delta)
         bounds = np.searchsorted(pairs.first, np.arange(len(names) + 1))
-        table = with_documents(columns(pairs), bounds, names.alias("a"))[: query.top]
+        table, first = with_every_text(columns(pairs), bounds)
+        table, first = table[: query.top], first[: query.top]
     else:
         pairs = similarities.best(query.top)
-        table = columns(pairs).insert_column(0, names.gather(pairs.first).alias("a"))
+        table, first = columns(pairs), pairs.first
+    table = table.insert_column(0, names.gather(first).alias("a"))
+    if names.name == "document":
+        table = with_rows(table, first, "a_row").select(pl.exclude("b_row"), pl.col("^b_row$"))
     return table.explode(pl.selectors.list()) if query.explain else table
 
 

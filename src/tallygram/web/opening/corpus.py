@@ -14,7 +14,7 @@ from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError
 from tallygram.langid.detection import detect_languages
 from tallygram.lm.prediction.predictor import Predictor
-from tallygram.metadata.fields import column_behind, conditions_on, free_name, rows_where
+from tallygram.metadata.fields import column_behind, condition_for, conditions_on, free_name, rows_where
 from tallygram.models.space import WordSpace
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.languages import stop_list_codes
@@ -56,6 +56,9 @@ class OpenCorpus:
         has_own = column_behind("language", self.meta.columns) is not None
         self.language_field = free_name("detected language" if has_own else "language", self.meta.columns)
         """The name under which filters find each document's detected language."""
+        self.row_field = free_name("row", self.meta.columns)
+        """The same for its number, from 0."""
+        self.filter_fields = [*self.meta.columns, self.language_field, self.row_field]
 
     @cached_property
     def mark(self) -> str:
@@ -107,15 +110,23 @@ class OpenCorpus:
     def is_multilingual(self) -> bool:
         return sum(share >= languages.LEAST_NAMED_SHARE for code, share in self.shares.items() if code != "und") > 1
 
-    def filters_language(self, filters: Sequence[str]) -> bool:
-        columns = [*self.meta.columns, self.language_field]
-        return any(column_behind(name, columns) == self.language_field for name, *_ in conditions_on(columns, filters))
+    def filters_by(self, field: str, filters: Sequence[str]) -> bool:
+        columns = self.filter_fields
+        return any(column_behind(name, columns) == field for name, *_ in conditions_on(columns, filters))
+
+    def filters_for(self, rows: Ints) -> list[str]:
+        """Those that keep just these documents: by name, which the command understands too, unless others share it."""
+        names = self.meta["document"]
+        if self.remember("shared names", names.is_duplicated, len(names)).gather(rows).any():
+            return [f"{self.row_field}={row}" for row in rows]
+        return [condition_for(names, row) for row in rows.tolist()]
 
     def meta_for(self, filters: Sequence[str]) -> pl.DataFrame:
-        """The fields, with the detected language if these filters need it."""
-        if not self.filters_language(filters):
-            return self.meta
-        return self.meta.with_columns(self.languages["language"].alias(self.language_field))
+        """The fields, with the documents' numbers and detected languages if these filters need them."""
+        meta = self.meta.with_row_index(self.row_field) if self.filters_by(self.row_field, filters) else self.meta
+        if not self.filters_by(self.language_field, filters):
+            return meta
+        return meta.with_columns(self.languages["language"].alias(self.language_field))
 
     def remember(self, key: Hashable, compute: Callable[[], T], size: int = 1 << 16) -> T:
         return self.results.get(key, compute, lambda _: size)

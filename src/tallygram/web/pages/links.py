@@ -2,7 +2,7 @@
 
 import re
 
-from tallygram.analyses.columns import Columns, Link, Row, TableCell
+from tallygram.analyses.columns import ROW, Columns, Link, Numbered, Row, TableCell
 from tallygram.tokens.tokens import Tokens
 from tallygram.web.opening import fields
 from tallygram.web.pages.catalogue import Catalogue, address_of
@@ -28,6 +28,7 @@ class Links:
     def __init__(self, visit: Visit, catalogue: Catalogue, columns: Columns) -> None:
         self._visit, self._catalogue, self._columns, self._arguments = visit, catalogue, columns, visit.arguments()
         self._group_column = next((name for name, column in columns.items() if column.kind == "group"), None)
+        self._row_column = next((name for name, column in columns.items() if column == ROW), None)
         self._groups: fields.Groups | None = None
 
     def __call__(self, row: Row, name: str) -> str | None:
@@ -38,7 +39,8 @@ class Links:
             return None
         # The overview's row of totals belongs to no group.
         group_column = self._group_column if self._group_column in row else None
-        link = column.opens(TableCell(row, name, self._arguments, group_column))
+        row_column = self._row_column if group_column == "document" else None
+        link = column.opens(TableCell(row, name, self._arguments, group_column, row_column))
         return link and self.address(link)
 
     def address(self, link: Link) -> str | None:
@@ -48,16 +50,21 @@ class Links:
         kept = {name: value for name, value in visit.token_options.items() if name != "language"}
         filters: list[str] | None = visit.filters
         if link.command == "document":
-            number = int(visit.selection.rows[arguments.pop("row")]) + 1
+            rows = {"number": arguments.pop("row"), "other": arguments.pop("other_row", None)}
+            numbers = {name: int(visit.selection.rows[row]) + 1 for name, row in rows.items() if row is not None}
             back = visit.address(page=visit.given.get("page"))
-            return address("document", {"number": number, **arguments, "text": visit.corpus.mark, "back": back})
-        if link.among is not None:
+            return address("document", {**numbers, **arguments, "text": visit.corpus.mark, "back": back})
+        if isinstance(link.among, Numbered):
+            more = visit.corpus.filters_for(visit.selection.rows[list(link.among.rows)])
+            filters = fields.added(visit.filters, more, visit.corpus.filter_fields)
+            kept |= {"text": visit.corpus.mark} if visit.corpus.filters_by(visit.corpus.row_field, more) else {}
+        elif link.among is not None:
             self._groups = self._groups or fields.Groups(visit.filtered, self._arguments.get("by") or "document")
             filters = self._groups.filters(link.among)
         if filters is None:
             return None
         if more := arguments.pop("where", None):
-            filters = fields.added(filters, more, [*visit.corpus.meta.columns, visit.corpus.language_field])
+            filters = fields.added(filters, more, visit.corpus.filter_fields)
         if arguments.get("syntax") == "exact" and arguments.keys() == {"query", "syntax"}:
             arguments["syntax"] = None if _reads_as_itself(visit.selection.tokens, arguments["query"]) else "exact"
         spelled = {

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Unpack
 
-import numpy as np
 import polars as pl
 
 from tallygram import charts
@@ -19,9 +18,10 @@ from tallygram.analyses.columns import (
     Columns,
     Given,
     Link,
+    Numbered,
     TableCell,
     lines,
-    passage,
+    row_passage,
 )
 from tallygram.analyses.declaration import Analysis, analyses
 from tallygram.analyses.shared import MinCount
@@ -29,6 +29,7 @@ from tallygram.analyses.stats import summary
 from tallygram.charts.description import Chart
 from tallygram.core.options import Option, Takes
 from tallygram.metadata.fields import free_name
+from tallygram.metadata.row_labels import with_rows
 from tallygram.models.space import WordSpace
 from tallygram.reading.options import ReadingOptions
 from tallygram.views import shape
@@ -38,8 +39,6 @@ from tallygram.web.serving import limits
 
 _MAPPED_NEIGHBOURS = 30
 _LANGUAGE_BARS = 12
-ROW_NUMBER = "\x1fnumber"
-"""A column that keeps each document's place with its row through sorting. It is neither shown nor exported."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,21 +58,17 @@ def _documents(source: Selection, **options: Any) -> pl.DataFrame:
     table, meta = summary(source.tokens, by="document"), source.meta
     for name in reversed(source.corpus.telling_fields):
         table = table.insert_column(1, meta[name].alias(free_name(name, table.columns)))
-    return table.with_row_index(ROW_NUMBER)
-
-
-def _read_it(cell: TableCell) -> Link:
-    return passage(cell.row[ROW_NUMBER])
+    return table
 
 
 def _its_words(cell: TableCell) -> Link:
-    return Link("ngrams", among=lambda names: np.arange(len(names)) == cell.row[ROW_NUMBER])
+    return Link("ngrams", among=Numbered((cell.row["row"],)))
 
 
-_DOCUMENT = {"document": DOCUMENT._replace(kind="name", opens=_read_it), ROW_NUMBER: ROW}
+_DOCUMENT = {"document": DOCUMENT._replace(kind="name", opens=row_passage), "row": ROW}
 _STATS = analyses()["stats"].columns
 _DOCUMENT_STATS = {name: column._replace(kind="detail") for name, column in _STATS.items()} | {
-    "sentences": _STATS["sentences"].opening(_read_it),
+    "sentences": _STATS["sentences"].opening(row_passage),
     "tokens": TOKENS.opening(_its_words),
     "types": TYPES.opening(_its_words),
     "mean_sentence_length": _STATS["mean_sentence_length"],
@@ -85,7 +80,7 @@ def _metadata_columns(names: Sequence[str], given: Given) -> Columns:
 
 
 def _languages(source: Selection, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
-    return source.corpus.languages[source.rows].with_row_index(ROW_NUMBER)
+    return with_rows(source.corpus.languages[source.rows].drop("row"))
 
 
 def _in_language(cell: TableCell) -> Link:

@@ -8,7 +8,6 @@ import polars as pl
 from tallygram.core.errors import LimitError
 from tallygram.core.table import MoreThan
 from tallygram.metadata.fields import free_name
-from tallygram.web.pages.own_views import ROW_NUMBER
 from tallygram.web.pages.visit import Visit
 from tallygram.web.serving import limits
 from tallygram.web.serving.activity import listening
@@ -126,7 +125,7 @@ def exported(visit: Visit) -> Iterator[pl.DataFrame]:
 
     def finished(part: pl.DataFrame) -> pl.DataFrame:
         names = {free_name(f"{side}_group", part.columns): pl.lit(name, pl.String) for side, name in sides.items()}
-        return part.drop(ROW_NUMBER, strict=False).with_columns(**names)
+        return part.with_columns(**names)
 
     order = order_of(visit)
     if held := _sorted(visit, order) if order else visit.corpus.results.peek((visit.key, "whole")):

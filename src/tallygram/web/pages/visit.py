@@ -128,7 +128,7 @@ class Visit:
         if isinstance(self.analysis, OwnView):
             return self.selection, options
         tokens = self.selection.tokens
-        if self.view.filters_as and self.corpus.filters_language(self.filters):
+        if self.view.filters_as and self.filters:
             tokens = replace(tokens, fields=[self.corpus.meta_for(self.filters)])
         return tokens, options
 
@@ -151,6 +151,9 @@ class Visit:
 
     def command(self) -> str | None:
         """What to type for the same table, leaving out the options that are at their defaults."""
+        if self.corpus.filters_by(self.corpus.row_field, self.filters):
+            return None
+        detects = self.corpus.filters_by(self.corpus.language_field, self.filters)
         analysis, options, placed = self.analysis, self._options(), []
         # The command takes what was typed, which may not be how the value prints.
         options |= {c.name: self.shown_value(c) or None for c in self.controls if c.parameter.option.parse}
@@ -170,7 +173,7 @@ class Visit:
             self.selection.filters,
             self.corpus.origin.tokenizing if takes_tokens else {},
             declared=analysis.parameters,
-            detects=self.corpus.language_field if self.corpus.filters_language(self.filters) else None,
+            detects=self.corpus.language_field if detects else None,
         )
 
     def address(self, path: str | None = None, **changes: object) -> str:
