@@ -37,11 +37,12 @@ def log_probabilities(model: NgramModel, ids: Ids) -> Floats:
     found = np.empty(len(ids))
 
     def score(part: slice) -> None:
-        score_tokens(model.packed, ids, part.start, found[part], working_room())
+        score_tokens(model.packed, ids, part.start, found[part], working_room(remembers=len(ids) > CHUNK_TOKENS))
         with np.errstate(all="ignore"):
             np.log2(found[part], out=found[part])
 
-    thread_each(score, slices(len(ids), CHUNK_TOKENS))
+    # Each chunk remembers its own bigrams, so chunks are larger where there are enough to share out.
+    thread_each(score, slices(len(ids), CHUNK_TOKENS * (4 if len(ids) > 32 * CHUNK_TOKENS else 1)))
     return found
 
 
