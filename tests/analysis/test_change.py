@@ -96,6 +96,19 @@ def test_the_chart_dates_each_sure_change(diary):
     assert [bar.name.replace("\u200e", "") for bar in bars] == ["radio · 1930", "horse · 1910"]
 
 
+def test_a_smoothed_band_holds_a_steady_rate_and_shows_a_change(diary):
+    table = tg.trends(diary, ["radio", "w3", "w4", "w5", "w6"], by="year")
+    radio, *steady = charts.trends(table).bands
+    assert radio.high[10] < radio.low[-5]
+    rates = table.group_by("ngram", maintain_order=True).agg(r=1e6 * pl.sum("count") / pl.sum("tokens"))["r"][1:]
+    held = [
+        low < rate < high
+        for band, rate in zip(steady, rates, strict=True)
+        for low, high in zip(band.low, band.high, strict=True)
+    ]
+    assert np.mean(held) > 0.8
+
+
 CHAT = {
     "text": ["tea", "tea tea", "rum", "tea", "tea"],
     "sent": ["2024-01-02 09:15", "2024-01-02 09:50", "2024-01-02 17:00", "2024-01-03 09:01", None],

@@ -2,6 +2,10 @@
 
 import pytest
 
+import tallygram as tg
+from tallygram import charts
+from tallygram.views.figures import panels
+
 VISITS = [
     "trends?by=year&min_count=2", "trends?by=year&n=1-3&min_count=2", "trends?words=the&by=topic,year",
     "keyness?by=topic&n=1-3", "keyness?by=topic,year", "keyness?by=topic&near=the&span=2&min_count=1",
@@ -21,3 +25,13 @@ def test_a_count_opens_that_many_lines(app, parse, visit):
 
 def test_trends_asks_for_words_where_the_groups_have_no_order(app):
     assert "Name a few words" in app.get("trends?by=topic").raise_for_status().text
+
+
+def test_a_trend_has_upright_intervals_or_else_a_band_in_both_renderers(parse):
+    for years, lines, bands in (3, 3, 0), (30, 0, 1):
+        table = tg.trends(
+            {"text": ["tea for two", "tea", "rum"] * years, "year": sorted([*range(years)] * 3)}, "tea", by="year"
+        )
+        page = parse(panels([charts.trends(table)]))
+        assert (len([*page.all("line", "interval")]), len([*page.all("polygon")])) == (lines, bands)
+        assert len(tg.plots.trends(table).axes[0].collections) == 1

@@ -57,6 +57,15 @@ class Series(NamedTuple):
     style: Literal["line", "dashed", "area", "columns", "dots", "rings"] = "line"
 
 
+class Band(NamedTuple):
+    """A series' intervals. With a smoothed ``middle`` they join into a band; without, each is an upright line."""
+
+    x: Sequence[float]
+    low: Sequence[float]
+    high: Sequence[float]
+    middle: Sequence[float] = ()
+
+
 @dataclass(frozen=True)
 class Graph(_Titled):
     x: Axis
@@ -64,6 +73,8 @@ class Graph(_Titled):
     series: Sequence[Series]
     step: float = 1
     """The width on the x axis that the columns of all series share."""
+    bands: Sequence[Band] = ()
+    """One for each series, or none."""
 
 
 class Branch(NamedTuple):

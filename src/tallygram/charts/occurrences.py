@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from tallygram.charts import axes
-from tallygram.charts.description import MOST_SERIES, Bars, Cell, Graph, Point, Series, Stripes
+from tallygram.charts.description import MOST_SERIES, Band, Bars, Cell, Graph, Point, Series, Stripes
 from tallygram.charts.rankings import changes
+from tallygram.charts.smoothing import smoothed
 from tallygram.charts.wording import label, number, short_names
 from tallygram.core.arrays import Ints
 from tallygram.metadata.cells import CELLS, typed
@@ -15,6 +16,7 @@ from tallygram.query.search import find, queries_of
 from tallygram.tokens.tokens import Tokens
 
 _MOST_CATEGORIES = 100
+_LEAST_SMOOTHED = 20
 _TIME_IN_A_PAIR = r"^(?<time>[^,]+), (?<other>.+)$", r"^(?<other>.+), (?<time>[^,]+)$"
 _MOST_STRIPED = 30
 _STRETCHES = 600
@@ -38,7 +40,7 @@ def trends(table: pl.DataFrame) -> Graph | Bars:
     parts = parts[:MOST_SERIES]
     # Names are the same for every line, but lines through time may each have dates of their own.
     x, everywhere = axes.through(pl.concat([rows.clear(), *parts[: None if is_scale else 1]])["along"].alias(field))
-    series, first = [], 0
+    series, bands, first = [], [], 0
     for part, name in zip(parts, short_names(part["line"][0] for part in parts), strict=True):
         places, own = everywhere[first : first + part.height], table[part["row"]]
         first += part.height * is_scale
@@ -48,8 +50,25 @@ def trends(table: pl.DataFrame) -> Graph | Bars:
             if (rate := row["per_million"]) is not None
         ]
         series.append(Series(name, points, "columns" if x.scale == "names" else "line"))
+        is_smoothed = x.scale != "names" and len(points) >= _LEAST_SMOOTHED
+        bands.append(smoothed(places, own) if is_smoothed else _intervals(places, own))
+    if any(band.middle for band in bands):
+        notes.append("Bold lines are moving averages, and bands their 95% intervals.")
+    if any(band.x and not band.middle for band in bands):
+        notes.append("Upright lines are 95% intervals.")
     highest = max((point.y for one in series for point in one.points), default=0)
-    return Graph("Frequency", x, axes.linear("Per million", 0, highest, padded=True), series, note=" ".join(notes))
+    # A tiny group's interval may be vast, and must not flatten the rest.
+    highest = min(max([highest, *(high for band in bands for high in band.high)]), 2 * highest)
+    y = axes.linear("Per million", 0, highest, padded=True)
+    bands = [band._replace(high=[min(high, y.high) for high in band.high]) for band in bands]
+    return Graph("Frequency", x, y, series, bands=bands, note=" ".join(notes))
+
+
+def _intervals(places: list[float], trend: pl.DataFrame) -> Band:
+    if "low" not in trend:
+        return Band([], [], [])
+    known = trend.select(x=pl.Series(places), low="low", high="high").drop_nulls()
+    return Band(*(column.to_list() for column in known))
 
 
 def _along_time(rows: pl.DataFrame, field: str) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from tallygram.charts.axes import Axis
-from tallygram.charts.description import Bars, Graph, HeatMap, Map, Stripes, Tree
+from tallygram.charts.description import Band, Bars, Graph, HeatMap, Map, Stripes, Tree
 from tallygram.charts.label_places import fitted, label_offsets
 from tallygram.charts.wording import label
 from tallygram.core.progress import notice
@@ -71,9 +71,14 @@ def graph(chart: Graph, axes: Axes, palette: Palette) -> None:
     for number, (name, points, style) in enumerate(chart.series):
         x, y = np.array([point.x for point in points]), [point.y for point in points]
         colour, own = palette.colour(number), number % len(palette.colours)
+        shift = (number + 0.5 - len(chart.series) / 2) * width * (style == "columns")
+        band = chart.bands[number] if chart.bands else Band([], [], [])
         key: Any
-        if style == "columns":
-            shift = (number + 0.5 - len(chart.series) / 2) * width
+        if band.middle:
+            axes.plot(x, y, color=colour, lw=0.7, alpha=0.3)
+            axes.fill_between(band.x, band.low, band.high, color=colour, alpha=0.18, lw=0)
+            (key,) = axes.plot(band.x, band.middle, color=colour, ls=palette.dashes[own], lw=2)
+        elif style == "columns":
             key = axes.bar(x + shift, y, width, color=colour, hatch=palette.hatches[own], hatchcolor="white")
         elif style == "rings":
             key = axes.scatter(x, y, 220, facecolors="none", edgecolors=palette.ink, clip_on=False)
@@ -82,6 +87,8 @@ def graph(chart: Graph, axes: Axes, palette: Palette) -> None:
             dashes = {"dashed": "--", "dots": ""}.get(style, palette.dashes[own])
             marker = palette.markers[own] if is_marked else None
             (key,) = axes.plot(x, y, color=colour, ls=dashes, lw=1.6, marker=marker, ms=3.5, clip_on=False)
+        if band.x and not band.middle:
+            axes.vlines(np.add(band.x, shift), band.low, band.high, palette.ink if style == "columns" else colour, lw=1)
         keys += [(key, name)] * bool(name and points)
         for point in points:
             if point.label:

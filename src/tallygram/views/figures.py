@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 from markupsafe import Markup
 
-from tallygram.charts.description import Bars, Cell, Chart, Graph, HeatMap, Map, Panels, Stripes, Tree
+from tallygram.charts.description import Band, Bars, Cell, Chart, Graph, HeatMap, Map, Panels, Stripes, Tree
 from tallygram.views.map_layout import map_layout
 from tallygram.views.markup import part
 from tallygram.views.tables import CellLink, no_link
@@ -85,7 +85,11 @@ def _graph(chart: Graph, href: Href) -> Markup:
         drawn.append((name, style, placed, [point for point in placed if point.tip and is_marked]))
     width = 0 if x.scale == "log" else 80 * chart.step / ((x.high - x.low) or 1) / max(len(drawn), 1)
     is_slanted = x.scale == "names" and (len(x.ticks) > _MOST_LEVEL_NAMES or any(len(t) > 12 for _, t in x.ticks))
-    return part("graph", chart, drawn, width, is_slanted, href)
+    bands = [
+        Band(list(map(x.place, across)), *([round(100 - y.place(value), 2) for value in own] for own in heights))
+        for across, *heights in chart.bands
+    ]
+    return part("graph", chart, drawn, bands, width, is_slanted, href)
 
 
 def _heat_map(chart: HeatMap) -> Markup:
