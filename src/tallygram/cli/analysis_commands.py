@@ -30,8 +30,8 @@ def _run(analysis: Analysis, /, inputs: list[str], output: Output, plot: Plot | 
         if plot and chart:
             is_whole = analysis.chart_needs in {"every part", "all rows"}
             plot.draw(lambda: chart(table.peek(whole=is_whole), analysis.arguments(source, **options)))
-        is_uncut = has_top and not takes_top and output.top is not None
-        if is_uncut and "group" in analysis.columns and "group" in table.peek():
+        is_uncut = has_top and not takes_top
+        if is_uncut and output.top is not None and "group" in analysis.columns and "group" in table.peek():
             table, takes_top = _first_of_each_group(table, output.top), True
         parts = map(analysis.on_screen, table) if output.format == "table" else table
         is_cut = output.is_preview and analysis.screen_top is not None

@@ -5,15 +5,11 @@ import numpy as np
 from tallygram.core.arrays import Bools, Floats, Ints
 from tallygram.counts.ranking import best_rows
 from tallygram.semantics.topics.passages import BOOK_PASSAGES, Passages
-from tallygram.stats.hiding import function_words
-from tallygram.tokens.rules.languages import stop_list_codes
+from tallygram.stats.hiding import likely_function_words, listed_languages
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.tokens import Tokens
 
 MOST_WORDS = 20_000
-_COMMONEST = 300
-_LISTED_SHARE = 0.04
-_SHORT_WORD = 4
 _FEWEST_DOCUMENTS = 3
 # Single letters of alphabets, and addresses. A single Chinese character is a word.
 _NO_WORD = r"^[^\p{Han}\p{Hangul}]$|@|://|^www\."
@@ -25,36 +21,12 @@ def topical_words(passages: Passages) -> Bools:
     tokens, spread = passages.tokens, passages.counts.spread()
     kept = tokens.vocabulary.has_letter & (spread >= (2 if len(passages.counts) < 1000 else 3))
     kept &= ~tokens.vocabulary.series.str.contains(_NO_WORD).to_numpy()
-    languages = _listed_languages(tokens)
-    candidates = np.flatnonzero(kept)
-    for code in languages:
-        kept[candidates] &= ~function_words(tokens.settings, tokens.vocabulary.take(candidates), code)
-    kept &= ~_everywhere(passages, spread)
-    if not languages:
-        kept &= ~_short_and_common(tokens)
+    languages = listed_languages(tokens)
+    kept &= ~likely_function_words(tokens, languages) & ~_everywhere(passages, spread)
     if len(passages.counts) > tokens.document_count:
         kept &= ~_of_few_documents(passages, kept, is_german="de" in languages)
     kept[np.setdiff1d(np.flatnonzero(kept), best_rows(spread * kept, MOST_WORDS))] = False
     return kept
-
-
-def _listed_languages(tokens: Tokens) -> list[str]:
-    """The languages whose lists of function words each cover a good part of the text that no earlier one covers."""
-    commonest = best_rows(tokens.frequencies, _COMMONEST)
-    words = tokens.vocabulary.take(commonest)
-    listed = {code: function_words(tokens.settings, words, code) for code in stop_list_codes()}
-    shares, found = tokens.frequencies[commonest] / len(tokens), []
-    while shares[listed[best := max(listed, key=lambda code: shares[listed[code]].sum())]].sum() > _LISTED_SHARE:
-        found.append(best)
-        shares[listed[best]] = 0
-    return found
-
-
-def _short_and_common(tokens: Tokens) -> Bools:
-    """The function words of a language with no list. Text whose commonest words are long has lost them already."""
-    lengths = tokens.vocabulary.strings.lengths()
-    is_prose = lengths[best_rows(tokens.frequencies, 10)].mean() <= _SHORT_WORD and len(lengths) > _COMMONEST
-    return np.asarray(is_prose & (lengths <= _SHORT_WORD) & (tokens.frequencies > len(tokens) / 1000))
 
 
 def _everywhere(passages: Passages, spread: Ints) -> Bools:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Array, Floats
+from tallygram.core.arrays import Array
 from tallygram.metadata.fields import free_name, groups
 from tallygram.tokens.tokens import Tokens
 
@@ -56,10 +56,10 @@ def readability_table(tokens: Tokens, languages: pl.Series, by: str) -> pl.DataF
     types, sizes = tokens.vocabulary.series, np.diff(tokens.documents)
     filled = np.flatnonzero(sizes)
 
-    def by_group(of_documents: Array) -> Floats:
+    def by_group(of_documents: Array) -> Array:
         return np.bincount(group_of, of_documents, len(values))
 
-    def total(of_types: pl.Series) -> Floats:
+    def total(of_types: pl.Series) -> Array:
         sums = np.zeros(len(sizes), np.int64)
         of_tokens = of_types.cast(pl.Int64).clip(0, 255).to_numpy().astype(np.uint8)[tokens.ids]
         sums[filled] = np.add.reduceat(of_tokens, tokens.documents[filled], dtype=np.uint32)
