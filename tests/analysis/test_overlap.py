@@ -87,6 +87,8 @@ def test_one_group_is_looked_for_in_the_others_and_keeps_its_rows(caplog):
     found = tg.overlap(table, 3, by="split", target="test", sort="share")
     assert found.select("row", "share", "source_row").rows() == [(3, 0.75, 1), (2, 0, None)]
     assert "1 of 2 documents (50.0%) and 3 of 7 words (42.9%)" in caplog.text
+    assert tg.overlap(table, 3, by="split")["source_row"].to_list() == [None, 3, None, 1]
+    assert tg.overlap(table, (3, 4), by="split").rows() == [(3, 6, 2, 1 - 2 / 6), (4, 2, 0, 1)]
     with pytest.raises(tg.OptionError, match="no documents"):
         tg.overlap(table, by="split", target="dev")
 

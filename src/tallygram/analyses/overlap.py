@@ -8,7 +8,7 @@ from tallygram.analyses.columns import CONCORDANCE, ROW, Column, passage, row_pa
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.reuse import on_screen
 from tallygram.analyses.shared import By, Top
-from tallygram.core.errors import OptionError, listing
+from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
 from tallygram.core.options import Option, Takes, spell
 from tallygram.core.progress import notice
@@ -19,7 +19,6 @@ from tallygram.sources.options import Source, SourceOptions
 if TYPE_CHECKING:
     import polars as pl
 
-    from tallygram.core.arrays import Bools
     from tallygram.reading.corpus import Corpus
     from tallygram.tokens.tokens import Tokens
 
@@ -75,7 +74,7 @@ def overlap(
     ] = None,
     by: By = None,
     target: Annotated[
-        object, Option("Look for this group's documents in the others.", Takes.VALUE, "Look for", repeated=True)
+        object, Option("Look for only this group in the others.", Takes.VALUE, "Look for", repeated=True)
     ] = None,
     sort: Annotated[
         Literal["input", "share"], Option("The order of the documents.", label="Order", names=_SORT_NAMES)
@@ -88,7 +87,7 @@ def overlap(
     ``share`` is the part of its words that lie in runs of ``n`` which a document of ``against`` has too. ``longest``
     counts the words of the longest such run, and ``source`` is the first document that has all of it. Runs span
     punctuation and sentence ends. A document of fewer than ``n`` words must be there whole, and one of fewer than
-    eight must be a whole document there. With ``by`` and ``target``, one group is looked for in the others.
+    eight must be a whole document there. With ``by``, each group, or the ``target``, is looked for in the others.
 
     Several orders give ``n ngrams shared novelty``, where ``novelty`` is ``1 - shared / ngrams``.
 
@@ -98,30 +97,18 @@ def overlap(
     >>> overlap(["Hot tea, with lemon"], 3, against=corpus).select("share", "longest", "source", "text").row(0)
     (0.75, 3, '2', 'Hot tea, with')
     """
-    import numpy as np
-    import polars as pl
-
     from tallygram.sources.opening import tokenize
-    from tallygram.stats.copies.overlap import find_overlap
-    from tallygram.stats.copies.overlap_tables import document_table, novelty_table
+    from tallygram.stats.copies.overlap_tables import table_against, table_by_group
 
-    orders, is_grouped = orders_of(n), by is not None and target is not None
-    if is_grouped == (against is not None) or (by is None) != (target is None):
-        ways = f"either {spell('against')}, or {spell('by')} with {spell('target')}"
-        raise OptionError(f"Overlap looks for one text in another; give {ways}.")
+    orders = orders_of(n)
+    if (by is None) == (against is None) or (by is None and target is not None):
+        raise OptionError(f"Overlap looks for one text in another; give either {spell('against')} or {spell('by')}.")
     if against is None:
-        whole = tokenize(source, **options)
-        is_target = _in_group(whole, str(by), target)
-        tokens, other = whole.select(is_target), whole.select(~is_target)
+        table = table_by_group(tokenize(source, **options), str(by), target, orders)
     else:
-        tokens, other = _two_sides(source, against, options)  # type: ignore[assignment]
-    found = find_overlap(tokens, other, orders[0])
+        table = table_against(*_two_sides(source, against, options), orders)
     if len(orders) > 1:
-        return Table.whole(novelty_table(tokens, found, orders)[:top], len(orders))
-    table = document_table(tokens, found, orders[0])
-    if against is None:
-        rows = {"row": np.flatnonzero(is_target), "source_row": np.flatnonzero(~is_target)}
-        table = table.with_columns(pl.Series(name, rows[name]).gather(table[name]) for name in rows)
+        return Table.whole(table[:top], table.height)
     _notice_rate(table, is_sorted=sort == "share")
     if sort == "share":
         table = table.sort("share", "longest", descending=True, nulls_last=True, maintain_order=True)
@@ -138,17 +125,6 @@ def _two_sides(source: Source, against: Source, options: Any) -> "tuple[Tokens, 
         options = {**options, "settings": options.get("settings") or theirs}
     tokens = tokenize(source, **options)
     return tokens, open_source(second, {"settings": tokens.settings}, keep_text=False)[0]
-
-
-def _in_group(tokens: "Tokens", by: str, target: object) -> "Bools":
-    from tallygram.metadata.fields import field, group_names, matches
-
-    values = field(tokens.meta, by)
-    is_target = matches(values, target)
-    if is_target.all() or not is_target.any():
-        known = listing(group_names(values.unique(maintain_order=True)))
-        raise OptionError(f"One side would have no documents; choose some values of {by}, but not all, from {known}.")
-    return is_target
 
 
 def _notice_rate(table: "pl.DataFrame", *, is_sorted: bool) -> None:

@@ -1,23 +1,56 @@
 """The tables of `overlap`, from the longest shared run that ends at each word."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints, owners
+from tallygram.core.errors import OptionError, listing
+from tallygram.core.options import spell
+from tallygram.core.progress import tracked
 from tallygram.core.strings import substrings
-from tallygram.stats.copies.overlap import Found, words_within
+from tallygram.metadata.fields import group_names, groups, matches
+from tallygram.reading.corpus import Corpus
+from tallygram.stats.copies.overlap import Found, find_overlap, words_within
 from tallygram.tokens.tokens import Tokens
 
+_MOST_GROUPS = 200
+_NOVELTY = (1 - pl.col("shared") / pl.col("ngrams")).fill_nan(None).alias("novelty")
 
-def novelty_table(tokens: Tokens, found: Found, orders: list[int]) -> pl.DataFrame:
+
+def table_against(tokens: Tokens, other: Tokens | Corpus, orders: list[int]) -> pl.DataFrame:
+    found = find_overlap(tokens, other, orders[0])
+    return _novelty_table(tokens, found, orders) if len(orders) > 1 else _document_table(tokens, found, orders[0])
+
+
+def table_by_group(tokens: Tokens, by: str, target: object, orders: list[int]) -> pl.DataFrame:
+    """The ``target`` against the other documents; with none, each group in turn."""
+    values, group_of = groups(tokens.meta, by)
+    if target is None and len(values) > _MOST_GROUPS:
+        raise OptionError(f"Over {_MOST_GROUPS} groups are too many to take in turn; choose one as {spell('target')}.")
+    sides = np.eye(len(values), dtype=np.bool_) if target is None else matches(values, target)[None]
+    if sides.all() or not sides.any():
+        known = listing(group_names(values))
+        raise OptionError(f"One side would have no documents; the values of {by} are {known}.")
+    tables = []
+    for is_own in (side[group_of] for side in tracked("Groups", sides, len(sides))):
+        table = table_against(tokens.select(is_own), replace(tokens, original=None).select(~is_own), orders)
+        rows = {"row": np.flatnonzero(is_own), "source_row": np.flatnonzero(~is_own)} if len(orders) == 1 else {}
+        tables.append(table.with_columns(pl.Series(name, rows[name]).gather(table[name]) for name in rows))
+    table = pl.concat(tables)
+    return table.sort("row") if len(orders) == 1 else table.group_by("n").sum().sort("n").with_columns(_NOVELTY)
+
+
+def _novelty_table(tokens: Tokens, found: Found, orders: list[int]) -> pl.DataFrame:
     sizes = np.diff(tokens.documents)
     ngrams = [int(np.maximum(sizes - n + 1, 0).sum()) for n in orders]
     shared = [np.count_nonzero(found.lengths >= n) for n in orders]
     table = pl.DataFrame({"n": orders, "ngrams": ngrams, "shared": shared})
-    return table.with_columns(novelty=(1 - pl.col("shared") / pl.col("ngrams")).fill_nan(None))
+    return table.with_columns(_NOVELTY)
 
 
-def document_table(tokens: Tokens, found: Found, n: int) -> pl.DataFrame:
+def _document_table(tokens: Tokens, found: Found, n: int) -> pl.DataFrame:
     sizes, owner = np.diff(tokens.documents), owners(tokens.documents)
     ends: Ints = np.flatnonzero(found.lengths >= np.minimum(sizes, n)[owner])
     shared = words_within(ends, found.lengths[ends], tokens.documents)
