@@ -171,7 +171,7 @@ def best_terms(
     return pl.DataFrame(columns | {"tf": weighting.tf(best, lengths), "idf": weighting.idf[best.columns]}), bounds
 
 
-def with_every_text(table: pl.DataFrame, bounds: Ints) -> tuple[pl.DataFrame, Ints]:
+def with_every_text(table: pl.DataFrame, bounds: Ints) -> tuple[pl.DataFrame, Array]:
     """Give one row of nulls to each text that has none within ``bounds``, and say which text each row is of."""
     row_of = owners(bounds)
     if len(empty := np.flatnonzero(np.diff(bounds) == 0)):
