@@ -13,8 +13,8 @@ from lxml import etree
 
 from tallygram.core.progress import notice
 from tallygram.reading.files.decoding import to_utf8
-from tallygram.reading.files.export_signatures import MBOX_SEPARATOR
 from tallygram.reading.files.protocol import Document, InputFile
+from tallygram.reading.files.starts import MBOX_SEPARATOR
 from tallygram.reading.formats.trees import html_tree
 from tallygram.reading.formats.web_pages import page_text
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tallygram.core.errors import InputError
 from tallygram.core.progress import notice
 from tallygram.metadata.calendars import MONTHS
-from tallygram.reading.files.export_signatures import FACTIVA_LENGTH, NEXIS_COUNTER
 from tallygram.reading.files.protocol import Document, Fields, InputFile
+from tallygram.reading.files.starts import FACTIVA_LENGTH, NEXIS_COUNTER
 
 _DATE = re.compile(r"(?:\w+,? )??(?:(\d\d?)(?:\.|er)? (?:de )?)?([^\W\d]+)\.? (?:de )?(?:(\d\d?), )?(\d{4})\b")
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from tallygram.reading.files.contents import text_lines
 from tallygram.reading.files.protocol import Document, InputFile
-from tallygram.reading.tables.publishers import PUBLISHERS_WORDS
+from tallygram.reading.files.starts import PUBLISHERS_WORDS
 
 Record = dict[str, list[str]]
 """The values of each tag."""

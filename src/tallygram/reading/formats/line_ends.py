@@ -66,7 +66,8 @@ def _first_word(text: str) -> str:
 
 
 def joined_surrogates(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    """Several formats spell an emoji as its two halves in UTF-16. A lone half is no text."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def close_up_unspaced(text: str) -> str:

@@ -62,7 +62,6 @@ def rebuilt_text(page: PdfPage, characters: PdfTextPage) -> str:
             lines[-1].append(glyph)
         else:
             lines.append([glyph])
-    # PDFium gives an emoji as its two halves in UTF-16.
     return joined_surrogates("\r\n".join(map(_line_text, lines)))
 
 

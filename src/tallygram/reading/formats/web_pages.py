@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Set
 
 from tallygram.reading.files.protocol import Fields, InputFile, Parsed
-from tallygram.reading.formats.chats import Message, as_documents
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of
 from tallygram.reading.formats.selectors import documents_in
 from tallygram.reading.formats.trees import Element, first_text, html_tree, local_name, markup_as_utf8
+from tallygram.reading.speech.chats import Message, as_documents
 
 _BLOCKS = """
     address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption figure

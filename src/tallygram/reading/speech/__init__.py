@@ -1,1 +1,1 @@
-"""Readers of what people said aloud: transcripts, subtitles, CHAT and ELAN."""
+"""Readers of what people said to each other: transcripts, subtitles, CHAT, ELAN and chats."""

@@ -17,9 +17,9 @@ from tallygram.metadata.cells import CELLS
 from tallygram.metadata.fields import column_behind, folded, free_name, match_name
 from tallygram.reading.cleaning.shaping import shape
 from tallygram.reading.documents import BATCH_BYTES, STRINGS_SOURCE, Documents
+from tallygram.reading.files.starts import PUBLISHERS_WORDS
 from tallygram.reading.options import ReadOptions
 from tallygram.reading.records import Records
-from tallygram.reading.tables.publishers import PUBLISHERS_WORDS
 
 USUAL_TEXT_COLUMNS = (
     "text", "content", "body", "message", "tweet", "sentence", "review", "comment", "speech", "transcript",

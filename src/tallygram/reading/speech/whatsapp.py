@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from tallygram.core.options import spell
 from tallygram.reading.files.protocol import InputFile, Parsed
-from tallygram.reading.files.stamps import STAMP
-from tallygram.reading.formats.chats import Message, as_documents
-from tallygram.reading.formats.moments import moments
+from tallygram.reading.files.starts import STAMP
+from tallygram.reading.speech.chats import Message, as_documents
+from tallygram.reading.speech.moments import moments
 
 # An iPhone puts this mark before whatever the app wrote itself, in every language.
 _OWN = "\u200e"

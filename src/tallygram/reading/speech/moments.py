@@ -8,7 +8,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from tallygram.reading.files.stamps import DATE
+from tallygram.reading.files.starts import DATE
 
 if TYPE_CHECKING:
     from babel import Locale

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tallygram.core.errors import first_line
 from tallygram.reading.files.protocol import InputFile, Parsed, damaged
+from tallygram.reading.formats.line_ends import joined_surrogates
 
 _EPOCH = datetime(1970, 1, 1)
 # Messenger writes these as if the sender had, after the sender's name.
@@ -57,7 +58,7 @@ def _telegram_messages(export: Any) -> Iterator[Message]:
                 if not isinstance(text, str):
                     text = "".join(piece if isinstance(piece, str) else piece["text"] for piece in text)
                 date = datetime.fromisoformat(message["date"]).replace(tzinfo=None)
-                yield Message(_whole(text), message.get("from"), date, chat.get("name"))
+                yield Message(joined_surrogates(text), message.get("from"), date, chat.get("name"))
 
 
 def _messenger_messages(export: Any) -> Iterator[Message]:
@@ -87,9 +88,4 @@ def _repaired(text: str) -> str:
     try:
         return text.encode("latin-1").decode()
     except UnicodeError:
-        return _whole(text)
-
-
-def _whole(text: str) -> str:
-    """JSON can spell half an emoji, which is no text."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+        return joined_surrogates(text)
