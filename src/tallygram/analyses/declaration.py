@@ -4,7 +4,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, get_args
 
@@ -12,9 +12,11 @@ import tallygram.analyses
 from tallygram.analyses.app_view import View
 from tallygram.analyses.columns import Column, Columns, Given
 from tallygram.core.errors import check_choice
-from tallygram.core.options import Parameter, Takes, parameters
+from tallygram.core.options import Option, Parameter, Takes, parameters
 from tallygram.core.running.budget import ResourceOptions, notice_unused_resources, resources
 from tallygram.core.table import Table
+from tallygram.export.command_lines import called
+from tallygram.export.provenance import Method, Provenance
 from tallygram.sources.options import ScalableOptions, SourceOptions
 
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ class Analysis:
     """What follows the command's name."""
     columns: Columns
     """All the columns that we name, whichever options give them."""
+    method: Method = ""
+    """For the methods of a paper: sentences that name its formulas and their sources, or a function of its settings."""
     users_columns: Callable[[Sequence[str], Given], Columns] = lambda names, given: {}
     """Finds, among a table's columns, those named by the user's data: a field, its values, a lexicon's categories.
     It goes by their places, since their names may be any of ours."""
@@ -70,7 +74,11 @@ class Analysis:
 
         @wraps(function)
         def whole(*arguments: P.args, **options: P.kwargs) -> "pl.DataFrame":
-            return self.as_frame(self.run(*arguments, **options).collect())
+            given = self.arguments(*arguments, **options)
+            brought = given.get("settings") or getattr(given["source"], "__dict__", {}).get("settings")
+            provenance = Provenance(self.recorded, given, partial(called, function.__name__), self.method, brought)
+            with provenance.recording():
+                return provenance.attach(self.as_frame(self.run(*arguments, **options).collect()))
 
         whole.__signature__ = self._signature.replace(return_annotation="pl.DataFrame")  # type: ignore[attr-defined]
         return whole
@@ -116,6 +124,13 @@ class Analysis:
     def shared_options(self) -> Any:
         """The `TypedDict` that ``**options`` unpacks: the reading and token options, unless it says otherwise."""
         return next(iter(get_args(self._signature.parameters["options"].annotation)), SourceOptions)
+
+    @cached_property
+    def recorded(self) -> list[Parameter]:
+        """The options that can change its result, and its source."""
+        source = Parameter("source", Option("The text.", Takes.INPUT), str, (), None, is_required=True)
+        shared = [one for one in parameters(self.shared_options) if one.name not in ResourceOptions.__annotations__]
+        return [source, *shared, *self.parameters]
 
     @property
     def is_scalable(self) -> bool:

@@ -55,4 +55,4 @@ def register(name: str) -> None:
     top = next((parameter.option.help for parameter in analysis.parameters if parameter.name == "top"), "")
     summary = analysis.summary + f"\n\nHere --top means: {top}" * ("each" in top)
     made = analysis.command, partial(_run, analysis), own, groups, summary, analysis.example
-    MAKERS[analysis.command] = partial(make_command, *made, scales=analysis.is_scalable)
+    MAKERS[analysis.command] = partial(make_command, *made, scales=analysis.is_scalable, method=analysis.method)

@@ -41,6 +41,7 @@ class Output(OptionGroup):
             flags=("-o", "--output"),
         ),
     ] = None
+    methods: Annotated[bool, Option("Also print how the result was made, as a paragraph for a paper.")] = False
 
     def __post_init__(self) -> None:
         from tallygram.export.tables import FORMATS, format_of

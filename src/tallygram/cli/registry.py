@@ -1,6 +1,7 @@
 """Making a command of a function, whose parameters are declared options and groups of them."""
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,16 @@ from tallygram.cli.flags import OWN_PANEL, click_parameter, typed_values
 from tallygram.cli.help_pages import Command
 from tallygram.cli.options import OptionGroup, Running
 from tallygram.cli.overwriting import check_outputs
-from tallygram.core.options import Parameter, parameters
+from tallygram.cli.reporter import printable
+from tallygram.core.options import Parameter, Takes, parameters
+from tallygram.export.command_lines import typed
+from tallygram.export.provenance import Method, Provenance, paragraph
 
 Function = Callable[..., None]
 MAKERS: dict[str, Callable[[], Command]] = {}
 """What makes each command, by its words, such as ``lm train``. Only the commands that a run needs are made."""
+_OF_THE_FILE = {"output", "format", "methods"}
+"""Options that say only where a result goes."""
 
 
 def command(words: str, *, example: str, **settings: Any) -> Callable[[Function], Function]:
@@ -41,11 +47,13 @@ def make_command(
     *,
     scales: bool = False,
     may_replace: Callable[[Path], bool] = lambda output: False,
+    method: Method | None = None,
 ) -> Command:
     """A command that calls ``function`` with those of its ``own`` options that were given, and each group filled in.
 
     Every command also has the options of `Running`. ``example`` is what follows its words. One that ``scales`` keeps
     to a memory budget. ``may_replace`` says whether its job is to add to an output that is an input too.
+    ``method`` is that of a declared analysis.
     """
     shown: list[type[OptionGroup]] = [*groups.values(), Running]
     placed = [(parameter, OWN_PANEL) for parameter in own]
@@ -55,7 +63,26 @@ def make_command(
         check_outputs([parameter for parameter, _ in placed], values, may_replace)
         with Running(**typed_values(Running.declared(), values)).context(scales=scales):
             filled = {name: group(**typed_values(group.declared(), values)) for name, group in groups.items()}
-            function(**typed_values(own, values), **filled)
+            grouped = [one for group in groups.values() for one in group.declared() if one.name not in _OF_THE_FILE]
+            declared = [*own, *grouped]
+            settings = {one.name: one.default for one in own if isinstance(one.default, str | float | int | None)}
+            settings |= _as_typed(declared, values)
+            provenance = Provenance(declared, settings, partial(typed, words, declared), method)
+            with provenance.recording():
+                function(**typed_values(own, values), **filled)
+        if values.get("methods"):
+            # A table on standard output must stay a table.
+            print(printable(paragraph(provenance.record)), file=sys.stdout if values["output"] else sys.stderr)
 
     flags = [click_parameter(parameter, panel) for parameter, panel in placed]
     return Command(words.split()[-1], callback=run, params=flags, help=summary, epilog=example)
+
+
+def _as_typed(declared: Sequence[Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, unparsed so that they can be typed again, and with each input as a path."""
+    given = typed_values(declared, values)
+    for one in declared:
+        if one.name in given and (one.option.parse or one.option.takes is Takes.INPUT):
+            kind = Path if one.option.takes is Takes.INPUT else str
+            given[one.name] = list(map(kind, values[one.name])) if one.option.repeated else kind(values[one.name])
+    return given

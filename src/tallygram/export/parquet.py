@@ -1,7 +1,8 @@
 """Writing Parquet."""
 
 import io
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -25,9 +26,9 @@ class _Watched(io.RawIOBase):
         return len(data)
 
 
-def write_parquet(table: pl.DataFrame | Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def write_parquet(table: pl.DataFrame | Iterable[pl.DataFrame], file: BinaryIO, record: Mapping[str, Any]) -> None:
     if isinstance(table, pl.DataFrame):
-        _sink(table.lazy(), file)
+        _sink(table.lazy(), file, record)
         return
     # Polars cannot append to a Parquet file, so the parts wait on disk and not in memory.
     with local_scratch() as folder:
@@ -39,15 +40,16 @@ def write_parquet(table: pl.DataFrame | Iterable[pl.DataFrame], file: BinaryIO) 
             with blaming(folder.parent):
                 paths[-1].write_bytes(buffer.getbuffer())
         if all(schema == schemas[0] for schema in schemas):
-            _sink(pl.scan_parquet(paths, glob=False), file)
+            whole = pl.scan_parquet(paths, glob=False)
         else:
-            _sink(pl.concat([pl.scan_parquet(path, glob=False) for path in paths], how="diagonal_relaxed"), file)
+            whole = pl.concat([pl.scan_parquet(path, glob=False) for path in paths], how="diagonal_relaxed")
+        _sink(whole, file, record)
 
 
-def _sink(table: pl.LazyFrame, file: BinaryIO) -> None:
+def _sink(table: pl.LazyFrame, file: BinaryIO, record: Mapping[str, Any]) -> None:
     watched: Any = _Watched(file)
     try:
-        table.sink_parquet(watched)
+        table.sink_parquet(watched, metadata={"tallygram": json.dumps(record)})
     finally:
         if watched.error:
             raise watched.error

@@ -13,6 +13,7 @@ from tallygram.core.running.threads import thread_map
 from tallygram.export.cells import as_cells
 from tallygram.export.networks import write_gexf
 from tallygram.export.parquet import write_parquet
+from tallygram.export.provenance import current_record
 from tallygram.export.workbooks import write_workbook
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx", "gexf")
@@ -46,6 +47,7 @@ def write_table(table: Tables, path: PathLike, format: str | None = None, *, for
 
     A further ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` compresses it. In CSV and TSV, text that a spreadsheet would run
     as a formula gets an apostrophe in front, and ``for_excel`` adds the mark without which Excel garbles accents.
+    A workbook or a Parquet file of an analysis's unchanged result also says how it was made.
     """
     chosen = format_of(path, format)
     with exporting(path, chosen) as file:
@@ -56,9 +58,9 @@ def write_to(table: Tables, file: BinaryIO, format: str, *, for_excel: bool = Fa
     """Write a table to an open file, a part at a time."""
     check_choice("format", format, FORMATS)
     if format == "parquet":
-        write_parquet(table if isinstance(table, pl.DataFrame) else _parts(table), file)
+        write_parquet(table if isinstance(table, pl.DataFrame) else _parts(table), file, current_record(table))
     elif format == "xlsx":
-        write_workbook(_parts(table), file)
+        write_workbook(_parts(table), file, current_record(table))
     elif format == "gexf":
         write_gexf(pl.concat(_parts(table)), file)
     else:

@@ -1,7 +1,8 @@
 """Writing xlsx, within what Excel's cells can hold and with nothing lost."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import zip_longest
 from typing import Any, BinaryIO
@@ -13,6 +14,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.running.workspace import blaming, local_scratch
 from tallygram.export.cells import flat, spelled_time
+from tallygram.reading.tables.workbooks import RECORD_SHEET
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
 # Excel measures a cell in UTF-16 code units, of which an emoji takes two.
@@ -23,7 +25,7 @@ _FIRST_YEAR, _LAST_YEAR = 1901, 9999
 _TIME_FORMATS = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
 
 
-def write_workbook(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def write_workbook(parts: Iterable[pl.DataFrame], file: BinaryIO, record: Mapping[str, Any]) -> None:
     xlsxwriter = require("xlsxwriter", "excel")
     columns = [_storable(flat(column)) for column in _gathered(parts)]
     pieces = [_within_cells(column) for column in columns]
@@ -37,6 +39,9 @@ def write_workbook(parts: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         settings = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder, "use_zip64": True}
         book = xlsxwriter.Workbook(packed, settings)
         _fill(book, columns)
+        book.set_properties({"comments": f"Written by Tallygram {record['version']}"})
+        if "command" in record:
+            _fill_record(book, record)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -104,6 +109,18 @@ def _fill(book: Any, columns: list[pl.Series]) -> None:
         for place, value in enumerate(row):
             if value is not None and (status := writers[place](number, place, value)):
                 _check(status, number, columns[place])
+
+
+def _fill_record(book: Any, record: Mapping[str, Any]) -> None:
+    sheet = book.add_worksheet(RECORD_SHEET)
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(1, 1, 100, book.add_format({"text_wrap": True}))
+    rows = [(name.capitalize(), record[name]) for name in ("version", "command", "method") if record[name]]
+    rows += [(f"Fingerprint of {name}", value or "unknown") for name, value in record["fingerprints"].items()]
+    for number, (name, value) in enumerate([*rows, *record["settings"].items()]):
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for place, piece in enumerate([name, *_cell_texts("" if value is None else text)]):
+            _write_text(sheet, number, place, piece)
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str, *style: Any) -> int:

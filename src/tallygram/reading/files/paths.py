@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,10 @@ class File(NamedTuple):
     size: int
     listed: bool
     """Whether the user named this very file, so that it may not be skipped."""
+
+
+listings: ContextVar[dict[tuple[str, ...], list[File]]] = ContextVar("listings")
+"""Where `find_files` notes what it found for some paths, so that a result can say which files it was made from."""
 
 
 def is_hidden(name: str) -> bool:
@@ -84,10 +89,12 @@ def find_files(paths: Sequence[PathLike], skipped: list[str]) -> list[File]:
         except OSError as error:
             raise unreadable(error.filename or given, error) from error
     shared = shared_length(folders)
-    return [
+    files = [
         File(path, "stdin" if path == STANDARD_INPUT else printable(path[shared:]), size, listed)
         for path, (size, listed) in found.items()
     ]
+    listings.get({})[tuple(map(os.fspath, paths))] = files
+    return files
 
 
 def shared_length(folders: Sequence[str]) -> int:

@@ -15,6 +15,8 @@ from tallygram.reading.files.contents import Content, malformed
 from tallygram.reading.tables.delimited import filled_rows
 from tallygram.reading.tables.layouts import TITLE_ROWS, named_row
 
+RECORD_SHEET = "Made with Tallygram"
+"""In a workbook that we write, the sheet that says how its table was made."""
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 
 
@@ -30,7 +32,7 @@ def read_sheet(content: Content, expected: Sequence[str], wanted: str | None) ->
     try:
         _check_sums(content)
         book = fastexcel.read_excel(content.data)
-        names = book.sheet_names
+        names = [name for name in book.sheet_names if wanted or name != RECORD_SHEET]
         loaded = (
             book.load_sheet(name, header_row=None, dtypes="string")
             for name in (names if wanted is None else [_named(content, wanted, names)])
