@@ -29,6 +29,19 @@ _MEASURE_NAMES = {
 }
 _SYNONYMS = {"g2": "log-likelihood", "llr": "log-likelihood", "chi2": "chi-squared", "log-dice": "logdice"}
 Measure = Literal["salience", "logdice", "log-likelihood", "pmi", "npmi", "t-score", "chi-squared", "lambda"]
+_CITED = {
+    "salience": (
+        "salience, which is pointwise mutual information times the logarithm of the count plus one "
+        "(after Kilgarriff and Tugwell 2001), lowered for phrases that few documents hold"
+    ),
+    "logdice": "logDice (Rychlý 2008)",
+    "log-likelihood": "the log-likelihood ratio G² (Dunning 1993)",
+    "pmi": "pointwise mutual information in bits (Church and Hanks 1990)",
+    "npmi": "normalised pointwise mutual information (Bouma 2009)",
+    "t-score": "the t-score (Church, Gale, Hanks and Hindle 1991)",
+    "chi-squared": "chi-squared with no continuity correction (Pearson 1900)",
+    "lambda": "lambda, the highest interaction of a log-linear model (Blaheta and Johnson 2001)",
+}
 
 
 def _counted_lines(cell: TableCell) -> Link:
@@ -45,6 +58,7 @@ def _counted_lines(cell: TableCell) -> Link:
     title="Collocations",
     purpose="Study words",
     summary="Rank the phrases whose words keep company, or the words found near one word.",
+    method=lambda given: f"Collocations were ranked by {_CITED[given['measure']]}.",
     example="books/ --node water",
     columns={
         "ngram": NGRAM.opening(_counted_lines),

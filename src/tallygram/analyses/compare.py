@@ -36,6 +36,12 @@ _MEASURE_NAMES = {
     "delta": "Style (Cosine Delta)",
     "burrows": "Style (Burrows's Delta)",
 }
+_CITED = {
+    "cosine": "the cosine similarity of their n-gram vectors (Salton, Wong and Yang 1975)",
+    "overlap": "the share of n-grams that their profiles have in common",
+    "delta": "Cosine Delta (Smith and Aldridge 2011)",
+    "burrows": "Burrows's Delta (Burrows 2002), given as the similarity 1 / (1 + Delta)",
+}
 
 
 def _text(cell: TableCell) -> Link:
@@ -57,6 +63,7 @@ def _chart(rows: "pl.DataFrame", given: Given) -> Any:
     title="Similar texts",
     purpose="Compare texts",
     summary="Measure how alike texts are, in their words or in their style.",
+    method=lambda given: f"Texts were compared by {_CITED[given['measure']]}.",
     example="books/ --nearest 2",
     columns={
         "a": Column("Text", "One text of the pair.", "name", opens=_text),

@@ -35,6 +35,7 @@ def _query_lines(cell: TableCell) -> Link:
     title="Dispersion",
     purpose="Study words",
     summary="Measure how evenly words are spread through the text.",
+    method="Dispersion was measured by Gries's DP (Gries 2008) and Juilland's D (Juilland and Chang-Rodríguez 1964).",
     example="books/ -w water -w bread",
     columns={
         "ngram": NGRAM.opening(_query_lines),

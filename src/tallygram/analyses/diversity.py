@@ -16,6 +16,10 @@ from tallygram.sources.options import Source, SourceOptions
     title="Variety",
     purpose="Describe a corpus",
     summary="Measure how varied each document's vocabulary is.",
+    method=(
+        "Lexical diversity was measured by the type-token ratio, its moving average (MATTR; Covington and McFall "
+        "2010), MTLD (McCarthy and Jarvis 2010) and Yule's K (Yule 1944)."
+    ),
     example="books/ --window 50",
     columns={
         "tokens": TOKENS,

@@ -17,6 +17,7 @@ from tallygram.sources.options import Source, SourceOptions
     title="Duplicates",
     purpose="Compare texts",
     summary="Find the documents that are the same, or nearly so.",
+    method="Documents were compared by the exact Jaccard similarity of their sets of n-grams (Broder 1997).",
     example="books/ --docs paragraph --threshold 0.8",
     columns={
         "a": Column("Document", "The earlier document of the pair.", "name", opens=pair_passage),

@@ -24,6 +24,10 @@ def _lines(cell: TableCell) -> Link:
     title="Network",
     purpose="Study words",
     summary="Link a word to its collocates and to theirs, or link the strongest pairs of the text.",
+    method=(
+        "Links were weighted by salience, which is pointwise mutual information times the logarithm of the count "
+        "plus one (after Kilgarriff and Tugwell 2001), lowered for pairs that few documents hold."
+    ),
     example="books/ --node water --plot water.png -o water.gexf",
     columns={
         "source": Column("Word", "One end of the link.", opens=_lines),

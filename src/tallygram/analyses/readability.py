@@ -19,6 +19,11 @@ from tallygram.sources.options import Source
     title="Readability",
     purpose="Describe a corpus",
     summary="Score how hard each document is to read, by the lengths of its sentences and words.",
+    method=(
+        "Readability was scored by Flesch's reading ease (Flesch 1948) or its adaptation to the text's language, the "
+        "Flesch-Kincaid grade for English (Kincaid and others 1975) and LIX (Björnsson 1968). Syllables were "
+        "estimated from the spelling."
+    ),
     example="speeches.csv --by party",
     columns={
         "language": Column("Language", "The one that was given or detected, which decides the formula."),

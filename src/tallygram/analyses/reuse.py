@@ -32,6 +32,7 @@ def on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     title="Reused passages",
     purpose="Compare texts",
     summary="Find the passages that two documents share, even with small changes.",
+    method="Shared passages were found by chaining the runs of n words that occur in both texts.",
     example="notes.txt --against books/",
     columns={
         "a": Column("Document", "The earlier document of the pair.", "name", opens=pair_passage),

@@ -19,6 +19,7 @@ _QUERY = Option("A few words, in any order; * stands for any letters.", Takes.QU
     title="Search",
     purpose="Study words",
     summary="Rank the documents by how much they are about a few words.",
+    method="Documents were ranked by BM25 (Robertson and Zaragoza 2009), with k1 = 1.2 and b = 0.75.",
     example="'water supply' speeches.csv",
     columns={
         "score": Column("Score", "BM25: higher for more of the words, rarer ones, and a shorter document."),

@@ -25,6 +25,7 @@ def _pair_lines(cell: TableCell) -> Link:
     title="Word sketch",
     purpose="Study words",
     summary="List a word's typical subjects, objects, modifiers and other partners, in tagged text.",
+    method="The collocates in each grammatical relation were ranked by logDice (Rychlý 2008).",
     example="water treebank.conllu",
     columns={
         "relation": Column(

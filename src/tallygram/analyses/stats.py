@@ -24,6 +24,10 @@ def _word_list(sort: str) -> Opener:
     title="Overview",
     purpose="Describe a corpus",
     summary="Describe a corpus: its size, vocabulary, lengths and entropy.",
+    method=(
+        "Entropy is in bits (Shannon 1948). Zipf's exponent was fitted to the logarithms of counts and ranks by "
+        "least squares, with each type weighted by the inverse of its rank."
+    ),
     example="books/ --by source",
     columns={
         "documents": Column("Documents", "How many documents there are.", opens=_documents),

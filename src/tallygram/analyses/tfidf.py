@@ -17,6 +17,13 @@ from tallygram.sources.options import ScalableOptions, Source
 
 if TYPE_CHECKING:
     from tallygram.tokens.tokens import Tokens
+_CITED = {
+    "textbook": "TF-IDF (Spärck Jones 1972), as the relative frequency times log10(N / df)",
+    "quanteda": "TF-IDF as quanteda has it (Benoit and others 2018), the count times log10(N / df)",
+    "sklearn": "TF-IDF as scikit-learn has it (Pedregosa and others 2011)",
+    "sklearn-sublinear": "TF-IDF as scikit-learn has it (Pedregosa and others 2011), with sublinear counts",
+    "bm25": "BM25 (Robertson and Zaragoza 2009), with k1 = 1.2 and b = 0.75",
+}
 
 
 def _parse_documents(text: str) -> int | float:
@@ -33,6 +40,7 @@ def _parse_documents(text: str) -> int | float:
     title="Distinctive words",
     purpose="Compare texts",
     summary="Find the words that each document uses often and few others use at all.",
+    method=lambda given: f"Terms were weighted by {_CITED[given['scheme']]}.",
     example="books/ --top 5",
     columns={
         "document": DOCUMENT,

@@ -68,6 +68,11 @@ def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     title="Topics",
     purpose="Describe a corpus",
     summary="Find what a text is about: sets of words that occur together.",
+    method=(
+        "Topics were found by latent Dirichlet allocation (Blei, Ng and Jordan 2003), fitted to passages by a "
+        "deterministic method close to CVB0 (Asuncion and others 2009). Their coherence is the mean normalised "
+        "pointwise mutual information of their ten best words (Lau and others 2014)."
+    ),
     example="speeches.csv --by date:decade",
     columns={
         "topic": Column("Topic", "Its number; the largest topic is the first.", opens=_typical_passages),

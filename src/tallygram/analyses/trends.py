@@ -55,11 +55,24 @@ def _has_no_words(given: Given) -> bool:
     return not given["words"]
 
 
+def _method(given: Given) -> str:
+    if given["words"]:
+        return (
+            "Frequencies are per million tokens. Their 95% intervals (Wilson 1927) allow for variation between "
+            "documents (Rao and Scott 1992)."
+        )
+    return (
+        "Change was tested by correlating each n-gram's use in the documents with their ranks in time, against "
+        "its variance under shuffled dates. The p-values were corrected by Holm's method (Holm 1979)."
+    )
+
+
 @Analysis(
     command="trends",
     title="Trends",
     purpose="Study words",
     summary="Find what rose and fell through a field such as the year, or follow chosen words.",
+    method=_method,
     example="speeches.csv -w water -w bread --by year",
     columns={
         "ngram": Column("Words", "What was counted.", opens=_query_lines),
