@@ -30,7 +30,7 @@ def line(name: str, placed: Sequence[str], named: Sequence[str]) -> str:
 
 
 def typed(name: str, declared: Sequence[Parameter], settings: Mapping[str, Any]) -> str:
-    named, placed = dict(settings), []
+    named, placed = dict(settings), list[str]()
     for parameter in declared:
         if parameter.option.positional and (value := named.pop(parameter.name, None)) is not None:
             placed += value if isinstance(value, list) else [str(value)]

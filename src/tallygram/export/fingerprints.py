@@ -3,7 +3,6 @@
 import os
 import re
 import stat
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

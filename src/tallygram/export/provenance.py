@@ -49,7 +49,7 @@ class Provenance:
         """
         self._declared, self._values = {one.name: one for one in declared}, values
         self._spell, self._method, self._token_settings = spell, method, token_settings
-        self._started = time.time_ns()
+        self.read_at = time.time_ns()
         self._listings: dict[tuple[str, ...], Any] = {}
         self.inputs: dict[str, Input] = {}
         """The files that options name. Those that are not set here are looked for when the record is made."""
@@ -140,10 +140,10 @@ class Provenance:
         is_named = isinstance(value, str) and ((value,) in self._listings or os.path.lexists(os.path.expanduser(value)))  # noqa: PTH111
         if not is_named and not all(isinstance(item, os.PathLike) for item in items):
             return None
-        paths, files = tuple(map(os.fspath, items)), []
+        paths = tuple(map(os.fspath, items))
         with suppress(TallygramError):
-            files = self._listings.get(paths) or find_files(paths, [])
-        return Input(paths, files, self._started)
+            return Input(paths, self._listings.get(paths) or find_files(paths, []), self.read_at)
+        return Input(paths, [], self.read_at)
 
 
 def _plain(value: Any) -> Any:
