@@ -154,12 +154,12 @@ class Corpus:
         for reader in readers:
             notes.add(SKIPPED, *reader.hidden)
             for group in groups_of(reader.files, size, _SHARE_FILES):
-                is_large = group[0].size > size and group[0].name != reader.passed_over
+                is_large = group[0].size > size and group[0].name not in reader.passed_over
                 cut = stretches_of(group[0], size, self.options, notes, parts=parts) if is_large else []
                 found.extend(cut or [replace(reader, files=group, hidden=())])
         if self._sheet:
             # No worker sees all the documents, so the sheet is checked here, as far as the files' names allow.
-            names = [file.name for reader in readers for file in reader.files if file.name != reader.passed_over]
+            names = [file.name for reader in readers for file in reader.files if file.name not in reader.passed_over]
             joiner = sheets.Joiner(self._sheet)
             if not any(format_by_name(name) in TABLES or is_archive_name(name) for name in names):
                 joiner.joined(fields_of(names))
@@ -183,7 +183,7 @@ class Corpus:
         corpora = []
         for reader in readers:
             notes.add(SKIPPED, *reader.hidden)
-            for file in (file for file in reader.files if file.name != reader.passed_over):
+            for file in (file for file in reader.files if file.name not in reader.passed_over):
                 one = Corpus([replace(reader, files=[file], hidden=())], self.options, sheet=self._sheet, whole=whole)
                 one._notes, one._has_told = notes, True
                 corpora.append(one)

@@ -75,7 +75,6 @@ class ReadingOptions(TypedDict, total=False):
     labels: Annotated[bool, Option("Each line is a document with a label such as 'E27: '.")]
     dehyphenate: Annotated[bool, Option("Rejoin words hyphenated at line ends.")]
     remove: Annotated[str | None, Option("Delete matches from the text first.", Takes.REGEX)]
-    # It has no label, so the app does not take it from a request: it may name a folder.
     tagger: Annotated[
         str | None,
         Option("Tag the text with this spaCy pipeline: a name such as en_core_web_sm, or a folder.", metavar="MODEL"),

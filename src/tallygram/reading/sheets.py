@@ -1,6 +1,7 @@
 """Metadata from outside the documents: a sheet that names them, and their files' names."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -14,7 +15,7 @@ from tallygram.core.errors import ChoiceError, InputError, LimitError, OptionErr
 from tallygram.core.notes import Notes
 from tallygram.core.options import spell
 from tallygram.core.progress import Collector, reporting
-from tallygram.metadata.cells import CELLS, spelled, trimmed
+from tallygram.metadata.cells import CELLS, spelled, stack, trimmed
 from tallygram.metadata.fields import folded, free_name
 from tallygram.reading.files.contents import Content, open_files
 from tallygram.reading.files.kinds import TABLES, format_by_name, suffix_pattern
@@ -97,6 +98,8 @@ class Sheet(NamedTuple):
     name: str
     table: pl.DataFrame
     """Its fields. Rows that are alike stand once."""
+    found_in: tuple[str, ...] = ()
+    """The names of its files, if it was found among the documents."""
 
     @classmethod
     def of(cls, table: pl.DataFrame, name: str, *, typed: bool) -> "Sheet":
@@ -157,35 +160,71 @@ def _at_most(contents: Iterator[Content], name: str) -> Iterator[Content]:
             yield content
 
 
-def find_sheet(files: Sequence[File]) -> Sheet | None:
-    """The one table among some documents, or in their zip file, that names most of them or lists their files."""
+def find_sheet(files: Sequence[File], text: str | None = None) -> Sheet | None:
+    """The tables among some documents, or in their zip file, that name most of them or list their files, as one.
+
+    If a column is named as the ``text``, some other table must be left to hold it.
+    """
     holders = {file.name: file for file in files if file.size or not file.listed}
     zips = [file for file in holders.values() if file.name.lower().endswith(".zip")]
     for file in zips if len(zips) <= _MOST_CANDIDATES else ():
         del holders[file.name]
         holders |= dict.fromkeys(_members(file), file)
     tables = [name for name in holders if format_by_name(name) in TABLES]
-    if not tables or len(tables) > _MOST_CANDIDATES or len(tables) == len(holders):
+    # Each of many folders may have a sheet, under one name.
+    candidates = set(map(posixpath.basename, tables))
+    if not tables or len(candidates) > _MOST_CANDIDATES or len(tables) == len(holders):
         return None
     documents, found = pl.Series([name for name in holders if name not in tables]), []
     for name in tables:
-        contents = open_files([holders[name]], ReadOptions(), wanted=name.__eq__)
-        with suppress(TallygramError), reporting(Collector()):
-            table = whole_table(_at_most(contents, name), _KEY_NAMES)
-            if table is not None and table.height and table.width > 1:
-                sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")
-                key, count = next(iter(sheet.keys_for(documents, are_files=True)), _NO_KEY)
-                # A table of texts whose ids are 1, 2, 3 is not about 1.txt.
-                is_texts = "text" in map(folded, table.columns) and folded(key) != "text"
-                is_most = 2 * count >= min(len(documents), table.height)
-                if count and not is_texts and (is_most or (count >= 3 and "file" in folded(key))):
-                    found.append(sheet)
-    if len(found) > 1:
-        names = [sheet.name for sheet in found]
-        raise InputError(
-            f"{listing(names)} each describe the other files; move out all but one, or give {spell('meta')}."
-        )
-    return found[0] if found else None
+        if posixpath.basename(name) in candidates:
+            if keyed := _describing(holders[name], name, documents, text or "text"):
+                found.append(keyed)
+            elif len(tables) > _MOST_CANDIDATES:
+                candidates.remove(posixpath.basename(name))
+    return _as_one(found, documents) if found and (text is None or len(found) < len(tables)) else None
+
+
+def _describing(holder: File, name: str, documents: pl.Series, text: str) -> tuple[Sheet, str] | None:
+    """The table of this name and its key, if it is about these documents."""
+    contents = open_files([holder], ReadOptions(), wanted=name.__eq__)
+    with suppress(TallygramError), reporting(Collector()):
+        table = whole_table(_at_most(contents, name), _KEY_NAMES)
+        if table is not None and table.height and table.width > 1:
+            sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")
+            key, count = next(iter(sheet.keys_for(documents, are_files=True)), _NO_KEY)
+            # A table of texts whose ids are 1, 2, 3 is not about 1.txt.
+            is_texts = folded(text) in map(folded, table.columns) and folded(key) != folded(text)
+            is_most = 2 * count >= min(len(documents), table.height)
+            if count and not is_texts and (is_most or (count >= 3 and "file" in folded(key))):
+                return sheet._replace(found_in=(name,)), key
+    return None
+
+
+def _as_one(found: Sequence[tuple[Sheet, str]], documents: pl.Series) -> Sheet:
+    """One sheet whose key is each document's whole name, where short names would be taken for one another."""
+    tables, key = [], found[0][1]
+    for sheet, own_key in found:
+        folder = sheet.name.removesuffix(posixpath.basename(sheet.name))
+        rows, is_beside = _Lookup(sheet.table[own_key]).rows_for(documents), documents.str.starts_with(folder)
+        # The row "january" of 2023/metadata.csv is not about 2024/january.txt.
+        is_namesake = ~is_beside & rows.is_in(rows.filter(is_beside).implode())
+        if len(found) == 1 and not is_namesake.any():
+            return sheet
+        is_named = rows.is_not_null() & ~is_namesake
+        unused = sheet.table.filter(~pl.int_range(pl.len()).is_in(rows.implode())).drop_nulls(own_key)
+        names = pl.concat([documents.filter(is_named), folder + spelled(unused[own_key])])
+        table = pl.concat([sheet.table[rows.filter(is_named)], unused])
+        tables.append(table.with_columns(names.alias(key)).drop({own_key} - {key}))
+    found_in = tuple(sheet.name for sheet, _ in found)
+    filled = pl.when(pl.col(CELLS) != b"").then(pl.col(CELLS))
+    values = stack(tables).with_columns(filled).group_by(key, maintain_order=True).agg(pl.all().drop_nulls().unique())
+    for column in values.drop(key):
+        if len(disputed := values[key].filter(column.list.len() > 1)):
+            raise InputError(
+                f"{disputed[0]} has more than one {column.name!r} in {listing(found_in)}; mend or remove one."
+            )
+    return Sheet(listing(found_in), values.with_columns(pl.exclude(key).list.first()), found_in)
 
 
 class Joiner:
@@ -249,8 +288,9 @@ class Joiner:
         return fields.with_columns(added)
 
     def finish(self, notes: Notes, *, is_unasked: bool) -> None:
-        name, table = self._sheet
-        notes.decide("meta", name, name)
+        name, table, found_in = self._sheet
+        for file in found_in or [name]:
+            notes.decide("meta", file, file)
         if is_unasked:
             notes.add(f"Taking {{}} for the other files' metadata ({spell('meta', 'none')} reads it as text).", name)
         if self._key is None and self._unmatched:

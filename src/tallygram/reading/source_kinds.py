@@ -67,14 +67,14 @@ def _checked(readers: list[Reader], options: ReadOptions, token_settings: dict[s
             f"{spell('text')} names a column, but the input is plain text; "
             f"if it is a table, give {spell('input_format')}."
         )
-    sheet, passed_over = given_sheet(options), None
+    sheet, passed_over = given_sheet(options), tuple[str, ...]()
     if isinstance(options.meta, str | os.PathLike):
         path = os.path.realpath(os.path.expanduser(options.meta))  # noqa: PTH111
         alike = (file for file in files if Path(file.path).name == Path(options.meta).name)
-        passed_over = next((file.name for file in alike if os.path.realpath(file.path) == path), None)
-    elif options.meta is None and options.text is None and options.input_format is None and files:
-        sheet = sheets.find_sheet(files)
-        passed_over = sheet.name if sheet else None
+        passed_over = tuple(file.name for file in alike if os.path.realpath(file.path) == path)
+    elif options.meta is None and options.input_format is None and files:
+        sheet = sheets.find_sheet(files, options.text)
+        passed_over = sheet.found_in if sheet else ()
     for reader in of_files:
         reader.passed_over = passed_over
     readers = [Once(r) if isinstance(r, Files) and any(map(_is_stream, r.files)) else r for r in readers]

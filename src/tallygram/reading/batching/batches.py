@@ -46,12 +46,12 @@ class Files:
     files: Sequence[File]
     hidden: Sequence[str]
     options: ReadOptions
-    passed_over: str | None = None
-    """The name of the file, or of an archive's member, that is the others' metadata."""
+    passed_over: tuple[str, ...] = ()
+    """The names of the files, or of archives' members, that are the others' metadata."""
 
     def __call__(self, notes: Notes, records: bool) -> Iterator[Documents]:
         notes.add(SKIPPED, *self.hidden)
-        files = [file for file in self.files if file.name != self.passed_over]
+        files = [file for file in self.files if file.name not in self.passed_over]
         # Each group of files costs this process a few data frames. So groups are made larger, as long as that leaves
         # sixteen of them for every core.
         most_work = min(max(sum(map(_work, files)) // (16 * thread_count()), _BATCH_FILES), 6 * _BATCH_FILES)
@@ -78,7 +78,7 @@ class Files:
             # Another process cannot read our standard input or our pipes, which have no size.
             return sum(map(_work, group)) > _BATCH_FILES // 4 and all(file.size or not file.listed for file in group)
 
-        wanted = None if self.passed_over is None else self.passed_over.__ne__
+        wanted = partial(_is_not_among, self.passed_over) if self.passed_over else None
         open_here = partial(open_files, options=self.options, keep_raw=records, wanted=wanted)
         count = thread_count()
         # A process that is itself one of a pool starts no workers, since its siblings use the other cores.
@@ -100,13 +100,19 @@ class Files:
                 yield open_here(group) if found is None else found
 
 
+def _is_not_among(names: Sequence[str], name: str) -> bool:
+    return name not in names
+
+
 def refuse_if_unreadable(readers: Sequence[Files]) -> None:
     """Reads only as far as the first file that holds text."""
     skipped: list[str] = []
     reasons: list[str] = []
     for reader in readers:
         skipped += reader.hidden
-        for content in open_files([file for file in reader.files if file.name != reader.passed_over], reader.options):
+        for content in open_files(
+            [file for file in reader.files if file.name not in reader.passed_over], reader.options
+        ):
             if content.format is not None:
                 return
             skipped.append(content.name)
