@@ -10,6 +10,7 @@ from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
+FILES = "input[type=file][multiple]"
 _CHROMIUM_FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
     "--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -90,3 +91,20 @@ class Tab:
     def press(self, *keys, holding=None):
         actions = ActionChains(self.driver, duration=0)
         (actions.key_down(holding).send_keys(*keys).key_up(holding) if holding else actions.send_keys(*keys)).perform()
+
+
+class Box:
+    """The typing box."""
+
+    def __init__(self, tab, app):
+        tab.open(app, "typing")
+        self.tab, self.press = tab, tab.press
+        self.settled()
+
+    def settled(self):
+        self.tab.until(lambda: self.tab.texts("#suggestions[aria-busy=false]"))
+        return self.tab.value("#typing")
+
+    def after(self, *keys, holding=None):
+        self.press(*keys, holding=holding)
+        return self.settled()

@@ -14,6 +14,7 @@ from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.opening.origin import Origin
 from tallygram.web.serving import server
 from tallygram.web.state import State
+from tests.pages import browsers
 
 _SECRET = "only+for/tests"
 _VOID = {"meta", "link", "input", "br"}
@@ -162,6 +163,29 @@ def app(notes):
     """An app with the notes open. Tests must leave them open."""
     with _serving(notes) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def hotel(tmp_path_factory):
+    path = tmp_path_factory.mktemp("typing") / "hotel.txt"
+    path.write_text("We stayed at the grand hotel by the sea.\n" * 9 + "We saw the granite house.\n" * 3)
+    with _serving(path) as client:
+        yield client
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    downloads = tmp_path_factory.mktemp("downloads")
+    with browsers.start(request.param, downloads) as driver:
+        driver.set_window_size(1280, 900)
+        yield browsers.Tab(driver, downloads)
+
+
+@pytest.fixture
+def tab(browser):
+    yield browser
+    browser.run("for (const box of document.querySelectorAll('textarea')) box.value = ''")
+    browser.driver.get("about:blank")
 
 
 @pytest.fixture

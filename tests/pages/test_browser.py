@@ -1,31 +1,11 @@
-import threading
 from urllib.parse import urlencode
 
-import anyio.to_thread
 import polars as pl
-import pytest
 from selenium.webdriver import Keys
 
 import tallygram as tg
 from tallygram.web.pages.catalogue import Catalogue
-from tests.pages import browsers
-
-FILES = "input[type=file][multiple]"
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, tmp_path_factory):
-    downloads = tmp_path_factory.mktemp("downloads")
-    with browsers.start(request.param, downloads) as driver:
-        driver.set_window_size(1280, 900)
-        yield browsers.Tab(driver, downloads)
-
-
-@pytest.fixture
-def tab(browser):
-    yield browser
-    browser.run("for (const box of document.querySelectorAll('textarea')) box.value = ''")
-    browser.driver.get("about:blank")
+from tests.pages.browsers import FILES, Box
 
 
 def test_upload_filter_click_through_and_export(tab, empty_app, notes):
@@ -76,7 +56,7 @@ def test_a_dropped_file_that_raises_a_question_gets_a_list_and_the_answer_can_be
     tab.run(drop, '"x\ny",z\nhot tea,cold rum\n')
     tab.shows("[role=alert]", "which column of drinks.csv")
     tab.one("select.asked option:nth-child(2)").click()
-    tab.one("#upload > button").click()
+    tab.one("#questions button").click()
     tab.shows(".preview .words", "hot tea")
     tab.choose("text", "z")
     tab.shows(".preview .words", "cold rum")
@@ -125,7 +105,8 @@ def test_a_default_can_be_switched_off_a_range_set_and_a_lexicon_chosen(tab, app
 def test_settings_work_by_keyboard_and_a_new_field_drops_the_old_group(tab, app):
     tab.open(app, "keyness?by=year&target=2002")
     tab.one("[name=by]").send_keys(Keys.DOWN, Keys.ENTER)
-    tab.shows("th", "Count in bicycles")
+    tab.shows("td", "bicycles")
+    assert "target" not in tab.driver.current_url
 
 
 def test_a_crowded_map_keeps_each_label_by_its_dot_and_zooming_shows_them_all(tab, app):
@@ -145,29 +126,6 @@ def test_a_crowded_map_keeps_each_label_by_its_dot_and_zooming_shows_them_all(ta
     assert max(filter(None, gaps)) < 22
     tab.driver.find_elements("css selector", ".zooms input")[-1].click()
     assert None not in tab.run(measure)
-
-
-class Box:
-    def __init__(self, tab, app):
-        tab.open(app, "typing")
-        self.tab, self.press = tab, tab.press
-        self.settled()
-
-    def settled(self):
-        self.tab.until(lambda: self.tab.texts("#suggestions[aria-busy=false]"))
-        return self.tab.value("#typing")
-
-    def after(self, *keys, holding=None):
-        self.press(*keys, holding=holding)
-        return self.settled()
-
-
-@pytest.fixture(scope="module")
-def hotel(serving, tmp_path_factory):
-    path = tmp_path_factory.mktemp("typing") / "hotel.txt"
-    path.write_text("We stayed at the grand hotel by the sea.\n" * 9 + "We saw the granite house.\n" * 3)
-    with serving(path) as app:
-        yield app
 
 
 def test_tab_accepts_and_marks_close_up_to_the_word(tab, hotel):
@@ -210,24 +168,6 @@ def test_tab_leaves_a_selection_alone_and_the_text_outlives_back_and_a_reload(ta
     tab.follow("Documents")
     tab.driver.back()
     assert box.settled() == "We saw the"
-
-
-def test_a_tab_before_the_reply_is_kept_and_a_long_wait_shows(tab, hotel, monkeypatch):
-    released, predictor = threading.Event(), hotel.state.predictor
-
-    async def held():
-        await anyio.to_thread.run_sync(released.wait)
-        return await predictor()
-
-    monkeypatch.setattr(hotel.state, "predictor", held)
-    try:
-        tab.open(hotel, "typing")
-        tab.press("ho", Keys.TAB, "by")
-        tab.until(lambda: tab.one("#working").is_displayed())
-    finally:
-        released.set()
-    tab.until(lambda: tab.value("#typing").lower() in {"hotel by", "house by"})
-    assert not tab.one("#working").is_displayed()
 
 
 def test_chinese_words_are_accepted_without_spaces(tab, serving, tmp_path):

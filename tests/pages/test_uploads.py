@@ -1,5 +1,6 @@
 import gzip
 import io
+import random
 import tempfile
 import zipfile
 
@@ -8,6 +9,7 @@ import xlsxwriter
 
 import tallygram as tg
 from tallygram.web.serving import limits
+from tallygram.web.serving.messages import NO_CONTROL, for_page
 
 
 def upload(app, *files, **options):
@@ -91,6 +93,7 @@ def test_a_bad_upload_names_its_cause_and_leaves_the_open_text(empty_app, tmp_pa
         (upload(empty_app, ("a.txt", b"")), 400, "no words"),
         (upload(empty_app, ("a.txt", b"rum"), ("b.csv", b"x,y\np q,r s\n")), 400, "which column of b.csv"),
         (upload(empty_app, ("a.txt", b"rum"), encoding="runes"), 400, "no encoding 'runes'"),
+        (upload(empty_app, ("a.txt", b"rum"), tagger=str(tmp_path)), 400, "no installed tagger"),
         (upload(empty_app, ("a.index", (tmp_path / "i").read_bytes()[:-9])), 400, "a.index"),
         (upload(empty_app, ("a.txt.gz", gzip.compress(b"rum " * 20_000))), 413, "unpacks to more"),
         (upload(empty_app, *[("a.txt", b"rum")] * 4), 413, "at most 3 files"),
@@ -138,14 +141,13 @@ def test_a_question_names_the_pages_own_label_and_brings_its_choices(empty_app):
     reply = upload(empty_app, ("b.csv", b"x,y\np q,r s\n")).json()
     assert "“Text column”" in reply["detail"]
     assert "--" not in reply["detail"]
-    assert reply["choices"] == {"text": ["x", "y"]}
+    assert reply["questions"] == [{"name": "text", "label": "Text column", "answers": [["x", "x"], ["y", "y"]]}]
 
 
 def test_files_can_be_added_and_a_metadata_sheet_chosen_among_them(empty_app, parse, tmp_path):
     upload(empty_app, ("a.txt", b"tea"), ("b.txt", "сахар".encode("koi8-r")), encoding="koi8-r")
-    upload(
-        empty_app, ("c.txt", b"rum"), ("a.txt", b"gin"), ("who.csv", b"file,author\na,Ann\nb,Bo\nc,Cy\n"), action="add"
-    )
+    more = ("c.txt", b"rum"), ("a.txt", b"gin"), ("who.csv", b"file,author\na,Ann\nb,Bo\nc,Cy\n")
+    upload(empty_app, *more, action="add", same_name="replace")
     assert counts(empty_app) == {"gin": 1, "сахар": 1, "rum": 1}
     assert lists(empty_app, parse)["meta"] == {"": "Automatic: who.csv", "who.csv": "who.csv", "none": "none"}
     assert empty_app.post("open", data={"action": "reread", "meta": "who.csv"}).status_code == 200
@@ -168,3 +170,86 @@ def test_a_guess_about_the_format_names_the_list_that_undoes_it(empty_app):
     assert "“Format: txt”" in empty_app.get("open").text
     empty_app.post("open", data={"action": "reread", "input_format": "txt"})
     assert counts(empty_app)["ann"] == 5
+
+
+def documents(app, *columns):
+    return [tuple(row[name] for name in columns) for row in app.get("export/documents.json").json()]
+
+
+def test_folders_with_the_same_names_keep_their_documents_and_their_own_sheets(empty_app, tmp_path):
+    expected = []
+    for year in range(2018, 2025):
+        (folder := tmp_path / str(year)).mkdir()
+        for month in ("april", "may"):
+            (folder / f"{month}.txt").write_text("tea")
+        (folder / "metadata.csv").write_text(f"{'file' if year % 2 else 'id'},by\nmay,Ann{year}\napril,Bo{year}\n")
+        upload(empty_app, *[(f"{year}/{path.name}", path.read_bytes()) for path in folder.iterdir()], action="add")
+        expected += [(f"{year}/april.txt", f"Bo{year}"), (f"{year}/may.txt", f"Ann{year}")]
+    assert documents(empty_app, "document", "by") == expected == tg.read(tmp_path).meta["document", "by"].rows()
+
+
+def test_a_sheet_is_not_about_namesakes_in_another_folder_and_sheets_may_not_disagree(empty_app):
+    upload(empty_app, ("a/x.txt", b"tea"), ("a/who.csv", b"file,by\nx,Ann\n"))
+    upload(empty_app, ("b/x.txt", b"rum"), action="add")
+    assert documents(empty_app, "by") == [("Ann",), (None,)]
+    upload(empty_app, ("when.csv", b"file,year,by\na/x,1901,\nb/x,1902,Bo\n"), action="add")
+    assert documents(empty_app, "by", "year") == [("Ann", 1901), ("Bo", 1902)]
+    reply = upload(empty_app, ("more.csv", b"file,by\na/x,Cy\n"), action="add")
+    assert "a/x.txt has more than one 'by'" in reply.text
+
+
+def test_naming_an_added_tables_column_leaves_the_sheet_as_metadata(empty_app):
+    upload(empty_app, ("x.txt", b"tea"), ("who.csv", b"file,by\nx,Ann\n"))
+    upload(empty_app, ("t.csv", b"p,q\nhot gin,cold rum\n"), action="add", text="q")
+    assert counts(empty_app) == {"tea": 1, "cold": 1, "rum": 1}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_adding_files_never_loses_a_document(empty_app, seed):
+    chance, words = random.Random(seed), []
+    for _ in range(6):
+        folder, files = chance.choice(["", "a/", "b/", "a/b/"]), []
+        for name in chance.choices(["x.txt", "y.txt", "x (2).txt", "b/x.txt", "x.txt.gz", "x"], k=chance.randint(1, 4)):
+            words.append(f"word{len(words)}")
+            files.append((folder + name, (gzip.compress if name.endswith(".gz") else bytes)(words[-1].encode())))
+        if "questions" in upload(empty_app, *files, action="add").json():
+            upload(empty_app, *files, action="add", same_name="keep")
+        assert counts(empty_app) == dict.fromkeys(words, 1)
+    assert len(set(names(empty_app))) == len(words)
+
+
+def test_a_served_folder_keeps_its_documents_and_is_not_added_twice(serving, sample):
+    with serving(sample) as app:
+        soup = (sample / "soup.txt").read_bytes()
+        assert upload(app, ("sample/soup.txt", soup), action="add").json()["documents"] == 8
+        assert upload(app, ("other/soup.txt", soup), action="add").json()["documents"] == 9
+        assert {"sample/soup.txt", "other/soup.txt"} < set(names(app))
+
+
+def test_messages_name_neither_flags_nor_temporary_paths(empty_app, parse, scratch):
+    upload(empty_app, ("a.txt", b"hot tea. " * 3), ("b.txt", b"cold rum."))
+    empty_app.post("lexicon", files={"files": ("my words.dic", b"tea")})
+    for path, expected in [
+        ("lexicon?definitions=my words.dic", "my words.dic"),
+        ("concordance?query=[pos='X']", "“Tagger: "),
+        ("concordance?query=!", "“Count punctuation: yes” on the Open page"),
+    ]:
+        page = parse(empty_app.get(path, headers={"accept": "text/html"}).text)
+        said = " ".join(one.text for style in ("error", "notice") for one in page.all(style=style))
+        assert expected in said
+        assert not any(odd in said for odd in ("--", "command", str(scratch)))
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Too many; give @ nearest or @ top, or group them.", "Too many; group them."),
+        ("None is left; lower “Least count” or @ min_documents.", "None is left; lower “Least count”."),
+        ("Some were set aside; @ max_documents moves that.", "Some were set aside."),
+        ("Left out tags (@ remove keeps them) in a.txt.", "Left out tags in a.txt."),
+        ("Cannot read /my temp/tallygram-a_1/0/b.dic; mend it.", "Cannot read b.dic; mend it."),
+        (r"Cannot read C:\Users\Ann Lee\tallygram-a_1\0\b.dic; mend it.", "Cannot read b.dic; mend it."),
+    ],
+)
+def test_a_message_keeps_the_advice_that_a_page_can_follow(message, expected):
+    assert for_page(message.replace("@", NO_CONTROL)) == expected

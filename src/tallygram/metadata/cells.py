@@ -27,7 +27,7 @@ NO_DATE = re.compile(
 )
 _LONGEST_VALUE = 60
 # A date such as 1/2/24, whose day and month could be either way round.
-_OPEN_ORDER = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
+OPEN_ORDER = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2}"
 # A quick look, which spares most other columns the reading of dates.
 _DATE_SHAPE = r"[0-9][-/.年] ?[0-9]{1,2}[-/.月]|^[0-9]{4}[-/][0-9]{2}$|^[0-9]{1,2}/[0-9]{4}$|\p{L}{3}\W+[0-9]"
 _VALUE_START = re.compile(r"\W*[0-9]|[^\W\d_]{3,}\W*\s.*[0-9]{2}|\w{3}-[0-9]|Q[1-4]\W")
@@ -140,7 +140,7 @@ def in_date_order(frame: pl.DataFrame, order: str) -> pl.DataFrame:
 def _year_first(column: pl.Series, order: str | None) -> pl.Series:
     """Respell dates such as 1/2/2024 with the year first, which leaves nothing to settle."""
     cells = trimmed(column)
-    is_open = cells.str.contains(_OPEN_ORDER).fill_null(False)
+    is_open = cells.str.contains(OPEN_ORDER).fill_null(False)
     if not is_open.any():
         return column
     dates = read_dates(cells.set(~is_open, None), order).cast(pl.String).str.replace(r"(?: 00:00:00)?\.0+$", "")

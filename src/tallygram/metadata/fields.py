@@ -122,6 +122,9 @@ def groupings(meta: pl.DataFrame, name: str) -> list[str]:
     units = [*_YEARS, *_PERIODS] if column.dtype in (pl.Date, pl.Datetime) else ["century", "decade"] * is_year
     units += _HOURS * (column.dtype == pl.Datetime)
     values = column.drop_nulls().unique()
+    if column.dtype == pl.String and (dates := order_of_text(values)) is not None and dates.dtype.is_temporal():
+        # Dates stay text when one is vague, such as 2023 or c. 1901; each still has a year.
+        units, values = [*_YEARS], dates.drop_nulls()
     return [f"{column.name}:{unit}" for unit in units if 1 < _coarser(values, unit).n_unique() < len(values)]
 
 
@@ -166,7 +169,7 @@ def groups(meta: pl.DataFrame, by: str) -> tuple[pl.Series, Ids]:
     if meta.height and (parts := _several(by, meta.columns)):
         examples = np.unique(places, return_index=True)[1]
         keys = [values.is_null(), *(pl.Series(groups(meta, part)[1][examples]) for part in parts)]
-    elif column.dtype == pl.String and (key := _order_of_text(values)) is not None:
+    elif column.dtype == pl.String and (key := order_of_text(values)) is not None:
         keys = [key]
     else:
         return values, places
@@ -177,14 +180,14 @@ def groups(meta: pl.DataFrame, by: str) -> tuple[pl.Series, Ids]:
 
 def is_ordered(values: pl.Series) -> bool:
     """Whether the order that `groups` gave means something: that of the input, of numbers, of dates or of months."""
-    if values.dtype != pl.String or values.name == "document" or _order_of_text(values) is not None:
+    if values.dtype != pl.String or values.name == "document" or order_of_text(values) is not None:
         return True
     # Names such as 1789-washington or chapter03 count if their first numbers ascend.
     numbers = values.drop_nulls().str.extract("([0-9]+)").cast(pl.Float64)
     return not numbers.has_nulls() and numbers.is_sorted() and numbers.n_unique() > 1
 
 
-def _order_of_text(values: pl.Series) -> pl.Series | None:
+def order_of_text(values: pl.Series) -> pl.Series | None:
     """What to sort by, where most of the values are months, weekdays, numbers or dates."""
     filled = len(values) - values.null_count()
     readers: list[Any] = [lambda names, calendar=calendar: numbered(names, calendar) for calendar in (MONTHS, WEEKDAYS)]

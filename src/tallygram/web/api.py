@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from tallygram.langid.identifier import LanguageIdentifier
 from tallygram.langid.names import language_name
+from tallygram.lm.prediction.spacing import closing_keys
 from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.serving import limits
 from tallygram.web.serving.activity import latest_progress
@@ -46,6 +47,7 @@ class Prediction(BaseModel):
     typed: str = Field(description="The unfinished word at the end of the text, which a suggestion replaces.")
     separator: str = Field(description="What goes after a suggestion: a space, or nothing for a character model.")
     edits: list[Edit] = Field(description="For each suggestion, how to put it into the text.")
+    closing: str = Field(description="The marks that, typed next, take the place of the space after a suggestion.")
 
 
 class _DetectionOptions(BaseModel):
@@ -138,6 +140,7 @@ def add_routes(app: FastAPI, state: State) -> None:
                 "edits": [predictor.accept(suggestion, asked.text, asked.following)._asdict() for suggestion in found],
                 "typed": predictor.model.typing.read(asked.text).written,
                 "separator": predictor.model.settings.separator,
+                "closing": closing_keys(asked.text),
             }
         )
 

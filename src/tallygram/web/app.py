@@ -1,32 +1,38 @@
 """The app: which address gives what."""
 
 import shlex
+import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib import resources
 from mimetypes import types_map
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response, StreamingResponse
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, RedirectResponse, Response, StreamingResponse
 
 from tallygram._version import __version__
-from tallygram.core.errors import ChoiceError, LimitError, TallygramError
-from tallygram.lm.prediction.spacing import CLOSING_KEYS
+from tallygram.core.errors import ChoiceError, LimitError, OptionError, TallygramError
+from tallygram.core.options import spelling
+from tallygram.lm.prediction.spacing import JOINING_KEYS
 from tallygram.report.page import report_html
 from tallygram.report.subject import Subject
+from tallygram.views.languages import shares
 from tallygram.views.markup import stylesheet
 from tallygram.web import api
-from tallygram.web.opening import preview
-from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.opening import fields, preview
+from tallygram.web.opening.corpus import OpenCorpus, Selection
 from tallygram.web.opening.uploads import Upload
 from tallygram.web.pages.rendering import Page
-from tallygram.web.pages.visit import Parameters
+from tallygram.web.pages.visit import Parameters, filters_of
 from tallygram.web.serving.guard import UPLOAD_PATH, Guard
+from tallygram.web.serving.messages import UPLOADS_PREFIX, for_page
 from tallygram.web.state import State
 
 _STATIC_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
@@ -48,6 +54,7 @@ def create_app(state: State, secret: str) -> FastAPI:
         "/document": partial(_remembered, pages.document),
         "/export/{name}.{format}": _export,
         "/report.html": _report,
+        "/text.index": _index,
         "/": _home,
         UPLOAD_PATH: _open_page,
         "/typing": _typing_page,
@@ -114,14 +121,36 @@ async def _export(request: Request) -> Response:
     return StreamingResponse(blocks, headers=_attachment(f"{name}.{format}"), media_type=kind)
 
 
+def _filtered(request: Request) -> Selection:
+    selection = Selection(_corpus(request), tuple(filters_of(request.query_params.multi_items())))
+    if not len(selection.rows):
+        raise OptionError("No document passes these filters; remove one.")
+    return selection
+
+
 async def _report(request: Request) -> Response:
-    corpus = _corpus(request)
-
     def work() -> str:
-        return report_html(Subject(corpus.tokens, corpus.shares, None), corpus.origin.title, corpus.origin.reading)
+        selection = _filtered(request)
+        corpus, filters = selection.corpus, selection.filters
 
-    text = await _state(request).analyses.run(lambda: corpus.remember(("report",), work, 1 << 20))
+        def write() -> str:
+            reading = dict(corpus.origin.reading)
+            if filters:
+                reading["where"] = [*reading.get("where", ()), *filters]
+            subject = Subject(selection.tokens, shares(selection.tokens) if filters else corpus.shares, None)
+            return report_html(subject, corpus.origin.title, reading)
+
+        return corpus.remember(("report", filters), write, 1 << 20)
+
+    text = await _state(request).analyses.run(work)
     return HTMLResponse(text.encode(errors="replace"), headers=_attachment("report.html"))
+
+
+async def _index(request: Request) -> Response:
+    folder = tempfile.TemporaryDirectory(prefix=UPLOADS_PREFIX)
+    path = Path(folder.name, "text.index")
+    await _state(request).analyses.run(lambda: _filtered(request).tokens.save(path))
+    return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))
 
 
 def _page(request: Request, template: str, here: str, **context: Any) -> Response:
@@ -132,7 +161,10 @@ def _page(request: Request, template: str, here: str, **context: Any) -> Respons
 async def _open_page(request: Request, error: str | None = None) -> Response:
     corpus = _state(request).corpus
     opened = corpus and {"controls": preview.controls_for(corpus), "first": preview.first_documents(corpus)}
-    context = {"controls": preview.first_controls(), "opened": opened, "error": error}
+    context: dict[str, Any] = {"controls": preview.first_controls(), "opened": opened, "error": error}
+    with spelling(preview.by_label(is_opening=True)):
+        if corpus and not error and (question := fields.date_question(corpus)):
+            context |= {"question": str(question), "questions": preview.questions(question.choices)}
     return _page(request, "open.html", "open", title="Open text", **context)
 
 
@@ -170,7 +202,7 @@ async def _typing_page(request: Request) -> Response:
         }
         training = corpus.origin.command("lm train", [], {"o": "text.lm"}, [], tokenizing)
         source, commands = "the open text", [str(training), api.predict_command("text.lm")]
-    return _page(request, "typing.html", "typing", source=source, command="\n".join(commands), closing=CLOSING_KEYS)
+    return _page(request, "typing.html", "typing", source=source, command="\n".join(commands), joining=JOINING_KEYS)
 
 
 async def _identify_page(request: Request) -> Response:
@@ -188,7 +220,7 @@ def _wants_page(request: Request) -> bool:
 
 async def _failure(request: Request, error: Exception) -> Response:
     """One sentence: on a page for a browser, and as JSON for a program."""
-    status, message, headers = 413 if isinstance(error, LimitError) else 400, str(error), None
+    status, message, headers = 413 if isinstance(error, LimitError) else 400, for_page(str(error)), None
     if isinstance(error, HTTPException):
         status, headers = error.status_code, error.headers
         message = "There is no such page; choose one from the menu." if status == 404 else error.detail
@@ -198,10 +230,12 @@ async def _failure(request: Request, error: Exception) -> Response:
     elif isinstance(error, MemoryError):
         status, message = 507, "There is not enough memory for this; filter the text, or raise the minimum count."
     if not _wants_page(request):
-        asked = {"choices": error.choices} if isinstance(error, ChoiceError) else {}
+        asked = {"questions": preview.questions(error.choices)} if isinstance(error, ChoiceError) else {}
         return JSONResponse({"detail": message.encode(errors="replace").decode(), **asked}, status, headers)
     if request.scope["path"] == UPLOAD_PATH:
         page = await _open_page(request, message)
+    elif isinstance(error, ChoiceError) and "date_order" in error.choices:
+        return RedirectResponse(UPLOAD_PATH, 303)
     else:
         page = _page(request, "message.html", "", title="That did not work", error=message)
     return HTMLResponse(page.body, status, headers)

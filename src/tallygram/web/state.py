@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from tallygram.core.errors import InputError, listing
+from tallygram.core.options import spelling
 from tallygram.lm.prediction.predictor import Predictor
 from tallygram.web.opening import reading
 from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.opening.preview import by_label
 from tallygram.web.opening.uploads import LEXICON_ENDINGS, Upload
 from tallygram.web.pages.rendering import Pages
 from tallygram.web.serving.activity import Lane
@@ -18,8 +20,12 @@ class State:
     def __init__(self, corpus: OpenCorpus | None = None, given: tuple[str, Predictor] | None = None) -> None:
         """``given`` is the file name of a model, and its predictor."""
         self.corpus, self.given = corpus, given
-        self.analyses, self.detections = Lane(_ANALYSES_AT_ONCE), Lane(2)
-        self._openings, self._trainings = Lane(1), Lane(1)
+        self.detections = Lane(2)
+        # A lane keeps the context that it is made in, and these work for pages.
+        with spelling(by_label()):
+            self.analyses, self._trainings = Lane(_ANALYSES_AT_ONCE), Lane(1)
+        with spelling(by_label(is_opening=True)):
+            self._openings = Lane(1)
         self._uploads: list[Upload] = []
         self._lexicons: list[Upload] = []
         self._files: dict[str, Path] = {}
@@ -33,7 +39,8 @@ class State:
             if before is not None and action == "reread":
                 origin, kept = reading.with_options(before.origin, upload.options), self._uploads
             elif before is not None and action == "add":
-                origin, kept = reading.joined(before.origin, upload.origin), [*self._uploads, upload]
+                origin = reading.joined(before.origin, upload.origin, upload.options.get("same_name"))
+                origin, kept = reading.with_options(origin, upload.options, keeps_others=True), [*self._uploads, upload]
             else:
                 origin, kept = reading.with_options(upload.origin, upload.options), [upload]
             self.corpus = reading.read(origin, is_limited=bool(kept), again=before)

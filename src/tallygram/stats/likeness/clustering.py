@@ -51,6 +51,6 @@ def _square(pairs: pl.DataFrame) -> tuple[list[Any], Floats]:
     if np.isnan(distances).any() or 2 * pairs.height != len(names) * (len(names) - 1):
         cuts = ", ".join(map(spell, ("top", "nearest", "mystery")))
         raise InputError(
-            f"A tree or a map needs each pair of texts once; give one order, distinct names and no {cuts}."
+            f"A tree or a map needs each pair of texts once; give one order and distinct names, and leave out {cuts}."
         )
     return names.to_list(), distances

@@ -9,7 +9,9 @@ import polars as pl
 from tallygram.analyses.columns import Picker
 from tallygram.charts.wording import short_names
 from tallygram.core.arrays import Bools
+from tallygram.core.errors import ChoiceError
 from tallygram.langid.names import language_name
+from tallygram.metadata.cells import OPEN_ORDER
 from tallygram.metadata.fields import (
     condition_for,
     conditions_on,
@@ -18,6 +20,7 @@ from tallygram.metadata.fields import (
     groupings,
     groups,
     match_name,
+    order_of_text,
     rows_where,
 )
 from tallygram.views.choices import usual_field
@@ -53,14 +56,38 @@ def filter_menu(corpus: OpenCorpus) -> FilterMenu:
                 room -= len(values)
             elif values.has_nulls():
                 menu.listed[values.name] = {condition_for(values, len(values) - 1): group_names(values[-1:])[0]}
-            if (values.dtype.is_numeric() or values.dtype.is_temporal()) and values.count():
-                low, high = group_names(values.drop_nulls().gather([0, -1]))
+            if len(ordered := _in_ranges(values)):
+                low, high = group_names(ordered.gather([0, -1]))
                 menu.ranges[values.name] = low, high
             elif len(menu.listed.get(values.name, ())) < values.n_unique():
                 menu.typed.append(values.name)
         return menu
 
     return corpus.remember("filters", make)
+
+
+def _in_ranges(values: pl.Series) -> pl.Series:
+    """Those of a field's values that a range can take: its numbers or dates, even where odd cells keep it text."""
+    keys = order_of_text(values) if values.dtype == pl.String else values
+    if keys is None or not (keys.dtype.is_numeric() or keys.dtype.is_temporal()):
+        return values.clear()
+    # Months and weekdays have an order too, but no digits.
+    return values.filter(keys.is_not_null() & values.cast(pl.String).str.contains(r"\d"))
+
+
+def date_question(corpus: OpenCorpus) -> ChoiceError | None:
+    """What must be asked before any view can show, if some field's dates may have the day or the month first."""
+
+    def ask() -> ChoiceError | None:
+        try:
+            for name in corpus.meta.select(pl.col(pl.String)).columns:
+                if corpus.meta[name].str.contains(OPEN_ORDER).any():
+                    groups(corpus.meta, name)
+        except ChoiceError as question:
+            return question
+        return None
+
+    return corpus.remember("date question", ask)
 
 
 def group_counts(selection: Selection) -> dict[str, int]:

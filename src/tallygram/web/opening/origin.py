@@ -28,6 +28,8 @@ class Origin:
     files: Sequence[File] = ()
     """Empty if the text cannot be read again, as from a pipe."""
     is_index: bool = False
+    folder: str = ""
+    """The uploaded folder that holds all the files, which their names leave out."""
 
     @property
     def title(self) -> str:

@@ -1,28 +1,35 @@
 """The Open page: how files are to be read, and how the open ones were."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from tallygram.charts.wording import label, short_names, shorten
-from tallygram.core.options import Parameter, Speller, as_flag
+from tallygram.core.options import Parameter, Speller
 from tallygram.langid.names import language_name
 from tallygram.reading.files.kinds import TABLES, format_by_name, format_names
+from tallygram.reading.tagged.pipelines import installed_pipelines
 from tallygram.tokens.rules.languages import stop_list_codes
 from tallygram.views.languages import WITH_OWN_RULES
 from tallygram.web.controls import TEXT_OPTIONS, Control, text_option
 from tallygram.web.opening.corpus import OpenCorpus
+from tallygram.web.serving.messages import NO_CONTROL
 
 # The page's controls come in this order: these, then the options declared with a label, then the rarer ones.
 _FIRST = {"text": "Text column", "sheet": "Sheet", "header": "Header", "meta": "Metadata sheet"}
 _FIRST |= {"language": "Language", "encoding": "Encoding", "docs": "A document is", "line_breaks": "A line break"}
 _RARER = {"input_format": "Format", "keep_markup": "Keep HTML tags", "gutenberg": "Gutenberg's licence"}
+_RARER |= {"punctuation": "Count punctuation", "stem": "Stem words", "tagger": "Tagger"}
 _LABELLED = {
     name: one.option.label for name, one in TEXT_OPTIONS.items() if name not in {*_FIRST, "layer", "tags", "where"}
 }
 LABELS = _FIRST | {name: label for name, label in _LABELLED.items() if label} | _RARER
 """The label of each option that the page has."""
+WITHOUT_FILES = ("language", "date_order")
+"""Those that still apply to an index or a pipe."""
 NO_SHEET = "none"
+SAME_NAME = {"keep": "Keep both", "replace": "Replace the open one"}
+"""The answers for an added file that has an open one's name."""
 _CHOICES = {
     "header": {"0": "None: the first row is data"},
     "gutenberg": {"0": "Keep it"},
@@ -48,7 +55,9 @@ def _control(name: str) -> Control:
     if name == "language":
         codes = sorted({*stop_list_codes(), *WITH_OWN_RULES}, key=language_name)
         choices = {code: language_name(code) for code in codes}
-    automatic = {"": {"docs": "A file, or a row", "language": "Any"}.get(name, "Automatic")}
+    elif name == "tagger":
+        choices = {pipeline: pipeline for pipeline in installed_pipelines()}
+    automatic = {"": {"docs": "A file, or a row", "language": "Any", "tagger": "None"}.get(name, "Automatic")}
     resets = "text" if name in {"sheet", "header"} else None
     return Control(parameter, None, choices and automatic | choices, is_closed=False, hint="Automatic", resets=resets)
 
@@ -61,7 +70,7 @@ def chosen_options(given: Mapping[str, str]) -> dict[str, Any]:
 
 def first_controls() -> list[Control]:
     """The controls for an upload, whose columns and sheets are not known yet."""
-    return [_control(name) for name in LABELS if name != "meta"]
+    return [_control(name) for name in LABELS if name not in {"meta", "tagger"}]
 
 
 def controls_for(corpus: OpenCorpus) -> list[Control]:
@@ -72,7 +81,7 @@ def controls_for(corpus: OpenCorpus) -> list[Control]:
     """
     origin, controls = corpus.origin, []
     tables = [file.name for file in origin.files if format_by_name(file.name) in TABLES][:_MOST_SHEETS]
-    for name in LABELS if origin.files else ["language"]:
+    for name in LABELS if origin.files else WITHOUT_FILES:
         control, given = _control(name), {**origin.reading, **origin.tokenizing}.get(name)
         decisions = [decision for decision in corpus.decisions if decision.option == name]
         taken = list(dict.fromkeys(decision.value for decision in decisions))
@@ -83,6 +92,8 @@ def controls_for(corpus: OpenCorpus) -> list[Control]:
             found += [*tables, NO_SHEET] if decisions or 0 < len(tables) < len(origin.files) or len(tables) > 1 else []
         if name in _FIRST and name not in {"language", "docs", "line_breaks", "encoding"} and not found and not given:
             continue
+        if name == "tagger" and not control.choices and not given:
+            continue
         if control.choices or found:
             listed = {} if name == "header" else {value: label(value, 50) for value in found}
             own = {} if given is None else {control.text_of(given): label(given, 50)}
@@ -91,6 +102,19 @@ def controls_for(corpus: OpenCorpus) -> list[Control]:
             control = control.offering(choices)
         controls.append(replace(control, start=given))
     return controls
+
+
+def questions(choices: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
+    """The lists that answer a `ChoiceError`: each one's option, its label, and its values with their names."""
+    labels, names = LABELS | {"same_name": "Files with one name"}, _CHOICES | {"same_name": SAME_NAME}
+    return [
+        {
+            "name": name,
+            "label": labels[name],
+            "answers": [(v, names.get(name, {}).get(v, label(v, 60))) for v in values],
+        }
+        for name, values in choices.items()
+    ]
 
 
 def first_documents(corpus: OpenCorpus) -> tuple[list[str], list[tuple[str, list[Any], str]]]:
@@ -108,7 +132,7 @@ def first_documents(corpus: OpenCorpus) -> tuple[list[str], list[tuple[str, list
 def by_label(own: Iterable[Parameter] = (), *, is_opening: bool = False) -> Speller:
     """Has messages name options by their labels. ``own`` are those of the page at hand.
 
-    An option that no page has is named by its flag in the command.
+    An option that no page has is marked, so that `for_page` can leave out the advice that names it.
     """
     here = {parameter.name: parameter for parameter in own if parameter.option.label}
 
@@ -118,8 +142,12 @@ def by_label(own: Iterable[Parameter] = (), *, is_opening: bool = False) -> Spel
         elif name in LABELS:
             option, label, place = TEXT_OPTIONS[name].option, LABELS[name], "" if is_opening else " on the Open page"
         else:
-            return "a filter" if name == "where" else f"the command's {as_flag(name, value)}"
-        chosen = ("yes" if value else "no") if isinstance(value, bool) else option.names.get(str(value), value)
+            return "a filter" if name == "where" else f"{NO_CONTROL} {name}"
+        names = {**option.names, **({} if name in here else _CHOICES.get(name, {}))}
+        if isinstance(value, bool):
+            chosen = names.get(str(int(value)), "yes" if value else "no")
+        else:
+            chosen = names.get(str(value), str(value))
         return f"“{label}{'' if value is None else f': {chosen}'}”{place}"
 
     return spell

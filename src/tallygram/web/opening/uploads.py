@@ -4,6 +4,8 @@ import posixpath
 import re
 import shutil
 import tempfile
+from collections.abc import Collection, Sequence
+from itertools import count
 from pathlib import Path, PurePosixPath
 
 from python_multipart import create_form_parser
@@ -15,11 +17,11 @@ from starlette.requests import Request
 
 from tallygram.core.container import is_container
 from tallygram.core.errors import InputError, LimitError, StorageError, first_line
-from tallygram.metadata.fields import free_name
-from tallygram.reading.files.kinds import TABLES, format_by_name
+from tallygram.reading.files.kinds import TABLES, format_by_name, split_name
 from tallygram.reading.files.paths import File, natural_order
 from tallygram.web.opening.origin import MANY_FILES, Origin
 from tallygram.web.serving import limits
+from tallygram.web.serving.messages import UPLOADS_PREFIX
 
 # A lexicon with any other ending may be read as TOML, which can name other files of this computer to read.
 LEXICON_ENDINGS = (".dic", ".dicx", ".csv", ".tsv", ".xlsx")
@@ -28,12 +30,28 @@ _MOST_NAMES_IN_COMMAND = 30
 _WRITE_BYTES = 1 << 22
 
 
+def numbered_name(name: str, taken: Collection[str]) -> str:
+    """A repeated name gets a number, before the extensions, which must still tell the format."""
+    if name not in taken:
+        return name
+    stem = split_name(name)[0]
+    # Counting on from the number of names keeps many files of one name from each trying every number.
+    numbered = (f"{stem} ({number}){name.removeprefix(stem)}" for number in count(len(taken) + 1))
+    return next(new for new in numbered if new not in taken)
+
+
+def below_their_folder(files: Sequence[File]) -> tuple[str, list[File]]:
+    """The folder that holds all these files, and the files as they are named within it, as the command names them."""
+    folder = posixpath.commonpath([posixpath.dirname(file.name) for file in files])
+    return folder, [file._replace(name=file.name.removeprefix(folder + "/")) for file in files]
+
+
 class Upload:
     """The files and options of one form, in a private folder that lasts until `discard`."""
 
     def __init__(self) -> None:
         # Windows cannot delete an index that is still mapped; it is then left among the temporary files.
-        self._folder = tempfile.TemporaryDirectory(prefix="tallygram-", ignore_cleanup_errors=True)
+        self._folder = tempfile.TemporaryDirectory(prefix=UPLOADS_PREFIX, ignore_cleanup_errors=True)
         self.paths: dict[str, Path] = {}
         self.options: dict[str, str] = {}
         self._is_whole = False
@@ -76,10 +94,7 @@ class Upload:
                 return
             if len(self.paths) == limits.UPLOAD_FILES:
                 raise LimitError(f"An upload holds at most {limits.UPLOAD_FILES:,} files; put them in a zip file.")
-            # A repeated name gets a number, before the extension, which must still tell the format.
-            stem, extension = posixpath.splitext(name)
-            if name in self.paths:
-                name = free_name(f"{stem} ({len(self.paths) + 1}){extension}", self.paths)
+            name = numbered_name(name, self.paths)
             path = Path(self._folder.name, str(len(self.paths)))
             if format_by_name(name) in TABLES or name.lower().endswith(LEXICON_ENDINGS):
                 # A metadata sheet or a lexicon is opened by its path, which must then tell its name and format.
@@ -95,12 +110,10 @@ class Upload:
         if not self.paths:
             raise InputError("No file came with the upload; choose at least one.")
         names, is_alone = sorted(self.paths, key=natural_order), len(self.paths) == 1
-        folder = posixpath.commonpath([posixpath.dirname(name) for name in names])
-        files = [
-            File(str(self.paths[name]), name.removeprefix(folder + "/"), self.paths[name].stat().st_size, is_alone)
-            for name in names
-        ]
+        folder, files = below_their_folder(
+            [File(str(self.paths[name]), name, self.paths[name].stat().st_size, is_alone) for name in names]
+        )
         inputs = (
             [folder] if folder and not is_alone else names if len(names) <= _MOST_NAMES_IN_COMMAND else [MANY_FILES]
         )
-        return Origin(inputs, files=files, is_index=is_alone and is_container(files[0].path))
+        return Origin(inputs, files=files, is_index=is_alone and is_container(files[0].path), folder=folder)

@@ -23,6 +23,7 @@ from tallygram.web.pages.document import document_context
 from tallygram.web.pages.links import Links
 from tallygram.web.pages.visit import NEEDS_GROUPS, Parameters, Visit, address, filters_of
 from tallygram.web.serving import limits
+from tallygram.web.serving.messages import for_page
 
 _OFFERED_FORMATS = {"csv": "CSV", "xlsx": "Excel", "json": "JSON", "parquet": "Parquet"}
 if not find_spec("xlsxwriter"):
@@ -68,11 +69,11 @@ class Pages:
         """A bad setting gets its message under the form, where it can be mended."""
         with spelling(by_label(analysis.parameters)):
             visit = Visit(analysis, corpus, parameters, self._files)
-            context: dict[str, Any] = {"found": None, "error": visit.failure and str(visit.failure)}
+            context: dict[str, Any] = {"found": None, "error": visit.failure and for_page(str(visit.failure))}
             try:
                 context |= {} if visit.failure or visit.prompt else self._results(visit)
             except TallygramError as error:
-                context["error"] = str(error)
+                context["error"] = for_page(str(error))
         tabs = self.catalogue.tabs_of(analysis)
         tabs = [tab for tab in tabs if corpus.is_tagged or not tab.analysis.view.needs_tags or tab.analysis is analysis]
         # A variant's tab comes after its view's plain one, which every visit matches.

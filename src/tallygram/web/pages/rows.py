@@ -7,7 +7,7 @@ import polars as pl
 
 from tallygram.core.errors import LimitError
 from tallygram.core.table import MoreThan
-from tallygram.metadata.fields import free_name
+from tallygram.metadata.fields import free_name, groups
 from tallygram.web.pages.visit import Visit
 from tallygram.web.serving import limits
 from tallygram.web.serving.activity import listening
@@ -101,7 +101,10 @@ def _sorted(visit: Visit, order: str) -> Found:
             )
         found = whole(visit)
         is_descending = order not in found.table.columns
-        column = pl.nth(found.table.columns.index(order[is_descending:]))
+        column = found.table.get_column(order[is_descending:])
+        if column.dtype == pl.String and column.name in set(visit.corpus.group_fields) - {"document"}:
+            # A field has the order of its groups, which puts 3 May 2023 before 12 April 2024.
+            column = pl.Series(groups(column.to_frame(), column.name)[1]).set(column.is_null(), None)
         return found._replace(
             table=found.table.sort(column, descending=is_descending, nulls_last=True, maintain_order=True)
         )

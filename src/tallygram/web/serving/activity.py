@@ -8,6 +8,7 @@ from typing import TypeVar
 import anyio.to_thread
 
 from tallygram.core.progress import COMPILING, Reporter, reporting
+from tallygram.web.serving.messages import for_page
 
 T = TypeVar("T")
 Tasks = dict[object, tuple[str, float | None]]
@@ -19,6 +20,7 @@ class _Listener(Reporter):
         self.notices: list[str] = []
 
     def notice(self, message: str) -> None:
+        message = for_page(message)
         # Notices are shown again whenever their result is, by which time the one about compiling would be false.
         if message not in self.notices and message != COMPILING:
             self.notices.append(message)

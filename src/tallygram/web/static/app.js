@@ -144,7 +144,13 @@ for (const form of document.querySelectorAll("form.settings")) {
 // What is empty is left out, unless that would bring back a default.
 function settingsOf(form, stale) {
   const settings = [];
+  const ends = [...form.querySelectorAll("[data-condition$='>='], [data-condition$='<=']")];
+  const typedEnds = ends.filter(({ value }) => value.trim()).map(({ dataset }) => dataset.condition);
+  // A new end of a range replaces the old one, and any value or range that a link has set for its field.
+  const isReplaced = (filter) =>
+    typedEnds.some((end) => filter.startsWith(end.slice(0, -1)) || filter.startsWith(`${end.slice(0, -2)}=`));
   for (const field of form.elements) {
+    if (field.name === "where" && field.type === "hidden" && isReplaced(field.value)) continue;
     const value = field.type === "checkbox" && !field.checked ? "" : field.value;
     if (field.dataset.condition && value.trim()) settings.push(["where", field.dataset.condition + value.trim()]);
     else if (!field.name || field.type === "file" || stale.has(field.name)) continue;

@@ -4,6 +4,7 @@
 const box = document.getElementById("typing");
 const list = document.getElementById("suggestions");
 const FOLLOWING = 200;
+const PATIENCE_MS = 2000;
 const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]$/u;
 // What the list shows: the place that it is for, the words offered, and how to put each in.
 let offer = { place: null, suggestions: [], edits: [] };
@@ -12,14 +13,31 @@ let asked = null;
 let dismissed = false;
 // Where the space that came with an accepted word ends.
 let spaceEnd = null;
+// The marks that would take that space's place.
+let closing = "";
+// Where a dash that took its place ends.
+let dashEnd = null;
 // The text up to the end of an accepted word that takes no space after it.
 let finished = null;
 // The keys pressed since a Tab whose answer has not come yet, that Tab first.
 let waiting = [];
+let patience = null;
+let hasLearned = false;
 
 const snapshot = () => ({ value: box.value, start: box.selectionStart, end: box.selectionEnd });
 const sides = () => [box.value.slice(0, box.selectionStart), box.value.slice(box.selectionEnd).slice(0, FOLLOWING)];
 const place = () => (box.selectionStart === box.selectionEnd ? sides().join("\0") : null);
+
+// A browser does not scroll to a caret that a script has set, so its height is measured with the rest cut off.
+function show({ value, start, end }) {
+  const top = box.scrollTop;
+  box.value = value.slice(0, end);
+  const bottom = box.scrollHeight;
+  box.value = value;
+  box.setSelectionRange(start, end);
+  const isInSight = bottom > top + 2 * parseFloat(getComputedStyle(box).lineHeight) && bottom <= top + box.clientHeight;
+  box.scrollTop = isInSight ? top : bottom - box.clientHeight;
+}
 
 // Our own history, since a browser's goes a letter at a time here, and selects what a suggestion replaced.
 const edits = {
@@ -37,9 +55,7 @@ const edits = {
   step(from, to) {
     if (!from.length) return;
     to.push(snapshot());
-    const { value, start, end } = from.pop();
-    box.value = value;
-    box.setSelectionRange(start, end);
+    show(from.pop());
     this.run = finished = null;
     changed();
   },
@@ -68,7 +84,8 @@ function draw() {
 }
 
 async function suggest() {
-  if (asked === place()) return;
+  // Until the model is learned, more requests would only use up the browser's few connections.
+  if (asked === place() || (!hasLearned && list.ariaBusy === "true")) return;
   const here = (asked = place());
   const [before, following] = sides();
   list.ariaBusy = "true";
@@ -83,24 +100,27 @@ async function suggest() {
   }
   if (here !== asked) return;
   offer = { place: here, ...reply };
+  hasLearned = true;
   list.ariaBusy = "false";
   chosen = 0;
   showError(problem);
   working.stop();
   draw();
   replay();
+  suggest();
 }
 
 function changed() {
   if (edits.run) edits.run.caret = box.selectionStart;
   dismissed = false;
-  spaceEnd = null;
+  spaceEnd = dashEnd = null;
   suggest();
 }
 
 function replace(start, end, text) {
   box.focus();
   box.setRangeText(text, start, end, "end");
+  show(snapshot());
   changed();
 }
 
@@ -109,6 +129,7 @@ function accept(at) {
   const { before, insertion, after } = offer.edits[at];
   const start = box.selectionStart - before.length;
   finished = offer.separator && UNSPACED.test(insertion) ? box.value.slice(0, start) + insertion : null;
+  closing = offer.closing;
   asked = undefined;
   edits.note(null);
   replace(start, box.selectionEnd + after.length, insertion);
@@ -118,13 +139,20 @@ function accept(at) {
 // A closing mark takes the place of the space that came with a word. The space moves on behind it, unless the mark
 // goes on with the word, and so gives way to further marks, or to a space that is typed out of habit.
 function typeAfterWord(key) {
-  if (spaceEnd !== box.selectionStart || spaceEnd !== box.selectionEnd) return false;
-  const isOpenQuote = sides()[0].split('"').length % 2 === 0;
-  if (key !== " " && !box.dataset.closing.includes(key) && !(key === '"' && isOpenQuote)) return false;
-  const space = " '\u2019\n".includes(key) ? "" : " ";
+  const { start, end } = snapshot();
+  if (key === " " && dashEnd === start && start === end) {
+    // A dash that is followed by a space joins nothing, so it gets back the space before it.
+    replace(start - 1, end, ` ${box.value[start - 1]} `);
+    return true;
+  }
+  if (spaceEnd !== start || start !== end || (key !== " " && !closing.includes(key))) return false;
+  const space = key === " " || box.dataset.joining.includes(key) ? "" : " ";
+  // Once it has closed a quotation, this mark would open the next.
+  if (/["\p{Pi}\p{Pf}]/u.test(key)) closing = closing.replace(key, "");
   edits.note(null);
-  replace(spaceEnd - 1, spaceEnd, key + space);
-  spaceEnd = space ? box.selectionStart : null;
+  replace(start - 1, end, key + space);
+  if (space) spaceEnd = box.selectionStart;
+  if (/\p{Pd}/u.test(key)) dashEnd = box.selectionStart;
   return true;
 }
 
@@ -138,7 +166,14 @@ function replay() {
   }
 }
 
+// Held keys belong where they were typed, so they go in, without their Tabs, before anything can move the caret.
+function stopWaiting() {
+  waiting = waiting.filter((pressed) => pressed !== "Tab");
+  replay();
+}
+
 box.addEventListener("keydown", (event) => {
+  if (event.ctrlKey !== event.altKey || event.metaKey || /^(Arrow|Page|Home|End|Escape)/.test(event.key)) stopWaiting();
   if (event.isComposing || event.altKey) return;
   const key = event.key.toLowerCase();
   const count = dismissed ? 0 : offer.suggestions.length;
@@ -148,12 +183,12 @@ box.addEventListener("keydown", (event) => {
     else edits.undo();
   } else if (key === "escape") {
     dismissed = true;
-    waiting = waiting.filter((pressed) => pressed !== "Tab");
-    replay();
     draw();
   } else if (key === "tab" && !event.shiftKey && !dismissed && place() !== null) {
     if (offer.place === place() && !count && !waiting.length) return;
-    waiting.push("Tab");
+    if (hasLearned) waiting.push("Tab");
+    clearTimeout(patience);
+    patience = setTimeout(stopWaiting, PATIENCE_MS);
     suggest();
     replay();
   } else if (count && !event.shiftKey && (key === "arrowdown" || (key === "arrowup" && chosen))) {
@@ -168,6 +203,7 @@ box.addEventListener("keydown", (event) => {
 box.addEventListener("beforeinput", (event) => {
   const kind = event.inputType;
   const key = { insertText: event.data, insertLineBreak: "\n", deleteContentBackward: "Backspace" }[kind];
+  if (!key) stopWaiting();
   if (kind.startsWith("history")) edits[kind === "historyUndo" ? "undo" : "redo"]();
   else if (key && waiting.length) waiting.push(key);
   else if (!(key?.length === 1 && typeAfterWord(key))) {
@@ -179,6 +215,7 @@ box.addEventListener("beforeinput", (event) => {
 
 box.addEventListener("input", changed);
 for (const moved of ["keyup", "click", "select"]) box.addEventListener(moved, suggest);
+for (const moving of ["pointerdown", "compositionstart", "blur"]) box.addEventListener(moving, stopWaiting);
 // Clicking a suggestion must not take the caret out of the box.
 list.addEventListener("mousedown", (event) => event.preventDefault());
 

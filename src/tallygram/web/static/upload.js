@@ -5,6 +5,7 @@ const uploadForm = document.getElementById("upload");
 // Choosing files sends them, so the button is needed only to try again.
 const retry = uploadForm.querySelector("button");
 retry.hidden = true;
+const questionBox = document.getElementById("questions");
 // Each is a name, and a function that gives the file as it is now.
 let chosenFiles = [];
 
@@ -32,28 +33,36 @@ async function changedFile() {
   }
 }
 
-// Where the server has to ask, its choices become a list.
-function offer(form, choices) {
-  for (const [name, values] of Object.entries(choices ?? {})) {
-    const options = ["", ...values].map((value) => element("option", { value }, value || "Choose one"));
+// Where the server has to ask, a list stands under its question. The form is sent again with all the answers so far.
+function ask(form, questions, stale, answered) {
+  const lists = questions.map(({ name, label, answers }) => {
+    const options = [["", "Choose one"], ...answers].map(([value, text]) => element("option", { value }, text));
     const list = element("select", { name, className: "asked" }, ...options);
-    form.elements[name]?.replaceWith(list);
-    list.focus();
-  }
+    return element("label", {}, element("span", {}, label), list);
+  });
+  const button = element("button", {}, "Continue");
+  button.addEventListener("click", () => {
+    const chosen = [...questionBox.querySelectorAll("select")].filter(({ value }) => value);
+    upload(form, stale, { ...answered, ...Object.fromEntries(chosen.map(({ name, value }) => [name, value])) });
+  });
+  questionBox.replaceChildren(...lists, button);
+  questionBox.hidden = !lists.length;
+  questionBox.querySelector("select")?.focus();
 }
 
-async function upload(form, stale = new Set()) {
+async function upload(form, stale = new Set(), answered = {}) {
   const body = new FormData();
-  const fail = (message, choices) => {
+  const fail = (message, questions = []) => {
     working.stop();
     showError(message);
-    if (form === uploadForm) [form.querySelector("details").open, retry.hidden] = [true, false];
-    offer(form, choices);
+    if (form === uploadForm) [form.querySelector("details").open, retry.hidden] = [!questions.length, false];
+    ask(form, questions, stale, answered);
     document.querySelector(".error").scrollIntoView({ block: "nearest" });
   };
   const changed = form === uploadForm && !retry.hidden && (await changedFile());
   if (changed) return fail(`${changed} has changed since you chose it, and a page may not reopen it; choose it again.`);
   for (const setting of settingsOf(form, stale)) body.append(...setting);
+  for (const answer of Object.entries(answered)) body.set(...answer);
   let size = 0;
   for (const [name, open] of form === uploadForm ? chosenFiles : []) {
     const file = await open().catch(() => null);
@@ -71,8 +80,8 @@ async function upload(form, stale = new Set()) {
   request.onload = () => {
     if (request.status === 200) return location.assign("/open");
     const isJson = request.getResponseHeader("content-type")?.includes("json");
-    const { detail, choices } = isJson ? JSON.parse(request.responseText) : { detail: request.responseText };
-    fail(detail, choices);
+    const { detail, questions } = isJson ? JSON.parse(request.responseText) : { detail: request.responseText };
+    fail(detail, questions);
   };
   request.open("POST", "/open");
   request.setRequestHeader("accept", "application/json");
@@ -87,6 +96,8 @@ function choose(files) {
   uploadForm.querySelector(".drop strong").textContent = chosen;
   upload(uploadForm);
 }
+
+ask(document.getElementById("reread"), JSON.parse(questionBox.dataset.asked));
 
 const named = (files) => [...files].map((file) => [file.webkitRelativePath || file.name, async () => file]);
 uploadForm.addEventListener("change", ({ target }) => {
