@@ -202,6 +202,8 @@ def test_naming_an_added_tables_column_leaves_the_sheet_as_metadata(empty_app):
     upload(empty_app, ("x.txt", b"tea"), ("who.csv", b"file,by\nx,Ann\n"))
     upload(empty_app, ("t.csv", b"p,q\nhot gin,cold rum\n"), action="add", text="q")
     assert counts(empty_app) == {"tea": 1, "cold": 1, "rum": 1}
+    upload(empty_app, ("1.txt", b"tea"), ("t.csv", b"id,body\n1,gin\n"), ("u.csv", b"k,body\nq,rum\n"), text="bod")
+    assert counts(empty_app) == {"tea": 1, "gin": 1, "rum": 1}
 
 
 @pytest.mark.parametrize("seed", range(4))

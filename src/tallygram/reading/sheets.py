@@ -176,17 +176,31 @@ def find_sheet(files: Sequence[File], text: str | None = None) -> Sheet | None:
     if not tables or len(candidates) > _MOST_CANDIDATES or len(tables) == len(holders):
         return None
     documents, found = pl.Series([name for name in holders if name not in tables]), []
+    are_many = len(tables) > _MOST_CANDIDATES
     for name in tables:
         if posixpath.basename(name) in candidates:
-            if keyed := _describing(holders[name], name, documents, text or "text"):
-                found.append(keyed)
-            elif len(tables) > _MOST_CANDIDATES:
+            # Trying each of many sheets on all the documents would take quadratic time.
+            near = documents.filter(documents.str.starts_with(_folder_of(name))) if are_many else documents
+            if described := _describing(holders[name], name, near, text):
+                found.append(described)
+            elif are_many and not found:
                 candidates.remove(posixpath.basename(name))
-    return _as_one(found, documents) if found and (text is None or len(found) < len(tables)) else None
+    return _as_one(found) if found and (text is None or len(found) < len(tables)) else None
 
 
-def _describing(holder: File, name: str, documents: pl.Series, text: str) -> tuple[Sheet, str] | None:
-    """The table of this name and its key, if it is about these documents."""
+class _Found(NamedTuple):
+    sheet: Sheet
+    key: str
+    documents: pl.Series
+    """The names of those that it may be about."""
+
+
+def _folder_of(name: str) -> str:
+    return name.removesuffix(posixpath.basename(name))
+
+
+def _describing(holder: File, name: str, documents: pl.Series, text: str | None) -> _Found | None:
+    """The table of this name, if it is about these documents."""
     contents = open_files([holder], ReadOptions(), wanted=name.__eq__)
     with suppress(TallygramError), reporting(Collector()):
         table = whole_table(_at_most(contents, name), _KEY_NAMES)
@@ -194,18 +208,20 @@ def _describing(holder: File, name: str, documents: pl.Series, text: str) -> tup
             sheet = Sheet.of(table, name, typed=format_by_name(name) == "parquet")
             key, count = next(iter(sheet.keys_for(documents, are_files=True)), _NO_KEY)
             # A table of texts whose ids are 1, 2, 3 is not about 1.txt.
-            is_texts = folded(text) in map(folded, table.columns) and folded(key) != folded(text)
+            is_texts = "text" in map(folded, table.columns) and folded(key) != "text"
+            # The text column may be given by its number, or by part of its heading.
+            is_texts |= text is not None and (text.isdecimal() or any(folded(text) in folded(c) for c in table.columns))
             is_most = 2 * count >= min(len(documents), table.height)
             if count and not is_texts and (is_most or (count >= 3 and "file" in folded(key))):
-                return sheet._replace(found_in=(name,)), key
+                return _Found(sheet._replace(found_in=(name,)), key, documents)
     return None
 
 
-def _as_one(found: Sequence[tuple[Sheet, str]], documents: pl.Series) -> Sheet:
+def _as_one(found: Sequence[_Found]) -> Sheet:
     """One sheet whose key is each document's whole name, where short names would be taken for one another."""
-    tables, key = [], found[0][1]
-    for sheet, own_key in found:
-        folder = sheet.name.removesuffix(posixpath.basename(sheet.name))
+    tables, key = [], found[0].key
+    for sheet, own_key, documents in found:
+        folder = _folder_of(sheet.name)
         rows, is_beside = _Lookup(sheet.table[own_key]).rows_for(documents), documents.str.starts_with(folder)
         # The row "january" of 2023/metadata.csv is not about 2024/january.txt.
         is_namesake = ~is_beside & rows.is_in(rows.filter(is_beside).implode())
@@ -216,7 +232,7 @@ def _as_one(found: Sequence[tuple[Sheet, str]], documents: pl.Series) -> Sheet:
         names = pl.concat([documents.filter(is_named), folder + spelled(unused[own_key])])
         table = pl.concat([sheet.table[rows.filter(is_named)], unused])
         tables.append(table.with_columns(names.alias(key)).drop({own_key} - {key}))
-    found_in = tuple(sheet.name for sheet, _ in found)
+    found_in = tuple(one.sheet.name for one in found)
     filled = pl.when(pl.col(CELLS) != b"").then(pl.col(CELLS))
     values = stack(tables).with_columns(filled).group_by(key, maintain_order=True).agg(pl.all().drop_nulls().unique())
     for column in values.drop(key):
@@ -224,7 +240,8 @@ def _as_one(found: Sequence[tuple[Sheet, str]], documents: pl.Series) -> Sheet:
             raise InputError(
                 f"{disputed[0]} has more than one {column.name!r} in {listing(found_in)}; mend or remove one."
             )
-    return Sheet(listing(found_in), values.with_columns(pl.exclude(key).list.first()), found_in)
+    name = found_in[0] + f" (with {len(found) - 1:,} more)" * (len(found) > 1)
+    return Sheet(name, values.with_columns(pl.exclude(key).list.first()), found_in)
 
 
 class Joiner:
