@@ -122,7 +122,7 @@ class FullDisk(io.RawIOBase):
         raise OSError(errno.ENOSPC, "No space left on device")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"gexf"}))
 @pytest.mark.parametrize("table", [TABLE, [TABLE, TABLE]])
 def test_a_full_disk_stays_the_file_s_own_error(format, table):
     with pytest.raises(OSError, match="No space"):

@@ -1,6 +1,7 @@
 """The corpus that is open, with everything that has been worked out from it, and selections of its documents."""
 
 import zlib
+import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,9 @@ from tallygram.models.space import WordSpace
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.languages import stop_list_codes
 from tallygram.tokens.tokens import Tokens
+from tallygram.export.fingerprints import Input
+from tallygram.reading.files.paths import find_files
+from tallygram.sources.index_files import index_paths
 from tallygram.views import languages
 from tallygram.views.choices import next_word_model
 from tallygram.web.opening.memo import Memo
@@ -42,6 +46,8 @@ class OpenCorpus:
     """It never changes, so a request that holds one is not disturbed by an upload."""
 
     def __init__(self, source: Any, origin: Origin) -> None:
+        files = origin.files or find_files(index_paths(source), [])
+        self.input = Input(origin.inputs, files, time.time_ns())
         self.tokens = tokenize(source, **origin.tokenizing)
         self.shares = languages.shares(self.tokens)
         if not len(self.tokens):

@@ -13,6 +13,7 @@ from tallygram.core.table import Table
 from tallygram.metadata.fields import groups, is_ordered
 from tallygram.web.controls import Control, whole_number
 from tallygram.web.opening.corpus import OpenCorpus, Selection
+from tallygram.web.opening.origin import Origin
 from tallygram.web.pages import forms
 from tallygram.web.pages.catalogue import address_of
 from tallygram.web.pages.own_views import OwnView
@@ -149,8 +150,12 @@ class Visit:
         files = [self._files.get(self.settings[control.name]) for control in self.controls if control.kind == "file"]
         return self.analysis.command, repr(self._options()), self.selection.key, *files
 
-    def command(self) -> str | None:
-        """What to type for the same table, leaving out the options that are at their defaults."""
+    def command(self, recorded: Origin | None = None) -> str | None:
+        """What to type for the same table, leaving out the options that are at their defaults.
+
+        A record gives the origin as it may be shown to others, and gets the defaults too.
+        """
+        origin, has_defaults = recorded or self.corpus.origin, recorded or isinstance(self.analysis, OwnView)
         if self.corpus.filters_by(self.corpus.row_field, self.filters):
             return None
         detects = self.corpus.filters_by(self.corpus.language_field, self.filters)
@@ -160,18 +165,18 @@ class Visit:
         for parameter in analysis.parameters:
             if parameter.option.positional:
                 placed.append(options.pop(parameter.name))
-            elif str(options.get(parameter.name)) == str(parameter.default) and not isinstance(analysis, OwnView):
+            elif str(options.get(parameter.name)) == str(parameter.default) and not has_defaults:
                 options.pop(parameter.name, None)
         name = analysis.command
         if isinstance(analysis, OwnView):
             name, options = analysis.typed_as or name, {**options, **analysis.flags(self.arguments())}
         takes_tokens = "unit" in analysis.shared_options.__annotations__
-        return self.corpus.origin.command(
+        return origin.command(
             name,
             placed,
             options | self.token_options,
             self.selection.filters,
-            self.corpus.origin.tokenizing if takes_tokens else {},
+            origin.tokenizing if takes_tokens else {},
             declared=analysis.parameters,
             detects=self.corpus.language_field if detects else None,
         )
