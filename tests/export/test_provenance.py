@@ -134,13 +134,14 @@ def test_an_index_gives_its_own_token_settings(books, made, cli):
 
 
 def test_the_library_never_writes_a_stale_record(books):
-    table, late = tg.ngrams("alice/books", n=(1, 2), threads=1), tg.ngrams(books)
+    table, late = tg.ngrams("alice/books", n=(1, 2), scratch=str(books.parent)), tg.ngrams(books)
     expected = plain_fingerprint(SAMPLE.iterdir())
     (books / "new.txt").write_text("A file that was not read.")
     os.chdir(books.parent)
     record = written(table)
     assert record["command"].startswith("tg.ngrams(source='books', n=(1, 2), ")
     assert record["fingerprints"] == {"source": expected}
+    assert "alice" not in json.dumps(record)
     (books / "soup.txt").write_text("Other words.")
     assert written(late)["fingerprints"] == {"source": None}
     assert written(table.head(3)) == {"version": tg.__version__}

@@ -82,7 +82,11 @@ def _as_typed(declared: Sequence[Parameter], values: Mapping[str, Any]) -> dict[
     """The options that were given, unparsed so that they can be typed again, and with each input as a path."""
     given = typed_values(declared, values)
     for one in declared:
-        if one.name in given and (one.option.parse or one.option.takes is Takes.INPUT):
-            kind = Path if one.option.takes is Takes.INPUT else str
-            given[one.name] = list(map(kind, values[one.name])) if one.option.repeated else kind(values[one.name])
+        if one.name not in given:
+            continue
+        value = values[one.name]
+        if one.option.takes is Takes.INPUT:
+            given[one.name] = list(map(Path, value)) if one.option.repeated else Path(value)
+        elif one.option.parse:
+            given[one.name] = list(value) if one.option.repeated else int(value) if value.isdecimal() else value
     return given

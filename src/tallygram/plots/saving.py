@@ -1,6 +1,7 @@
 """Figures as files, and in notebooks."""
 
 import io
+import json
 import threading
 import warnings
 from typing import BinaryIO
@@ -12,12 +13,14 @@ from tallygram.charts.description import Chart
 from tallygram.core.errors import LimitError, listing
 from tallygram.core.files import PathLike, replacing
 from tallygram.core.progress import notice
+from tallygram.export.provenance import current_record
 from tallygram.plots.fonts import as_written
 from tallygram.plots.look import DPI, check_dpi, format_of
 
 _NOTEBOOK_DPI = 100
 _MOST_PIXELS = 200_000_000
 _VECTOR_FORMATS = {"svg", "pdf", "eps"}
+_RECORD_KEYS = {"png": "Description", "svg": "Description", "pdf": "Subject"}
 # Matplotlib takes the kind of font to embed only from its global settings.
 _settings_lock = threading.Lock()
 
@@ -47,6 +50,7 @@ def _write(figure: Figure, file: BinaryIO, format: str, dpi: int) -> None:
         notice(
             f"No installed font has {listing(sorted(missing)[:5])}; install one, such as Noto, to see them in plots."
         )
+    metadata = {_RECORD_KEYS[format]: json.dumps(current_record())} if format in _RECORD_KEYS else None
     with _settings_lock, matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format=format, dpi=dpi)
+        figure.savefig(file, format=format, dpi=dpi, metadata=metadata)

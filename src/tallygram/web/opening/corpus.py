@@ -1,7 +1,7 @@
 """The corpus that is open, with everything that has been worked out from it, and selections of its documents."""
 
-import zlib
 import time
+import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,16 +13,16 @@ import polars as pl
 
 from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError
+from tallygram.export.fingerprints import Input
 from tallygram.langid.detection import detect_languages
 from tallygram.lm.prediction.predictor import Predictor
 from tallygram.metadata.fields import column_behind, condition_for, conditions_on, free_name, rows_where
 from tallygram.models.space import WordSpace
+from tallygram.reading.files.paths import find_files
+from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.languages import stop_list_codes
 from tallygram.tokens.tokens import Tokens
-from tallygram.export.fingerprints import Input
-from tallygram.reading.files.paths import find_files
-from tallygram.sources.index_files import index_paths
 from tallygram.views import languages
 from tallygram.views.choices import next_word_model
 from tallygram.web.opening.memo import Memo
