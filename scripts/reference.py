@@ -16,6 +16,24 @@ from tallygram.cli.output import Output
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 GENERATED = "`scripts/reference.py` writes this page from the code."
 GROUPS = {"Reading": Reading, "Token": Tokenizing, "Output": Output, "Running": Running}
+PURPOSES = {
+    "Reading and writing": "read tokenize build_index write_table write_report",
+    "Describing a corpus": "ngrams summary topics features diversity readability repeats",
+    "Studying words": "kwic collocations trends search matches dispersion network sketch",
+    "Comparing texts": "keyness tfidf compare duplicates reuse overlap",
+    "Cleaning, and identifying languages": "filter detect_language detect_languages LanguageIdentifier Detection Span",
+    "Topic models and word spaces": "TopicModel WordSpace",
+    "Classifiers": "Classifier cross_validate evaluate sweep Evaluation Guess VoteModel CrossEntropyModel",
+    "Language models": "LanguageModel Predictor Suggestion CtcLanguageModel",
+    "Corpora, tokens and indexes": "Corpus Tokens Concordance PhraseIndex merge_phrases",
+    "Matrices and distributions": (
+        "document_term_matrix DocumentTermMatrix weigh merge_counts rank_frequency word_lengths line_lengths"
+    ),
+    "Memory and threads": "resources threads",
+    "Adding a reader": "FileFormat InputFile",
+    "Errors": "TallygramError InputError OptionError StorageError LimitError MissingExtraError ClusterError",
+}
+"""The sections of the API page, with the most used names first. A name that is in none goes under "Other"."""
 
 
 def _leaves(command: Any, name: str) -> Iterator[tuple[str, Any]]:
@@ -73,8 +91,8 @@ def _summary(item: Any) -> str:
     return re.sub(r"\s+", " ", first).replace("``", "`")
 
 
-def _entries(module: Any, prefix: str, manual: str) -> Iterator[str]:
-    for name in module.__all__:
+def _entries(module: Any, prefix: str, names: list[str], manual: str) -> Iterator[str]:
+    for name in names:
         item = getattr(module, name)
         if inspect.isfunction(item):
             yield f"- `{prefix}.{name}{_signature(item)}`  \n  {_summary(item)}"
@@ -96,8 +114,13 @@ def api() -> str:
         f"{GENERATED} `import tallygram as tg`; `help()` gives each entry's options, formula and an example. "
         "A `source` is [anything that `read` takes](inputs.md), and tables are Polars data frames."
     )
-    library, plots = ("\n".join(_entries(*where, manual)) for where in ((tg, "tg"), (tg.plots, "tg.plots")))
-    return "\n\n".join(["# API reference", introduction, "## Library", library, "## Plots", plots]) + "\n"
+    sections = {title: list(_entries(tg, "tg", names.split(), manual)) for title, names in PURPOSES.items()}
+    sections["Plots"] = list(_entries(tg.plots, "tg.plots", tg.plots.__all__, manual))
+    placed = " ".join(PURPOSES.values()).split()
+    if others := list(_entries(tg, "tg", [name for name in tg.__all__ if name not in placed], manual)):
+        sections["Other"] = others
+    parts = (f"## {title}\n\n" + "\n".join(entries) for title, entries in sections.items())
+    return "\n\n".join(["# API reference", introduction, *parts]) + "\n"
 
 
 PAGES = {"commands.md": commands, "api.md": api}
