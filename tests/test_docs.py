@@ -30,7 +30,7 @@ def desk(tmp_path, monkeypatch):
     speeches.write_csv(tmp_path / "speeches.csv")
     (tmp_path / "notes.txt").write_text(texts[0], "utf-8")
     shutil.copy(ROOT / "examples/letters.conllu", tmp_path)
-    shutil.copytree(ROOT / "examples/newsletter", tmp_path / "examples/newsletter")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
 
 
