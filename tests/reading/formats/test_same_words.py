@@ -135,6 +135,13 @@ def test_a_long_post_loses_its_front_matter_too(read, monkeypatch):
     assert (found["title"].item(), found["text"].item().strip()) == ("Mills", "The wheel turns all day.")
 
 
+@pytest.mark.parametrize("docs", ["file", "line"])
+def test_front_matter_is_text_in_a_file_that_is_read_as_it_is(read, docs):
+    found = read("a.md", "---\ntitle: Mills\n---\nThe wheel turns.\n", input_format="txt", docs=docs)
+    assert "title: Mills" in "".join(found["text"])
+    assert "title" not in found.columns
+
+
 def test_text_between_two_rules_is_no_front_matter(read):
     assert "Once upon" in read("a.md", "---\nOnce upon a time: a mill.\n---\nThe end.")["text"].item()
 

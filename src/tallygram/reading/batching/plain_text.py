@@ -47,7 +47,8 @@ def with_fields(own: pl.DataFrame, fields: Mapping[str, Sequence[object]]) -> pl
 
 def from_small_files(contents: Sequence[Content], options: ReadOptions, notes: Notes) -> Documents:
     names = [content.name for content in contents]
-    bodies, stated = zip(*(split_front_matter(content.name, content.data) for content in contents), strict=True)
+    split = (split_front_matter(content.name, content.data, options) for content in contents)
+    bodies, stated = zip(*split, strict=True)
     fields = {key: [own.get(key) for own in stated] for key in dict.fromkeys(chain.from_iterable(stated))}
     texts = unlicensed(Strings.from_bytes(bodies), names, options, notes)
     return shape(texts, with_fields(fields_of(names), fields), replace(options, gutenberg=False))
@@ -84,7 +85,8 @@ class TextReader:
             self.wrapped = (
                 is_wrapped(start) if options.line_breaks == "auto" else np.array([options.line_breaks == "wrap"])
             )
-            self.stated = {key: [value] for key, value in split_front_matter(content.name, content.data)[1].items()}
+            _, stated = split_front_matter(content.name, content.data, options)
+            self.stated = {key: [value] for key, value in stated.items()}
             self.opening = Opening.of(content.raw or b"", content.encoding)
         return self.wrapped
 
@@ -102,7 +104,7 @@ class TextReader:
 
     def read(self, content: Content, notes: Notes) -> Iterator[Documents]:
         wrapped, before, continued = self._settle(content), self.before, self.has_begun
-        body = content.data if continued else split_front_matter(content.name, content.data)[0]
+        body = content.data if continued else split_front_matter(content.name, content.data, self.options)[0]
         texts = unlicensed(Strings.from_bytes([body]), [content.name], self.options, notes)
         fields = with_fields(fields_of([content.name]), self.stated)
         part = shape(texts, fields, replace(self.options, gutenberg=False), wrapped, before)
