@@ -75,3 +75,31 @@ def test_rows_run_on_through_batches(tmp_path, monkeypatch):
     tables = [model.score(tmp_path, by=by) for by in ("document", "sentence", "token")]
     for table in [*tables, tg.detect_languages(tmp_path), tg.detect_languages(tmp_path, shares=True)]:
         assert table["document"].to_list() == [f"{row}.txt" for row in table["row"]]
+
+
+@pytest.mark.parametrize(
+    ("field", "values", "earlier"),
+    [
+        ("date", ["2020-05-01", "1999-01-02"], 1),
+        ("Year", [1900, 1850], 1),
+        ("published", ["3 March 1901", "25 December 1899"], 1),
+        ("date", ["1999-01-02", "2020-05-01"], 0),
+        ("date", [None, "1999-01-02"], 0),
+        ("date", ["02/01/2024", "01/02/2023"], 0),
+        ("pages", [9, 1], 0),
+    ],
+)
+def test_the_first_of_a_pair_is_the_earlier_by_any_sure_date(field, values, earlier):
+    words = " ".join(f"w{number}" for number in range(40))
+    frame = pl.DataFrame({field: values, "text": [f"So {words}", words]})
+    for table in (tg.reuse(frame), tg.reuse(frame, summary=True), tg.duplicates(frame)):
+        assert table.select("a_row", "b_row").rows() == [(earlier, 1 - earlier)]
+    assert tg.reuse(frame).select("a_start", "a_text").row(0) == (3 * (1 - earlier), words)
+
+
+def test_each_repeat_has_a_line_for_each_time_that_it_is_counted():
+    texts = ["a a a a b. C d, e", "x b c. D e a a", "b c d"]
+    for phrase in tg.repeats(texts, min_words=2).iter_rows(named=True):
+        lines = tg.repeats(texts, min_words=2, at=(phrase["row"], phrase["start"]))
+        assert (lines.height, lines["row"].n_unique()) == (phrase["count"], phrase["documents"])
+        assert len({tuple(words) for words in tg.tokenize([*lines["match"], phrase["text"]]).to_lists()}) == 1

@@ -103,6 +103,18 @@ def group(value: Hashable) -> Picker:
     return pick
 
 
+@lru_cache(maxsize=256)
+def nth(place: int) -> Picker:
+    """Picks a group by its place, where a table may have renamed it."""
+
+    def pick(values: "pl.Series") -> "Bools":
+        import numpy as np
+
+        return np.equal(np.arange(len(values)), place)
+
+    return pick
+
+
 def ngram_lines(cell: TableCell) -> Link:
     """Opens the concordance of the row's ``ngram``, within the row's group."""
     return lines(cell.row["ngram"], cell.among)

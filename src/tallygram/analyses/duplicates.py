@@ -3,7 +3,7 @@
 from typing import Annotated, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import CONCORDANCE, ROW, Column, pair_passage
+from tallygram.analyses.columns import CONCORDANCE, PAIR_ROWS, ROW, Column, pair_passage, side_by_side
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import Top
 from tallygram.core.options import Option, Takes
@@ -20,11 +20,14 @@ from tallygram.sources.options import Source, SourceOptions
     method="Documents were compared by the exact Jaccard similarity of their sets of n-grams (Broder 1997).",
     example="books/ --docs paragraph --threshold 0.8",
     columns={
-        "a": Column("Document", "The earlier document of the pair.", "name", opens=pair_passage),
+        "a": Column("Document", "The earlier of the pair: by date, or else in the input.", "name", opens=pair_passage),
         "b": Column("Its duplicate", "The later one.", "name", opens=pair_passage),
-        "similarity": Column("Similarity", "The share of their runs of words that both have: 1 is all."),
-        "a_row": Column("Row", "The earlier document's number, from 0.", "detail"),
-        "b_row": Column("Duplicate's row", "The later one's.", "detail"),
+        "similarity": Column(
+            "Similarity",
+            "The share of their runs of words that both have: 1 is all. Click it for the differences.",
+            opens=side_by_side,
+        ),
+        **PAIR_ROWS,
         "group": Column("Group", "The group's number, the largest first."),
         "document": CONCORDANCE["document"],
         "survivor": Column("Kept", "True for the first document of each group, which is the one to keep."),
@@ -46,7 +49,7 @@ def duplicates(
     top: Top = None,
     **options: Unpack[SourceOptions],
 ) -> Table:
-    """Every pair of documents whose similarity reaches ``threshold``, exactly: ``a b similarity``.
+    """Every pair of documents whose similarity reaches ``threshold``, exactly: ``a b similarity a_row b_row``.
 
     The similarity is Jaccard's, ``|A ∩ B| / |A ∪ B|``, over the documents' sets of n-grams. Here those span
     punctuation and sentence ends. A text too short for an n-gram is compared whole, and one with no words is

@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import NGRAM, Column, Given, Link, Picker, TableCell, group, lines, named_documents
+from tallygram.analyses.columns import (
+    NGRAM,
+    ROW,
+    Column,
+    Given,
+    Link,
+    Picker,
+    TableCell,
+    group,
+    lines,
+    named_documents,
+    nth,
+)
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import SPAN, By, Hide, MinCount, N, Span, Syntax, Top
 from tallygram.core.errors import OptionError, listing
@@ -65,7 +77,9 @@ def _counted_lines(cell: TableCell) -> Link | None:
     given, ngram, among = cell.given, cell.row["ngram"], cell.among
     if cell.column == "reference" and given["reference_language"]:
         return None
-    if cell.column != "ngram":
+    if cell.row_column:
+        among = among if cell.column != "reference" else lambda values: ~nth(cell.row["row"])(values)
+    elif cell.column != "ngram":
         target = cell.row.get("group", given["target"])
         among = _side(cell.column, target, given["against"], is_exact="group" in cell.row)
     if given["near"]:
@@ -89,6 +103,7 @@ def _language_named(reference: Any) -> str | None:
     example="speeches.csv --by period --target post",
     columns={
         "group": Column("Group", "The texts described.", "group", named_documents),
+        "row": ROW,
         "ngram": NGRAM.opening(_counted_lines),
         "target": Column("Count in the target", "How often it occurs in the texts described.", opens=_counted_lines),
         "reference": Column(

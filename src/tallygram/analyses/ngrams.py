@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal, Unpack
 
 from tallygram import charts
@@ -15,11 +16,12 @@ from tallygram.analyses.columns import (
     Columns,
     Given,
     Link,
+    Numbered,
     TableCell,
     field_first,
-    group,
     lines,
     ngram_lines,
+    nth,
 )
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import By, Hide, MinCount, N, Top
@@ -34,8 +36,8 @@ def _all_lines(cell: TableCell) -> Link:
     return lines(cell.row["ngram"])
 
 
-def _column_lines(cell: TableCell) -> Link:
-    return lines(cell.row["ngram"], group(cell.column))
+def _column_lines(place: int, cell: TableCell) -> Link:
+    return lines(cell.row["ngram"], Numbered((place,)) if cell.given["by"] == "document" else nth(place))
 
 
 def _users_columns(names: Sequence[str], given: Given) -> Columns:
@@ -43,7 +45,7 @@ def _users_columns(names: Sequence[str], given: Given) -> Columns:
     if given["long"]:
         return field_first(names[names.index("count") - 1 :], given)
     ours = names.index("probability") + 1 + given["log_probability"] + given["document_frequency"]
-    return {name: Column(name, opens=_column_lines) for name in names[ours:]}
+    return {name: Column(name, opens=partial(_column_lines, place)) for place, name in enumerate(names[ours:])}
 
 
 @Analysis(

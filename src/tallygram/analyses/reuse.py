@@ -1,11 +1,25 @@
 """`reuse` and `repeats`: which passages do texts share, and which phrases come back?"""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Unpack
 
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import COUNT, DOCUMENTS, Column, pair_passage, row_passage
+from tallygram.analyses.columns import (
+    CONCORDANCE,
+    COUNT,
+    DOCUMENTS,
+    PAIR_ROWS,
+    Column,
+    Link,
+    Numbered,
+    TableCell,
+    pair_passage,
+    row_passage,
+    side_by_side,
+)
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import Top
+from tallygram.core.errors import OptionError
 from tallygram.core.files import input_paths
 from tallygram.core.options import Option, Takes
 from tallygram.core.table import Table
@@ -27,6 +41,20 @@ def on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     return rows.with_columns(cut).drop("b_text", "a_row", "b_row", "row", "a_end", "b_end", "end", strict=False)
 
 
+def _their_passages(cell: TableCell) -> Link:
+    return Link("reuse", among=Numbered((cell.row["a_row"], cell.row["b_row"])), keeps=("n", "min_words", "gap"))
+
+
+def _places(cell: TableCell) -> Link:
+    return Link("repeats", {"at": (cell.row["row"], cell.row["start"])}, keeps=("min_words", "min_count"))
+
+
+def _parse_place(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d{1,12}), ?(\d{1,12})", text)):
+        raise OptionError(f"{text!r} is not a place; give a phrase's row and start, such as 0,120.")
+    return int(found[1]), int(found[2])
+
+
 @Analysis(
     command="reuse",
     title="Reused passages",
@@ -35,19 +63,20 @@ def on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
     method="Shared passages were found by chaining the runs of n words that occur in both texts.",
     example="notes.txt --against books/",
     columns={
-        "a": Column("Document", "The earlier document of the pair.", "name", opens=pair_passage),
+        "a": Column("Document", "The earlier of the pair: by date, or else in the input.", "name", opens=pair_passage),
         "a_start": Column("Start", "Where the passage starts in it, in characters.", "detail"),
         "a_end": Column("End", "Where it ends.", "detail"),
         "b": Column("Other document", "The later one.", "name", opens=pair_passage),
         "b_start": Column("Start there", "Where the passage starts in that.", "detail"),
         "b_end": Column("End there", "Where it ends.", "detail"),
         "words": Column("Words", "How many words of the first document the passage, or all of them, take up."),
-        "similarity": Column("Similarity", "The share of the two passages' words that match: 1 is word for word."),
+        "similarity": Column(
+            "Similarity", "The share of the two passages' words that match: 1 is word for word.", opens=side_by_side
+        ),
         "a_text": Column("Passage", "As the first document has it."),
         "b_text": Column("Passage there", "As the other has it."),
-        "a_row": Column("Row", "The first document's number, from 0.", "detail"),
-        "b_row": Column("Other row", "The other's.", "detail"),
-        "passages": Column("Passages", "How many the two documents share."),
+        **PAIR_ROWS,
+        "passages": Column("Passages", "How many the two documents share.", opens=_their_passages),
         "a_share": Column("Share", "How much of the first document they take up.", "share"),
         "b_share": Column("Share there", "How much of the other.", "share"),
     },
@@ -124,7 +153,7 @@ def reuse(
     example="books/ --min-words 4",
     columns={
         "words": Column("Words", "How long the phrase is."),
-        "count": COUNT,
+        "count": COUNT.opening(_places),
         "documents": DOCUMENTS,
         "document": Column(
             "Found in", "The first document in which it is no part of a longer repeat.", "name", opens=row_passage
@@ -135,7 +164,12 @@ def reuse(
         "row": Column("Row", "That document's number, from 0.", "detail"),
     },
     on_screen=on_screen,
-    view=View(beside="ngrams"),
+    users_columns=lambda names, given: CONCORDANCE if given["at"] else {},
+    view=View(
+        beside="ngrams",
+        applies={"at": lambda given: given["at"]},
+        layout=lambda given: "lines" if given["at"] else "table",
+    ),
 )
 def repeats(
     source: Source,
@@ -144,12 +178,23 @@ def repeats(
         int, Option("The fewest words in a phrase.", label="Least words", least=2, most=HIGHEST_ORDER)
     ] = 8,
     min_count: Annotated[int, Option("How often it must occur.", Takes.COUNT, "Least count", least=2)] = 2,
+    at: Annotated[
+        tuple[int, int] | None,
+        Option(
+            "Show each use of the phrase that is listed at this place.",
+            Takes.WINDOW,
+            "Uses of the phrase at",
+            metavar="ROW,START",
+            parse=_parse_place,
+        ),
+    ] = None,
     top: Top = None,
     **options: Unpack[SourceOptions],
 ) -> Table:
     """The phrases that occur at least ``min_count`` times, the longest first. They may span punctuation.
 
-    A phrase that only ever occurs inside longer ones of the list is left out.
+    A phrase that only ever occurs inside longer ones of the list is left out. With ``at``, a phrase's ``row`` and
+    ``start``, the table is that of `kwic`, with a line for each time that it is counted.
 
     Examples
     --------
@@ -159,4 +204,4 @@ def repeats(
     from tallygram.sources.opening import tokenize
     from tallygram.stats.copies.repeats import repeat_table
 
-    return repeat_table(tokenize(source, **options), min_words, min_count, top)
+    return repeat_table(tokenize(source, **options), min_words, min_count, top, at)

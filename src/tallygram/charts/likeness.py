@@ -21,6 +21,7 @@ _LONGEST_WORD = 24
 
 def similarity(table: pl.DataFrame, *, clustered: bool = False) -> HeatMap | Graph:
     """A heat map or, of several orders, a line for each of the closest pairs."""
+    table = _told_apart(table)
     if clustered:
         tree = dendrogram(table)
         names = pl.Series([cell.row["a"] for cell in tree.cells], dtype=table["a"].dtype)
@@ -33,6 +34,26 @@ def similarity(table: pl.DataFrame, *, clustered: bool = False) -> HeatMap | Gra
         rows = columns = pl.concat([rows.cast(columns.dtype), columns]).unique().sort()
     _check_size(max(len(rows), len(columns)), MOST_TEXTS, "heat map")
     return _heat_map(table, _in_natural_order(rows), _in_natural_order(columns))
+
+
+def _documents(table: pl.DataFrame) -> pl.DataFrame:
+    """The ``name`` and ``row`` of each text, if the texts are documents."""
+    if not {"a_row", "b_row"} <= set(table.columns):
+        return pl.DataFrame(schema={"name": table["a"].dtype, "row": pl.Int64})
+    return pl.concat(table.select(name=side, row=f"{side}_row") for side in "ab").unique()
+
+
+def _told_apart(table: pl.DataFrame) -> pl.DataFrame:
+    """Charts know texts by their names, so those that documents share get each one's row."""
+    if (shared := _documents(table).filter(pl.col("name").is_duplicated())["name"]).is_empty():
+        return table
+    return table.with_columns(
+        pl.when(pl.col(side).is_in(shared.implode()))
+        .then(pl.format("{} (row {})", side, f"{side}_row"))
+        .otherwise(side)
+        .alias(side)
+        for side in "ab"
+    )
 
 
 def _check_size(count: int, most: int, kind: str) -> None:
@@ -81,6 +102,7 @@ def dendrogram(table: pl.DataFrame) -> Tree:
 
     from tallygram.stats.likeness.clustering import ward_linkage
 
+    table = _told_apart(table)
     names, links = ward_linkage(table)
     _check_size(len(names), MOST_LEAVES, "tree")
     order = leaves_list(links)
@@ -93,19 +115,21 @@ def dendrogram(table: pl.DataFrame) -> Tree:
     leaves = [names[place] for place in order.tolist()]
     distance = axes.linear("Distance (Ward's method)", 0, max(heights) or 1)
     return Tree(
-        "Which texts go together", short_names(leaves, 44), branches, distance, _colours(leaves), _cells(leaves)
+        "Which texts go together", short_names(leaves, 44), branches, distance, _colours(leaves), _cells(leaves, table)
     )
 
 
 def text_map(table: pl.DataFrame) -> Map:
     from tallygram.stats.likeness.clustering import plane
 
+    table = _told_apart(table)
     names, points = plane(table)
-    return Map("Map of the texts", short_names(names, 28), points, _colours(names), _cells(names))
+    return Map("Map of the texts", short_names(names, 28), points, _colours(names), _cells(names, table))
 
 
-def _cells(names: Sequence[object]) -> list[Cell]:
-    return [Cell({"a": name}, "a") for name in names]
+def _cells(names: Sequence[object], table: pl.DataFrame) -> list[Cell]:
+    rows = dict(_documents(table).rows())
+    return [Cell({"a": name, "a_row": rows.get(name)}, "a") for name in names]
 
 
 def _colours(names: Sequence[object]) -> list[int | None]:

@@ -37,7 +37,8 @@ def _bars(rows: pl.DataFrame, name: str, value: str) -> list[Bar]:
 
 def rankings_by(table: pl.DataFrame, group: str, name: str, value: str, measure: str = "") -> Panels:
     """A small ranking for each of the first groups, whose rows are consecutive. Scores of zero or less get no bar."""
-    runs = table.filter(pl.col(value) > 0).with_columns(_run=pl.col(group).rle_id())
+    key = "row" if group in {"document", "group"} and "row" in table else group
+    runs = table.filter(pl.col(value) > 0).with_columns(_run=pl.col(key).rle_id())
     parts = runs.filter(pl.col("_run") < _PANELS).partition_by("_run")
     titles = short_names(part[group][0] for part in parts)
     charts = [

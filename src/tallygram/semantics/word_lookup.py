@@ -1,7 +1,7 @@
 """Finding the row of a word as a user typed it, or saying why it has none."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,13 +11,19 @@ from tallygram.core.arrays import Ints
 from tallygram.core.errors import InputError, listing
 from tallygram.core.options import spell
 from tallygram.core.strings import Strings
+from tallygram.query.forms.removed_words import words_of_query
 from tallygram.semantics.options import Recipe
-from tallygram.tokens.lists.word_lists import stop_list_of
+from tallygram.tokens.lists.word_lists import PHRASE_JOINER, stop_list_of
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 
 _LONGEST_SHOWN = 60
+
+
+def parts_of(word: str, settings: TokenSettings) -> list[str]:
+    """The tokens that the text has for it. A name in Chinese or Thai is often cut into several."""
+    return words_of_query(word, replace(settings, phrases=(), min_word_count=1)).to_lists()[0]
 
 
 @dataclass(eq=False)
@@ -49,7 +55,10 @@ class WordLookup:
         return [folded]
 
     def find(self, word: str) -> int | None:
-        return next((self._rows[spelling] for spelling in self._spellings(word) if spelling in self._rows), None)
+        spellings = self._spellings(word)
+        if self.settings.phrases and spellings[0] not in self._rows:
+            spellings.append(PHRASE_JOINER.join(parts_of(word, self.settings)))
+        return next((self._rows[spelling] for spelling in spellings if spelling in self._rows), None)
 
     def row(self, word: str) -> int:
         if (row := self.find(word)) is not None:
@@ -64,6 +73,11 @@ class WordLookup:
         if (place := self.seen.id_of(spelling)) is None:
             if word in stop_list_of(self.settings):
                 return "is a stop word, so it was left out", f"train without {spell('stopwords')}"
+            parts = parts_of(word, self.settings)
+            if PHRASE_JOINER.join(parts) in self.seen:
+                return self._why_absent(word, PHRASE_JOINER.join(parts))
+            if len(parts) > 1 and self.is_counted and all(part in self.seen for part in parts):
+                return f"is counted as the words {listing(parts)}", f"join them by training with {spell('phrases')}"
             if len(word.split()) > 1:
                 return "is more than one word", "give one at a time"
             return "was never seen in the text", "check its spelling"

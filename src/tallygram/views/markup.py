@@ -32,6 +32,8 @@ def title_of(inputs: Sequence[PathLike]) -> str:
 
 def direction(text: str) -> str:
     """``rtl`` if most of the letters are written from right to left, else ``ltr``."""
+    if text.isascii():
+        return "ltr"
     kinds = [unicodedata.bidirectional(character) for character in text]
     return "rtl" if kinds.count("R") + kinds.count("AL") > kinds.count("L") else "ltr"
 

@@ -123,6 +123,7 @@ async def _export(request: Request) -> Response:
 
 def _filtered(request: Request) -> Selection:
     selection = Selection(_corpus(request), tuple(filters_of(request.query_params.multi_items())))
+    selection.corpus.check_mark(request.query_params)
     if not len(selection.rows):
         raise OptionError("No document passes these filters; remove one.")
     return selection

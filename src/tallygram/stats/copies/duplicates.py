@@ -13,6 +13,7 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.running.threads import slices, working_memory
 from tallygram.core.table import MoreThan, Table
+from tallygram.metadata.chronology import times_of
 from tallygram.stats.copies.candidates import Classes
 from tallygram.stats.copies.set_join import connect, similar_sets, spanning_pairs
 from tallygram.tokens.tokens import Tokens
@@ -98,6 +99,7 @@ def pair_table(tokens: Tokens, threshold: float, n: int, top: int | None) -> Tab
         notice(f"Many copies of the same texts make {total:,} pairs; {spell('groups', True)} lists each document once.")
 
     def parts() -> Iterator[pl.DataFrame]:
+        times = times_of(tokens.meta if shown else tokens.meta.clear())
         for part in slices(shown, PAIRS_AT_ONCE) or [slice(0, 0)]:
             numbers = np.arange(part.start, part.stop)
             pair = np.searchsorted(bounds, numbers, "right") - 1
@@ -105,6 +107,7 @@ def pair_table(tokens: Tokens, threshold: float, n: int, top: int | None) -> Tab
             places = _places(numbers - bounds[pair], classes.copies[other], one == other)
             starts = classes.member_offsets[[one, other]]
             a, b = np.sort(classes.members[starts + places], axis=0)
+            a, b = np.where(times[a] > times[b], (b, a), (a, b))
             names = tokens.meta["document"]
             columns = {"a": names.gather(a), "b": names.gather(b), "similarity": classes.similarity(pairs[pair])}
             yield pl.DataFrame(columns | {"a_row": a, "b_row": b})

@@ -11,7 +11,8 @@ from tallygram.core.progress import notice
 from tallygram.core.running.threads import slices
 from tallygram.core.strings import substrings
 from tallygram.core.table import Table
-from tallygram.stats.copies.passages import A_START, B_END, B_START, MATCHED, Alignment, shared_passages
+from tallygram.metadata.chronology import times_of
+from tallygram.stats.copies.passages import A_END, A_START, B_END, B_START, MATCHED, Alignment, shared_passages
 from tallygram.tokens.tokens import Tokens
 
 _ROWS_AT_ONCE = 1 << 13
@@ -46,6 +47,10 @@ def find_reuse(
     alignment = Alignment(int(n), int(gap), int(min_words), most, most_count, keeps_common, bool(within), border)
     passages, set_aside = shared_passages(ids, documents, alignment) if len(tokens) else (np.empty((0, 5), np.int64), 0)
     passages[:, [B_START, B_END]] -= 0 if other is None else len(tokens)
+    if other is None and len(passages):
+        times = times_of(tokens.meta)
+        is_later = times[tokens.document_of(passages[:, A_START])] > times[tokens.document_of(passages[:, B_START])]
+        passages[is_later] = passages[is_later][:, [B_START, B_END, A_START, A_END, MATCHED]]
     if set_aside and keeps_common:
         notice(
             f"Wording that the input has over {most_count} times is traced only to its first {most} places in the "

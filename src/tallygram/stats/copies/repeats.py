@@ -10,16 +10,22 @@ import polars as pl
 
 from tallygram.core.arrays import Ints
 from tallygram.core.compiling.kernels import kernel
+from tallygram.core.errors import OptionError
 from tallygram.core.interning import ABSENT
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
+from tallygram.query.concordance import Concordance
+from tallygram.query.forms.text_forms import as_counted
+from tallygram.query.matches import Matches
 from tallygram.stats.copies.passage_tables import stretches
 from tallygram.stats.copies.shingles import number_repeated
 from tallygram.tokens.tokens import Tokens
 
+_CONTEXT = 8
 
-def repeat_table(tokens: Tokens, min_words: int, min_count: int, top: int | None) -> Table:
+
+def repeat_table(tokens: Tokens, min_words: int, min_count: int, top: int | None, at: tuple[int, int] | None) -> Table:
     positions, symbols = _repeated_stretches(tokens, min_words, min_count)
     suffixes, places = _suffix_array(symbols)
     shared = np.zeros(len(symbols) + 1, np.int64)
@@ -34,12 +40,28 @@ def repeat_table(tokens: Tokens, min_words: int, min_count: int, top: int | None
     phrases = found.unique(["low", "words"], keep="first").sort("words", "count", "at", descending=[True, True, False])
     if not phrases.height:
         notice(f"No phrase of {min_words} words occurs {min_count} or more times; lower {spell('min_words')}.")
+    if at is not None:
+        low, count, words = _listed_at(tokens, phrases, *at)
+        uses = np.sort(positions[suffixes[low : low + count]])
+        matches = Matches(tokens, as_counted(tokens), uses, np.full(count, words))
+        return Table(Concordance.of_matches(matches, "repeat", _CONTEXT).parts(top), count)
     shown = phrases[:top]
     owners = tokens.document_of(positions[suffixes])
     spread = [len(np.unique(owners[low : low + count])) for low, count in shown.select("low", "count").rows()]
     written = stretches(tokens, shown["at"].to_numpy(), (shown["at"] + shown["words"]).to_numpy())
     table = shown.select("words", "count", documents=pl.Series(spread, dtype=pl.Int64)).hstack(written)
     return Table.whole(table, phrases.height)
+
+
+def _listed_at(tokens: Tokens, phrases: pl.DataFrame, row: int, start: int) -> tuple[int, ...]:
+    """The phrase's first suffix, its count and its length."""
+    own = phrases.filter(tokens.document_of(phrases["at"].to_numpy()) == row)
+    own = own.filter(tokens.locate(own["at"].to_numpy())["start"] == start)
+    if own.is_empty():
+        raise OptionError(
+            f"No phrase is listed at row {row}, start {start}; leave out {spell('at')} to see those that are."
+        )
+    return own.select("low", "count", "words").row(0)
 
 
 def _repeated_stretches(tokens: Tokens, n: int, min_count: int) -> tuple[Ints, Ints]:

@@ -12,6 +12,7 @@ from tallygram.core.progress import notice
 from tallygram.core.table import Table
 from tallygram.counts.grouping import Grouping, groups_in, lengths_by_document
 from tallygram.counts.orders import Orders, orders_of
+from tallygram.metadata.row_labels import with_rows
 from tallygram.sources.shards import Shards
 from tallygram.stats.hiding import hiding
 from tallygram.stats.keywords import sides
@@ -39,7 +40,8 @@ def each_group_table(
     ranked = _ranked_groups(text, n, by, query._replace(top=None) if hide else query, None, reference)
     tables, total = [], 0
     for group, rows, size in ranked:
-        tables.append(rows.insert_column(0, values.new_from_index(group, rows.height).alias("group")))
+        named = rows.insert_column(0, values.new_from_index(group, rows.height).alias("group"))
+        tables.append(with_rows(named, np.full(rows.height, group)) if values.name == "document" else named)
         total += size
     if not tables:
         raise OptionError(f"Fewer than two values of {values.name} have text to compare; choose another field.")

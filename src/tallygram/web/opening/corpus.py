@@ -1,8 +1,9 @@
 """The corpus that is open, with everything that has been worked out from it, and selections of its documents."""
 
+import secrets
 import time
 import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -12,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ints
-from tallygram.core.errors import InputError
+from tallygram.core.errors import InputError, OptionError
 from tallygram.export.fingerprints import Input
 from tallygram.langid.detection import detect_languages
 from tallygram.lm.prediction.predictor import Predictor
@@ -65,6 +66,8 @@ class OpenCorpus:
         self.row_field = free_name("row", self.meta.columns)
         """The same for its number, from 0."""
         self.filter_fields = [*self.meta.columns, self.language_field, self.row_field]
+        self.opening = secrets.token_hex(4)
+        """Differs even if the same text is read again, since its fields or its words may then have changed."""
 
     @cached_property
     def mark(self) -> str:
@@ -72,10 +75,11 @@ class OpenCorpus:
         texts = self.tokens.text.texts
         return f"{zlib.crc32(texts.excerpts(*_MARKED_EXCERPTS).data.data, zlib.crc32(texts.offsets.tobytes())):x}"
 
-    @property
-    def has_function_words(self) -> bool:
-        settings = self.tokens.settings
-        return self.language in stop_list_codes() and settings.unit == "word" and not settings.stopwords
+    def check_mark(self, given: Mapping[str, str]) -> None:
+        if "text" in given and given["text"] != self.opening and given["text"] != self.mark:
+            raise OptionError(
+                "That link was made for other text than is open now; search again, or open that text again."
+            )
 
     @cached_property
     def layers(self) -> list[str]:
@@ -166,6 +170,26 @@ class Selection:
     @property
     def meta(self) -> pl.DataFrame:
         return self.corpus.meta[self.rows] if self.filters else self.corpus.meta
+
+    @property
+    def language(self) -> str | None:
+        """The main language of these documents, which in a mixed corpus may not be that of the whole."""
+        corpus = self.corpus
+        if not self.filters or not (corpus.is_multilingual or corpus.filters_by(corpus.language_field, self.filters)):
+            return corpus.language
+
+        def find() -> str | None:
+            tokens = replace(self, token_options=()).tokens
+            return languages.language_of(tokens, languages.shares(tokens)) or corpus.language
+
+        return corpus.remember(("language", self.filters), find)
+
+    @property
+    def function_words(self) -> str | None:
+        """That language, if we have its function words and they are still in the text."""
+        settings = self.corpus.tokens.settings
+        is_listed = self.language in stop_list_codes() and settings.unit == "word" and not settings.stopwords
+        return self.language if is_listed else None
 
     @property
     def tokens(self) -> Tokens:

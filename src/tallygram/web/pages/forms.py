@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tallygram.analyses.app_view import View
+from tallygram.analyses.columns import Given
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import HIDING
 from tallygram.charts.wording import short_names
@@ -16,6 +18,8 @@ from tallygram.web.opening import fields
 from tallygram.web.opening.corpus import OpenCorpus, Selection
 
 _LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
+OWN_LANGUAGE = "own"
+"""The choice of function words that follows the filters."""
 _FIRST_CONTROLS = 4
 _MOST_COLUMNS_OF_GROUPS = 300
 
@@ -36,7 +40,7 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
         if parameter.option is HIDING:
             if selection.corpus.tokens.settings.unit != "word":
                 continue
-            control = _function_words(control, selection.corpus)
+            control = _function_words(control, selection)
         elif parameter.option.takes is Takes.LAYER:
             control = _layers(control, selection.corpus)
         elif parameter.option.takes is Takes.FIELD:
@@ -51,7 +55,7 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
 
 def _in_form_order(analysis: Analysis) -> list[Parameter]:
     """What is searched for comes first, then any groups that the view is about, then the rest as declared."""
-    query = next((one for one in analysis.parameters if one.option.takes is Takes.QUERY), None)
+    query = searched_for(analysis)
 
     def place(parameter: Parameter) -> int:
         if parameter.option.positional or parameter is query:
@@ -59,6 +63,17 @@ def _in_form_order(analysis: Analysis) -> list[Parameter]:
         return 1 if analysis.view.grouping and parameter.option.takes in {Takes.FIELD, Takes.VALUE} else 2
 
     return sorted(analysis.parameters, key=place)
+
+
+def with_resets(controls: list[Control], view: View, settings: Given) -> list[Control]:
+    """A control that shows only while it is set narrows one search to one row of a table, so a new search clears it."""
+    names = [name for name, applies in view.applies.items() if settings[name] and not applies({**settings, name: None})]
+    searches = {Takes.QUERY, Takes.FILE} if names else set()
+    return [replace(one, resets=" ".join(names)) if one.parameter.option.takes in searches else one for one in controls]
+
+
+def searched_for(analysis: Analysis) -> Parameter | None:
+    return next((one for one in analysis.parameters if one.option.takes is Takes.QUERY), None)
 
 
 def tucked_away(controls: list[Control], values: Mapping[str, str]) -> list[Control]:
@@ -86,12 +101,12 @@ def _layers(control: Control, corpus: OpenCorpus) -> Control:
     )
 
 
-def _function_words(control: Control, corpus: OpenCorpus) -> Control:
-    codes = sorted(stop_list_codes(), key=lambda code: (code != corpus.language, language_name(code)))
-    start = corpus.language if control.start and corpus.has_function_words else None
-    return control.offering(
-        {"": "Keep"} | {code: f"Hide {language_name(code)}" for code in codes}, start=start, is_prominent=True
-    )
+def _function_words(control: Control, selection: Selection) -> Control:
+    own = selection.function_words
+    choices = {"": "Keep"} | ({OWN_LANGUAGE: f"Hide ({language_name(own)})"} if own else {})
+    choices |= {code: f"Hide {language_name(code)}" for code in sorted(stop_list_codes(), key=language_name)}
+    start = OWN_LANGUAGE if control.start and own else None
+    return control.offering(choices, start=start, is_closed=False, is_prominent=True)
 
 
 def _fields(control: Control, selection: Selection, grouping: str | None) -> Control:

@@ -28,7 +28,8 @@ class Links:
     def __init__(self, visit: Visit, catalogue: Catalogue, columns: Columns) -> None:
         self._visit, self._catalogue, self._columns, self._arguments = visit, catalogue, columns, visit.arguments()
         self._group_column = next((name for name, column in columns.items() if column.kind == "group"), None)
-        self._row_column = next((name for name, column in columns.items() if column == ROW), None)
+        is_by_document = (self._arguments.get("by") or "document") == "document"
+        self._row_column = next((name for name, column in columns.items() if column == ROW and is_by_document), None)
         self._groups: fields.Groups | None = None
 
     def __call__(self, row: Row, name: str) -> str | None:
@@ -39,7 +40,7 @@ class Links:
             return None
         # The overview's row of totals belongs to no group.
         group_column = self._group_column if self._group_column in row else None
-        row_column = self._row_column if group_column == "document" else None
+        row_column = group_column and self._row_column
         link = column.opens(TableCell(row, name, self._arguments, group_column, row_column))
         return link and self.address(link)
 

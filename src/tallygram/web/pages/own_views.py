@@ -32,6 +32,9 @@ from tallygram.metadata.fields import free_name
 from tallygram.metadata.row_labels import with_rows
 from tallygram.models.space import WordSpace
 from tallygram.reading.options import ReadingOptions
+from tallygram.semantics.word_lookup import parts_of
+from tallygram.sources.opening import tokenize
+from tallygram.tokens.lists.word_lists import PHRASE_JOINER
 from tallygram.views import shape
 from tallygram.views.choices import MAP_GUIDE, MAP_POWER, MAP_SPACE, MAP_WORDS
 from tallygram.web.opening.corpus import Selection
@@ -48,8 +51,8 @@ class OwnView(Analysis):
     example: str = ""
     typed_as: str | None = None
     """The command that gives the same table, if that is not ``command``."""
-    flags: Callable[[Given], Given] = lambda given: {}
-    """The options that the command needs to give the same table."""
+    flags: Callable[[Given], Given | None] = lambda given: {}
+    """The options that the command needs to give the same table; ``None`` if none would do."""
     difference: str = ""
     """How the command's table still differs, for the line above the command."""
 
@@ -97,8 +100,31 @@ def _language_chart(rows: pl.DataFrame, given: Given) -> Chart:
     )
 
 
-def _space(source: Selection, min_count: int) -> WordSpace:
-    return source.space(min_count, lambda: WordSpace.train(source.tokens, min_count=min_count))
+def _phrases(source: Selection, *words: str) -> tuple[str, ...]:
+    """Those of the words that the text has as several tokens, which a word space must learn as one."""
+    tokens = source.tokens
+    parted = {word: parts_of(word, tokens.settings) for word in words if word not in tokens.vocabulary}
+    return tuple(
+        word
+        for word, parts in parted.items()
+        if len(parts) > 1 and tokens.settings.unit == "word" and all(part in tokens.vocabulary for part in parts)
+    )
+
+
+def _space(source: Selection, min_count: int, *words: str) -> WordSpace:
+    phrases = _phrases(source, *words)
+
+    def train() -> WordSpace:
+        tokens = source.tokens
+        tokens = tokenize(tokens, phrases=[*tokens.settings.phrases, *phrases]) if phrases else tokens
+        return WordSpace.train(tokens, min_count=min_count)
+
+    return source.space((min_count, phrases), train)
+
+
+def _space_flags(given: Given) -> Given | None:
+    """The command takes phrases only from a file."""
+    return None if _phrases(given["source"], *(given[name] for name in ("word", "a", "b") if name in given)) else {}
 
 
 def _similar(
@@ -108,11 +134,13 @@ def _similar(
     min_count: MinCount = 5,
     **options: Any,
 ) -> pl.DataFrame:
-    return _space(source, min_count).similar(word, top)
+    return _space(source, min_count, word).similar(word, top)
 
 
 def _word_lines(cell: TableCell) -> Link:
-    return lines(cell.row["word"])
+    word = cell.row.get("context") or cell.row["word"]
+    is_joined_here = word not in cell.given["source"].tokens.vocabulary
+    return lines(word.replace(PHRASE_JOINER, " ") if is_joined_here else word)
 
 
 def _reasons(cell: TableCell) -> Link:
@@ -122,7 +150,7 @@ def _reasons(cell: TableCell) -> Link:
 def _neighbourhood(rows: pl.DataFrame, given: Given) -> Chart | None:
     if len(near := rows.drop_nulls()["word"].head(_MAPPED_NEIGHBOURS)) < 3:
         return None
-    places = _space(given["source"], given["min_count"]).map([given["word"], *near])
+    places = _space(given["source"], given["min_count"], given["word"]).map([given["word"], *near])
     note = "Its nearest words, with those that are like each other close together."
     return replace(charts.word_map(places, chosen=1), title="", note=note)
 
@@ -135,7 +163,7 @@ def _why(
     min_count: MinCount = 5,
     **options: Any,
 ) -> pl.DataFrame:
-    return _space(source, min_count).why(a, b, top)
+    return _space(source, min_count, a, b).why(a, b, top)
 
 
 def _map(
@@ -146,15 +174,14 @@ def _map(
     **options: Any,
 ) -> pl.DataFrame:
     def train() -> WordSpace:
-        kept = shape.content_words(source.tokens, source.corpus.language) if content else None
+        kept = shape.content_words(source.tokens, source.language) if content else None
         return WordSpace.train(kept or source.tokens, min_count=min_count, **MAP_SPACE)
 
     return source.space(("map", min_count, content), train).map(top, power=MAP_POWER)
 
 
 def _map_flags(given: Given) -> Given:
-    corpus = given["source"].corpus
-    removed = corpus.language if given["content"] and corpus.has_function_words else None
+    removed = given["source"].function_words if given["content"] else None
     return {**MAP_SPACE, "power": MAP_POWER, "stopwords": removed, "content": None}
 
 
@@ -201,6 +228,7 @@ OWN_VIEWS = [
             prompt="Name a word. The first search learns from the whole text, which takes a while if it is long.",
             bars="similarity",
         ),
+        flags=_space_flags,
     ).of(_similar),
     OwnView(
         command="space why",
@@ -208,9 +236,7 @@ OWN_VIEWS = [
         purpose="Study words",
         summary="The neighbouring words that two words share, and that do most to make them similar.",
         columns={
-            "context": Column(
-                "Shared neighbour", "A word that stands near both.", opens=lambda cell: lines(cell.value)
-            ),
+            "context": Column("Shared neighbour", "A word that stands near both.", opens=_word_lines),
             "weight_a": Column("With the one", "How much more often than by chance it stands near it, in bits."),
             "weight_b": Column("With the other", "The same for the other word."),
             "contribution": Column("Contribution", "How much it adds to their similarity."),
@@ -221,6 +247,7 @@ OWN_VIEWS = [
             prompt="Name two words, or click a score under Similar words.",
             bars="contribution",
         ),
+        flags=_space_flags,
     ).of(_why),
     OwnView(
         command="space map",

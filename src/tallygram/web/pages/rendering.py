@@ -18,8 +18,8 @@ from tallygram.web.opening import fields
 from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.opening.preview import by_label
 from tallygram.web.pages import forms, results, rows
-from tallygram.web.pages.catalogue import TOOLS, Catalogue, address_of
-from tallygram.web.pages.document import document_context
+from tallygram.web.pages.catalogue import TOOLS, Catalogue, Tab, address_of
+from tallygram.web.pages.document import document_context, pair_context
 from tallygram.web.pages.links import Links
 from tallygram.web.pages.visit import NEEDS_GROUPS, Parameters, Visit, address, filters_of
 from tallygram.web.serving import limits
@@ -80,6 +80,12 @@ class Pages:
         *_, current = (
             tab for tab in tabs if tab.analysis is analysis and tab.arguments.items() <= visit.settings.items()
         )
+
+        def tab_address(tab: Tab) -> str:
+            return address(
+                address_of(tab.analysis), {**visit.search_in(tab.analysis), **tab.arguments, **_kept(parameters)}
+            )
+
         return self.render(
             "view.html",
             address_of(self.catalogue.entry_of(analysis)),
@@ -89,9 +95,7 @@ class Pages:
             visit=visit,
             tucked=forms.tucked_away(visit.controls, {one.name: visit.shown_value(one) for one in visit.controls}),
             action=address_of(analysis),
-            tabs=[
-                (tab.title, address(address_of(tab.analysis), {**tab.arguments, **_kept(parameters)})) for tab in tabs
-            ],
+            tabs=[(tab.title, tab_address(tab)) for tab in tabs],
             filter_menu=fields.filter_menu(corpus),
             chips=list(_chips(visit)),
             charts={name: results.CHART_NAMES.get(name, name) for name in analysis.other_charts},
@@ -126,7 +130,8 @@ class Pages:
         earlier = parse_qsl(query, keep_blank_values=True)
         analysis = self.catalogue.by_address.get(name)
         back = analysis and (analysis.title, f"/{name}?{query}")
-        context = document_context(corpus, given) | {"back": back, "returns": {name: back[1]} if back else {}}
+        context = (pair_context if "other" in given else document_context)(corpus, given)
+        context |= {"back": back, "returns": {name: back[1]} if back else {}}
         return self.render("document.html", "documents", corpus, earlier, **context)
 
     def export(self, name: str, format: str, corpus: OpenCorpus, parameters: Parameters) -> Iterator[bytes]:

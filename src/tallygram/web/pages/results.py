@@ -95,7 +95,7 @@ def overview_of(visit: Visit, link: Links) -> dict[str, Any]:
     totals = corpus.remember(("totals", visit.selection.key), lambda: summary(tokens).row(0, named=True))
 
     def sections() -> list[shape.Section]:
-        content = shape.content_words(tokens, corpus.language)
+        content = shape.content_words(tokens, visit.selection.language)
         commonest = shape.commonest(tokens, content, lambda row, column: link.address(lines(row[column])))
         made = [commonest, shape.vocabulary(tokens, totals), shape.lengths(tokens, totals, by or "source")]
         return [section for section in made if section]

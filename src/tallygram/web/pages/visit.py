@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from tallygram.analyses.declaration import Analysis
+from tallygram.analyses.shared import HIDING
 from tallygram.core.errors import LimitError, OptionError, TallygramError
 from tallygram.core.options import spell
 from tallygram.core.table import Table
@@ -20,6 +21,7 @@ from tallygram.web.pages.own_views import OwnView
 
 Parameters = Sequence[tuple[str, str]]
 """The names and values in an address's query string. A name may come several times."""
+_SEARCHING = ("syntax", "near", "not_near", "span")
 NEEDS_GROUPS = "This compares documents, and only one is open. Add more, or make each paragraph a document."
 
 
@@ -49,16 +51,22 @@ class Visit:
         known = {parameter.name: parameter.default for parameter in analysis.parameters} | values
         applies = self.view.applies
         own = [control for control in declared if control.name not in applies or applies[control.name](known)]
-        self.controls = [*own, *token_controls]
+        self.controls = [*forms.with_resets(own, self.view, known), *token_controls]
         self.settings = {control.name: values[control.name] for control in own}
         self.token_options = {c.name: value for c in token_controls if (value := self._value(c)) != c.start}
-        if self.token_options and not corpus.tokens.settings.language and len(corpus.layers) == 2 and corpus.language:
+        if (
+            self.token_options
+            and not corpus.tokens.settings.language
+            and len(corpus.layers) == 2
+            and self.filtered.language
+        ):
             # The lemmas of plain text come from its language's dictionary.
-            self.token_options["language"] = corpus.language
+            self.token_options["language"] = self.filtered.language
         self.selection = replace(self._analysed, token_options=tuple(self.token_options.items()))
 
     def _filtered(self) -> Selection:
         try:
+            self.corpus.check_mark(self.given)
             if not len((selection := Selection(self.corpus, tuple(self.filters))).rows):
                 raise OptionError("No document passes these filters; remove one.")
         except TallygramError as error:
@@ -73,6 +81,8 @@ class Visit:
     def _value(self, control: Control) -> Any:
         try:
             value = control.parse(self.given.get(control.name))
+            if control.parameter.option is HIDING and value == forms.OWN_LANGUAGE:
+                return self.filtered.function_words
             is_file = control.kind == "file" and value is not None
             if is_file and not (value in self._files and self._files[value].exists()):
                 raise OptionError(f"The file {value} is no longer open; choose it again as {spell(control.name)}.")
@@ -169,7 +179,9 @@ class Visit:
                 options.pop(parameter.name, None)
         name = analysis.command
         if isinstance(analysis, OwnView):
-            name, options = analysis.typed_as or name, {**options, **analysis.flags(self.arguments())}
+            if (flags := analysis.flags(self.arguments())) is None:
+                return None
+            name, options = analysis.typed_as or name, {**options, **flags}
         takes_tokens = "unit" in analysis.shared_options.__annotations__
         return origin.command(
             name,
@@ -180,6 +192,14 @@ class Visit:
             declared=analysis.parameters,
             detects=self.corpus.language_field if detects else None,
         )
+
+    def search_in(self, other: Analysis) -> dict[str, str]:
+        """What is searched for here, and how, as the settings of a related view."""
+        own, theirs = map(forms.searched_for, (self.analysis, other))
+        if own is None or theirs is None or not self.given.get(own.name):
+            return {}
+        shared = {parameter.name for parameter in other.parameters} & self.given.keys()
+        return {theirs.name: self.given[own.name]} | {name: self.given[name] for name in _SEARCHING if name in shared}
 
     def address(self, path: str | None = None, **changes: object) -> str:
         """This view's address with some parameters changed, on its first page unless one is given."""

@@ -64,10 +64,17 @@ function keepText(box) {
 }
 
 addEventListener("pageshow", (event) => event.persisted && working.stop());
-// A map that is zoomed keeps its middle in view.
+// A map that is zoomed keeps its middle in view, and is found there again on coming back.
 for (const map of document.querySelectorAll(".map")) {
   const view = map.querySelector(".scroll");
-  let middle = [0.5, 0.5];
+  // An address may spell one map in several ways, so it is known by its words.
+  const words = view.textContent;
+  const kept = JSON.parse(sessionStorage.getItem(`map${location.pathname}`));
+  let middle = kept?.words === words ? kept.middle : [0.5, 0.5];
+  if (kept?.words === words && kept.zoom) map.elements.zoom.value = kept.zoom;
+  addEventListener("pagehide", () => {
+    sessionStorage.setItem(`map${location.pathname}`, JSON.stringify({ words, middle, zoom: map.elements.zoom?.value }));
+  });
   const centre = () => view.scrollTo(middle[0] * view.scrollWidth - view.clientWidth / 2, middle[1] * view.scrollHeight - view.clientHeight / 2);
   view.addEventListener("scroll", () => {
     middle = [(view.scrollLeft + view.clientWidth / 2) / view.scrollWidth, (view.scrollTop + view.clientHeight / 2) / view.scrollHeight];
@@ -83,6 +90,7 @@ document.addEventListener("click", async (event) => {
     event.preventDefault();
     await download(link);
   } else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+    if (link.pathname === "/document" && location.pathname !== "/document") sessionStorage.setItem("opened", link.getAttribute("href"));
     working.follow();
   }
   const copy = event.target.closest("[data-copy]");
@@ -128,6 +136,11 @@ for (const form of document.querySelectorAll("form.settings")) {
     if (target.files?.length) await sendFile(form, target);
     else if (!byKeyboard && target.matches("select, [type=checkbox]")) form.requestSubmit();
   });
+  form.addEventListener("click", ({ target }) => {
+    if (!target.dataset.clears) return;
+    for (const name of target.dataset.clears.split(" ")) stale.add(name);
+    form.requestSubmit();
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (form.method === "post") return upload(form, stale);
@@ -169,6 +182,25 @@ async function sendFile(form, input) {
   } catch (error) {
     showError(error.message);
   }
+}
+
+// A view keeps its file, such as a lexicon, while other views are visited.
+for (const { form, dataset } of document.querySelectorAll("input[data-for]")) {
+  const { value } = form.elements[dataset.for];
+  sessionStorage.setItem(`file${location.pathname}`, value && new URLSearchParams({ [dataset.for]: value }));
+}
+for (const link of document.querySelectorAll("header nav a")) {
+  const file = sessionStorage.getItem(`file${link.pathname}`);
+  if (file && !link.search.includes(file)) link.href = `${link.getAttribute("href")}${link.search ? "&" : "?"}${file}`;
+}
+
+// On coming back from a document, the line that opened it is in view and has the focus.
+if (location.pathname !== "/document") {
+  const href = sessionStorage.getItem("opened");
+  const opened = [...document.links].find((link) => link.getAttribute("href") === href);
+  sessionStorage.removeItem("opened");
+  opened?.scrollIntoView({ block: "center" });
+  opened?.focus({ focusVisible: true });
 }
 
 for (const here of document.querySelectorAll("nav [aria-current]")) {
