@@ -61,7 +61,7 @@ def test_charts_and_columns_keep_documents_of_one_name_apart(tab, table):
     texts = ["tea milk tea", "tea rum tea, tea", "water rum"]
     with table(doc_id=["x", "x", "y"], text=texts) as app:
         tab.open(app, "similarity?chart=tree")
-        click(tab, "svg a", [name.strip() for name in tab.texts("svg a text")].index("x (row 1)"))
+        tab.follow("x (row 1)")
         assert tab.texts(".reading") == texts[1:2]
         tab.open(app, "ngrams?by=document")
         click(tab, "tbody tr:first-child td.number a", -1)
@@ -206,3 +206,15 @@ def test_repeats_pairs_and_duplicates_lead_to_their_text(tab, table):
         tab.open(app, "similarity")
         click(tab, "tbody td.name a")
         assert tab.texts(".reading") == texts[:1]
+
+
+@pytest.mark.parametrize("other", ["", "\n\n", "tea", "rum " * 4000, "文" * 7000], ids=len)
+def test_any_two_documents_can_be_read_side_by_side_to_their_ends(table, parse, other):
+    texts, read = ["tea milk " * 900, f"x{other}"], ["", ""]
+    with table(text=texts) as app:
+        onward = ["document?number=1&other=2&other_start=1"]
+        while onward:
+            pair = parse(app.get(onward[0]).raise_for_status().text).one("figure")
+            read = [so_far + side.text for so_far, side in zip(read, pair.all("p"), strict=True)]
+            onward = [link.attributes["href"] for link in pair.one("figcaption").all("a")]
+        assert read == [app.state.corpus.tokens.text.texts[0], app.state.corpus.tokens.text.texts[1][1:]]

@@ -24,7 +24,7 @@ VISITS = [
     "map?top=20", "map?top=20&content=0", "similarity", "similarity?by=year&scheme=", "similarity?measure=delta",
     "duplicates?threshold=0.02&n=1", "reuse?n=3&min_words=4&gap=2",
     "topics", "topics?k=3&by=year", "topics?passages=2&topic=1", "topics?documents=1", "search?query=salt+wat*",
-    "overlap?n=2", "overlap?n=1-4",
+    "overlap?n=2", "overlap?n=1-4", "readability", "network", "lexicon?by=document", "ngrams?hide=own",
 ]  # fmt: skip
 
 
@@ -381,6 +381,7 @@ def test_twenty_clients_at_once_get_what_one_alone_gets(serving, notes, app):
     visits = [*VISITS[::2], "api/predict?text=olive+", "api/predict?text=the+s", "api/detect?text=Waar+is+het+station"]
     expected = {visit: app.get(visit).text for visit in visits}
     with serving(notes) as fresh, ThreadPoolExecutor(20) as clients:
+        fresh.state.corpus.opening = app.state.corpus.opening
 
         def browse(first):
             return {visit: fresh.get(visit).text for visit in visits[first:] + visits[:first]}

@@ -55,7 +55,7 @@ _SORT_NAMES = {"input": "As in the input", "share": "Most shared first"}
     chart=lambda rows, given: charts.overlap(rows),
     chart_needs="all rows",
     on_screen=lambda rows: on_screen(rows).drop("start", "source_row", strict=False),
-    view=View(beside="reuse", grouping="sides", starts={"sort": "share"}, bars="share"),
+    view=View(beside="reuse", grouping="sides", starts={"sort": "share", "target": True}, bars="share"),
 )
 def overlap(
     source: Source,

@@ -17,7 +17,7 @@ def times_of(meta: pl.DataFrame) -> Floats:
     It is NaN, and so neither earlier nor later than any other, where the date is not known.
     """
     for name, kind in meta.schema.items():
-        if kind.is_temporal() or is_date_name(name) or folded(name) == "year":
+        if kind in (pl.Date, pl.Datetime) or is_date_name(name) or folded(name) == "year":
             # Dates that may have the day or the month first give no order.
             with suppress(ChoiceError):
                 column = field(meta, name)

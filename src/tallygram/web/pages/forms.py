@@ -40,7 +40,7 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
         if parameter.option is HIDING:
             if selection.corpus.tokens.settings.unit != "word":
                 continue
-            control = _function_words(control, selection)
+            control = _function_words(control, selection, given.get(control.name))
         elif parameter.option.takes is Takes.LAYER:
             control = _layers(control, selection.corpus)
         elif parameter.option.takes is Takes.FIELD:
@@ -101,12 +101,14 @@ def _layers(control: Control, corpus: OpenCorpus) -> Control:
     )
 
 
-def _function_words(control: Control, selection: Selection) -> Control:
+def _function_words(control: Control, selection: Selection, chosen: str | None) -> Control:
     own = selection.function_words
-    choices = {"": "Keep"} | ({OWN_LANGUAGE: f"Hide ({language_name(own)})"} if own else {})
+    choices = {"": "Keep"}
+    if own or chosen == OWN_LANGUAGE:
+        choices[OWN_LANGUAGE] = f"Hide ({language_name(own) if own else 'none known'})"
     choices |= {code: f"Hide {language_name(code)}" for code in sorted(stop_list_codes(), key=language_name)}
     start = OWN_LANGUAGE if control.start and own else None
-    return control.offering(choices, start=start, is_closed=False, is_prominent=True)
+    return control.offering(choices, start=start, is_prominent=True)
 
 
 def _fields(control: Control, selection: Selection, grouping: str | None) -> Control:
@@ -121,14 +123,20 @@ def _fields(control: Control, selection: Selection, grouping: str | None) -> Con
 
 
 def _values(control: Control, selection: Selection, by: str, is_first: bool) -> Control:
-    """A choice among the groups of ``by``. The first such option starts at each in turn, a second at the rest."""
+    """A choice among the groups of ``by``. The first such option starts at each in turn, a second at the rest.
+
+    One that the view starts at ``True`` needs a group, and gets the first.
+    """
     try:
         values = groups(selection.meta, by)[0]
     except TallygramError:
-        return control
+        return replace(control, start=None)
     names = list(dict.fromkeys(group_names(values.head(fields.MOST_LISTED_VALUES + 1))))
     usual = "each in turn" if is_first else "all the others"
     is_typed = len(values) > fields.MOST_LISTED_VALUES or (values.dtype.is_numeric() and len(values) > 12)
+    choices = dict(zip(names, short_names(names, 50), strict=True))
+    if control.start is True:
+        return control.offering({} if is_typed else choices, start=names[0], is_closed=False)
     if is_typed:
         return replace(control, hint=f"{usual}, or a range with .." if is_first else usual)
-    return control.offering({"": usual} | dict(zip(names, short_names(names, 50), strict=True)), is_closed=False)
+    return control.offering({"": usual} | choices, is_closed=False)
