@@ -185,7 +185,7 @@ def test_queries_are_folded_and_stemmed_like_the_text():
         ("The", {"stopwords": "en"}, "stop word"),
         ("tea", {"max_words": 3}, "not among the 3 commonest"),
         ("dogs", {"min_sentence_length": 4}, "only in sentences"),
-        ("hot tea", {}, "more than one word"),
+        ("hot tea", {}, "counted as the words hot, tea"),
         ("", {"stopwords": "en", "stem": True}, "never seen"),
         ("a\0b", {"stopwords": "en", "stem": True}, "never seen"),
     ],

@@ -115,8 +115,9 @@ def _space(source: Selection, min_count: int, *words: str) -> WordSpace:
     phrases = _phrases(source, *words)
 
     def train() -> WordSpace:
-        tokens = source.tokens
-        tokens = tokenize(tokens, phrases=[*tokens.settings.phrases, *phrases]) if phrases else tokens
+        tokens, settings = source.tokens, source.tokens.settings
+        if phrases:
+            tokens = tokenize(tokens, replace(settings, phrases=(*settings.phrases, phrases)))
         return WordSpace.train(tokens, min_count=min_count)
 
     return source.space((min_count, phrases), train)
