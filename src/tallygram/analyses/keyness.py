@@ -95,11 +95,37 @@ def _language_named(reference: Any) -> str | None:
     return str(reference) if is_code and not Path(reference).exists() else None
 
 
+def _method(given: Given) -> str:
+    ranking = {
+        "evidence": "G², after any adjustment",
+        "g2": "the unadjusted G²",
+        "log-ratio": "the end of the log ratio's 95% interval that is nearer to zero",
+    }[given["sort"]]
+    correction = {
+        "holm": "corrected by Holm's method (Holm 1979)",
+        "bonferroni": "corrected by Bonferroni's method",
+        "fdr": "corrected for the false discovery rate (Benjamini and Hochberg 1995)",
+        "none": "not corrected for multiple tests",
+    }[given["correction"]]
+    test = {
+        "documents": (
+            "Where both sides had enough documents, G² was adjusted for variation between them (Rao and Scott 1992) "
+            "and tested; otherwise no test was made."
+        ),
+        "tokens": "The test took tokens to be independent.",
+    }[given["test"]]
+    return (
+        "Keyness was measured by the log-likelihood ratio G² (Dunning 1993), and its size by the log ratio "
+        f"(Hardie 2014). {test} Any p-values were {correction}. The ranking is by {ranking}."
+    )
+
+
 @Analysis(
     command="keyness",
     title="Keyness",
     purpose="Compare texts",
     summary="Find the words that one group of texts uses more, or less, than another does.",
+    method=_method,
     example="speeches.csv --by period --target post",
     columns={
         "group": Column("Group", "The texts described.", "group", named_documents),

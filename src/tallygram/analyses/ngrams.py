@@ -53,6 +53,7 @@ def _users_columns(names: Sequence[str], given: Given) -> Columns:
     title="N-grams",
     purpose="Describe a corpus",
     summary="Count words, or runs of words or characters.",
+    method="N-grams were counted within sentences.",
     example="books/ -n 3 --top 10",
     columns={
         "ngram": NGRAM.opening(_all_lines),
