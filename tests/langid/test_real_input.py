@@ -81,6 +81,14 @@ def test_a_mixture_gets_its_largest_language_at_no_more_than_its_share(model):
         assert {one.language for one in model.rank(text)} == set(codes)
 
 
+@pytest.mark.parametrize("times", [10, 20, 200])
+@pytest.mark.parametrize("text", ["Exit | Sortie | Ausgang", "hotel taxi", "Hello Hola Ciao Bonjour", PLAIN["fr"]])
+def test_repeats_are_no_fresh_evidence(model, text, times):
+    once, repeated = model.detect(text), model.detect(f"{text}\n" * times)
+    assert repeated.confidence < once.confidence + 0.05
+    assert once.confidence < 0.9 or (repeated.language, repeated.confidence > 0.9) == (once.language, True)
+
+
 def test_shares_come_as_a_table_with_the_largest_first():
     table = tg.detect_languages([f"{PLAIN['fr']} {PLAIN['en']} {PLAIN['en']}", None, "", PLAIN["de"]], shares=True)
     assert table.drop("row").rows() == [

@@ -13,7 +13,7 @@ window is read while this one waits for memory.
    falls short of each word's best label; the *excess* cost of words that no letter model fits; the share of words
    rescored; and the share in each word class (`lexicon_pass.class_of`).
 4. ``confidence = softmax(scores / temperature) * explained / (1 + exp(z))``, where ``explained`` is the label's score
-   as a share of the Viterbi path's.
+   as a share of the Viterbi path's. A text that only repeats a few words has the scores of saying them once.
 
 Scores are integers, `UNIT` to the nat, held in vectors with one lane for each label.
 """
@@ -89,6 +89,8 @@ _LEAST_MIXTURE = 3 * UNIT
 """Changes of language that gain less are not looked for."""
 _FEWEST_MIXED, _MOST_SHORT = 3, 8
 """A text of this many words that goes to the catch-all label is always searched for changes of language."""
+_FEW_DISTINCT, _MANY_REPEATS = 20, 4
+"""A text only repeats itself if it has at most this many distinct words, and says them this often on average."""
 
 
 class DecisionSettings(NamedTuple):
@@ -120,6 +122,8 @@ class _Tally(NamedTuple):
     regret: int
     excess: int
     class_score: float
+    telling: int
+    """How many words the confidence rests on: all, or the distinct ones of a text that only repeats a few."""
 
 
 @inline
@@ -174,6 +178,14 @@ def _is_plain(words: Words, first: int, stop: int, score: int, upper_bound: int)
 
 
 @inline
+def _with_words(bits: int, words: Words, first: int, stop: int) -> int:
+    # Each word sets one of 64 bits. While few are set, they are about as many as the distinct words.
+    for word in range(first, stop):
+        bits |= unsigned(1) << (words.hashes[unsigned(word)] >> unsigned(58))
+    return bits
+
+
+@inline
 def _rescore_window(
     text: Bytes, tables: Tables, settings: DecisionSettings, words: Words, first: int, stop: int, scores: Array
 ) -> tuple[int, int, int]:
@@ -221,7 +233,8 @@ def _decide(
     unknown_log_odds = base + math.sqrt(min(count, MOST_EVIDENCE_WORDS)) * evidence
     if unknown_log_odds > settings.rejection_threshold:
         return NO_LABEL, 0.0
-    rate = scale / (UNIT * math.log(2) * (settings.temperature[0] + settings.temperature[1] * math.sqrt(count)))
+    temperature = settings.temperature[0] + settings.temperature[1] * math.sqrt(tally.telling)
+    rate = scale * tally.telling / (UNIT * math.log(2) * temperature * count)
     total, floor = 0.0, spread(signed(max(top - _NEGLIGIBLE / rate, EXCLUDED)))
     # For this sum the winner is given back what it would lose as a rival.
     score = scores[label]
@@ -271,7 +284,7 @@ def identify(
     reading, at, half = 0, -1, 0
     next_document, next_first, next_stop, windows = -1, 0, 0, 0
     count = rescored = foreign = path_score = regret = excess = 0
-    class_score, last = 0.0, (NO_LABEL, 0.0, NO_LABEL, 0.0, 0)
+    class_score, word_bits, last = 0.0, unsigned(0), (NO_LABEL, 0.0, NO_LABEL, 0.0, 0)
     while next_document < documents:
         document, first, stop = next_document, next_first, next_stop
         clear(scores, lanes + LANES)
@@ -319,21 +332,29 @@ def identify(
         path_score += scores[label] if is_settled else 0
         count, foreign, windows = count + size, foreign + window_foreign, windows + 1
 
+        telling = count
+        if count >= _MANY_REPEATS:
+            word_bits = _with_words(word_bits, words, first, stop)
+            if count_ones(word_bits) <= min(_FEW_DISTINCT, count // _MANY_REPEATS):
+                telling = count_ones(word_bits)
         # A long text's totals are scaled to fit the lanes. Its biases then weigh more, but still little.
         scale, is_last = max(windows / 2, 1.0), next_document != document
-        if windows > 1 or not is_last:
+        has_totals = windows > 1 or telling < count
+        if has_totals or not is_last:
             for lane in range(lanes):
                 totals[lane] = scores[lane] + (totals[lane] if windows > 1 else 0)
         if is_last:
-            if windows > 1:
+            if has_totals:
+                scale = max(scale, count / max(telling, 1))
                 for lane in range(lanes):
                     scores[lane] = totals[lane] / scale
                 label, top = best(scores, settings.biases)
-            unexplained = path_score - (totals[label] if windows > 1 else scores[label])
-            if unexplained > _LEAST_MIXTURE and windows == 1:
+            unexplained = path_score - (totals[label] if has_totals else scores[label])
+            if unexplained > _LEAST_MIXTURE and not has_totals:
                 # A prior may have passed over a label that explains it all.
                 unexplained = path_score - _highest(scores, lanes)
-            answer, tally = answers[document], _Tally(count, rescored, foreign, path_score, regret, excess, class_score)
+            answer = answers[document]
+            tally = _Tally(count, rescored, foreign, path_score, regret, excess, class_score, telling)
             chosen, confidence = _decide(settings, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
             is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_SHORT or regret > UNIT * count)
@@ -345,5 +366,5 @@ def identify(
             if has_evidence:
                 answer[RESCORED_WORDS], answer[REGRET], answer[EXCESS] = rescored, regret, excess
             windows = count = rescored = foreign = path_score = regret = excess = 0
-            class_score = 0.0
+            class_score, word_bits = 0.0, unsigned(0)
     return last
