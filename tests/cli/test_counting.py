@@ -22,6 +22,26 @@ def test_ngrams_from_text_and_from_an_index(cli, text, tmp_path):
         assert (status, json.loads(output)) == (0, [{"ngram": "for", "n": 1, "count": 2, "probability": 0.25}])
 
 
+@pytest.mark.parametrize(
+    ("command", "flag", "names"),
+    [
+        ("stats", "--by", ["party", "year"]),
+        ("ngrams", "--by", ["year", "party"]),
+        ("filter", "--language", ["en", "de"]),
+        ("lang detect", "--languages", ["en", "de"]),
+    ],
+)
+def test_a_field_or_a_name_given_twice_means_both(cli, tmp_path, command, flag, names):
+    table = tmp_path / "a.csv"
+    table.write_text("party,year,text\nx,1900,Where is the station?\ny,1900,Wo ist der Bahnhof?\ny,1901,Where is it?\n")
+    twice, joined, last = (
+        cli(*command.split(), table, *given)[:2]
+        for given in ([flag, names[0], flag, names[1]], [flag, ",".join(names)], [flag, names[1]])
+    )
+    assert twice == joined != last
+    assert twice[0] == 0
+
+
 @pytest.mark.parametrize("content", [None, ""])
 @pytest.mark.parametrize("name", ["stats", "ngrams"])
 def test_plots_are_drawn(cli, text, tmp_path, name, content):

@@ -9,6 +9,8 @@ import click
 from tallygram.core.options import Parameter, Takes
 
 ARGUMENTS, OWN_PANEL = "Arguments", "Options"
+# These take several names with commas between them, so giving one twice means both.
+_JOINED = {Takes.FIELD, Takes.NAMES}
 
 
 def click_parameter(parameter: Parameter, panel: str) -> click.Parameter:
@@ -24,8 +26,8 @@ def click_parameter(parameter: Parameter, panel: str) -> click.Parameter:
     elif is_switch:
         made = click.Option([*parameter.flags, parameter.name], help=text, is_flag=True, default=_unset(parameter))
     else:
-        names = [*parameter.flags, parameter.name]
-        made = click.Option(names, help=text, multiple=option.repeated, metavar=parameter.placeholder, **settings)
+        names, multiple = [*parameter.flags, parameter.name], option.repeated or option.takes in _JOINED
+        made = click.Option(names, help=text, multiple=multiple, metavar=parameter.placeholder, **settings)
     made.description, made.panel = text, ARGUMENTS if option.positional else panel
     return made  # type: ignore[no-any-return]
 
@@ -46,6 +48,8 @@ def typed_values(declared: Iterable[Parameter], values: Mapping[str, Any]) -> di
             value = parameter.switched_value
         elif option.repeated:
             value = list(value)
+        elif option.takes in _JOINED:
+            value = ",".join(dict.fromkeys(value))
         elif option.takes is Takes.OUTPUT and not option.or_folder:
             value = Path(value)
         typed[parameter.name] = option.parse(value) if option.parse else value
