@@ -1,9 +1,11 @@
+import random
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 import tallygram as tg
+from tallygram.stats.hiding import likely_function_words
 from tallygram.tokens.rules.languages import stop_list
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "sample"
@@ -62,3 +64,25 @@ def test_function_words_that_only_the_reference_has_are_hidden(reference, option
 def test_a_pair_from_the_reference_is_hidden_for_either_word():
     table = tg.keyness(["hot tea"], 2, reference=["Because dark rum Does"], hide="en", keep_case=True)
     assert table["ngram"].to_list() == ["hot tea", "dark rum"]
+
+
+def drawn(common, content, **options):
+    """Random text in which the common words, the content words and 900 rare ones each take a third."""
+    rng = random.Random(0)
+    kinds = common, content, [f"rareword{number}" for number in range(900)]
+    return tg.tokenize([" ".join(rng.choice(rng.choice(kinds)) for _ in range(6000))], pretokenized=True, **options)
+
+
+def function_words_of(tokens):
+    return set(tokens.vocabulary.series.filter(likely_function_words(tokens)))
+
+
+@pytest.mark.parametrize("common", ["ja on ei että hän", "a se na že v", "na ya wa kwa za", "yang dan di itu ini"])
+def test_a_language_with_no_list_has_function_words_though_another_list_holds_some(common):
+    tokens = drawn(common.split(), [f"content{number}" for number in range(30)])
+    assert function_words_of(tokens) == set(common.split())
+
+
+def test_short_common_words_are_content_once_stop_words_are_removed_and_in_chinese():
+    assert not function_words_of(drawn(["the", "of"], ["oil", "tax", "law"], stopwords="en"))
+    assert function_words_of(drawn(["的", "了"], ["师父", "行者", "妖精"])) == {"的", "了"}

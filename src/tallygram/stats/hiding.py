@@ -17,7 +17,7 @@ from tallygram.core.options import spell
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.core.table import Table
-from tallygram.counts.ranking import best_rows
+from tallygram.counts.ranking import best_rows, ranked_rows
 from tallygram.sources.shards import Shards
 from tallygram.tokens.characters import Spelling
 from tallygram.tokens.layers.labels import WORD_LAYERS
@@ -28,8 +28,10 @@ from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.tokens import Tokens
 
 _COMMONEST = 300
-_LISTED_SHARE = 0.04
+_LISTED_SHARE, _OWN_SHARE = 0.04, 0.55
 _SHORT_WORD = 4
+# In a short text any word that is said a few times has a large share, so a common word needs a count too.
+_COMMON_SHARE, _COMMON_COUNT = 1 / 500, 50
 
 
 def _listed(code: str) -> tuple[str, ...]:
@@ -66,15 +68,24 @@ def listed_languages(tokens: Tokens) -> list[str]:
 
 
 def likely_function_words(tokens: Tokens, languages: list[str] | None = None) -> Bools:
-    """Those of the `listed_languages`; or, in a language with no list, the short and common words."""
-    if not len(tokens):
-        return np.zeros(0, np.bool_)
-    if languages := listed_languages(tokens) if languages is None else languages:
-        return np.asarray(np.any([function_words(tokens.settings, tokens.vocabulary, code) for code in languages], 0))
+    """Those of the `listed_languages`; and, in a language with no list, the short and common words."""
+    settings, counts = tokens.settings, tokens.frequencies
+    listed = np.zeros(len(counts), np.bool_)
+    for code in listed_languages(tokens) if languages is None else languages:
+        listed |= function_words(settings, tokens.vocabulary, code)
+    if settings.stopwords or settings.tags or len(counts) <= _COMMONEST:
+        return listed
+    # A list may fit in part by chance, as the Polish one fits Finnish, but a language's own covers far more.
+    commonest = ranked_rows(counts, 100)
+    is_covered = np.average(listed[commonest], weights=counts[commonest]) >= _OWN_SHARE
     lengths = tokens.vocabulary.strings.lengths()
     # Text whose commonest words are long has lost its function words already.
-    is_prose = lengths[best_rows(tokens.frequencies, 10)].mean() <= _SHORT_WORD and len(lengths) > _COMMONEST
-    return np.asarray(is_prose & (lengths <= _SHORT_WORD) & (tokens.frequencies > len(tokens) / 1000))
+    if is_covered or np.average(lengths[commonest[:10]], weights=counts[commonest[:10]]) > _SHORT_WORD:
+        return listed
+    guessed = np.flatnonzero((lengths <= _SHORT_WORD) & (counts >= max(_COMMON_SHARE * len(tokens), _COMMON_COUNT)))
+    # In Chinese characters every word is short.
+    listed[guessed] |= ~tokens.vocabulary.series.gather(guessed).str.contains(r"\p{Han}").to_numpy()
+    return listed
 
 
 def hidden_types(code: str, text: Tokens | Spelling | Shards) -> Bools:

@@ -18,9 +18,7 @@ from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.interning import ABSENT
 from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
 from tallygram.counts.rows import RowCounts, count_rows
-from tallygram.stats.hiding import function_words
-from tallygram.stats.row_ranking import ranked_by_score
-from tallygram.tokens.rules.languages import stop_list, stop_list_codes
+from tallygram.stats.hiding import likely_function_words
 from tallygram.tokens.tokens import Tokens
 
 LONGEST_TERM = 10
@@ -29,12 +27,6 @@ _BOUND = 0.75
 # A phrase that is too long to be listed cannot stand for its parts, so they give way to it less readily.
 _BOUND_PAST_LONGEST = 0.9
 _COMMONEST_SHARE = 1 / 200
-_WORDS_THAT_TELL_A_LANGUAGE = 100
-# In running text, a language's own list holds most uses of those words.
-_LEAST_COVERED = 0.55
-_LONGEST_UNLISTED_FUNCTION_WORD = 3
-# In a short text, any word that is said a few times has a large share.
-_LEAST_UNLISTED_COUNT = 50
 
 
 class _Order(NamedTuple):
@@ -72,7 +64,7 @@ def counts_by_document(tokens: Tokens, orders: list[int], min_count: int) -> tup
 
 def _whole_terms(tokens: Tokens, longest: int) -> tuple[list[_Order], list[Bools]]:
     """For each length from 1, its n-grams and which of them are terms."""
-    is_function = _function_words(tokens)
+    is_function = likely_function_words(tokens)
     may_bind = ~is_function | (tokens.frequencies < _COMMONEST_SHARE * len(tokens))
     counted = [_count(tokens, n) for n in range(1, longest + 2)]
     whole = [np.asarray(~is_function[order.found.grams].all(axis=1)) for order in counted]
@@ -99,17 +91,3 @@ def _count(tokens: Tokens, n: int) -> _Order:
     found, numbers = number_ngrams(tokens, n, min_count=1 if n == 1 else _LEAST_PHRASE_COUNT)
     starts = np.flatnonzero(numbers != ABSENT)
     return _Order(found, numbers, starts, numbers[starts])
-
-
-def _function_words(tokens: Tokens) -> Bools:
-    """Those of the built-in list that covers most of the text; if none fits, also the short and common words."""
-    counts = tokens.frequencies
-    commonest = ranked_by_score(counts.astype(np.float64), _WORDS_THAT_TELL_A_LANGUAGE)
-    count_of = dict(zip(tokens.vocabulary.series.gather(commonest), counts[commonest].tolist(), strict=True))
-    code = max(stop_list_codes(), key=lambda code: sum(count_of.get(word, 0) for word in stop_list(code)))
-    listed = function_words(tokens.settings, tokens.vocabulary, code)
-    are_removed = bool(tokens.settings.stopwords or tokens.settings.tags)
-    if are_removed or counts[commonest] @ listed[commonest] >= _LEAST_COVERED * counts[commonest].sum():
-        return listed
-    is_short = tokens.vocabulary.series.str.len_chars().to_numpy() <= _LONGEST_UNLISTED_FUNCTION_WORD
-    return np.asarray(listed | is_short & (counts >= max(_COMMONEST_SHARE * len(tokens), _LEAST_UNLISTED_COUNT)))
