@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.errors import InputError, LimitError, OptionError
-from tallygram.core.progress import Collector, reporting, track
+from tallygram.core.progress import Collector, reporting, tracked
 from tallygram.core.running.budget import parse_size
 from tallygram.core.strings import Strings
 from tallygram.lm.ngram_model import NgramModel
@@ -81,11 +81,7 @@ def tune(
             measures = simulate(predictor.predict, total, typed, settings).drop("words")
         return pl.DataFrame(facts).cast(pl.Int64).hstack(measures)
 
-    rows = []
-    with track("Tuning", len(choices)) as advance:
-        for choice in choices:
-            rows.append(tried(choice))
-            advance(1)
+    rows = [tried(choice) for choice in tracked("Tuning", choices, len(choices))]
     # Take the best model that still fits when trained on all the text. Until one does, try ever smaller ones:
     # each has half as high a cut-off again, and two thirds of the words.
     smaller = _Choice(min(3, max(choices).order), max(choices).min_count, len(training.vocabulary))

@@ -21,7 +21,7 @@ from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros, row_chunks
 from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
-from tallygram.core.progress import track
+from tallygram.core.progress import tracked
 from tallygram.core.running.threads import slices, thread_each, thread_map
 from tallygram.counts.rows import RowCounts
 
@@ -50,15 +50,13 @@ def truncated_svd(parts: Sequence[RowCounts], dimensions: int, seed: int) -> tup
         # Long random columns are nearly orthogonal already. Short ones are not, and would start badly conditioned.
         block = _orthonormalized(block)[0]
     shift = 0.0
-    with track("Reducing", ROUNDS) as advance:
-        for done in range(ROUNDS):
-            _power_step(pairs, block, shift)
-            block, squares = _orthonormalized(block)
-            squares += shift
-            # The unwanted eigenvalues lie between zero and the last one found. Shifting by half of that centres them
-            # on zero, so that they die out sooner. The first round's estimate is too rough to use.
-            shift = float(squares[-1]) / 2 if done and len(squares) else 0.0
-            advance(1)
+    for done in tracked("Reducing", range(ROUNDS), ROUNDS):
+        _power_step(pairs, block, shift)
+        block, squares = _orthonormalized(block)
+        squares += shift
+        # The unwanted eigenvalues lie between zero and the last one found. Shifting by half of that centres them
+        # on zero, so that they die out sooner. The first round's estimate is too rough to use.
+        shift = float(squares[-1]) / 2 if done and len(squares) else 0.0
     return block[:, :dimensions], np.sqrt(squares[:dimensions])
 
 

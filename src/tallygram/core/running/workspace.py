@@ -18,7 +18,7 @@ from tallygram._version import __version__
 from tallygram.core.arrays import Array, byte_blocks, raw_bytes
 from tallygram.core.errors import ClusterError, StorageError, first_line, require
 from tallygram.core.options import Speller, spell, speller, spelling
-from tallygram.core.progress import Collector, notice, reporting, track
+from tallygram.core.progress import Collector, notice, reporting, tracked
 from tallygram.core.running.budget import current
 from tallygram.core.running.threads import ordered_map, refuse_if_forked, thread_map, threads
 
@@ -127,10 +127,7 @@ class Workspace:
             results = _noticing(ordered_map(executor, run, items, _TASKS_AHEAD))
         else:
             results = map(work, items) if large else thread_map(partial(_on_one_thread, work), items)
-        with track(task, len(items)) as advance:
-            for result in results:
-                yield result
-                advance(1)
+        yield from tracked(task, results, len(items))
 
 
 def _on_one_thread(work: Callable[[T], R], item: T) -> R:

@@ -46,12 +46,12 @@ class NgramCounts:
     def take(self, rows: Array) -> NgramCounts:
         return replace(self, grams=self.grams[rows], counts=self.counts[rows])
 
-    def strings(self, rows: Array | None = None, name: str = "ngram") -> pl.Series:
+    def strings(self, rows: Array | None = None) -> pl.Series:
         """Spell out these rows, or all."""
 
         def spell(part: slice) -> pl.Series:
             grams = self.grams[part] if rows is None else self.grams.take(rows[part], axis=0)
-            return self.vocabulary.strings.join_rows(grams, self.separator).to_series(name)
+            return self.vocabulary.strings.join_rows(grams, self.separator).to_series("ngram")
 
         parts = slices(len(self if rows is None else rows), _ROWS_SPELLED_AT_ONCE) or [slice(0, 0)]
         return pl.concat(thread_map(spell, parts), rechunk=False)

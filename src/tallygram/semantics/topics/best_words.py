@@ -6,6 +6,7 @@ from tallygram.core.arrays import Array, Floats, Ints, owners
 from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import RowCounts
 from tallygram.semantics.topics.allocation import word_probabilities
+from tallygram.stats.association import npmi
 
 _JUDGED, _CANDIDATES = 10, 30
 
@@ -50,6 +51,5 @@ def _together(holders: RowCounts) -> Floats:
 def _mean_npmi(together: Floats, passages: int) -> float:
     """A pair that never meets has -1."""
     first, second = np.triu_indices(len(together), 1)
-    alone, joint = together.diagonal() / passages, np.maximum(together[first, second], 1) / passages
-    npmi = np.log(joint / alone[first] / alone[second]) / -np.log(joint)
-    return float(np.where(together[first, second], npmi, -1).mean())
+    alone, joint = together.diagonal(), together[first, second]
+    return float(np.where(joint, npmi(joint, alone[first], alone[second], passages), -1).mean())

@@ -16,9 +16,8 @@ from tallygram.core.running.threads import thread_map
 from tallygram.counts.rows import RowCounts
 from tallygram.semantics.reduction import truncated_svd
 from tallygram.semantics.topics.lanes import add_scaled, multiply, padded, zero_rows
-from tallygram.stats.keywords.weighting import SCHEMES, Weighting
+from tallygram.stats.keywords.weighting import Weighting
 
-_SCHEME = "sklearn-sublinear"
 _CHUNK_CELLS = 1 << 17
 _SWEEPS = 2
 
@@ -26,8 +25,7 @@ _SWEEPS = 2
 def tfidf_rows(counts: RowCounts, weights: Floats) -> RowCounts:
     """Each passage's TF-IDF, scaled so that its squares add up to its weight."""
     sizes = np.diff(counts.offsets)
-    weighting = Weighting(_SCHEME, SCHEMES[_SCHEME].idf(counts.spread(), len(counts)), 1.0)
-    values = weighting.tfidf(counts, sizes, dtype=np.float32)
+    values = Weighting.learned("sklearn-sublinear", counts.spread(), sizes).tfidf(counts, sizes, dtype=np.float32)
     return replace(counts, counts=values * np.repeat(np.sqrt(weights, dtype=np.float32), sizes))
 
 

@@ -9,7 +9,8 @@ from tallygram.core.arrays import Array, Bools, Floats, Ids
 from tallygram.core.interning import ABSENT
 from tallygram.core.strings import Strings
 from tallygram.counts.ranking import ranked_rows
-from tallygram.metadata.fields import free_name, groups
+from tallygram.metadata.fields import groups
+from tallygram.metadata.row_labels import with_groups
 from tallygram.semantics.topics.allocation import infer
 from tallygram.semantics.topics.passages import Passages
 from tallygram.tokens.quotations import quotations
@@ -62,8 +63,7 @@ class Shares:
         values, group_of = groups(tokens.meta, by)
         shares = self._of_groups(group_of[self._documents], len(values))
         rows, topics = np.indices(shares.shape).reshape(2, -1)
-        columns = self._topic_columns(topics, shares.ravel())
-        return pl.DataFrame({free_name(values.name, list(columns)): values.gather(rows)} | columns)
+        return with_groups(pl.DataFrame(self._topic_columns(topics, shares.ravel())), values, rows)
 
     def typical(self, tokens: Tokens, count: int, among: Bools | None = None) -> pl.DataFrame:
         """The passages that have most of each topic, in the documents that ``among`` marks."""

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array
-from tallygram.metadata.fields import free_name, groups
+from tallygram.metadata.fields import groups
+from tallygram.metadata.row_labels import with_groups
 from tallygram.tokens.tokens import Tokens
 
 LONG_WORD = 7
@@ -87,9 +88,7 @@ def readability_table(tokens: Tokens, languages: pl.Series, by: str) -> pl.DataF
         "flesch_kincaid": np.where(language == "en", 0.39 * sentence_length + 11.8 * syllables - 15.59, np.nan),
         "lix": np.where(is_alphabetic, lix, np.nan),
     }
-    if values.name == "document":
-        columns["row"] = np.arange(len(values))
-    return pl.DataFrame({free_name(values.name, columns): values} | columns, nan_to_null=True)
+    return with_groups(pl.DataFrame(columns, nan_to_null=True), values)
 
 
 def syllables_of(words: pl.Series, formula: Flesch) -> pl.Series:

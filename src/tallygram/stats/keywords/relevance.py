@@ -19,7 +19,7 @@ from tallygram.counts.ranking import ranked_rows
 from tallygram.counts.rows import count_rows
 from tallygram.query.conditions import fitting
 from tallygram.query.forms.removed_words import words_of_query
-from tallygram.stats.keywords.weighting import SCHEMES, Weighting
+from tallygram.stats.keywords.weighting import Weighting
 from tallygram.tokens.layers.labels import wildcard_pattern
 from tallygram.tokens.quotations import quotations
 from tallygram.tokens.spellings import forms
@@ -46,14 +46,13 @@ def ranked_documents(tokens: Tokens, query: str, top: int | None) -> Table:
         notice(f"Nothing matches {query!r}.")
     elif missing := [word for word, types in words.items() if not len(types)]:
         notice(f"No document has {listing(missing)}.")
-    idf = SCHEMES["bm25"].idf(counts.spread(), len(lengths))
-    weights = Weighting("bm25", idf, len(tokens) / max(len(lengths), 1)).tfidf(counts, lengths)
-    scores = np.bincount(owners(counts.offsets), weights, len(lengths))
+    weighting = Weighting.learned("bm25", counts.spread(), lengths)
+    scores = np.bincount(owners(counts.offsets), weighting.tfidf(counts, lengths), len(lengths))
     matching = np.flatnonzero(scores)
     rows = matching[ranked_rows(scores[matching], top)]
     shown = np.sort(rows)
     hits = ranges(bounds[shown], np.diff(bounds)[shown])
-    centres = _best_places(tokens, positions[hits], terms[hits], idf)[np.searchsorted(shown, rows)]
+    centres = _best_places(tokens, positions[hits], terms[hits], weighting.idf)[np.searchsorted(shown, rows)]
     firsts = np.maximum(np.minimum(centres - _LEAD, tokens.documents[rows + 1] - SNIPPET_WORDS), tokens.documents[rows])
     quoted = quotations(tokens, firsts, np.minimum(firsts + SNIPPET_WORDS, tokens.documents[rows + 1]))
     table = quoted.with_columns(score=pl.Series(scores[rows], dtype=pl.Float64), snippet="text")

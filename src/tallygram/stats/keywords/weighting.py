@@ -66,9 +66,13 @@ class Weighting:
 
     @classmethod
     def of(cls, matrix: DocumentTermMatrix, scheme: str) -> Weighting:
+        return cls.learned(scheme, matrix.document_frequency, matrix.lengths)
+
+    @classmethod
+    def learned(cls, scheme: str, spread: Ints, lengths: Ints) -> Weighting:
+        """From how many documents hold each term, and the length of each document."""
         check_scheme(scheme)
-        rows = matrix.shape[0]
-        return cls(scheme, SCHEMES[scheme].idf(matrix.document_frequency, rows), matrix.lengths.sum() / max(rows, 1))
+        return cls(scheme, SCHEMES[scheme].idf(spread, len(lengths)), lengths.sum() / max(len(lengths), 1))
 
     def tf(self, cells: RowCounts, lengths: Ints) -> Floats:
         return replace(self, idf=np.ones(cells.width))._apply(cells, lengths, False, False, np.float64)

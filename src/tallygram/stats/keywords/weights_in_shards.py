@@ -16,7 +16,7 @@ from tallygram.counts.spilling.ranked_runs import Ranker
 from tallygram.counts.spilling.sorted_runs import Run
 from tallygram.metadata.row_labels import with_groups
 from tallygram.sources.shards import Shards
-from tallygram.stats.keywords.weighting import SCHEMES, Weighting, best_terms
+from tallygram.stats.keywords.weighting import Weighting, best_terms
 
 _COLUMNS = {"ngram": pl.String, "score": pl.Float64, "count": pl.Int64, "tf": pl.Float64, "idf": pl.Float64}
 
@@ -60,9 +60,7 @@ class _PartitionRanking:
         (found, (by_term, *_)), lengths = part.read(), self.lengths.read()
         spread = np.diff(by_term.offsets)
         kept = np.flatnonzero((spread >= self.document_range[0]) & (spread <= self.document_range[1]))
-        weighting = Weighting(
-            self.scheme, SCHEMES[self.scheme].idf(spread[kept], len(lengths)), lengths.sum() / len(lengths)
-        )
+        weighting = Weighting.learned(self.scheme, spread[kept], lengths)
         cells = by_term.take(kept).transposed()
         table, bounds = best_terms(cells, lengths, found.take(kept).strings, weighting, self.top)
         return self.ranker.write(part.number, table.with_columns(group=owners(bounds))), np.diff(cells.offsets)

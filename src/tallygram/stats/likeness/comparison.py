@@ -57,7 +57,7 @@ def comparison_table(tokens: Tokens, query: ComparisonQuery, unknown: Tokens | N
     return Table.whole(pl.concat(marked), total)
 
 
-def _check_pairs(tokens: Tokens, query: ComparisonQuery, unknown: Tokens | None = None) -> int:
+def _check_pairs(tokens: Tokens, query: ComparisonQuery, unknown: Tokens | None) -> int:
     """How many rows the table has without ``top``. Refuses one that memory cannot hold."""
     texts = len(groups(tokens.meta, query.by or "document")[0])
     rows, others = (texts, max(texts - 1, 0)) if unknown is None else (unknown.document_count, texts)
