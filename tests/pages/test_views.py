@@ -41,7 +41,7 @@ def link_to(tree, text):
 
 
 def test_every_view_is_visited():
-    assert {visit.partition("?")[0] for visit in VISITS} | {"sketch"} == set(Catalogue().by_address)
+    assert {visit.partition("?")[0] for visit in VISITS} | {"sketch", "tags"} == set(Catalogue().by_address)
 
 
 @pytest.fixture

@@ -54,7 +54,8 @@ def _chart(rows: "pl.DataFrame", given: Given) -> Any:
         first_pair = rows.join(rows.head(1), on=["a", "b"], how="semi", maintain_order="left")
         return charts.ranking(first_pair, "ngram", "pull", "What draws them together", "Pull")
     is_every_pair = given["top"] is None and given["nearest"] is None and given["mystery"] is None
-    is_tree = "distance" in rows.columns and "n" not in rows.columns and is_every_pair
+    suits_tree = "distance" in rows.columns or given["label_by"] or given["colour_by"]
+    is_tree = suits_tree and "n" not in rows.columns and is_every_pair
     return charts.dendrogram(rows) if is_tree else charts.similarity(rows)
 
 
@@ -76,6 +77,11 @@ def _chart(rows: "pl.DataFrame", given: Given) -> Any:
         "a_z": Column("Use in the text", "How much more than usual it uses the word, in standard deviations."),
         "b_z": Column("Use in the other", "The same for the other text."),
         **PAIR_ROWS,
+        **{
+            f"{side}_{kind}": Column(kind.capitalize(), "Its value of the field, for a tree or a map.", "detail")
+            for side in "ab"
+            for kind in ("label", "colour")
+        },
     },
     chart=_chart,
     on_screen=lambda rows: rows.drop("a_row", "b_row", strict=False),
@@ -124,6 +130,8 @@ def compare(
     nearest: Annotated[int | None, Option("Give each text only its nearest.", Takes.COUNT, least=1)] = None,
     top: Annotated[int | None, Option("Keep only the first rows of each order.", least=0)] = None,
     by: By = None,
+    label_by: Annotated[str | None, Option("Tree, map: name the texts by this field.", Takes.FIELD)] = None,
+    colour_by: Annotated[str | None, Option("Tree, map: colour the texts by this field.", Takes.FIELD)] = None,
     **options: Unpack[SourceOptions],
 ) -> Table:
     """Compare every pair of documents, or of the groups in ``by``: ``a b similarity``, the most alike first.
@@ -147,6 +155,8 @@ def compare(
         Give each ``a`` only this many ``b``.
     top
         Keep this many rows of each order: 1 is the closest pair. Neither this nor ``nearest`` holds all pairs.
+    label_by, colour_by
+        Fields to add as ``a_label b_label`` and ``a_colour b_colour``, which trees and maps then show.
 
     Examples
     --------
@@ -155,6 +165,7 @@ def compare(
     """
     from tallygram.sources.opening import as_tokens, second_source
     from tallygram.stats.likeness.comparison import ComparisonQuery, comparison_table
+    from tallygram.stats.likeness.text_labels import with_labels
 
     query = ComparisonQuery(orders_of(n), measure, scheme, profile, rarest, nearest, top, by, culling, explain)
     for name, is_given, measures in (
@@ -166,6 +177,10 @@ def compare(
     ):
         if is_given and measure not in measures:
             raise OptionError(f"{spell(name)} has no effect on {measure}; choose the measure {' or '.join(measures)}.")
+    fields = {kind: name for kind, name in (("label", label_by), ("colour", colour_by)) if name is not None}
+    if fields and mystery is not None:
+        raise OptionError(f"A tree or a map cannot show {spell('mystery')}; give those texts with the others.")
     tokens = as_tokens(source, **options)
     unknown = None if mystery is None else as_tokens(second_source(mystery, options), settings=tokens.settings)
-    return comparison_table(tokens, query, unknown)
+    table = comparison_table(tokens, query, unknown)
+    return Table.whole(with_labels(table.collect(), tokens.meta, by, fields), table.total) if fields else table

@@ -114,9 +114,8 @@ def dendrogram(table: pl.DataFrame) -> Tree:
         heights.append(height)
     leaves = [names[place] for place in order.tolist()]
     distance = axes.linear("Distance (Ward's method)", 0, max(heights) or 1)
-    return Tree(
-        "Which texts go together", short_names(leaves, 44), branches, distance, _colours(leaves), _cells(leaves, table)
-    )
+    labels, colours, cells = _marks(table, leaves, 44)
+    return Tree("Which texts go together", labels, branches, distance, colours, cells)
 
 
 def text_map(table: pl.DataFrame) -> Map:
@@ -124,12 +123,25 @@ def text_map(table: pl.DataFrame) -> Map:
 
     table = _told_apart(table)
     names, points = plane(table)
-    return Map("Map of the texts", short_names(names, 28), points, _colours(names), _cells(names, table))
+    labels, colours, cells = _marks(table, names, 28)
+    return Map("Map of the texts", labels, points, colours, cells)
 
 
-def _cells(names: Sequence[object], table: pl.DataFrame) -> list[Cell]:
-    rows = dict(_documents(table).rows())
-    return [Cell({"a": name, "a_row": rows.get(name)}, "a") for name in names]
+def _marks(table: pl.DataFrame, names: Sequence[object], most: int) -> tuple[list[str], list[int | None], list[Cell]]:
+    """Each text's label, colour and cell. The value that gives a colour is spelled out too, for print in grey."""
+    own = [column for column in ("", "_row", "_label", "_colour") if f"a{column}" in table]
+    sides = (table.select(pl.col(side + column).alias(f"a{column}") for column in own).unique("a") for side in "ab")
+    found = {row["a"]: row for side in sides for row in side.iter_rows(named=True)}
+    rows = [found[name] for name in names]
+    labels, colours = short_names((row.get("a_label", row["a"]) for row in rows), most), _colours(names)
+    if "a_colour" in table:
+        values = short_names((row["a_colour"] for row in rows), _LONGEST_WORD)
+        numbers = {value: number for number, value in enumerate(sorted(set(values)))}
+        colours = [numbers[value] for value in values]
+        labels = [
+            text if text == value else joined(text, "·", value) for text, value in zip(labels, values, strict=True)
+        ]
+    return labels, colours, [Cell(row, "a") for row in rows]
 
 
 def _colours(names: Sequence[object]) -> list[int | None]:

@@ -10,6 +10,7 @@ from tallygram.charts.wording import counted, joined, label, number, short_names
 from tallygram.metadata.fields import group_names
 
 CHANCE = 0.05
+UNPROVEN = " (unproven)"
 _KEY_BARS = 15
 _KEY_MEASURES = {"g2_adjusted": "Evidence (adjusted G²)", "g2": "G²", "log_ratio": "Difference (log ratio)"}
 _PANELS, _BARS_A_PANEL = 12, 8
@@ -62,11 +63,17 @@ def changes(table: pl.DataFrame) -> Bars:
 
 def _keyness_by_group(table: pl.DataFrame) -> Panels:
     """What is typical of each group. Where a group has ``p``, only differences that it says are no chance."""
-    sure = table.filter(pl.col("p").fill_null(0) < CHANCE)
+    sure = table.filter(pl.col("p").fill_null(0) < CHANCE, pl.col("log_ratio") > 0)
     is_by_evidence = table.select((pl.col("g2_adjusted").diff().over("group") <= 0).all()).item()
     value = "g2_adjusted" if is_by_evidence else "log_ratio"
     panels = rankings_by(sure, "group", "ngram", value, _KEY_MEASURES[value])
-    return replace(panels, note=f"{panels.note} Differences with p of {CHANCE} or more have no bar.".strip())
+    untested = sure.group_by("group", maintain_order=True).agg(pl.col("p").is_null().all())["p"]
+    marked = [
+        replace(one, title=one.title + UNPROVEN * mark) for one, mark in zip(panels.charts, untested, strict=False)
+    ]
+    note = f"{panels.note} Differences with p of {CHANCE} or more have no bar{'' if marked else ', which leaves none'}."
+    note += f" Groups marked{UNPROVEN} have too few documents to rule out chance." * untested.any()
+    return replace(panels, charts=marked, note=note.strip())
 
 
 def keyness(table: pl.DataFrame, target: object = None, reference: object = None) -> Bars | Panels:

@@ -23,6 +23,8 @@ _PAINTERS: dict[type, Callable[[Any, Axes, marks.Palette], None]] = {
     Map: marks.named_points,
 }
 _NOTE_CHARACTERS_TO_AN_INCH = 15
+_NARROWEST_PANEL = 2.5
+_LOWEST_FIGURE = 3.0
 
 
 def draw(
@@ -35,7 +37,10 @@ def draw(
 ) -> Figure:
     chart = chart if title is None else replace(chart, title=title)
     if on is None:
-        figure = ChartFigure(_natural_size(chart) if size is None else inches(size), layout="constrained")
+        width, height = _natural_size(chart) if size is None else inches(size)
+        if isinstance(chart, Panels) and height is None:
+            chart = replace(chart, columns=min(chart.columns, max(int(width / _NARROWEST_PANEL), 1)))
+        figure = ChartFigure((width, height or _height_at(chart, width)), layout="constrained")
         figure.chart, on = chart, figure.add_subplot()
         if chart.note:
             note = textwrap.fill(chart.note, int(_NOTE_CHARACTERS_TO_AN_INCH * figure.get_figwidth()))
@@ -71,6 +76,14 @@ def _paint(chart: Chart, axes: Axes, palette: marks.Palette) -> None:
 def _grid(chart: Panels) -> tuple[int, int]:
     count = max(len(chart.charts), 1)
     return -(-count // chart.columns), min(count, chart.columns)
+
+
+def _height_at(chart: Chart, width: float) -> float:
+    """Rows of names need their height at any width. Other charts keep their shape, as far as their labels allow."""
+    natural_width, height = _natural_size(chart)
+    if isinstance(chart, Bars | Tree | Stripes | Panels):
+        return height
+    return max(height * width / natural_width, _LOWEST_FIGURE)
 
 
 def _natural_size(chart: Chart) -> Size:

@@ -26,6 +26,9 @@ _MOST_LABELS = 500
 _LABEL_POINTS = 9
 _POINTS_PER_INCH = 72
 _LEADER_RINGS = 16
+_NARROW_INCHES = 3.2
+_FEWEST_BAR_PLACES = 4
+_NUMBER_INCHES = 0.45
 
 
 class Palette(NamedTuple):
@@ -58,11 +61,11 @@ def bars(chart: Bars, axes: Axes, palette: Palette) -> None:
     places, values = range(len(chart.bars)), [bar.value for bar in chart.bars]
     axes.barh(places, values, color=[palette.colours[value < 0] for value in values], height=0.72)
     _name_ticks(axes, "y", [bar.name for bar in chart.bars], max(len(places), 1))
-    axes.set(ylim=(max(len(places), 1) - 0.4, -0.6), xlabel=chart.measure)
+    axes.set(ylim=(max(len(places), _FEWEST_BAR_PLACES) - 0.4, -0.6), xlabel=chart.measure)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.locator_params(axis="x", nbins=4, min_n_ticks=3)
     axes.grid(False, axis="y")
-    if chart.sides:
+    if chart.sides and values:
         _legend(axes, [Patch(color=colour) for colour in palette.colours[:2]], chart.sides)
 
 
@@ -101,9 +104,11 @@ def graph(chart: Graph, axes: Axes, palette: Palette) -> None:
 
 
 def _legend(axes: Axes, keys: Sequence[Any], names: Sequence[str]) -> None:
-    """Beside the chart if it would cover much of it."""
+    """Beside the chart if it would cover much of it, and under a narrow one."""
     is_large = sum(map(len, names)) > 70 or len(names) > 5
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if is_large else {}
+    if axes.bbox.width < _NARROW_INCHES * axes.figure.dpi:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4}
     axes.legend(keys, names, frameon=False, fontsize=8 if is_large else 9, **place)
 
 
@@ -163,7 +168,10 @@ def heat_map(chart: HeatMap, axes: Axes, palette: Palette) -> None:
         scale = axes.figure.colorbar(image, ax=axes, shrink=0.6, pad=0.02)
         scale.ax.tick_params(labelsize=8, length=0, colors=palette.muted)
         scale.ax.set_frame_on(False)
-    if max(chart.values.shape) <= (_MOST_NUMBERED_SIDE // 2 if chart.shades is None else _MOST_NUMBERED_SIDE):
+    has_room = axes.bbox.width / len(chart.columns) >= _NUMBER_INCHES * axes.figure.dpi or chart.shades is not None
+    if has_room and max(chart.values.shape) <= (
+        _MOST_NUMBERED_SIDE // 2 if chart.shades is None else _MOST_NUMBERED_SIDE
+    ):
         for row, column in np.argwhere(~np.isnan(chart.values)):
             colour = "white" if np.asarray(image.norm(shades[row, column])) > 0.5 else palette.ink
             axes.text(column, row, chart.spell(chart.values[row, column]), ha="center", va="center", c=colour, size=8)
@@ -179,7 +187,11 @@ def stripes(chart: Stripes, axes: Axes, palette: Palette) -> None:
     axes.set(xlim=(0, 1), ylim=(count - 0.5, -0.5))
     axes.grid(False)
     if chart.documents:
-        axes.set_xticks(*zip(*chart.documents, strict=True), rotation=90, fontsize=7)
+        named, room = [chart.documents[0]], 9 * axes.figure.dpi / _POINTS_PER_INCH / axes.bbox.width
+        for document in chart.documents:
+            if document[0] - named[-1][0] >= room:
+                named.append(document)
+        axes.set_xticks(*zip(*named, strict=True), rotation=90, fontsize=7)
     else:
         axes.set_xlabel("Place in the text")
         axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -31,7 +31,7 @@ class ChartFigure(Figure):
     chart: Chart
 
     def _repr_png_(self) -> bytes:
-        _write(self, image := io.BytesIO(), "png", _NOTEBOOK_DPI)
+        write(self, image := io.BytesIO(), "png", _NOTEBOOK_DPI)
         return image.getvalue()
 
 
@@ -39,13 +39,13 @@ def save(figure: Figure, path: PathLike, *, dpi: int = DPI) -> None:
     """Write a figure in the format that the file's extension names. PDF and EPS embed TrueType fonts."""
     format = format_of(path)
     check_dpi(dpi)
+    with replacing(path) as file:
+        write(figure, file, format, dpi)
+
+
+def write(figure: Figure, file: BinaryIO, format: str, dpi: int) -> None:
     if format not in _VECTOR_FORMATS and figure.get_size_inches().prod() * dpi**2 > _MOST_PIXELS:
         raise LimitError(f"That is over {_MOST_PIXELS:,} pixels; lower the size or the resolution, or save a PDF.")
-    with replacing(path) as file:
-        _write(figure, file, format, dpi)
-
-
-def _write(figure: Figure, file: BinaryIO, format: str, dpi: int) -> None:
     if missing := as_written(figure):
         notice(
             f"No installed font has {listing(sorted(missing)[:5])}; install one, such as Noto, to see them in plots."

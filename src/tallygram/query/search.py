@@ -44,6 +44,8 @@ _TWO_WORDS = re.compile(r"\w\s+\w")
 _LIKE_REGEX = re.compile(r"\\[dwp]|(?<![\w.])\.[*+]|\[\^?\w-\w")
 _NAMES_LEMMA = re.compile(r"""(?<!["'\w])lemma\b""")
 _SIGN = re.compile("[%&+=$£¥€§°]")
+# A sign may be part of a tag's name, as in _PRP$.
+_TAG = re.compile(r"_[A-Z]\S*")
 
 
 def find(tokens: Tokens, query: str, syntax: str = "wildcard", *, quietly: bool = False) -> Matches:
@@ -109,7 +111,8 @@ def _notice_loose_bar(query: str) -> None:
 
 def _lost_signs(tokens: Tokens, query: str) -> list[str]:
     """The signs in a query that tokenising drops, as the % of ``50%``. Those of ``C++`` stay, and are not listed."""
-    if tokens.settings.punctuation or tokens.settings.unit != "word" or not (signs := _SIGN.findall(query)):
+    signs = _SIGN.findall(_TAG.sub("", query))
+    if tokens.settings.punctuation or tokens.settings.unit != "word" or not signs:
         return []
     kept = "".join(words_of_query(query, removing_nothing(tokens.settings)).vocabulary)
     return [sign for sign in signs if sign not in kept]

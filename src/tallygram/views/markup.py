@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 from markupsafe import Markup
+from rich.cells import cell_len
 
 from tallygram._version import __version__
 from tallygram.charts.wording import counted, label, number, percent, shorten
@@ -53,6 +54,7 @@ def environment(package: str = "tallygram.views") -> jinja2.Environment:
     made.filters |= {
         function.__name__: function for function in (number, percent, shorten, label, squeeze, counted, direction)
     }
+    made.filters["cell_len"] = cell_len
     made.globals["version"] = __version__
     return made
 

@@ -1,5 +1,6 @@
 """The size and shape of a corpus: what both the report and the app's overview open with."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from markupsafe import Markup
 
 from tallygram import charts
 from tallygram.analyses.columns import Row
+from tallygram.charts.description import Chart
 from tallygram.charts.wording import counted, number
 from tallygram.counts.ngrams.counting import count_ngrams
 from tallygram.counts.ranking import ranked_rows
@@ -32,6 +34,12 @@ class Section(NamedTuple):
     body: Markup
     method: str = ""
     """How it was made, for the report's settings."""
+    charts: Sequence[Chart] = ()
+    """Those in its body, for the app to save."""
+
+
+def _of_charts(name: str, title: str, guide: str, shown: Sequence[Chart], link: CellLink = no_link) -> Section:
+    return Section(name, title, guide, panels(shown, link), charts=shown)
 
 
 def unit_of(tokens: Tokens) -> str:
@@ -73,9 +81,9 @@ def commonest(tokens: Tokens, content: Tokens | None, link: CellLink = no_link) 
         if source is not None and len(found := count_ngrams(source, n, top=_BARS)):
             rows = ranked_rows(found.counts, _BARS)
             table = pl.DataFrame({"ngram": found.strings(rows), "count": found.counts[rows]})
-            shown.append(charts.ranking(table, "ngram", "count", title))
+            shown.append(charts.ranking(table, "ngram", "count", title, "Occurrences"))
     guide = f"The {unit}s, and the runs of two and three, that occur most often. No run crosses the end of a sentence."
-    return Section("commonest", f"Commonest {unit}s and phrases", guide, panels(shown, link)) if shown else None
+    return _of_charts("commonest", f"Commonest {unit}s and phrases", guide, shown, link) if shown else None
 
 
 def lengths(tokens: Tokens, totals: Row, by: str) -> Section | None:
@@ -89,7 +97,7 @@ def lengths(tokens: Tokens, totals: Row, by: str) -> Section | None:
         note = f"The average line has {mean:,.0f} characters. Empty lines are left out."
         shown.append(replace(charts.line_lengths(table), note=note))
     guide = "Taller means commoner. Short words do most of the work; line lengths show how the text was written down."
-    return Section("lengths", "Word and line lengths", guide, panels(shown)) if shown else None
+    return _of_charts("lengths", "Word and line lengths", guide, shown) if shown else None
 
 
 def vocabulary(tokens: Tokens, totals: Row) -> Section | None:
@@ -106,4 +114,4 @@ def vocabulary(tokens: Tokens, totals: Row) -> Section | None:
         f"A few {unit}s are very common and most are rare. Zipf's plot is nearly straight for natural text, "
         "and coverage shows how much of the text you could read with only the commonest."
     )
-    return Section("vocabulary", "Vocabulary", guide, panels(shown))
+    return _of_charts("vocabulary", "Vocabulary", guide, shown)

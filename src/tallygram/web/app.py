@@ -53,6 +53,7 @@ def create_app(state: State, secret: str) -> FastAPI:
         },
         "/document": partial(_remembered, pages.document),
         "/export/{name}.{format}": _export,
+        "/chart/{name}.{format}": _chart,
         "/report.html": _report,
         "/text.index": _index,
         "/": _home,
@@ -127,6 +128,13 @@ def _filtered(request: Request) -> Selection:
     if not len(selection.rows):
         raise OptionError("No document passes these filters; remove one.")
     return selection
+
+
+async def _chart(request: Request) -> Response:
+    name, format = request.path_params["name"], request.path_params["format"]
+    work = partial(_state(request).pages.chart, name, format, _corpus(request), request.query_params.multi_items())
+    content = await _state(request).analyses.run(work)
+    return Response(content, headers=_attachment(f"{name}.{format}"), media_type=types_map[f".{format}"])
 
 
 async def _report(request: Request) -> Response:

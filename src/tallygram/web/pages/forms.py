@@ -44,7 +44,7 @@ def controls_of(analysis: Analysis, selection: Selection, given: Mapping[str, st
         elif parameter.option.takes is Takes.LAYER:
             control = _layers(control, selection.corpus)
         elif parameter.option.takes is Takes.FIELD:
-            control = _fields(control, selection, analysis.view.grouping)
+            control = _fields(control, selection, analysis.view.grouping if parameter.name == "by" else None)
         elif parameter.option.takes is Takes.VALUE:
             by = made["by"]
             control = _values(control, selection, given.get("by") or by.start, is_first=by.resets is None)
@@ -60,7 +60,7 @@ def _in_form_order(analysis: Analysis) -> list[Parameter]:
     def place(parameter: Parameter) -> int:
         if parameter.option.positional or parameter is query:
             return 0
-        return 1 if analysis.view.grouping and parameter.option.takes in {Takes.FIELD, Takes.VALUE} else 2
+        return 1 if analysis.view.grouping and (parameter.name == "by" or parameter.option.takes is Takes.VALUE) else 2
 
     return sorted(analysis.parameters, key=place)
 

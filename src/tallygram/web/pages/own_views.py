@@ -24,6 +24,7 @@ from tallygram.analyses.columns import (
     row_passage,
 )
 from tallygram.analyses.declaration import Analysis, analyses
+from tallygram.analyses.ngrams import ngrams
 from tallygram.analyses.shared import MinCount
 from tallygram.analyses.stats import summary
 from tallygram.charts.description import Chart
@@ -37,11 +38,13 @@ from tallygram.sources.opening import tokenize
 from tallygram.tokens.lists.word_lists import PHRASE_JOINER
 from tallygram.views import shape
 from tallygram.views.choices import MAP_GUIDE, MAP_POWER, MAP_SPACE, MAP_WORDS
+from tallygram.views.tag_meanings import meanings
 from tallygram.web.opening.corpus import Selection
 from tallygram.web.serving import limits
 
 _MAPPED_NEIGHBOURS = 30
 _LANGUAGE_BARS = 12
+_TAG_EXAMPLES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,6 +189,23 @@ def _map_flags(given: Given) -> Given:
     return {**MAP_SPACE, "power": MAP_POWER, "stopwords": removed, "content": None}
 
 
+def _tags(source: Selection, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
+    """A row for each tag of the universal set, and then for each of the language's own."""
+    tables = []
+    for layer in ("pos", "tag"):
+        pairs = ngrams(source.tokens, layer=f"word+{layer}")
+        pairs = pairs.with_columns(pl.col("ngram").str.extract_groups("(?<word>.*)_(?<tag>.+)")).unnest("ngram")
+        table = pairs.group_by("tag").agg(pl.sum("count"), examples=pl.col("word").head(_TAG_EXAMPLES).str.join(", "))
+        known = meanings(dict(table.select("tag", "count").rows()))
+        table = table.insert_column(1, pl.Series("meaning", map(known.get, table["tag"]), pl.String))
+        tables.append(table.sort("count", "tag", descending=[True, False]))
+    return pl.concat(tables).unique(maintain_order=True)
+
+
+def _tag_lines(cell: TableCell) -> Link:
+    return lines(f"_{cell.row['tag']}", syntax="wildcard")
+
+
 _WORD = Column("Word", "Click it for its lines.", opens=_word_lines)
 _COORDINATE = Column("Place on the map", kind="detail")
 OWN_VIEWS = [
@@ -215,6 +235,22 @@ OWN_VIEWS = [
         view=View(address="languages", beside="stats"),
         flags=lambda given: {"names": True},
     ).of(_languages),
+    OwnView(
+        command="tags",
+        title="Tags",
+        purpose="Study words",
+        summary="The parts of speech that this text has. In a query, write one after an underscore, as in _NOUN.",
+        columns={
+            "tag": Column("Tag", "Click it for its lines.", "name", _tag_lines),
+            "meaning": Column("Meaning", "Given for the universal tags and those of the Penn Treebank."),
+            "count": COUNT.opening(_tag_lines),
+            "examples": Column("Commonest words", "The words that most often have it."),
+        },
+        view=View(beside="kwic", needs_tags=True),
+        typed_as="ngrams",
+        flags=lambda given: {"layer": "pos"},
+        difference="with only the counts of the first set of tags",
+    ).of(_tags),
     OwnView(
         command="similar",
         title="Similar words",

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,14 +14,16 @@ from tallygram.core.errors import TallygramError, check_choice
 from tallygram.core.options import spelling
 from tallygram.export.tables import FORMATS, format_of, write_to
 from tallygram.metadata.fields import conditions_on
+from tallygram.reading.tagged.pipelines import installed_pipelines
 from tallygram.views.markup import environment
 from tallygram.web.opening import fields
 from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.opening.preview import by_label
-from tallygram.web.pages import forms, results, rows
+from tallygram.web.pages import chart_files, forms, results, rows
 from tallygram.web.pages.catalogue import TOOLS, Catalogue, Tab, address_of
 from tallygram.web.pages.document import document_context, pair_context
 from tallygram.web.pages.links import Links
+from tallygram.web.pages.query_examples import examples
 from tallygram.web.pages.visit import NEEDS_GROUPS, Parameters, Visit, address, filters_of
 from tallygram.web.serving import limits
 from tallygram.web.serving.messages import for_page
@@ -72,6 +75,9 @@ class Pages:
             context: dict[str, Any] = {"found": None, "error": visit.failure and for_page(str(visit.failure))}
             try:
                 context |= {} if visit.failure or visit.prompt else self._results(visit)
+                has_rows = context["found"] and context["found"].total
+                if not has_rows and {"query", "syntax"} <= visit.settings.keys():
+                    context |= {"examples": examples(visit.selection), "has_tagger": bool(installed_pipelines())}
             except TallygramError as error:
                 context["error"] = for_page(str(error))
         tabs = self.catalogue.tabs_of(analysis)
@@ -110,9 +116,11 @@ class Pages:
         if visit.analysis.command == "stats":
             pictures = results.overview_of(visit, link)
         else:
-            pictures = {"figure": results.figure_of(visit, link) if found.total and page == 1 else "", "sections": []}
+            pictures = results.figure_of(visit, link) if found.total and page == 1 else {}
         differences = [getattr(visit.analysis, "difference", ""), "in its first order" * bool(rows.order_of(visit))]
-        return pictures | {
+        return {
+            **{"figure": "", "has_chart": False, "sections": [], "leads": [], **pictures},
+            "saving": chart_files,
             "found": found,
             "table": results.table_of(visit, found.table, columns, link) if found.table.height else None,
             "page": page,
@@ -134,15 +142,26 @@ class Pages:
         context |= {"back": back, "returns": {name: back[1]} if back else {}}
         return self.render("document.html", "documents", corpus, earlier, **context)
 
-    def export(self, name: str, format: str, corpus: OpenCorpus, parameters: Parameters) -> Iterator[bytes]:
-        """The whole table is written before any of it is sent, so that a failure never leaves half a file."""
+    def chart(self, name: str, format: str, corpus: OpenCorpus, parameters: Parameters) -> bytes:
+        with self._visiting(name, corpus, parameters) as visit:
+            link = Links(visit, self.catalogue, results.columns_of(visit, rows.shown(visit).table))
+            return chart_files.glimpse(visit, link) if format == "html" else chart_files.chart_file(visit, link, format)
+
+    @contextmanager
+    def _visiting(self, name: str, corpus: OpenCorpus, parameters: Parameters) -> Iterator[Visit]:
+        """A visit for a file, which has no form under which to show a bad setting."""
         check_choice("view", name, self.catalogue.by_address)
-        check_choice("format", format, FORMATS)
         analysis = self.catalogue.by_address[name]
         with spelling(by_label(analysis.parameters)):
             visit = Visit(analysis, corpus, parameters, self._files)
             if visit.failure or visit.prompt:
                 raise visit.failure or TallygramError(visit.prompt)
+            yield visit
+
+    def export(self, name: str, format: str, corpus: OpenCorpus, parameters: Parameters) -> Iterator[bytes]:
+        """The whole table is written before any of it is sent, so that a failure never leaves half a file."""
+        check_choice("format", format, FORMATS)
+        with self._visiting(name, corpus, parameters) as visit:
             file = tempfile.SpooledTemporaryFile(_EXPORT_BYTES_IN_MEMORY)  # noqa: SIM115 (closed once it is sent)
             write_to(rows.exported(visit), cast(BinaryIO, file), format_of(name, format), for_excel=True)
         file.seek(0)

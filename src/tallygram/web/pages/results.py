@@ -7,15 +7,16 @@ from markupsafe import Markup
 
 from tallygram.analyses.columns import Columns, lines
 from tallygram.analyses.stats import summary
-from tallygram.charts.description import Bars, HeatMap, Panels
+from tallygram.charts.description import Bars, Chart, HeatMap, Panels
 from tallygram.charts.wording import label, short_names
-from tallygram.core.errors import TallygramError
+from tallygram.core.errors import LimitError, TallygramError
 from tallygram.views import shape, tables
 from tallygram.views.choices import MOST_IN_HEAT_MAP
 from tallygram.views.figures import panels
 from tallygram.views.markup import environment, part
 from tallygram.views.passages import side_by_side
 from tallygram.web.pages import rows
+from tallygram.web.pages.leads import leads
 from tallygram.web.pages.links import Links
 from tallygram.web.pages.visit import Visit
 
@@ -73,20 +74,30 @@ def table_of(visit: Visit, table: pl.DataFrame, columns: Columns, link: Links) -
     return part("notices", cut * (width > _MOST_COLUMNS)) + body + part("meanings", heads)
 
 
-def figure_of(visit: Visit, link: Links) -> Markup:
-    """A chart that cannot be drawn says why, and the table still shows."""
-    analysis = visit.analysis
-    if (make := analysis.chart_of(visit.given.get("chart") or None)) is None:
-        return Markup()
+def chart_of(visit: Visit) -> Chart | None:
+    if (make := visit.analysis.chart_of(visit.given.get("chart") or None)) is None:
+        return None
     if (table := rows.for_chart(visit)) is None:
-        return part("notices", ["There are too many texts for a chart; group or filter them to get one."])
-    try:
-        chart = make(table, visit.arguments())
-    except TallygramError as error:
-        return part("notices", [str(error)])
+        raise LimitError("There are too many texts for a chart; group or filter them to get one.")
+    chart = make(table, visit.arguments())
     if isinstance(chart, HeatMap) and len(chart.rows) > MOST_IN_HEAT_MAP:
-        return part("notices", [f"A heat map holds up to {MOST_IN_HEAT_MAP} texts; choose the tree, or group them."])
-    return Markup() if visit.view.bars and isinstance(chart, Bars | Panels) else panels([chart], link)
+        raise LimitError(f"A heat map holds up to {MOST_IN_HEAT_MAP} texts; choose the tree, or group them.")
+    return chart
+
+
+def figure_of(visit: Visit, link: Links) -> dict[str, Any]:
+    """A chart that cannot be drawn says why, and the table still shows."""
+    try:
+        chart = chart_of(visit)
+    except TallygramError as error:
+        return {"figure": part("notices", [str(error)])}
+    is_in_table = visit.view.bars and isinstance(chart, Bars | Panels)
+    return {"figure": "" if is_in_table else panels([chart], link), "has_chart": shows_anything(chart)}
+
+
+def shows_anything(chart: Chart | None) -> bool:
+    """A ranking in which nothing is beyond chance has only its note."""
+    return bool(chart.bars if isinstance(chart, Bars) else chart.charts if isinstance(chart, Panels) else chart)
 
 
 def overview_of(visit: Visit, link: Links) -> dict[str, Any]:
@@ -101,4 +112,5 @@ def overview_of(visit: Visit, link: Links) -> dict[str, Any]:
         return [section for section in made if section]
 
     tiles = shape.tiles(totals, shape.unit_of(tokens), link)
-    return {"figure": tiles, "sections": corpus.remember(("sections", visit.selection.key, by), sections)}
+    made = corpus.remember(("sections", visit.selection.key, by), sections)
+    return {"figure": tiles, "sections": made, "leads": leads(visit)}
