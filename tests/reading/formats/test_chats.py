@@ -163,3 +163,33 @@ def test_messenger_is_decoded_twice_and_put_in_order(read, people):
 def test_old_line_ends_and_fixed_spaces_change_nothing(read):
     chat = f"{STAMPS[0]}A joined\r{STAMPS[0]}Plot\xa0two: Beans\r{STAMPS[0]}Plot two: Peas\r"
     assert read("a.txt", chat)["sender", "text"].rows() == [("Plot two", "Beans"), ("Plot two", "Peas")]
+
+
+def test_a_title_above_a_chat_does_not_hide_it(read):
+    chat = "Allotment group\n\n14/03/2024, 21:02 - A: Beans\n14/03/2024, 21:03 - B: Peas\n"
+    assert read("a.txt", chat)["sender", "text"].rows() == [(None, "Allotment group"), ("A", "Beans"), ("B", "Peas")]
+
+
+@pytest.mark.parametrize(
+    ("stamps", "last"),
+    [
+        (["24/3/30 21:02", "24/4/2 21:02"], "2024-04-02"),
+        (["२४/३/१२, २१:०२", "२४/३/१३, २१:०२", "२४/३/१४, २१:०२"], "2024-03-14"),
+        (["14/3/23, 21:02", "14/5/24, 21:02"], "2024-05-14"),
+        (["3/14/24 ɣetrɔ ga 9:02"], "2024-03-14"),
+        # Nowruz of 1403, the leap day that ended that year, and the first of Mehr.
+        (["۱۴۰۳/۱/۱،\u200f ۲۱:۰۲"], "2024-03-20"),
+        (["1403/12/30, 21:02"], "2025-03-20"),
+        (["1402/7/1, 21:02"], "2023-09-23"),
+    ],
+)
+def test_other_orders_and_calendars(read, stamps, last):
+    dates = read("a.txt", "".join(f"{stamp} - A: Beans\n" for stamp in stamps))["date"]
+    assert str(dates[-1]) == f"{last} 21:02:00"
+
+
+@pytest.mark.parametrize("label", ["From  {}  to  Everyone:\n\t", "From {} To Cy(Privately) : ", "\t{}:\t"])
+def test_zooms_chat(read, label):
+    said = [("Ann Reed", "Note: beans"), ("bo", "Peas\n\tand leeks")]
+    chat = "".join(f"10:02:03{' ' * label.startswith('F')}{label.format(name)}{text}\n" for name, text in said)
+    assert read("a.txt", chat)["sender", "text"].rows() == said

@@ -220,3 +220,22 @@ def test_damaged_and_empty_documents_in_a_folder_are_named_and_stop_nothing(tmp_
     assert all(f"Skipped: {name}" in said for name in unsound)
     assert "Found no text in e.odt" in said
     assert "f.html" in said
+
+
+def test_altos_broken_word_may_be_spelled_out_on_its_first_half_only(blocks):
+    first = '<String CONTENT="har" SUBS_TYPE="HypPart1" SUBS_CONTENT="harvest"/>'
+    second = '<String CONTENT="vest"/><String CONTENT="home"/>'
+    page = f"<alto><TextLine>{first}</TextLine><TextLine>{second}</TextLine></alto>"
+    assert blocks("a.xml", page) == ["harvest home"]
+
+
+def test_factivas_xml_gives_dated_articles_without_their_codes(read):
+    article = (
+        "<article><headline><paragraph>Ferry</paragraph></headline><region><name>Europe</name></region>"
+        "<leadParagraph><paragraph>It sails.</paragraph></leadParagraph>"
+        "<publicationDate><date>2021-03-04</date></publicationDate></article>"
+    )
+    found = read("a.xml", f"<PPSResponse><results>{article * 2}</results></PPSResponse>")
+    assert [(text, str(date)) for text, date in found["text", "date"].rows()] == [
+        ("Ferry\n\nIt sails.", "2021-03-04")
+    ] * 2

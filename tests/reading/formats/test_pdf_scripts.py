@@ -64,3 +64,21 @@ def test_a_number_in_a_higher_cell_is_kept(blocks):
 def test_a_page_that_gives_no_text_is_named(blocks, notices, sound, broken):
     assert blocks("a.pdf", pdf([["First."], ["Lost."], ["Last."]]).replace(sound, broken)) == ["First.", "Last."]
     assert "a.pdf has pages that gave no text, as they are blank or damaged: 2." in notices()
+
+
+def test_a_rebuilt_line_keeps_a_power_too():
+    with pypdfium2.PdfDocument(pdf([[f"The field{raised(12)} has 90 m{raised(2)} of rye."]])) as document:
+        page = document[0]
+        assert rebuilt_text(page, page.get_textpage()).split() == "The field has 90 m2 of rye.".split()
+
+
+def test_a_printed_interview_is_read_in_turns_and_keeps_its_notices(read, notices):
+    lines = [
+        "Interviewer: What did you grow on the plot in the first year",
+        "Ann: Mostly beans, and a few rows of leeks by the fence, and",
+        "then potatoes.",
+        "Interviewer: And what did you grow on it in the year after?",
+        "Ann: Nothing at all, since the river came over the whole of it.",
+    ]
+    assert read("a.pdf", pdf([lines, []]))["speaker"].to_list() == ["Interviewer", "Ann"] * 2
+    assert "only a picture" in str(notices())

@@ -124,3 +124,13 @@ def test_parlamints_vertical_files_have_a_document_for_each_speech(opened):
     assert tokens.meta.drop("source").rows() == [("u1", "Red"), ("u2", "Blue")]
     assert tokens.to_lists() == [["goose", "fly"]] * 2
     assert on(tokens, "dependency") == ["nsubj", "root"] * 2
+
+
+@pytest.mark.parametrize("text", ["Geese\tNNS\tgoose\nran\tVVD\trun\n.\tSENT\t.\n", "The/at geese/nns ran/vbd ./.\n"])
+def test_a_title_above_tagged_text_does_not_hide_it(opened, text):
+    assert tg.matches(opened("a.txt", f"Farm diary\n\n{text}"), "*_NNS")["match"].to_list() == ["geese"]
+
+
+def test_a_taggers_own_tags_may_look_like_anything(opened):
+    tokens = opened("a.txt", "anseres\t11C---J2\tanser\nclamant\t3-JA1--9\tclamo\n.\tsent\t.\n")
+    assert on(tokens, "lemma") == ["anser", "clamo"]

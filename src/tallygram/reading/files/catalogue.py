@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
-from typing import NoReturn
+from itertools import groupby
+from typing import Any, NoReturn
 
 from tallygram.core.errors import first_line
 from tallygram.core.options import spell
@@ -15,7 +16,7 @@ from tallygram.reading.files.protocol import FileFormat, InputFile
 from tallygram.reading.files.turn_labels import starts_transcript
 
 HEAD_BYTES = 4096
-StartTests = list[tuple[str, Callable[[str], object]]]
+StartTests = list[tuple[str, Callable[[str], Any]]]
 
 
 def _refuse_old_word(file: InputFile) -> NoReturn:
@@ -44,7 +45,7 @@ _OUR_FORMATS = {
     "mail": FileFormat(".exports.mail:read_mail", ("mbox", "eml"), starts.MAIL),
     "references": FileFormat(".exports.references:read_references", ("ris", "nbib", "ciw"), starts.REFERENCES),
     "nexis": FileFormat(".exports.news:read_nexis", (), starts.is_nexis, ("txt", "docx", "rtf")),
-    "factiva": FileFormat(".exports.news:read_factiva", (), starts.is_factiva, ("txt", "html", "docx", "rtf")),
+    "factiva": FileFormat(".exports.news:read_factiva", (), starts.FACTIVA, ("txt", "html", "docx", "rtf")),
     "latex": FileFormat(
         ".exports.latex:read_latex", ("tex",), r"(?:\s*%[^\n]*\n)*+\s*\\document(?:class|style)\s*[\[{]"
     ),
@@ -95,6 +96,7 @@ _OUR_FORMATS = {
     "srt": FileFormat(".speech.subtitles:read_srt", ("srt",), r"\s*\d+\s+\d+:\d\d:\d\d[,.]\d+ *--> *\d"),
     "cha": FileFormat(".speech.talkbank:read_chat", ("cha",), r"(?:@[^\n]*\n){0,8}@Begin\s"),
     "whatsapp": FileFormat(".speech.whatsapp:read_whatsapp", (), starts.WHATSAPP),
+    "zoom": FileFormat(".speech.chats:read_zoom", (), starts.ZOOM),
     "telegram": FileFormat(".speech.chats:read_telegram", (), starts.TELEGRAM, ("json",)),
     "messenger": FileFormat(".speech.chats:read_messenger", (), starts.MESSENGER, ("json",)),
     "doc": FileFormat(_refuse_old_word, ("doc",), "\udcd0\udccf\x11"),
@@ -105,7 +107,7 @@ _OUR_FORMATS = {
     ),
     # Last, since the lines of other formats may look like turns.
     "transcript": FileFormat(
-        ".speech.transcripts:read_transcript", (), starts_transcript, ("txt", "docx", "odt", "rtf")
+        ".speech.transcripts:read_transcript", (), starts_transcript, ("txt", "docx", "odt", "rtf", "pdf")
     ),
 }
 
@@ -125,19 +127,33 @@ def formats() -> dict[str, FileFormat]:
 def _checked(format: object) -> FileFormat:
     if not isinstance(format, FileFormat) or isinstance(format.suffixes, str):
         raise TypeError("it is not a FileFormat with a tuple of suffixes")
-    _start_test(format)
+    _as_test(format.start or "")
     return format._replace(suffixes=tuple(suffix.lstrip(".").lower() for suffix in format.suffixes))
 
 
-def _start_test(format: FileFormat) -> Callable[[str], object] | None:
-    return re.compile(format.start, re.DOTALL).match if isinstance(format.start, str) else format.start
-
-
 @cache
-def start_tests(kind: str, *, misnamed: bool = False) -> StartTests:
+def start_tests(kind: str, declined: tuple[str, ...] = (), *, misnamed: bool = False) -> StartTests:
     """The name and test of each format that is looked for inside the format ``kind``.
 
     With ``misnamed``, those of all the others: what a file might really be, though its suffix says ``kind``.
+    One pattern is quicker than twenty, so ours are joined. Such a test has no name; the group that matches gives it.
     """
-    chosen = {name: format for name, format in formats().items() if (kind in format.inside) != misnamed}
-    return [(name, test) for name, format in chosen.items() if (test := _start_test(format))]
+    chosen = {
+        name: format.start
+        for name, format in formats().items()
+        if format.start and name not in declined and (kind in format.inside) != misnamed
+    }
+    ours = {
+        name for name, format in _OUR_FORMATS.items() if isinstance(format.start, str) and formats()[name] is format
+    }
+    tests: StartTests = []
+    for is_ours, names in groupby(chosen, ours.__contains__):
+        if is_ours:
+            tests.append(("", _as_test("|".join(f"(?P<{name}>{chosen[name]})" for name in names))))
+        else:
+            tests += [(name, _as_test(chosen[name])) for name in names]
+    return tests
+
+
+def _as_test(start: str | Callable[[str], Any]) -> Callable[[str], Any]:
+    return re.compile(start, re.DOTALL).match if isinstance(start, str) else start

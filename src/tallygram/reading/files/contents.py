@@ -108,7 +108,9 @@ class _Opener:
     def contents(self) -> Iterator[Content]:
         file = self._file
         try:
-            with nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else open(file.path, "rb") as raw:  # noqa: PTH123
+            is_piped = file.path == STANDARD_INPUT
+            # Given a buffer's size, Python does not ask the system whether each file is a terminal.
+            with nullcontext(sys.stdin.buffer) if is_piped else open(file.path, "rb", 2 * HEAD_BYTES) as raw:  # noqa: PTH123
                 stream: Any = raw if file.size else io.BufferedReader(_Counted(raw, self._count_packed))
                 yield from self._open(stream, file.name, 0, skippable=not file.listed)
         except DAMAGE as error:
@@ -125,7 +127,7 @@ class _Opener:
         return io.BufferedReader(_Counted(stream, self._count_unpacked))
 
     def _open(
-        self, stream: io.BufferedReader, name: str, depth: int, *, skippable: bool, declined: Sequence[str] = ()
+        self, stream: io.BufferedReader, name: str, depth: int, *, skippable: bool, declined: tuple[str, ...] = ()
     ) -> Iterator[Content]:
         """``declined`` are the formats whose readers have found that this file is not theirs."""
         if depth > _MOST_NESTING:
@@ -151,7 +153,7 @@ class _Opener:
                     if not file.data.startswith(head):
                         raise InputError(f"The reader {kind!r} declined {name} after using up its stream; mend it.")
                     again: Any = io.BufferedReader(io.BytesIO(file.data))
-                    yield from self._open(again, name, depth, skippable=skippable, declined=[*declined, kind])
+                    yield from self._open(again, name, depth, skippable=skippable, declined=(*declined, kind))
             elif kind == "parquet" and not depth and self._file.size > PART_BYTES:
                 yield Content(name, kind, b"", path=self._file.path)
             elif kind in {"parquet", "xlsx"}:

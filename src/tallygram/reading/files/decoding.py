@@ -25,6 +25,8 @@ _SAMPLE_BYTES, _STRETCH_BYTES, _LEAD_BYTES = 1 << 14, 1 << 10, 32
 _FEW_LETTERS = 3
 _FREE_STRAY_BYTES, _BYTES_PER_STRAY = 20, 100_000
 _ASCII = bytes(range(128))
+# `in` finds a byte several times as fast by its number.
+_NUL, _RETURN, _ESCAPE = b"\0\r\x1b"
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 _SPACE, _NON_ASCII = re.compile(rb"[ \n]"), re.compile(rb"[\0\x80-\xff]|\x1b\$")
 
@@ -37,7 +39,7 @@ def _first_non_ascii(data: bytes, start: int = 0) -> int:
     """Where the first byte is that encodings differ on, or -1: a high one, UTF-16's NUL, or ISO-2022's escape."""
     for at in range(start, len(data), _SAMPLE_BYTES):
         piece = data[at : at + _SAMPLE_BYTES + 1]
-        if (not piece.isascii() or b"\0" in piece or b"\x1b" in piece) and (found := _NON_ASCII.search(piece)):
+        if (not piece.isascii() or _NUL in piece or _ESCAPE in piece) and (found := _NON_ASCII.search(piece)):
             return at + found.start()
     return -1
 
@@ -69,6 +71,13 @@ def _detected(evidence: bytes) -> str | None:
     return found["encoding"] and codecs.lookup(found["encoding"]).name.replace("ascii", "utf-8").removesuffix("-sig")
 
 
+def _is_short_utf8(data: bytes) -> bool:
+    """Checking all of a short file is quicker than taking a sample of it."""
+    if len(data) > _SAMPLE_BYTES or data.isascii() or _NUL in data:
+        return False
+    return "\ufffd" not in data.decode(errors="replace")
+
+
 def _check_utf8(data: bytes) -> None:
     """In pieces that stay in the cache, this is several times as fast as decoding the whole."""
     view, at = memoryview(data), 0
@@ -90,7 +99,9 @@ class Decoder:
         """Pass the blocks on, each once enough has been seen to `recode` it."""
         for block in (following := iter(blocks)):
             held = [block]
-            if self.encoding is None and (at := _first_non_ascii(block)) >= 0:
+            if self.encoding is None and _is_short_utf8(block):
+                self.encoding = "utf-8"
+            elif self.encoding is None and (at := _first_non_ascii(block)) >= 0:
                 while sum(map(len, held)) < at + EVIDENCE_BYTES and (more := next(following, None)) is not None:
                     held.append(more)
                 self.encoding, self.is_guess = _detected(b"".join(held)[: at + EVIDENCE_BYTES]), True
@@ -111,9 +122,9 @@ class Decoder:
         except UnicodeError as error:
             block = self._mended(block, str(self.encoding), error).encode(errors="replace")
         block = block.removeprefix(codecs.BOM_UTF8)
-        if b"\x1b" in block:
+        if _ESCAPE in block:
             block = _COLOUR_CODE.sub(b"", block)
-        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if _RETURN in block else block
 
     def _mended(self, block: bytes, encoding: str, error: UnicodeError) -> str:
         if not self.is_guess:

@@ -47,7 +47,8 @@ def split_name(name: str) -> tuple[str, str]:
 
 
 def format_by_name(name: str) -> str:
-    return _by_suffix().get(split_name(name)[1], "txt")
+    # Each of a folder's files is asked several times, and most names need no parting.
+    return "txt" if name.endswith(".txt") else _by_suffix().get(split_name(name)[1], "txt")
 
 
 def format_of(name: str, head: bytes) -> str:
@@ -56,6 +57,8 @@ def format_of(name: str, head: bytes) -> str:
         return format
     if head.startswith(b"window.YTD."):
         return "json"
+    if ord("\t") not in head and not head.startswith(b'"'):
+        return format
     # Without NUL bytes and byte-order marks, a header in UTF-16 reads as one in UTF-8 does.
     header, second, *_ = [*head.split(b"\n", 2), b""]
     names = header.translate(None, b"\0\r\xef\xbb\xbf\xfe\xff").lower().split(b"\t")

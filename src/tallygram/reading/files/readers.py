@@ -1,7 +1,7 @@
 """Choosing a file's reader and running it. Whatever goes wrong in a reader is told in one sentence."""
 
 import io
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
 from itertools import chain, islice
@@ -19,7 +19,7 @@ _BATCH_CHARACTERS, _BATCH_DOCUMENTS = 1 << 21, 1 << 14
 _MOST_TAGGED_BYTES = 8 << 30
 
 
-def recognise(name: str, head: bytes, declined: Container[str]) -> str:
+def recognise(name: str, head: bytes, declined: tuple[str, ...]) -> str:
     """The format of a file that starts with ``head``. Content counts for more than the name."""
     named = format_by_name(name)
     format = formats().get(named)
@@ -27,16 +27,18 @@ def recognise(name: str, head: bytes, declined: Container[str]) -> str:
     if format and (format.start is None or split_name(name)[1] == "svg") and named not in declined:
         return named
     utf8 = head.decode("utf-16", "ignore").encode() if head.startswith((b"\xff\xfe", b"\xfe\xff")) else head
-    start = utf8.replace(b"\r", b"" if b"\n" in utf8 else b"\n").decode(errors="surrogateescape").removeprefix("\ufeff")
-    found = _by_start(name, start, start_tests(named, misnamed=format is not None), declined) or format_of(name, head)
+    start = utf8.decode(errors="surrogateescape").removeprefix("\ufeff")
+    if "\r" in start:
+        start = start.replace("\r", "" if "\n" in start else "\n")
+    found = _by_start(name, start, start_tests(named, declined, misnamed=format is not None)) or format_of(name, head)
     return "txt" if found in declined else found
 
 
-def _by_start(name: str, start: str, tests: StartTests, declined: Container[str] = ()) -> str | None:
+def _by_start(name: str, start: str, tests: StartTests) -> str | None:
     for kind, test in tests:
         try:
-            if test(start) and kind not in declined:
-                return kind
+            if found := test(start):
+                return kind or str(found.lastgroup)
         except Exception as error:
             raise _failure(kind, name, error) from error
     return None
@@ -53,7 +55,8 @@ def read_as(kind: str, file: InputFile) -> Iterator[Parsed]:
             stream: Any = io.BufferedReader(io.BytesIO(parsed.texts[0].encode()))
             text = InputFile(file.name, stream, replace(options, encoding="utf-8"))
             batches = _run(inner, text)
-            yield next(batches, parsed)
+            first = next(batches, parsed._replace(notices=()))
+            yield first._replace(notices=parsed.notices + first.notices)
             yield from batches
         else:
             yield parsed

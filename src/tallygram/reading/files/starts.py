@@ -2,6 +2,8 @@
 
 import re
 
+# People type a title above what a program wrote.
+_TITLE = r"(?:[^\n]{1,100}+\n++)??"
 ZIP = r"PK\x03\x04"
 XML_PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
 TELEGRAM = (
@@ -23,6 +25,8 @@ _TAG = r"(?:[A-Z][A-Z\d$+*-]{0,11}|[^\w\s]{1,3}|-[LR]RB-)"
 _COMMON_TAG = r"(?:N[NP]\w{0,3}|NOUN|V[BV]\w{0,2}|VERB|DT|DET|AT0?|JJ|ADJ|IN|PRP)"
 _CELL = r"[^\t\n]{1,60}"
 VERTICAL = (
+    # A tag or a tab comes soon. A title has neither.
+    rf"(?=\s*<|[^\t]{{0,200}}+\t)(?:(?![^\n]*\t){_TITLE}|)(?:"
     # Lines that are XML tags, then two lines of a word and its columns.
     r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}|"
     # Or every line is a word with its tag and perhaps its lemma, as TreeTagger writes. A table may look like that, so
@@ -30,18 +34,20 @@ VERTICAL = (
     r"(?![^\n]*\t(?i:lemma|[ux]?pos|tag)\s)"
     rf"(?=\s*+(?:(?:\d+\t)?{_CELL}\t(?:{_CELL}\t)?(?:[A-Z][\w:$+*./|-]{{0,30}}|[^\w\s]{{1,3}}|-[LR]RB-)"
     rf"(?:\t{_CELL}){{0,2}}(?:\t*\n\s*|\Z)|<[^\n]*>\s*){{3,}}+[^\n]*\Z)"
-    rf".*?\n(?:\d+\t)?(?:[.,?!。]\t(?!\d)|([^\W\d]+)\t{_COMMON_TAG}\t\1\n)"
+    rf".*?\n(?:\d+\t)?(?:[.,?!。]\t(?!\d)|(?P<word>[^\W\d]+)\t{_COMMON_TAG}\t(?P=word)\n)|"
+    # Whatever its tags look like, a full stop that is its own lemma shows a tagger's work.
+    rf"(?![^\n]*\t(?i:lemma)\s)(?:{_CELL}\t{_CELL}\t{_CELL}\n++){{2,}}?\.\t(?![\d.]+\t){_CELL}\t\.\n)"
 )
 # Every word has a tag. Some word in lower case has a common one, such as NN or VERB; or, where the tags are in lower
 # case as in the Brown corpus, there are a noun and an article or a verb.
-WORD_TAG = "|".join(
-    r"(?=\s*(?:<[^<>\n]*>\s*)*\S{1,80}[_/])"
+_ALL_TAGGED = "|".join(
     rf"{evidence}\s*(?:<[^<>\n]*>\s*|[^\s<]\S{{0,80}}{tag}(?:\s+|\Z)){{3,}}+\S*\Z"
     for evidence, tag in (
         (rf"(?=.*?(?:[a-z]|[^\0-\x7f])[_/]{_COMMON_TAG}[\s_/])", rf"[_/]{_TAG}(?:[_/]\S{{1,80}})?"),
         (r"(?=.*?\w/n(?:[np]s?)?[\s-])(?=.*?\w/(?:at|v|vb[dgnz]?)\s)", r"/[^\s/]{1,24}"),
     )
 )
+WORD_TAG = rf"{_TITLE}(?=\s*+(?:<[^<>\n]*>\s*)*[^\s_/]{{0,80}}+[_/])(?:{_ALL_TAGGED})"
 # A header that names a document or sentence, a token, and a lemma or part of speech, in any order.
 TOKEN_TABLE = "".join(
     rf'(?=(?:sep=.\s*\n)?(?:[^\n]*[,;\t])? *"? *(?i:{names})_? *"? *[,;\t\n])'
@@ -64,15 +70,19 @@ STAMP = (
     rf"{_MARKS}(?:\[{_MARKS}{_MOMENT}\]|{_MOMENT}{_GAP}[-–]"
     rf"|{DATE}{_WORDS}{_CLOCK}{_SECONDS}(?:{_GAP}[^\d\s:]{{1,5}}(?:{_GAP}m\.)?)?:){_GAP}"
 )
-# A program's log has the same layout, with a level where the sender is.
-WHATSAPP = (
-    rf"(?={STAMP})(?:[^\n]*\n){{0,30}}?{STAMP}"
-    r"(?![^:\n]*\b(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE|FATAL|CRITICAL)\b)[^:\n]{1,80}:\s"
-)
+# A program's log has the layout of a chat, with a level where the sender is.
+_NO_LEVEL = r"(?![^:\n]*\b(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE|FATAL|CRITICAL)\b)"
+WHATSAPP = rf"{_TITLE}(?={STAMP})(?:[^\n]*\n){{0,30}}?{STAMP}{_NO_LEVEL}[^:\n]{{1,80}}:\s"
+# Zoom saves a chat with "From Ann to Everyone:" above each message, and a recording's with the name between tabs.
+ZOOM_LABEL = r"\d\d:\d\d:\d\d(?:[\t ]+From +([^\n]{1,80}?)(?: +[Tt]o [^\n:]{1,80})? ?:\s|\t([^\t\n]{1,80}):\t)"
+ZOOM = rf"(?=\d\d:\d\d:\d\d\s{_NO_LEVEL}){ZOOM_LABEL}"
 
 NEXIS_COUNTER = r"(?m)^[ \t]*(?:\d+ of \d+ DOCUMENTS?|Dokument \d+ von \d+|Document \d+ de \d+)[ \t]*$"
 # The article's length, and on the next line its date. Either may follow a field code.
-FACTIVA_LENGTH = r"(?m)^(?:WC\s+)?\d[\d,. ]* (?:words|mots|Wörter|palabras|parole|palavras)\s*\n(?=(?:PD\s+)?\d.*\d{4})"
+_LENGTH = r"(?:WC\s+)?\d[\d,. ]* (?:words|mots|Wörter|palabras|parole|palavras)\s*\n(?=(?:PD\s+)?\d[^\n]*\d{4})"
+FACTIVA_LENGTH = f"(?m)^{_LENGTH}"
+# The headline and byline are all that stands above the first article's length.
+FACTIVA = rf"(?:[^\n]{{0,400}}+\n++){{1,20}}?{_LENGTH}"
 MBOX_SEPARATOR = r"From [^\n]{1,300} (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [^\n]{6,12} \d\d?:\d\d[^\n]{0,30}"
 # Scopus's stand-in for a missing abstract, or a closing notice of copyright. Both `re` and Polars read this.
 PUBLISHERS_WORDS = r"^\[No abstract available\]$|\s(?:Copyright:? )?(?:©|\([Cc]\) (?:19|20)\d\d\b).{0,250}$"
@@ -92,11 +102,9 @@ VECTORS = f"{_WORD2VEC}|{_GLOVE}"
 
 
 def is_nexis(start: str) -> object:
-    if "Job Number:" in start or "\nBody" in start:
+    """Every download has a year near its start, and one character is found far more quickly than a word."""
+    if "1" not in start and "2" not in start:
+        return False
+    if "Job Number:" in start or "\nLength:" in start:
         return re.search(r"(?ms)^Job Number:.*^Documents? \(\d+\)|^Length:\s\d+ words\s*$.*^Body\s*$", start)
     return (" DOCUMENT" in start or "ument 1 " in start) and re.search(NEXIS_COUNTER, start)
-
-
-def is_factiva(start: str) -> object:
-    # The headline and byline are all that stands above the first article's length.
-    return re.match(rf"(?:[^\n]*+\n){{1,40}}?{FACTIVA_LENGTH.removeprefix('(?m)^')}", start)

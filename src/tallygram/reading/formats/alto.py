@@ -1,5 +1,7 @@
 """ALTO, in which libraries keep the text of scanned pages: each word is an attribute."""
 
+from itertools import pairwise
+
 from tallygram.reading.formats.flow import PRINTED_LINE, RUN_ON, Role, text_of
 from tallygram.reading.formats.trees import Element, local_name
 
@@ -11,6 +13,11 @@ _ROLES: dict[str, Role | str] = {
 
 
 def alto_text(root: Element) -> str:
+    # Some programs spell out a broken word on its first half only.
+    for first, second in pairwise(root.iter("{*}String")):
+        whole = _whole_word(first) if first.get("SUBS_TYPE") == "HypPart1" else None
+        if whole and whole.endswith(second.get("CONTENT", "")):
+            second.attrib.update({"SUBS_TYPE": "HypPart2", "SUBS_CONTENT": whole})
     return text_of(root, _role)
 
 

@@ -22,6 +22,7 @@ _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _LIGATURES = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]+")
 _MARGIN_LINES = 2
 _FEWEST_REPEATS = 3
+_LONGEST_NAME, _MOST_NAMES = 40, 20
 _NUMBER = re.compile(r"\d+")
 
 
@@ -88,7 +89,11 @@ def _property(document: pypdfium2.PdfDocument, key: str) -> str:
 
 def _joined(pages: list[list[str]]) -> str:
     pages = [page for page in pages if any(page)]
-    following = [next(filter(None, page)) for page in pages[1:]]
+    # A speaker's name opens a paragraph, however full the line before it is.
+    openings = Counter(line.partition(":")[0] for page in pages for line in page if ":" in line[:_LONGEST_NAME])
+    names = tuple(f"{name}:" for name, count in openings.most_common(_MOST_NAMES) if count > 1 and not name.islower())
+    pages = [[part for line in page for part in (("", line) if line.startswith(names) else (line,))] for page in pages]
+    following = [page[0] for page in pages[1:]]
     return "".join(chain.from_iterable(map(unwrap, pages, [*following, ""]))).strip()
 
 

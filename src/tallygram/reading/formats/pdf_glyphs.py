@@ -18,6 +18,7 @@ from typing import Any
 from pypdfium2 import PdfMatrix, PdfObject, PdfPage, PdfTextPage, raw
 
 from tallygram.reading.formats.line_ends import joined_surrogates
+from tallygram.reading.formats.pdf_notes import takes_power
 
 COMPLEX_SCRIPT = re.compile("[\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]")
 """Finds a letter of Hebrew, Arabic, Devanagari, Thai or one of their neighbours."""
@@ -34,6 +35,8 @@ _ARABIC_LIGATURE = re.compile("\u0644[\u0622\u0623\u0625\u0627]|\u0627?\u0644\u0
 _MIRRORED = re.compile(r"(?<!\S)[)\]](?=\w)|(?<=\w)[(\[](?!\w)")
 _MIRROR = str.maketrans("()[]", ")(][")
 _HYPHEN_AT_LINE_END = 2
+_RAISED_MARK = "\x03"
+_RAISED_NUMBER = re.compile(rf"(?:{_RAISED_MARK}\d+)+")
 
 
 @dataclass(slots=True)
@@ -137,18 +140,16 @@ def _direction(text: str) -> str:
 
 def _line_text(line: list[Glyph]) -> str:
     body = sorted(line, key=lambda glyph: glyph.baseline)[len(line) // 2]
-    # A small, raised number leads to a note.
-    lowest_mark = body.baseline + _RAISED * body.size
-    line = [
-        glyph
-        for glyph in line
-        if not (glyph.text.isdigit() and glyph.baseline > lowest_mark and glyph.size < body.size)
-    ]
+    for glyph in line:
+        if glyph.text.isdigit() and glyph.baseline > body.baseline + _RAISED * body.size and glyph.size < body.size:
+            glyph.text = _RAISED_MARK + glyph.text
     has_right_to_left = any(_direction(glyph.text) == "R" for glyph in line)
     texts = list(_spaced(_left_to_right(line, marks_follow=not has_right_to_left)))
-    if not has_right_to_left:
-        return "".join(texts)
-    return _MIRRORED.sub(lambda bracket: bracket[0].translate(_MIRROR), "".join(_in_reading_order(texts)))
+    text = "".join(_in_reading_order(texts) if has_right_to_left else texts)
+    if has_right_to_left:
+        text = _MIRRORED.sub(lambda bracket: bracket[0].translate(_MIRROR), text)
+    # Unless it is a power, a small, raised number leads to a note.
+    return _RAISED_NUMBER.sub(lambda found: found[0].replace(_RAISED_MARK, "") * takes_power(text, found.start()), text)
 
 
 def _left_to_right(line: list[Glyph], *, marks_follow: bool) -> list[Glyph]:

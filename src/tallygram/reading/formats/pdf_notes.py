@@ -9,8 +9,8 @@ from pypdfium2 import PdfTextPage, raw
 # A number, or a list of them, that follows a word or a stop or that starts a line. PDFium may give a raised number a
 # line of its own. Starting with the digit lets the search skip ahead.
 _NUMBER = re.compile(r"[0-9](?<![0-9 (\[/:_=-][0-9])[0-9]{0,2}(?:[,–-][0-9]{1,3})*(?![0-9])")
-# After these, a raised number is a power.
-_QUANTITY = re.compile(r"(?:\d|\b[cdkm]m|\b[^\W\d])\Z")
+# A number, a unit or a lone letter. The range has the vowel signs that `\w` leaves out.
+_QUANTITY = re.compile(r"(?:\d|(?<![^\W\d]|[\u0590-\u17ff])(?:[cdkm]m|[^\W\d]))\Z")
 # How far such a number is raised, as shares of the line's height.
 _LOWEST, _HIGHEST = 0.15, 0.6
 _LARGEST_SHARE = 0.9
@@ -35,15 +35,19 @@ def without_note_marks(text: str, characters: PdfTextPage) -> str:
         start, end = number.span()
         word_end = start - 2 * text.endswith("\r\n", 0, start)
         if word_end > done and is_raised(start, word_end - 1):
-            is_power = _QUANTITY.search(text, max(word_end - 2, 0), word_end)
             is_line_whole = text.startswith("\r\n", end) and abs(rise(end + 2, word_end - 1)) < _LOWEST
-            pieces += text[done:word_end], number[0] if is_power else "", " " * is_line_whole
+            pieces += text[done:word_end], number[0] * takes_power(text, word_end), " " * is_line_whole
             done = end + 2 * is_line_whole
         elif word_end < start and text[end : end + 1].isalpha() and is_raised(start, end):
             # The note itself starts with its number.
             pieces.append(text[done:start])
             done = end
     return "".join([*pieces, text[done:]])
+
+
+def takes_power(text: str, end: int) -> bool:
+    """Whether a raised number after ``text[:end]`` is a power, and so part of its word."""
+    return bool(_QUANTITY.search(text, max(end - 2, 0), end))
 
 
 def _place(characters: PdfTextPage, at: int) -> tuple[float, float]:

@@ -37,7 +37,7 @@ _ROLES: dict[str, Role | str] = {
 }
 # Where an edition gives two readings, the one to count.
 _PREFERRED = {"choice": ("corr", "reg", "expan"), "app": ("lem",), "rdggrp": ("lem",), "subst": ("add",)}
-_RECORDS = {"teicorpus": "//TEI", "rss": "//item", "feed": "/feed/entry"}
+_RECORDS = {"teicorpus": "//TEI", "rss": "//item", "feed": "/feed/entry", "ppsresponse": "//article"}
 _TEXT_CHILDREN = ("text", "encoded", "content", "body", "description", "summary")
 _BYTES_PER_CHARACTER = 30
 _ESCAPED_HTML = re.compile(r"</(?:p|a|b|i|em|strong|div|span|li)>|<(?:br|p|img)[\s/>]")
@@ -117,6 +117,9 @@ def _readings(root: Element) -> Iterator[tuple[Element, Role]]:
 def _usual_text(record: Element) -> list[Element]:
     if record.find(".//{*}teiHeader") is not None or record.find("HEADER") is not None:
         return [*record.iter("{*}text", "TEXT", "{*}sourceDoc")] or [record]
+    # Factiva's articles hold codes and subjects too.
+    if record.find("{*}leadParagraph") is not None:
+        return list(record.iter("{*}paragraph"))
     if record.getparent() is not None:
         children = [(local_name(child.tag), child) for child in record]
         for usual in _TEXT_CHILDREN:
@@ -129,9 +132,10 @@ def _describe(element: Element) -> Fields:
     header = element.find(".//{*}teiHeader")
     if header is None:
         return {
-            "title": first_text(element, "{*}title"),
+            "title": first_text(element, "{*}title", "{*}headline"),
             "author": first_text(element, "{*}author/{*}name", "{*}author", "{*}creator"),
-            "date": first_text(element, "{*}date", "{*}published", "{*}updated") or _feed_date(element),
+            "date": first_text(element, "{*}date", "{*}published", "{*}updated", "{*}publicationDate")
+            or _feed_date(element),
         }
     # When the work was written or first printed matters more than when this edition was made.
     places = ("correspAction", "creation", "bibl[@type='firstEdition']", "sourceDesc", "publicationStmt")

@@ -1,4 +1,4 @@
-"""The JSON exports of Telegram, and of Messenger and Instagram: a document for each message."""
+"""The exports of Telegram, Messenger, Instagram and Zoom: a document for each message."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tallygram.core.errors import first_line
 from tallygram.reading.files.protocol import InputFile, Parsed, damaged
+from tallygram.reading.files.starts import ZOOM_LABEL
 from tallygram.reading.formats.line_ends import joined_surrogates
 
 _EPOCH = datetime(1970, 1, 1)
@@ -36,6 +37,12 @@ def read_telegram(file: InputFile) -> Parsed:
 
 def read_messenger(file: InputFile) -> Parsed:
     return _read(file, "Messenger", _messenger_messages)
+
+
+def read_zoom(file: InputFile) -> Parsed:
+    _, *pieces = re.split(f"(?m)^{ZOOM_LABEL}", file.text())
+    labelled = zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True)
+    return as_documents([Message(text.strip(), sender or name, None) for sender, name, text in labelled])
 
 
 def _read(file: InputFile, app: str, messages: Callable[[Any], Iterator[Message]]) -> Parsed:

@@ -19,14 +19,15 @@ _NOT_LETTERS = re.compile(r"[\s.,،:\[\]–\u200e\u200f\u061c-]+")
 # Loading all of CLDR takes most of a second, so the languages of most phones with a 12-hour clock are tried first.
 _LIKELY_LOCALES = ("en", "es", "ar", "hi", "zh", "zh_Hant", "ko", "ja", "de", "pt")
 _YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = (0, 1, 2), (2, 1, 0), (2, 0, 1)
-_BUDDHIST_ERA = 543
+_FIRST_YEAR, _BUDDHIST_ERA = 2009, 543
+_PERSIAN_YEARS, _PERSIAN_EPOCH = range(1388, 1430), date(622, 3, 20).toordinal()
 
 
 class _Stamp(NamedTuple):
     day: str
     clock: tuple[int, ...]
     words: tuple[str, ...]
-    """What may name the period of the day: the words after the time, those before it, and the last of those."""
+    """What may name the period of the day: the words after the time, those before it, and each of those."""
 
 
 def moments(stamps: Sequence[str]) -> list[str | None]:
@@ -49,7 +50,7 @@ def _parted(stamp: str) -> _Stamp | None:
 
 @cache
 def _words(before: str, after: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(_letters, [after, before, *before.split()[-1:]])))
+    return tuple(filter(None, map(_letters, [after, before, *reversed(before.split())])))
 
 
 def _letters(words: str) -> str:
@@ -102,12 +103,28 @@ def _dates(days: Sequence[str], locale: "Locale | None") -> list[str]:
     if not numbers:
         return []
     first, _, last = numbers[0]
-    if first > 31 or (last <= 31 and locale and locale.date_formats["short"].pattern.startswith("y")):
+    if first in _PERSIAN_YEARS:
+        return [str(_from_persian(*day)) for day in numbers]
+    is_locales_way = last <= 31 and locale and locale.date_formats["short"].pattern.startswith("y")
+    if first > 31 or is_locales_way or _is_year_first(numbers):
         orders = [_YEAR_FIRST]
     else:
         # No phone puts the month first between dots.
         orders = [_DAY_FIRST] if "." in days[0] else [_DAY_FIRST, _MONTH_FIRST]
     return _settled(numbers, orders) or [f"{one}/{other}/{_year(year)}" for one, other, year in numbers]
+
+
+def _is_year_first(days: Sequence[tuple[int, ...]]) -> bool:
+    """With a year of two digits, as in Basque and Nepali. Read day first, each day would fall in another year."""
+    firsts, _, lasts = zip(*days, strict=True)
+    is_possible = _year(min(firsts)) >= _FIRST_YEAR and max(lasts) <= 31 and list(days) == sorted(days)
+    return is_possible and (list(lasts) != sorted(lasts) or len(set(lasts)) > len(set(firsts)) + 1)
+
+
+def _from_persian(year: int, month: int, day: int) -> date:
+    """Six months of 31 days come before those of 30, and eight years in 33 are leap years."""
+    before = 365 * (year - 1) + (8 * year + 21) // 33 + 30 * (month - 1) + min(month - 1, 6)
+    return date.fromordinal(_PERSIAN_EPOCH + before + day)
 
 
 def _settled(days: Sequence[tuple[int, ...]], orders: Sequence[tuple[int, int, int]]) -> list[str] | None:

@@ -28,6 +28,9 @@ _SAMPLE = 5000
 
 def read_vertical(file: InputFile) -> Parsed:
     lines = pl.Series([file.utf8()]).cast(pl.String).str.split("\n").explode()
+    title = {}
+    if not re.search("[\t<]", lines[0]) and lines.head(_SAMPLE).str.contains("\t").any():
+        title, lines = {"title": lines[0]}, lines[1:]
     tags = lines.to_frame("line").with_row_index().filter(pl.col("line").str.contains(_TAG))
     tags = tags.select("index", pl.col("line").str.extract_groups(_TAG).struct.unnest())
     is_blank = ~lines.str.contains(r"\S").to_numpy()
@@ -70,7 +73,7 @@ def read_vertical(file: InputFile) -> Parsed:
         rows = rows.with_columns(whitespace=~np.isin(positions + 1, glued))
     starts, fields = _documents(tags, file.options.each, rows.height, file.name)
     parsed = from_rows(rows.drop("id_", "head_", strict=False) if names[0] == "id" else rows, starts)
-    return parsed._replace(fields=many_documents([], fields).fields, notices=notices)
+    return parsed._replace(fields=many_documents([], [title | own for own in fields]).fields, notices=notices)
 
 
 def _layer_name(declared: str) -> str:
