@@ -85,6 +85,7 @@ _OUR_FORMATS = {
         ("pptx", "odp", "pages", "jar", "whl", "fodt", "fods", "mht", "mhtml", "ipynb", "ass", "ssa", "sbv"),
         starts.XML_PROLOGUE + r"<(?:office:document\s|\?mso-application)",
     ),
+    "telegram_html": FileFormat(".speech.chats:read_telegram_page", (), r"\s*<.{0,200}<title>Exported Data</title>"),
     "html": FileFormat(
         ".formats.web_pages:read_html",
         ("html", "htm", "xhtml", "shtml"),

@@ -4,6 +4,7 @@ import re
 
 # People type a title above what a program wrote.
 _TITLE = r"(?:[^\n]{1,100}+\n++)??"
+
 ZIP = r"PK\x03\x04"
 XML_PROLOGUE = r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*"
 TELEGRAM = (
@@ -25,8 +26,8 @@ _TAG = r"(?:[A-Z][A-Z\d$+*-]{0,11}|[^\w\s]{1,3}|-[LR]RB-)"
 _COMMON_TAG = r"(?:N[NP]\w{0,3}|NOUN|V[BV]\w{0,2}|VERB|DT|DET|AT0?|JJ|ADJ|IN|PRP)"
 _CELL = r"[^\t\n]{1,60}"
 VERTICAL = (
-    # A tag or a tab comes soon. A title has neither.
-    rf"(?=\s*<|[^\t]{{0,200}}+\t)(?:(?![^\n]*\t){_TITLE}|)(?:"
+    # A tag or a tab comes soon. A first line with a tab is no title, but may be a table's header.
+    rf"(?=\s*<|[^\t]{{0,200}}+\t)(?:(?![^\n]*\t){_TITLE})?(?:"
     # Lines that are XML tags, then two lines of a word and its columns.
     r"\s*(?:<[^\n]*>\s*\n)+(?:[^\s<]{1,80}\t[^\n]+\n(?:<[^\n]*>\s*\n)*){2}|"
     # Or every line is a word with its tag and perhaps its lemma, as TreeTagger writes. A table may look like that, so

@@ -1,13 +1,12 @@
 """HTML: the text that a browser would show."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Set
 
 from tallygram.reading.files.protocol import Fields, InputFile, Parsed
 from tallygram.reading.formats.flow import BLOCK_END, LINE_END, Role, text_of
 from tallygram.reading.formats.selectors import documents_in
 from tallygram.reading.formats.trees import Element, first_text, html_tree, local_name, markup_as_utf8
-from tallygram.reading.speech.chats import Message, as_documents
 
 _BLOCKS = """
     address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption figure
@@ -34,31 +33,17 @@ _META_NAMES = {
 
 def read_html(file: InputFile) -> Parsed:
     root = html_tree(markup_as_utf8(file.data, file.name, file.options.encoding), file.name)
-    may_be_chat = first_text(root, "head/title") == "Exported Data" and not (file.options.select or file.options.each)
-    if may_be_chat and (messages := list(_telegram_messages(root))):
-        return as_documents(messages)
-    return documents_in(root, file.name, file.options, _role, _describe, lambda record: [record])
+    return documents_in(root, file.name, file.options, html_role, _describe, lambda record: [record])
 
 
 def page_text(utf8: bytes, name: str, hidden_classes: Set[str] = frozenset()) -> str:
     """The text of HTML that another format holds."""
     root = html_tree(utf8, name)
     classed = root.iterfind(".//*[@class]") if hidden_classes else ()
-    return text_of(root, _role, {part for part in classed if hidden_classes & set(part.get("class", "").split())})
+    return text_of(root, html_role, {part for part in classed if hidden_classes & set(part.get("class", "").split())})
 
 
-def _telegram_messages(root: Element) -> Iterator[Message]:
-    """Telegram exports a web page unless it is asked for JSON. A run of messages names its sender once."""
-    sender = None
-    for body in root.iterfind(".//div[@class='history']/div/div[@class='body']"):
-        sender = first_text(body, "div[@class='from_name']") or sender
-        stamp = body.find("div[@class='pull_right date details']")
-        day = None if stamp is None else re.match(r"(\d\d)\.(\d\d)\.(\d{4}) ([\d:]+)", stamp.get("title", ""))
-        texts = (text_of(text, _role) for text in body.iterfind(".//div[@class='text']"))
-        yield Message("\n\n".join(texts), sender, day and day.expand(r"\3-\2-\1 \4"))
-
-
-def _role(element: Element) -> Role | str:
+def html_role(element: Element) -> Role | str:
     name = local_name(element.tag)
     for key, value in element.items():
         if (key == "hidden" and value != "until-found") or (key == "style" and _NOT_SHOWN.search(str(value))):

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 from tallygram.core.errors import first_line
 from tallygram.reading.files.protocol import InputFile, Parsed, damaged
 from tallygram.reading.files.starts import ZOOM_LABEL
+from tallygram.reading.formats.flow import text_of
 from tallygram.reading.formats.line_ends import joined_surrogates
+from tallygram.reading.formats.trees import Element, first_text, html_tree
+from tallygram.reading.formats.web_pages import html_role
 
 _EPOCH = datetime(1970, 1, 1)
 # Messenger writes these as if the sender had, after the sender's name.
@@ -33,6 +36,12 @@ def as_documents(messages: Sequence[Message], notices: tuple[str, ...] = ()) -> 
 
 def read_telegram(file: InputFile) -> Parsed:
     return _read(file, "Telegram", _telegram_messages)
+
+
+def read_telegram_page(file: InputFile) -> Parsed | None:
+    """Telegram exports a web page unless it is asked for JSON."""
+    messages = list(_page_messages(html_tree(file.utf8(), file.name)))
+    return as_documents(messages) if messages and not (file.options.select or file.options.each) else None
 
 
 def read_messenger(file: InputFile) -> Parsed:
@@ -66,6 +75,17 @@ def _telegram_messages(export: Any) -> Iterator[Message]:
                     text = "".join(piece if isinstance(piece, str) else piece["text"] for piece in text)
                 date = datetime.fromisoformat(message["date"]).replace(tzinfo=None)
                 yield Message(joined_surrogates(text), message.get("from"), date, chat.get("name"))
+
+
+def _page_messages(root: Element) -> Iterator[Message]:
+    """A run of messages names its sender once."""
+    sender = None
+    for body in root.iterfind(".//div[@class='history']/div/div[@class='body']"):
+        sender = first_text(body, "div[@class='from_name']") or sender
+        stamp = body.find("div[@class='pull_right date details']")
+        day = None if stamp is None else re.match(r"(\d\d)\.(\d\d)\.(\d{4}) ([\d:]+)", stamp.get("title", ""))
+        texts = (text_of(text, html_role) for text in body.iterfind(".//div[@class='text']"))
+        yield Message("\n\n".join(texts), sender, day and day.expand(r"\3-\2-\1 \4"))
 
 
 def _messenger_messages(export: Any) -> Iterator[Message]:
