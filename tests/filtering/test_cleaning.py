@@ -179,3 +179,20 @@ def test_the_command_fills_a_folder_and_names_what_else_is_there(cli, crawl, tmp
 def test_shards_never_replace_their_input(crawl):
     with pytest.raises(tg.OptionError, match="holds the input"):
         tg.filter(crawl, crawl, min_words=2)
+
+
+def test_shards_within_the_input_are_refused_before_a_run_that_could_not_go_on(crawl, tmp_path):
+    for places in ({"output": crawl / "clean"}, {"output": tmp_path / "clean", "rejected": crawl / "deep/dropped"}):
+        with pytest.raises(tg.OptionError, match="within the input"):
+            tg.filter(crawl, min_words=2, **places)
+
+
+def test_no_index_or_sheet_that_is_read_is_replaced(tmp_path):
+    index, sheet, text = tmp_path / "test.index", tmp_path / "sheet.csv", tmp_path / "texts/a.txt"
+    tg.build_index(["Hi"], index)
+    sheet.write_text("document,year\na.txt,1900\n")
+    text.parent.mkdir()
+    text.write_text("Hi")
+    for source, output, more in [(index, index, {}), (text, index, {"against": index}), (text, sheet, {"meta": sheet})]:
+        with pytest.raises(tg.OptionError, match="would be lost"):
+            tg.filter(source, output, format="csv", min_words=1, **more)

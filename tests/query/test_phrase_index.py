@@ -82,7 +82,8 @@ def test_saved_positions_give_the_lines_of_a_scan(query, tmp_path, monkeypatch):
         ("What? a*b what a b", {}, "what? a*", 2),
         ("Running dogs, runs dog", {"stem": True}, "run dogs", 2),
         ("Tea tea", {"keep_case": True}, "Tea", 1),
-        ("tea tea milk", {"min_word_count": 2}, "tea", 2),
+        ("tea milk tea", {"min_word_count": 2}, "tea milk", 1),
+        ("tea milk tea", {"min_word_count": 2}, "tea tea", 0),
         ("banana", {"unit": "char", "pad": 1}, "ana", 2),
         ("我喜欢喝茶。我喜欢咖啡。", {}, "我喜欢", 2),
         ("tea", {}, "?!", 0),
@@ -95,7 +96,20 @@ def test_a_phrase_is_literal_and_is_cut_as_the_text_was(text, options, phrase, c
     assert index.following(phrase)["count"].sum() <= count
 
 
-def test_tagged_text_is_asked_in_its_own_tokens():
+@pytest.mark.parametrize("phrase", ["Dec. 5", "gonna", "cannot", "e-mail", "Ann's"])
+def test_a_phrase_is_found_however_a_tagger_cut_it(tmp_path, phrase):
+    words = "Dec.~ 5~ gon na~ can not~ e - mail~ Ann 's".split()
+    rows = [
+        [str(number), word.rstrip("~"), *"_" * 7, "_" if word.endswith("~") else "SpaceAfter=No"]
+        for number, word in enumerate(words, 1)
+    ]
+    (tagged := tmp_path / "tagged.conllu").write_text("".join("\t".join(row) + "\n" for row in rows) + "\n")
+    tg.build_index(tagged, tmp_path / "index")
+    for source in (tagged, tmp_path / "index", tg.tokenize(tagged)):
+        assert tg.PhraseIndex(source).count(phrase) == 1
+
+
+def test_tagged_text_is_asked_by_its_words_or_its_tags():
     table = {
         "word": ["I", "do", "n't", "know"],
         "pos": ["PRON", "AUX", "PART", "VERB"],

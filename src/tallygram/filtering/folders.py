@@ -37,9 +37,20 @@ def names_folder(path: PathLike, source: Any) -> bool:
     # A folder that is named like a table is more likely a slip, and is refused as the name of a file.
     if name in {"", STANDARD_OUTPUT} or named_format(place):
         return False
-    given = source[0] if isinstance(source, list) and len(source) == 1 else source
-    is_from_folder = isinstance(given, str | os.PathLike) and os.path.isdir(given)  # noqa: PTH112
-    return place.is_dir() or name.endswith(("/", os.sep)) or (is_from_folder and not (place.suffix or place.exists()))
+    is_new = not (place.suffix or place.exists())
+    return place.is_dir() or name.endswith(("/", os.sep)) or (is_new and bool(_folders_of(source)))
+
+
+def _folders_of(source: Any) -> list[Path]:
+    """In a list, only paths name files; strings are documents."""
+    given = [item for item in source if isinstance(item, os.PathLike)] if isinstance(source, list) else [source]
+    return [Path(item).resolve() for item in given if isinstance(item, str | os.PathLike) and os.path.isdir(item)]  # noqa: PTH112
+
+
+def check_outside(folder: PathLike, source: Any) -> None:
+    """Shards within the input would be read with it next time, so a stopped run could not go on."""
+    if any(own in Path(folder).expanduser().resolve().parents for own in _folders_of(source)):
+        raise OptionError(f"The folder {folder} lies within the input; write the shards to one outside it.")
 
 
 def shards_in(folder: PathLike, files: Sequence[File], format: str | None, *, as_text: bool) -> list[Destination]:

@@ -1,5 +1,6 @@
 """Setting up the rules for a corpus, and judging its records: here or on a cluster."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -15,7 +16,8 @@ from tallygram.filtering.rules import DUPLICATES, MODELS, REPEATED_LINES, Edit, 
 from tallygram.langid.answer_tables import in_order
 from tallygram.reading.corpus import Corpus
 from tallygram.sources import sharding
-from tallygram.sources.opening import as_tokens, second_source
+from tallygram.sources.index_files import index_paths
+from tallygram.sources.opening import open_literally, second_source, tokenize
 
 Verdicts = Callable[[], Iterator[Judged]]
 """Gives the judged records of one corpus. It can be called twice if the dropped ones were asked for."""
@@ -24,14 +26,14 @@ Verdicts = Callable[[], Iterator[Judged]]
 class Job:
     def __init__(self, corpus: Corpus, given: Mapping[str, Any], reading: Mapping[str, Any]) -> None:
         self.corpus, self.given, self.reading = corpus, given, reading
-        self.files_read = [given[name] for name in MODELS if isinstance(given.get(name), str)]
-        self.files_read += [file.path for file in corpus.files]
+        named = [*map(given.get, MODELS), corpus.options.meta, *(file.path for file in corpus.files)]
+        self.files_read = [name for name in named if isinstance(name, str | os.PathLike)]
         # The options, with what workers cannot read for themselves.
         self._ready = dict(given)
         if "against" in given:
             other = second_source(given["against"], reading)
-            self.files_read += [file.path for file in getattr(other, "files", ())]
-            self._ready["against"] = as_tokens(other)
+            self.files_read += [*index_paths(other), *(file.path for file in getattr(other, "files", ()))]
+            self._ready["against"] = tokenize(*open_literally(other, {}), keep_text=False)
         self._rules = list(rules_of(self._ready))
 
     @property

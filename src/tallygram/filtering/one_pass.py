@@ -19,12 +19,13 @@ from tallygram.core.options import check_names, spell
 from tallygram.core.progress import notice, tracked
 from tallygram.core.running.budget import scalable
 from tallygram.filtering.destinations import Destination, as_tables
-from tallygram.filtering.folders import Counts, Log, names_folder, notice_strays, shards_in
+from tallygram.filtering.folders import Counts, Log, check_outside, names_folder, notice_strays, shards_in
 from tallygram.filtering.job import Job, Verdicts
 from tallygram.filtering.judged import Judged
 from tallygram.filtering.options import FilterOptions, RuleOptions
 from tallygram.filtering.record_sources import corpus_of_records
 from tallygram.filtering.rules import checked
+from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source
 
 
@@ -73,8 +74,11 @@ def filter(
     into_table = output is None or format is not None or bool(places[0] and places[0].format)
     corpus = corpus_of_records(source, reading, into_table=into_table)
     job, tally = Job(corpus, given, reading), _Tally(top)
+    job.files_read += index_paths(source)
     with ExitStack() as cleanup:
         if output is not None and is_sharded:
+            check_outside(output, source)
+            check_outside(rejected or output, source)
             _write_shards(job, tally, output, rejected, format, cleanup)
             return tally.report(job.rule_names)
         _check_apart(job, places)
@@ -145,7 +149,7 @@ def _check_apart(job: Job, destinations: Sequence[Destination | None]) -> None:
     if len(set(written)) < len(written):
         raise OptionError(f"The kept and the rejected records would both go to {written[0]}; name two files.")
     existing = {_identity(path): path for path in written if path.is_file()}
-    for other in map(Path, job.files_read if existing else ()):
+    for other in (Path(name).expanduser() for name in (job.files_read if existing else ())):
         if other.is_file() and (path := existing.get(_identity(other))):
             raise OptionError(f"{path} is an input too, and would be lost; write to another file.")
 

@@ -16,6 +16,7 @@ from tallygram.filtering.options import USUAL_RUN, RuleOptions
 from tallygram.labelling.labels import UNDETERMINED, resolve
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
+from tallygram.sources.opening import open_literally, tokenize
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
 
@@ -122,9 +123,10 @@ def _overlap_rule(given: Mapping[str, Any]) -> Rule:
     from tallygram.stats.copies.overlap import HeldText
 
     held = HeldText(given["against"], given.get("n", USUAL_RUN))
+    alike = {"settings": held.tokens.settings}
 
     def measure(documents: Documents) -> pl.DataFrame:
-        tokens = tokenize_batches([documents], held.tokens.settings)
+        tokens = tokenize(*open_literally(Corpus.from_documents(documents), alike), keep_text=False)
         return pl.DataFrame({"overlap": held.shared_words(tokens) / np.maximum(np.diff(tokens.documents), 1)})
 
     return Rule("overlap", measure, pl.col("overlap") <= given.get("max_overlap", 0))

@@ -15,7 +15,7 @@ from tallygram.core.errors import InputError
 from tallygram.core.interning import intern_spans
 from tallygram.query.matching.suffix_search import Suffixes, SuffixSearch, find_run
 from tallygram.reading.corpus import Corpus
-from tallygram.sources.opening import as_tokens
+from tallygram.sources.opening import as_tokens, open_literally, tokenize
 from tallygram.sources.options import Source, SourceOptions
 from tallygram.tokens.layers.labels import WORD_LAYERS
 from tallygram.tokens.positions.postings import Postings
@@ -32,8 +32,8 @@ _NEEDS_TOKENISER, _HAS_MARKED = -1, -2
 class PhraseIndex:
     """Counts any run of words within a document, whatever punctuation parts them.
 
-    A phrase is literal text, which is tokenised as the source was. A saved index is ready at once; any other source is
-    sorted in memory first.
+    A phrase is literal text, which is tokenised as the source was. A saved index of plain text is ready at once; any
+    other source is sorted in memory first.
 
     Examples
     --------
@@ -45,10 +45,12 @@ class PhraseIndex:
     """
 
     def __init__(self, source: Source, **options: Unpack[SourceOptions]) -> None:
-        self.tokens = tokens = as_tokens(source, **options)
+        self.tokens = tokens = tokenize(*open_literally(source, options), keep_text=False)
         postings = tokens.postings or Postings.of(tokens.ids, tokens.documents, len(tokens.vocabulary), by_suffix=True)
         self._search = SuffixSearch(tokens.stream, postings)
-        self._settings = _settings_for_phrases(tokens)
+        # A phrase has no tags and no edges to pad. Tags are asked for as the tables spell them, with spaces between.
+        for_words = replace(tokens.settings, sentence_pattern=None, tags=(), pad=0)
+        self._settings = for_words if for_words.layer in WORD_LAYERS else TokenSettings(pretokenized=True)
         self._short = _ShortPhrases(self._search, tokens, self._settings)
 
     def __repr__(self) -> str:
@@ -110,18 +112,6 @@ class PhraseIndex:
             own = postings.positions[firsts[section, run] : stops[section, run]]
             positions[run] = min(postings.sections[section] + own.min(), len(self.tokens) - 1)
         return positions
-
-
-def _settings_for_phrases(tokens: Tokens) -> TokenSettings:
-    settings, vocabulary = tokens.settings, tokens.vocabulary
-    if settings.layer not in WORD_LAYERS:
-        # Tags are written just as the tables spell them, with spaces between.
-        return TokenSettings(pretokenized=True)
-    if "n't" in vocabulary and "don't" not in vocabulary and not settings.pretokenized:
-        # Taggers part don't into do and n't.
-        settings = replace(settings, split_clitics=True)
-    # A phrase is no corpus: none of its words is rare, and it has no tags and no edges to pad.
-    return replace(settings, min_word_count=1, sentence_pattern=None, tags=(), pad=0)
 
 
 class _ShortPhrases(threading.local):

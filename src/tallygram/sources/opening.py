@@ -1,6 +1,8 @@
 """`read` and `tokenize`, and the one step by which every function opens its source."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from itertools import chain, tee
 from pathlib import Path
 from typing import Any, Unpack
@@ -81,6 +83,21 @@ def open_source(source: Any, options: Mapping[str, Any], *, keep_text: bool) -> 
     if (indexes := index_paths(source)) and len(indexes) == 1 and wanted == source_settings(source):
         return Tokens.load(indexes[0], keep_text=keep_text), wanted
     return wanted.fitted(as_corpus(source)), wanted
+
+
+def open_literally(source: Any, options: Mapping[str, Any], *, keep_text: bool = False) -> tuple[Any, TokenSettings]:
+    """`open_source` for finding one text's wording in another, which needs the same words cut alike in both.
+
+    So no word is dropped as rare, and a tagger's tokens are kept only if their tags or lemmas are asked for.
+    """
+    is_tagged = any("layers" in open_index(path) for path in index_paths(source))
+    found, settings = open_source(source, {**options, "min_word_count": 1}, keep_text=keep_text or is_tagged)
+    is_plain = isinstance(found, Tokens) and not any(batch.annotation for batch in found.original or ())
+    if settings.layer != "word" or settings.tags or is_plain:
+        return found, settings
+    corpus = found.corpus if isinstance(found, Tokens) else found
+    untagged = partial(replace, annotation=None)
+    return Corpus([lambda *_: map(untagged, corpus.batches(parts=True))], ReadOptions()), settings
 
 
 def apply_reading(source: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -18,7 +18,6 @@ from tallygram.core.running.threads import thread_map, working_memory
 from tallygram.core.strings import Strings
 from tallygram.query.phrase_index import PhraseIndex
 from tallygram.reading.corpus import Corpus
-from tallygram.sources.opening import as_tokens
 from tallygram.sources.token_groups import token_groups
 from tallygram.stats.copies.automaton import Automaton, Runs
 from tallygram.tokens.tokens import Tokens
@@ -68,9 +67,6 @@ class _TinyTexts:
 def find_overlap(tokens: Tokens, other: Tokens | Corpus, n: int) -> Found:
     if isinstance(other, Tokens) and other.postings is not None:
         return _asking_index(tokens, PhraseIndex(other), n)
-    # Which words are rare is known only from the whole corpus.
-    if tokens.settings.min_word_count > 1:
-        other = as_tokens(other, settings=tokens.settings)
     return HeldText(tokens, n).found_in(token_groups(other, tokens.settings))
 
 
