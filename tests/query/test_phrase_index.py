@@ -8,6 +8,8 @@ import pytest
 
 import tallygram as tg
 from tallygram.core.strings import Strings
+from tallygram.query.forms.text_forms import as_counted
+from tallygram.query.matching import matcher
 
 TEXTS = {
     "random": lambda rng: [rng.choices("abcd", [8, 4, 2, 1], k=rng.randrange(60)) for _ in range(30)],
@@ -84,6 +86,7 @@ def test_saved_positions_give_the_lines_of_a_scan(query, tmp_path, monkeypatch):
         ("Tea tea", {"keep_case": True}, "Tea", 1),
         ("tea milk tea", {"min_word_count": 2}, "tea milk", 1),
         ("tea milk tea", {"min_word_count": 2}, "tea tea", 0),
+        ("in New York City", {"phrases": ["new york"]}, "new_york city", 1),
         ("banana", {"unit": "char", "pad": 1}, "ana", 2),
         ("我喜欢喝茶。我喜欢咖啡。", {}, "我喜欢", 2),
         ("tea", {}, "?!", 0),
@@ -118,3 +121,12 @@ def test_tagged_text_is_asked_by_its_words_or_its_tags():
     }
     assert tg.PhraseIndex(pl.DataFrame(table)).following("I don't").rows() == [("know", 1)]
     assert tg.PhraseIndex(pl.DataFrame(table), layer="pos").following("PRON AUX").rows() == [("PART", 1)]
+
+
+def test_tokens_that_are_asked_often_are_listed_and_answer_as_before(monkeypatch):
+    monkeypatch.setattr(matcher, "SLICE_TOKENS", 64)
+    documents = TEXTS["random"](random.Random(1))
+    tokens = tg.tokenize([" ".join(words) for words in documents])
+    for phrase in ["d", "d c", "a b a", "a"] * 5:
+        assert len(tg.kwic(tokens, phrase)) == len(list(places(documents, phrase.split())))
+    assert as_counted(tokens).postings is not None

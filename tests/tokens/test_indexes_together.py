@@ -10,6 +10,8 @@ import pytest
 from safetensors.numpy import load_file
 
 import tallygram as tg
+from tallygram.core.old_formats import FIRST_RULES
+from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.core import container
 
 LETTERS = Path(__file__).parents[2] / "examples/letters.conllu"
@@ -103,3 +105,15 @@ def test_merged_phrases_last_through_indexes_options_and_models(tmp_path):
     model = tg.LanguageModel.train(index, 2)
     assert model.log_probability("in new york now") > model.log_probability("in york new now")
     assert model.settings.phrases == (("new york",),)
+
+
+@pytest.mark.parametrize("lacking", [["elision", "signed_names"], list(FIRST_RULES)])
+def test_an_index_of_an_earlier_release_joins_a_new_one(tmp_path, lacking):
+    old, new, texts = tmp_path / "old", tmp_path / "new", ["L'eau et C++, #tea", "l'eau"]
+    tg.tokenize(texts[:1], TokenSettings(**{rule: FIRST_RULES[rule] for rule in lacking})).save(old)
+    tg.build_index(texts[1:], new)
+    tg.build_index([old, new], tmp_path / "all")
+    assert tg.tokenize(tmp_path / "all").to_lists() == tg.tokenize(texts).to_lists()
+    tg.build_index(texts[:1], old, hashtags=False)
+    with pytest.raises(tg.InputError, match="other token options"):
+        tg.build_index([old, new], tmp_path / "all")

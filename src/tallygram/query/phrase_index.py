@@ -18,6 +18,7 @@ from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import as_tokens, open_literally, tokenize
 from tallygram.sources.options import Source, SourceOptions
 from tallygram.tokens.layers.labels import WORD_LAYERS
+from tallygram.tokens.lists.word_lists import PHRASE_JOINER
 from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scan_rules import ScanRules, scan_rules
@@ -83,6 +84,8 @@ class PhraseIndex:
 
     def _ids_of(self, texts: Iterable[str]) -> tuple[Ids, Ints]:
         """The phrases' tokens by their ids here, and the bounds of each phrase's."""
+        # A merged phrase may be asked for as `following` spells it.
+        texts = [text.replace(PHRASE_JOINER, " ") for text in texts] if self._settings.phrases else texts
         phrases = as_tokens(Corpus.from_texts(texts), settings=self._settings)
         return self.tokens.vocabulary.ids_of(phrases.vocabulary.strings)[phrases.ids], phrases.documents
 
@@ -118,7 +121,7 @@ class _ShortPhrases(threading.local):
     """The tokeniser's fixed cost is a millisecond, so an ordinary phrase is scanned and counted in one kernel."""
 
     def __init__(self, search: SuffixSearch, tokens: Tokens, settings: TokenSettings) -> None:
-        self._search, self._arrays, self._settings = search, search.own_arrays(), settings
+        self._search, self._arrays, self._settings = search, search.arrays(), settings
         self._most_bytes = _MOST_BYTES if settings.only_folds else -1
         self._folds = np.zeros(0x110000, np.int64)
         # The phrase, then its folded form, which may be four times as long, and last its breaks.

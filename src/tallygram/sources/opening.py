@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from tallygram.core.errors import InputError
+from tallygram.core.old_formats import FIRST_RULES
 from tallygram.core.options import check_names
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.options import ReadingOptions, ReadOptions
@@ -16,6 +17,7 @@ from tallygram.reading.tagged.objects import with_spacy_read
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source, SourceOptions, TextOptions
 from tallygram.tokens.index import index_settings, open_index, stored_documents
+from tallygram.tokens.rules.options import TokenOptions
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_corpus
 from tallygram.tokens.tokens import Tokens
@@ -122,11 +124,19 @@ def source_settings(source: Any) -> TokenSettings:
         brought = source.token_settings
     else:
         brought = {str(path): index_settings(open_index(path)) for path in index_paths(source)}
-    first_name, first = next(iter(brought.items()), ("", _DEFAULT_SETTINGS))
+    newest_name, newest = min(brought.items(), key=lambda item: _age(item[1]), default=("", _DEFAULT_SETTINGS))
     for name, settings in brought.items():
-        if settings != first:
-            raise InputError(f"{name} was made with other token options than {first_name}; make them alike.")
-    return first
+        # Nobody chose the rules that an earlier release lacked, so its index is cut again by those of the newest.
+        lacking = (rule for rule, value in FIRST_RULES.items() if getattr(settings, rule) == value)
+        renewed = {rule: getattr(newest, rule) for rule in lacking if _age(settings) > _age(newest)}
+        if replace(settings, **renewed) != newest:
+            raise InputError(f"{name} was made with other token options than {newest_name}; make them alike.")
+    return newest
+
+
+def _age(settings: TokenSettings) -> int:
+    """How many of the word rules that no option can turn off were still to come."""
+    return sum(not getattr(settings, rule) for rule in FIRST_RULES.keys() - TokenOptions.__annotations__)
 
 
 def _text_of(source: Any, column: str | None) -> list[Any]:

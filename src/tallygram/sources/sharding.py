@@ -73,7 +73,7 @@ def text_to_count(
     indexes = [] if options.keys() & ReadingOptions.__annotations__ else index_paths(source)
     # Several indexes are joined without tokenising again. Not so with `min_word_count`, since each has
     # dropped its own rare words, and those may be common in the whole.
-    if len(indexes) > 1 and wanted == source_settings(source) and wanted.min_word_count == 1:
+    if len(indexes) > 1 and set(map(source_settings, indexes)) == {wanted} and wanted.min_word_count == 1:
         opened = (_sliced(Tokens.load(index, keep_text=keep_text), allowance, keep_text) for index in indexes)
         with workspace() as space:
             yield _join(_write_all(chain.from_iterable(opened), space), space, memory)

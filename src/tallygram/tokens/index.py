@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,6 @@ import polars as pl
 from tallygram.core import container
 from tallygram.core.arrays import Array, Ints
 from tallygram.core.container import Container, Streamed
-from tallygram.core.errors import StorageError
 from tallygram.core.files import PathLike
 from tallygram.core.paging import Paged
 from tallygram.core.strings import Strings
@@ -74,7 +72,7 @@ def stored_postings(index: Container, size: int, types: int, prefix: str = "") -
     is_whole = len(positions) == size and len(starts) and starts.shape == (len(sections) - 1, types + 1)
     is_sound = is_whole and (starts[:, 1:] >= starts[:, :-1]).all() and (starts[:, -1] == np.diff(sections)).all()
     index.check(is_sound, "its positions disagree")
-    return Postings(positions, sections, starts)
+    return Postings(positions, sections, starts, by_suffix=not prefix)
 
 
 def layers_from(read: Callable[[str], Array]) -> Layers:
@@ -117,17 +115,12 @@ def meta_array(meta: pl.DataFrame) -> Array:
     return np.frombuffer(parquet.getbuffer(), np.uint8)
 
 
-@dataclass(eq=False)
 class StoredFields:
     """The metadata, which is left in the file until it is asked for, since there may be millions of documents."""
 
-    parquet: Paged
-    documents: int
-    damage: StorageError
-
-    @classmethod
-    def of(cls, index: Container, documents: int) -> StoredFields:
-        return cls(index.paged("meta", np.uint8), documents, index.damaged("its metadata is unreadable"))
+    def __init__(self, index: Container, documents: int) -> None:
+        self.parquet, self.documents = index.paged("meta", np.uint8), documents
+        self.damage = index.damaged("its metadata is unreadable")
 
     def whole(self) -> list[pl.DataFrame]:
         try:
@@ -142,7 +135,7 @@ class StoredFields:
 def stored_documents(index: Container) -> Documents:
     data = index.paged("texts.data", np.uint8, is_text=True)
     texts = Strings.stored(data=data, offsets=index.offsets("texts.offsets", len(data)))
-    documents = Documents(texts, index.array("wrapped", np.uint8) != 0, StoredFields.of(index, len(texts)).whole()[0])
+    documents = Documents(texts, index.array("wrapped", np.uint8) != 0, StoredFields(index, len(texts)).whole()[0])
     index.check(len(documents) == len(documents.wrapped), "its documents disagree")
     if "layers" in index:
         documents.annotation = _stored_tagged(index, len(documents))

@@ -221,7 +221,7 @@ class Tokens(PartlyRead):
         file.check(len(sizes) == 1, "its documents disagree")
         tokens = cls.stored(
             stream=stream, vocabulary=vocabulary, settings=index.index_settings(file), original=original,
-            fields=[original[0].meta] if original else index.StoredFields.of(file, len(lines)),
+            fields=[original[0].meta] if original else index.StoredFields(file, len(lines)),
             lines=lines, characters=characters,
         )  # fmt: skip
         tokens.postings = index.stored_postings(file, len(tokens), len(vocabulary))

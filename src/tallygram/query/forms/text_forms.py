@@ -52,7 +52,8 @@ class Searched:
     holders: Ids | None = None
     """If the counted tokens were cut into pieces, the position of the counted token that each piece came from."""
     postings: Postings | None = None
-    """The positions of each entry, if an index has saved them. Those of counted tokens are in suffix order."""
+    """The positions of each entry, if an index has saved them or many queries have made them worth listing."""
+    query_count: int = 0
     _labels: dict[str, tuple[Vocabulary, Ids]] = field(default_factory=dict)
 
     @property

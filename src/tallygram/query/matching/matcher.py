@@ -32,6 +32,7 @@ from tallygram.query.forms.text_forms import Searched
 from tallygram.query.matching.automaton import Automaton, Required
 from tallygram.query.matching.suffix_search import SuffixSearch
 from tallygram.query.patterns import ALWAYS, DOCUMENT
+from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.scanning.scanner import SENTENCE
 
 SLICE_TOKENS = 1 << 21
@@ -41,6 +42,8 @@ SORT_SHARE = 16
 """Sorting a position from the index costs as much as marking it and passing over this many tokens."""
 _ONE_ID_SPEEDUP = 6
 """A scan for one id is this much quicker still, as it needs no table."""
+_SCANS_BEFORE_LISTING = 10
+"""Listing every position costs many scans, so it is left for the app and others that keep asking."""
 _LONG_SENTENCE = 2048
 _DEEPEST_SIEVE = 4
 _NARROW_SHARE = 0.08
@@ -86,6 +89,9 @@ def shortest_matches(text: Searched, automaton: Automaton, judge: Judge, *, nest
         judge.entries(slot.condition)
     if not length or not all(judge.entries(one.condition).any() for one in required):
         return np.empty(0, np.uint32), np.empty(0, np.uint32)
+    text.query_count += 1
+    if text.postings is None and text.query_count > _SCANS_BEFORE_LISTING and length >= SLICE_TOKENS:
+        text.postings = Postings.of(text.stream.ids, documents, text.entry_count, by_suffix=False)
     if chain and (listed := _listed_chain(text, automaton, judge)) is not None:
         return listed, np.broadcast_to(np.uint32(chain), len(listed))
     seeds, most_ends = _seeds(text, automaton, required[0], judge) if required else (_NO_SEEDS, length)
@@ -124,7 +130,7 @@ def _listed_chain(text: Searched, automaton: Automaton, judge: Judge) -> Ids | N
         firsts, stops = postings.ranges_of(choices[0])
         is_rare = (stops - firsts).sum() * SORT_SHARE <= postings.sections[-1]
         return postings.ascending(firsts, stops) if is_rare or len(choices[0]) == 1 else None
-    if text.spelling is None or any(len(entries) != 1 for entries in choices):
+    if not postings.by_suffix or any(len(entries) != 1 for entries in choices):
         return None
     firsts, stops, _ = SuffixSearch(text.stream, postings).locate_one(np.concatenate(choices).astype(np.uint32))
     starts = postings.ascending(firsts, stops, len(choices))

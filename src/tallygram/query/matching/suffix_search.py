@@ -46,18 +46,18 @@ class Located(NamedTuple):
 
 class SuffixSearch:
     def __init__(self, stream: Stream, postings: Postings) -> None:
-        self.postings = postings
+        self.postings, self._documents = postings, stream.documents
         self._ids, self._breaks = stream.paged("ids"), stream.paged("breaks")
         # Ids and breaks are read together, so their pages have one state here, apart from any that each has alone.
         self._id_pages = np.zeros_like(self._ids.states)
-        self.arrays = Suffixes(
-            self._ids.unchecked, self._breaks.unchecked, stream.documents, postings.positions.unchecked,
+
+    def arrays(self) -> Suffixes:
+        """What the kernels read, with a new flag, since threads may not share one."""
+        postings = self.postings
+        return Suffixes(
+            self._ids.unchecked, self._breaks.unchecked, self._documents, postings.positions.unchecked,
             postings.sections, postings.starts, self._id_pages, postings.positions.states, np.zeros(1, np.uint8),
         )  # fmt: skip
-
-    def own_arrays(self) -> Suffixes:
-        """The arrays with a flag of their own, for one thread."""
-        return self.arrays._replace(has_marked=np.zeros(1, np.uint8))
 
     def check(self, arrays: Suffixes) -> None:
         """Check the pages that kernels have marked."""
@@ -71,7 +71,7 @@ class SuffixSearch:
 
     def locate(self, ids: Ids, starts: Ints, ends: Ints) -> Located:
         """Look for each run ``ids[start:end]``. An id may be one that the text lacks; an empty run occurs nowhere."""
-        arrays = self.own_arrays()
+        arrays = self.arrays()
         found = np.empty((len(starts), len(arrays.starts), 3), np.int64)
         thread_each(
             lambda part: _locate(arrays, ids, starts[part], ends[part], found[part]), slices(len(starts), _RUNS_AT_ONCE)
@@ -85,7 +85,7 @@ class SuffixSearch:
     def following(self, ids: Ids) -> tuple[Array, Array]:
         """The ids that come next after a run, and how often. They ascend in each section, and so may repeat."""
         firsts, stops, _ = self.locate_one(ids)
-        arrays = self.own_arrays()
+        arrays = self.arrays()
         found = np.empty((2, np.minimum(stops - firsts, arrays.starts.shape[1]).sum()), np.int64)
         size = _following(arrays, firsts.ravel(), stops.ravel(), len(ids), found)
         self.check(arrays)

@@ -31,6 +31,7 @@ class Postings:
     """Their bounds, both in the text and in `positions`."""
     starts: Ids
     """A row for each section: where each id's positions begin in it, and last its length."""
+    by_suffix: bool
 
     @classmethod
     def of(cls, ids: Ids, documents: Ints, types: int, *, by_suffix: bool, memory: int | None = None) -> Postings:
@@ -48,7 +49,7 @@ class Postings:
             starts.append(listed[1])
             sections.append(bounds[-1])
         joined = np.concatenate(positions) if len(positions) > 1 else positions[0]
-        return cls(Paged(joined), np.array(sections, np.int64), np.stack(starts))
+        return cls(Paged(joined), np.array(sections, np.int64), np.stack(starts), by_suffix)
 
     @cached_property
     def before(self) -> Ints:
