@@ -97,3 +97,15 @@ def test_shuffled_words_share_nothing():
     words = [f"w{number % 200}" for number in range(5000)]
     shuffled = random.Random(0).sample(words, len(words))
     assert tg.overlap([" ".join(shuffled)], against=[" ".join(words)])["share"].to_list() == [0]
+
+
+def test_neither_a_taggers_cuts_nor_rare_words_hide_a_copy(tmp_path):
+    text = "I don't know who's there"
+    words = ["I", "do", "n't", "know", "who", "'s", "there"]
+    tagged = pl.DataFrame({"word": words, "pos": "X", "doc_id": 1, "sent_id": 1})
+    tg.build_index(tagged, tmp_path / "tagged")
+    tg.build_index([text], tmp_path / "common", min_word_count=2)
+    for other in (tagged, tmp_path / "tagged", tmp_path / "common"):
+        assert tg.overlap([text], 3, against=other).select("words", "share").rows() == [(5, 1.0)]
+        assert tg.overlap(other, 3, against=[text]).select("words", "share").rows() == [(5, 1.0)]
+        assert tg.filter([text, "No"], against=other)["text"].to_list() == ["No"]

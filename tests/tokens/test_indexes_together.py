@@ -10,9 +10,9 @@ import pytest
 from safetensors.numpy import load_file
 
 import tallygram as tg
+from tallygram.core import container
 from tallygram.core.old_formats import FIRST_RULES
 from tallygram.tokens.rules.settings import TokenSettings
-from tallygram.core import container
 
 LETTERS = Path(__file__).parents[2] / "examples/letters.conllu"
 FIXTURE = Path(__file__).parents[1] / "fixtures/format-2.index"
