@@ -24,6 +24,7 @@ from tallygram.web.pages.catalogue import TOOLS, Catalogue, Tab, address_of
 from tallygram.web.pages.document import document_context, pair_context
 from tallygram.web.pages.links import Links
 from tallygram.web.pages.query_examples import examples
+from tallygram.web.pages.recording import provenance_of
 from tallygram.web.pages.visit import NEEDS_GROUPS, Parameters, Visit, address, filters_of
 from tallygram.web.serving import limits
 from tallygram.web.serving.messages import for_page
@@ -156,7 +157,8 @@ class Pages:
             visit = Visit(analysis, corpus, parameters, self._files)
             if visit.failure or visit.prompt:
                 raise visit.failure or TallygramError(visit.prompt)
-            yield visit
+            with provenance_of(visit).recording():
+                yield visit
 
     def export(self, name: str, format: str, corpus: OpenCorpus, parameters: Parameters) -> Iterator[bytes]:
         """The whole table is written before any of it is sent, so that a failure never leaves half a file."""
