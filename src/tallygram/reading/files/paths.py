@@ -93,7 +93,7 @@ def find_files(paths: Sequence[PathLike], skipped: list[str]) -> list[File]:
         File(path, "stdin" if path == STANDARD_INPUT else printable(path[shared:]), size, listed)
         for path, (size, listed) in found.items()
     ]
-    listings.get({})[tuple(map(os.fspath, paths))] = files
+    listings.get({})[tuple(os.fspath(path) for path in paths)] = files
     return files
 
 
