@@ -30,6 +30,7 @@ _SORT_NAMES = {"input": "As in the input", "share": "Most shared first"}
     title="Overlap",
     purpose="Compare texts",
     summary="Measure how much of each document another corpus holds word for word.",
+    method="Overlap was measured by the runs of n words that both texts hold word for word.",
     example="notes.txt --against books/",
     columns={
         "document": CONCORDANCE["document"],
