@@ -113,7 +113,7 @@ def groups():
 
 def test_each_group_has_the_rows_that_it_has_as_a_target(groups):
     tokens = tg.tokenize(groups)
-    found = dict(keywords_by_group(tokens, 1, "side", KeynessQuery()))
+    found = {group: rows for group, rows, _ in keywords_by_group(tokens, 1, "side", KeynessQuery())}
     for side, rows in zip("xyz", found.values(), strict=True):
         alone = tg.keyness(tokens, by="side", target=side).filter(pl.col("g2") > 0)
         assert rows.drop("p").equals(alone.drop("p"))
@@ -124,7 +124,7 @@ def test_many_shuffled_groups_have_no_keywords():
     texts, rng, found = bursty_texts([200] * 200), np.random.default_rng(2), 0
     for _ in range(10):
         tokens = tg.tokenize({"text": texts, "side": rng.integers(0, 20, len(texts))})
-        found += any(keywords(rows) for _, rows in keywords_by_group(tokens, 1, "side", KeynessQuery(top=1)))
+        found += any(keywords(rows) for _, rows, _ in keywords_by_group(tokens, 1, "side", KeynessQuery(top=1)))
     assert found <= 1
 
 

@@ -90,7 +90,8 @@ def _by_keyness(subject: Subject) -> list[tuple[str, pl.DataFrame]]:
     """Each group's keywords; or, marked as such, the leading words of a group that has none."""
     names, titled = short_names(subject.values.gather(subject.shown), 34), []
     name_of = dict(zip(subject.shown.tolist(), names, strict=True))
-    for group, rows in keywords_by_group(subject.tokens, 1, subject.by, KeynessQuery(top=_DISTINCTIVE_WORDS), name_of):
+    query = KeynessQuery(top=_DISTINCTIVE_WORDS)
+    for group, rows, _ in keywords_by_group(subject.tokens, 1, subject.by, query, name_of):
         scored = rows.rename({"g2_adjusted": "score"})
         if (sure := scored.filter(scored["p"] < CHANCE)).height:
             titled.append((name_of[group], sure))

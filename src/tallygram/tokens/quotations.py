@@ -6,17 +6,18 @@ from tallygram.core.arrays import Ints
 from tallygram.core.strings import substrings
 from tallygram.tokens.tokens import Tokens
 
+ON_ONE_LINE = pl.col("text").str.replace_all(r"\s+", " ")
+
 
 def quotations(tokens: Tokens, firsts: Ints, stops: Ints) -> pl.DataFrame:
-    """``document row start end text`` for stretches that are not empty and lie in one document. Text is on one line."""
+    """``document start end text row``, in characters, for stretches that are not empty and lie in one document."""
     rows, starts, ends = tokens.document_of(firsts), tokens.byte_spans(firsts)[0], tokens.byte_spans(stops - 1)[1]
-    text = pl.Series(substrings(tokens.text.texts.data, starts, ends).to_list(), dtype=pl.String)
     return pl.DataFrame(
         {
             "document": tokens.meta["document"].gather(rows),
-            "row": rows,
             "start": tokens.character_offsets(rows, starts),
             "end": tokens.character_offsets(rows, ends),
-            "text": text.str.replace_all(r"\s+", " "),
+            "text": pl.Series(substrings(tokens.text.texts.data, starts, ends).to_list(), dtype=pl.String),
+            "row": rows,
         }
     )

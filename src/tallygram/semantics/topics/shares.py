@@ -13,7 +13,7 @@ from tallygram.metadata.fields import groups
 from tallygram.metadata.row_labels import with_groups
 from tallygram.semantics.topics.allocation import infer
 from tallygram.semantics.topics.passages import Passages
-from tallygram.tokens.quotations import quotations
+from tallygram.tokens.quotations import ON_ONE_LINE, quotations
 from tallygram.tokens.tokens import Tokens
 
 MAIN_SHARE = 0.1
@@ -76,4 +76,4 @@ class Shares:
         passages, topics = np.concatenate(chosen), np.repeat(np.arange(len(self._labels)), list(map(len, chosen[1:])))
         found = pl.DataFrame(self._topic_columns(topics, self._amounts[passages, topics] / totals[passages]))
         quoted = quotations(tokens, self._bounds[passages], self._bounds[passages + 1])
-        return found.hstack(quoted).with_columns(pl.col("text").str.replace(_QUOTED, "${1}…"))
+        return found.hstack(quoted.select("document", "row", "start", "end", ON_ONE_LINE.str.replace(_QUOTED, "${1}…")))

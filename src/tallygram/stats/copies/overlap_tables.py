@@ -9,10 +9,10 @@ from tallygram.core.arrays import Ints, owners
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import tracked
-from tallygram.core.strings import substrings
 from tallygram.metadata.fields import group_names, groups, matches
 from tallygram.reading.corpus import Corpus
 from tallygram.stats.copies.overlap import Found, find_overlap, words_within
+from tallygram.tokens.quotations import quotations
 from tallygram.tokens.tokens import Tokens
 
 _MOST_GROUPS = 200
@@ -56,14 +56,9 @@ def _document_table(tokens: Tokens, found: Found, n: int) -> pl.DataFrame:
     shared = words_within(ends, found.lengths[ends], tokens.documents)
     runs = pl.DataFrame({"row": owner[ends].astype(np.int64), "last": ends, "longest": found.lengths[ends]})
     longest = runs.sort("longest", descending=True, maintain_order=True).unique("row", keep="first").sort("row")
-    rows, last, lengths = (column.to_numpy() for column in longest)
-    starts, stops = tokens.byte_spans(last - lengths + 1)[0], tokens.byte_spans(last)[1]
-    longest = longest.with_columns(
-        *found.sources(last),
-        start=tokens.character_offsets(rows, starts),
-        end=tokens.character_offsets(rows, stops),
-        text=substrings(tokens.text.texts.data, starts, stops).to_series(),
-    )
+    _, last, lengths = (column.to_numpy() for column in longest)
+    quoted = quotations(tokens, last - lengths + 1, last + 1)
+    longest = longest.with_columns(*found.sources(last), *quoted["start", "end", "text"])
     table = pl.DataFrame(
         {"document": tokens.meta["document"], "words": sizes, "shared": shared, "row": np.arange(len(sizes))}
     )

@@ -9,10 +9,10 @@ from tallygram.core.arrays import Ints
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.running.threads import slices
-from tallygram.core.strings import substrings
 from tallygram.core.table import Table
 from tallygram.metadata.chronology import times_of
 from tallygram.stats.copies.passages import A_END, A_START, B_END, B_START, MATCHED, Alignment, shared_passages
+from tallygram.tokens.quotations import quotations
 from tallygram.tokens.tokens import Tokens
 
 _ROWS_AT_ONCE = 1 << 13
@@ -70,23 +70,11 @@ def find_reuse(
     return Reuse(tokens, tokens if other is None else other, passages[order])
 
 
-def stretches(tokens: Tokens, starts: Ints, ends: Ints) -> pl.DataFrame:
-    """These runs of tokens as ``document start end text row``, in characters and as they were written."""
-    rows, (first, _), (_, last) = tokens.document_of(starts), tokens.byte_spans(starts), tokens.byte_spans(ends - 1)
-    columns = {
-        "document": tokens.meta["document"].gather(rows),
-        "start": tokens.character_offsets(rows, first),
-        "end": tokens.character_offsets(rows, last),
-        "text": pl.Series(substrings(tokens.text.texts.data, first, last).to_list(), dtype=pl.String),
-    }
-    return pl.DataFrame(columns | {"row": rows})
-
-
 def passage_table(reuse: Reuse, top: int | None) -> Table:
     def table(passages: Ints) -> pl.DataFrame:
         a_start, a_end, b_start, b_end, matched = passages.T
         sides = [
-            stretches(*side).rename(lambda column, name=name: name if column == "document" else f"{name}_{column}")  # type: ignore[misc]
+            quotations(*side).rename(lambda column, name=name: name if column == "document" else f"{name}_{column}")  # type: ignore[misc]
             for name, side in {"a": (reuse.a, a_start, a_end), "b": (reuse.b, b_start, b_end)}.items()
         ]
         sizes = {"words": a_end - a_start, "similarity": 2 * matched / (a_end - a_start + b_end - b_start)}

@@ -18,8 +18,8 @@ from tallygram.core.table import Table
 from tallygram.query.concordance import Concordance
 from tallygram.query.forms.text_forms import as_counted
 from tallygram.query.matches import Matches
-from tallygram.stats.copies.passage_tables import stretches
 from tallygram.stats.copies.shingles import number_repeated
+from tallygram.tokens.quotations import quotations
 from tallygram.tokens.tokens import Tokens
 
 _CONTEXT = 8
@@ -48,7 +48,7 @@ def repeat_table(tokens: Tokens, min_words: int, min_count: int, top: int | None
     shown = phrases[:top]
     owners = tokens.document_of(positions[suffixes])
     spread = [len(np.unique(owners[low : low + count])) for low, count in shown.select("low", "count").rows()]
-    written = stretches(tokens, shown["at"].to_numpy(), (shown["at"] + shown["words"]).to_numpy())
+    written = quotations(tokens, shown["at"].to_numpy(), (shown["at"] + shown["words"]).to_numpy())
     table = shown.select("words", "count", documents=pl.Series(spread, dtype=pl.Int64)).hstack(written)
     return Table.whole(table, phrases.height)
 

@@ -21,12 +21,10 @@ from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.running.threads import thread_each
 from tallygram.core.table import Table
-from tallygram.counts.grouping import Grouping, lengths_by_document
 from tallygram.metadata.fields import groups, is_ordered
 from tallygram.stats import association
-from tallygram.stats.keywords.clusters import clusters
+from tallygram.stats.keywords.clusters import tested_grouping
 from tallygram.stats.keywords.keyness import holm
-from tallygram.stats.keywords.sides import counted_order
 from tallygram.stats.keywords.terms import counts_by_document
 from tallygram.stats.row_ranking import entry_chunks, ranked_by_score
 from tallygram.tokens.tokens import Tokens
@@ -45,8 +43,7 @@ def change_table(tokens: Tokens, orders: list[int], by: str, min_count: int, top
         notice(f"Time is taken to be the documents' order; give {spell('by')} for a date.")
     elif values.has_nulls():
         notice(f"Left out the documents that have no {values.name}.")
-    sizes = lengths_by_document(tokens, counted_order(orders)) * values.is_not_null().to_numpy()[group_of]
-    grouping = Grouping(group_of, len(values), True, sizes, clusters(tokens))
+    grouping = tested_grouping(tokens, orders, group_of, values.is_not_null().to_numpy())
     # From here on, documents are numbered through time.
     time_of, lengths = owners(grouping.bounds), grouping.owner_lengths
     has_text = lengths > 0

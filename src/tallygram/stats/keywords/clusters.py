@@ -3,13 +3,25 @@
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ids
+from tallygram.core.arrays import Bools, Ids
 from tallygram.core.progress import notice
+from tallygram.counts.grouping import Grouping, lengths_by_document
 from tallygram.sources.shards import Shards
 from tallygram.tokens.tokens import Tokens
 
 
-def clusters(text: Tokens | Shards) -> Ids | None:
+def tested_grouping(text: Tokens | Shards, orders: list[int], group_of: Ids, is_tested: Bools) -> Grouping:
+    """The documents that a test takes to be independent, with their lengths: 0 in a group that is not tested."""
+    lengths = lengths_by_document(text, counted_order(orders)) * is_tested[group_of]
+    return Grouping(group_of, len(is_tested), True, lengths, _clusters(text))
+
+
+def counted_order(orders: list[int]) -> int:
+    """The order in which a text's length is measured. Terms of mixed length are all set against its words."""
+    return orders[0] if len(orders) == 1 else 1
+
+
+def _clusters(text: Tokens | Shards) -> Ids | None:
     """A number that the turns of one transcript share; ``None`` unless there are several transcripts."""
     if isinstance(text, Tokens):
         has_turns = any(isinstance(part, pl.DataFrame) and "turn" in part.columns for part in text.fields)

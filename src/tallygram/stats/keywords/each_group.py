@@ -10,13 +10,13 @@ from tallygram.core.errors import LimitError, OptionError
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
-from tallygram.counts.grouping import Grouping, groups_in, lengths_by_document
+from tallygram.counts.grouping import groups_in
 from tallygram.counts.orders import Orders, orders_of
 from tallygram.metadata.row_labels import with_rows
 from tallygram.sources.shards import Shards
 from tallygram.stats.hiding import hiding
 from tallygram.stats.keywords import sides
-from tallygram.stats.keywords.clusters import clusters
+from tallygram.stats.keywords.clusters import tested_grouping
 from tallygram.stats.keywords.keyness import KeynessQuery, ranked_in_memory
 from tallygram.stats.keywords.overdispersion import Lengths
 from tallygram.stats.keywords.sides import ENDINGS, Reference, Sides, side_lengths, sum_columns
@@ -37,7 +37,7 @@ def each_group_table(
         )
     if values.has_nulls():
         notice(f"Left out the documents that have no {values.name}.")
-    ranked = _ranked_groups(text, n, by, query._replace(top=None) if hide else query, None, reference)
+    ranked = keywords_by_group(text, n, by, query._replace(top=None) if hide else query, None, reference)
     tables, total = [], 0
     for group, rows, size in ranked:
         named = rows.insert_column(0, values.new_from_index(group, rows.height).alias("group"))
@@ -54,29 +54,21 @@ def each_group_table(
 
 
 def keywords_by_group(
-    text: Tokens | Shards, n: Orders, by: str, query: KeynessQuery, wanted: Iterable[int] | None = None
-) -> Iterator[tuple[int, pl.DataFrame]]:
-    """Each ``wanted`` group's place in `groups_in`, and its rows of `keyness_table` for what it uses more."""
-    return ((group, rows) for group, rows, _ in _ranked_groups(text, n, by, query, wanted, None))
-
-
-def _ranked_groups(
     text: Tokens | Shards,
     n: Orders,
     by: str,
     query: KeynessQuery,
-    wanted: Iterable[int] | None,
-    reference: Reference | None,
+    wanted: Iterable[int] | None = None,
+    reference: Reference | None = None,
 ) -> Iterator[tuple[int, pl.DataFrame, int]]:
-    """Each group's place, its top rows, and how many it has in all.
+    """Each ``wanted`` group's place in `groups_in`, its top rows for what it uses more, and how many it has in all.
 
     ``p`` is corrected for testing every n-gram in every group. Documents with no value join no side, and a group
     with no text, or with no other to be set against, is passed over.
     """
     orders, (values, group_of) = orders_of(n), groups_in(text, by)
     has_value = values.is_not_null().to_numpy()
-    sizes = lengths_by_document(text, sides.counted_order(orders)) * has_value[group_of]
-    grouping = Grouping(group_of, len(values), True, sizes, clusters(text))
+    grouping = tested_grouping(text, orders, group_of, has_value)
     lengths = side_lengths(grouping)
     whole = Lengths(sum(own.total for own in lengths), sum(own.squares for own in lengths))
     compared = {group for group, own in enumerate(lengths) if own.total and (reference or own.total < whole.total)}

@@ -21,7 +21,7 @@ from tallygram.query.conditions import fitting
 from tallygram.query.forms.removed_words import words_of_query
 from tallygram.stats.keywords.weighting import Weighting
 from tallygram.tokens.layers.labels import wildcard_pattern
-from tallygram.tokens.quotations import quotations
+from tallygram.tokens.quotations import ON_ONE_LINE, quotations
 from tallygram.tokens.spellings import forms
 from tallygram.tokens.tokens import Tokens
 
@@ -55,7 +55,7 @@ def ranked_documents(tokens: Tokens, query: str, top: int | None) -> Table:
     centres = _best_places(tokens, positions[hits], terms[hits], weighting.idf)[np.searchsorted(shown, rows)]
     firsts = np.maximum(np.minimum(centres - _LEAD, tokens.documents[rows + 1] - SNIPPET_WORDS), tokens.documents[rows])
     quoted = quotations(tokens, firsts, np.minimum(firsts + SNIPPET_WORDS, tokens.documents[rows + 1]))
-    table = quoted.with_columns(score=pl.Series(scores[rows], dtype=pl.Float64), snippet="text")
+    table = quoted.with_columns(score=pl.Series(scores[rows], dtype=pl.Float64), snippet=ON_ONE_LINE)
     return Table.whole(table.select("document", "row", "score", "snippet", "start", "end"), len(matching))
 
 

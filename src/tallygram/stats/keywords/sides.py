@@ -12,22 +12,13 @@ from tallygram.core.errors import InputError, OptionError, check_at_least, listi
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.strings import Strings
-from tallygram.counts.grouping import (
-    Grouping,
-    GroupSums,
-    StoredSums,
-    group_sums,
-    groups_in,
-    lengths_by_document,
-    stored_sums,
-    sums_by_group,
-)
+from tallygram.counts.grouping import Grouping, GroupSums, StoredSums, group_sums, groups_in, stored_sums, sums_by_group
 from tallygram.counts.matrices.document_term import count_matrix
 from tallygram.metadata.fields import group_names, matches
 from tallygram.reading.corpus import Corpus
 from tallygram.sources.opening import tokenize
 from tallygram.sources.shards import Shards
-from tallygram.stats.keywords.clusters import clusters
+from tallygram.stats.keywords.clusters import counted_order, tested_grouping
 from tallygram.stats.keywords.overdispersion import Lengths
 from tallygram.stats.keywords.terms import counts_by_document
 from tallygram.tokens.rules.settings import TokenSettings
@@ -100,11 +91,6 @@ def _between(text: Tokens | Shards, orders: list[int], members: list[Bools], min
     if isinstance(text, Shards):
         return _checked(stored_sums(text, n, grouping, min_count), sizes[0], sizes[1], n)
     return _checked(side_table(*named_sums(text, orders, grouping, min_count)), sizes[0], sizes[1], n)
-
-
-def counted_order(orders: list[int]) -> int:
-    """The order in which a text's length is measured. Terms of mixed length are all set against its words."""
-    return orders[0] if len(orders) == 1 else 1
 
 
 def named_sums(
@@ -187,9 +173,7 @@ def _chosen(values: pl.Series, wanted: object) -> Bools:
 def _sides(text: Tokens | Shards, orders: list[int], members: list[Bools]) -> tuple[Grouping, list[Lengths]]:
     """A group for each side and one for the other documents, and the lengths of each."""
     side_of = np.select(members, list(range(len(members))), len(members)).astype(np.uint32)
-    grouping = Grouping(
-        side_of, len(members) + 1, True, lengths_by_document(text, counted_order(orders)), clusters(text)
-    )
+    grouping = tested_grouping(text, orders, side_of, np.arange(len(members) + 1) < len(members))
     return grouping, side_lengths(grouping)
 
 
