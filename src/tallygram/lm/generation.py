@@ -7,10 +7,7 @@ import re
 import numpy as np
 
 from tallygram.core.arrays import Floats
-from tallygram.core.errors import OptionError
-from tallygram.core.options import spell
 from tallygram.lm.ngram_model import NgramModel
-from tallygram.lm.options import check_whole
 from tallygram.lm.scoring.context import distribution
 
 _GROUP = 512
@@ -22,12 +19,6 @@ _FIRST_LETTER = re.compile(r"^(\W*)(\w)")
 def generate(
     model: NgramModel, prompt: str, sentences: int, seed: int | None, temperature: float, max_tokens: int
 ) -> list[str]:
-    check_whole("sentences", sentences, 0)
-    check_whole("max_tokens", max_tokens, 1)
-    if seed is not None:
-        check_whole("seed", seed, 0)
-    if not 0 <= temperature < np.inf:
-        raise OptionError(f"{spell('temperature')} must be 0 or more, not {temperature}.")
     known, random = model.words, np.random.default_rng(seed)
     if prompt and not prompt[-1].isspace():
         prompt += model.settings.separator

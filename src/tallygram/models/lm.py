@@ -279,10 +279,10 @@ class LanguageModel(NgramModel):
         self,
         prompt: Annotated[str, Option("How each sentence starts.", positional=True, metavar="PROMPT")] = "",
         *,
-        sentences: Annotated[int, Option("How many to write.")] = 1,
-        seed: Annotated[int | None, Option("The same seed gives the same text.")] = None,
-        temperature: Annotated[float, Option("Lower is tamer; 0 always takes the likeliest token.")] = 1.0,
-        max_tokens: Annotated[int, Option("The most tokens in a sentence.")] = 100,
+        sentences: Annotated[int, Option("How many to write.", least=0)] = 1,
+        seed: Annotated[int | None, Option("The same seed gives the same text.", least=0)] = None,
+        temperature: Annotated[float, Option("Lower is tamer; 0 always takes the likeliest token.", least=0)] = 1.0,
+        max_tokens: Annotated[int, Option("The most tokens in a sentence.", least=1)] = 100,
     ) -> list[str]:
         """Draw sentences, each going on from ``prompt``. The same ``seed`` gives the same ones.
 
