@@ -155,6 +155,7 @@ def test_elan_gives_speech_in_order_of_time(read):
     parts = [
         '<TIME_ORDER><TIME_SLOT TIME_SLOT_ID="t9"/><TIME_SLOT TIME_SLOT_ID="t10"/></TIME_ORDER>',
         tier("Ann", "ja", "t10"),
+        tier("ref@all", "story.001", "t9"),
         tier("ref@Bo", "story.001", "t9"),
         tier("tx@Bo", "kommst du", "ref@Bo", 'PARENT_REF="ref@Bo" PARTICIPANT="Bo"'),
         tier("Translation", "are you coming", "t9"),

@@ -40,9 +40,12 @@ def _spoken_tiers(root: Element) -> Iterator[Element]:
     """Those that depend on no other, and whose values are free text."""
     coded = {kind.get("LINGUISTIC_TYPE_ID") for kind in root.iterfind("LINGUISTIC_TYPE[@CONTROLLED_VOCABULARY_REF]")}
     tiers = {tier.get("TIER_ID", ""): tier for tier in root.iterfind("TIER")}
+    texts = {tier.get("PARENT_REF"): tier for name, tier in reversed(tiers.items()) if _TEXT.search(name)}
     for name, tier in tiers.items():
         kind = tier.get("LINGUISTIC_TYPE_REF")
         if tier.get("PARENT_REF") or kind in coded or _NOT_SPEECH.search(f"{name} {kind}"):
             continue
-        below = (other for label, other in tiers.items() if other.get("PARENT_REF") == name and _TEXT.search(label))
-        yield next(below, tier) if _NUMBERING.match(name) else tier
+        if not (texts and _NUMBERING.match(name)):
+            yield tier
+        elif name in texts:
+            yield texts[name]
