@@ -10,7 +10,7 @@ from tallygram.core import container
 
 
 def forgeries(original, path, count):
-    """Write ``count`` seeded changes of a container to ``path``, yielding after each."""
+    """Write ``count`` seeded changes of a container beside ``path``, and yield each one's path."""
     file = container.Container(original)
     for seed in range(count):
         rng, arrays, settings = random.Random(seed), load_file(original), copy.deepcopy(file.settings)
@@ -25,5 +25,7 @@ def forgeries(original, path, count):
             arrays[name].flat[rng.randrange(arrays[name].size)] = np.array(rng.choice(values)).astype(
                 arrays[name].dtype
             )
-        container.save(path, file.kind, file.version, settings, arrays)
-        yield path
+        # Windows cannot replace the last one while a model still maps it.
+        forged = path.with_name(f"{seed}-{path.name}")
+        container.save(forged, file.kind, file.version, settings, arrays)
+        yield forged

@@ -207,7 +207,7 @@ def test_a_word_pulls_by_its_parts_and_by_its_absence(models):
     assert models["linear"].explain("the refundxyz of it", 1, toward=4)["pull"].item() < 0
     without = models["style"].explain(["the on " * 250], None).filter(feature="upon")
     assert without.select("label", "count", pl.col("pull") > 0).row(0) == ("bob", 0, True)
-    assert models["linear"].explain([]).columns == ["document", "label", "rival", "feature", "count", "pull"]
+    assert models["linear"].explain([]).columns == ["document", "label", "rival", "feature", "count", "pull", "row"]
 
 
 def test_each_label_s_telling_features_are_whole_words(models):
@@ -219,7 +219,7 @@ def test_each_label_s_telling_features_are_whole_words(models):
 def test_the_command_explains_texts(cli, models, tmp_path):
     models["linear"].save(model := tmp_path / "model")
     (text := tmp_path / "a.txt").write_text("the refunds")
-    assert cli("classify", "explain", model, text, "--top", 1, "--toward", 4)[1].split()[7:10] == ["4", "1", "refunds"]
+    assert cli("classify", "explain", model, text, "--top", 1, "--toward", 4)[1].split()[8:11] == ["4", "1", "refunds"]
     assert "--toward is for explaining texts" in cli("classify", "explain", model, "--toward", 4)[2]
     assert "no label '77'" in cli("classify", "explain", model, text, "--toward", 77)[2]
     assert "counts letters" in cli("classify", "explain", FIXTURES / "format-1.votes", text)[2]

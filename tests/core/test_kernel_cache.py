@@ -70,7 +70,7 @@ def test_a_truncated_cache_file_heals(install, tmp_path):
 def test_rewording_comments_and_docstrings_compiles_nothing(install, tmp_path):
     install()
     for file in (tmp_path / "tallygram/core/compiling").glob("*.py"):
-        file.write_text("# A remark.\n" + file.read_text("utf-8").replace('."""', ', reworded."""'), "utf-8")
+        file.write_text(file.read_text("utf-8").replace('."""', ', reworded."""') + "# A remark.\n", "utf-8")
     assert install() == ("3", "")
 
 

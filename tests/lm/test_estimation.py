@@ -13,7 +13,7 @@ METHODS = ["kneser-ney", "mle", "add-k", "stupid-backoff"]
 
 
 def token_probabilities(model, sentences):
-    return (2 ** model.score(as_text(sentences), by="token")[:, -1]).to_list()
+    return (2 ** model.score(as_text(sentences), by="token").drop("row")[:, -1]).to_list()
 
 
 def plain_probabilities(plain, sentences):

@@ -56,7 +56,7 @@ def test_top_k_equals_brute_force(tmp_path, monkeypatch, options):
     vocabulary = [word for word in model.words.texts if word.isalpha() and word not in blocked]
     for before, prefix in queries(sentences, 1):
         candidates = [word for word in vocabulary if word.startswith(prefix)]
-        scored = model.score([" ".join([*before, word]) for word in candidates], by="token")
+        scored = model.score([" ".join([*before, word]) for word in candidates], by="token").drop("row")
         logs = scored[len(before) :: len(before) + 2, -1]
         expected = sorted(zip(candidates, 2**logs, strict=True), key=lambda row: (-float(f"{row[1]:.11e}"), row[0]))
         for top in (1, 3, 1000) if candidates else ():
