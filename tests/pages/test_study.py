@@ -4,14 +4,17 @@ import io
 import shutil
 import subprocess
 from collections import Counter
+from functools import cache
 from random import Random
 from urllib.parse import parse_qs, urlsplit
 
 import polars as pl
 import pytest
+from matplotlib import font_manager
 from PIL import Image
 
 import tallygram as tg
+from tallygram.plots import fonts
 
 
 def _rows_found(page):
@@ -105,6 +108,23 @@ def test_users_markup_stays_text_in_the_first_page_and_its_answers(serving, pars
         assert "<script>" in page.text
 
 
+@pytest.mark.parametrize("unit", ["word", "char"])
+def test_the_first_pages_open_for_text_with_no_function_word(serving, tmp_path, unit):
+    (path := tmp_path / "tea.txt").write_text("Hot green tea. Cold black coffee. " * 5)
+    with serving(path, unit=unit, language="en") as app:
+        assert 'class="bars"' in app.get("/chart/collocations.html").raise_for_status().text
+        assert app.get("/concordance").status_code == 200
+
+
+def test_a_font_installed_after_matplotlibs_first_run_is_found(monkeypatch):
+    known = font_manager.fontManager.ttflist
+    later = [font.fname for font in known if font.name == "DejaVu Sans"]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", [font for font in known if font.name == "cmr10"])
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: later)
+    monkeypatch.setattr(fonts, "_families", cache(fonts._families.__wrapped__))
+    assert fonts._family_for.__wrapped__("ж") == "DejaVu Sans"
+
+
 def test_overlap_starts_with_a_group_to_look_for(app, parse):
     page = parse(app.get("/overlap?by=topic").text)
     assert [row[0] for row in page.rows()] == list(
@@ -126,9 +146,9 @@ def test_from_the_first_page_to_a_saved_figure(tab, app, notes):
     tab.shows(".lead .bars", tg.collocations(notes, hide="en")["ngram"][0])
     tab.follow("Which words go together? →")
     tab.one(".saving summary").click()
-    tab.one(".saving [formaction$=pdf]").click()
-    saved = tab.downloads / "collocations.pdf"
-    tab.until(lambda: saved.exists() and saved.read_bytes().startswith(b"%PDF"))
+    tab.one(".saving [formaction$=png]").click()
+    saved = tab.downloads / "collocations.png"
+    tab.until(lambda: saved.exists() and saved.read_bytes().startswith(b"\x89PNG"))
 
 
 def _on_a_phone(tab, selector):

@@ -1,6 +1,7 @@
 """Finding installed fonts for whatever scripts a figure shows."""
 
 import re
+from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager
@@ -13,14 +14,25 @@ _BASE_FONT = "DejaVu Sans"
 @cache
 def _family_for(character: str) -> str | None:
     """An installed font family that has this character, plain sans-serif ones first."""
-    for family, path in _families():
-        if font_manager.get_font(path).get_char_index(ord(character)):
-            return family
+    for with_new in (False, True):
+        for family, path in _families(with_new):
+            if font_manager.get_font(path).get_char_index(ord(character)):
+                return family
     return None
 
 
+def _add_new_fonts() -> None:
+    """Matplotlib lists the fonts on its first run, and never sees those that are installed later."""
+    for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in font_manager.fontManager.ttflist}):
+        # It left out the fonts that it cannot read, too.
+        with suppress(OSError, RuntimeError):
+            font_manager.fontManager.addfont(path)
+
+
 @cache
-def _families() -> list[tuple[str, str]]:
+def _families(with_new: bool) -> list[tuple[str, str]]:
+    if with_new:
+        _add_new_fonts()
     # The last-resort font has a box for everything, and Matplotlib cannot draw colour emoji.
     regular = (
         font for font in font_manager.fontManager.ttflist

@@ -114,7 +114,7 @@ def hiding(
         listed = listed.append(
             words.filter(function_words(text.settings, Vocabulary(Strings.from_series(words)), code))
         )
-    is_hidden = (" " + pl.col("ngram") + " ").str.contains_any((" " + listed + " ").to_list())
+    is_hidden = (" " + pl.col("ngram") + " ").str.contains_any(pl.lit(" " + listed + " ").implode())
 
     def shown(table: Table) -> Table:
         parts = thread_map(lambda part: part.filter(~is_hidden), table)

@@ -38,7 +38,7 @@ def _questions(visit: Visit) -> Iterator[tuple[str, str, dict[str, str], bool]]:
     if 1 < counts.get(sides, 0) <= min(_MOST_SIDES, documents // 2):
         yield f"What sets each “{label(sides, 40)}” apart?", "keyness", {"by": sides}, True
     elif documents > 1:
-        yield "What sets each document apart?", "distinctive", {}, True
+        yield "What sets each document apart?", "distinctive", {}, documents <= _MOST_SIDES
     time = fields.first_grouping(selection, "time")
     kind = field(selection.meta, time).dtype
     if counts.get(time, 0) >= _FEWEST_TIMES and (kind.is_temporal() or kind.is_numeric()):

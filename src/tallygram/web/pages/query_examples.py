@@ -21,7 +21,8 @@ def examples(selection: Selection) -> list[tuple[str, str]]:
     """Each query, and what it finds."""
 
     def make() -> list[tuple[str, str]]:
-        tokens = selection.tokens
+        if (tokens := selection.tokens).settings.unit != "word":
+            return []
         sample = tokens.select(tokens.documents[:-1] < _SAMPLE_TOKENS)
         tried = [*_of_words(sample, selection), *(_of_tags(sample) if selection.corpus.is_tagged else ())]
         return [(query, meaning) for query, meaning in tried if find(sample, query, quietly=True)]
