@@ -178,10 +178,11 @@ def _is_plain(words: Words, first: int, stop: int, score: int, upper_bound: int)
 
 
 @inline
-def _with_words(bits: int, words: Words, first: int, stop: int) -> int:
-    # Each word sets one of 64 bits. While few are set, they are about as many as the distinct words.
-    for word in range(first, stop):
-        bits |= unsigned(1) << (words.hashes[unsigned(word)] >> unsigned(58))
+def _with_words(bits: int, words: Words, first: int, stop: int, most: int) -> int:
+    # Each word sets one of 64 bits, until more than `most` are set. Few bits are about as many as the distinct words.
+    while first < stop and count_ones(bits) <= most:
+        bits |= unsigned(1) << (words.hashes[unsigned(first)] >> unsigned(58))
+        first += 1
     return bits
 
 
@@ -332,14 +333,12 @@ def identify(
         path_score += scores[label] if is_settled else 0
         count, foreign, windows = count + size, foreign + window_foreign, windows + 1
 
-        telling = count
-        if count >= _MANY_REPEATS:
-            word_bits = _with_words(word_bits, words, first, stop)
-            if count_ones(word_bits) <= min(_FEW_DISTINCT, count // _MANY_REPEATS):
-                telling = count_ones(word_bits)
+        is_last = next_document != document
+        few = min(_FEW_DISTINCT, count // _MANY_REPEATS) if is_last else _FEW_DISTINCT
+        word_bits = _with_words(word_bits, words, first, stop, few)
+        telling = count_ones(word_bits) if count_ones(word_bits) <= few else count
         # A long text's totals are scaled to fit the lanes. Its biases then weigh more, but still little.
-        scale, is_last = max(windows / 2, 1.0), next_document != document
-        has_totals = windows > 1 or telling < count
+        scale, has_totals = max(windows / 2, 1.0), windows > 1 or telling < count
         if has_totals or not is_last:
             for lane in range(lanes):
                 totals[lane] = scores[lane] + (totals[lane] if windows > 1 else 0)
