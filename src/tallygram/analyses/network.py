@@ -6,7 +6,7 @@ from tallygram import charts
 from tallygram.analyses.app_view import View
 from tallygram.analyses.columns import Column, Link, TableCell, lines
 from tallygram.analyses.declaration import Analysis
-from tallygram.analyses.shared import SPAN, MinCount, Syntax, parse_window
+from tallygram.analyses.shared import SPAN, MinCount, Span, Syntax
 from tallygram.core.options import Option, Takes
 from tallygram.core.table import Table
 from tallygram.sources.options import Source, SourceOptions
@@ -43,9 +43,7 @@ def network(
     *,
     node: Annotated[str | None, Option("Start from this word or query.", Takes.QUERY, "Around the word")] = None,
     edges: Annotated[int, Option("The most links.", label="Links", least=1, most=500)] = 60,
-    window: Annotated[
-        int | tuple[int, int], Option("How many tokens away is near.", Takes.WINDOW, "Within", parse=parse_window)
-    ] = SPAN,
+    window: Span = SPAN,
     min_count: MinCount = 3,
     syntax: Syntax = "wildcard",
     function_words: Annotated[bool, Option("Link function words too.", label="With function words")] = False,
