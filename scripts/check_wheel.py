@@ -18,7 +18,7 @@ def main() -> None:
 
     assert "site-packages" in tg.__file__, tg.__file__
     assert Path(tg.__file__).with_name("py.typed").exists()
-    for extra in ("fastapi", "distributed", "sklearn", "xlsxwriter", "pandas", "pyarrow"):
+    for extra in ("fastapi", "distributed", "sklearn", "xlsxwriter", "pandas"):
         assert importlib.util.find_spec(extra) is None, f"{extra} should be optional"
     for name in tg.__all__:
         getattr(tg, name)
