@@ -1,5 +1,7 @@
 """Tables of documents number them, so that results go back into a data frame whatever the names."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 import pytest
 
@@ -103,3 +105,91 @@ def test_each_repeat_has_a_line_for_each_time_that_it_is_counted():
         lines = tg.repeats(texts, min_words=2, at=(phrase["row"], phrase["start"]))
         assert (lines.height, lines["row"].n_unique()) == (phrase["count"], phrase["documents"])
         assert len({tuple(words) for words in tg.tokenize([*lines["match"], phrase["text"]]).to_lists()}) == 1
+
+
+SHARED = " ".join(f"w{number}" for number in range(40))
+MIXED = pl.DataFrame(
+    {
+        "doc_id": [f"d{number}" for number in range(9)],
+        "party": ["a", "b", "a"] * 3,
+        "side": list("xyyyxxyxy"),
+        "text": [f"The tea is hot. {SHARED} and rum{number % 2}." for number in range(9)],
+    }
+)[[1, 0, 4, 2, 3, 7, 5, 6, 8]]
+KEPT = MIXED.filter(party="a")
+FILTERED = OF_DOCUMENTS | {
+    "kwic": lambda source: tg.kwic(source, "tea"),
+    "search": lambda source: tg.search(source, "tea"),
+    "topics": lambda source: tg.topics(source, 2, documents=True),
+    "applied topics": lambda source: tg.TopicModel.train(TEXTS * 9, 2).apply(source),
+    "readability": tg.readability,
+    "duplicates": tg.duplicates,
+    "reuse": tg.reuse,
+    "repeats": tg.repeats,
+    "compare": tg.compare,
+    "overlap": lambda source: tg.overlap(source, by="side"),
+    "keyness": lambda source: tg.keyness(source, by="document"),
+}
+NAMES = {"row": "document", "a_row": "a", "b_row": "b", "source_row": "source"}
+
+
+def assert_joins_back(table, frame=MIXED):
+    columns = NAMES.keys() & set(table.columns)
+    assert columns
+    assert table.height
+    for column in columns:
+        assert frame["doc_id"].gather(table[column]).to_list() == table[NAMES[column]].to_list()
+
+
+@pytest.mark.parametrize("name", FILTERED)
+def test_filtered_tables_join_back_to_the_whole_frame(name):
+    twice = tg.tokenize(MIXED, where="document!=d1").where("party=a")
+    for source in (tg.read(MIXED, where="party=a"), twice):
+        table = FILTERED[name](source)
+        assert_joins_back(table)
+        assert table.drop(NAMES, strict=False).equals(FILTERED[name](KEPT).drop(NAMES, strict=False))
+    assert twice.meta.columns == tg.read(MIXED).meta.columns
+
+
+@pytest.mark.parametrize("kind", ["frame", "file", "index", "tokens", "corpus"])
+def test_where_keeps_places_for_every_kind_of_source(kind, tmp_path):
+    MIXED.write_csv(tmp_path / "all.csv")
+    tg.tokenize(MIXED).save(tmp_path / "all.index")
+    sources = {"frame": MIXED, "file": tmp_path / "all.csv", "index": tmp_path / "all.index"}
+    source = (sources | {"tokens": tg.tokenize(MIXED), "corpus": tg.read(MIXED, where="document!=d1")})[kind]
+    assert_joins_back(tg.kwic(source, "tea", where="party=a"))
+    assert_joins_back(tg.kwic(source, "tea", where="party=a", stem=True))
+    assert_joins_back(tg.features(source, where="party=a"))
+    assert_joins_back(tg.tfidf(source, where="party=a"))
+    assert_joins_back(tg.detect_languages(source, where="party=a"))
+    assert_joins_back(classifier().predict(source, where="party=a"))
+
+
+def test_each_side_has_the_places_of_its_own_input():
+    other = tg.read(MIXED, where="party=b")
+    assert_joins_back(tg.reuse(MIXED, against=other, where="party=a"))
+    assert_joins_back(tg.reuse(MIXED, against=MIXED, where="party=a"))
+    assert_joins_back(tg.overlap(MIXED, against=other, where="party=a"))
+    assert_joins_back(tg.compare(MIXED, mystery=other, where="party=a"))
+
+
+def test_places_run_on_through_parts_shards_and_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr("tallygram.reading.files.contents.PART_BYTES", 2000)
+    monkeypatch.setattr("tallygram.sources.sharding.TASK_BYTES", 3000)
+    for number, lines in enumerate([1, 300, 400, 2, 200, 1]):
+        (tmp_path / f"{number}.txt").write_text("The tea is hot today.\n" * lines)
+    where = {"document": ["2.txt", "3.txt", "5.txt"]}
+    with ThreadPoolExecutor(2) as executor:
+        assert tg.summary(tmp_path, by="document", where=where, executor=executor)["row"].to_list() == [2, 3, 5]
+    assert tg.detect_languages(tmp_path, where=where)["row"].to_list() == [2, 3, 5]
+    assert tg.LanguageModel.train(TEXTS, 2).score(tmp_path, by="document", where=where)["row"].to_list() == [2, 3, 5]
+
+
+def test_a_repeat_is_found_at_the_row_that_its_table_gave():
+    phrase = tg.repeats(MIXED, where="party=a").row(0, named=True)
+    assert_joins_back(tg.repeats(MIXED, where="party=a", at=(phrase["row"], phrase["start"])))
+
+
+def test_a_field_named_row_is_not_renumbered():
+    frame = MIXED.with_columns(row=pl.int_range(9) + 100)
+    assert tg.summary(frame, by="row", where="party=b")["row"].to_list() == [100, 102, 105]

@@ -151,9 +151,9 @@ ORDER = Column("Length", "Its number of tokens, where there are several orders."
 COUNT = Column("Count", "How often it occurs.")
 DOCUMENT = Column("Document", "The document's name, or the group's.", "group", named_documents)
 DOCUMENTS = Column("Documents", "How many documents hold it.")
-ROW = Column("Row", "The document's number, from 0.", "detail")
+ROW = Column("Row", "The document's place in the input, from 0.", "detail")
 PAIR_ROWS = {
-    "a_row": Column("Row", "The first document's number, from 0.", "detail"),
+    "a_row": Column("Row", "The first document's place in the input, from 0.", "detail"),
     "b_row": Column("Other row", "The other's.", "detail"),
 }
 TOKENS = Column("Words in all", "How many tokens the text has.")
@@ -172,6 +172,12 @@ CONCORDANCE = {
 def field_column(name: str) -> Column:
     """The column that holds the values of the field ``by``."""
     return DOCUMENT if name == "document" else Column(name, kind="group", opens=named_documents)
+
+
+def row_columns(columns: Columns) -> list[str]:
+    """Those that number documents. A user's field or group may have the same name, but is no detail."""
+    ours = {"row", "a_row", "b_row", "source_row"}
+    return [name for name, column in columns.items() if name.rstrip("_") in ours and column.kind == "detail"]
 
 
 def field_first(names: Sequence[str], given: Given) -> Columns:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, ParamSpec, get_args
 
 import tallygram.analyses
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import Column, Columns, Given
+from tallygram.analyses.columns import Column, Columns, Given, row_columns
 from tallygram.core.errors import check_choice
 from tallygram.core.options import Option, Parameter, Takes, parameters
 from tallygram.core.running.budget import ResourceOptions, notice_unused_resources, resources
@@ -30,6 +30,8 @@ ChartMaker = Callable[["pl.DataFrame", Given], "Chart | None"]
 """Describes a chart, from the rows that `Analysis.chart_needs` asks for and the call's arguments."""
 # The app never lets an address name a path, and has its own controls for conditions.
 _NEVER_IN_THE_APP = {Takes.INPUT, Takes.OUTPUT, Takes.CONDITION}
+# The option whose documents a column numbers, when that option is given.
+_SECOND_SOURCES = {"a_row": "mystery", "b_row": "against", "source_row": "against"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,10 +164,39 @@ class Analysis:
             notice_unused_resources(budget, self.function.__name__)
 
         def table(_: object) -> Table:
+            if named.get("where"):
+                _filter_source(named)
             made = self.function(**named)
-            return made if isinstance(made, Table) else Table.whole(made)
+            made = made if isinstance(made, Table) else Table.whole(made)
+            if not any(_places(named.get(name)) for name in ("source", *_SECOND_SOURCES.values())):
+                return made
+            return Table.over(made, lambda parts: Table((self._placed(part, named) for part in parts), parts.total))
 
         return Table.over(resources(**budget), table)
+
+    def _placed(self, table: "pl.DataFrame", given: Given) -> "pl.DataFrame":
+        """Number the table's documents by their places in the input, whatever was filtered out."""
+        from tallygram.metadata.row_labels import in_input
+
+        for name in row_columns(self.columns_of(table.columns, given)):
+            second = given.get(_SECOND_SOURCES.get(name, ""))
+            table = in_input(table, _places(given["source"] if second is None else second), name)
+        return table
+
+
+def _filter_source(named: dict[str, Any]) -> None:
+    """Apply ``where`` before the analysis does, to have hold of the source that knows its documents' places."""
+    from tallygram.sources.opening import apply_reading
+    from tallygram.tokens.tokens import Tokens
+
+    named["source"], _ = apply_reading(named["source"], named)
+    if isinstance(named["source"], Tokens):
+        del named["where"]
+
+
+def _places(source: object) -> Any:
+    """Those of a corpus or of tokens. The look is in ``__dict__``, since a data frame may have such a column."""
+    return getattr(source, "__dict__", {}).get("places")
 
 
 _DECLARED: dict[str, Analysis] = {}

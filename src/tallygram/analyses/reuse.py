@@ -46,7 +46,9 @@ def _their_passages(cell: TableCell) -> Link:
 
 
 def _places(cell: TableCell) -> Link:
-    return Link("repeats", {"at": (cell.row["row"], cell.row["start"])}, keeps=("min_words", "min_count"))
+    places = cell.given["source"].places
+    row = int(places.rows[cell.row["row"]]) if places else cell.row["row"]
+    return Link("repeats", {"at": (row, cell.row["start"])}, keeps=("min_words", "min_count"))
 
 
 def _parse_place(text: str) -> tuple[int, int]:
@@ -161,7 +163,7 @@ def reuse(
         "start": Column("Start", "Where it starts there, in characters.", "detail"),
         "end": Column("End", "Where it ends.", "detail"),
         "text": Column("Phrase", "As it is written there.", opens=row_passage),
-        "row": Column("Row", "That document's number, from 0.", "detail"),
+        "row": Column("Row", "That document's place in the input, from 0.", "detail"),
     },
     on_screen=on_screen,
     users_columns=lambda names, given: CONCORDANCE if given["at"] else {},

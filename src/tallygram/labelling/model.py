@@ -76,7 +76,7 @@ class LabelModel(ABC):
         """``document label confidence row``, in input order. A bare word is text; name a folder as ``"books/"``."""
         import polars as pl
 
-        from tallygram.metadata.row_labels import with_groups
+        from tallygram.metadata.row_labels import in_input, with_groups
         from tallygram.sources.model_input import model_corpus, sole_text
 
         if not options and (text := sole_text(source)) is not None:
@@ -84,9 +84,10 @@ class LabelModel(ABC):
             labels = pl.Series("label", [label], self._label_series.dtype)
             name, row = pl.Series("document", ["1"], pl.String), pl.Series("row", [0], pl.Int64)
             return pl.DataFrame([name, labels, pl.Series("confidence", [confidence]), row])
-        documents = model_corpus(source, self.settings, **options).documents
+        corpus = model_corpus(source, self.settings, **options)
+        documents = corpus.documents
         table = self.answer_table(*self.choose(documents, languages), documents.missing, typed=True)
-        return with_groups(table, documents.meta["document"])
+        return in_input(with_groups(table, documents.meta["document"]), corpus.places)
 
     def guess(self, text: str, *, languages: Candidates = None) -> Guess:
         """The label of one string, which is never taken for a file name. It is the quickest way for one text."""

@@ -58,8 +58,8 @@ class AnswerTables:
         """The table in parts, at least one."""
         if self.candidates or self.spans:
             table = self._candidates if self.candidates else self._spans
-            return renumbered(in_order(lambda batch: (table(batch), len(batch)), corpus.batches()))
-        return renumbered(self._joined(corpus.batches(parts=isinstance(self.model, LanguageIdentifier))))
+            return renumbered(in_order(lambda batch: (table(batch), len(batch)), corpus.batches()), corpus.places)
+        return renumbered(self._joined(corpus.batches(parts=isinstance(self.model, LanguageIdentifier))), corpus.places)
 
     @property
     def _scorer(self) -> Scorer:

@@ -96,12 +96,13 @@ class TopicModel(SavedModel):
     @Command("topic apply", "Give each document of a new text its main topics.", "speeches.topics letters/")
     def apply(self, source: Source, **options: Unpack[ReadingOptions]) -> "pl.DataFrame":
         """Each document's main topics, the largest first: ``document row topic share label``."""
+        from tallygram.metadata.row_labels import in_input
         from tallygram.semantics.topics.passages import Passages
         from tallygram.sources.model_input import model_corpus
         from tallygram.sources.opening import tokenize
 
         tokens = tokenize(model_corpus(source, self.settings, **options), self.settings, keep_text=False)
-        return shares_under(self, Passages.of(tokens)).by_document(tokens)
+        return in_input(shares_under(self, Passages.of(tokens)).by_document(tokens), tokens.places)
 
 
 def shares_under(model: TopicModel, passages: "Passages") -> "Shares":

@@ -17,6 +17,7 @@ from tallygram.core.options import check_names
 from tallygram.core.running.threads import refuse_if_forked
 from tallygram.core.strings import Strings
 from tallygram.metadata.cells import in_date_order
+from tallygram.metadata.row_labels import Places
 from tallygram.reading import sheets
 from tallygram.reading.batching.batches import SKIPPED, Files, groups_of, refuse_if_unreadable
 from tallygram.reading.batching.plain_text import fields_of
@@ -49,6 +50,10 @@ class Corpus:
         self._notes: Notes | None = None
         self._has_told = self._is_loaded = False
         self.options = options
+        self.places = Places() if options.where else None
+        """Where the documents read so far stand in the input; ``None`` if none can have been left out."""
+        self.given: Mapping[str, Any] = {}
+        """The reading options as `read` was given them."""
         self.remake: Callable[[ReadOptions], Corpus] | None = None
         """Makes a corpus of the same sources with other options, until these have been read."""
         self.token_settings = token_settings or {}
@@ -79,7 +84,11 @@ class Corpus:
         if self.remake is None:
             return self
         options = replace(self.options, keep_markup=True, gutenberg=self.options.gutenberg or False)
-        return self if options == self.options else self.remake(options)
+        if options == self.options:
+            return self
+        remade = self.remake(options)
+        remade.places = self.places
+        return remade
 
     def batches(self, *, parts: bool = False, records: bool = False) -> Iterator[Documents]:
         """Yield the documents in order, a few megabytes at a time.
@@ -101,11 +110,13 @@ class Corpus:
         refuse_if_forked()
         notes = self._notes or Notes()
         found = self._unfiltered(notes, records)
-        if self.options.where:
+        if self.options.where and self.places:
             whole = self if self._whole is None else self._whole
             is_stream = any(isinstance(reader, Once) for reader in self._readers)
             again = None if is_stream else partial(whole._unfiltered, Notes(), False)
-            found = filtered(found, self.options.where, again, whole._values, notes, explain=self._whole is None)
+            found = filtered(
+                found, self.options.where, again, whole._values, notes, self.places, explain=self._whole is None
+            )
         yield from found
         self._tell(notes)
 
@@ -169,7 +180,9 @@ class Corpus:
         # into `_values`, which saves every worker from reading it again.
         if self.options.where:
             again = partial(self._unfiltered, Notes(), False)
-            list(filtered(islice(again(), 1), self.options.where, again, self._values, Notes(), explain=False))
+            list(
+                filtered(islice(again(), 1), self.options.where, again, self._values, Notes(), Places(), explain=False)
+            )
         whole = self if self.options.where else Corpus([], self.options)
         return [Corpus([reader], self.options, sheet=self._sheet, whole=whole) for reader in found]
 

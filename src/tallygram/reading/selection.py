@@ -13,6 +13,7 @@ from tallygram.metadata.cells import CELLS, spelled, trimmed
 from tallygram.metadata.conditions import Where, described
 from tallygram.metadata.dates import is_date_name
 from tallygram.metadata.fields import column_behind, conditions_on, field, match_name, rows_where
+from tallygram.metadata.row_labels import Places
 from tallygram.reading.documents import Documents
 
 # Cells that can be read without the rest of their column: words, short numbers, ISO dates and codes such as A12.
@@ -30,22 +31,25 @@ def filtered(
     again: Callable[[], Iterable[Documents]] | None,
     values: Values,
     notes: Notes,
+    places: Places,
     *,
     explain: bool,
 ) -> Iterator[Documents]:
     """The documents that meet the conditions. A batch that lacks a condition's field has none.
 
     Where a cell such as 1/2/2024 or 1,500 needs the rest of its column, the input is read ``again`` for that
-    column, which is added to ``values``; a stream, which cannot be, is held in memory.
+    column, which is added to ``values``; a stream, which cannot be, is held in memory. Those kept are added to ``places``.
     """
     seen: dict[str, None] = {}
-    kept, following = 0, iter(batches)
+    read, kept, following = 0, 0, iter(batches)
     while (batch := next(following, None)) is not None:
         fields = batch.frame
         seen |= dict.fromkeys(fields.columns)
         conditions = conditions_on(fields.columns, where)
         names = [column_behind(condition.name, fields.columns) for condition in conditions]
+        read += len(batch) - batch.continued
         if not all(names):
+            places.add(np.empty(0, np.int64), read)
             continue
         compared = {str(name) for name, c in zip(names, conditions, strict=True) if _needs_values(name, *c)}
         for name in compared - values.keys():
@@ -61,6 +65,7 @@ def filtered(
             batch = replace(batch, fields=batch.frame.with_columns(dates))
         tested = [_evident(fields[name]) for name in dict.fromkeys(map(str, names))]
         rows = np.flatnonzero(rows_where(fields.with_columns(tested), where, notes))
+        places.add(rows + read - len(batch), read)
         kept += len(rows)
         if len(rows):
             yield batch.take(rows)

@@ -15,6 +15,7 @@ from tallygram.core.errors import InputError, check_choice
 from tallygram.core.notes import Notes
 from tallygram.core.options import spell
 from tallygram.core.patterns import check_pattern
+from tallygram.metadata.row_labels import Places
 from tallygram.reading import sheets
 from tallygram.reading.batching.batches import Files
 from tallygram.reading.cleaning.shaping import shape
@@ -45,6 +46,8 @@ def corpus_of(sources: Sequence[Any], chosen: ReadOptions) -> Corpus:
                 token_settings |= source.token_settings if isinstance(source, Corpus) else {}
             has_table = True
     corpus = _checked(readers, chosen, token_settings, has_table=has_table)
+    if len(sources) == 1 and isinstance(sources[0], Corpus) and (earlier := sources[0].places):
+        corpus.places = Places(earlier) if chosen.where else earlier
     corpus.remake = partial(corpus_of, sources)
     return corpus
 

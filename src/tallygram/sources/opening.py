@@ -42,7 +42,9 @@ def read(*sources: Source, **options: Unpack[ReadingOptions]) -> Corpus:
     check_names("reading option", options, ReadingOptions.__annotations__)
     given = chain.from_iterable(map(spread, sources))
     texts = (_text_of(source, options.get("text")) for source in given)
-    return corpus_of(list(chain.from_iterable(texts)), ReadOptions(**options))
+    corpus = corpus_of(list(chain.from_iterable(texts)), ReadOptions(**options))
+    corpus.given = options
+    return corpus
 
 
 def tokenize(
@@ -73,7 +75,11 @@ def as_tokens(source: Source, **options: Unpack[SourceOptions]) -> Tokens:
 
 
 def as_corpus(source: Source, **options: Unpack[ReadingOptions]) -> Corpus:
-    return source if isinstance(source, Corpus) and not options else read(source, **options)
+    """`read`, unless the source is a corpus that was filtered with these very options, or needs none."""
+    if not isinstance(source, Corpus):
+        return read(source, **options)
+    is_read = "where" in options and all(source.given.get(name) is value for name, value in options.items())
+    return source if is_read or not options else read(source, **options)
 
 
 def open_source(source: Any, options: Mapping[str, Any], *, keep_text: bool) -> tuple[Tokens | Corpus, TokenSettings]:

@@ -20,6 +20,7 @@ from tallygram.core.options import spell
 from tallygram.core.running.budget import current
 from tallygram.core.running.threads import working_memory
 from tallygram.core.running.workspace import Stored, Workspace, workspace
+from tallygram.metadata.row_labels import Places
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.options import ReadingOptions
@@ -97,7 +98,12 @@ def text_to_count(
     with workspace() as space:
         if shares:
             work = partial(_write_share, settings=wanted, allowance=allowance, keep_text=keep_text, space=space)
-            shards = list(chain.from_iterable(space.map("Reading", work, shares, large=True)))
+            shards, read = [], 0
+            for written, places in space.map("Reading", work, shares, large=True):
+                shards += written
+                if found.places and places:
+                    found.places.add(read + places.rows, read + places.read)
+                    read += places.read
             if shares[0].options.where and not any(shard.document_count for shard in shards):
                 notice_none_kept(shares[0].options.where)
         else:
@@ -185,9 +191,9 @@ def _write_all(pending: Iterable[tuple[Tokens, bool]], space: Workspace) -> list
 
 def _write_share(
     corpus: Corpus, settings: TokenSettings, allowance: _Allowance, keep_text: bool, space: Workspace
-) -> list[Shard]:
+) -> tuple[list[Shard], Places | None]:
     cutter = _Cutter(corpus, settings, allowance, keep_text)
-    return _write_all(cutter.shards([cutter.next_words()]), space)
+    return _write_all(cutter.shards([cutter.next_words()]), space), corpus.places
 
 
 def _finish(rare: Stored, space: Workspace, shard: Shard) -> Shard:

@@ -37,7 +37,9 @@ _TELLING_WORDS = 20
 
 
 def tokenize_corpus(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Tokens:
-    return tokenize_batches(batches_for(corpus, settings, keep_text=keep_text), settings, keep_text=keep_text)
+    tokens = tokenize_batches(batches_for(corpus, settings, keep_text=keep_text), settings, keep_text=keep_text)
+    tokens.places = corpus.places
+    return tokens
 
 
 def batches_for(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Iterator[Documents]:

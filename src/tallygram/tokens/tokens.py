@@ -18,6 +18,7 @@ from tallygram.core.paging import PartlyRead
 from tallygram.core.strings import Strings, substrings
 from tallygram.metadata.conditions import Where
 from tallygram.metadata.fields import rows_where
+from tallygram.metadata.row_labels import Places
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.selection import notice_none_kept
@@ -50,6 +51,8 @@ class Tokens(PartlyRead):
     """How many characters each document has, line breaks left out."""
     original: Sequence[Documents] | None
     """The text, batch by batch, if it was kept; `text` joins it."""
+    places: Places | None = None
+    """Where the documents stand in the input, if a filter chose them."""
     postings: Postings | None = field(default=None, init=False)
     """The positions in suffix order, if these tokens are those of a saved index."""
     tagged_postings: Postings | None = field(default=None, init=False)
@@ -118,7 +121,9 @@ class Tokens(PartlyRead):
     @property
     def corpus(self) -> Corpus:
         """The documents that the tokens were made of."""
-        return Corpus.from_documents(self.text, {repr(self): self.settings})
+        corpus = Corpus.from_documents(self.text, {repr(self): self.settings})
+        corpus.places = self.places
+        return corpus
 
     def document_of(self, positions: Array) -> Ints:
         """The document that holds each token."""
@@ -184,6 +189,7 @@ class Tokens(PartlyRead):
         chosen = Tokens(
             keep_ranges(self.stream, np.asarray(kept, np.bool_)), self.vocabulary, self.settings,
             [self.meta[rows]], self.lines[rows], self.characters[rows], original,
+            Places(self.places).add(rows, len(kept)),
         )  # fmt: skip
         return chosen.without(chosen.frequencies == 0)
 

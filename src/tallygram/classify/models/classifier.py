@@ -160,8 +160,8 @@ class Classifier(ScoringModel):
             names = batch.meta["document"].gather(table["row"])
             return table.select(names, *labels, "feature", "count", "pull", "row"), len(batch)
 
-        batches = self._batches(model_corpus(source, self.settings, **options).documents)
-        return pl.concat(renumbered(thread_map(explain_batch, batches)))
+        corpus = model_corpus(source, self.settings, **options)
+        return pl.concat(renumbered(thread_map(explain_batch, self._batches(corpus.documents)), corpus.places))
 
     def save(self, path: PathLike) -> None:
         save_classifier(path, self._fitted, self.label_names, self.label_type)

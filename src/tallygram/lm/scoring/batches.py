@@ -21,7 +21,7 @@ from tallygram.lm.scoring.tokens import score_tokens, working_room
 from tallygram.lm.storage.model_words import sentence_starts
 from tallygram.metadata.cells import stack
 from tallygram.metadata.fields import column_behind, field, free_name, groups
-from tallygram.metadata.row_labels import with_rows
+from tallygram.metadata.row_labels import in_input, with_rows
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import untyped_frame
 from tallygram.sources.token_groups import token_groups
@@ -119,7 +119,8 @@ def score_parts(model: NgramModel, source: Corpus | Tokens, by: str | None) -> I
             carried = sums.tail(1) if group.goes_on else None
             named = with_rows(group.tokens.meta.select("document")).hstack(sums)
             tables = [_finished(model, named.head(sums.height - group.goes_on))]
-        yield from (table.select(pl.exclude("row"), pl.col("row") + before) for table in tables)
+        for table in tables:
+            yield in_input(table.select(pl.exclude("row"), pl.col("row") + before), source.places)
         before += group.tokens.document_count - group.goes_on
         sentences = np.diff(group.documents)
         earlier = int(sentences[-1]) + earlier * (len(sentences) == 1) if group.goes_on else 0

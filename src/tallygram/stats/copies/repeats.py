@@ -15,6 +15,7 @@ from tallygram.core.interning import ABSENT
 from tallygram.core.options import spell
 from tallygram.core.progress import notice
 from tallygram.core.table import Table
+from tallygram.metadata.row_labels import places_of
 from tallygram.query.concordance import Concordance
 from tallygram.query.forms.text_forms import as_counted
 from tallygram.query.matches import Matches
@@ -55,7 +56,7 @@ def repeat_table(tokens: Tokens, min_words: int, min_count: int, top: int | None
 
 def _listed_at(tokens: Tokens, phrases: pl.DataFrame, row: int, start: int) -> tuple[int, ...]:
     """The phrase's first suffix, its count and its length."""
-    own = phrases.filter(tokens.document_of(phrases["at"].to_numpy()) == row)
+    own = phrases.filter(places_of(tokens.places, tokens.document_of(phrases["at"].to_numpy())) == row)
     own = own.filter(tokens.locate(own["at"].to_numpy())["start"] == start)
     if own.is_empty():
         raise OptionError(

@@ -18,6 +18,7 @@ from tallygram.export.fingerprints import Input
 from tallygram.langid.detection import detect_languages
 from tallygram.lm.prediction.predictor import Predictor
 from tallygram.metadata.fields import column_behind, condition_for, conditions_on, free_name, rows_where
+from tallygram.metadata.row_labels import in_input, places_of
 from tallygram.models.space import WordSpace
 from tallygram.reading.files.paths import find_files
 from tallygram.sources.index_files import index_paths
@@ -64,7 +65,7 @@ class OpenCorpus:
         self.language_field = free_name("detected language" if has_own else "language", self.meta.columns)
         """The name under which filters find each document's detected language."""
         self.row_field = free_name("row", self.meta.columns)
-        """The same for its number, from 0."""
+        """The same for its place in the input, from 0."""
         self.filter_fields = [*self.meta.columns, self.language_field, self.row_field]
         self.opening = secrets.token_hex(4)
         """Differs even if the same text is read again, since its fields or its words may then have changed."""
@@ -128,12 +129,14 @@ class OpenCorpus:
         """Those that keep just these documents: by name, which the command understands too, unless others share it."""
         names = self.meta["document"]
         if self.remember("shared names", names.is_duplicated, len(names)).gather(rows).any():
-            return [f"{self.row_field}={row}" for row in rows]
+            return [f"{self.row_field}={row}" for row in places_of(self.tokens.places, rows)]
         return [condition_for(names, row) for row in rows.tolist()]
 
     def meta_for(self, filters: Sequence[str]) -> pl.DataFrame:
         """The fields, with the documents' numbers and detected languages if these filters need them."""
-        meta = self.meta.with_row_index(self.row_field) if self.filters_by(self.row_field, filters) else self.meta
+        meta = self.meta
+        if self.filters_by(self.row_field, filters):
+            meta = in_input(meta.with_row_index(self.row_field), self.tokens.places, self.row_field)
         if not self.filters_by(self.language_field, filters):
             return meta
         return meta.with_columns(self.languages["language"].alias(self.language_field))
@@ -166,6 +169,11 @@ class Selection:
             lambda: np.flatnonzero(rows_where(corpus.meta_for(self.filters), self.filters)),
             size,
         )
+
+    @property
+    def places(self) -> Ints:
+        """Their places in the input, which tables show. The corpus may itself have been filtered as it was read."""
+        return places_of(self.corpus.tokens.places, self.rows)
 
     @property
     def meta(self) -> pl.DataFrame:

@@ -2,7 +2,9 @@
 
 import re
 
-from tallygram.analyses.columns import ROW, Columns, Link, Numbered, Row, TableCell
+import numpy as np
+
+from tallygram.analyses.columns import ROW, Columns, Link, Numbered, Row, TableCell, row_columns
 from tallygram.tokens.tokens import Tokens
 from tallygram.web.opening import fields
 from tallygram.web.pages.catalogue import Catalogue, address_of
@@ -30,6 +32,7 @@ class Links:
         self._group_column = next((name for name, column in columns.items() if column.kind == "group"), None)
         is_by_document = (self._arguments.get("by") or "document") == "document"
         self._row_column = next((name for name, column in columns.items() if column == ROW and is_by_document), None)
+        self._numbered, self._places = row_columns(columns), visit.selection.places
         self._groups: fields.Groups | None = None
 
     def __call__(self, row: Row, name: str) -> str | None:
@@ -41,7 +44,9 @@ class Links:
         # The overview's row of totals belongs to no group.
         group_column = self._group_column if self._group_column in row else None
         row_column = group_column and self._row_column
-        link = column.opens(TableCell(row, name, self._arguments, group_column, row_column))
+        # A table gives a document's place in the input, and a link its number in the selection.
+        own = {n: int(np.searchsorted(self._places, row[n])) for n in self._numbered if row.get(n) is not None}
+        link = column.opens(TableCell({**row, **own}, name, self._arguments, group_column, row_column))
         return link and self.address(link)
 
     def address(self, link: Link) -> str | None:

@@ -86,7 +86,7 @@ def _metadata_columns(names: Sequence[str], given: Given) -> Columns:
 
 
 def _languages(source: Selection, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
-    return with_rows(source.corpus.languages[source.rows].drop("row"))
+    return with_rows(source.corpus.languages[source.rows].drop("row"), source.places)
 
 
 def _in_language(cell: TableCell) -> Link:
