@@ -128,7 +128,7 @@ FILTERED = OF_DOCUMENTS | {
     "repeats": tg.repeats,
     "compare": tg.compare,
     "overlap": lambda source: tg.overlap(source, by="side"),
-    "keyness": lambda source: tg.keyness(source, by="document"),
+    "keyness": lambda source: tg.keyness(source, by="document").rename({"group": "document"}),
 }
 NAMES = {"row": "document", "a_row": "a", "b_row": "b", "source_row": "source"}
 
@@ -188,6 +188,23 @@ def test_places_run_on_through_parts_shards_and_workers(tmp_path, monkeypatch):
 def test_a_repeat_is_found_at_the_row_that_its_table_gave():
     phrase = tg.repeats(MIXED, where="party=a").row(0, named=True)
     assert_joins_back(tg.repeats(MIXED, where="party=a", at=(phrase["row"], phrase["start"])))
+
+
+@pytest.mark.parametrize("has_workers", [False, True])
+def test_an_index_remembers_the_places_of_the_documents_that_it_kept(has_workers, tmp_path):
+    index = tmp_path / "some.index"
+    with ThreadPoolExecutor(1) as executor:
+        tg.build_index(MIXED, index, where="party=a", executor=executor if has_workers else None)
+    for options in ({}, {"where": "side=y"}, {"stem": True}):
+        assert_joins_back(tg.kwic(index, "tea", **options))
+    assert_joins_back(tg.detect_languages(index))
+    assert_joins_back(tg.overlap(MIXED, against=index))
+
+
+def test_documents_that_are_cut_again_are_numbered_afresh():
+    corpus = tg.read(["Rum.", "Tea.\nMilk.\nTea."], where="document=2")
+    assert tg.kwic(corpus, "tea")["row"].to_list() == [1, 1]
+    assert tg.kwic(corpus, "tea", docs="line").select("document", "row").rows() == [("2:1", 0), ("2:3", 2)]
 
 
 def test_a_field_named_row_is_not_renumbered():

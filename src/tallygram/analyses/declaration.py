@@ -30,8 +30,8 @@ ChartMaker = Callable[["pl.DataFrame", Given], "Chart | None"]
 """Describes a chart, from the rows that `Analysis.chart_needs` asks for and the call's arguments."""
 # The app never lets an address name a path, and has its own controls for conditions.
 _NEVER_IN_THE_APP = {Takes.INPUT, Takes.OUTPUT, Takes.CONDITION}
-# The option whose documents a column numbers, when that option is given.
-_SECOND_SOURCES = {"a_row": "mystery", "b_row": "against", "source_row": "against"}
+# The options that give a second source, and the columns that then number its documents.
+_SECOND_SOURCES = {"mystery": ["a_row"], "against": ["b_row", "source_row"]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,40 +163,32 @@ class Analysis:
         if not self.is_scalable:
             notice_unused_resources(budget, self.function.__name__)
 
-        def table(_: object) -> Table:
-            if named.get("where"):
-                _filter_source(named)
-            made = self.function(**named)
-            made = made if isinstance(made, Table) else Table.whole(made)
-            if not any(_places(named.get(name)) for name in ("source", *_SECOND_SOURCES.values())):
-                return made
-            return Table.over(made, lambda parts: Table((self._placed(part, named) for part in parts), parts.total))
+        return Table.over(resources(**budget), lambda _: self._table(named))
 
-        return Table.over(resources(**budget), table)
-
-    def _placed(self, table: "pl.DataFrame", given: Given) -> "pl.DataFrame":
-        """Number the table's documents by their places in the input, whatever was filtered out."""
+    def _table(self, named: dict[str, Any]) -> Table:
+        """The function's table, with its documents numbered by their places in the input, whatever was left out."""
         from tallygram.metadata.row_labels import in_input
+        from tallygram.sources.opening import places_in, second_source, with_places
 
-        for name in row_columns(self.columns_of(table.columns, given)):
-            second = given.get(_SECOND_SOURCES.get(name, ""))
-            table = in_input(table, _places(given["source"] if second is None else second), name)
-        return table
+        source, named, own = with_places(named["source"], named)
+        named["source"], places = source, dict[str, Any]()
+        for parameter in self.parameters:
+            name = parameter.name
+            if name in _SECOND_SOURCES and parameter.option.takes is Takes.INPUT and named[name] is not None:
+                if places_in(named[name]):
+                    named[name] = second_source(named[name], named)
+                places |= dict.fromkeys(_SECOND_SOURCES[name], places_in(named[name]))
+        made = self.function(**named)
+        table = made if isinstance(made, Table) else Table.whole(made)
+        if not own and not any(places.values()):
+            return table
 
+        def placed(part: "pl.DataFrame") -> "pl.DataFrame":
+            for name in row_columns(self.columns_of(part.columns, named)):
+                part = in_input(part, places.get(name, own), name)
+            return part
 
-def _filter_source(named: dict[str, Any]) -> None:
-    """Apply ``where`` before the analysis does, to have hold of the source that knows its documents' places."""
-    from tallygram.sources.opening import apply_reading
-    from tallygram.tokens.tokens import Tokens
-
-    named["source"], _ = apply_reading(named["source"], named)
-    if isinstance(named["source"], Tokens):
-        del named["where"]
-
-
-def _places(source: object) -> Any:
-    """Those of a corpus or of tokens. The look is in ``__dict__``, since a data frame may have such a column."""
-    return getattr(source, "__dict__", {}).get("places")
+        return Table.over(table, lambda parts: Table(map(placed, parts), parts.total))
 
 
 _DECLARED: dict[str, Analysis] = {}

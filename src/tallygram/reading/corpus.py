@@ -76,8 +76,12 @@ class Corpus:
         return cls([strings_reader(texts, chosen)], chosen, sheet=given_sheet(chosen))
 
     @classmethod
-    def from_documents(cls, documents: Documents, token_settings: Mapping[str, Any] | None = None) -> Corpus:
-        return cls([partial(_in_batches, documents)], _NO_OPTIONS, token_settings=token_settings)
+    def from_documents(
+        cls, documents: Documents, token_settings: Mapping[str, Any] | None = None, places: Places | None = None
+    ) -> Corpus:
+        corpus = cls([partial(_in_batches, documents)], _NO_OPTIONS, token_settings=token_settings)
+        corpus.places = places
+        return corpus
 
     def as_written(self) -> Corpus:
         """This corpus with no cleaning but what was asked for, if it is still to be read."""

@@ -35,10 +35,10 @@ def filtered(
     *,
     explain: bool,
 ) -> Iterator[Documents]:
-    """The documents that meet the conditions. A batch that lacks a condition's field has none.
+    """The documents that meet the conditions, which are added to ``places``. A batch that lacks a field has none.
 
     Where a cell such as 1/2/2024 or 1,500 needs the rest of its column, the input is read ``again`` for that
-    column, which is added to ``values``; a stream, which cannot be, is held in memory. Those kept are added to ``places``.
+    column, which is added to ``values``; a stream, which cannot be, is held in memory.
     """
     seen: dict[str, None] = {}
     read, kept, following = 0, 0, iter(batches)

@@ -46,7 +46,9 @@ def corpus_of(sources: Sequence[Any], chosen: ReadOptions) -> Corpus:
                 token_settings |= source.token_settings if isinstance(source, Corpus) else {}
             has_table = True
     corpus = _checked(readers, chosen, token_settings, has_table=has_table)
-    if len(sources) == 1 and isinstance(sources[0], Corpus) and (earlier := sources[0].places):
+    # Several sources, or documents that are cut again, make a new input, which is numbered afresh.
+    is_same = len(sources) == 1 and chosen.docs == "file" and not chosen.labels
+    if is_same and isinstance(sources[0], Corpus) and (earlier := sources[0].places):
         corpus.places = Places(earlier) if chosen.where else earlier
     corpus.remake = partial(corpus_of, sources)
     return corpus

@@ -18,6 +18,7 @@ from tallygram.core.running.budget import scalable
 from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.reading.tagged.layers import entry_count, united
 from tallygram.sources.index_files import index_paths
+from tallygram.sources.opening import with_places
 from tallygram.sources.options import ScalableOptions, Source
 from tallygram.sources.sharding import tokens_or_shards
 from tallygram.sources.shards import Shard, Shards
@@ -52,11 +53,13 @@ def build_index(source: Source, path: PathLike, **options: Unpack[ScalableOption
 
 
 def _build(source: Source, path: PathLike, options: Mapping[str, Any]) -> tuple[int, int]:
+    source, options, places = with_places(source, options)
     with tokens_or_shards(source, _BYTES_PER_TOKEN, keep_text=True, **options) as found:
         if isinstance(found, Tokens):
+            found.places = places
             found.save(path)
         else:
-            write_index(path, found.settings, _arrays(found))
+            write_index(path, found.settings, _arrays(found) | ({"places": places.rows} if places else {}))
         return len(found), found.document_count
 
 

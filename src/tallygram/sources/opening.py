@@ -10,13 +10,14 @@ from typing import Any, Unpack
 from tallygram.core.errors import InputError
 from tallygram.core.old_formats import FIRST_RULES
 from tallygram.core.options import check_names
+from tallygram.metadata.row_labels import Places
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.options import ReadingOptions, ReadOptions
 from tallygram.reading.source_kinds import corpus_of, spread
 from tallygram.reading.tagged.objects import with_spacy_read
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source, SourceOptions, TextOptions
-from tallygram.tokens.index import index_settings, open_index, stored_documents
+from tallygram.tokens.index import index_settings, open_index, stored_documents, stored_places
 from tallygram.tokens.rules.options import TokenOptions
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_corpus
@@ -75,11 +76,10 @@ def as_tokens(source: Source, **options: Unpack[SourceOptions]) -> Tokens:
 
 
 def as_corpus(source: Source, **options: Unpack[ReadingOptions]) -> Corpus:
-    """`read`, unless the source is a corpus that was filtered with these very options, or needs none."""
-    if not isinstance(source, Corpus):
-        return read(source, **options)
-    is_read = "where" in options and all(source.given.get(name) is value for name, value in options.items())
-    return source if is_read or not options else read(source, **options)
+    """`read`, unless the source is a corpus that has been given these very options."""
+    if isinstance(source, Corpus) and all(source.given.get(name) is value for name, value in options.items()):
+        return source
+    return read(source, **options)
 
 
 def open_source(source: Any, options: Mapping[str, Any], *, keep_text: bool) -> tuple[Tokens | Corpus, TokenSettings]:
@@ -122,6 +122,22 @@ def apply_reading(source: Any, options: Mapping[str, Any]) -> tuple[Any, dict[st
     return source if is_ready else as_corpus(source, **reading), others
 
 
+def with_places(source: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any], Places | None]:
+    """The source and options to go on with, and the places in the input that its documents will prove to have."""
+    if not options.get("where") and not places_in(source):
+        return source, dict(options), None
+    source, others = apply_reading(source, options)
+    # A second source still needs the reading options, and `as_corpus` does not apply them to this one twice.
+    return source, others if isinstance(source, Tokens) else dict(options), places_in(source)
+
+
+def places_in(source: Any) -> Places | None:
+    if isinstance(source, Tokens | Corpus):
+        return source.places
+    indexes = index_paths(source)
+    return stored_places(open_index(indexes[0])) if len(indexes) == 1 else None
+
+
 def source_settings(source: Any) -> TokenSettings:
     """The token settings that a source brings along: those of its indexes or tokens, or else the defaults."""
     if isinstance(source, Tokens):
@@ -149,7 +165,10 @@ def _text_of(source: Any, column: str | None) -> list[Any]:
     if isinstance(source, Tokens):
         return [source.corpus]
     indexes = {str(path): open_index(path) for path in index_paths(source)}
-    stored = [Corpus.from_documents(stored_documents(i), {name: index_settings(i)}) for name, i in indexes.items()]
+    stored = [
+        Corpus.from_documents(stored_documents(i), {name: index_settings(i)}, stored_places(i))
+        for name, i in indexes.items()
+    ]
     return stored or [with_spacy_read(source, column)]
 
 

@@ -15,6 +15,7 @@ from tallygram.core.container import Container, Streamed
 from tallygram.core.files import PathLike
 from tallygram.core.paging import Paged
 from tallygram.core.strings import Strings
+from tallygram.metadata.row_labels import Places
 from tallygram.reading.documents import Documents
 from tallygram.reading.tagged.layers import Layer, Layers, entry_count
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
@@ -140,6 +141,15 @@ def stored_documents(index: Container) -> Documents:
     if "layers" in index:
         documents.annotation = _stored_tagged(index, len(documents))
     return documents
+
+
+def stored_places(index: Container) -> Places | None:
+    """Where the documents stood in the input, if the index was made of only some."""
+    if "places" not in index:
+        return None
+    rows = index.array("places", np.int64)
+    index.check(len(rows) == len(index.array("wrapped", np.uint8)) and (rows >= 0).all(), "its documents disagree")
+    return Places().add(rows, 0)
 
 
 def write_index(path: PathLike, settings: TokenSettings, arrays: Mapping[str, Array | Strings | Streamed]) -> None:

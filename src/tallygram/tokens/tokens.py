@@ -121,9 +121,7 @@ class Tokens(PartlyRead):
     @property
     def corpus(self) -> Corpus:
         """The documents that the tokens were made of."""
-        corpus = Corpus.from_documents(self.text, {repr(self): self.settings})
-        corpus.places = self.places
-        return corpus
+        return Corpus.from_documents(self.text, {repr(self): self.settings}, self.places)
 
     def document_of(self, positions: Array) -> Ints:
         """The document that holds each token."""
@@ -207,6 +205,7 @@ class Tokens(PartlyRead):
         """Write an index, which every function and command takes in place of the text."""
         arrays = index_arrays(self, keep_text=True)
         del arrays["spans"]
+        arrays |= {"places": self.places.rows} if self.places else {}
         arrays |= pack_spans(self.stream.spans, self.documents)
         arrays |= index.postings_arrays(Postings.of(self.ids, self.documents, len(self.vocabulary), by_suffix=True))
         if (tagged := tagged_text(self.text)) is not None:
@@ -228,7 +227,7 @@ class Tokens(PartlyRead):
         tokens = cls.stored(
             stream=stream, vocabulary=vocabulary, settings=index.index_settings(file), original=original,
             fields=[original[0].meta] if original else index.StoredFields(file, len(lines)),
-            lines=lines, characters=characters,
+            lines=lines, characters=characters, places=index.stored_places(file),
         )  # fmt: skip
         tokens.postings = index.stored_postings(file, len(tokens), len(vocabulary))
         if original and (tagged := tagged_text(original[0])) and tagged.given.all():
