@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import tallygram as tg
+from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.opening.origin import Origin
 from tallygram.web.pages.catalogue import Catalogue
 
@@ -325,6 +326,24 @@ def test_a_line_opens_its_own_document_at_the_match_despite_filters_and_repeated
             whole += tree.one(style="reading").text
             href = next((link.attributes["href"] for link in tree.all("a") if link.text == "Later"), None)
         assert whole == texts[2]
+
+
+@pytest.mark.parametrize("options", [{}, {"min_word_count": 2}])
+def test_rows_are_places_in_the_input_under_both_kinds_of_filter(serving, tmp_path, parse, agrees, options):
+    texts = [f"We all like our tea very hot indeed, says w{number}." for number in range(6)]
+    frame = pl.DataFrame({"id": ["a"] * 6, "side": list("xyxyyy"), "kind": list("ppqqpq"), "text": texts})
+    frame.write_csv(path := tmp_path / "t.csv")
+    with serving() as app:
+        app.state.corpus = OpenCorpus(
+            tg.read(path, where="side=y"), Origin([str(path)], {"where": ["side=y"]}, options)
+        )
+        agrees(app, visit := "concordance?query=tea&where=kind=q")
+        tree = parse(app.get(visit).text)
+        assert [line["row"] for line in exported(app, tree).json()] == [3, 5]
+        for row, line in zip([3, 5], tree.all("a", "line"), strict=True):
+            assert parse(app.get(line.attributes["href"]).text).one(style="reading").text == texts[row]
+        for view in ("documents", "languages"):
+            assert [line["row"] for line in exported(app, parse(app.get(f"{view}?where=row=5").text)).json()] == [5]
 
 
 @pytest.mark.parametrize(
