@@ -33,7 +33,7 @@ OTHERS = [
     "space train books -o space",
 ]
 ARGUMENTS = {"kwic": "water", "matches": "'the *'", "trends": "-w water --by source", "dispersion": "-w water"}
-ARGUMENTS |= {"keyness": "--by source --target bread"}
+ARGUMENTS |= {"keyness": "--by source --target bread", "overlap": "-n 3 --against books", "search": "water"}
 
 
 def encoded(kind):
