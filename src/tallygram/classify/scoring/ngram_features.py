@@ -29,6 +29,8 @@ SHORTEST_PIECE, LONGEST_PIECE = 2, 5
 WORDS, PIECES = 0, 1
 BATCH_TOKENS = 1 << 15
 _NO_IDS = np.empty(0, np.uint32)
+# Multipliers for a hash that keeps the upper 32 bits of the product.
+_IDENTITY, _SCATTER = np.uint64(1 << 32), np.uint64(0x9E3779B97F4A7C15)
 
 Numbering = Callable[[Bytes, Ids, Ids], Ids]
 
@@ -138,8 +140,10 @@ class NgramFeatures:
             np.zeros(height + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32), width,
             np.zeros((height, 2), np.int64),
         )  # fmt: skip
+        # Long documents get a slot for each column, which takes less room than hashing and keeps common ones together.
+        slots = np.zeros(min(4 << most.bit_length(), 1 << width.bit_length()), np.int64)
         cells = _count(
-            *batch, self._orders, self.first_piece, np.zeros(4 << most.bit_length(), np.int64),
+            *batch, self._orders, self.first_piece, slots, _IDENTITY if len(slots) > width else _SCATTER,
             counts.offsets, counts.columns, counts.counts, counts.unknown,
         )  # fmt: skip
         counts.columns, counts.counts = counts.columns[:cells], counts.counts[:cells]
@@ -226,11 +230,11 @@ def _room(documents: Ints, type_of: Ids, bounds: Ints, orders: int, patterns: in
 
 
 @inline
-def _add(column: Any, first: int, size: int, slots: Ints, columns: Array, counts: Array) -> int:
+def _add(column: Any, first: int, size: int, slots: Ints, multiplier: Any, columns: Array, counts: Array) -> int:
     # Counts one use of a column in the row whose cells run from `first` to `size`, and returns the new `size`.
     # `slots` is a hash table of cells' places plus one. Cells of earlier rows count as free, so it is never cleared.
     mask = np.uint64(len(slots) - 1)
-    slot = np.uint64(column) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32) & mask
+    slot = np.uint64(column) * multiplier >> np.uint64(32) & mask
     while slots[slot] > first:
         cell = np.uint64(slots[slot] - 1)
         if columns[cell] == column:
@@ -244,7 +248,8 @@ def _add(column: Any, first: int, size: int, slots: Ints, columns: Array, counts
 @kernel
 def _count(
     documents: Ints, type_of: Ids, breaks: Bytes, numbers: Ids, pieces: Ids, bounds: Ints, patterns: Ints,
-    orders: Ints, first_piece: int, slots: Ints, offsets: Ints, columns: Array, counts: Array, unknown: Ints,
+    orders: Ints, first_piece: int, slots: Ints, multiplier: np.uint64, offsets: Ints, columns: Array, counts: Array,
+    unknown: Ints,
 ) -> int:  # fmt: skip
     size, used = 0, 0
     for document in range(len(patterns)):
@@ -258,14 +263,15 @@ def _count(
                 if numbers[used] == ABSENT:
                     unknown[document, WORDS] += 1
                 else:
-                    size = _add(patterns.shape[1] + np.int64(numbers[used]), first, size, slots, columns, counts)
+                    column = patterns.shape[1] + np.int64(numbers[used])
+                    size = _add(column, first, size, slots, multiplier, columns, counts)
                 used += 1
             for place in range(bounds[type_of[at]], bounds[type_of[at] + 1]):
                 piece = pieces[np.uint64(place)]
                 if piece == ABSENT:
                     unknown[document, PIECES] += 1
                 else:
-                    size = _add(first_piece + np.int64(piece), first, size, slots, columns, counts)
+                    size = _add(first_piece + np.int64(piece), first, size, slots, multiplier, columns, counts)
         offsets[document + 1] = size
     return size
 
