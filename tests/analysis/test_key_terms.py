@@ -87,7 +87,9 @@ def test_with_no_target_each_group_has_its_first_rows_as_a_target(options):
     ]
     assert table.select("group", "ngram", "g2").rows() == pl.concat(alone).rows() != []
     assert table.equals(tg.keyness(frame, by="age", per_group=2, **options))
-    assert [panel.title for panel in charts.keyness(table).charts] == [str(age) for age in table["group"].unique()]
+    assert [panel.title for panel in charts.keyness(table).charts] == [
+        f"{age} (unproven)" for age in table["group"].unique()
+    ]
 
 
 def test_near_counts_what_collocations_counts(speeches):
