@@ -40,10 +40,19 @@ def test_terms_are_whole_in_any_language(phrases, glue, terms):
     assert set(table.filter(~pl.col("ngram").str.contains(r"\d"))["ngram"]) == terms
 
 
+def test_a_phrase_that_runs_on_into_various_nouns_is_no_term():
+    phrases = [f"{start} last {noun}" for start in ("close of the", "in the", "of the") for noun in ("year", "war")]
+    terms = set(tg.keyness(filled(phrases, ["the", "of"]), (1, 4), by="side", target="x")["ngram"])
+    assert {"last year", "last war"} <= terms
+    assert "close of the last" not in terms
+
+
 def test_the_speeches_have_whole_terms_with_their_plain_counts(speeches):
     table = tg.keyness(speeches, (1, 4), by="date:year", target=">1945")
     assert {"no child left behind", "secretary of war", "united states"} <= set(table["ngram"])
     assert not {"left behind act", "child left behind", "of the united", "the secretary of war"} & set(table["ngram"])
+    assert not {"members of the united", "close of the last", "next few", "act of march"} & set(table["ngram"])
+    assert {"de facto", "health care", "september last"} <= set(table["ngram"])
     counts = tg.ngrams(speeches.where("date:year>1945"), (1, 4)).select("ngram", "count")
     assert (
         table.join(counts, on="ngram", how="left").select(pl.col("target") == pl.col("count").fill_null(0))[:, 0].all()

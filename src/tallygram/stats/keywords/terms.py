@@ -2,11 +2,13 @@
 
 A neighbouring word is *bound* to an n-gram if it stands there three times in four. An n-gram is a fragment if it has a
 bound neighbour, as ``left behind act`` has, or if the word at its end is mostly cut off from its own, as in ``attack
-the united``. A term is no fragment, and has a function word at an end only if that is bound to the rest, as in ``no
-child left behind``. The very commonest function words are never bound, since ``the`` stands before most names.
-Groups and dates play no part in this choice, so it cannot bias a test.
+the united``. So is a phrase that *runs on* into a content word, whichever that is, three times in four, if its last
+word mostly does so anywhere: ``close of the last``. A term is no fragment, and has a function word at an end only if
+that is bound to the rest, as in ``no child left behind``. The very commonest function words are never bound, since
+``the`` stands before most names. Groups and dates play no part in this choice, so it cannot bias a test.
 """
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +21,7 @@ from tallygram.core.interning import ABSENT
 from tallygram.counts.ngrams.counting import NgramCounts, number_ngrams
 from tallygram.counts.rows import RowCounts, count_rows
 from tallygram.stats.hiding import likely_function_words
+from tallygram.tokens.scanning.scanner import GAP
 from tallygram.tokens.tokens import Tokens
 
 LONGEST_TERM = 10
@@ -84,7 +87,22 @@ def _whole_terms(tokens: Tokens, longest: int) -> tuple[list[_Order], list[Bools
             else:
                 cut = shorter.rows[attached[shorter.starts + (-1 if is_before else n)]]
                 whole[n - 1] &= 2 * np.bincount(cut, minlength=len(shorter.found)) < shorter.found.counts
+    for is_whole, is_cut_short in zip(whole[1:], _running_on(tokens, counted[1:longest], is_function), strict=False):
+        is_whole &= ~is_cut_short
     return counted, whole
+
+
+def _running_on(tokens: Tokens, orders: list[_Order], is_function: Bools) -> Iterator[Bools]:
+    """For each order, which of its n-grams run on."""
+    runs_on = (tokens.breaks[1:] < GAP) & ~is_function[tokens.ids[1:]]
+    is_modifier = 2 * np.bincount(tokens.ids[:-1][runs_on], minlength=len(is_function)) > tokens.frequencies
+    runs_on = np.append(runs_on, False)
+    for found, _, starts, rows in orders:
+        lasts = found.grams[:, -1]
+        running = np.bincount(rows[runs_on[starts + found.grams.shape[1] - 1]], minlength=len(found))
+        # A word that is seldom seen outside the phrase, as in "de facto", tells nothing of its own.
+        is_free = 2 * found.counts < tokens.frequencies[lasts]
+        yield (running >= _BOUND * found.counts) & is_modifier[lasts] & is_free
 
 
 def _count(tokens: Tokens, n: int) -> _Order:
