@@ -159,3 +159,24 @@ def test_each_measure_has_its_own_sentence(name, option):
     analysis = analyses()[name]
     (choices,) = (one.choices for one in analysis.parameters if one.name == option)
     assert len({analysis.method({option: choice}) for choice in choices}) == len(choices)
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["https://ann:SECRET@example.org/a", "https://SECRET@example.org", "s3://key:SECRET/SECRET@example.org/a",
+     "https://example.org/a?page=2&token=SECRET", "https://example.org/#access_token=SECRET"],
+)  # fmt: skip
+def test_the_secrets_of_a_url_reach_no_file(url, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    # Windows has no file of the name that wget would give.
+    name = "a.csv" if os.name == "nt" else "a.csv?token=SECRET"
+    Path(name).write_text(f"url,text\n{url},tea\n", "utf-8")
+    words = "ngrams", name, "--input-format", "csv", "--where", f"url={url}", "--scratch", "memory://a:SECRET@b"
+    assert cli(*words, "-o", "out.parquet")[0] == 0
+    _, paragraph, _ = cli(*words, "-o", "out.xlsx", "--plot", "out.svg", "--methods")
+    with zipfile.ZipFile("out.xlsx") as book:
+        cells = b"".join(map(book.read, book.namelist())).decode()
+    records = record_of(), written(tg.kwic(["tea"], url))
+    for text in (paragraph, cells, Path("out.svg").read_text("utf-8"), *map(json.dumps, records)):
+        assert "example.org" in text
+        assert "SECRET" not in text

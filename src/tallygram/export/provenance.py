@@ -31,6 +31,8 @@ Method = str | Callable[[Settings], str]
 WITHHELD = "WITHHELD"
 # In place of a file, an option may take a language's code or "none".
 _CODE = re.compile(r"none|(?:[a-z]{2}|fil)(?:[-_][A-Z]\w{1,3})?")
+# A URL's user and password, and its query, which wget keeps in a file's name.
+_URL_SECRET = re.compile(r"""(?<=://)(?:[^\s/]*:\S*|[^\s/]+)(?=@)|(?<=[^\s(][?#])[\w.%-]+=[^\s'"]*""")
 _current: ContextVar[Provenance | None] = ContextVar("provenance", default=None)
 
 
@@ -74,7 +76,7 @@ class Provenance:
 
     @cached_property
     def _given(self) -> dict[str, Any]:
-        return {name: self._shown(name, value) for name, value in self._values.items() if name in self._declared}
+        return {name: _plain(self._shown(name, one)) for name, one in self._values.items() if name in self._declared}
 
     @cached_property
     def record(self) -> dict[str, Any]:
@@ -86,7 +88,7 @@ class Provenance:
         settings = given | {name: self._shown(name, value) for name, value in self._defaults(fingerprints).items()}
         return {
             "version": __version__,
-            "command": self._spell(given),
+            "command": _plain(self._spell(given)),
             "method": self._method(settings) if callable(self._method) else self._method,
             "fingerprints": fingerprints,
             "settings": settings,
@@ -151,7 +153,7 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | range):
         return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
-    return value if isinstance(value, str | int | float | None) else str(value)
+    return value if isinstance(value, int | float | None) else _URL_SECRET.sub(WITHHELD, str(value))
 
 
 def current_record(table: object = None) -> dict[str, Any]:
@@ -171,5 +173,5 @@ def paragraph(record: Mapping[str, Any]) -> str:
         sentences.append(f"{subject} had the fingerprint {fingerprint}." if fingerprint else unknown)
     sentences.append(f"The command was `{record['command']}`, with all other settings at their defaults.")
     if WITHHELD in record["command"]:
-        sentences.append(f"{WITHHELD} stands for a pattern or a list that is kept private.")
+        sentences.append(f"{WITHHELD} stands for a pattern, a list or part of an address that is kept private.")
     return " ".join(filter(None, sentences))
