@@ -89,6 +89,12 @@ def test_repeats_are_no_fresh_evidence(model, text, times):
     assert once.confidence < 0.9 or (repeated.language, repeated.confidence > 0.9) == (once.language, True)
 
 
+@pytest.mark.parametrize("times", [2, 3, 20, 200])
+@pytest.mark.parametrize("text", ["Exit | Sortie | Ausgang", "Exit | Sortie | Ausgang | Salida", "Carpe diem"])
+def test_repeating_a_text_keeps_its_language(model, text, times):
+    assert model.detect(" ".join([text] * times)).language == model.detect(text).language
+
+
 def test_shares_come_as_a_table_with_the_largest_first():
     table = tg.detect_languages([f"{PLAIN['fr']} {PLAIN['en']} {PLAIN['en']}", None, "", PLAIN["de"]], shares=True)
     assert table.drop("row").rows() == [

@@ -88,8 +88,8 @@ _FAIR_LETTER_COST, _MOST_EXCESS = 11 * UNIT // 4, 16 * UNIT
 _LEAST_MIXTURE = 3 * UNIT
 """Changes of language that gain less are not looked for."""
 _FEWEST_MIXED, _MOST_SHORT = 3, 8
-"""A text of this many words that goes to the catch-all label is always searched for changes of language."""
-_FEW_DISTINCT, _MANY_REPEATS = 20, 4
+"""A text of this many distinct words that goes to the catch-all label is always searched for changes of language."""
+FEW_DISTINCT, _MANY_REPEATS = 20, 4
 """A text only repeats itself if it has at most this many distinct words, and says them this often on average."""
 
 
@@ -178,10 +178,16 @@ def _is_plain(words: Words, first: int, stop: int, score: int, upper_bound: int)
 
 
 @inline
+def word_bit(words: Words, word: int) -> int:
+    # One of 64 bits. While few are set, they are about as many as the distinct words.
+    bit: int = unsigned(1) << (words.hashes[unsigned(word)] >> unsigned(58))
+    return bit
+
+
+@inline
 def _with_words(bits: int, words: Words, first: int, stop: int, most: int) -> int:
-    # Each word sets one of 64 bits, until more than `most` are set. Few bits are about as many as the distinct words.
     while first < stop and count_ones(bits) <= most:
-        bits |= unsigned(1) << (words.hashes[unsigned(first)] >> unsigned(58))
+        bits |= word_bit(words, first)
         first += 1
     return bits
 
@@ -307,8 +313,12 @@ def identify(
 
         add_rows(tables, lookups.in_rows, rows, scores)
         label, top = best(scores, settings.biases)
-        size = stop - first
-        is_settled = _has_clear_lead(settings, scores, label, top, size)
+        size, is_last = stop - first, next_document != document
+        few = min(FEW_DISTINCT, (count + size) // _MANY_REPEATS) if is_last else FEW_DISTINCT
+        word_bits = _with_words(word_bits, words, first, stop, few)
+        is_repeating = count_ones(word_bits) <= few
+        # Repetition widens any lead, however slight.
+        is_settled = not is_repeating and _has_clear_lead(settings, scores, label, top, size)
         if is_settled and size > 1 and _is_plain(words, first, stop, scores[label], upper_bound):
             class_score += settings.class_weights[PLAIN] * size
             if has_evidence:
@@ -333,10 +343,7 @@ def identify(
         path_score += scores[label] if is_settled else 0
         count, foreign, windows = count + size, foreign + window_foreign, windows + 1
 
-        is_last = next_document != document
-        few = min(_FEW_DISTINCT, count // _MANY_REPEATS) if is_last else _FEW_DISTINCT
-        word_bits = _with_words(word_bits, words, first, stop, few)
-        telling = count_ones(word_bits) if count_ones(word_bits) <= few else count
+        telling = count_ones(word_bits) if is_repeating else count
         # A long text's totals are scaled to fit the lanes. Its biases then weigh more, but still little.
         scale, has_totals = max(windows / 2, 1.0), windows > 1 or telling < count
         if has_totals or not is_last:
@@ -356,10 +363,10 @@ def identify(
             tally = _Tally(count, rescored, foreign, path_score, regret, excess, class_score, telling)
             chosen, confidence = _decide(settings, scores, scale, label, top, tally, answer[WITH_EVIDENCE:])
             mixture = unexplained / (UNIT * count) if unexplained > _LEAST_MIXTURE else 0.0
-            is_doubtful = count >= _FEWEST_MIXED and (count <= _MOST_SHORT or regret > UNIT * count)
-            if label == chosen == settings.catch_all and is_doubtful:
+            if label == chosen == settings.catch_all and count >= _FEWEST_MIXED:
+                is_short = count_ones(_with_words(word_bits, words, first, stop, _MOST_SHORT)) <= _MOST_SHORT
                 # The largest possible gain, so that the caller searches this text for changes of language.
-                mixture = CAP / UNIT
+                mixture = CAP / UNIT if is_short or regret > UNIT * count else mixture
             last = chosen, confidence, label, mixture, count
             answer[LABEL], answer[CONFIDENCE], answer[BEST_LABEL], answer[MIXTURE], answer[WORDS] = last
             if has_evidence:

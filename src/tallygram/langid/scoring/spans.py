@@ -8,13 +8,23 @@ needed is where that path's last piece opened. A text whose pieces come out shor
 import numpy as np
 
 from tallygram.core.arrays import Bytes, Ints
-from tallygram.core.compiling.kernels import inline, kernel, prefetch
+from tallygram.core.compiling.kernels import count_ones, inline, kernel, prefetch
 from tallygram.langid.letters import Letters
-from tallygram.langid.scoring.decision import EXCLUDED, ROOM, WINDOW, WINDOW_ROWS, DecisionSettings, best, clear
+from tallygram.langid.scoring.decision import (
+    EXCLUDED,
+    FEW_DISTINCT,
+    ROOM,
+    WINDOW,
+    WINDOW_ROWS,
+    DecisionSettings,
+    best,
+    clear,
+    word_bit,
+)
 from tallygram.langid.scoring.word_scores import MOST_ROWS, fetch_spellings, score_word
 from tallygram.langid.scoring.words import LONGEST_WORD, Words, has_punctuation, read_words
 from tallygram.langid.tables import CAP, UNIT, Tables, locate
-from tallygram.langid.vector_operations import LANES, RUN, add, load, on_stack, signed, store
+from tallygram.langid.vector_operations import LANES, RUN, add, load, on_stack, signed, store, unsigned
 
 SWITCHES = (24 * UNIT, 12 * UNIT)
 """The price inside a sentence, and at punctuation. No single word gains as much, so a name or a loan makes no span."""
@@ -50,8 +60,9 @@ def _trace(
     settings: DecisionSettings,
     is_dense: bool,
     path: Ints,
-) -> tuple[int, int]:
-    # The forward pass. Fills `path`, and returns the number of words and for how many the catch-all label is the best.
+) -> tuple[int, bool]:
+    # The forward pass. Fills `path`. Returns the number of words, and whether the catch-all label is the best for no
+    # more of them than chance explains.
     # `lags` is each label's path score, kept small by taking off the best; `bars` rules out labels that are excluded.
     room, biases, switches = len(path), settings.biases, SWITCHES
     if is_dense:
@@ -71,6 +82,7 @@ def _trace(
         bars[lane], openings[lane] = EXCLUDED if biases[lane] == EXCLUDED else 0, 0
         lags[lane] = rebates[lane] = biases[lane] if is_dense and bars[lane] == 0 else 0
     count = top = own = 0
+    word_bits = own_bits = unsigned(0)
     while at < end:
         words.bounds[0] = 0
         stop, at = read_words(text, at, end, alphabet, words, 0, WINDOW)
@@ -85,9 +97,11 @@ def _trace(
                 openings[lane] = np.uint32(count) if lag < fresh else openings[lane]
                 lags[lane] = max(lag, fresh) if bars[lane] == 0 else 0
             first, width, _ = score_word(tables, words, word, rows, word * MOST_ROWS, gains)
+            word_bits |= word_bit(words, word)
             if first <= settings.catch_all < first + width:
                 gain = gains[settings.catch_all - first]
-                own += gain == CAP
+                if gain == CAP:
+                    own, own_bits = own + 1, own_bits | word_bit(words, word)
                 if is_dense or best_label != settings.catch_all:
                     gains[settings.catch_all - first] = max(gain - _CATCH_ALL_PENALTY * (CAP - gain), 0)
             for lane in range(0, width, LANES):
@@ -96,7 +110,10 @@ def _trace(
             label, top = best(lags, bars)
             path[count, _OPENED] = openings[label]
             count += 1
-    return count, own
+    # Words that are said again are no fresh evidence.
+    is_repeating = count_ones(word_bits) <= min(FEW_DISTINCT, count // 2)
+    own, telling = (count_ones(own_bits), count_ones(word_bits)) if is_repeating else (own, count)
+    return count, own <= _CHANCE_WORDS[0] + _CHANCE_WORDS[1] * telling
 
 
 @inline
@@ -134,8 +151,7 @@ def cut(
     for owner in range(len(starts) - 1, -1, -1):
         end, best_label = ends[owner], best_labels[owner]
         for is_dense in (False, True):
-            word, own = _trace(text, starts[owner], end, best_label, alphabet, tables, settings, is_dense, path)
-            is_chance = own <= _CHANCE_WORDS[0] + _CHANCE_WORDS[1] * word
+            word, is_chance = _trace(text, starts[owner], end, best_label, alphabet, tables, settings, is_dense, path)
             if not (is_chance if best_label == settings.catch_all else _has_short_pieces(path, word)):
                 break
         while word and used:
