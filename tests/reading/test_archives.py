@@ -4,6 +4,8 @@ import gzip
 import io
 import multiprocessing
 import ntpath
+import random
+import shutil
 import tarfile
 import unicodedata
 import zipfile
@@ -45,6 +47,8 @@ WHOLE = tar_of("a.txt", "b.txt", "c.txt")
 def test_a_cut_or_damaged_tar_is_refused(tmp_path, data):
     (tmp_path / "a.tar").write_bytes(data)
     with pytest.raises(tg.TallygramError, match=r"Cannot read a\.tar"):
+        len(tg.read(tmp_path / "a.tar"))
+    with pytest.raises(tg.TallygramError, match=r"None of the files could be read: a\.tar is damaged"):
         len(tg.read(tmp_path))
 
 
@@ -82,3 +86,42 @@ def test_thousands_of_files_are_read_inside_a_pool_worker(tmp_path):
         (tmp_path / f"{number}.txt").write_text("tea")
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(len, [tg.read(tmp_path)]) == 4200
+
+
+def cut_short(kind):
+    """Two thirds of an archive, which hold its first members whole."""
+    texts = {f"{number}.txt": f"lost {random.Random(number).randbytes(200_000).hex()}".encode() for number in range(6)}
+    packed = io.BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, text in texts.items():
+                archive.writestr(name, text)
+    elif kind == "txt.gz":
+        packed.write(gzip.compress(texts["0.txt"]))
+    else:
+        with tarfile.open(fileobj=packed, mode="w:gz" if kind == "tar.gz" else "w") as archive:
+            for name, text in texts.items():
+                (member := tarfile.TarInfo(name)).size = len(text)
+                archive.addfile(member, io.BytesIO(text))
+    return packed.getvalue()[: 2 * packed.tell() // 3]
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+@pytest.mark.parametrize("kind", ["zip", "tar", "tar.gz", "txt.gz", "docx"])
+def test_a_damaged_file_among_others_is_skipped_whole_and_named_once(kind, is_zipped, tmp_path, notices):
+    (folder := tmp_path / "texts").mkdir()
+    (folder / "good.txt").write_text("tea")
+    (bad := folder / f"bad.{kind}").write_bytes(cut_short("zip" if kind == "docx" else kind))
+    source = shutil.make_archive(str(folder), "zip", folder) if is_zipped else folder
+    assert tg.read(source).texts.to_list() == ["tea"]
+    assert notices().count(bad.name) == 1
+    with pytest.raises(tg.InputError, match=bad.name):
+        tg.ngrams(bad)
+
+
+def test_an_archive_that_has_been_counted_in_part_is_never_skipped(tmp_path, monkeypatch):
+    monkeypatch.setattr("tallygram.reading.files.contents._HELD_BYTES", 1000)
+    (tmp_path / "good.txt").write_text("tea")
+    (tmp_path / "bad.tar").write_bytes(cut_short("tar"))
+    with pytest.raises(tg.InputError, match=r"Cannot read bad\.tar"):
+        tg.ngrams(tmp_path)

@@ -27,6 +27,7 @@ class Notes:
         self._names: dict[str, list[str]] = {}
         self._counts: list[tuple[str, int, str]] = []
         self._remarks: dict[str, None] = {}
+        self._skipped: set[str] = set()
         self._decided: dict[tuple[str, str, tuple[str, ...]], dict[str, None]] = {}
 
     def decide(self, option: str, value: str, file: str, alternatives: Iterable[str] = ()) -> None:
@@ -49,6 +50,10 @@ class Notes:
     def remark(self, messages: Iterable[str]) -> None:
         self._remarks.update(dict.fromkeys(messages))
 
+    def skip(self, reasons: Iterable[str]) -> None:
+        """Each reason names a file that could not be read. Remarks never crowd these out."""
+        self._skipped.update(f"Skipped: {reason}" for reason in reasons)
+
     def tell(self) -> None:
         for message, names in sorted(self._names.items()):
             before, _, after = message.rpartition("{}")
@@ -61,8 +66,8 @@ class Notes:
         for what, total in totals.items():
             first = next(place for kind, _, place in self._counts if kind == what)
             notice(f"Skipped {total:,} {what}{'s' * (total > 1)}; the first is {first}.")
-        remarks = sorted(self._remarks)
-        for message in remarks[:_MOST_REMARKS]:
-            notice(message)
-        if len(remarks) > _MOST_REMARKS:
-            notice(f"There are {len(remarks) - _MOST_REMARKS:,} more notices about single files.")
+        for messages, kind in (self._remarks, "notices about single files"), (self._skipped, "skipped files"):
+            for message in sorted(messages)[:_MOST_REMARKS]:
+                notice(message)
+            if len(messages) > _MOST_REMARKS:
+                notice(f"There are {len(messages) - _MOST_REMARKS:,} more {kind}.")

@@ -116,7 +116,7 @@ def refuse_if_unreadable(readers: Sequence[Files]) -> None:
             if content.format is not None:
                 return
             skipped.append(content.name)
-            reasons += [reason.removeprefix("Skipped: ") for reason in content.notices]
+            reasons += content.notices
     if reasons:
         raise InputError(f"None of the files could be read: {reasons[0]}")
     cause = (
@@ -174,8 +174,10 @@ def _from_contents(contents: Iterable[Content], options: ReadOptions, notes: Not
     following = noted(contents, notes)
     for content in following:
         if content.format is None:
-            notes.add(SKIPPED, content.name)
-            notes.remark(content.notices)
+            if content.notices:
+                notes.skip(content.notices)
+            else:
+                notes.add(SKIPPED, content.name)
             continue
         _note_idle_selectors(content, options, notes)
         is_small = _is_small(content, options)

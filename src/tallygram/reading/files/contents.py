@@ -23,7 +23,7 @@ from tallygram.reading.files.catalogue import HEAD_BYTES, formats
 from tallygram.reading.files.decoding import Decoder, NotTextError, unreadable
 from tallygram.reading.files.kinds import format_of, split_name
 from tallygram.reading.files.paths import STANDARD_INPUT, File, is_hidden, printable
-from tallygram.reading.files.protocol import InputFile, Parsed
+from tallygram.reading.files.protocol import InputFile, Parsed, damaged
 from tallygram.reading.files.readers import read_as, recognise
 from tallygram.reading.files.unknown_structure import structure_notices
 from tallygram.reading.options import ReadOptions
@@ -33,6 +33,7 @@ _EMPTY = Parsed([""], {})
 _BLOCK_BYTES = 1 << 22
 # A larger file is read in parts of about this size.
 PART_BYTES = 1 << 23
+_HELD_BYTES = 1 << 25
 
 
 def _open_zstandard(stream: IO[bytes]) -> Any:
@@ -82,6 +83,8 @@ def malformed(content: Content, cause: str, way_out: str | None = None) -> Input
 class _Counted(io.RawIOBase):
     """A stream that reports how much is read from it."""
 
+    has_failed = False
+
     def __init__(self, stream: IO[bytes], report: Callable[[int], None]) -> None:
         self._stream, self._report = stream, report
 
@@ -89,7 +92,11 @@ class _Counted(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
+        try:
+            data = self._stream.read(len(buffer))
+        except DAMAGE:
+            self.has_failed = True
+            raise
         buffer[: len(data)] = data
         self._report(len(data))
         return len(data)
@@ -112,7 +119,10 @@ class _Opener:
             # Given a buffer's size, Python does not ask the system whether each file is a terminal.
             with nullcontext(sys.stdin.buffer) if is_piped else open(file.path, "rb", 2 * HEAD_BYTES) as raw:  # noqa: PTH123
                 stream: Any = raw if file.size else io.BufferedReader(_Counted(raw, self._count_packed))
-                yield from self._open(stream, file.name, 0, skippable=not file.listed)
+                if file.listed:
+                    yield from self._open(stream, file.name, 0, skippable=False)
+                else:
+                    yield from self._open_or_skip(stream, file.name, 0)
         except DAMAGE as error:
             raise unreadable(file.name, error) from error
 
@@ -125,6 +135,24 @@ class _Opener:
 
     def _unpacking(self, stream: IO[bytes]) -> Any:
         return io.BufferedReader(_Counted(stream, self._count_unpacked))
+
+    def _open_or_skip(self, stream: io.BufferedReader, name: str, depth: int) -> Iterator[Content]:
+        """A damaged archive is skipped whole. Its damage may show only at its end, so its contents are held back."""
+        contents, head = self._open(stream, name, depth, skippable=True), stream.peek(HEAD_BYTES)
+        if _decompressor(head) or is_zip(head) or is_tar(head):
+            held, most = [], self._unpacked + _HELD_BYTES
+            try:
+                # Past the limit some of it is counted, and so damage stops the run.
+                while self._unpacked < most and (content := next(contents, None)):
+                    held.append(content)
+            except DAMAGE as error:
+                if getattr(stream.raw, "has_failed", False):
+                    # It is the archive around this one that is damaged.
+                    raise
+                held = [Content(name, None, b"", notices=[str(damaged(name, "an archive", error))])]
+            yield from held
+            del held
+        yield from contents
 
     def _open(
         self, stream: io.BufferedReader, name: str, depth: int, *, skippable: bool, declined: tuple[str, ...] = ()
@@ -164,14 +192,14 @@ class _Opener:
                     if inner is None or any(map(is_hidden, parts)):
                         yield Content(inner_name, None, b"")
                     elif self._wanted is None or self._wanted(inner_name):
-                        yield from self._open(self._unpacking(inner), inner_name, depth + 1, skippable=True)
+                        yield from self._open_or_skip(self._unpacking(inner), inner_name, depth + 1)
             else:
                 yield from self._read_text(stream, name, kind, whole=not depth and 0 < self._file.size <= PART_BYTES)
         except NotTextError as error:
             if not skippable:
                 raise
             is_document = kind in formats() and kind != "image"
-            yield Content(name, None, b"", notices=[f"Skipped: {error}"] if is_document else ())
+            yield Content(name, None, b"", notices=[str(error)] if is_document else ())
 
     def _read_text(self, stream: io.BufferedReader, name: str, kind: str, *, whole: bool) -> Iterator[Content]:
         """Plain text or a table's text as UTF-8: ``whole``, or in blocks of whole lines."""
