@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+import tallygram as tg
+
 FIXTURES = Path(__file__).parent / "fixtures"
 RECORDED = json.loads((FIXTURES / "answers.json").read_text("utf-8"))
 """For each file, a command and its table, as printed by the release that made the file."""
@@ -21,3 +23,9 @@ def test_a_released_file_answers_as_it_did(name, tmp_path, cli):
     assert cli(*command, "-o", answer)[0] == 0
     expected = pl.DataFrame(RECORDED[name]["table"])
     assert_frame_equal(pl.read_csv(answer).select(expected.columns), expected)
+
+
+def test_an_index_of_some_documents_keeps_their_places():
+    # Made of the second and fourth of four documents: "Hot tea." and "Tea, more tea."
+    found = tg.kwic(FIXTURES / "format-3-places.index", "tea")
+    assert found.select("document", "row").rows() == [("2", 1), ("4", 3), ("4", 3)]
