@@ -15,6 +15,7 @@ from tallygram.counts.orders import Orders, orders_of
 from tallygram.counts.rows import RowCounts
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.strings import in_our_terms
+from tallygram.sources.stem_language import check_stem_language
 from tallygram.stats.keywords.weighting import Weighting, check_scheme
 from tallygram.tokens.rules.options import TokenOptions
 from tallygram.tokens.rules.settings import TokenSettings
@@ -138,7 +139,10 @@ class NgramVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         check_choice("dtype", np.dtype(self.dtype).name, ("float64", "float32"))
         if self.scheme is not None:
             check_scheme(self.scheme)
-        matrix = count_matrix(_tokenize(texts, settings, self.rules, orders[-1]), orders, trimming=trimming)
+        tokens = _tokenize(texts, settings, self.rules, orders[-1])
+        check_stem_language(tokens, self.token_options or {})
+        matrix = count_matrix(tokens, orders, trimming=trimming)
+        del tokens
         if not matrix.shape[1]:
             raise InputError("No n-gram is left to make a column; give more text, lower the order, or trim less.")
         self.settings_, self.rules_, self.terms_ = settings, self.rules, matrix.columns

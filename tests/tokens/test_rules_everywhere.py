@@ -1,5 +1,6 @@
 """Every reader of text cuts it alike, and a saved file by the rules that it was made with."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -48,8 +49,33 @@ def test_the_command_and_queries_know_elided_words_with_no_option(cli, tmp_path)
     assert [tg.kwic(path, query).height for query in ("enfant", "l'enfant", "C++", "C#", "c")] == [2, 1, 2, 1, 1]
 
 
-def test_english_stems_of_another_language_are_named(notices):
-    tg.tokenize(["It is not so far to the end of a day as we may think, and he was on his way in time"], stem=True)
-    assert not notices()
-    tg.tokenize(["Il est dans la maison avec les enfants, et nous ne sommes pas sur le toit de ce garage"], stem=True)
-    assert "stems are English" in notices()
+FOREIGN = {
+    "fr": "Il est dans la maison avec les enfants, et nous ne sommes pas sur le toit de ce garage",
+    "fi": "Hän käveli yöllä metsässä, ja näki että järvellä oli jäätä sekä pieniä mökkejä",
+    "el": "Το πρωί τα παιδιά πήγαν στο σχολείο με το παλιό λεωφορείο της πόλης",
+}
+
+
+def in_shards(source, **options):
+    with ThreadPoolExecutor(1) as pool:
+        return tg.ngrams(source, executor=pool, **options)
+
+
+@pytest.mark.parametrize("code", FOREIGN)
+@pytest.mark.parametrize(
+    "make",
+    [tg.tokenize, tg.ngrams, tg.tfidf, tg.LanguageModel.train, tg.PhraseIndex, in_shards],
+)
+def test_stems_of_another_language_need_its_name(make, code):
+    with pytest.raises(tg.OptionError, match="stems need its language"):
+        make([FOREIGN[code]], stem=True)
+    make([FOREIGN[code]], stem=True, language=code)
+
+
+def test_english_stems_need_no_language_and_serve_any_later_text(tmp_path):
+    english = "It is not so far to the end of a day as we may think, and he was on his way in time"
+    assert tg.tokenize([*[english] * 2, FOREIGN["fr"]], stem=True).settings.language is None
+    assert "café" in tg.tokenize(["cafés men die, war comes, son met"], stem=True).vocabulary
+    # Earlier releases saved such an index.
+    tg.tokenize([FOREIGN["fr"]], tg.tokenize([english], stem=True).settings).save(path := tmp_path / "a.index")
+    assert tg.kwic(path, FOREIGN["fr"], stem=True).height == tg.PhraseIndex(path).count(FOREIGN["fr"]) == 1

@@ -98,14 +98,14 @@ def overlap(
     >>> overlap(["Hot tea, with lemon"], 3, against=corpus).select("share", "longest", "source", "text").row(0)
     (0.75, 3, '2', 'Hot tea, with')
     """
-    from tallygram.sources.opening import open_literally, tokenize
+    from tallygram.sources.opening import literal_tokens
     from tallygram.stats.copies.overlap_tables import table_against, table_by_group
 
     orders = orders_of(n)
     if (by is None) == (against is None) or (by is None and target is not None):
         raise OptionError(f"Overlap looks for one text in another; give either {spell('against')} or {spell('by')}.")
     if against is None:
-        table = table_by_group(tokenize(*open_literally(source, options, keep_text=True)), str(by), target, orders)
+        table = table_by_group(literal_tokens(source, options, keep_text=True), str(by), target, orders)
     else:
         table = table_against(*_two_sides(source, against, options), orders)
     if len(orders) > 1:
@@ -118,13 +118,13 @@ def overlap(
 
 def _two_sides(source: Source, against: Source, options: Any) -> "tuple[Tokens, Tokens | Corpus]":
     """The input is cut into words as an index ``against`` was, which then need not be read again."""
-    from tallygram.sources.opening import open_literally, second_source, source_settings, tokenize
+    from tallygram.sources.opening import literal_tokens, open_literally, second_source, source_settings
     from tallygram.tokens.rules.settings import TokenSettings
 
     second = second_source(against, options)
     if (theirs := source_settings(second)) != TokenSettings():
         options = {**options, "settings": options.get("settings") or theirs}
-    tokens = tokenize(*open_literally(source, options, keep_text=True))
+    tokens = literal_tokens(source, options, keep_text=True)
     return tokens, open_literally(second, {"settings": tokens.settings})[0]
 
 

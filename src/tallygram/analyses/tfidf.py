@@ -133,7 +133,8 @@ def tfidf(
         numbers = rows_where(tokens.meta, only).nonzero()[0]
         return Table((part.with_columns(row=numbers[part["row"].to_numpy()]) for part in found), found.total)
     given: Any = options
-    if orders == [1] and not index_paths(source):
+    # Whether English stems suit the text is judged on the whole of it, so it cannot stream.
+    if orders == [1] and not index_paths(source) and (options.get("language") or not options.get("stem")):
         source, settings = open_source(source, options, keep_text=False)
         if isinstance(source, Corpus) and can_stream(source, settings):
             matrix = word_matrix(source, settings, by, trimming)

@@ -17,7 +17,7 @@ from tallygram.langid.answer_tables import in_order
 from tallygram.reading.corpus import Corpus
 from tallygram.sources import sharding
 from tallygram.sources.index_files import index_paths
-from tallygram.sources.opening import open_literally, second_source, tokenize
+from tallygram.sources.opening import literal_tokens, second_source
 
 Verdicts = Callable[[], Iterator[Judged]]
 """Gives the judged records of one corpus. It can be called twice if the dropped ones were asked for."""
@@ -33,7 +33,7 @@ class Job:
         if "against" in given:
             other = second_source(given["against"], reading)
             self.files_read += [*index_paths(other), *(file.path for file in getattr(other, "files", ()))]
-            self._ready["against"] = tokenize(*open_literally(other, {}), keep_text=False)
+            self._ready["against"] = literal_tokens(other, {})
         self._rules = list(rules_of(self._ready))
 
     @property

@@ -16,7 +16,7 @@ from tallygram.filtering.options import USUAL_RUN, RuleOptions
 from tallygram.labelling.labels import UNDETERMINED, resolve
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
-from tallygram.sources.opening import open_literally, tokenize
+from tallygram.sources.opening import literal_tokens
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.tokenizer import tokenize_batches
 
@@ -126,7 +126,7 @@ def _overlap_rule(given: Mapping[str, Any]) -> Rule:
     alike = {"settings": held.tokens.settings}
 
     def measure(documents: Documents) -> pl.DataFrame:
-        tokens = tokenize(*open_literally(Corpus.from_documents(documents), alike), keep_text=False)
+        tokens = literal_tokens(Corpus.from_documents(documents), alike)
         return pl.DataFrame({"overlap": held.shared_words(tokens) / np.maximum(np.diff(tokens.documents), 1)})
 
     return Rule("overlap", measure, pl.col("overlap") <= given.get("max_overlap", 0))

@@ -17,6 +17,7 @@ from tallygram.reading.source_kinds import corpus_of, spread
 from tallygram.reading.tagged.objects import with_spacy_read
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.options import Source, SourceOptions, TextOptions
+from tallygram.sources.stem_language import check_stem_language
 from tallygram.tokens.index import index_settings, open_index, stored_documents, stored_places
 from tallygram.tokens.rules.options import TokenOptions
 from tallygram.tokens.rules.settings import TokenSettings
@@ -67,7 +68,14 @@ def tokenize(
     [["we'll", 'go'], ['dr', 'vale', "won't"]]
     """
     found, wanted = open_source(source, {"settings": settings, **options}, keep_text=keep_text)
-    return found if isinstance(found, Tokens) else tokenize_corpus(found, wanted, keep_text=keep_text)
+    return _tokenized(found, wanted, options, keep_text=keep_text)
+
+
+def _tokenized(found: Tokens | Corpus, wanted: TokenSettings, options: Mapping[str, Any], *, keep_text: bool) -> Tokens:
+    if not isinstance(found, Tokens):
+        found = tokenize_corpus(found, wanted, keep_text=keep_text)
+        check_stem_language(found, options)
+    return found
 
 
 def as_tokens(source: Source, **options: Unpack[SourceOptions]) -> Tokens:
@@ -106,6 +114,11 @@ def open_literally(source: Any, options: Mapping[str, Any], *, keep_text: bool =
     corpus = found.corpus if isinstance(found, Tokens) else found
     untagged = partial(replace, annotation=None)
     return Corpus([lambda *_: map(untagged, corpus.batches(parts=True))], ReadOptions()), settings
+
+
+def literal_tokens(source: Any, options: Mapping[str, Any], *, keep_text: bool = False) -> Tokens:
+    """The tokens of `open_literally`."""
+    return _tokenized(*open_literally(source, options, keep_text=keep_text), options, keep_text=keep_text)
 
 
 def apply_reading(source: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -29,6 +29,7 @@ from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.sources.index_files import index_paths
 from tallygram.sources.opening import open_source, source_settings
 from tallygram.sources.shards import LEAST_BYTES_PER_TOKEN, Shard, Shards, StoredStrings
+from tallygram.sources.stem_language import check_stem_language
 from tallygram.tokens.characters import Spelling
 from tallygram.tokens.pieces import Scanned
 from tallygram.tokens.rules.settings import TokenSettings
@@ -92,6 +93,7 @@ def text_to_count(
         cutter = _Cutter(found, wanted, allowance, keep_text)
         first = [cutter.next_words()]
         if local and cutter.is_done and (not lean or cutter.would_take(cost) <= memory):
+            check_stem_language(first[0][0], options)
             yield finish_unspelled(first.pop()[0])
             return
         pending = cutter.shards(first)
@@ -109,6 +111,8 @@ def text_to_count(
         else:
             shards = _write_all(pending, space)
         joined = _join(shards, space, memory)
+        if not isinstance(found, Tokens):
+            check_stem_language(joined, options)
         if deferred:
             rare = space.write(joined.frequencies < wanted.min_word_count)
             joined = _join(list(joined.map("Filtering", partial(_finish, rare, space))), space, memory)

@@ -14,8 +14,6 @@ import polars as pl
 
 from tallygram.core.arrays import Bools, ranges
 from tallygram.core.interning import ABSENT, Interner, distinct
-from tallygram.core.options import spell
-from tallygram.core.progress import notice
 from tallygram.core.running.threads import thread_map
 from tallygram.core.strings import Strings
 from tallygram.reading.corpus import Corpus
@@ -26,14 +24,11 @@ from tallygram.tokens.lists.merging import merged
 from tallygram.tokens.lists.phrase_search import Matches
 from tallygram.tokens.lists.word_lists import stop_list_of
 from tallygram.tokens.pieces import Piece, PieceScanner, Scanned, cut
-from tallygram.tokens.rules.languages import stop_list, stop_list_codes
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.spellings import forms
 from tallygram.tokens.spellings.vocabulary import Vocabulary
 from tallygram.tokens.stream import Stream, close_gaps, expand, no_spans, renamed, renumber
 from tallygram.tokens.tokens import Tokens
-
-_TELLING_WORDS = 20
 
 
 def tokenize_corpus(corpus: Corpus, settings: TokenSettings, *, keep_text: bool) -> Tokens:
@@ -159,20 +154,9 @@ def _refine(tokens: Tokens) -> Tokens:
         close_gaps(tokens.stream)
     tokens = tokens.without(dropped)
     if settings.stem:
-        if not settings.language:
-            _notice_other_language(tokens)
         stems, ids = Vocabulary.build(forms.stemmed(tokens.vocabulary.strings, settings))
         tokens = replace(tokens, stream=renumber(tokens.stream, ids, gaps=settings.gaps), vocabulary=stems)
     return tokens
-
-
-def _notice_other_language(tokens: Tokens) -> None:
-    """Stems are English by default, which suits no text whose commonest words are another language's."""
-    commonest = {tokens.vocabulary[at] for at in np.argsort(-tokens.frequencies)[:_TELLING_WORDS].tolist()}
-    for code in stop_list_codes():
-        if code != "en" and 2 * len(commonest.intersection(stop_list(code))) > _TELLING_WORDS:
-            notice(f"These stems are English, and the text is not; give its {spell('language')}.")
-            return
 
 
 def _without_matches(tokens: Tokens, found: Matches) -> Stream:

@@ -19,6 +19,7 @@ from tallygram.lm.training.spilling import count_all_after_words, spilled_branch
 from tallygram.sources.opening import apply_reading, source_settings
 from tallygram.sources.sharding import tokens_or_shards
 from tallygram.sources.shards import Shards
+from tallygram.sources.stem_language import check_stem_language
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.stream import frequencies
 from tallygram.tokens.tokens import Tokens
@@ -46,6 +47,7 @@ def train(source: Any, recipe: Recipe, options: Mapping[str, Any]) -> tuple[Mode
     with tokens_or_shards(source, 10 + _BYTES_PER_TOKEN_AND_ORDER * recipe.order, settings=reading) as read:
         if not len(read):
             raise InputError("The training text is empty; give text with at least one word.")
+        check_stem_language(read, options)
         after_words = None
         if reading.keep_case != settings.keep_case:
             if isinstance(read, Shards):
