@@ -130,3 +130,22 @@ def test_tokens_that_are_asked_often_are_listed_and_answer_as_before(monkeypatch
     for phrase in ["d", "d c", "a b a", "a"] * 5:
         assert len(tg.kwic(tokens, phrase)) == len(list(places(documents, phrase.split())))
     assert as_counted(tokens).postings is not None
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["林黛玉来了自然只和姊妹同处", "智能儿摇头道我不知道林黛玉", "自然姊妹们都来了"],
+     ["東京都に住んでいます", "京都に行きたいです"], ["ฉันชอบกินข้าวผัด", "เขากินข้าวแล้ว"]],
+    ids=["Chinese", "Japanese", "Thai"],
+)  # fmt: skip
+def test_any_run_of_an_unspaced_script_is_counted(texts, tmp_path):
+    tg.build_index([*texts, "hot tea"], tmp_path / "index")
+    index = tg.PhraseIndex(tmp_path / "index")
+    runs = [text[at : at + size] for text in texts for size in (2, 4, 7) for at in range(len(text) - size + 1)]
+    runs = [run for run in runs if run[0].isalpha()]
+    expected = [sum(text.count(run) for text in texts) for run in runs]
+    assert index.counts([*runs, "hot tea", "ot tea", texts[0][-2:] + texts[1][:2]]).tolist() == [*expected, 1, 0, 0]
+    for run, count in zip(runs, expected, strict=True):
+        following = index.following(run)
+        assert index.count(run) == count == following["count"].sum() + sum(text.endswith(run) for text in texts)
+        assert all(run + word in " ".join(texts) for word in following["word"])

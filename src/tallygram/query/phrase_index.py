@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Unpack
 
 import numpy as np
@@ -13,9 +13,10 @@ from tallygram.core.arrays import Bytes, Ids, Ints, Keys, owners, read_only
 from tallygram.core.compiling.kernels import kernel, version_for
 from tallygram.core.errors import InputError
 from tallygram.core.interning import intern_spans
+from tallygram.query.matching.character_search import CharacterSearch, unspaced_documents
 from tallygram.query.matching.suffix_search import Suffixes, SuffixSearch, find_run
 from tallygram.reading.corpus import Corpus
-from tallygram.sources.opening import as_tokens, open_literally, tokenize
+from tallygram.sources.opening import as_tokens, literal_tokens
 from tallygram.sources.options import Source, SourceOptions
 from tallygram.tokens.layers.labels import WORD_LAYERS
 from tallygram.tokens.lists.word_lists import PHRASE_JOINER
@@ -34,7 +35,8 @@ class PhraseIndex:
     """Counts any run of words within a document, whatever punctuation parts them.
 
     A phrase is literal text, which is tokenised as the source was. A saved index of plain text is ready at once; any
-    other source is sorted in memory first.
+    other source is sorted in memory first. In an unspaced script, such as Chinese, any run of characters is found;
+    the first such phrase has the text sorted by character.
 
     Examples
     --------
@@ -46,7 +48,7 @@ class PhraseIndex:
     """
 
     def __init__(self, source: Source, **options: Unpack[SourceOptions]) -> None:
-        self.tokens = tokens = tokenize(*open_literally(source, options), keep_text=False)
+        self.tokens = tokens = literal_tokens(source, options)
         postings = tokens.postings or Postings.of(tokens.ids, tokens.documents, len(tokens.vocabulary), by_suffix=True)
         self._search = SuffixSearch(tokens.stream, postings)
         # A phrase has no tags and no edges to pad. Tags are asked for as the tables spell them, with spaces between.
@@ -69,25 +71,36 @@ class PhraseIndex:
         """`count` for each phrase, on all cores."""
         if isinstance(texts, str):
             raise InputError("counts takes a list of phrases; give one phrase to count.")
-        ids, bounds = self._ids_of(texts)
-        firsts, stops, _ = self._search.locate(ids, bounds[:-1], bounds[1:])
-        return np.asarray((stops - firsts).sum(axis=0))
+        phrases = self._tokens_of(texts)
+        firsts, stops, _ = self._search.locate(self._ids_of(phrases), phrases.documents[:-1], phrases.documents[1:])
+        counts = np.asarray((stops - firsts).sum(axis=0))
+        if len(rows := unspaced_documents(phrases)):
+            counts[rows] = self._characters.counts(phrases)[rows]
+        return counts
 
     def following(self, text: str) -> pl.DataFrame:
         """The words that come next after the phrase: ``word count``, the commonest first."""
-        ids = self._short.ids_of(text)
-        ids, counts = self._search.following(self._ids_of([text])[0] if ids is None else ids)
+        if (ids := self._short.ids_of(text)) is None:
+            if len(unspaced_documents(phrase := self._tokens_of([text]))):
+                return self._characters.following(phrase)
+            ids = self._ids_of(phrase)
+        ids, counts = self._search.following(ids)
         ids, places = np.unique(ids, return_inverse=True)
         counts = np.bincount(places, counts).astype(np.int64)
         order = np.argsort(-counts, kind="stable")
         return pl.DataFrame([self.tokens.vocabulary.series.gather(ids[order]), pl.Series("count", counts[order])])
 
-    def _ids_of(self, texts: Iterable[str]) -> tuple[Ids, Ints]:
-        """The phrases' tokens by their ids here, and the bounds of each phrase's."""
+    @cached_property
+    def _characters(self) -> CharacterSearch:
+        return CharacterSearch(self.tokens)
+
+    def _tokens_of(self, texts: Iterable[str]) -> Tokens:
         # A merged phrase may be asked for as `following` spells it.
         texts = [text.replace(PHRASE_JOINER, " ") for text in texts] if self._settings.phrases else texts
-        phrases = as_tokens(Corpus.from_texts(texts), settings=self._settings)
-        return self.tokens.vocabulary.ids_of(phrases.vocabulary.strings)[phrases.ids], phrases.documents
+        return as_tokens(Corpus.from_texts(texts), settings=self._settings)
+
+    def _ids_of(self, phrases: Tokens) -> Ids:
+        return self.tokens.vocabulary.ids_of(phrases.vocabulary.strings)[phrases.ids]
 
     def _longest_runs(self, ids: Ids, documents: Ints) -> Ints:
         """For each position of some documents, the length of the longest run from there that the index holds.
