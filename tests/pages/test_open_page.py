@@ -100,3 +100,26 @@ def test_the_filtered_documents_can_be_saved_as_an_index_and_a_report(tab, app, 
     assert "topic=sky" in report
     for name, topic in pl.read_csv(notes).select("doc_id", "topic").rows():
         assert (f">{name}<" in report) == (topic == "sky")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.index"])
+def test_plain_text_is_led_to_a_tagger_and_its_index_keeps_the_tags(tab, empty_app, send, tmp_path, name):
+    pytest.importorskip("en_core_web_sm")
+    (path := tmp_path / "a.txt").write_text("The old woman smiled. A woman sang. " * 3)
+    tg.tokenize(path).save(tmp_path / "a.index")
+    send(name)
+    tab.shows(".opened", "1 document")
+    for view in "sketch", "concordance?query=_ADJ", "tags":
+        tab.open(empty_app, view)
+        assert tab.texts(":is(.empty, .notice) a[href='/open']") == ["the Open page"]
+    tab.follow("the Open page")
+    tab.choose("tagger", "en_core_web_sm")
+    (tmp_path / "tagged.index").write_bytes(empty_app.get("text.index").content)
+    tab.choose("tagger", "")
+    assert "no parts of speech" in empty_app.get("tags").text
+    send("tagged.index")
+    tab.shows(".opened h2", "tagged.index")
+    assert [row["match"] for row in empty_app.get("export/concordance.json?query=*_ADJ woman").json()] == [
+        "old woman"
+    ] * 3
+    assert "old" in [row["word"] for row in empty_app.get("export/sketch.json?word=woman").json()]

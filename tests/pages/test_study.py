@@ -184,3 +184,8 @@ def test_libreoffice_opens_an_exported_workbook(app, notes, tmp_path):
     subprocess.run([office, profile, "--headless", "--convert-to", as_csv, path], cwd=tmp_path, check=True)
     read = pl.read_csv(tmp_path / "pairs.csv", infer_schema=False)
     assert read.select("ngram", pl.col("count").cast(int)).rows() == tg.ngrams(notes, 2).select("ngram", "count").rows()
+
+
+def test_stemmed_text_still_lists_its_tags(serving, treebank):
+    with serving(treebank, stem=True, language="en") as app:
+        assert {row["tag"] for row in app.get("export/tags.json").json()} == {"PRON", "VERB", "ADJ", "NOUN"}

@@ -234,6 +234,7 @@ def test_messages_name_neither_flags_nor_temporary_paths(empty_app, parse, scrat
     for path, expected in [
         ("lexicon?definitions=my words.dic", "my words.dic"),
         ("concordance?query=[pos='X']", "“Tagger: "),
+        ("ngrams?layer=pos", "“Count: pos” needs tagged text"),
         ("concordance?query=!", "“Count punctuation: yes” on the Open page"),
     ]:
         page = parse(empty_app.get(path, headers={"accept": "text/html"}).text)
@@ -255,3 +256,10 @@ def test_messages_name_neither_flags_nor_temporary_paths(empty_app, parse, scrat
 )
 def test_a_message_keeps_the_advice_that_a_page_can_follow(message, expected):
     assert for_page(message.replace("@", NO_CONTROL)) == expected
+
+
+def test_a_tagger_of_another_language_is_pointed_out(empty_app):
+    pytest.importorskip("en_core_web_sm")
+    for text, is_wrong in ("我们每天早上都在学校旁边的小店里喝茶。", True), ("We drink tea every morning.", False):
+        upload(empty_app, ("a.txt", text.encode() * 5), tagger="en_core_web_sm").raise_for_status()
+        assert ("is not made for" in empty_app.get("open").text) == is_wrong

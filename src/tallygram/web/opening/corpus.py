@@ -51,6 +51,8 @@ class OpenCorpus:
         files = origin.files or find_files(index_paths(source), [])
         self.input = Input(origin.inputs, files, time.time_ns())
         self.tokens = tokenize(source, **origin.tokenizing)
+        self.as_opened = self.tokens
+        """What an index or a pipe is read again from, so that a setting can be taken back."""
         self.shares = languages.shares(self.tokens)
         if not len(self.tokens):
             raise InputError("The input holds no words; check the files and how they are read.")

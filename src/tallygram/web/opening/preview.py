@@ -25,7 +25,7 @@ _LABELLED = {
 }
 LABELS = _FIRST | {name: label for name, label in _LABELLED.items() if label} | _RARER
 """The label of each option that the page has."""
-WITHOUT_FILES = ("language", "date_order")
+WITHOUT_FILES = ("language", "date_order", "tagger")
 """Those that still apply to an index or a pipe."""
 NO_SHEET = "none"
 SAME_NAME = {"keep": "Keep both", "replace": "Replace the open one"}
@@ -48,6 +48,11 @@ _CHOICES = {
 _SHOWN_DOCUMENTS, _SHOWN_FIELDS, _SHOWN_CHARACTERS, _MOST_SHEETS = 4, 5, 130, 100
 
 
+def language_tagged_by(pipeline: str) -> str:
+    """An installed pipeline's name starts with its language's code."""
+    return pipeline.partition("_")[0]
+
+
 def _control(name: str) -> Control:
     # These settings are typed or chosen from lists made here, so none needs the control of what it takes.
     parameter = text_option(name, label=LABELS[name], takes=None)
@@ -56,7 +61,7 @@ def _control(name: str) -> Control:
         codes = sorted({*stop_list_codes(), *WITH_OWN_RULES}, key=language_name)
         choices = {code: language_name(code) for code in codes}
     elif name == "tagger":
-        choices = {pipeline: pipeline for pipeline in installed_pipelines()}
+        choices = {one: f"{one} ({language_name(language_tagged_by(one))})" for one in installed_pipelines()}
     automatic = {"": {"docs": "A file, or a row", "language": "Any", "tagger": "None"}.get(name, "Automatic")}
     resets = "text" if name in {"sheet", "header"} else None
     return Control(parameter, None, choices and automatic | choices, is_closed=False, hint="Automatic", resets=resets)
@@ -88,6 +93,8 @@ def controls_for(corpus: OpenCorpus) -> list[Control]:
         found = [value for decision in decisions for value in (decision.value, *decision.alternatives)]
         if name == "language" and corpus.language:
             taken, found = [language_name(corpus.language)], []
+        elif name == "tagger" and corpus.is_tagged:
+            taken = ["it has tags already"]
         elif name == "meta":
             found += [*tables, NO_SHEET] if decisions or 0 < len(tables) < len(origin.files) or len(tables) > 1 else []
         if name in _FIRST and name not in {"language", "docs", "line_breaks", "encoding"} and not found and not given:

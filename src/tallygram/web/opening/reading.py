@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tallygram.core.errors import InputError, LimitError, TallygramError, asking, check_choice, listing
+from tallygram.langid.names import language_name
 from tallygram.reading.corpus import Corpus
 from tallygram.reading.documents import Documents
 from tallygram.reading.files.kinds import TABLES, format_by_name
@@ -19,7 +20,7 @@ from tallygram.sources.opening import tokenize
 from tallygram.tokens.rules.options import TokenOptions
 from tallygram.web.opening.corpus import OpenCorpus
 from tallygram.web.opening.origin import Origin
-from tallygram.web.opening.preview import LABELS, NO_SHEET, SAME_NAME, WITHOUT_FILES, chosen_options
+from tallygram.web.opening.preview import LABELS, NO_SHEET, SAME_NAME, WITHOUT_FILES, chosen_options, language_tagged_by
 from tallygram.web.opening.uploads import below_their_folder, numbered_name
 from tallygram.web.serving import limits
 from tallygram.web.serving.activity import listening
@@ -80,13 +81,18 @@ def read(origin: Origin, *, is_limited: bool, again: OpenCorpus | None = None) -
                 notices.append("One column serves for all the tables, so it needs the same heading in each.")
             error.args = (_by_names(" ".join([str(error), *notices]), origin),)
             raise
+    tagger, language = origin.reading.get("tagger"), corpus.language
+    if tagger in installed_pipelines() and language and language.partition("-")[0] != language_tagged_by(tagger):
+        notices.append(f"{tagger} is not made for {language_name(language)}, so these words and tags will be wrong.")
     corpus.notices = [_by_names(message, origin) for message in notices]
     return corpus
 
 
 def _retokenized(corpus: OpenCorpus, origin: Origin) -> OpenCorpus:
-    order = origin.reading.get("date_order")
-    return OpenCorpus(tokenize(corpus.tokens, date_order=order) if order else corpus.tokens, origin)
+    reading = {name: value for name, value in origin.reading.items() if name in WITHOUT_FILES}
+    made = OpenCorpus(tokenize(corpus.as_opened, **reading), origin)
+    made.as_opened = corpus.as_opened
+    return made
 
 
 def _by_names(message: str, origin: Origin) -> str:

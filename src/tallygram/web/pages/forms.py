@@ -9,15 +9,17 @@ from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import HIDING
 from tallygram.charts.wording import short_names
 from tallygram.core.errors import TallygramError
-from tallygram.core.options import Parameter, Takes
+from tallygram.core.options import Parameter, Speller, Takes
 from tallygram.langid.names import language_name
 from tallygram.metadata.fields import group_names, groups
 from tallygram.tokens.rules.languages import stop_list_codes
 from tallygram.web.controls import Control, text_option
 from tallygram.web.opening import fields
 from tallygram.web.opening.corpus import OpenCorpus, Selection
+from tallygram.web.opening.preview import by_label
 
 _LAYER_NAMES = {"word": "Words", "lemma": "Lemmas", "pos": "Parts of speech", "tag": "Tags"}
+_LAYER, _TAGS = text_option("layer", label="Count"), text_option("tags", label="Only the tags")
 OWN_LANGUAGE = "own"
 """The choice of function words that follows the filters."""
 _FIRST_CONTROLS = 4
@@ -88,13 +90,18 @@ def token_controls(analysis: Analysis, corpus: OpenCorpus) -> list[Control]:
     is_own = any(parameter.name == "layer" for parameter in analysis.parameters)
     if is_own or "layer" not in analysis.shared_options.__annotations__ or not corpus.layers:
         return []
-    layer = _layers(Control.of(text_option("layer", label="Count"), corpus.layers[0]), corpus)
-    tags = Control(text_option("tags", label="Only the tags"), None, hint="such as NOUN")
+    layer = _layers(Control.of(_LAYER, corpus.layers[0]), corpus)
+    tags = Control(_TAGS, None, hint="such as NOUN")
     return [layer, tags] if corpus.is_tagged else [layer]
 
 
+def speller(analysis: Analysis) -> Speller:
+    """Has messages name options as the view's form does."""
+    return by_label([_LAYER, _TAGS, *analysis.parameters])
+
+
 def _layers(control: Control, corpus: OpenCorpus) -> Control:
-    names = {layer: _LAYER_NAMES.get(layer, layer) for layer in corpus.layers}
+    names = {layer: _LAYER_NAMES.get(layer, layer.capitalize()) for layer in corpus.layers}
     names |= {"lemma+pos": "Lemmas with parts of speech"} if "pos" in names else {}
     return control.offering(
         ({"": "As written"} if control.start is None else {}) | names, is_closed=False, is_prominent=True

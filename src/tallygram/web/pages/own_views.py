@@ -193,7 +193,7 @@ def _tags(source: Selection, **options: Unpack[ReadingOptions]) -> pl.DataFrame:
     """A row for each tag of the universal set, and then for each of the language's own."""
     tables = []
     for layer in ("pos", "tag"):
-        pairs = ngrams(source.tokens, layer=f"word+{layer}")
+        pairs = ngrams(source.tokens, layer=f"word+{layer}", stem=False)
         pairs = pairs.with_columns(pl.col("ngram").str.extract_groups("(?<word>.*)_(?<tag>.+)")).unnest("ngram")
         table = pairs.group_by("tag").agg(pl.sum("count"), examples=pl.col("word").head(_TAG_EXAMPLES).str.join(", "))
         known = meanings(dict(table.select("tag", "count").rows()))

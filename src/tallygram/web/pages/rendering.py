@@ -14,18 +14,17 @@ from tallygram.core.errors import TallygramError, check_choice
 from tallygram.core.options import spelling
 from tallygram.export.tables import FORMATS, format_of, write_to
 from tallygram.metadata.fields import conditions_on
-from tallygram.reading.tagged.pipelines import installed_pipelines
+from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.views.markup import environment
 from tallygram.web.opening import fields
 from tallygram.web.opening.corpus import OpenCorpus
-from tallygram.web.opening.preview import by_label
 from tallygram.web.pages import chart_files, forms, results, rows
 from tallygram.web.pages.catalogue import TOOLS, Catalogue, Tab, address_of
 from tallygram.web.pages.document import document_context, pair_context
 from tallygram.web.pages.links import Links
 from tallygram.web.pages.query_examples import examples
 from tallygram.web.pages.recording import provenance_of
-from tallygram.web.pages.visit import NEEDS_GROUPS, Parameters, Visit, address, filters_of
+from tallygram.web.pages.visit import Parameters, Visit, address, filters_of
 from tallygram.web.serving import limits
 from tallygram.web.serving.messages import for_page
 
@@ -71,14 +70,14 @@ class Pages:
 
     def view(self, analysis: Analysis, corpus: OpenCorpus, parameters: Parameters) -> Page:
         """A bad setting gets its message under the form, where it can be mended."""
-        with spelling(by_label(analysis.parameters)):
+        with spelling(forms.speller(analysis)):
             visit = Visit(analysis, corpus, parameters, self._files)
             context: dict[str, Any] = {"found": None, "error": visit.failure and for_page(str(visit.failure))}
             try:
                 context |= {} if visit.failure or visit.prompt else self._results(visit)
                 has_rows = context["found"] and context["found"].total
                 if not has_rows and {"query", "syntax"} <= visit.settings.keys():
-                    context |= {"examples": examples(visit.selection), "has_tagger": bool(installed_pipelines())}
+                    context |= {"examples": examples(visit.selection), "how_to_tag": how_to_tag()}
             except TallygramError as error:
                 context["error"] = for_page(str(error))
         tabs = self.catalogue.tabs_of(analysis)
@@ -106,7 +105,6 @@ class Pages:
             filter_menu=fields.filter_menu(corpus),
             chips=list(_chips(visit)),
             charts={name: results.CHART_NAMES.get(name, name) for name in analysis.other_charts},
-            needs_groups=visit.prompt == NEEDS_GROUPS,
             **context,
         )
 
@@ -153,7 +151,7 @@ class Pages:
         """A visit for a file, which has no form under which to show a bad setting."""
         check_choice("view", name, self.catalogue.by_address)
         analysis = self.catalogue.by_address[name]
-        with spelling(by_label(analysis.parameters)):
+        with spelling(forms.speller(analysis)):
             visit = Visit(analysis, corpus, parameters, self._files)
             if visit.failure or visit.prompt:
                 raise visit.failure or TallygramError(visit.prompt)

@@ -12,6 +12,8 @@ from tallygram.core.errors import LimitError, OptionError, TallygramError
 from tallygram.core.options import spell
 from tallygram.core.table import Table
 from tallygram.metadata.fields import groups, is_ordered
+from tallygram.query.syntax.word_syntaxes import has_tags
+from tallygram.reading.tagged.pipelines import how_to_tag
 from tallygram.web.controls import Control, whole_number
 from tallygram.web.opening.corpus import OpenCorpus, Selection
 from tallygram.web.opening.origin import Origin
@@ -22,7 +24,7 @@ from tallygram.web.pages.own_views import OwnView
 Parameters = Sequence[tuple[str, str]]
 """The names and values in an address's query string. A name may come several times."""
 _SEARCHING = ("syntax", "near", "not_near", "span")
-NEEDS_GROUPS = "This compares documents, and only one is open. Add more, or make each paragraph a document."
+_NEEDS_GROUPS = "This compares documents, and only one is open. Add more, or make each paragraph one, on the Open page."
 
 
 def address(path: str, parameters: Mapping[str, object]) -> str:
@@ -98,8 +100,10 @@ class Visit:
     @property
     def prompt(self) -> str | None:
         """What to say in place of a table, if the settings are not yet enough for one."""
+        if self.view.needs_tags and not has_tags(self.corpus.tokens):
+            return f"This text has no parts of speech yet; {how_to_tag()}."
         if self.analysis.purpose == "Compare texts" and self.view.grouping and len(self.selection.rows) == 1:
-            return NEEDS_GROUPS if self.corpus.meta.height == 1 else "This compares documents; remove a filter."
+            return _NEEDS_GROUPS if self.corpus.meta.height == 1 else "This compares documents; remove a filter."
         if self.view.grouping == "time" and not self.settings.get("words") and not self._has_times:
             return self.view.prompt
         missing = [c.label for c in self.controls if c.parameter.is_required and self.settings[c.name] is None]
