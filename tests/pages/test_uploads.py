@@ -263,3 +263,14 @@ def test_a_tagger_of_another_language_is_pointed_out(empty_app):
     for text, is_wrong in ("我们每天早上都在学校旁边的小店里喝茶。", True), ("We drink tea every morning.", False):
         upload(empty_app, ("a.txt", text.encode() * 5), tagger="en_core_web_sm").raise_for_status()
         assert ("is not made for" in empty_app.get("open").text) == is_wrong
+
+
+def test_tables_with_different_headings_are_all_read_or_refused_without_an_endless_question(empty_app):
+    first, second = ("a.csv", b"id,text\n1,hot tea\n"), ("b.csv", b"id,body\n2,cold rum\n")
+    unclear = "c.csv", b"question,answer\nsome gin,less wine\n"
+    upload(empty_app, first, second)
+    assert {row["ngram"] for row in empty_app.get("export/ngrams.json").json()} == {"hot", "tea", "cold", "rum"}
+    assert "questions" in upload(empty_app, first, unclear).json()
+    assert upload(empty_app, first, unclear, text="answer").json() == {
+        "detail": "a.csv has no column 'answer'; give the text the same heading in each table, or open one."
+    }

@@ -76,9 +76,12 @@ def read(origin: Origin, *, is_limited: bool, again: OpenCorpus | None = None) -
         try:
             corpus = _read(origin, is_limited) if origin.files or again is None else _retokenized(again, origin)
         except TallygramError as error:
-            tables = sum(format_by_name(file.name) in TABLES for file in origin.files)
-            if "text" in origin.reading and "text" in getattr(error, "choices", ()) and tables > 1:
-                notices.append("One column serves for all the tables, so it needs the same heading in each.")
+            # With no table among the files, the tables are in an archive.
+            is_one_table = sum(format_by_name(file.name) in TABLES for file in origin.files) == 1
+            if "text" in origin.reading and "text" in getattr(error, "choices", ()) and not is_one_table:
+                # To ask for this table's column would only have the next table ask again.
+                cause = _by_names(str(error).partition("; choose ")[0], origin)
+                raise InputError(f"{cause}; give the text the same heading in each table, or open one.") from error
             error.args = (_by_names(" ".join([str(error), *notices]), origin),)
             raise
     tagger, language = origin.reading.get("tagger"), corpus.language
