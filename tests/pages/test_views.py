@@ -110,11 +110,10 @@ COUNTING = [
 
 
 def check_counts(app, parse, visit, most=5):
-    """Each whole number that links to a concordance opens that many lines."""
+    """Each whole number that links to a concordance or to documents opens that many rows."""
     cells = parse(app.get(visit).raise_for_status().text).one("tbody").all("td", "number")
-    links = [
-        link for cell in cells for link in cell.all("a") if re.match("/concordance|/lexicon", link.attributes["href"])
-    ]
+    counted = re.compile("/concordance|/lexicon|/matches")
+    links = [link for cell in cells for link in cell.all("a") if counted.match(link.attributes["href"])]
     assert links, visit
     for link in random.Random(visit).sample(links, min(most, len(links))):
         href = link.attributes["href"]
@@ -130,6 +129,21 @@ def test_a_count_opens_that_many_lines(serving, awkward, parse, options):
     with serving(awkward, **options) as app:
         for visit in COUNTING:
             check_counts(app, parse, visit, 3 if options else 12)
+
+
+@pytest.mark.parametrize(
+    "visit", ["trends?by=when&n=1-2", "keyness?by=topic", "keyness?by=document", "keyness?by=year&target=2001&n=1-3"]
+)
+def test_a_count_of_documents_opens_that_many(serving, awkward, tmp_path, parse, visit):
+    when, names = pl.Series([1, 2, None, 4, 5, None, 7, 8]), pl.Series(list("aabbcdef"))
+    pl.read_csv(awkward).with_columns(when=when, doc_id=names).write_csv(path := tmp_path / "undated.csv")
+    with serving(path) as app:
+        table = parse(app.get(visit).text)
+        places = [at for at, head in enumerate(table.all("th")) if head.text.startswith("Documents")]
+        cells = [list(row.all("td"))[at] for row in list(table.one("tbody").all("tr"))[::4] for at in places]
+        assert (counts := [cell for cell in cells if cell.text != "0"])
+        for cell in counts:
+            assert total(parse(app.get(cell.one("a").attributes["href"]).text)) == int(cell.text)
 
 
 def test_a_count_of_characters_lemmas_or_relations_opens_that_many_lines(serving, awkward, treebank, parse, agrees):

@@ -81,6 +81,11 @@ def lines(query: str, among: Picker | Numbered | None = None, syntax: str = "exa
     return Link("kwic", {"query": query, "syntax": syntax, **arguments}, among)
 
 
+def documents_holding(ngram: str, among: Picker | Numbered | None = None) -> Link:
+    """A row for each document that has the n-gram, with a count that opens its lines there."""
+    return Link("matches", {"query": ngram, "syntax": "exact", "by": "document"}, among)
+
+
 def passage(row: int, start: int | None = None, end: int | None = None) -> Link:
     """A document, by its place among those analysed, with these characters marked."""
     return Link("document", {"row": row, "start": start, "end": end})

@@ -17,6 +17,7 @@ from tallygram.analyses.columns import (
     Link,
     Picker,
     TableCell,
+    documents_holding,
     group,
     lines,
     named_documents,
@@ -87,6 +88,12 @@ def _counted_lines(cell: TableCell) -> Link | None:
     return lines(ngram, among)
 
 
+def _counted_documents(cell: TableCell) -> Link | None:
+    """No view lists the documents in which a word is near a query."""
+    counted = _counted_lines(cell._replace(column=cell.column.removesuffix("_documents")))
+    return documents_holding(cell.row["ngram"], counted.among) if counted and not cell.given["near"] else None
+
+
 def _language_named(reference: Any) -> str | None:
     """The reference if it is a language's code, and no file or folder."""
     is_code = isinstance(reference, str | Path) and re.fullmatch(
@@ -144,8 +151,10 @@ def _method(given: Given) -> str:
         "log_ratio_high": Column("At most", "Its high end."),
         "p": Column("Chance", "How likely luck alone is to give this, allowing for the many words tested."),
         "p_uncorrected": Column("Chance alone", "The same, had only this word been tested.", "detail"),
-        "target_documents": Column("Documents of the target", "How many of them hold it."),
-        "reference_documents": Column("Documents of the reference", "The same for the other side."),
+        "target_documents": Column("Documents of the target", "How many of them hold it.", opens=_counted_documents),
+        "reference_documents": Column(
+            "Documents of the reference", "The same for the other side.", opens=_counted_documents
+        ),
         "g2_adjusted": Column(
             "Evidence",
             "G², allowing for how documents vary: the farther from 0, the surer. Negative where the target has less.",

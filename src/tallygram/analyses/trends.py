@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 from tallygram import charts
 from tallygram.analyses.app_view import View
-from tallygram.analyses.columns import DOCUMENTS, TOKENS, Column, Given, Link, Picker, TableCell, field_first, lines
+from tallygram.analyses.columns import (
+    DOCUMENTS,
+    TOKENS,
+    Column,
+    Given,
+    Link,
+    Picker,
+    TableCell,
+    documents_holding,
+    field_first,
+    lines,
+)
 from tallygram.analyses.declaration import Analysis
 from tallygram.analyses.shared import GROUPING, WORDS, Hide, MinCount, N, Syntax, Top
 from tallygram.core.errors import OptionError
@@ -43,6 +54,10 @@ def _period(column: str, when: Any) -> Picker:
 
 def _period_lines(cell: TableCell) -> Link:
     return lines(cell.row["ngram"], _period(cell.column, cell.row["when"]))
+
+
+def _dated_documents(cell: TableCell) -> Link:
+    return documents_holding(cell.row["ngram"], _period("after", None))
 
 
 def _on_screen(rows: "pl.DataFrame") -> "pl.DataFrame":
@@ -88,7 +103,7 @@ def _method(given: Given) -> str:
         "when": Column("From", "Where its frequency changed most clearly.", "name"),
         "before": Column("Count before", "How often it occurs until then.", opens=_period_lines),
         "after": Column("Count since", "How often it occurs from then on.", opens=_period_lines),
-        "documents": DOCUMENTS,
+        "documents": DOCUMENTS.opening(_dated_documents),
         "evidence": Column("Evidence", "The trend's chi-squared.", "detail"),
     },
     users_columns=lambda names, given: field_first(names, given) if given["words"] else {},
