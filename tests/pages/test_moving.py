@@ -90,8 +90,8 @@ def test_export_refuses_once_other_text_is_open(tab, table):
         tab.open(app, "ngrams")
         app.post("open", files={"files": ("other.txt", b"rum water")}).raise_for_status()
         tab.driver.find_element("link text", "CSV").click()
-        tab.until(lambda: tab.texts("#download-error") or any(tab.downloads.iterdir()))
-        assert "other text" in "".join(tab.texts("#download-error"))
+        tab.until(lambda: tab.texts("#download-message") or any(tab.downloads.iterdir()))
+        assert "other text" in "".join(tab.texts("#download-message"))
 
 
 def test_function_words_and_lemmas_follow_the_filter(tab, table):

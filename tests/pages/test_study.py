@@ -151,6 +151,26 @@ def test_from_the_first_page_to_a_saved_figure(tab, app, notes):
     tab.until(lambda: saved.exists() and saved.read_bytes().startswith(b"\x89PNG"))
 
 
+def test_a_saved_chart_says_which_characters_no_font_has(tab, serving, tmp_path):
+    unassigned = "\U000e0fff"
+    (path := tmp_path / "tea.txt").write_text(f"hot t{unassigned}a", "utf-8")
+    with serving(path, pretokenized=True) as app:
+        tab.open(app, "ngrams")
+        tab.one(".saving summary").click()
+        tab.one(".saving [formaction$=png]").click()
+        tab.shows(".saving .notice", "No installed font has")
+        tab.until((tab.downloads / "ngrams.png").exists)
+
+
+def test_a_page_of_other_text_saves_no_chart_of_the_open_one(tab, serving, notes):
+    with serving(notes) as app:
+        tab.open(app, "ngrams")
+        app.post("open", files={"files": ("a.txt", b"cold rum")})
+        tab.one(".saving summary").click()
+        tab.one(".saving [formaction$=png]").click()
+        tab.shows(".saving .error", "other text")
+
+
 def _on_a_phone(tab, selector):
     """How far to the right these elements reach, as a share of a narrow window."""
     tab.driver.set_window_size(360, 900)
@@ -174,6 +194,30 @@ def test_a_chinese_snippet_wraps_on_a_phone(tab, serving, tmp_path):
     with serving(path) as app:
         tab.open(app, "search?query=图书馆")
         assert _on_a_phone(tab, "td.words bdi") <= 1
+
+
+def test_the_open_page_shows_whole_lines_of_its_preview_on_a_phone(tab, app):
+    tab.open(app, "open")
+    tab.driver.set_window_size(360, 900)
+    tab.until(lambda: tab.run("return innerWidth") <= 640)
+    overhang = _overhang(tab, ".preview td.words")
+    tab.driver.set_window_size(1280, 900)
+    assert overhang <= 0
+
+
+def test_a_passage_fits_beside_a_column_of_bars(tab, serving, notes, tmp_path):
+    table = pl.read_csv(notes).with_columns(doc_id="Minutes-" + pl.col("doc_id").str.slice(0, 7))
+    table.with_columns(pl.col("text") + pl.col("text").first()).write_csv(path := tmp_path / "copied.csv")
+    with serving(path) as app:
+        tab.open(app, "overlap?by=topic")
+        assert _overhang(tab, "td.words.long") <= 0
+
+
+def _overhang(tab, selector):
+    """How many pixels of the first such cell lie beyond its table's frame."""
+    edges = "[arguments[0], arguments[0].closest('.scroll')].map((one) => one.getBoundingClientRect().right)"
+    cell, frame = tab.run(f"return {edges}", tab.one(selector))
+    return cell - frame
 
 
 def test_libreoffice_opens_an_exported_workbook(app, notes, tmp_path):

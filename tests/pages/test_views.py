@@ -105,7 +105,7 @@ COUNTING = [
     "keyness?by=topic", "keyness?by=year&target=2002..2004&where=year=2001..2003", "keyness?by=date:decade&n=2",
     "keyness?by=year&target=2001&against=2003", "trends?words=the,and&by=topic", "trends?words=w*&where=year>2001",
     "distinctive?by=topic", "distinctive?by=topic&where=year=2002", "dispersion", "matches?query=*+and&by=topic",
-    "lexicon?by=topic",
+    "lexicon?by=topic", "keyness?by=document",
 ]  # fmt: skip
 
 
@@ -131,9 +131,7 @@ def test_a_count_opens_that_many_lines(serving, awkward, parse, options):
             check_counts(app, parse, visit, 3 if options else 12)
 
 
-@pytest.mark.parametrize(
-    "visit", ["trends?by=when&n=1-2", "keyness?by=topic", "keyness?by=document", "keyness?by=year&target=2001&n=1-3"]
-)
+@pytest.mark.parametrize("visit", ["trends?by=when&n=1-2", "keyness?by=topic", "keyness?by=year&target=2001&n=1-3"])
 def test_a_count_of_documents_opens_that_many(serving, awkward, tmp_path, parse, visit):
     when, names = pl.Series([1, 2, None, 4, 5, None, 7, 8]), pl.Series(list("aabbcdef"))
     pl.read_csv(awkward).with_columns(when=when, doc_id=names).write_csv(path := tmp_path / "undated.csv")
@@ -141,7 +139,8 @@ def test_a_count_of_documents_opens_that_many(serving, awkward, tmp_path, parse,
         table = parse(app.get(visit).text)
         places = [at for at, head in enumerate(table.all("th")) if head.text.startswith("Documents")]
         cells = [list(row.all("td"))[at] for row in list(table.one("tbody").all("tr"))[::4] for at in places]
-        assert (counts := [cell for cell in cells if cell.text != "0"])
+        counts = [cell for cell in cells if cell.text != "0"]
+        assert counts
         for cell in counts:
             assert total(parse(app.get(cell.one("a").attributes["href"]).text)) == int(cell.text)
 

@@ -53,4 +53,8 @@ def as_written(figure: Figure) -> set[str]:
         families = {character: _family_for(character) for character in text.get_text() if not character.isascii()}
         text.set_fontfamily(list(dict.fromkeys([_BASE_FONT, *filter(None, families.values())])))
         missing |= {character for character, family in families.items() if family is None}
+    if missing:
+        # The user is told to install a font, and may do so while the app or a notebook runs on.
+        _family_for.cache_clear()
+        _families.cache_clear()
     return missing

@@ -9,6 +9,7 @@ from importlib import resources
 from mimetypes import types_map
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -31,6 +32,7 @@ from tallygram.web.opening.corpus import OpenCorpus, Selection
 from tallygram.web.opening.uploads import Upload
 from tallygram.web.pages.rendering import Page
 from tallygram.web.pages.visit import Parameters, filters_of
+from tallygram.web.serving.activity import listening
 from tallygram.web.serving.guard import UPLOAD_PATH, Guard
 from tallygram.web.serving.messages import UPLOADS_PREFIX, for_page
 from tallygram.web.state import State
@@ -132,9 +134,15 @@ def _filtered(request: Request) -> Selection:
 
 async def _chart(request: Request) -> Response:
     name, format = request.path_params["name"], request.path_params["format"]
-    work = partial(_state(request).pages.chart, name, format, _corpus(request), request.query_params.multi_items())
-    content = await _state(request).analyses.run(work)
-    return Response(content, headers=_attachment(f"{name}.{format}"), media_type=types_map[f".{format}"])
+
+    def work() -> Response:
+        with listening() as notices:
+            content = _state(request).pages.chart(name, format, _corpus(request), request.query_params.multi_items())
+        # The page shows these beside the button that saved the file.
+        headers = _attachment(f"{name}.{format}") | {"tallygram-notice": quote(" ".join(notices), errors="replace")}
+        return Response(content, headers=headers, media_type=types_map[f".{format}"])
+
+    return await _state(request).analyses.run(work)
 
 
 async def _report(request: Request) -> Response:

@@ -88,7 +88,7 @@ document.addEventListener("click", async (event) => {
   const link = event.target.closest("a[href^='/']");
   if (link?.hasAttribute("download")) {
     event.preventDefault();
-    await download(link);
+    await download(new URL(link.href), link.parentElement);
   } else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
     if (link.pathname === "/document" && location.pathname !== "/document") sessionStorage.setItem("opened", link.getAttribute("href"));
     working.follow();
@@ -101,22 +101,32 @@ document.addEventListener("click", async (event) => {
   }
 });
 
-// Going through a script lets a long export show progress, and a refused one say why.
-async function download(link) {
-  document.getElementById("download-error")?.remove();
+// Going through a script lets a long export show progress, a refused one say why, and a chart bring its notice.
+async function download(address, place) {
+  const say = (message, className) => place.after(element("p", { id: "download-message", className, role: "alert" }, message));
+  document.getElementById("download-message")?.remove();
   working.follow("Exporting");
   try {
-    const reply = await fetch(link.href).catch(() => Promise.reject(new Error(NO_ANSWER)));
+    const reply = await fetch(address).catch(() => Promise.reject(new Error(NO_ANSWER)));
     if (!reply.ok) throw await failure(reply);
     if (reply.redirected) return location.assign(reply.url);
     const href = URL.createObjectURL(await reply.blob());
-    element("a", { href, download: link.pathname.split("/").pop() }).click();
+    element("a", { href, download: address.pathname.split("/").pop() }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    const notice = reply.headers.get("tallygram-notice");
+    if (notice) say(decodeURIComponent(notice), "notice");
   } catch (error) {
-    link.parentElement.after(element("p", { id: "download-error", className: "error", role: "alert" }, error.message));
+    say(error.message, "error");
   } finally {
     working.stop();
   }
+}
+
+for (const form of document.querySelectorAll(".saving form")) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    download(new URL(`${event.submitter.formAction}?${new URLSearchParams(new FormData(form))}`), form);
+  });
 }
 
 for (const form of document.querySelectorAll("form.settings")) {
