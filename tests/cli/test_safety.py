@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -122,7 +123,10 @@ def test_a_forked_process_works_or_names_the_cure():
 @pytest.mark.parametrize("stop", ["SIGHUP", "SIGTERM"])
 def test_being_told_to_stop_leaves_no_scratch_files(tmp_path, stop):
     line = ["ngrams", "-", "--docs", "line", "--memory", "512M", "--scratch", tmp_path]
-    with subprocess.Popen([sys.executable, "-m", "tallygram", *line], stdin=subprocess.PIPE, bufsize=0) as process:
+    # Under nohup the command would inherit an ignored SIGHUP, and rightly go on.
+    heeding = partial(signal.signal, signal.Signals[stop], signal.SIG_DFL)
+    command = [sys.executable, "-m", "tallygram", *line]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, preexec_fn=heeding) as process:
         while not os.listdir(tmp_path):  # noqa: PTH208
             process.stdin.write(b"tea and milk\n" * 100_000)
         time.sleep(0.1)
