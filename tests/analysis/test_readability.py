@@ -30,7 +30,7 @@ def test_syllables_are_those_of_a_dictionary(language, words):
     assert counts.to_list() == [word.count("-") + 1 for word in parted]
 
 
-def test_each_score_is_null_where_it_is_not_defined():
+def test_each_score_is_null_where_it_is_not_defined(caplog):
     texts = [
         "Die Kinder gehen heute in den Garten.",
         "Barnen går ut i trädgården och leker hela dagen.",
@@ -42,6 +42,7 @@ def test_each_score_is_null_where_it_is_not_defined():
     assert table["flesch"].to_list() == [pytest.approx(180 - 7 - 58.5 * 11 / 7), None, None, None, None]
     assert table["flesch_kincaid"].is_null().all()
     assert table["lix"].is_null().to_list() == [False, False, True, True, True]
+    assert "no formula fits" in caplog.text
 
 
 def test_a_group_is_scored_whole_and_as_it_was_written():

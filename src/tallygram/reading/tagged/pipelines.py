@@ -17,7 +17,8 @@ def installed_pipelines() -> list[str]:
 def how_to_tag() -> str:
     """The way out, for a message about text that has no tags."""
     if installed := installed_pipelines():
-        return f"tag it with {' or '.join(spell('tagger', name) for name in installed[:3])}"
+        choices = " or ".join(spell("tagger", name) for name in installed[:3])
+        return f"tag it with a pipeline for its language, such as {choices}"
     return (
         "install the tagging extra, run python -m spacy download en_core_web_sm (for English), "
         f"and give {spell('tagger', 'en_core_web_sm')}"

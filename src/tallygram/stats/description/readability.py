@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array
+from tallygram.core.progress import notice
 from tallygram.metadata.fields import groups
 from tallygram.metadata.row_labels import with_groups
 from tallygram.tokens.tokens import Tokens
@@ -80,6 +81,8 @@ def readability_table(tokens: Tokens, languages: pl.Series, by: str) -> pl.DataF
                 ease[is_own] = scores[is_own]
         lix = sentence_length + 100 * total(types.str.count_matches(r"\pL") >= LONG_WORD) / words
         is_alphabetic = total(types.str.contains(_ALPHABETIC)) / total(types.str.contains(r"\pL")) >= 0.9
+    if not is_alphabetic[words > 0].all():
+        notice("Text that is not in the Latin, Cyrillic or Greek alphabet has no score, since no formula fits it.")
     columns = {
         "language": pl.Series(language.tolist(), dtype=pl.String),
         "words": words.astype(np.int64),
