@@ -42,6 +42,10 @@ class Streamed(NamedTuple):
     parts: Iterable[Array]
 
 
+def array_parts(array: Array | Streamed) -> Iterable[Array]:
+    return array.parts if isinstance(array, Streamed) else [array]
+
+
 def flattened(arrays: Mapping[str, T | Strings]) -> dict[str, T | Array]:
     """Each `Strings` as its two arrays."""
     flat: dict[str, T | Array] = {}
@@ -97,9 +101,7 @@ def save(
         # Pages' checksums were added last, so they are known by the time that they are written.
         for name, array in flat.items():
             checksum, (offset, stop) = xxhash.xxh3_64(), entries[name]["data_offsets"]
-            blocks: Iterator[memoryview] = chain.from_iterable(
-                map(byte_blocks, array.parts if isinstance(array, Streamed) else [array])
-            )
+            blocks: Iterator[memoryview] = chain.from_iterable(map(byte_blocks, array_parts(array)))
             file.seek(start + offset)
             for block in _summing_pages(blocks, page_sums[name]) if name in page_sums else blocks:
                 checksum.update(block)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Ids, Ints
-from tallygram.core.container import flattened
+from tallygram.core.container import array_parts, flattened
 from tallygram.core.running.workspace import Stored, Workspace
 from tallygram.core.strings import Strings
 from tallygram.metadata.fields import column_behind
@@ -72,7 +72,7 @@ class Shard:
             "frequencies": tokens.frequencies,
             "sentences": (counts := tokens.sentence_counts),
         }
-        stored = {name: space.write(array) for name, array in flattened(arrays).items()}
+        stored = {name: space.write_parts(array_parts(array)) for name, array in flattened(arrays).items()}
         return cls(stored, tokens.settings, continued, int(counts.sum()))
 
     @property

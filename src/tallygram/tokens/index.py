@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core import container
-from tallygram.core.arrays import Array, Ints
+from tallygram.core.arrays import Array, Ints, offsets_from
 from tallygram.core.container import Container, Streamed
 from tallygram.core.files import PathLike
 from tallygram.core.paging import Paged
 from tallygram.core.strings import Strings
 from tallygram.metadata.row_labels import Places
-from tallygram.reading.documents import Documents
+from tallygram.reading.documents import Documents, as_frame
 from tallygram.reading.tagged.layers import Layer, Layers, entry_count
 from tallygram.reading.tagged.tagged_text import TaggedText, tagged_text
 from tallygram.tokens.positions.packed_spans import PackedSpans
@@ -39,14 +40,17 @@ def open_index(path: PathLike) -> Container:
     return container.load(path, INDEX_KIND, INDEX_VERSION)
 
 
-def document_arrays(documents: Documents) -> dict[str, Array | Strings]:
-    arrays: dict[str, Array | Strings] = {
-        "texts": documents.texts,
-        "wrapped": documents.wrapped.view(np.uint8),
-        "meta": meta_array(documents.meta),
+def document_arrays(batches: Sequence[Documents]) -> dict[str, Any]:
+    """The texts are written batch by batch, since joining them first would take their memory twice."""
+    offsets = offsets_from(np.concatenate([np.empty(0, np.int64), *(batch.texts.sizes for batch in batches)]))
+    arrays: dict[str, Any] = {
+        "texts.data": Streamed(np.dtype(np.uint8), (offsets[-1],), [batch.texts.data for batch in batches]),
+        "texts.offsets": offsets,
+        "wrapped": np.concatenate([np.empty(0, np.uint8), *(batch.wrapped for batch in batches)]),
+        "meta": meta_array(as_frame([batch.fields for batch in batches])),
     }
-    if (tagged := tagged_text(documents)) is not None:
-        tagged = tagged.compacted()
+    if any(map(tagged_text, batches)):
+        tagged = TaggedText.concat(batches).compacted()
         arrays |= layer_arrays(tagged.layers) | {f"tagged.{name}": getattr(tagged, name) for name in TAGGED_ARRAYS}
         arrays["tagged.given"] = tagged.given.view(np.uint8)
     return arrays

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from tallygram.core.arrays import Array, Bools, Bytes, Ids, Ints
-from tallygram.core.errors import InputError, check_choice
+from tallygram.core.errors import InputError, StorageError, check_choice
 from tallygram.core.files import PathLike
 from tallygram.core.interning import ABSENT
-from tallygram.core.paging import PartlyRead
+from tallygram.core.paging import Paged, PartlyRead
 from tallygram.core.strings import Strings, substrings
 from tallygram.metadata.conditions import Where
 from tallygram.metadata.fields import rows_where
@@ -25,7 +26,7 @@ from tallygram.reading.selection import notice_none_kept
 from tallygram.reading.tagged.layers import entry_count
 from tallygram.reading.tagged.tagged_text import tagged_text
 from tallygram.tokens import index
-from tallygram.tokens.positions.packed_spans import pack_spans
+from tallygram.tokens.positions.packed_spans import PackedSpans, pack_spans
 from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scanner import SENTENCE
@@ -206,12 +207,15 @@ class Tokens(PartlyRead):
         arrays = index_arrays(self, keep_text=True)
         del arrays["spans"]
         arrays |= {"places": self.places.rows} if self.places else {}
-        arrays |= pack_spans(self.stream.spans, self.documents)
+        arrays |= (packed := pack_spans(self.stream.spans, self.documents))
+        # The packed spans serve as well from now on, which leaves the memory of the full ones for sorting.
+        steps, anchors, full = (Paged(packed[f"spans.{name}"]) for name in ("steps", "anchors", "full"))
+        spans = PackedSpans(steps, anchors, full, StorageError("The tokens' places disagree."))
+        self.stream = Stream.stored(ids=self.ids, breaks=self.breaks, documents=self.documents, spans=spans)
         arrays |= index.postings_arrays(Postings.of(self.ids, self.documents, len(self.vocabulary), by_suffix=True))
-        if (tagged := tagged_text(self.text)) is not None:
-            tagged = tagged.compacted()
-            entries = Postings.of(tagged.ids, tagged.documents, entry_count(tagged.layers), by_suffix=False)
-            arrays |= index.postings_arrays(entries, "tagged.")
+        if "tagged.ids" in arrays:
+            ids, documents, entries = arrays["tagged.ids"], arrays["tagged.documents"], len(arrays["layers.0.codes"])
+            arrays |= index.postings_arrays(Postings.of(ids, documents, entries, by_suffix=False), "tagged.")
         index.write_index(path, self.settings, arrays)
 
     @classmethod
@@ -235,9 +239,9 @@ class Tokens(PartlyRead):
         return tokens
 
 
-def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | Strings]:
+def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Any]:
     """What an index holds of these tokens, by name."""
-    arrays: dict[str, Array | Strings] = {
+    arrays = {
         "ids": tokens.ids,
         "breaks": tokens.breaks,
         "documents": tokens.documents,
@@ -246,7 +250,9 @@ def index_arrays(tokens: Tokens, *, keep_text: bool) -> dict[str, Array | String
         "lines": tokens.lines,
         "characters": tokens.characters,
     }
-    return arrays | (index.document_arrays(tokens.text) if keep_text else {"meta": index.meta_array(tokens.meta)})
+    if not keep_text:
+        return arrays | {"meta": index.meta_array(tokens.meta)}
+    return arrays | index.document_arrays(tokens.original or [tokens.text])
 
 
 def byte_spans(stream: Stream, texts: Strings, positions: Array) -> tuple[Ints, Ints]:

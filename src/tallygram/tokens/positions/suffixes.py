@@ -13,8 +13,8 @@ import numpy as np
 from tallygram.core.arrays import Bools, Ids, Ints, offsets_from
 from tallygram.core.compiling.kernels import kernel, prefetch
 from tallygram.core.progress import tracked
-from tallygram.core.running.threads import thread_count, thread_each, thread_map
-from tallygram.tokens.positions.sorting import Block, deal, sort_block
+from tallygram.core.running.threads import slices, thread_count, thread_each, thread_map
+from tallygram.tokens.positions.sorting import BLOCK_TOKENS, Block, deal, sort_block
 from tallygram.tokens.stream import frequencies
 
 # The first sort goes as deep as this many bits of ids reach.
@@ -71,10 +71,9 @@ def suffix_order(ids: Ids, documents: Ints, types: int) -> tuple[Ids, Ids]:
     size, bits = len(ids), (2 * types).bit_length()
     depth = max(_FIRST_BITS // max(bits, 1), 2)
     # Each type has two symbols, the lower for the last token of a document. Zero stands for what is past the text.
-    symbols = np.append(ids, np.zeros(depth, np.uint32))
+    symbols = np.zeros(size + depth, np.uint32)
     text = symbols[:size]
-    text += 1
-    text *= 2
+    thread_each(lambda part: np.multiply(ids[part] + 1, 2, out=text[part]), slices(size, BLOCK_TOKENS))
     text[documents[documents > 0] - 1] -= 1
     counts = frequencies(text, 2 * types + 1)
     dealt = deal(text, np.zeros(size, np.uint8), counts, 1)
