@@ -14,13 +14,14 @@ import numpy as np
 
 from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros
-from tallygram.core.compiling.kernels import element_address, inline, ir, kernel, operation, types
+from tallygram.core.compiling.kernels import element_address, inline, ir, kernel, operation, prefetch, types
 
 LANES = 8
 _MOST_PASSES = 200
 _LEAST_VARIANCE = 0.5
 # Shrinking: a document that lies this far outside every margin rests for two passes.
 _CLEARANCE = 0.1
+_CELLS_AHEAD, _CELLS_IN_LINE = 256, 16
 
 
 class Trainer(NamedTuple):
@@ -179,7 +180,18 @@ def _descend(
 ) -> float:  # fmt: skip
     # One pass over the documents. Returns how much the dual objective improved.
     gain, steps = 0.0, 2 * LANES
-    for row in order:
+    for index in range(len(order)):
+        row = order[index]
+        # Rows come in random order, so what the next ones need is fetched while this one is worked on.
+        soon, later = order[min(index + 1, len(order) - 1)], order[min(index + 3, len(order) - 1)]
+        prefetch(offsets, later)
+        prefetch(scales, later)
+        prefetch(costs, later)
+        prefetch(label_of, later)
+        prefetch(duals, later * lanes)
+        prefetch(curvatures, later * lanes)
+        for at in range(offsets[soon], min(offsets[soon + 1], offsets[soon] + _CELLS_AHEAD), _CELLS_IN_LINE):
+            prefetch(cells, at)
         if rests[row]:
             rests[row] -= 1
             continue
