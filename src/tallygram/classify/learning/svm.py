@@ -179,19 +179,24 @@ def _descend(
     scratch: Array,
 ) -> float:  # fmt: skip
     # One pass over the documents. Returns how much the dual objective improved.
-    gain, steps = 0.0, 2 * LANES
+    gain, steps, last = 0.0, 2 * LANES, len(order) - 1
     for index in range(len(order)):
         row = order[index]
-        # Rows come in random order, so what the next ones need is fetched while this one is worked on.
-        soon, later = order[min(index + 1, len(order) - 1)], order[min(index + 3, len(order) - 1)]
-        prefetch(offsets, later)
-        prefetch(scales, later)
-        prefetch(costs, later)
-        prefetch(label_of, later)
-        prefetch(duals, later * lanes)
-        prefetch(curvatures, later * lanes)
-        for at in range(offsets[soon], min(offsets[soon + 1], offsets[soon] + _CELLS_AHEAD), _CELLS_IN_LINE):
+        # Rows come in random order, so each is fetched in steps while earlier ones are worked on: first its numbers,
+        # then its cells, and then the weights of those.
+        latest, later, next_row = order[min(index + 4, last)], order[min(index + 2, last)], order[min(index + 1, last)]
+        prefetch(offsets, latest)
+        prefetch(scales, latest)
+        prefetch(costs, latest)
+        prefetch(label_of, latest)
+        prefetch(duals, latest * lanes)
+        prefetch(curvatures, latest * lanes)
+        for at in range(offsets[later], min(offsets[later + 1], offsets[later] + _CELLS_AHEAD), _CELLS_IN_LINE):
             prefetch(cells, at)
+        for at in range(offsets[next_row], min(offsets[next_row + 1], offsets[next_row] + _CELLS_AHEAD)):
+            place = (np.int64(cells[np.uint64(at)]) & (1 << shift) - 1) * lanes
+            prefetch(weights, place)
+            prefetch(variance, place)
         if rests[row]:
             rests[row] -= 1
             continue
