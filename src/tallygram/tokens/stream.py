@@ -134,13 +134,17 @@ def close_gaps(stream: Stream) -> None:
 def keep_ranges(stream: Stream, kept: Bools) -> Stream:
     """Keep the documents that are marked."""
     sizes = np.diff(stream.documents)
+    documents = offsets_from(sizes[kept])
     # A small part of the text is taken without a pass over the whole.
-    if 8 * sizes[kept].sum() < stream.documents[-1]:
+    if 8 * documents[-1] < stream.documents[-1]:
         at = ranges(stream.documents[:-1][kept], sizes[kept])
         ids, breaks, spans = map(stream.partly, ("ids", "breaks", "spans"))
-    else:
-        at, ids, breaks, spans = np.repeat(kept, sizes), stream.ids, stream.breaks, stream.spans
-    return Stream(ids[at], breaks[at], offsets_from(sizes[kept]), spans[at] if len(spans) else no_spans())
+        return Stream(ids[at], breaks[at], documents, spans[at] if len(spans) else no_spans())
+    is_kept, spans = np.repeat(kept, sizes), no_spans()
+    if len(stream.spans):
+        # NumPy masks single numbers many times faster than rows, so each span is taken as one.
+        spans = stream.spans.view(np.uint64)[:, 0][is_kept].view(np.uint32).reshape(-1, 2)
+    return Stream(stream.ids[is_kept], stream.breaks[is_kept], documents, spans)
 
 
 def frequencies(ids: Ids, types: int) -> Ints:

@@ -9,6 +9,7 @@ State ``i`` is that of the first ``i`` words. Its edge to ``i + 1`` is the text 
 table. That misses the cache, so a Bloom filter of the shortest wanted runs first passes over what cannot match.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,9 +67,13 @@ class Automaton:
 
     def hand_on(self, values: Ints, *, to_longer: bool) -> None:
         """Raise each state's value to the highest among the states of its endings, or else of those that end in it."""
-        states = np.argsort(self.lengths)[:: 1 if to_longer else -1].astype(np.uint32)
+        states = np.ascontiguousarray(self._shortest_first[:: 1 if to_longer else -1])
         links = self.links[states]
         _raise(values, *((links, states) if to_longer else (states, links)))
+
+    @cached_property
+    def _shortest_first(self) -> Ids:
+        return np.argsort(self.lengths).astype(np.uint32)
 
 
 @inline

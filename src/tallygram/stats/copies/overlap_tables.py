@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from tallygram.core.arrays import Ints, owners
+from tallygram.core.arrays import Bools, Ints, owners
 from tallygram.core.errors import OptionError, listing
 from tallygram.core.options import spell
 from tallygram.core.progress import tracked
+from tallygram.core.running.threads import thread_count, thread_map, working_memory
 from tallygram.metadata.fields import group_names, groups, matches
 from tallygram.reading.corpus import Corpus
-from tallygram.stats.copies.overlap import Found, find_overlap, words_within
+from tallygram.stats.copies.overlap import BYTES_PER_WORD, Found, find_overlap, words_within
 from tallygram.tokens.quotations import quotations
+from tallygram.tokens.stream import Stream, no_spans
 from tallygram.tokens.tokens import Tokens
 
 _MOST_GROUPS = 200
+_BYTES_PER_COPIED_WORD = 12
 _NOVELTY = (1 - pl.col("shared") / pl.col("ngrams")).fill_nan(None).alias("novelty")
 
 
@@ -33,12 +36,19 @@ def table_by_group(tokens: Tokens, by: str, target: object, orders: list[int]) -
     if sides.all() or not sides.any():
         known = listing(group_names(values))
         raise OptionError(f"One side would have no documents; the values of {by} are {known}.")
-    tables = []
-    for is_own in (side[group_of] for side in tracked("Groups", sides, len(sides))):
-        table = table_against(tokens.select(is_own), replace(tokens, original=None).select(~is_own), orders)
+    stream = Stream(tokens.ids, tokens.breaks, tokens.documents, no_spans())
+    without_text = replace(tokens, stream=stream, fields=[tokens.meta], original=None)
+
+    def against_rest(side: Bools) -> pl.DataFrame:
+        is_own = side[group_of]
+        table = table_against(tokens.select(is_own), without_text.select(~is_own), orders)
         rows = {"row": np.flatnonzero(is_own), "source_row": np.flatnonzero(~is_own)} if len(orders) == 1 else {}
-        tables.append(table.with_columns(pl.Series(name, rows[name]).gather(table[name]) for name in rows))
-    table = pl.concat(tables)
+        return table.with_columns(pl.Series(name, rows[name]).gather(table[name]) for name in rows)
+
+    # A group's automaton is built on one thread, so groups go side by side if there is room for them all.
+    has_room = len(tokens) * (BYTES_PER_WORD + _BYTES_PER_COPIED_WORD * thread_count()) <= working_memory()
+    tables = thread_map(against_rest, sides) if has_room else map(against_rest, sides)
+    table = pl.concat(tracked("Groups", tables, len(sides)))
     return table.sort("row") if len(orders) == 1 else table.group_by("n").sum().sort("n").with_columns(_NOVELTY)
 
 
