@@ -14,11 +14,12 @@ core, and take several times as long as the whole of training does this way.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros, row_chunks
-from tallygram.core.compiling.kernels import kernel, prefetch
+from tallygram.core.compiling.kernels import accumulating, kernel, operation, prefetch, types
 from tallygram.core.errors import LimitError
 from tallygram.core.options import spell
 from tallygram.core.progress import tracked
@@ -30,7 +31,7 @@ ROUNDS = 4
 _EXTRA_DIMENSIONS = 20
 # The block is multiplied in strips of this many columns, so that more of a strip's rows stay in the cache.
 _STRIP = 64
-_LOOK_AHEAD = 12
+_LOOK_AHEAD = 32
 _CHUNK_CELLS = 1 << 19
 _CHUNK_ROWS = 1 << 12
 # Directions weaker than this share of the strongest are rounding error in 32 bits.
@@ -94,25 +95,21 @@ def _product(matrix: RowCounts, strip: Array, sums: Array) -> None:
     )
 
 
+@operation
+def _add_row(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any) -> Any:
+    """``target[to:] += factor * source[start:]``, counted flat, over one row of a strip."""
+    return types.none(target, types.int64, source, types.int64, types.float32), accumulating(_STRIP)
+
+
 @kernel
 def _multiply(offsets: Ints, columns: Array, weights: Array, strip: Array, sums: Array) -> None:
     # `sums` becomes a sparse matrix, in CSR layout, times the dense `strip`.
-    # It takes four cells at a time, so that a row of sums is loaded and stored a quarter as often.
     for row in range(len(sums)):
-        total, at, end = sums[row], offsets[row], offsets[row + 1]
-        for place in range(len(total)):
-            total[place] = 0
-        while at + 4 <= end:
-            a, b, c, d = strip[columns[at]], strip[columns[at + 1]], strip[columns[at + 2]], strip[columns[at + 3]]
-            # Fetching a row of the strip takes longer than adding it, so later ones are prefetched, 16 floats a line.
-            for ahead in range(at + _LOOK_AHEAD, min(at + _LOOK_AHEAD + 4, len(columns))):
-                for line in range(0, _STRIP, 16):
-                    prefetch(strip, np.int64(columns[np.uint64(ahead)]) * _STRIP + line)
-            wa, wb, wc, wd = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
-            for place in range(len(total)):
-                total[place] += (wa * a[place] + wb * b[place]) + (wc * c[place] + wd * d[place])
-            at += 4
-        for rest in range(at, end):
-            a, wa = strip[columns[rest]], weights[rest]
-            for place in range(len(total)):
-                total[place] += wa * a[place]
+        for place in range(_STRIP):
+            sums[row, place] = 0
+        for at in range(offsets[row], offsets[row + 1]):
+            # Fetching a row of the strip takes longer than adding it, so a later one is prefetched, 16 floats a line.
+            ahead = np.int64(columns[np.uint64(min(at + _LOOK_AHEAD, len(columns) - 1))])
+            for line in range(0, _STRIP, 16):
+                prefetch(strip, ahead * _STRIP + line)
+            _add_row(sums, row * _STRIP, strip, np.int64(columns[np.uint64(at)]) * _STRIP, weights[np.uint64(at)])

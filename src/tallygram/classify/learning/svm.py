@@ -14,7 +14,7 @@ import numpy as np
 
 from tallygram.classify.learning.packed_rows import PackedRows
 from tallygram.core.arrays import Array, Floats, Ints, aligned_zeros
-from tallygram.core.compiling.kernels import element_address, inline, ir, kernel, operation, prefetch, types
+from tallygram.core.compiling.kernels import accumulating, inline, kernel, operation, prefetch, types
 
 LANES = 8
 _MOST_PASSES = 200
@@ -97,29 +97,16 @@ class Problem:
         return variance
 
 
-def _accumulate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Add to the first span of lanes the product of the other spans and the last argument. The arrays are alike."""
-    vector, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
-    places = range(0, len(arguments) - 1, 2)
-    sums, *spans = (element_address(context, builder, signature, arguments[at:], vector) for at in places)
-    one = builder.insert_element(ir.Constant(vector, ir.Undefined), arguments[-1], index(0))
-    product = builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(index, LANES), None))
-    for span in spans:
-        product = builder.fmul(product, builder.load(span, align=4))
-    builder.store(builder.fadd(builder.load(sums, align=4), product), sums, align=4)
-    return context.get_dummy_value()
-
-
 @operation
 def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any) -> Any:
     """``target[to:] += factor * source[start:]``, over `LANES` numbers that must all be inside."""
-    return types.none(target, types.int64, source, types.int64, types.float32), _accumulate
+    return types.none(target, types.int64, source, types.int64, types.float32), accumulating(LANES)
 
 
 @operation
 def _add_products(_: Any, target: Any, to: Any, a: Any, in_a: Any, b: Any, in_b: Any, factor: Any) -> Any:
     """``target[to:] += factor * a[in_a:] * b[in_b:]``, over `LANES` numbers that must all be inside."""
-    return types.none(target, types.int64, a, types.int64, b, types.int64, types.float32), _accumulate
+    return types.none(target, types.int64, a, types.int64, b, types.int64, types.float32), accumulating(LANES)
 
 
 @inline

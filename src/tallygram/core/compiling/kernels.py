@@ -66,6 +66,26 @@ def element_address(
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
+def accumulating(lanes: int) -> Callable[..., Any]:
+    """The code of an operation that takes spans of ``lanes`` 32-bit floats, each as an array and a start, and a factor.
+
+    It adds to the first span the product of the others and the factor. The arrays are of one type.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, index = ir.VectorType(ir.FloatType(), lanes), ir.IntType(32)
+        places = range(0, len(arguments) - 1, 2)
+        sums, *spans = (element_address(context, builder, signature, arguments[at:], vector) for at in places)
+        one = builder.insert_element(ir.Constant(vector, ir.Undefined), arguments[-1], index(0))
+        product = builder.shuffle_vector(one, one, ir.Constant(ir.VectorType(index, lanes), None))
+        for span in spans:
+            product = builder.fmul(product, builder.load(span, align=4))
+        builder.store(builder.fadd(builder.load(sums, align=4), product), sums, align=4)
+        return context.get_dummy_value()
+
+    return build
+
+
 @operation
 def load_u64(_: Any, array: Any, index: Any) -> Any:
     """The eight bytes at element ``index`` of a contiguous array. All eight must be inside it."""
