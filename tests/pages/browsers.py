@@ -21,6 +21,8 @@ _FIREFOX_SETTINGS = {
     "network.connectivity-service.enabled": False,
     "network.proxy.type": 0,
     "browser.download.folderList": 2,
+    # A box that is still gliding after a key would be measured on its way.
+    "general.smoothScroll": False,
 }
 # The first run compiles the kernels.
 _PATIENCE_SECONDS = float(os.environ.get("TALLYGRAM_PATIENCE", "150"))

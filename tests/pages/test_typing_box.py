@@ -90,4 +90,4 @@ def test_the_box_scrolls_to_the_caret(tab, hotel):
     fill(box, "the hot", "\nsea" * 30)
     tab.run("typing.scrollTop = 500")
     box.after(TAB)
-    assert tab.run("return typing.scrollTop") == 0
+    tab.until(lambda: tab.run("return typing.scrollTop") == 0)
