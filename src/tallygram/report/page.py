@@ -66,7 +66,9 @@ def write_report(
     reading = _changed(source.options, ReadOptions()) if isinstance(source, Corpus) else {}
     reading |= {name: value for name, value in options.items() if name in ReadingOptions.__annotations__}
     tokens = tokenize(source, **options)
-    text = report_html(Subject(tokens, shares(tokens), by), title or title_of(named), reading)
+    subject = Subject(tokens, shares(tokens), by)
+    del tokens  # Or the text would stay in memory after the sections that need it.
+    text = report_html(subject, title or title_of(named), reading)
     with replacing(path) as file:
         file.write(text.encode(errors="replace"))
 

@@ -147,6 +147,15 @@ def keep_ranges(stream: Stream, kept: Bools) -> Stream:
     return Stream(stream.ids[is_kept], stream.breaks[is_kept], documents, spans)
 
 
+def sentence_bounds(breaks: Bytes) -> Ints:
+    """Where each sentence starts, and last the number of tokens."""
+
+    def starts(part: slice) -> Ints:
+        return np.flatnonzero(breaks[part] == SENTENCE) + part.start
+
+    return np.concatenate([*thread_map(starts, slices(len(breaks), SLICE_TOKENS)), [len(breaks)]])
+
+
 def frequencies(ids: Ids, types: int) -> Ints:
     """How often each id occurs. All are below ``types``."""
     if len(ids) < _FEW_TOKENS:

@@ -31,7 +31,7 @@ from tallygram.tokens.positions.postings import Postings
 from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.scanner import SENTENCE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
-from tallygram.tokens.stream import Stream, frequencies, keep_ranges, renumber
+from tallygram.tokens.stream import Stream, frequencies, keep_ranges, renumber, sentence_bounds
 
 
 @dataclass(eq=False, repr=False)
@@ -88,7 +88,7 @@ class Tokens(PartlyRead):
     @cached_property
     def sentences(self) -> Ints:
         """Sentence ``s`` is ``ids[sentences[s]:sentences[s + 1]]``."""
-        return np.append(np.flatnonzero(self.breaks == SENTENCE), len(self))
+        return sentence_bounds(self.breaks)
 
     @property
     def sentence_counts(self) -> Ints:

@@ -26,7 +26,7 @@ from tallygram.tokens.rules.settings import TokenSettings
 from tallygram.tokens.scanning.character_tables import UNSPACED, character_classes
 from tallygram.tokens.scanning.scanner import SENTENCE, SPACE
 from tallygram.tokens.spellings.vocabulary import Vocabulary
-from tallygram.tokens.stream import SLICE_TOKENS, Stream, expand
+from tallygram.tokens.stream import SLICE_TOKENS, Stream, expand, sentence_bounds
 from tallygram.tokens.tokenizer import tokenize_batches
 from tallygram.tokens.tokens import Tokens
 
@@ -66,7 +66,7 @@ class Searched:
 
     @cached_property
     def sentences(self) -> Ints:
-        return np.append(np.flatnonzero(self.stream.breaks == SENTENCE), len(self.stream.ids))
+        return sentence_bounds(self.stream.breaks)
 
     @cached_property
     def sample(self) -> Ints:
