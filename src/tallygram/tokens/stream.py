@@ -153,7 +153,8 @@ def sentence_bounds(breaks: Bytes) -> Ints:
     def starts(part: slice) -> Ints:
         return np.flatnonzero(breaks[part] == SENTENCE) + part.start
 
-    return np.concatenate([*thread_map(starts, slices(len(breaks), SLICE_TOKENS)), [len(breaks)]])
+    found = [*thread_map(starts, slices(len(breaks), SLICE_TOKENS)), np.array([len(breaks)])]
+    return np.asarray(np.concatenate(found))
 
 
 def frequencies(ids: Ids, types: int) -> Ints:

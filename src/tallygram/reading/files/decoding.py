@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,8 @@ _CANDIDATES = (
 )  # fmt: skip
 # The evidence is taken from this much of a file, starting at the first byte that encodings differ on.
 EVIDENCE_BYTES = 1 << 22
+# Polars addresses one binary value with 32 bits.
+_MOST_POLARS_BYTES = 1 << 31
 _SAMPLE_BYTES, _STRETCH_BYTES, _LEAD_BYTES = 1 << 14, 1 << 10, 32
 _FEW_LETTERS = 3
 _FREE_STRAY_BYTES, _BYTES_PER_STRAY = 20, 100_000
@@ -79,10 +82,14 @@ def _is_short_utf8(data: bytes) -> bool:
 
 
 def _check_utf8(data: bytes) -> None:
-    """In pieces that stay in the cache, this is several times as fast as decoding the whole."""
-    view, at = memoryview(data), 0
-    while at < len(data):
-        at += codecs.utf_8_decode(view[at : at + _SAMPLE_BYTES], "strict", at + _SAMPLE_BYTES >= len(data))[1]
+    """Polars checks a long text many times as fast as Python decodes it, but does not say what is wrong."""
+    if _SAMPLE_BYTES < len(data) < _MOST_POLARS_BYTES:
+        import polars as pl
+
+        with suppress(pl.exceptions.ComputeError):
+            pl.Series([data]).cast(pl.String)
+            return
+    data.decode()
 
 
 @dataclass
