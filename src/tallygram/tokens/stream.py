@@ -151,10 +151,9 @@ def sentence_bounds(breaks: Bytes) -> Ints:
     """Where each sentence starts, and last the number of tokens."""
 
     def starts(part: slice) -> Ints:
-        return np.flatnonzero(breaks[part] == SENTENCE) + part.start
+        return np.asarray(np.flatnonzero(breaks[part] == SENTENCE) + part.start)
 
-    found = [*thread_map(starts, slices(len(breaks), SLICE_TOKENS)), np.array([len(breaks)])]
-    return np.asarray(np.concatenate(found))
+    return np.concatenate([*thread_map(starts, slices(len(breaks), SLICE_TOKENS)), np.array([len(breaks)])])
 
 
 def frequencies(ids: Ids, types: int) -> Ints:
