@@ -17,13 +17,14 @@ from pathlib import Path
 
 from benchmarks import inputs
 
+DELTA = "/similarity?measure=delta"
 VIEWS = [
     "/overview", "/documents", "/languages", "/diversity", "/ngrams", "/ngrams?n=3", "/ngrams?n=2&hide=en",
     "/lexicon", "/repeats", "/concordance?query=the", "/concordance?query=the&sort=right",
     "/concordance?query=%22the%22+[]+%22of%22&syntax=cql", "/matches?query=the+*", "/document?number=2",
     "/collocations", "/collocations?node=time", "/keyness", "/trends?words=war,peace", "/dispersion", "/distinctive",
-    "/map?min_count=2", "/similar?word=the", "/similarity", "/similarity?measure=delta", "/duplicates", "/reuse",
-    "/ngrams?layer=lemma", "/api/predict?text=it+was+",
+    "/map?min_count=2", "/similar?word=the", "/similarity", DELTA, "/duplicates", "/reuse", "/ngrams?layer=lemma",
+    "/api/predict?text=it+was+",
 ]  # fmt: skip
 SECRET = secrets.token_hex()
 HEADERS = {"authorization": f"token {SECRET}"}
@@ -88,12 +89,12 @@ def keystrokes() -> list[str]:
     return [text[:end] for end in range(400)]
 
 
-def repeated(port: int) -> None:
+def repeated(port: int, views: list[str]) -> None:
     client, typed = Client(port), keystrokes()
     times: dict[str, list[float]] = {}
     # In turn, so that a slow spell of the machine falls on all alike.
     for text in typed:
-        for path in (EMPTY, *VIEWS[:-1]):
+        for path in (EMPTY, *views[:-1]):
             times.setdefault(path, []).append(client.milliseconds(path))
         times.setdefault("typing", []).append(client.milliseconds("/api/predict", text))
     medians = {path: statistics.median(own) for path, own in times.items()}
@@ -114,8 +115,8 @@ def typing_meanwhile(port: int) -> None:
     print(f"Suggestions during an analysis of {analysis.result() / 1000:.1f} s: {figures}")
 
 
-def crowd(port: int) -> bool:
-    requests = [(path, None) for path in VIEWS] + [("/api/predict", text) for text in keystrokes()[::10]]
+def crowd(port: int, views: list[str]) -> bool:
+    requests = [(path, None) for path in views] + [("/api/predict", text) for text in keystrokes()[::10]]
     alone = Client(port)
     expected = {request: alone.ask(*request) for request in requests}
     deadline = time.monotonic() + LOAD_SECONDS
@@ -150,17 +151,19 @@ def upload(port: int, folder: Path) -> None:
 
 
 def measure(name: str, make: Callable[[], Path]) -> bool:
+    # Delta refuses texts as short as the smallest excerpts.
+    views = [view for view in VIEWS if (name, view) != ("1kB", DELTA)]
     path, started = make(), time.perf_counter()
     with serving(path) as port:
         client = Client(port)
         client.ask(EMPTY)
         print(f"\n{name}: ready after {time.perf_counter() - started:.1f} s\n\n| First visit | ms |\n| --- | --: |")
-        for view in VIEWS:
+        for view in views:
             print(f"| {view} | {client.milliseconds(view):,.0f} |", flush=True)
         print()
-        repeated(port)
+        repeated(port, views)
         typing_meanwhile(port)
-        is_right = crowd(port)
+        is_right = crowd(port, views)
         upload(port, path)
         return is_right
 

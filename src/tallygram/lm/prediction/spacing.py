@@ -65,6 +65,8 @@ def _rest_of_word(word: str, typed: str, following: str, model: NgramModel) -> s
     if (signs := word[len(typed) :]) and not any(map(str.isalnum, signs)) and following.startswith(signs):
         return signs
     letters = _LETTERS.match(following)[0]  # type: ignore[index]
+    if not letters:
+        return ""
     settings, known = model.settings.rules_only(), model.words.index
     # What is joined on, as in "ho|tel's" or "ho|tel-keeper", stays unless the suggestion has it too.
     for rest in (letters, _JOINED_ON.sub("", letters)):
