@@ -1,10 +1,12 @@
 import csv
+import shlex
 import threading
 from contextlib import closing, contextmanager
 from html.parser import HTMLParser
 from pathlib import Path
 
 import httpx
+import polars as pl
 import pytest
 
 import tallygram as tg
@@ -15,6 +17,7 @@ from tallygram.web.opening.origin import Origin
 from tallygram.web.serving import server
 from tallygram.web.state import State
 from tests.pages import browsers
+from tests.pages.views import exported, total
 
 _SECRET = "only+for/tests"
 _VOID = {"meta", "link", "input", "br"}
@@ -134,6 +137,18 @@ def hostile(markup, sample, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def awkward(notes, tmp_path_factory):
+    """With blanks, values that look alike, dates, and words that look like queries."""
+    table = pl.read_csv(notes).with_columns(
+        pl.col("text") + " L'abeille * ? abeille. War, and peace (a|b) ... war and peace.",
+        topic=pl.Series(["007", "7", None, "a..b", "", "7", ">x", "007"]),
+        date=pl.Series([f"{1990 + 4 * number}-0{number + 1}-15" for number in range(8)]),
+    )
+    table.write_csv(path := tmp_path_factory.mktemp("tables") / "awkward.csv")
+    return path
+
+
 @contextmanager
 def _serving(path=None, **token_options):
     origin = path and Origin([str(path)], {}, token_options, find_files([path], []))
@@ -192,3 +207,24 @@ def tab(browser):
 def empty_app():
     with _serving() as client:
         yield client
+
+
+@pytest.fixture
+def agrees(cli, parse, tmp_path, monkeypatch):
+    """Check that the command on a page gives the table that the page exports."""
+    monkeypatch.chdir(tmp_path)
+
+    def check(app, visit):
+        tree = parse(app.get(visit).raise_for_status().text)
+        *before, words = (shlex.split(line)[1:] for line in tree.one(style="command").one("code").text.splitlines())
+        assert [cli(*line)[0] for line in before] == [0] * len(before)
+        place = words.index("--") if "--" in words else len(words)
+        status, output, error = cli(*words[:place], "--format", "csv", *words[place:])
+        assert status == 0, error
+        ours, theirs = (
+            pl.read_csv(text, infer_schema=False) for text in (exported(app, tree, "csv").content, output.encode())
+        )
+        assert ours.select(theirs.columns).equals(theirs)
+        assert total(tree) == ours.height > 0
+
+    return check
